@@ -1,0 +1,1 @@
+//! The source map model of Stackmark, its JSON form, and the traits that a target implements.

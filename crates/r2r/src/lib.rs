@@ -1,0 +1,1 @@
+//! ReadyToRun tables, read and written, and their source maps.

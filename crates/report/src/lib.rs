@@ -1,0 +1,1 @@
+//! Terminal output for Stackmark's tools.

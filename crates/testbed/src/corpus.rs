@@ -1,0 +1,40 @@
+//! Tests that need data from outside the project.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Trial};
+
+/// A folder of third-party data, named by an environment variable.
+#[derive(Clone, Copy, Debug)]
+pub struct Corpus(pub &'static str);
+
+impl Corpus {
+    /// Deployed contracts, the TVM specification and crossgen2's images.
+    pub const SHARED: Self = Self("STACKMARK_SHARED");
+    /// A checkout of ton-blockchain/tolk-bench.
+    pub const TOLK_BENCH: Self = Self("STACKMARK_TOLK_BENCH");
+    /// The `tolk-tester/tests` folder of ton-blockchain/ton.
+    pub const TOLK_TESTER: Self = Self("STACKMARK_TOLK_TESTER");
+
+    /// The folder, if its variable is set.
+    pub fn folder(self) -> Option<PathBuf> {
+        std::env::var_os(self.0).filter(|folder| !folder.is_empty()).map(PathBuf::from)
+    }
+
+    /// A test that gets the folder, and is ignored without it.
+    pub fn trial(self, name: &str, test: impl FnOnce(&Path) + Send + 'static) -> Trial {
+        let folder = self.folder();
+        let ignored = folder.is_none();
+        Trial::test(name, move || {
+            test(&folder.ok_or_else(|| format!("set {}", self.0))?);
+            Ok(())
+        })
+        .with_ignored_flag(ignored)
+    }
+}
+
+/// The `main` of a test target with `harness = false`.
+pub fn run_trials(trials: Vec<Trial>) -> ExitCode {
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}

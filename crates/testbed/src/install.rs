@@ -1,0 +1,34 @@
+//! Installing a tool once, however many test processes ask for it at the same time.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+/// The folder that holds the workspace's `Cargo.toml`.
+pub fn workspace_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is two folders below the root")
+}
+
+/// Where tools are installed.
+pub fn tools_folder() -> PathBuf {
+    workspace_root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into())).join("tools")
+}
+
+/// Returns the tool's folder, after running `install` on an empty one unless it was already done for this `recipe`.
+pub fn install_once(name: &str, recipe: &str, install: impl FnOnce(&Path)) -> PathBuf {
+    let tools = tools_folder();
+    fs::create_dir_all(&tools).expect("the target folder is writable");
+    let lock = File::create(tools.join(format!("{name}.lock"))).expect("the target folder is writable");
+    lock.lock().expect("the target folder supports locks");
+
+    let folder = tools.join(name);
+    let stamp = folder.join(".recipe");
+    if fs::read_to_string(&stamp).ok().as_deref() != Some(recipe) {
+        if folder.exists() {
+            fs::remove_dir_all(&folder).expect("an outdated tool can be removed");
+        }
+        fs::create_dir(&folder).expect("the target folder is writable");
+        install(&folder);
+        fs::write(stamp, recipe).expect("the target folder is writable");
+    }
+    folder
+}

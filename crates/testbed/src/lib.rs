@@ -1,0 +1,13 @@
+//! The outside tools and corpora that Stackmark's tests run against.
+//!
+//! Tools are installed on first use under the target folder. Corpora are never installed: a test takes their folder
+//! from an environment variable and shows as ignored without it.
+
+mod corpus;
+mod install;
+mod npm;
+
+pub use corpus::{Corpus, run_trials};
+pub use install::{install_once, tools_folder, workspace_root};
+pub use libtest_mimic::Trial;
+pub use npm::{node, node_packages};

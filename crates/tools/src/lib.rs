@@ -1,0 +1,1 @@
+//! Stepping, variables and backtraces for any target of Stackmark.

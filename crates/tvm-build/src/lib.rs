@@ -1,0 +1,1 @@
+//! Drives the official Tolk compiler and turns its marks into a source map.

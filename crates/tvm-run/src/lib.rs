@@ -1,0 +1,1 @@
+//! Runs TVM code one instruction at a time, as a target for Stackmark's tools.
