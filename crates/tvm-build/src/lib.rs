@@ -1,1 +1,4 @@
 //! Drives the official Tolk compiler and turns its marks into a source map.
+
+pub mod cache;
+pub mod compiler;

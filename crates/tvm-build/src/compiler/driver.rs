@@ -1,0 +1,175 @@
+//! One run of `js/compile-tolk.cjs`.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{self, Path};
+use std::process::{Command, Stdio};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use hex::FromHex;
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use super::diagnostic::{Reported, printed_warnings};
+use super::package::Package;
+use super::{Compiled, Diagnostic, Error, Excerpt, Options, Severity, Source};
+use crate::cache::{Digest, Input, Key, Recipe};
+
+pub(super) const SCRIPT: &str = include_str!("../../js/compile-tolk.cjs");
+
+/// A compilation that is ready to run.
+pub(super) struct Request<'a> {
+    package: &'a Package,
+    /// What the script reads.
+    pub json: String,
+}
+
+#[derive(Deserialize)]
+struct Reply {
+    result: Box<RawValue>,
+    sources: Vec<ReadSource>,
+}
+
+#[derive(Deserialize)]
+struct ReadSource {
+    name: String,
+    text: String,
+    digest: Option<Digest>,
+    #[serde(default)]
+    lossy: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Status {
+    status: String,
+    #[serde(default)]
+    message: String,
+    #[serde(default)]
+    errors: Vec<Reported>,
+    fift_code: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Success {
+    tolk_version: String,
+    fift_code: String,
+    code_boc64: String,
+    code_hash_hex: String,
+    debug_marks_json: Box<RawValue>,
+    debug_marks_base64: String,
+    symbol_types_json: Box<RawValue>,
+    abi_json: Box<RawValue>,
+    stderr: String,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(package: &'a Package, entry: &Path, options: &Options) -> Result<Self, Error> {
+        let mappings = options.path_mappings.iter().map(|mapping| Ok((&mapping.alias, spell(&mapping.folder)?)));
+        let request = json!({
+            "package": spell(&package.folder)?,
+            "entry": spell(entry)?,
+            "pathMappings": mappings.collect::<Result<BTreeMap<_, _>, Error>>()?,
+            "optimizationLevel": options.optimization_level,
+        });
+        Ok(Self { package, json: request.to_string() })
+    }
+
+    /// Compiles, and also returns the files on disk that the result depends on.
+    pub fn run(&self, recipe: Recipe) -> Result<(Compiled, Vec<Input>), Error> {
+        let reply: Reply = serde_json::from_slice(&self.ask_node()?).map_err(|error| self.crashed(error))?;
+        let (mut sources, mut inputs, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+        for ReadSource { name, text, digest, lossy } in reply.sources {
+            inputs.extend(digest.map(|digest| Input { path: name.clone(), digest }));
+            let source = Source::new(name, text);
+            warnings.extend(lossy.then(|| not_utf8(&source)));
+            sources.push(source);
+        }
+
+        let status: Status = serde_json::from_str(reply.result.get()).map_err(|error| self.crashed(error))?;
+        if status.status != "ok" {
+            return Err(self.failure(status, &sources));
+        }
+        let success: Success = serde_json::from_str(reply.result.get()).map_err(|error| self.crashed(error))?;
+        warnings.extend(printed_warnings(&success.stderr, &sources));
+        let compiled = Compiled {
+            version: success.tolk_version,
+            fift: success.fift_code,
+            boc: BASE64_STANDARD.decode(success.code_boc64).map_err(|error| self.crashed(error))?,
+            hash: FromHex::from_hex(success.code_hash_hex).map_err(|error| self.crashed(error))?,
+            marks: success.debug_marks_json,
+            symbol_types: success.symbol_types_json,
+            abi: success.abi_json,
+            mark_table: success.debug_marks_base64,
+            warnings,
+            sources,
+            key: Key::new(recipe, &inputs),
+        };
+        Ok((compiled, inputs))
+    }
+
+    fn ask_node(&self) -> Result<Vec<u8>, Error> {
+        let cannot_run = |error| Error::spawning("node", "the Tolk compiler", error);
+        let mut node = Command::new("node")
+            .args(["--input-type=commonjs", "--eval", SCRIPT])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(cannot_run)?;
+        // If Node dies before it reads, its exit status and last words say more than the broken pipe does.
+        let _ = node.stdin.take().map(|mut stdin| stdin.write_all(self.json.as_bytes()));
+        let output = node.wait_with_output().map_err(cannot_run)?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let printed = String::from_utf8_lossy(&output.stderr);
+        let last_words = printed.lines().rfind(|line| !line.trim().is_empty());
+        Err(self.crashed(last_words.map_or_else(|| format!("Node.js ended with {}", output.status), str::to_owned)))
+    }
+
+    fn failure(&self, status: Status, sources: &[Source]) -> Error {
+        let message = status.message.trim();
+        if !status.errors.is_empty() {
+            let mut diagnostics: Vec<_> = status.errors.into_iter().map(|error| error.place(sources)).collect();
+            diagnostics.sort_by_key(|diagnostic| diagnostic.severity == Severity::Warning);
+            Error::Compile(diagnostics)
+        } else if status.fift_code.is_some() {
+            Error::Fift(message.to_owned())
+        } else if message.starts_with("Assertion failed") {
+            self.crashed(message)
+        } else {
+            // The script's own reason already names the entry file.
+            let unread = message.strip_prefix("Failed to read ").and_then(|rest| rest.split_once(": "));
+            Error::Refused(unread.map_or(message, |(_, reason)| reason).to_owned())
+        }
+    }
+
+    fn crashed(&self, reason: impl ToString) -> Error {
+        Error::Crashed { package: self.package.folder.clone(), reason: reason.to_string() }
+    }
+}
+
+/// A path as the compiler is given it: as the user wrote it, because `reflect.sourceLocation()` puts it in the code.
+fn spell(path: &Path) -> Result<String, Error> {
+    let text = path.to_str().ok_or_else(|| Error::PathNotUnicode(path.to_owned()))?;
+    // The compiler would take the files beside `@work/main.tolk` to be behind a path mapping.
+    if text.trim_start_matches("./").starts_with('@')
+        && let Ok(absolute) = path::absolute(path)
+    {
+        return spell(&absolute);
+    }
+    Ok(text.replace(path::MAIN_SEPARATOR, "/"))
+}
+
+fn not_utf8(source: &Source) -> Diagnostic {
+    let first = source.text.find(char::REPLACEMENT_CHARACTER);
+    Diagnostic {
+        severity: Severity::Warning,
+        message: "the file is not valid UTF-8; the compiler reads U+FFFD for its bad bytes".to_owned(),
+        excerpt: first.map(|at| Excerpt::new(source, at..at + 1)),
+    }
+}

@@ -1,0 +1,117 @@
+//! Why a compilation failed.
+
+use std::io;
+use std::path::PathBuf;
+
+use super::{Diagnostic, PINNED_VERSION, SUPPORTED_VERSIONS};
+
+/// Why there is no compiled program. Each displays as one message that a user can act on.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The entry file is missing or unreadable.
+    #[error("cannot read {}", path.display())]
+    Entry {
+        /// The file, as it was given.
+        path: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// The compiler's interface takes paths as text.
+    #[error("the Tolk compiler cannot open {}: the path is not valid Unicode", .0.display())]
+    PathNotUnicode(PathBuf),
+    /// The program is wrong. Displays each diagnostic with its source line, the first without a leading `error: `.
+    #[error("{}", list(.0))]
+    Compile(Vec<Diagnostic>),
+    /// The compiler gave up without naming a place, as when there is no entry point.
+    #[error("{0}")]
+    Refused(String),
+    /// Fift could not assemble the compiler's output, which means that an `asm` body is wrong.
+    #[error("Fift cannot assemble the program; check its `asm` functions: {0}")]
+    Fift(String),
+    /// The compiler died, or its reply made no sense.
+    #[error("the Tolk compiler in {} crashed: {reason}", package.display())]
+    Crashed {
+        /// The compiler's folder.
+        package: PathBuf,
+        /// Its last words.
+        reason: String,
+    },
+    /// `node` or `npm` is not on `PATH`.
+    #[error("cannot find `{program}` on PATH: {purpose} needs Node.js 20 or later (https://nodejs.org)")]
+    MissingProgram {
+        /// The program.
+        program: &'static str,
+        /// What it was needed for.
+        purpose: &'static str,
+    },
+    /// `node` or `npm` is there but cannot be run.
+    #[error("cannot run `{program}`")]
+    Spawn {
+        /// The program.
+        program: &'static str,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// The text names neither a version nor a folder.
+    #[error("`{0}` is neither a Tolk version, such as tolk@{PINNED_VERSION}, nor a folder")]
+    UnknownCompiler(String),
+    /// The text is not a path mapping.
+    #[error("`{0}` is not a path mapping: write @alias=folder, with an alias other than @stdlib and @fiftlib")]
+    BadPathMapping(String),
+    /// The chosen folder holds no compiler.
+    #[error("there is no @ton/tolk-js package in {}", .0.display())]
+    NoPackage(PathBuf),
+    /// A file of the compiler's package is missing or unreadable.
+    #[error("the Tolk compiler is damaged, so delete and reinstall its package: cannot read {}", file.display())]
+    DamagedPackage {
+        /// The file.
+        file: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// The version that was asked for, or found, has no marks that we understand.
+    #[error(
+        "Tolk {version}{} is not supported; the supported versions are {SUPPORTED_VERSIONS} (try --compiler tolk@{PINNED_VERSION})",
+        package.as_ref().map(|folder| format!(" in {}", folder.display())).unwrap_or_default()
+    )]
+    UnsupportedVersion {
+        /// The version.
+        version: String,
+        /// Where it is installed, if it is.
+        package: Option<PathBuf>,
+    },
+    /// There is nowhere to install a compiler.
+    #[error("there is no home folder to install the Tolk compiler in; set STACKMARK_CACHE_DIR")]
+    NoCacheFolder,
+    /// The cache folder does not take a compiler.
+    #[error("cannot install the Tolk compiler in {} (STACKMARK_CACHE_DIR chooses another folder)", folder.display())]
+    CacheFolder {
+        /// The folder.
+        folder: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// npm failed.
+    #[error("npm could not install @ton/tolk-js@{version}:\n{output}")]
+    Install {
+        /// The version.
+        version: String,
+        /// What npm printed.
+        output: String,
+    },
+}
+
+impl Error {
+    pub(super) fn spawning(program: &'static str, purpose: &'static str, source: io::Error) -> Self {
+        match source.kind() {
+            io::ErrorKind::NotFound => Self::MissingProgram { program, purpose },
+            _ => Self::Spawn { program, source },
+        }
+    }
+}
+
+/// Whoever prints an error puts `error: ` before it, so the first diagnostic goes without.
+fn list(diagnostics: &[Diagnostic]) -> String {
+    let all = diagnostics.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n\n");
+    all.strip_prefix("error: ").unwrap_or(&all).to_owned()
+}

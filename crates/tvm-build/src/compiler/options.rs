@@ -1,0 +1,140 @@
+//! What a caller can choose about a compilation.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::Arc;
+use std::{fmt, io};
+
+use super::Error;
+use crate::cache::Cache;
+
+/// Told of each slow step before it starts.
+pub type OnProgress = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
+
+/// How to compile. The default is what the official command line does.
+#[derive(Clone)]
+pub struct Options {
+    /// Which compiler to run.
+    pub compiler: Choice,
+    /// The folders behind `import "@alias/…"`. Of two for one alias, the later counts.
+    pub path_mappings: Vec<PathMapping>,
+    /// The compiler's optimization level; 2 is its default.
+    pub optimization_level: u8,
+    /// Where builds and installed compilers are kept, instead of [`Cache::of_user`].
+    pub cache_folder: Option<PathBuf>,
+    /// Receives progress reports.
+    pub on_progress: Option<OnProgress>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            compiler: Choice::Project,
+            path_mappings: Vec::new(),
+            optimization_level: 2,
+            cache_folder: None,
+            on_progress: None,
+        }
+    }
+}
+
+impl Options {
+    /// The cache that these options use; none if no folder is given and the user has no home folder.
+    pub fn cache(&self) -> Option<Cache> {
+        self.cache_folder.clone().map(Cache::at).or_else(Cache::of_user)
+    }
+
+    pub(super) fn report(&self, progress: Progress<'_>) {
+        if let Some(on_progress) = &self.on_progress {
+            on_progress(progress);
+        }
+    }
+}
+
+/// Which copy of the compiler to run. Parses from `tolk@1.4.2` or a folder's path.
+#[derive(Clone, Debug, Default, Eq, PartialEq)]
+pub enum Choice {
+    /// The one in the nearest `node_modules` above the entry file, else [`PINNED_VERSION`](super::PINNED_VERSION).
+    #[default]
+    Project,
+    /// This version: the project's copy if it is that version, else one installed in the cache.
+    Version(String),
+    /// The `@ton/tolk-js` package in this folder, which may also be a project or its `node_modules`.
+    Folder(PathBuf),
+}
+
+impl FromStr for Choice {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text.split_once('@') {
+            _ if Path::new(text).is_dir() => Ok(Self::Folder(text.into())),
+            Some(("tolk", version)) => Ok(Self::Version(version.to_owned())),
+            _ => Err(Error::UnknownCompiler(text.to_owned())),
+        }
+    }
+}
+
+/// Makes `import "@alias/file"` read `folder/file.tolk`. Parses from `@alias=folder`.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub struct PathMapping {
+    /// The alias, with its `@`.
+    pub alias: String,
+    /// Absolute, or relative to the current folder.
+    pub folder: PathBuf,
+}
+
+impl FromStr for PathMapping {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let is_alias = |alias: &str| {
+            alias
+                .strip_prefix('@')
+                .is_some_and(|name| !name.contains('/') && !["", "stdlib", "fiftlib"].contains(&name))
+        };
+        text.split_once('=')
+            .filter(|(alias, folder)| is_alias(alias) && !folder.is_empty())
+            .map(|(alias, folder)| Self { alias: alias.to_owned(), folder: folder.into() })
+            .ok_or_else(|| Error::BadPathMapping(text.to_owned()))
+    }
+}
+
+/// Something that a waiting user may want to know. Displays as one line.
+#[derive(Clone, Copy, Debug)]
+pub enum Progress<'a> {
+    /// npm is about to install the compiler.
+    Installing {
+        /// The version being installed.
+        version: &'a str,
+        /// Where it goes.
+        folder: &'a Path,
+    },
+    /// Another process is installing a compiler, and this one waits for it.
+    WaitingForInstall,
+    /// The cache has no result, so the compiler is about to run.
+    Compiling {
+        /// The program's main file.
+        entry: &'a Path,
+        /// The compiler's version.
+        version: &'a str,
+    },
+    /// The build succeeded but could not be kept.
+    NotCached {
+        /// The cache's folder.
+        folder: &'a Path,
+        /// Why not.
+        error: &'a io::Error,
+    },
+}
+
+impl fmt::Display for Progress<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Installing { version, folder } => write!(f, "Installing Tolk {version} into {}", folder.display()),
+            Self::WaitingForInstall => f.write_str("Waiting for another process to install the Tolk compiler"),
+            Self::Compiling { entry, version } => write!(f, "Compiling {} with Tolk {version}", entry.display()),
+            Self::NotCached { folder, error } => write!(f, "Cannot cache the build in {}: {error}", folder.display()),
+        }
+    }
+}
