@@ -1,0 +1,78 @@
+//! Source files and places in them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{FileId, is_default};
+
+/// A source file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SourceFile {
+    /// Relative to the project, with `/` between folders. A library's file has the name that imports give it.
+    pub path: String,
+    /// The text that was compiled, without a byte-order mark. Absent if the producer had none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub text: Option<String>,
+    /// Whether it is part of the language's standard library, and not the user's code.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub library: bool,
+}
+
+impl SourceFile {
+    /// A file of the user's.
+    pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { path: path.into(), text: Some(text.into()), library: false }
+    }
+}
+
+/// A place in a file. Both numbers start at 1, lines end at LF, and columns count Unicode characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct LineColumn {
+    /// The line.
+    pub line: u32,
+    /// The column.
+    pub column: u32,
+}
+
+impl LineColumn {
+    /// A place from its two numbers.
+    pub fn new(line: u32, column: u32) -> Self {
+        Self { line, column }
+    }
+}
+
+/// A stretch of a file, end exclusive. In JSON: `[file, line, column, end line, end column]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "[u32; 5]", into = "[u32; 5]")]
+pub struct Span {
+    /// The file.
+    pub file: FileId,
+    /// The first character.
+    pub start: LineColumn,
+    /// Just past the last character.
+    pub end: LineColumn,
+}
+
+impl Span {
+    /// A span from its parts.
+    pub fn new(file: FileId, start: LineColumn, end: LineColumn) -> Self {
+        Self { file, start, end }
+    }
+
+    /// Whether `inner` lies within this span.
+    pub fn contains(self, inner: Span) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+    }
+}
+
+impl From<[u32; 5]> for Span {
+    fn from([file, line, column, end_line, end_column]: [u32; 5]) -> Self {
+        Self::new(FileId(file), LineColumn::new(line, column), LineColumn::new(end_line, end_column))
+    }
+}
+
+impl From<Span> for [u32; 5] {
+    fn from(Span { file, start, end }: Span) -> Self {
+        [file.0, start.line, start.column, end.line, end.column]
+    }
+}

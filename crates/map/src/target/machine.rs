@@ -1,0 +1,134 @@
+//! Code that runs.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::TargetError;
+use crate::Position;
+
+/// One execution, paused between two steps. It is deterministic: the same step always has the same state.
+///
+/// A step is one instruction, or what the machine does at the end of a continuation, together with the dispatch of
+/// any exception that it raises.
+pub trait Machine {
+    /// What runs next. Absent in code that is not the program's, and once the execution is over.
+    fn position(&self) -> Option<Position>;
+
+    /// The calls in progress, outermost first. A frame starts when the position becomes one of the map's
+    /// [entries](crate::SourceMap::entries); inlined calls and blocks have none.
+    fn frames(&self) -> &[Frame];
+
+    /// How many steps lie behind.
+    fn steps(&self) -> u64;
+
+    /// The cost so far: gas on TVM.
+    fn cost(&self) -> u64;
+
+    /// How the execution ended, once it has.
+    fn outcome(&self) -> Option<&Outcome>;
+
+    /// Takes one step and reports what happened in it, in order. Does nothing once the execution is over.
+    fn step(&mut self, events: &mut dyn FnMut(Event)) -> Result<(), TargetError>;
+
+    /// Moves backwards or forwards until `step` steps lie behind, or the execution is over. Reports no events.
+    fn go_to(&mut self, step: u64) -> Result<(), TargetError>;
+
+    /// Takes at least one step, and goes on until the position is one of `stops`, which are sorted.
+    fn run_until(
+        &mut self,
+        stops: &[Position],
+        interrupt: &AtomicBool,
+        events: &mut dyn FnMut(Event),
+    ) -> Result<Pause, TargetError> {
+        loop {
+            self.step(events)?;
+            if self.outcome().is_some() {
+                return Ok(Pause::Finished);
+            }
+            if self.position().is_some_and(|position| stops.binary_search(&position).is_ok()) {
+                return Ok(Pause::Reached);
+            }
+            if interrupt.load(Ordering::Relaxed) {
+                return Ok(Pause::Interrupted);
+            }
+        }
+    }
+}
+
+/// Why a running machine paused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pause {
+    /// It reached one of the positions.
+    Reached,
+    /// It was asked to.
+    Interrupted,
+    /// The execution is over.
+    Finished,
+}
+
+/// Names one call of a function. No two calls in an execution share one, and going back gives the same ones again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ActivationId(pub u64);
+
+/// A call in progress.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Frame {
+    /// Which call.
+    pub activation: ActivationId,
+    /// The latest position in its own code: the machine's position while that code runs, and otherwise the
+    /// instruction that left it, such as a call.
+    pub position: Position,
+}
+
+/// Something that happens in a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// A frame starts.
+    Call(ActivationId),
+    /// A frame ends: by a return, a tail jump or an exception.
+    Return(ActivationId),
+    /// An exception is raised.
+    Throw {
+        /// Its number.
+        code: i64,
+    },
+    /// The program's own handler takes the exception.
+    Catch,
+    /// Part of the step's cost. The parts add up to the change in [`Machine::cost`].
+    Cost {
+        /// What it pays for.
+        kind: CostKind,
+        /// How much.
+        amount: u64,
+    },
+}
+
+/// What a cost pays for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum CostKind {
+    /// An instruction's own work.
+    Instruction,
+    /// Something that the machine does unasked, by the name that a profile gives its row.
+    Overhead(&'static str),
+}
+
+/// How an execution ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// The exit code.
+    pub exit_code: i64,
+    /// The values that it left, as text, with integers in decimal.
+    pub results: Vec<String>,
+    /// What it printed.
+    pub stdout: String,
+    /// Why it failed, if it did.
+    pub failure: Option<Failure>,
+}
+
+/// The step that ended an execution in failure.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// How many steps lay behind it: [`Machine::go_to`] this to see the machine just before.
+    pub step: u64,
+    /// What the exit code means, if it is a standard one.
+    pub meaning: Option<String>,
+}

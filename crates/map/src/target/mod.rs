@@ -1,0 +1,14 @@
+//! The four traits that stand between the tools and a virtual machine.
+
+mod code;
+mod machine;
+mod session;
+mod values;
+
+pub use code::{Code, Finding, Instruction};
+pub use machine::{ActivationId, CostKind, Event, Failure, Frame, Machine, Outcome, Pause};
+pub use session::{Execution, ExecutionId, Session};
+pub use values::{Part, State, Value, Values};
+
+/// A target's own error: the tools pass it on, and never look inside. A program that fails is not one.
+pub type TargetError = Box<dyn std::error::Error + Send + Sync>;

@@ -1,0 +1,88 @@
+//! Values in a paused machine.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::{Extent, Location, TypeId};
+
+/// Reads values, and presents them by type as a lazy tree.
+///
+/// Reading and decoding are apart so that a tool can keep what it read, and show it after the machine has dropped it.
+pub trait Values {
+    /// The contents of a location.
+    type Raw: Clone;
+    /// What it takes to list a value's children later.
+    type Node;
+
+    /// Reads `size` units at `location`, for the frame at that index in [`Machine::frames`](super::Machine::frames)
+    /// and at that frame's position. A frame that is calling reads as it was when the call began. Gives nothing if the
+    /// location cannot be read.
+    fn read(&self, frame: usize, location: &Location, size: u32) -> Option<Self::Raw>;
+
+    /// Whether a raw value is an integer other than zero. Absent if it is no integer.
+    fn is_nonzero(&self, raw: &Self::Raw) -> Option<bool>;
+
+    /// Presents `parts` as a value of type `ty`. Whatever the parts do not cover, or cover with something that does
+    /// not fit its type, has the state `missing` and no text.
+    fn decode(&self, ty: TypeId, parts: &[Part<Self::Raw>], missing: State) -> Value<Self::Node>;
+
+    /// A page of a value's children, with their names: fields, or indices in decimal.
+    fn children(&self, node: &Self::Node, page: Range<usize>) -> Vec<(String, Value<Self::Node>)>;
+}
+
+/// What was read of one piece of a value.
+#[derive(Clone, Debug)]
+pub struct Part<Raw> {
+    /// Which piece.
+    pub extent: Extent,
+    /// What was read.
+    pub raw: Raw,
+    /// [`State::Live`] or [`State::LastSeen`].
+    pub state: State,
+}
+
+/// How far a value can be known, best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    /// Read from the machine now, or a known constant.
+    Live,
+    /// Dead now. Read earlier in this activation, and not assigned since.
+    LastSeen,
+    /// A lazy field that the program has not loaded.
+    NotLoaded,
+    /// Not known.
+    OptimizedOut,
+}
+
+impl State {
+    /// The state's name in all output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Live => "live",
+            Self::LastSeen => "last-seen",
+            Self::NotLoaded => "not-loaded",
+            Self::OptimizedOut => "optimized-out",
+        }
+    }
+
+    /// Whether there is a value to show.
+    pub fn is_known(self) -> bool {
+        self <= Self::LastSeen
+    }
+}
+
+/// A node of a value's tree.
+#[derive(Clone, Debug)]
+pub struct Value<Node> {
+    /// The declared type's name.
+    pub ty: String,
+    /// For a value made of several parts, the worse state among those that are known; if none is, the `missing` one.
+    pub state: State,
+    /// The value on one line, of bounded length: `5`, `true`, `Point { x: 1, y: <not-loaded> }`. Integers and coins
+    /// are plain decimals. Absent unless the state is known.
+    pub text: Option<String>,
+    /// How many children it has, and the way to them.
+    pub children: Option<(usize, Node)>,
+}
