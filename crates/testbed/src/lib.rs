@@ -4,10 +4,12 @@
 //! from an environment variable and shows as ignored without it.
 
 mod corpus;
+mod dotnet;
 mod install;
 mod npm;
 
 pub use corpus::{Corpus, run_trials};
+pub use dotnet::{Dotnet, assemblies, dotnet};
 pub use install::{install_once, tools_folder, workspace_root};
 pub use libtest_mimic::Trial;
 pub use npm::{node, node_packages};

@@ -1,0 +1,92 @@
+//! The .NET 10 SDK: the one on `PATH`, or else conda-forge's.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use crate::install_once;
+
+const PACKAGE: &str = "dotnet-sdk=10.0.401";
+
+/// An installed .NET 10 SDK and its runtime.
+#[derive(Debug)]
+pub struct Dotnet {
+    host: PathBuf,
+    sdk: PathBuf,
+    /// The runtime's version, such as `10.0.12`.
+    pub runtime_version: String,
+    /// The folder of the shared framework's assemblies.
+    pub framework: PathBuf,
+}
+
+/// The SDK, which is installed on first use unless `PATH` has one.
+pub fn dotnet() -> &'static Dotnet {
+    static DOTNET: OnceLock<Dotnet> = OnceLock::new();
+    DOTNET.get_or_init(|| {
+        Dotnet::at("dotnet".into()).unwrap_or_else(|| {
+            let folder = install_once("dotnet", PACKAGE, |folder| {
+                let install = Command::new("micromamba")
+                    .args(["create", "--yes", "--quiet", "--channel", "conda-forge", PACKAGE, "--prefix"])
+                    .arg(folder.join("prefix"))
+                    .output()
+                    .expect("the tests need the .NET 10 SDK or micromamba on PATH");
+                assert!(install.status.success(), "micromamba failed:\n{}", String::from_utf8_lossy(&install.stderr));
+            });
+            Dotnet::at(folder.join("prefix/lib/dotnet/dotnet")).expect("the package holds a .NET 10 SDK")
+        })
+    })
+}
+
+impl Dotnet {
+    fn at(host: PathBuf) -> Option<Self> {
+        // Each line is `PREFIX VERSION [FOLDER]`, oldest first.
+        let newest = |list: &str, prefix: &str| {
+            let text = String::from_utf8(Command::new(&host).arg(list).output().ok()?.stdout).ok()?;
+            let line =
+                text.lines().filter_map(|line| line.strip_prefix(prefix)).rfind(|line| line.starts_with("10."))?;
+            let (version, folder) = line.strip_suffix(']')?.split_once(" [")?;
+            Some((version.to_owned(), Path::new(folder).join(version)))
+        };
+        let (_, sdk) = newest("--list-sdks", "")?;
+        let (runtime_version, framework) = newest("--list-runtimes", "Microsoft.NETCore.App ")?;
+        Some(Self { host, sdk, runtime_version, framework })
+    }
+
+    /// A `dotnet` command that needs no ICU and sends no telemetry.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.host);
+        command.envs(["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "DOTNET_CLI_TELEMETRY_OPTOUT"].map(|name| (name, "1")));
+        command
+    }
+
+    /// Compiles one C# file to `assembly` with Roslyn, deterministically, with these further `csc` options. The
+    /// result runs with [`Dotnet::command`] unless the options make it a library.
+    pub fn compile(&self, source: &Path, assembly: &Path, options: &[&str]) {
+        let mut csc = self.command();
+        csc.arg(self.sdk.join("Roslyn/bincore/csc.dll")).args(["-nologo", "-noconfig", "-deterministic", "-unsafe"]);
+        csc.args(assemblies(&self.reference_pack()).iter().map(|path| format!("-r:{}", path.display())));
+        let output = csc.arg(format!("-out:{}", assembly.display())).args(options).arg(source).output();
+        let output = output.expect("dotnet starts");
+        assert!(output.status.success(), "csc failed:\n{}", String::from_utf8_lossy(&output.stdout));
+
+        let framework = format!(r#"{{"name":"Microsoft.NETCore.App","version":"{}"}}"#, self.runtime_version);
+        let config = format!(r#"{{"runtimeOptions":{{"framework":{framework}}}}}"#);
+        fs::write(assembly.with_extension("runtimeconfig.json"), config).expect("the assembly's folder is writable");
+    }
+
+    fn reference_pack(&self) -> PathBuf {
+        let packs = fs::read_dir(self.sdk.join("../../packs/Microsoft.NETCore.App.Ref"));
+        let packs = packs.expect("the SDK has a reference pack").flatten().map(|pack| pack.path().join("ref/net10.0"));
+        packs.filter(|pack| pack.is_dir()).max().expect("the SDK has a reference pack for .NET 10")
+    }
+}
+
+/// The `.dll` files of a folder, sorted.
+pub fn assemblies(folder: &Path) -> Vec<PathBuf> {
+    let files = fs::read_dir(folder).unwrap_or_else(|error| panic!("cannot list {}: {error}", folder.display()));
+    let mut files: Vec<_> = files.flatten().map(|file| file.path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "dll"));
+    files.sort();
+    files
+}
