@@ -1,0 +1,46 @@
+//! A function declaration together with its annotations.
+
+use super::{Kind, Node};
+
+/// The parts of a [`Kind::Function`].
+#[derive(Clone, Copy, Debug)]
+pub struct Function<'a> {
+    /// The declaration, from `fun` to the end of its body.
+    pub node: &'a Node,
+    /// The [`Kind::Annotation`]s above it.
+    pub annotations: &'a [Node],
+    /// The type before the dot, for a method.
+    pub receiver: Option<&'a Node>,
+    /// Its [`Kind::Name`], which is the range of the compiler's `enter_fun` mark unless the call is inlined.
+    pub name: &'a Node,
+    /// Its [`Kind::Parameter`]s, `self` included.
+    pub parameters: &'a [Node],
+    /// A [`Kind::Block`], [`Kind::Asm`] or [`Kind::Builtin`].
+    pub body: &'a Node,
+}
+
+impl Node {
+    /// The functions of a [`Kind::File`], in source order.
+    pub fn functions(&self) -> impl Iterator<Item = Function<'_>> {
+        self.children.split_inclusive(|node| node.kind != Kind::Annotation).filter_map(|annotated| {
+            let (node, annotations) = annotated.split_last()?;
+            let (Kind::Function { .. }, [_, name, parameters, _, body]) = (node.kind, node.children.as_slice()) else {
+                return None;
+            };
+            Some(Function { node, annotations, receiver: node.child(0), name, parameters: &parameters.children, body })
+        })
+    }
+}
+
+impl<'a> Function<'a> {
+    /// The annotation with this name, given without its `@`.
+    pub fn annotation(&self, name: &str, source: &str) -> Option<&'a Node> {
+        self.annotations.iter().find(|annotation| annotation.name(source) == Some(name))
+    }
+
+    /// Whether it is a method that takes `mutate self`.
+    pub fn mutates_self(&self, source: &str) -> bool {
+        let is_mutated_self = |p: &Node| p.kind == Kind::Parameter { mutate: true } && p.name(source) == Some("self");
+        self.parameters.first().is_some_and(is_mutated_self)
+    }
+}
