@@ -1,1 +1,29 @@
 //! Runs TVM code one instruction at a time, as a target for Stackmark's tools.
+//!
+//! A [`Contract`] makes an [`Invocation`], the whole input of a run. An [`Engine`] steps through it, with the exit
+//! code, stack, gas and step count of TON's own emulator. A [`Program`] and a [`TvmMachine`] put positions, frames
+//! and typed values on top, as the traits of [`stackmark_map::target`].
+
+mod argument;
+mod config;
+mod contract;
+mod corrections;
+mod debug_output;
+mod engine;
+mod entry;
+mod exit_code;
+mod fault;
+mod invocation;
+mod target;
+
+pub use argument::{ArgumentError, parse_address, parse_argument, parse_cell, parse_coins};
+pub use config::Config;
+pub use contract::{Contract, ContractError, InternalMessage};
+pub use engine::{Committed, Engine, OUT_OF_GAS, Outcome, Step, StepKind};
+pub use entry::Entry;
+pub use exit_code::exit_code_meaning;
+pub use invocation::{GasLimits, Invocation, Libraries};
+pub use target::{CallError, Node, Program, ProgramError, Run, TvmMachine, parse_arguments};
+
+/// The version of TVM that runs here.
+pub const TVM_VERSION: u32 = 12;

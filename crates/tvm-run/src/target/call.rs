@@ -1,0 +1,117 @@
+//! Arguments for a function whose parameters are known.
+
+use stackmark_map::{Function, SourceMap, TypeId, TypeKind};
+
+use super::scalars;
+use crate::entry::Held;
+use crate::{ArgumentError, Entry, parse_argument, parse_cell};
+
+/// Why some texts are not a function's arguments.
+#[derive(Debug, thiserror::Error)]
+pub enum CallError {
+    /// There are too few or too many.
+    #[error("`{function}` takes {} argument{} ({}), but {given} {} given", expected.len(),
+        if expected.len() == 1 { "" } else { "s" }, expected.join(", "), if *given == 1 { "was" } else { "were" })]
+    Count {
+        /// The function's name.
+        function: String,
+        /// Each argument as `name: type`.
+        expected: Vec<String>,
+        /// How many there were.
+        given: usize,
+    },
+    /// One is no value at all.
+    #[error("argument `{parameter}`: {reason}")]
+    Syntax {
+        /// The parameter as `name: type`.
+        parameter: String,
+        /// What is wrong.
+        reason: ArgumentError,
+    },
+    /// One is a value of another type.
+    #[error("argument `{parameter}`: `{text}` is not a value of this type")]
+    Type {
+        /// The parameter as `name: type`.
+        parameter: String,
+        /// The value.
+        text: String,
+    },
+}
+
+/// One stack entry of a parameter.
+struct Wanted {
+    label: String,
+    /// Absent for an entry of a union, whose type depends on its tag.
+    ty: Option<TypeId>,
+}
+
+/// Reads the arguments of `function`, one text for each stack entry: a struct takes one for each of its fields.
+///
+/// The syntax is that of [`parse_argument`]. The parameter's type tells whether a literal is a cell, a slice or a
+/// builder, and an enum's member may be given by name.
+pub fn parse_arguments(
+    map: &SourceMap,
+    function: &Function,
+    texts: &[impl AsRef<str>],
+) -> Result<Vec<Entry>, CallError> {
+    let mut wanted = Vec::new();
+    for parameter in &function.parameters {
+        flatten(map, parameter.name.clone(), parameter.ty, &mut wanted);
+    }
+    if wanted.len() != texts.len() {
+        let expected = wanted.into_iter().map(|wanted| wanted.label).collect();
+        return Err(CallError::Count { function: function.name.clone(), expected, given: texts.len() });
+    }
+    let read = |(Wanted { label: parameter, ty }, text): (Wanted, &str)| match ty
+        .map_or_else(|| parse_argument(text).map(Some), |ty| read(map, ty, text.trim()))
+    {
+        Ok(Some(entry)) => Ok(entry),
+        Ok(None) => Err(CallError::Type { parameter, text: text.to_owned() }),
+        Err(reason) => Err(CallError::Syntax { parameter, reason }),
+    };
+    wanted.into_iter().zip(texts.iter().map(AsRef::as_ref)).map(read).collect()
+}
+
+fn flatten(map: &SourceMap, name: String, ty: TypeId, wanted: &mut Vec<Wanted>) {
+    let label = format!("{name}: {}", map[ty].name);
+    match (&map.unaliased(ty).kind, map[ty].size) {
+        (_, 0) => {}
+        (TypeKind::Struct { fields, .. } | TypeKind::Tensor { fields }, _) => {
+            fields.iter().for_each(|field| flatten(map, format!("{name}.{}", field.name), field.ty, wanted));
+        }
+        (TypeKind::Union { .. }, 1) => wanted.push(Wanted { label, ty: None }),
+        (_, 1) => wanted.push(Wanted { label, ty: Some(ty) }),
+        (_, size) => wanted.extend(
+            (1..=size.min(255)).map(|entry| Wanted { label: format!("{label} (entry {entry} of {size})"), ty: None }),
+        ),
+    }
+}
+
+/// `None` if the text is a value, but not of the type, which takes one entry.
+fn read(map: &SourceMap, ty: TypeId, text: &str) -> Result<Option<Entry>, ArgumentError> {
+    let ty = map.unaliased(ty);
+    let entry = match &ty.kind {
+        TypeKind::Nullable { .. } if text == "null" => return Ok(Some(Entry::null())),
+        TypeKind::Nullable { inner } => return read(map, *inner, text),
+        TypeKind::Enum { members, .. } => {
+            let name = text.strip_prefix(ty.name.as_str()).and_then(|rest| rest.strip_prefix('.')).unwrap_or(text);
+            parse_argument(members.iter().find(|member| member.name == name).map_or(text, |member| &member.value))?
+        }
+        _ => parse_argument(text)?,
+    };
+    let is_data = matches!(Held::by(&entry.0), Held::Cell(_) | Held::Slice(_) | Held::Builder(_));
+    let entry = match ty.kind {
+        TypeKind::Cell { .. } | TypeKind::Map { .. } | TypeKind::String if is_data => Entry::cell(parse_cell(text)?),
+        TypeKind::Slice | TypeKind::Bits { .. } | TypeKind::Address { .. } if is_data => {
+            Entry::slice(parse_cell(text)?)
+        }
+        TypeKind::Builder if is_data => Entry::builder_of(&parse_cell(text)?)?,
+        TypeKind::Tuple { .. } | TypeKind::Array { .. } => return Ok(entry.0.is_tuple().then_some(entry)),
+        TypeKind::List { .. } => return Ok((entry.0.is_tuple() || entry.0.is_null()).then_some(entry)),
+        TypeKind::Opaque | TypeKind::Struct { .. } | TypeKind::Tensor { .. } | TypeKind::Union { .. } => {
+            return Ok(Some(entry));
+        }
+        _ => entry,
+    };
+    Ok(scalars::text(ty, &entry, 0).map(|_| entry))
+}

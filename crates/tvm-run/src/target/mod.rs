@@ -1,0 +1,18 @@
+//! The traits of [`stackmark_map::target`] for TVM.
+
+mod call;
+mod code;
+mod frames;
+mod history;
+mod machine;
+mod program;
+mod resume;
+mod run;
+mod scalars;
+mod values;
+
+pub use call::{CallError, parse_arguments};
+pub use machine::TvmMachine;
+pub use program::{Program, ProgramError};
+pub use run::Run;
+pub use values::Node;
