@@ -6,7 +6,9 @@
 
 mod addresses;
 mod cells;
+mod context;
 mod control;
+mod curves;
 mod dictionary;
 mod operands;
 mod stack;
@@ -84,7 +86,7 @@ impl Corrections {
         static TABLE: OnceLock<Corrections> = OnceLock::new();
         TABLE.get_or_init(|| {
             let mut rows: Vec<Row> =
-                [operands::rows(), cells::rows(), addresses::rows(), control::rows(), dictionary::rows()]
+                [operands::rows(), cells::rows(), addresses::rows(), context::rows(), control::rows(), curves::rows(), dictionary::rows()]
                     .into_iter()
                     .flatten()
                     .collect();
