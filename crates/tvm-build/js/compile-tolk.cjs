@@ -9,6 +9,7 @@ const { isUtf8 } = require("node:buffer");
 const { createHash } = require("node:crypto");
 const fs = require("node:fs");
 const path = require("node:path");
+const v8 = require("node:v8");
 
 /**
  * @typedef {object} Request
@@ -124,6 +125,8 @@ function compile(wasm, files, config) {
 }
 
 async function main() {
+  // One run is too short to repay V8's optimizing compiler, which would take more CPU time than the run itself.
+  v8.setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
   /** @type {Request} */
   const request = JSON.parse(fs.readFileSync(0, "utf8"));
   /** @param {string} file */

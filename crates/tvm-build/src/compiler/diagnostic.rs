@@ -8,6 +8,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
 use super::Source;
+use crate::syntax::{self, Kind};
 
 /// Whether a diagnostic stops the build.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -156,4 +157,38 @@ fn warning_header<'a, 'b>(line: &'a str, source: &'b Source) -> Option<(&'b Sour
 
 fn is_source_row(line: &str) -> bool {
     line.split_once(" | ").is_some_and(|(number, _)| number.trim().parse::<u32>().is_ok())
+}
+
+/// Fift's `main.fif:line: word:reason`, placed in the `asm` body that the line came from.
+pub(super) fn fift_error(printed: &str, fift: &str, sources: &[Source]) -> Diagnostic {
+    let (line, reason) =
+        printed.strip_prefix("main.fif:").and_then(|rest| rest.split_once(':')).unwrap_or(("", printed));
+    let line = line.parse::<usize>().ok().and_then(|line| fift.lines().nth(line.checked_sub(1)?));
+    let code = line.and_then(|line| line.split("//").next()).map(str::trim).filter(|code| !code.is_empty());
+    let reason = reason.trim();
+    let reason = reason.strip_suffix(":-?").map_or(reason.to_owned(), |word| format!("unknown word `{word}`"));
+    let what = code.map_or("the program".to_owned(), |code| format!("`{code}`"));
+    Diagnostic {
+        severity: Severity::Error,
+        message: format!("Fift cannot assemble {what}: {reason}"),
+        excerpt: code
+            .and_then(|code| sources.iter().filter(|source| !source.is_stdlib()).find_map(|s| asm_line(s, code))),
+    }
+}
+
+/// The first line of an `asm` body that is `code`.
+fn asm_line(source: &Source, code: &str) -> Option<Excerpt> {
+    let tree = syntax::parse(&source.text).ok()?;
+    let mut strings = tree.descendants().filter(|node| node.kind == Kind::Asm).flat_map(|body| &body.children);
+    strings.find_map(|string| {
+        let mut start = string.range.start;
+        for line in string.text(&source.text).split_inclusive(['\n', '\r']) {
+            if line.split("//").next()?.trim_matches(|c: char| c == '"' || c.is_whitespace()) == code {
+                start += line.find(code)?;
+                return Some(Excerpt::new(source, start..start + code.len()));
+            }
+            start += line.len();
+        }
+        None
+    })
 }

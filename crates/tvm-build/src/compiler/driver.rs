@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::diagnostic::{Reported, printed_warnings};
+use super::diagnostic::{Reported, fift_error, printed_warnings};
 use super::package::Package;
 use super::{Compiled, Diagnostic, Error, Excerpt, Options, Severity, Source};
 use crate::cache::{Digest, Input, Key, Recipe};
@@ -137,8 +137,8 @@ impl<'a> Request<'a> {
             let mut diagnostics: Vec<_> = status.errors.into_iter().map(|error| error.place(sources)).collect();
             diagnostics.sort_by_key(|diagnostic| diagnostic.severity == Severity::Warning);
             Error::Compile(diagnostics)
-        } else if status.fift_code.is_some() {
-            Error::Fift(message.to_owned())
+        } else if let Some(fift) = &status.fift_code {
+            Error::Compile(vec![fift_error(message, fift, sources)])
         } else if message.starts_with("Assertion failed") {
             self.crashed(message)
         } else {

@@ -25,9 +25,6 @@ pub enum Error {
     /// The compiler gave up without naming a place, as when there is no entry point.
     #[error("{0}")]
     Refused(String),
-    /// Fift could not assemble the compiler's output, which means that an `asm` body is wrong.
-    #[error("Fift cannot assemble the program; check its `asm` functions: {0}")]
-    Fift(String),
     /// The compiler died, or its reply made no sense.
     #[error("the Tolk compiler in {} crashed: {reason}", package.display())]
     Crashed {

@@ -16,6 +16,9 @@ const TYPE_PROPERTIES: &[&str] = &[
     "thrownErrors",
 ];
 
+/// Reads the children of a declaration or member.
+type Parts<P> = fn(&mut P) -> Parsed<Vec<Node>>;
+
 impl Parser<'_> {
     pub fn file(mut self) -> Parsed {
         let mut declarations = Vec::new();
@@ -30,7 +33,7 @@ impl Parser<'_> {
 
     fn top_level(&mut self) -> Parsed {
         let start = self.token.start;
-        let (kind, parts): (_, fn(&mut Self) -> Parsed<Vec<Node>>) = match self.token.class {
+        let (kind, parts): (_, Parts<Self>) = match self.token.class {
             Class::Annotation => return self.annotation(),
             Class::Fixed("fun") => return self.function(false),
             Class::Name if self.word() == "get" => {
@@ -98,12 +101,7 @@ impl Parser<'_> {
     }
 
     /// Appends the members between braces, where separators are optional.
-    fn members(
-        &mut self,
-        mut children: Vec<Node>,
-        kind: Kind,
-        parts: fn(&mut Self) -> Parsed<Vec<Node>>,
-    ) -> Parsed<Vec<Node>> {
+    fn members(&mut self, mut children: Vec<Node>, kind: Kind, parts: Parts<Self>) -> Parsed<Vec<Node>> {
         self.expect("{")?;
         while !self.eat("}") {
             let start = self.token.start;

@@ -27,10 +27,9 @@ mod types;
 pub use function::Function;
 pub use node::{Kind, Node};
 
-/// How deeply brackets, blocks, prefix operators and right-associative operators may nest.
-pub const MAX_NESTING: usize = 200;
-/// How tall a tree may be, which also bounds chains of calls, operators and `else if`. A recursive walk can rely on it.
-pub const MAX_HEIGHT: usize = 1000;
+/// How deep a tree may be, so that a recursive walk can rely on it. Besides brackets and blocks, each link in a chain of
+/// calls, operators or `else if` adds a level or two.
+pub const MAX_DEPTH: usize = 1000;
 
 /// Parses one file, as the compiler saw it, into a [`Kind::File`].
 pub fn parse(text: &str) -> Result<Node, Error> {
@@ -59,10 +58,7 @@ pub enum Problem {
     /// A character that starts no token, or an unclosed string or backtick.
     #[error("invalid token")]
     InvalidToken,
-    /// Deeper than [`MAX_NESTING`].
-    #[error("code nested more than {MAX_NESTING} deep")]
+    /// Deeper than [`MAX_DEPTH`].
+    #[error("code nested or chained more than {MAX_DEPTH} deep")]
     TooDeep,
-    /// Taller than [`MAX_HEIGHT`].
-    #[error("a chain of more than {MAX_HEIGHT} operations or branches")]
-    TooTall,
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::lexer::{Class, Token, token_at};
-use super::{Error, Kind, MAX_HEIGHT, MAX_NESTING, Node, Problem};
+use super::{Error, Kind, MAX_DEPTH, Node, Problem};
 
 pub(super) type Parsed<T = Node> = Result<T, Error>;
 
@@ -85,8 +85,8 @@ impl<'a> Parser<'a> {
     /// A node from `start` to the end of the last token.
     pub fn finish(&self, kind: Kind, start: usize, children: Vec<Node>) -> Parsed {
         let height = 1 + children.iter().map(|child| child.height).max().unwrap_or(0);
-        if height > MAX_HEIGHT {
-            return Err(Error { offset: start, problem: Problem::TooTall });
+        if height > MAX_DEPTH {
+            return Err(Error { offset: start, problem: Problem::TooDeep });
         }
         Ok(Node { kind, range: start..self.end, children, height })
     }
@@ -114,11 +114,11 @@ impl<'a> Parser<'a> {
 
     /// Runs `parse` one level deeper. Every cycle in the grammar passes through here.
     pub fn nested<T>(&mut self, parse: fn(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.nesting == MAX_NESTING {
+        if self.nesting == MAX_DEPTH {
             return Err(self.error(Problem::TooDeep));
         }
         self.nesting += 1;
-        let parsed = parse(self);
+        let parsed = stacker::maybe_grow(64 << 10, 1 << 20, || parse(self));
         self.nesting -= 1;
         parsed
     }
