@@ -1,0 +1,43 @@
+//! The `AssemblyMapping` of `ton-source-map`: from a cell hash and an offset to locations.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use stackmark_map::{MarkId, Position, SourceMap, UnitId};
+use stackmark_tvm_asm::{CodeTree, LimitError, Listing, RowKind};
+use tycho_types::cell::Cell;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Instruction {
+    name: &'static str,
+    offset: u16,
+    debug_sections: Vec<MarkId>,
+}
+
+/// Identical cells share one entry, which has the locations of them all: a log cannot tell them apart.
+pub(super) fn mapping(map: &SourceMap, code: &Cell) -> Result<Value, LimitError> {
+    let tree = CodeTree::new(code)?;
+    let mut cells: BTreeMap<String, BTreeMap<u16, Instruction>> = BTreeMap::new();
+    for row in Listing::of(&tree)?.rows.iter().filter(|row| row.kind == RowKind::Instruction) {
+        let offset = row.place.offset.0;
+        let cell = cells.entry(tree.cell(row.place.node).repr_hash().to_string()).or_default();
+        let instruction = Instruction { name: row.mnemonic, offset, debug_sections: Vec::new() };
+        let position = Position::at(UnitId(row.place.node.0), offset.into());
+        cell.entry(offset).or_insert(instruction).debug_sections.extend(sections(map, position));
+    }
+
+    // Offsets already count a dictionary's label, so this table has another use: the package compares hashes as text,
+    // the emulator prints them in upper case, and the package's own tools keep them in lower case.
+    let spellings = cells.keys().map(|hash| json!({ "cell": hash.to_uppercase(), "offset": 0, "dataCell": hash }));
+    let spellings: Vec<Value> = spellings.collect();
+    let cells = cells.into_iter().map(|(hash, cell)| (hash, json!({ "instructions": Vec::from_iter(cell.values()) })));
+    Ok(json!({ "dictionaryCells": spellings, "cells": Value::from_iter(cells) }))
+}
+
+/// The marks that are certainly passed at an instruction, ending with the one whose source it carries out.
+fn sections(map: &SourceMap, position: Position) -> impl Iterator<Item = MarkId> {
+    let owner = map.site(position).and_then(|site| site.owner);
+    map.marks_at(position).filter(move |&id| Some(id) != owner && map[id].guard.is_none()).chain(owner)
+}
