@@ -104,7 +104,8 @@ impl Contract {
     /// A call of the function with this id.
     pub fn get_method(&self, method_id: i32, mut arguments: Vec<Entry>) -> Result<Invocation, ContractError> {
         arguments.push(Entry::integer(method_id));
-        Ok(self.invocation(arguments, self.parameters(0, None)?, GasLimits::fixed(Self::GET_METHOD_GAS)))
+        let invocation = self.invocation(arguments, self.parameters(0, None)?, GasLimits::fixed(Self::GET_METHOD_GAS));
+        Ok(Invocation { jumps_to_library: true, ..invocation })
     }
 
     /// The compute phase of a transaction that receives `message`. No storage fee is taken first.
@@ -145,6 +146,7 @@ impl Contract {
             stack,
             context: vec![parameters],
             gas,
+            jumps_to_library: false,
             ignore_signatures: self.ignore_signatures,
         }
     }

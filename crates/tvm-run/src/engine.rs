@@ -84,10 +84,11 @@ impl Engine {
 
     /// A run of `root`, which equals the invocation's own.
     pub(crate) fn with_root(invocation: &Invocation, root: Cell) -> Self {
-        let Invocation { code: _, data, libraries, stack, context, gas, ignore_signatures } = invocation;
+        let Invocation { code, data, libraries, stack, context, gas, jumps_to_library, ignore_signatures } = invocation;
         let values = |entries: &[Entry]| entries.iter().map(|entry| entry.0.clone()).collect::<Vec<_>>();
-        // Loading the root costs nothing, even through a library. A root that cannot be loaded is jumped to, and fails.
-        let root = if root.is_exotic() { CellBuilder::build_from(root).ok() } else { Some(root) };
+        // Loading the root costs nothing. One that cannot be loaded is jumped to, and fails.
+        let jumps = root.is_exotic() || (code.is_exotic() && *jumps_to_library);
+        let root = if jumps { CellBuilder::build_from(code).ok() } else { Some(root) };
         let mut builder = VmState::builder()
             .with_code(root.unwrap_or_default())
             .with_data(data.clone())

@@ -24,6 +24,9 @@ pub struct Invocation {
     pub context: Vec<Entry>,
     /// Where the run stops.
     pub gas: GasLimits,
+    /// Whether code in a library is reached by a jump that costs gas, as the emulator does for a get method. In a
+    /// transaction it is free.
+    pub jumps_to_library: bool,
     /// Whether every signature check succeeds.
     pub ignore_signatures: bool,
 }

@@ -1,4 +1,4 @@
-//! Storing integers, and checking slices.
+//! Storing and preloading integers, and checking slices.
 //!
 //! `tycho-vm` stores a negative number into an unsigned field as its magnitude, and has other limits for the checks.
 
@@ -24,6 +24,7 @@ pub(super) fn rows() -> Vec<Row> {
         Row::replace(16, 0xcf28..=0xcf2b, store_little_endian),
         Row::replace(16, 0xfa02..=0xfa03, store_variable),
         Row::replace(16, 0xfa06..=0xfa07, store_variable),
+        Row::replace(16, 0xd710..=0xd717, preload_padded),
         Row::replace(16, 0xd741..=0xd743, check_slice),
         Row::replace(16, 0xd745..=0xd747, check_slice),
     ]
@@ -106,6 +107,17 @@ fn store_variable(vm: &mut VmState<'_>, opcode: u32) -> Flow {
     target.store_small_uint(bytes as u8, length_bits)?;
     target.store_bigint_truncate(&value, bytes * 8, signed)?;
     stack.push_raw(builder)?;
+    Ok(0)
+}
+
+/// PLDUZ, which leaves its slice as it is and reads zeros past the end.
+fn preload_padded(vm: &mut VmState<'_>, opcode: u32) -> Flow {
+    let stack = operands(vm, 1)?;
+    let mut slice = stack.fetch(0)?.try_as_cell_slice()?.apply();
+    let bits = 32 * ((opcode & 7) as u16 + 1);
+    let present = bits.min(slice.size_bits());
+    let value = slice.load_bigint(present, false)? << (bits - present);
+    stack.push(value)?;
     Ok(0)
 }
 

@@ -1,17 +1,22 @@
 //! Where `tycho-vm` differs from TON's machine, and what runs in its place.
 //!
-//! One table covers the opcodes. An opcode that is not in it runs in `tycho-vm` untouched. One that is in it either
-//! has its operands checked first, in TON's order, or is executed here. Each row is held to the official emulator by
-//! the differential test.
+//! Two tables cover the opcodes. One replaces instructions, always or in some states. The other checks operands in
+//! TON's order before `tycho-vm` sees them. An opcode in neither runs untouched. Each row is held to the official
+//! emulator by the differential test.
 
+mod actions;
 mod addresses;
 mod cells;
 mod context;
-mod control;
+mod continuations;
 mod curves;
 mod dictionary;
+mod forwarding;
+mod hashes;
 mod operands;
+mod sizes;
 mod stack;
+mod throws;
 
 use std::ops::{Range, RangeInclusive};
 use std::sync::OnceLock;
@@ -19,7 +24,7 @@ use std::sync::OnceLock;
 use tycho_vm::{OwnedCellSlice, VmState};
 
 use self::operands::Rule;
-use crate::fault::{Flow, Raised};
+use crate::fault::{Fault, Flow, Raised};
 
 const PREFIX_BITS: u16 = 24;
 const INSTRUCTION_GAS: u64 = 10;
@@ -52,81 +57,116 @@ impl Opcode {
 /// Executes an instruction that is already paid for and skipped, given all of its bits.
 type Handler = fn(&mut VmState<'_>, u32) -> Flow;
 
+/// Whether an instruction needs its handler in this state.
+type Condition = fn(&VmState<'_>) -> bool;
+
 #[derive(Clone, Copy)]
-enum Remedy {
-    Check(Rule),
-    Replace(Handler),
+struct Replacement {
+    handler: Handler,
+    condition: Option<Condition>,
 }
 
-/// The instructions of one length whose bits are in a range.
-struct Row {
+/// What to do about the instructions of one length whose bits are in a range.
+#[derive(Clone)]
+struct Row<Remedy = Replacement> {
     bits: u16,
-    opcodes: RangeInclusive<u32>,
+    prefixes: Range<u32>,
     remedy: Remedy,
+}
+
+impl<Remedy> Row<Remedy> {
+    fn new(bits: u16, opcodes: RangeInclusive<u32>, remedy: Remedy) -> Self {
+        let padding = PREFIX_BITS - bits;
+        Self { bits, prefixes: opcodes.start() << padding..(opcodes.end() + 1) << padding, remedy }
+    }
 }
 
 impl Row {
     fn replace(bits: u16, opcodes: RangeInclusive<u32>, handler: Handler) -> Self {
-        Self { bits, opcodes, remedy: Remedy::Replace(handler) }
+        Self::new(bits, opcodes, Replacement { handler, condition: None })
     }
 
-    fn prefixes(&self) -> Range<u32> {
-        let padding = PREFIX_BITS - self.bits;
-        self.opcodes.start() << padding..(self.opcodes.end() + 1) << padding
+    fn when(mut self, condition: Condition) -> Self {
+        self.remedy.condition = Some(condition);
+        self
+    }
+}
+
+/// For each first byte, the rows that start with it, in order.
+struct Table<Remedy>(Vec<Vec<Row<Remedy>>>);
+
+impl<Remedy: Clone> Table<Remedy> {
+    fn new(mut rows: Vec<Row<Remedy>>) -> Self {
+        rows.sort_by_key(|row| row.prefixes.start);
+        let mut by_first_byte = vec![Vec::new(); 256];
+        let mut covered = 0;
+        for row in rows {
+            assert!(covered <= row.prefixes.start, "{:x?} has two rows", row.prefixes);
+            covered = row.prefixes.end;
+            for byte in row.prefixes.start >> 16..=(covered - 1) >> 16 {
+                by_first_byte[byte as usize].push(row.clone());
+            }
+        }
+        Self(by_first_byte)
+    }
+
+    #[inline]
+    fn row(&self, opcode: Opcode) -> Option<&Row<Remedy>> {
+        let rows = &self.0[opcode.first(8) as usize];
+        let row = rows.get(rows.partition_point(|row| row.prefixes.end <= opcode.prefix))?;
+        (row.prefixes.start <= opcode.prefix).then_some(row)
     }
 }
 
 pub(crate) struct Corrections {
-    /// For each first byte, the rows that start with it, sorted by their prefixes.
-    by_first_byte: Vec<Vec<(Range<u32>, u16, Remedy)>>,
+    replacements: Table<Replacement>,
+    rules: Table<Rule>,
 }
 
 impl Corrections {
     pub(crate) fn get() -> &'static Self {
-        static TABLE: OnceLock<Corrections> = OnceLock::new();
-        TABLE.get_or_init(|| {
-            let mut rows: Vec<Row> =
-                [operands::rows(), cells::rows(), addresses::rows(), context::rows(), control::rows(), curves::rows(), dictionary::rows()]
-                    .into_iter()
-                    .flatten()
-                    .collect();
-            rows.sort_by_key(|row| row.prefixes().start);
-            let mut by_first_byte = vec![Vec::new(); 256];
-            for (index, row) in rows.iter().enumerate() {
-                let prefixes = row.prefixes();
-                assert!(index == 0 || rows[index - 1].prefixes().end <= prefixes.start, "{prefixes:x?} has two rows");
-                for byte in prefixes.start >> 16..=(prefixes.end - 1) >> 16 {
-                    by_first_byte[byte as usize].push((prefixes.clone(), row.bits, row.remedy));
-                }
-            }
-            Self { by_first_byte }
+        static CORRECTIONS: OnceLock<Corrections> = OnceLock::new();
+        CORRECTIONS.get_or_init(|| {
+            let families = [
+                actions::rows,
+                addresses::rows,
+                cells::rows,
+                context::rows,
+                continuations::rows,
+                curves::rows,
+                dictionary::rows,
+                forwarding::rows,
+                hashes::rows,
+                sizes::rows,
+                stack::rows,
+                throws::rows,
+            ];
+            let replacements = Table::new(families.iter().flat_map(|rows| rows()).collect());
+            Self { replacements, rules: Table::new(operands::rows()) }
         })
     }
 
     /// Executes the instruction that starts with `opcode`.
     #[inline]
     pub(crate) fn execute(&self, vm: &mut VmState<'_>, opcode: Opcode) -> Flow {
-        let rows = &self.by_first_byte[opcode.first(8) as usize];
-        let row = rows.get(rows.partition_point(|(prefixes, ..)| prefixes.end <= opcode.prefix));
-        match row.filter(|(prefixes, ..)| prefixes.start <= opcode.prefix) {
-            Some(&(_, bits, Remedy::Replace(handler))) => {
-                consume(vm, opcode, bits)?;
-                return handler(vm, opcode.first(bits));
-            }
-            Some(&(_, bits, Remedy::Check(rule))) => {
-                if let Err(raised) = rule.check(&vm.stack) {
-                    consume(vm, opcode, bits)?;
-                    return Err(raised.into());
-                }
-            }
-            None => {}
+        if let Some(&Row { bits, remedy: Replacement { handler, condition }, .. }) = self.replacements.row(opcode)
+            && condition.is_none_or(|applies| applies(vm))
+        {
+            consume(vm, opcode, bits)?;
+            return handler(vm, opcode.first(bits));
+        }
+        if let Some(&Row { bits, remedy: rule, .. }) = self.rules.row(opcode)
+            && let Err(raised) = rule.check(&vm.stack)
+        {
+            consume(vm, opcode, bits)?;
+            return Err(raised.into());
         }
         Ok(vm.cp.lookup(opcode.prefix).exec(vm, opcode.prefix, opcode.bits)?)
     }
 }
 
 /// Pays for an instruction and moves past it.
-fn consume(vm: &mut VmState<'_>, opcode: Opcode, bits: u16) -> Result<(), crate::fault::Fault> {
+fn consume(vm: &mut VmState<'_>, opcode: Opcode, bits: u16) -> Result<(), Fault> {
     vm.gas.try_consume(INSTRUCTION_GAS + u64::from(bits))?;
     if opcode.bits < bits {
         return Err(Raised::InvalidOpcode.into());

@@ -8,8 +8,9 @@ use std::ops::RangeInclusive;
 use num_traits::ToPrimitive;
 use tycho_vm::{RcStackValue, Stack, StackValueType};
 
-use self::Operand::{Any, Between, Finite, Is};
-use super::{Remedy, Row};
+use self::Operand::{Any, Between, Count, Finite, Is, Sizable};
+use super::Row;
+use super::stack::MAX_DEPTH;
 use crate::fault::Raised;
 
 #[derive(Clone, Copy)]
@@ -18,18 +19,20 @@ enum Operand {
     Is(StackValueType),
     /// An integer other than NaN.
     Finite,
+    /// The same, but NaN is out of range.
+    Sizable,
     Between(i64, i64),
+    /// A number in a range. Under it lie that many entries, and one more.
+    Count(i64, i64),
 }
 
 const CONT: Operand = Is(StackValueType::Cont);
-const INT: Operand = Is(StackValueType::Int);
-const CELL: Operand = Is(StackValueType::Cell);
 const BITS: Operand = Between(0, 1023);
 const REFS: Operand = Between(0, 4);
 const BYTE: Operand = Between(0, 255);
 const INDEX: Operand = Between(0, 254);
 const SHIFT: Operand = Between(0, 256);
-const DEPTH: Operand = Between(0, (1 << 30) - 1);
+const DEPTH: Operand = Between(0, MAX_DEPTH);
 const ARGUMENTS: Operand = Between(-1, 254);
 const ARITY: Operand = Between(-1, 255);
 const AMOUNT: Operand = Between(0, i64::MAX);
@@ -45,17 +48,23 @@ impl Rule {
         if stack.depth() < self.0.len() {
             return Err(Raised::StackUnderflow);
         }
-        self.0.iter().zip(stack.items.iter().rev()).try_for_each(|(operand, value)| operand.check(value))
+        let mut values = self.0.iter().zip(stack.items.iter().enumerate().rev());
+        values.try_for_each(|(operand, (below, value))| operand.check(value, below))
     }
 }
 
 impl Operand {
     #[inline]
-    fn check(self, value: &RcStackValue) -> Result<(), Raised> {
+    fn check(self, value: &RcStackValue, below: usize) -> Result<(), Raised> {
         let (valid, raised) = match self {
             Any => return Ok(()),
             Is(kind) => (value.raw_ty() == kind as u8, Raised::TypeCheck),
             Finite => (value.as_int().is_some(), Raised::IntegerOverflow),
+            Sizable => (value.as_int().is_some(), Raised::RangeCheck),
+            Count(min, max) => {
+                Between(min, max).check(value, below)?;
+                (value.as_int().and_then(ToPrimitive::to_i64) < Some(below as i64), Raised::StackUnderflow)
+            }
             Between(min, max) => {
                 let number = value.as_int().and_then(ToPrimitive::to_i64);
                 (number.is_some_and(|number| (min..=max).contains(&number)), Raised::RangeCheck)
@@ -73,11 +82,11 @@ type Rules = &'static [(RangeInclusive<u32>, &'static [Operand])];
 
 #[rustfmt::skip]
 const ONE_BYTE: Rules = &[
-    (0x60..=0x62, &[DEPTH]),            // PICK, ROLL, ROLLREV
+    (0x60..=0x62, &[Count(0, MAX_DEPTH)]), // PICK, ROLL, ROLLREV
     (0x63..=0x64, &[DEPTH, DEPTH]),     // BLKSWX, REVX
     (0x65..=0x65, &[DEPTH]),            // DROPX
     (0x67..=0x67, &[DEPTH]),            // XCHGX
-    (0x69..=0x6b, &[DEPTH]),            // CHKDEPTH, ONLYTOPX, ONLYX
+    (0x69..=0x6a, &[DEPTH]),            // CHKDEPTH, ONLYTOPX
     (0xcc..=0xce, &[Any, Any]),         // STREF, STBREFR, STSLICE
     (0xde..=0xe1, &[Any, Any]),         // IF, IFNOT, IFJMP, IFNOTJMP
     (0xe2..=0xe2, &[Any, Any, Any]),    // IFELSE
@@ -111,6 +120,7 @@ const TWO_BYTES: Rules = &[
     (0x6f87..=0x6f87, &[INDEX, Any, Any]),              // SETINDEXVARQ
     (0x6fa2..=0x6fa3, &[Any, Any]),                     // NULLROTRIF(NOT)
     (0x6fa6..=0x6fa7, &[Any, Any]),                     // NULLROTRIF(NOT)2
+    (0xb602..=0xb603, &[Sizable]),                      // BITSIZE, UBITSIZE
     (0xc704..=0xc705, &[Any, Any]),                     // SDLEXCMP, SDEQ
     (0xc708..=0xc70f, &[Any, Any]),                     // SDPFX to SDPSFXREV
     (0xcf10..=0xcf1f, &[Any, Any]),                     // STREF to STBRQ
@@ -135,8 +145,8 @@ const TWO_BYTES: Rules = &[
     (0xd770..=0xd771, &[Between(0, 3)]),                // CHASHIX, CDEPTHIX
     (0xdb38..=0xdb38, &[ARGUMENTS, ARGUMENTS, Any]),    // CALLXVARARGS
     (0xdb39..=0xdb39, &[ARGUMENTS]),                    // RETVARARGS
-    (0xdb3a..=0xdb3a, &[ARGUMENTS, Any]),               // JMPXVARARGS
-    (0xdb3b..=0xdb3b, &[ARGUMENTS, ARGUMENTS, Any]),    // CALLCCVARARGS
+    (0xdb3a..=0xdb3a, &[Count(-1, 254), Any]),          // JMPXVARARGS
+    (0xdb3b..=0xdb3b, &[ARGUMENTS, Count(-1, 254), Any]), // CALLCCVARARGS
     (0xe304..=0xe305, &[Any, Any, Any]),                // CONDSEL(CHK)
     (0xe30d..=0xe30e, &[Any, Any]),                     // IFREFELSE, IFELSEREF
     (0xe314..=0xe314, &[CONT, REPEATS]),                // REPEATBRK
@@ -144,9 +154,7 @@ const TWO_BYTES: Rules = &[
     (0xe318..=0xe318, &[Any, Any]),                     // WHILEBRK
     (0xe380..=0xe3bf, &[Any, Any]),                     // IFBITJMP, IFNBITJMP
     (0xed10..=0xed10, &[BYTE]),                         // RETURNVARARGS
-    (0xed11..=0xed11, &[ARITY, BYTE]),                  // SETCONTVARARGS
-    (0xed12..=0xed12, &[ARITY, Any]),                   // SETNUMVARARGS
-    (0xed1f..=0xed1f, &[ARITY, BYTE]),                  // BLESSVARARGS
+    (0xed1f..=0xed1f, &[ARITY, Count(0, 255)]),         // BLESSVARARGS
     (0xed60..=0xed65, &[Any, Any]),                     // SETCONTCTR
     (0xed67..=0xed67, &[Any, Any]),                     // SETCONTCTR c7
     (0xede0..=0xede0, &[Between(0, 16)]),               // PUSHCTRX
@@ -165,17 +173,11 @@ const TWO_BYTES: Rules = &[
     (0xf840..=0xf840, &[INDEX]),                        // GETGLOBVAR
     (0xf860..=0xf860, &[INDEX, Any]),                   // SETGLOBVAR
     (0xf880..=0xf880, &[Between(0, u32::MAX as i64)]),  // GETEXTRABALANCE
-    (0xf940..=0xf943, &[INT, Any]),                     // CDATASIZE(Q), SDATASIZE(Q)
-    (0xfb00..=0xfb00, &[BYTE, CELL]),                   // SENDRAWMSG
-    (0xfb02..=0xfb02, &[Between(0, 31), Any]),          // RAWRESERVE
-    (0xfb03..=0xfb03, &[Between(0, 31), Any, Any]),     // RAWRESERVEX
-    (0xfb06..=0xfb07, &[Between(0, 31), Any]),          // SETLIBCODE, CHANGELIB
-    (0xfb08..=0xfb08, &[Between(0, 2047), Any]),        // SENDMSG
     (0xfff0..=0xfff0, &[Between(-0x8000, 0x7fff)]),     // SETCPX
 ];
 
-pub(super) fn rows() -> Vec<Row> {
-    let row = |bits, opcodes, operands| Row { bits, opcodes, remedy: Remedy::Check(Rule(operands)) };
+pub(super) fn rows() -> Vec<Row<Rule>> {
+    let row = |bits, opcodes, operands| Row::new(bits, opcodes, Rule(operands));
     let mut rows = Vec::new();
     for (bits, rules) in [(8, ONE_BYTE), (16, TWO_BYTES)] {
         rows.extend(rules.iter().map(|(opcodes, operands)| row(bits, opcodes.clone(), *operands)));
@@ -186,6 +188,13 @@ pub(super) fn rows() -> Vec<Row> {
             rows.push(row(bits + 8, quiet | opcodes.start()..=quiet | opcodes.end(), operands));
         }
         rows.push(row(bits, opcodes, operands));
+    }
+    // BLESSARGS, TRYARGS and CALLCCARGS pass as many entries as their next nibble says.
+    for count in 0..16 {
+        let any: &[Operand] = &[Any; 17];
+        for (bits, first, own) in [(16, 0xee00, 1), (16, 0xf300, 2), (24, 0xdb3600, 1)] {
+            rows.push(row(bits, first | count << 4..=first | count << 4 | 15, &any[..count as usize + own]));
+        }
     }
     // LDIX, LDUX and their forms.
     rows.extend(

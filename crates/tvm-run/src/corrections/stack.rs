@@ -1,4 +1,4 @@
-//! Taking operands and giving results as TON does.
+//! Taking operands and giving results as TON does, and the one stack instruction that `tycho-vm` gets wrong.
 
 use std::ops::RangeInclusive;
 
@@ -6,9 +6,23 @@ use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use tycho_types::cell::{Cell, CellBuilder, CellSliceRange};
 use tycho_types::util::BigIntExt;
-use tycho_vm::{OwnedCellSlice, SafeRc, Stack, VmState};
+use tycho_vm::{OwnedCellSlice, RcStackValue, SafeRc, Stack, VmState};
 
+use super::Row;
+use crate::entry::Held;
 use crate::fault::{Fault, Flow, Raised};
+
+/// The deepest entry that an instruction can name.
+pub(super) const MAX_DEPTH: i64 = (1 << 30) - 1;
+
+pub(super) fn rows() -> Vec<Row> {
+    // ONLYX, which keeps everything when asked to keep nothing.
+    vec![Row::replace(8, 0x6b..=0x6b, |vm, _| {
+        let kept = results(vm).pop_in(0..=MAX_DEPTH)? as usize;
+        operands(vm, kept)?.items.truncate(kept);
+        Ok(0)
+    })]
+}
 
 /// The stack, once it is known to hold `count` operands: TON reports an underflow before any wrong operand.
 pub(super) fn operands<'a>(vm: &'a mut VmState<'_>, count: usize) -> Result<&'a mut Stack, Fault> {
@@ -72,6 +86,10 @@ impl TonStack for Stack {
         }
         Ok(0)
     }
+}
+
+pub(super) fn is_nan(value: &RcStackValue) -> bool {
+    matches!(Held::by(value), Held::NaN)
 }
 
 /// Whether `bits` bits can hold `value`. `tycho-types` ignores the sign of an unsigned one.

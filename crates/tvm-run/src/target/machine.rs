@@ -36,7 +36,7 @@ impl TvmMachine {
             return Err(ProgramError::OtherInvocation { invocation: invoked.to_string(), program: own.to_string() });
         }
         let mut engine = Engine::with_root(invocation, program.code().clone());
-        let mut progress = Progress { position: program.locate(&engine.vm.code, None), ..Progress::default() };
+        let mut progress = Progress { position: program.locate(&mut engine.vm.code, None), ..Progress::default() };
         if let Some(position) = progress.position {
             progress.calls.arrive(position, &program, &mut engine.vm, &mut |_| {});
         }
@@ -113,7 +113,7 @@ impl TvmMachine {
             if step.exception.is_some() && !stopped {
                 events(Event::Catch);
             }
-            progress.position = program.locate(&engine.vm.code, progress.position);
+            progress.position = program.locate(&mut engine.vm.code, progress.position);
             if let Some(position) = progress.position {
                 progress.calls.arrive(position, program, &mut engine.vm, events);
             }

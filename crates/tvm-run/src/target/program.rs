@@ -127,8 +127,16 @@ impl Program {
     /// Inline continuations within one another can end at one offset. The outer end is reached only straight from its
     /// last instruction, a `PUSHCONT`; whatever else arrives there is in the innermost.
     #[inline]
-    pub(super) fn locate(&self, code: &OwnedCellSlice, previous: Option<Position>) -> Option<Position> {
-        let unit = *self.unit_at.get(&address_of(code.cell().as_ref()))?;
+    pub(super) fn locate(&self, code: &mut OwnedCellSlice, previous: Option<Position>) -> Option<Position> {
+        let unit = match self.unit_at.get(&address_of(code.cell().as_ref())) {
+            Some(&unit) => unit,
+            // The whole program, reached through a library or `MYCODE`: go on in the copies.
+            None if code.cell().repr_hash() == self.code().repr_hash() => {
+                *code = OwnedCellSlice::from((code.range(), self.code().clone()));
+                UnitId(NodeId::ROOT.0)
+            }
+            None => return None,
+        };
         let offset = u32::from(code.range().offset_bits());
         if !code.range().is_data_empty() {
             return Some(Position::at(unit, offset));

@@ -31,7 +31,10 @@ fn order() -> BigInt {
 }
 
 fn point(encoded: &Integer) -> Option<RistrettoPoint> {
-    CompressedRistretto(word(encoded).ok()?).decompress()
+    let mut bytes = word(encoded).ok()?;
+    // TON's libsodium ignores this bit.
+    bytes[31] &= 0x7f;
+    CompressedRistretto(bytes).decompress()
 }
 
 fn factor(value: &Integer) -> Option<Scalar> {
@@ -68,11 +71,11 @@ fn compute(vm: &mut VmState<'_>, operation: u32, quiet: bool) -> Flow {
         VALIDATE => point(&top),
         ADD => point(&below).zip(point(&top)).map(|(left, right)| left + right),
         SUBTRACT => point(&below).zip(point(&top)).map(|(left, right)| left - right),
-        // Until TVM 14, zero or NaN times anything is the identity, and the identity is no other product.
-        MULTIPLY => match factor(&top).filter(|&factor| factor != Scalar::ZERO) {
-            Some(factor) => point(&below).map(|point| point * factor).filter(|product| !product.is_identity()),
-            None => Some(RistrettoPoint::identity()),
-        },
+        // Until TVM 14, zero times anything is the identity, and the identity is no other product.
+        MULTIPLY => factor(&top).and_then(|factor| match factor == Scalar::ZERO {
+            true => Some(RistrettoPoint::identity()),
+            false => point(&below).map(|point| point * factor).filter(|product| !product.is_identity()),
+        }),
         _ => factor(&top).map(|factor| RistrettoPoint::mul_base(&factor)),
     };
     if let Some(result) = result.filter(|_| operation != VALIDATE) {

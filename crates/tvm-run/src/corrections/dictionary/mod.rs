@@ -7,7 +7,7 @@ mod prefix_code;
 mod trie;
 
 use num_bigint::{BigInt, Sign};
-use tycho_types::cell::{CellBuilder, CellSlice};
+use tycho_types::cell::{Cell, CellBuilder, CellSlice};
 use tycho_types::dict::SetMode;
 use tycho_vm::{GasConsumer, OrdCont, OwnedCellSlice, SafeRc, Stack, VmState};
 
@@ -133,16 +133,26 @@ impl Value {
     /// Pushes the value, if there is one, and tells whether there was.
     fn push(self, stack: &mut Stack, value: Option<OwnedCellSlice>) -> Result<bool, Fault> {
         let Some(value) = value else { return Ok(false) };
-        let contents = value.apply();
         match self {
-            Self::Reference if (contents.size_bits(), contents.size_refs()) != (0, 1) => {
-                return Err(Raised::Dictionary.into());
-            }
-            Self::Reference => stack.push(contents.get_reference_cloned(0)?)?,
+            Self::Reference => stack.push(only_reference(&value)?)?,
             Self::Slice | Self::Builder => stack.push(value)?,
         }
         Ok(true)
     }
+}
+
+fn only_reference(value: &OwnedCellSlice) -> Result<Cell, Fault> {
+    let contents = value.apply();
+    if (contents.size_bits(), contents.size_refs()) != (0, 1) {
+        return Err(Raised::Dictionary.into());
+    }
+    Ok(contents.get_reference_cloned(0)?)
+}
+
+/// The cell under a key in a dictionary of references with 32-bit keys.
+pub(super) fn reference_at(root: Option<Cell>, key: Option<i32>, gas: &GasConsumer<'_>) -> Result<Option<Cell>, Fault> {
+    let trie = Trie { root, key_bits: 32, shape: Shape::Fixed, gas };
+    look_up(&trie, key.and_then(|key| Key::Signed.encode(&key.into(), 32)))?.as_ref().map(only_reference).transpose()
 }
 
 /// Pops the key length and the dictionary, the top two of `count` operands.

@@ -5,6 +5,7 @@ use tycho_vm::{OwnedCellSlice, SafeRc, Stack, VmState};
 use super::trie::{Shape, Trie};
 use super::{MAX_KEY_BITS, data_of, enter, finish, open, set_mode};
 use crate::corrections::Row;
+use crate::corrections::continuations::take_reference;
 use crate::corrections::stack::TonStack;
 use crate::fault::{Fault, Flow, Raised};
 
@@ -64,8 +65,7 @@ fn get(vm: &mut VmState<'_>, opcode: u32) -> Flow {
 
 /// PFXDICTCONSTGETJMP, also called PFXDICTSWITCH
 fn switch(vm: &mut VmState<'_>, opcode: u32) -> Flow {
-    let root = vm.code.apply().get_reference_cloned(0).map_err(|_| Raised::InvalidOpcode)?;
-    vm.code.range_mut().skip_first(0, 1)?;
+    let root = take_reference(vm)?;
     let trie = Trie { root: Some(root), key_bits: opcode as u16 & 0x3ff, shape: Shape::PrefixCode, gas: &vm.gas };
     match split(SafeRc::make_mut(&mut vm.stack), &trie)? {
         Some(code) => enter(vm, code, false),

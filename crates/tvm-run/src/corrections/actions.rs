@@ -1,0 +1,73 @@
+//! The instructions that add to the list of actions.
+//!
+//! `tycho-vm` looks into messages where TON does not, and has other codes for bad amounts and modes.
+
+use num_traits::Signed;
+use tycho_types::cell::{Cell, CellBuilder, Store};
+use tycho_types::num::Tokens;
+use tycho_vm::{SafeRc, VmState};
+
+use super::Row;
+use super::stack::{TonStack, fits, operands};
+use crate::fault::{Flow, Raised};
+
+const SEND_TAG: u32 = 0x0ec3_c86d;
+const RESERVE_TAG: u32 = 0x36e6_b809;
+const LIBRARY_TAG: u32 = 0x26fa_1dd4;
+
+pub(super) fn rows() -> Vec<Row> {
+    vec![
+        // SENDRAWMSG
+        Row::replace(16, 0xfb00..=0xfb00, |vm, _| {
+            let stack = operands(vm, 2)?;
+            let (mode, message) = (stack.pop_in(0..=255)? as u8, stack.pop_cell()?);
+            send(vm, mode, &message)
+        }),
+        Row::replace(16, 0xfb02..=0xfb03, reserve),
+        Row::replace(16, 0xfb06..=0xfb07, change_library),
+    ]
+}
+
+fn append(vm: &mut VmState<'_>, action: impl Store) -> Flow {
+    let actions = &mut vm.cr.d[1];
+    *actions = Some(CellBuilder::build_from_ext((actions.clone().unwrap_or_default(), action), &vm.gas)?);
+    Ok(0)
+}
+
+pub(super) fn send(vm: &mut VmState<'_>, mode: u8, message: &Cell) -> Flow {
+    append(vm, (SEND_TAG, mode, message))
+}
+
+/// RAWRESERVE, RAWRESERVEX
+fn reserve(vm: &mut VmState<'_>, opcode: u32) -> Flow {
+    let has_extra = opcode & 1 == 1;
+    let stack = operands(vm, 2 + usize::from(has_extra))?;
+    let mode = stack.pop_in(0..=31)? as u8;
+    let extra = if has_extra { stack.pop_maybe_cell()? } else { None };
+    let amount = stack.pop_int()?;
+    if amount.is_negative() {
+        return Err(Raised::RangeCheck.into());
+    }
+    let amount = u128::try_from(&*amount).map(Tokens::new).ok().filter(Tokens::is_valid);
+    append(vm, (RESERVE_TAG, mode, amount.ok_or(Raised::CellOverflow)?, extra))
+}
+
+/// SETLIBCODE, CHANGELIB
+fn change_library(vm: &mut VmState<'_>, opcode: u32) -> Flow {
+    const BOUNCE_ON_FAILURE: u8 = 16;
+    let stack = operands(vm, 2)?;
+    let mode = stack.pop_in(0..=31)? as u8;
+    if mode & !BOUNCE_ON_FAILURE > 2 {
+        return Err(Raised::RangeCheck.into());
+    }
+    if opcode & 1 == 0 {
+        let code = SafeRc::unwrap_or_clone(stack.pop_cell()?);
+        return append(vm, (LIBRARY_TAG, mode << 1 | 1, code));
+    }
+    let mut hash = CellBuilder::new();
+    match stack.pop_int()? {
+        value if fits(&value, 256, false) => hash.store_bigint_truncate(&value, 256, false)?,
+        _ => return Err(Raised::RangeCheck.into()),
+    }
+    append(vm, (LIBRARY_TAG, mode << 1, hash))
+}

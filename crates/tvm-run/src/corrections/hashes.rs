@@ -1,0 +1,91 @@
+//! `HASHEXT`, for which `tycho-vm` lacks Keccak, and the operands of Ed25519 signatures.
+
+use sha2::digest::DynDigest;
+use tycho_types::cell::CellDataBuilder;
+use tycho_vm::{SafeRc, Stack, VmState};
+
+use super::Row;
+use super::stack::{TonStack, fits, is_nan, operands};
+use crate::Entry;
+use crate::fault::{Flow, Raised};
+
+pub(super) fn rows() -> Vec<Row> {
+    vec![
+        Row::replace(24, 0xf90400..=0xf907ff, hash),
+        Row::replace(16, 0xf910..=0xf911, refuse_signature).when(|vm| vm.stack.items.iter().rev().take(3).any(is_nan)),
+    ]
+}
+
+/// A hash function, and how many bytes it takes for a unit of gas.
+fn function(id: i64) -> Result<(Box<dyn DynDigest>, u64), Raised> {
+    Ok(match id {
+        0 => (Box::new(sha2::Sha256::default()), 33),
+        1 => (Box::new(sha2::Sha512::default()), 16),
+        2 => (Box::new(blake2::Blake2b512::default()), 19),
+        3 => (Box::new(sha3::Keccak256::default()), 11),
+        4 => (Box::new(sha3::Keccak512::default()), 6),
+        _ => return Err(Raised::RangeCheck),
+    })
+}
+
+/// HASHEXT, HASHEXTR, HASHEXTA, HASHEXTAR
+fn hash(vm: &mut VmState<'_>, opcode: u32) -> Flow {
+    let (reversed, appends, id) = (opcode & 0x100 != 0, opcode & 0x200 != 0, i64::from(opcode & 0xff));
+    operands(vm, if id == 255 { 2 } else { 0 })?;
+    let stack = SafeRc::make_mut(&mut vm.stack);
+    let id = if id == 255 { stack.pop_in(0..=254)? } else { id };
+    let count = stack.pop_in(0..=stack.depth() as i64 - 1 - i64::from(appends))? as usize;
+    let (mut function, bytes_per_gas) = function(id)?;
+    let mut parts = stack.items.split_off(stack.depth() - count);
+    if reversed {
+        parts.reverse();
+    }
+
+    // Parts need not end on a byte, so whole bytes are hashed as they fill up.
+    let (mut pending, mut bytes) = (CellDataBuilder::new(), 0);
+    for part in &parts {
+        let bits = match part.as_cell_slice() {
+            Some(slice) => slice.apply(),
+            None => part.try_as_cell_builder()?.as_data_slice(),
+        };
+        let total = bytes + u64::from(pending.size_bits() + bits.size_bits()) / 8;
+        vm.gas.try_consume(1 + total / bytes_per_gas - bytes / bytes_per_gas)?;
+        bytes = total;
+        let mut rest = bits;
+        while !rest.is_data_empty() {
+            pending.store_slice_data(rest.load_prefix(rest.size_bits().min(512), 0)?)?;
+            let (whole, partial) = pending.raw_data().split_at(usize::from(pending.size_bits() / 8));
+            function.update(whole);
+            pending = CellDataBuilder::from_raw_data(partial, pending.size_bits() % 8)?;
+        }
+    }
+    if pending.size_bits() > 0 {
+        return Err(Raised::CellUnderflow.into());
+    }
+    push_digest(stack, &function.finalize(), appends)
+}
+
+fn push_digest(stack: &mut Stack, digest: &[u8], appends: bool) -> Flow {
+    let integer = |word| Entry::integer(num_bigint::BigUint::from_bytes_be(word));
+    if appends {
+        let mut builder = stack.pop_builder()?;
+        SafeRc::make_mut(&mut builder).store_raw(digest, 8 * digest.len() as u16)?;
+        stack.push_raw(builder)?;
+    } else {
+        stack.push_raw(if digest.len() == 32 { integer(digest) } else { Entry::tuple(digest.chunks(32).map(integer)) }.0)?;
+    }
+    Ok(0)
+}
+
+/// CHKSIGNU and CHKSIGNS with NaN among their operands, which is out of range once all else is in order.
+fn refuse_signature(vm: &mut VmState<'_>, opcode: u32) -> Flow {
+    let stack = operands(vm, 3)?;
+    stack.pop_int_or_nan()?;
+    let signature_bits = stack.pop_cs()?.range().size_bits();
+    let is_short = if opcode & 1 == 1 {
+        stack.pop_cs()?.range().size_bits() % 8 != 0 || signature_bits < 512
+    } else {
+        stack.pop_int_or_nan()?.is_some_and(|hash| fits(&hash, 256, false)) && signature_bits < 512
+    };
+    Err(if is_short { Raised::CellUnderflow } else { Raised::RangeCheck }.into())
+}
