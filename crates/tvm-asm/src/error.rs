@@ -1,6 +1,8 @@
 //! Why Fift text does not assemble.
 
 use crate::limits::LimitError;
+use crate::literal::write_number;
+use crate::table::{Field, Form, Number};
 
 /// A problem, and where in the text it is.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,6 +60,37 @@ pub enum ErrorKind {
     /// The code is too large.
     #[error(transparent)]
     Limit(#[from] LimitError),
+}
+
+impl ErrorKind {
+    /// A file that is not Fift may have very long words, with anything in them.
+    pub(crate) fn unknown(word: &str) -> Self {
+        let mut shown: String = word.chars().take(60).map(|c| if c.is_control() { '?' } else { c }).collect();
+        shown.extend(word.chars().nth(60).map(|_| "..."));
+        Self::UnknownWord(shown)
+    }
+
+    /// None of `forms` holds these numbers.
+    pub(crate) fn operands(word: &'static str, forms: &[&Form], numbers: &[Number]) -> Self {
+        let ranges = forms.iter().map(|form| form.fields.iter().map(range).collect::<Vec<_>>().join(" "));
+        let expected = ranges.filter(|ranges| !ranges.is_empty()).collect::<Vec<_>>().join(" or ");
+        Self::Operand { word, expected, found: numbers.iter().copied().map(spelled).collect::<Vec<_>>().join(" ") }
+    }
+}
+
+pub(crate) fn spelled(number: Number) -> String {
+    let mut text = String::new();
+    write_number(&mut text, number);
+    text
+}
+
+fn range(field: &Field) -> String {
+    let [min, max] = [field.min, field.max].map(|end| spelled(Number { kind: field.kind, value: end * field.scale }));
+    match field.scale {
+        _ if min == max => min,
+        1 => format!("{min}..{max}"),
+        step => format!("{min}..{max} in steps of {step}"),
+    }
 }
 
 fn operands(count: usize) -> String {

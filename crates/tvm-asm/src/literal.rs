@@ -58,9 +58,9 @@ pub(crate) fn as_string(slice: &CellSlice<'_>) -> Option<String> {
 /// Reads what stands between the braces of `x{...}` (4 bits a digit) or `b{...}` (1 bit).
 pub(crate) fn read_bits(digits: &str, digit_bits: u16) -> Option<CellBuilder> {
     let (digits, tagged) = digits.strip_suffix('_').filter(|_| digit_bits == 4).map_or((digits, false), |d| (d, true));
-    let digits = if tagged { digits.trim_end_matches('0') } else { digits };
+    let digits = if tagged { digits.trim_end_matches(['0', ' ', '\t']) } else { digits };
     let mut builder = CellBuilder::new();
-    for (index, letter) in digits.char_indices() {
+    for (index, letter) in digits.char_indices().filter(|&(_, letter)| letter != ' ' && letter != '\t') {
         let digit = letter.to_digit(1 << digit_bits)? as u8;
         let tag_bits = if tagged && index + 1 == digits.len() { digit.trailing_zeros() as u16 + 1 } else { 0 };
         builder.store_small_uint(digit >> tag_bits, digit_bits - tag_bits).ok()?;

@@ -1,0 +1,151 @@
+//! Opening and closing blocks and programs.
+
+use std::mem;
+use std::rc::Rc;
+
+use super::lexer::Position;
+use super::program::Program;
+use super::stack::{Shape, Value};
+use super::words::{Closer, Opener};
+use super::{Interpreter, Result};
+use crate::assembly::{Construct, Guard};
+use crate::code::Code;
+use crate::error::ErrorKind;
+use crate::layout::{self, Conditional, LABEL_ROOM};
+use crate::limits::{LimitError, MAX_NESTING};
+use crate::writer::Writer;
+
+/// An open block or program, and what it interrupted.
+pub(super) struct Frame {
+    pub word: &'static str,
+    pub position: Position,
+    /// `None` for a program.
+    pub opener: Option<Opener>,
+    /// The block before `}>ELSE<{`, `}>DO<{` or `}>CATCH<{`.
+    first: Option<Rc<Code>>,
+    /// The id of the procedure that the block defines.
+    id: i64,
+    outer: Writer,
+    outer_floor: usize,
+}
+
+impl Conditional {
+    pub(crate) fn construct(self) -> Construct {
+        match (self.guard, self.jumps) {
+            (Guard::NonZero, false) => Construct::If,
+            (Guard::Zero, false) => Construct::IfNot,
+            (Guard::NonZero, true) => Construct::IfJmp,
+            (Guard::Zero, true) => Construct::IfNotJmp,
+        }
+    }
+}
+
+impl Interpreter<'_> {
+    pub(super) fn open(&mut self, opener: Option<Opener>) -> Result {
+        let (mut id, mut reserved) = (0, 0);
+        match opener {
+            None => self.programs.push(Program::default()),
+            Some(Opener::Plain) => {}
+            Some(Opener::Procedure(_)) => {
+                self.program()?;
+                self.stack.exactly(1)?;
+                (id, reserved) = (self.stack.small(i64::MIN, i64::MAX)?, LABEL_ROOM);
+            }
+            Some(_) => self.in_code().and_then(|()| self.stack.exactly(0))?,
+        }
+        let (word, position) = (self.stack.word, self.lexer.position);
+        let outer = mem::replace(&mut self.writer, Writer::reserving(reserved));
+        self.enter(Frame { word, position, opener, first: None, id, outer, outer_floor: self.stack.floor })
+    }
+
+    fn enter(&mut self, frame: Frame) -> Result {
+        if self.frames.len() > MAX_NESTING.into() {
+            return Err(LimitError::Nesting.into());
+        }
+        self.stack.floor += self.stack.depth();
+        self.frames.push(frame);
+        Ok(())
+    }
+
+    /// Goes back to the enclosing block. The frame's `outer` is then the block that was open.
+    fn leave(&mut self) -> Result<Frame> {
+        let word = self.stack.word;
+        let mut frame = self.frames.pop().ok_or_else(|| ErrorKind::Structure(format!("`{word}` closes nothing")))?;
+        self.stack.exactly(0)?;
+        self.stack.floor = frame.outer_floor;
+        mem::swap(&mut self.writer, &mut frame.outer);
+        Ok(frame)
+    }
+
+    fn cannot_close(&self, frame: &Frame) -> ErrorKind {
+        let (closer, opener, line) = (self.stack.word, frame.word, frame.position.line);
+        ErrorKind::Structure(format!("`{closer}` cannot close the `{opener}` of line {line}"))
+    }
+
+    pub(super) fn close_program(&mut self, shape: Shape) -> Result {
+        let frame = self.leave()?;
+        let program =
+            self.programs.pop().filter(|_| frame.opener.is_none()).ok_or_else(|| self.cannot_close(&frame))?;
+        self.stack.push(Value::Code(layout::dispatcher(program.finish(self.remove_unused)?)?, shape));
+        Ok(())
+    }
+
+    pub(super) fn close(&mut self, closer: Closer) -> Result {
+        const END: Closer = Closer::End(Shape::Builder);
+        let mut frame = self.leave()?;
+        let code = mem::take(&mut frame.outer).finish()?;
+        let (mut word, line) = (frame.word, frame.position.line);
+        let (opener, closer) = match (frame.opener, closer) {
+            (Some(Opener::Plain), Closer::As(opener)) => {
+                self.in_code().and_then(|()| self.stack.exactly(0))?;
+                word = self.stack.word;
+                (opener, END)
+            }
+            (Some(opener), _) => (opener, closer),
+            (None, _) => return Err(self.cannot_close(&frame)),
+        };
+        let writer = &mut self.writer;
+        match (opener, frame.first.take(), closer) {
+            (Opener::Plain, _, Closer::End(shape)) => {
+                self.stack.push(Value::Code(code, shape));
+                Ok(())
+            }
+            (Opener::Procedure(definition), _, END) => self.program()?.define(frame.id, definition.routine(code)),
+            (Opener::Conditional(Conditional { jumps: false, .. }), None, Closer::Else)
+            | (Opener::While(..), None, Closer::Do)
+            | (Opener::Try, None, Closer::Catch) => {
+                let outer = mem::take(writer);
+                self.enter(Frame { first: Some(code), outer, ..frame })
+            }
+            (Opener::Conditional(conditional), None, END) => {
+                writer.begin(word, conditional.construct(), line).conditional(conditional, code)
+            }
+            (Opener::Conditional(Conditional { jumps: false, guard, .. }), None, Closer::ElseRest) => {
+                let conditional = Conditional::new(guard, true);
+                writer.begin(word, conditional.construct(), line).conditional(conditional, code)
+            }
+            (Opener::Conditional(Conditional { guard: Guard::NonZero, .. }), Some(first), END) => {
+                writer.begin(word, Construct::IfElse, line).if_else(first, code)
+            }
+            (Opener::Conditional(_), Some(first), END) => {
+                writer.begin(word, Construct::IfNotElse, line).if_else(code, first).map(|()| writer.swap_held())
+            }
+            (Opener::Push(then, construct), _, END) => push(writer.begin(word, construct, line), [code], then),
+            (Opener::While(then, _), Some(first), END) => {
+                push(writer.begin(word, Construct::While, line), [first, code], Some(then))
+            }
+            (Opener::While(_, then), None, Closer::DoRest) => {
+                push(writer.begin(word, Construct::While, line), [code], Some(then))
+            }
+            (Opener::Try, Some(first), END) => {
+                push(writer.begin(word, Construct::Try, line), [first, code], Some("TRY"))
+            }
+            _ => Err(self.cannot_close(&frame)),
+        }
+    }
+}
+
+fn push<const N: usize>(writer: &mut Writer, bodies: [Rc<Code>; N], then: Option<&'static str>) -> Result {
+    bodies.into_iter().try_for_each(|body| writer.push_continuation(body))?;
+    then.map_or(Ok(()), |mnemonic| writer.simple(mnemonic, &[]))
+}
