@@ -101,6 +101,22 @@ pub(crate) struct Conditional {
 }
 
 impl Conditional {
+    pub const ALL: [Self; 4] = [
+        Self::new(Guard::NonZero, false),
+        Self::new(Guard::Zero, false),
+        Self::new(Guard::NonZero, true),
+        Self::new(Guard::Zero, true),
+    ];
+
+    pub fn construct(self) -> Construct {
+        match (self.guard, self.jumps) {
+            (Guard::NonZero, false) => Construct::If,
+            (Guard::Zero, false) => Construct::IfNot,
+            (Guard::NonZero, true) => Construct::IfJmp,
+            (Guard::Zero, true) => Construct::IfNotJmp,
+        }
+    }
+
     pub const fn new(guard: Guard, jumps: bool) -> Self {
         let (without_body, with_pushed, with_ref) = match (guard, jumps) {
             (Guard::NonZero, false) => ("DROP", "IF", "IFREF"),

@@ -29,17 +29,6 @@ pub(super) struct Frame {
     outer_floor: usize,
 }
 
-impl Conditional {
-    pub(crate) fn construct(self) -> Construct {
-        match (self.guard, self.jumps) {
-            (Guard::NonZero, false) => Construct::If,
-            (Guard::Zero, false) => Construct::IfNot,
-            (Guard::NonZero, true) => Construct::IfJmp,
-            (Guard::Zero, true) => Construct::IfNotJmp,
-        }
-    }
-}
-
 impl Interpreter<'_> {
     pub(super) fn open(&mut self, opener: Option<Opener>) -> Result {
         let (mut id, mut reserved) = (0, 0);

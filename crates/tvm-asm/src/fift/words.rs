@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::data::{APPENDICES, Appendix, COMPUTATIONS, Computation};
 use super::stack::Shape;
-use crate::assembly::{Construct, Guard};
+use crate::assembly::Construct;
 use crate::layout::{Conditional, Definition, Fused};
 use crate::table::{Entry, Number, TABLE};
 
@@ -166,9 +166,7 @@ fn macros(define: Define<'_, Emit>) {
 }
 
 fn blocks(define: Define<'_, Word>) {
-    let conditionals = [(Guard::NonZero, false), (Guard::Zero, false), (Guard::NonZero, true), (Guard::Zero, true)]
-        .map(|(guard, jumps)| Conditional::new(guard, jumps))
-        .map(|conditional| (conditional.with_pushed, Opener::Conditional(conditional)));
+    let conditionals = Conditional::ALL.map(|conditional| (conditional.with_pushed, Opener::Conditional(conditional)));
     let pushes = [
         ("REPEAT", Construct::Repeat),
         ("REPEATBRK", Construct::Repeat),
