@@ -31,7 +31,7 @@ pub(super) fn parse_wrapped(file: &[u8]) -> Result<Container<'_>> {
     let mut rest = file;
     while !rest.is_empty() {
         let (mut consumed, section) = match parser.parse(rest, false)? {
-            Chunk::NeedMoreData(missing) => return Err(cut(missing as u64)),
+            Chunk::NeedMoreData(missing) => return Err(cut(missing)),
             Chunk::Parsed { consumed, payload } => (consumed, payload),
         };
         match section {

@@ -1,0 +1,179 @@
+//! The assemblies that an image refers to, and their PDBs. Each is checked to be of the image's own build.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use stackmark_cil::{Container, Metadata, Pdb, Table, Token, rows};
+
+use super::{Image, cached, file_name};
+use crate::{Error, Header, ModuleIndex, Result, SectionId};
+
+/// An assembly: the image's own, a component, or one whose generic code the image instantiates.
+pub struct Assembly<'a> {
+    /// Its file.
+    pub path: PathBuf,
+    /// That file, which holds its IL.
+    pub container: Container<'a>,
+    /// Its metadata.
+    pub metadata: Metadata<'a>,
+    pdb: OnceCell<Result<Option<Pdb<'a>>>>,
+}
+
+impl<'a> Assembly<'a> {
+    fn new(path: &Path, container: &Container<'a>, metadata: Metadata<'a>) -> Self {
+        Self { path: path.to_owned(), container: container.clone(), metadata, pdb: OnceCell::new() }
+    }
+}
+
+pub(super) struct Modules<'a> {
+    own: Option<Assembly<'a>>,
+    manifest: Option<Assembly<'a>>,
+    /// By module index.
+    others: Vec<OnceCell<Result<Option<Box<Assembly<'a>>>>>>,
+}
+
+fn reference_count(assembly: Option<&Assembly<'_>>) -> u32 {
+    assembly.map_or(0, |assembly| assembly.metadata.row_count(Table::AssemblyRef))
+}
+
+impl<'a> Modules<'a> {
+    pub fn new(path: &Path, container: &Container<'a>, header: &Header) -> Result<Self> {
+        let assembly = |metadata| Assembly::new(path, container, metadata);
+        let single = header.core.section(SectionId::COMPONENTS).is_none();
+        let own = single.then(|| container.metadata()).transpose()?.map(assembly);
+        let manifest = header.core.section(SectionId::MANIFEST).filter(|place| place.size > 0);
+        let manifest =
+            manifest.map(|place| Metadata::parse(container.bytes(place, "manifest")?)).transpose()?.map(assembly);
+        let count = reference_count(own.as_ref()) + reference_count(manifest.as_ref()) + 2;
+        Ok(Self { own, manifest, others: (0..count).map(|_| OnceCell::new()).collect() })
+    }
+
+    fn manifest_index(&self) -> u32 {
+        reference_count(self.own.as_ref()) + 1
+    }
+}
+
+impl ModuleIndex {
+    /// The index of a composite image's component, counted from 0.
+    pub const fn of_component(component: u32) -> Self {
+        Self(component + 2)
+    }
+}
+
+impl<'a> Image<'a> {
+    /// The assembly with this index; `None` if its file is not beside the image.
+    pub fn assembly(&self, index: ModuleIndex) -> Result<Option<&Assembly<'a>>> {
+        let modules = &self.modules;
+        if index == ModuleIndex::OWN && !self.is_composite() {
+            return Ok(modules.own.as_ref());
+        }
+        if index.0 == modules.manifest_index() {
+            return Ok(modules.manifest.as_ref());
+        }
+        let cell = modules.others.get(index.0 as usize);
+        let cell =
+            cell.ok_or_else(|| Error::malformed("signature", "it names a module that the image does not list"))?;
+        Ok(cached(cell, || self.find_assembly(index))?.as_deref())
+    }
+
+    /// The simple name of the assembly with this index, whether or not its file is there.
+    pub fn assembly_name(&self, index: ModuleIndex) -> Result<&'a str> {
+        let (lister, row) = match index.0.checked_sub(self.modules.manifest_index()) {
+            None => (&self.modules.own, index.0),
+            Some(row) => (&self.modules.manifest, row),
+        };
+        match lister {
+            Some(lister) if row == 0 => Ok(lister.metadata.assembly_name()?.unwrap_or_default()),
+            Some(Assembly { metadata, .. }) => {
+                Ok(metadata.string(metadata.get::<rows::AssemblyRef>(Token::new(Table::AssemblyRef, row))?.name)?)
+            }
+            // In a composite, only the methods of built-in types come without a module.
+            None if index == ModuleIndex::OWN => Ok("System.Private.CoreLib"),
+            None => Err(Error::malformed("ReadyToRun header", "it lacks the manifest that names its assemblies")),
+        }
+    }
+
+    fn find_assembly(&self, index: ModuleIndex) -> Result<Option<Box<Assembly<'a>>>> {
+        let name = file_name(self.assembly_name(index)?);
+        let mvids = self.section(SectionId::MANIFEST_MVIDS, "manifest MVIDs")?.rest().as_chunks::<16>().0;
+        let listed = index.0.checked_sub(self.modules.manifest_index() + 1).and_then(|row| mvids.get(row as usize));
+        // Zeros stand for an assembly whose exact build the code does not depend on.
+        let mvid = listed.filter(|&&mvid| mvid != [0; 16]);
+
+        let mut refusal = None;
+        for path in ["wasm", "dll"].map(|extension| self.path.with_file_name(format!("{name}.{extension}"))) {
+            let open = || {
+                let Some(file) = self.files.find(&path)? else { return Ok(None) };
+                let container = Container::parse(file)?;
+                let metadata = container.metadata()?;
+                if mvid.is_some_and(|mvid| metadata.mvid() != Ok(*mvid)) {
+                    return Err(Error::ForeignComponent);
+                }
+                Ok(Some(Box::new(Assembly::new(&path, &container, metadata))))
+            };
+            match open() {
+                Ok(None) => {}
+                Ok(found) => return Ok(found),
+                Err(error) => refusal = refusal.or(Some(error.in_file(&path))),
+            }
+        }
+        refusal.map_or(Ok(None), Err)
+    }
+
+    /// The assemblies that were compiled into the image: its own, or the components of a composite.
+    pub fn compiled_modules(&self) -> Result<Vec<ModuleIndex>> {
+        if !self.is_composite() {
+            return Ok(vec![ModuleIndex::OWN]);
+        }
+        let count = self.section(SectionId::COMPONENTS, "ComponentAssemblies section")?.rest().len() / 16;
+        Ok((0..count as u32).map(ModuleIndex::of_component).collect())
+    }
+
+    /// The PDB of an assembly: one that the options name, else the embedded one, else one beside it. A PDB that is
+    /// named like the assembly's and belongs to another build is an error, unless the right one is found too.
+    pub fn pdb<'i>(&self, assembly: &'i Assembly<'a>) -> Result<Option<&'i Pdb<'a>>> {
+        Ok(cached(&assembly.pdb, || self.find_pdb(assembly))?.as_ref())
+    }
+
+    fn find_pdb(&self, assembly: &Assembly<'a>) -> Result<Option<Pdb<'a>>> {
+        let container = &assembly.container;
+        let Some(reference) = container.pdb_reference()? else { return Ok(None) };
+        let name = file_name(reference.path);
+        let open = |path: &Path| {
+            let parse = || self.files.find(path)?.map(|bytes| Ok(Pdb::parse_for(bytes, container)?)).transpose();
+            parse().map_err(|error: Error| error.in_file(path))
+        };
+
+        // A file that the user names may be meant for another assembly, so that its refusal is not this one's.
+        let (folders, files): (Vec<_>, Vec<_>) = self.options.pdbs.iter().partition(|path| path.is_dir());
+        if let Some(pdb) = files.into_iter().find_map(|file| open(file).ok().flatten()) {
+            return Ok(Some(pdb));
+        }
+        if let Some(bytes) = container.embedded_pdb()? {
+            let bytes = self.files.insert(assembly.path.join("embedded.pdb"), bytes);
+            return Ok(Some(Pdb::parse_for(bytes, container)?));
+        }
+        let beside = [assembly.path.with_extension("pdb"), assembly.path.with_file_name(name)];
+        let mut refusal = None;
+        for path in folders.into_iter().map(|folder| folder.join(name)).chain(beside) {
+            match open(&path) {
+                Ok(None) => {}
+                Ok(found) => return Ok(found),
+                Err(error) => refusal = refusal.or(Some(error)),
+            }
+        }
+        refusal.map_or(Ok(None), Err)
+    }
+
+    /// Refuses a PDB file that belongs to none of the compiled assemblies.
+    pub fn check_pdb(&self, path: &Path) -> Result<()> {
+        let bytes = self.files.read(path)?;
+        let mut verdict = Err(stackmark_cil::Error::NoPdbId);
+        for module in self.compiled_modules()? {
+            if let (Err(_), Some(assembly)) = (&verdict, self.assembly(module)?) {
+                verdict = Pdb::parse_for(bytes, &assembly.container).map(drop);
+            }
+        }
+        Ok(verdict?)
+    }
+}

@@ -1,0 +1,97 @@
+//! The source files that a PDB names, with their text where it can be found and is proved to be the compiled one.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+use stackmark_cil::{SourceRange, Token};
+use stackmark_map::{FileId, LineColumn, Lines, SourceFile, Span};
+
+use crate::{Declaration, Error, Image, Result};
+
+/// How many of a path's last parts are tried under other folders.
+const MOST_PARTS: usize = 16;
+
+#[derive(Default)]
+pub(super) struct Sources {
+    by_document: HashMap<(PathBuf, Token), (FileId, Option<Lines>)>,
+}
+
+impl Sources {
+    pub fn span(
+        &mut self,
+        image: &Image<'_>,
+        declaration: &Declaration<'_, '_>,
+        range: SourceRange,
+        files: &mut Vec<SourceFile>,
+    ) -> Result<Span> {
+        let key = (declaration.assembly.path.clone(), range.document);
+        if !self.by_document.contains_key(&key) {
+            let pdb = declaration.pdb()?.ok_or(Error::Inconsistent("a line without a PDB".into()))?;
+            let path = pdb.document_path(range.document)?.replace('\\', "/");
+            let bytes = match pdb.embedded_source(range.document)? {
+                None => find(image, &path, pdb.document_hash(range.document)?),
+                embedded => embedded,
+            };
+            let text = bytes.map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').to_owned());
+            let lines = text.as_deref().map(Lines::new);
+            self.by_document
+                .insert(key.clone(), (FileId::push(files, SourceFile { path, text, library: false }), lines));
+        }
+        let (file, lines) = &self.by_document[&key];
+        let text = files[file.index()].text.as_deref().zip(lines.as_ref());
+        let place = |line, column| {
+            let text = text.and_then(|(text, lines)| text.get(lines.range(text, line)?));
+            LineColumn::new(line, text.map_or(column, |text| in_characters(text, column)))
+        };
+        let start = place(range.line, range.column);
+        Ok(Span::new(*file, start, place(range.end_line, range.end_column).max(start)))
+    }
+}
+
+/// A PDB's columns count UTF-16 units, and a map's count characters.
+fn in_characters(line: &str, column: u32) -> u32 {
+    let second_halves = line.encode_utf16().take(column.saturating_sub(1) as usize).filter(|unit| unit >> 10 == 0x37);
+    column - second_halves.count() as u32
+}
+
+/// The path is that of the machine that built the image, or a stand-in such as `/_/`. So each of its tails is also
+/// tried under the current folder and under every folder above the image. The hash rules out a wrong file.
+fn find(image: &Image<'_>, path: &str, hash: &[u8]) -> Option<Vec<u8>> {
+    let image_path = std::path::absolute(image.path()).ok()?;
+    let roots: Vec<_> = [Path::new(".")].into_iter().chain(image_path.ancestors().skip(1)).collect();
+    let tails = path.rmatch_indices('/').take(MOST_PARTS).map(|(slash, _)| &path[slash + 1..]).chain([path]);
+    let mut candidates = tails.flat_map(|tail| roots.iter().map(move |root| root.join(tail)));
+    candidates.find_map(|candidate| {
+        let bytes = image.files().find(&candidate).ok()??;
+        is_compiled_text(bytes, hash).then(|| bytes.to_vec())
+    })
+}
+
+/// A checkout on another system may have other line endings than the one that was compiled, or lose its BOM.
+fn is_compiled_text(bytes: &[u8], hash: &[u8]) -> bool {
+    let matches = |bytes: &[u8]| Sha256::digest(bytes)[..] == *hash;
+    matches(bytes)
+        || str::from_utf8(bytes).is_ok_and(|text| {
+            let unix = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
+            let forms = [unix.replace('\n', "\r\n"), unix];
+            forms.iter().any(|form| matches(form.as_bytes()) || matches(format!("\u{FEFF}{form}").as_bytes()))
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn line_endings_and_a_bom_do_not_make_another_text() {
+        let hash = Sha256::digest("a\nb\n");
+        assert!(is_compiled_text("\u{FEFF}a\r\nb\r\n".as_bytes(), &hash));
+        assert!(!is_compiled_text(b"a\n\nb\n", &hash));
+    }
+
+    #[test]
+    fn a_character_outside_the_basic_plane_is_one_column() {
+        assert_eq!(in_characters("f(\"😀\"); g();", 10), 9);
+    }
+}
