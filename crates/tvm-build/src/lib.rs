@@ -1,6 +1,17 @@
 //! Drives the official Tolk compiler and turns its marks into a source map.
+//!
+//! ```no_run
+//! let build = stackmark_tvm_build::build("wallet.tolk".as_ref(), &Default::default())?;
+//! assert_eq!(build.map.code_hash, build.code.repr_hash().to_string());
+//! # Ok::<(), stackmark_tvm_build::BuildError>(())
+//! ```
 
+mod build;
 pub mod cache;
 pub mod compiler;
 pub mod export;
+mod lower;
 pub mod syntax;
+
+pub use build::{Build, BuildError, Fallback, build};
+pub use lower::{Error as MapError, Inconsistency};

@@ -168,4 +168,7 @@ pub struct Arm {
     pub decision: DecisionId,
     /// Which of its arms.
     pub index: u32,
+    /// Whether the code does not tell which of two arms is which. They are still told apart.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub may_be_swapped: bool,
 }

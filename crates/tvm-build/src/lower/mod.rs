@@ -1,0 +1,108 @@
+//! From the compiler's marks and the assembled code to a static [`SourceMap`].
+//!
+//! The marks are events for a replayer: they say what the stack holds now and which source the next instruction is
+//! for. They do not say what is a statement, an assignment or a branch, and some assignments leave none. The source's
+//! syntax supplies that, and whatever stays in doubt is left out of the map.
+
+mod input;
+mod official;
+mod outline;
+mod program;
+mod ranges;
+mod slots;
+mod sources;
+mod types;
+mod walk;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use stackmark_map::{MapError, Producer, Site, SourceMap, Tables, Target};
+use stackmark_tvm_asm::{Assembly, CodeTree, LimitError, Listing, Procedure, RowKind};
+
+use crate::compiler::Compiled;
+use crate::syntax::Problem;
+use input::{Event, Symbols};
+use program::Program;
+use ranges::Snapshot;
+use sources::Sources;
+
+/// Why the compiler's output gave no map.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The compiler's JSON is not of a form that we know.
+    #[error("cannot read the compiler's debug information: {0}")]
+    Json(#[from] serde_json::Error),
+    /// The compiler accepted a file that we cannot parse.
+    #[error("cannot parse {file}:{line}: {problem}")]
+    Syntax {
+        /// The file.
+        file: String,
+        /// The line.
+        line: u32,
+        /// What is wrong there.
+        problem: Problem,
+    },
+    /// The compiler's output contradicts itself.
+    #[error(transparent)]
+    Inconsistent(#[from] Inconsistency),
+    /// The code is too large.
+    #[error(transparent)]
+    Limit(#[from] LimitError),
+    /// The map that we made does not hold together.
+    #[error(transparent)]
+    Map(#[from] MapError),
+}
+
+/// A contradiction in the compiler's output.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("the compiler's debug information is inconsistent: {0}")]
+pub struct Inconsistency(&'static str);
+
+/// The map of code that we assembled. Paths in it are relative to the absolute folder `base`.
+pub(crate) fn from_assembly(compiled: &Compiled, assembly: &Assembly, base: &Path) -> Result<SourceMap, Error> {
+    let (mut tables, mut snapshots) = resolve(compiled, &assembly.procedures, base)?;
+    add_unwritten_sites(&Listing::of(&assembly.tree)?, &mut tables, &mut snapshots);
+    ranges::fill(&mut tables, snapshots);
+    Ok(SourceMap::new(tables)?)
+}
+
+/// The map of the official code, with positions from the official table, and without variables' locations.
+pub(crate) fn from_official_table(compiled: &Compiled, code: &CodeTree, base: &Path) -> Result<SourceMap, Error> {
+    let unplaced = official::Unplaced::read(&compiled.fift);
+    let (mut tables, _) = resolve(compiled, &unplaced.procedures, base)?;
+    unplaced.place(&mut tables, &compiled.mark_table, code)?;
+    Ok(SourceMap::new(tables)?)
+}
+
+fn resolve(compiled: &Compiled, procedures: &[Procedure], base: &Path) -> Result<(Tables, Vec<Snapshot>), Error> {
+    let events: Vec<Event> = serde_json::from_str(compiled.marks.get())?;
+    let symbols: Symbols = serde_json::from_str(compiled.symbol_types.get())?;
+    let sources = Sources::parse(&compiled.sources)?;
+
+    let producer = Producer::new("tolk", "tolk", &compiled.version);
+    let mut tables = Tables::new(Target::Tvm, hex::encode(compiled.hash), producer);
+    tables.files = sources.embed(base);
+    tables.types = types::convert(&symbols)?;
+    let program = Program::new(&sources, &events, &symbols, &compiled.fift, &mut tables)?;
+    let snapshots = walk::walk(&program, procedures, &mut tables)?;
+    Ok((tables, snapshots))
+}
+
+/// Gives a site to each step that no word of the Fift text stands for. A jump to the next cell belongs to the code that
+/// it leads to; the rest is the method dispatcher, or code that an `asm` body wrote as bits.
+fn add_unwritten_sites(listing: &Listing, tables: &mut Tables, snapshots: &mut Vec<Snapshot>) {
+    let written: HashMap<_, _> = tables.sites.iter().map(|site| (site.position, *site)).collect();
+    let mut next: Option<Site> = None;
+    for row in listing.rows.iter().rev() {
+        let position = walk::position(row.place);
+        next = Some(written.get(&position).copied().unwrap_or_else(|| {
+            let heir = next.filter(|_| matches!(row.kind, RowKind::Jump(_)));
+            let (scope, owner) = heir.map_or((None, None), |site| (site.scope, site.owner));
+            let site = Site { position, scope, owner, stack_height: None };
+            tables.sites.push(site);
+            snapshots.push(Snapshot { position, at_mark: false, height: None, pieces: Vec::new() });
+            site
+        }));
+    }
+}

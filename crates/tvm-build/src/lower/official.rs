@@ -1,0 +1,212 @@
+//! Positions from the official mark table, for code that we cannot assemble.
+//!
+//! The table is keyed by cell hash, so of identical bodies it keeps only the last one's marks, and it loses those of
+//! empty blocks. A mark in a cell that occurs twice is therefore approximate, one that lands in another method is
+//! dropped, and nothing is said about variables or branches.
+
+use std::collections::HashMap;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use stackmark_map::{Inlining, Mark, MarkId, MarkKind, Position, Precision, ScopeKind, Site, Tables};
+use stackmark_tvm_asm::{self as asm, Block, CodeTree, Construct, Item, Linkage, Listing, NodeId, Op, Place, RowKind};
+use tycho_types::boc::Boc;
+use tycho_types::cell::{Cell, CellBuilder, HashBytes};
+use tycho_types::dict::RawIter;
+
+use super::walk::position;
+use super::{Error, Inconsistency};
+
+/// The block tree of the compiler's Fift text, read by its brackets alone. A place's node counts instructions and ends.
+pub(super) struct Unplaced {
+    pub procedures: Vec<asm::Procedure>,
+    /// By mark id.
+    places: HashMap<u32, Place>,
+}
+
+impl Unplaced {
+    pub fn read(fift: &str) -> Self {
+        let mut unplaced = Self { procedures: Vec::new(), places: HashMap::new() };
+        let mut method_ids = HashMap::new();
+        let (mut declared, mut steps) = (0, 0);
+        let mut open: Vec<Vec<Item>> = Vec::new();
+        let mut name = "";
+        let mut step = |end| {
+            steps += 1;
+            Place { end, ..Place::instruction(NodeId(steps), 0) }
+        };
+        for line in fift.lines() {
+            let words: Vec<&str> = line.split_whitespace().take_while(|word| !word.starts_with("//")).collect();
+            match (words.as_slice(), open.last_mut()) {
+                (["DECLPROC", procedure], None) => {
+                    declared += 1;
+                    method_ids.insert(*procedure, declared);
+                }
+                ([id, "DECLMETHOD", procedure], None) => {
+                    method_ids.extend(id.parse::<i64>().map(|id| (*procedure, id)))
+                }
+                ([procedure, opening], None) if opening.starts_with("PROC") => {
+                    name = procedure;
+                    open.push(Vec::new());
+                }
+                ([id, kind], Some(items)) if kind.starts_with("MARK_") => {
+                    let mark =
+                        |id| asm::Mark { id: asm::MarkId(id), place: Place::instruction(NodeId::ROOT, 0), guard: None };
+                    items.extend(id.parse().map(mark).map(Item::Mark));
+                }
+                ([], _) | (_, None) => {}
+                (words, Some(items)) => {
+                    if !words[0].starts_with("}>") {
+                        unplaced.add_op(items, if words == ["RETALT"] { "RETALT" } else { "" }, step(0));
+                    }
+                    for word in words {
+                        if let Some(mut items) = open.pop_if(|_| word.starts_with("}>")) {
+                            let end = step(1);
+                            unplaced.place_marks(&mut items, end);
+                            let body = Block { items, end: Some(end), linkage: Linkage::Inline };
+                            match open.last_mut().and_then(|outer| outer.last_mut()) {
+                                Some(Item::Op(op)) => op.blocks.push(body),
+                                _ => {
+                                    let method_id = method_ids.get(name).copied();
+                                    unplaced.procedures.push(asm::Procedure {
+                                        name: Some(name.into()),
+                                        method_id,
+                                        body,
+                                    });
+                                }
+                            }
+                        }
+                        if word.ends_with("<{") {
+                            open.push(Vec::new());
+                        }
+                    }
+                }
+            }
+        }
+        unplaced
+    }
+
+    fn add_op(&mut self, items: &mut Vec<Item>, word: &'static str, place: Place) {
+        self.place_marks(items, place);
+        let places = std::iter::once(place).collect();
+        items.push(Item::Op(Op {
+            word,
+            construct: Construct::Other,
+            line: 0,
+            places,
+            blocks: Vec::new(),
+            callee: None,
+        }));
+    }
+
+    fn place_marks(&mut self, items: &mut [Item], place: Place) {
+        for item in items.iter_mut().rev() {
+            let Item::Mark(mark) = item else { break };
+            mark.place = place;
+            self.places.insert(mark.id.0, place);
+        }
+    }
+
+    /// Moves the marks of `tables`, which were resolved on these procedures, to where `table` has them in `code`.
+    pub fn place(&self, tables: &mut Tables, table: &str, code: &CodeTree) -> Result<(), Error> {
+        let table = read_table(table).ok_or(Inconsistency("the table of mark positions is malformed"))?;
+        let listing = Listing::of(code)?;
+        let mut unplaced: HashMap<Position, Vec<Mark>> = HashMap::new();
+        for mark in std::mem::take(&mut tables.marks).into_iter().filter(|mark| mark.kind != MarkKind::Branch) {
+            unplaced.entry(mark.position).or_default().push(mark);
+        }
+        let arrivals = self.arrivals(&table, code, &listing);
+
+        tables.sites.clear();
+        tables.precision = Precision::Line;
+        let mut owners: Vec<Option<MarkId>> = Vec::new();
+        for (index, row) in listing.rows.iter().enumerate() {
+            let depth = usize::from(row.depth);
+            owners.resize(depth + 1, owners.last().copied().flatten());
+            for &(step, approximate) in arrivals.get(&index).into_iter().flatten() {
+                for mark in unplaced.get(&position(step)).into_iter().flatten() {
+                    if belongs(tables, mark, row.method) {
+                        let placed = Mark { position: position(row.place), approximate, ..mark.clone() };
+                        owners[depth] = Some(MarkId::push(&mut tables.marks, placed));
+                    }
+                }
+            }
+            let (owner, scope) = (owners[depth], owners[depth].map(|owner| tables[owner].scope));
+            tables.sites.push(Site { position: position(row.place), scope, owner, stack_height: None });
+        }
+        // Whether a procedure stayed in the dictionary is decided by Fift.
+        for function in &mut tables.functions {
+            function.method_id = function.method_id.filter(|id| listing.methods.iter().any(|method| method.id == *id));
+        }
+        Ok(())
+    }
+
+    /// For each row of the listing, the steps of the text that land on it, in order, and whether that is in doubt.
+    fn arrivals(&self, table: &Table, code: &CodeTree, listing: &Listing) -> HashMap<usize, Vec<(Place, bool)>> {
+        let mut rows: HashMap<(NodeId, u16), Vec<usize>> = HashMap::new();
+        for (index, row) in listing.rows.iter().enumerate() {
+            rows.entry((row.place.node, row.place.offset.0)).or_default().push(index);
+        }
+        // A method is listed under its hash without the dictionary's label.
+        let labels: HashMap<_, _> =
+            listing.methods.iter().map(|method| (method.entry.node, method.entry.offset.0)).collect();
+        let key = |node| {
+            let label = labels.get(&node).copied().unwrap_or(0);
+            let mut body = code.cell(node).as_slice().ok()?;
+            body.skip_first(label, 0).ok()?;
+            Some((node, label, *CellBuilder::build_from(body).ok()?.repr_hash()))
+        };
+        let bodies: Vec<_> = code.nodes().filter_map(key).collect();
+        let mut occurrences: HashMap<HashBytes, u32> = HashMap::new();
+        bodies.iter().for_each(|(.., hash)| *occurrences.entry(*hash).or_default() += 1);
+
+        let mut arrivals: HashMap<usize, Vec<(Place, bool)>> = HashMap::new();
+        for (node, label, hash) in bodies {
+            for (id, offset) in table.get(&hash).into_iter().flatten() {
+                let (Some(&step), Some(rows)) = (self.places.get(id), rows.get(&(node, label + offset))) else {
+                    continue;
+                };
+                let fits = rows.iter().find(|&&row| (listing.rows[row].place.end > 0) == (step.end > 0));
+                let row = *fits.unwrap_or(&rows[0]);
+                let past_jump = usize::from(matches!(listing.rows[row].kind, RowKind::Jump(_)));
+                arrivals.entry(row + past_jump).or_default().push((step, occurrences[&hash] > 1));
+            }
+        }
+        for steps in arrivals.values_mut() {
+            steps.sort();
+            steps.dedup();
+        }
+        arrivals
+    }
+}
+
+/// A pasted function's code is left to the call that pastes it, since the table does not say which call that is.
+fn belongs(tables: &Tables, mark: &Mark, method: Option<i64>) -> bool {
+    let root = std::iter::successors(Some(mark.scope), |&scope| tables[scope].parent()).last().unwrap_or(mark.scope);
+    let ScopeKind::Function { function } = tables[root].kind else { return false };
+    tables[function].inlining == Inlining::Referenced || tables[function].method_id == method
+}
+
+/// Mark ids and bit offsets, by the hash of their cell.
+type Table = HashMap<HashBytes, Vec<(u32, u16)>>;
+
+fn read_table(base64: &str) -> Option<Table> {
+    let root = Some(Boc::decode(BASE64_STANDARD.decode(base64).ok()?).ok()?);
+    let mut table = Table::new();
+    for entry in RawIter::new(&root, 256) {
+        let (hash, mut value) = entry.ok()?;
+        value.skip_first(1, 0).ok()?;
+        let ids: Option<Cell> = tycho_types::cell::Load::load_from(&mut value).ok()?;
+        let marks = table.entry(hash.as_data_slice().load_u256().ok()?).or_default();
+        for entry in RawIter::new(&ids, 32) {
+            let (id, mut value) = entry.ok()?;
+            for entry in RawIter::new(&Some(value.load_reference_cloned().ok()?), 10) {
+                marks.push((
+                    id.as_data_slice().load_u32().ok()?,
+                    entry.ok()?.0.as_data_slice().load_uint(10).ok()? as u16,
+                ));
+            }
+        }
+    }
+    Some(table)
+}

@@ -1,0 +1,311 @@
+//! What a function's syntax says and its marks do not: which nodes are statements, and what each name refers to.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use stackmark_map::{Statement, StatementId, StatementKind};
+
+use super::sources::{Bytes, File, Sources};
+use crate::syntax::{Kind, Node};
+
+/// A function or a lambda.
+pub(super) struct Outline<'a> {
+    pub file: &'a File<'a>,
+    pub node: &'a Node,
+    pub body: &'a Node,
+    /// By the start of their ranges.
+    statements: HashMap<usize, StatementId>,
+    /// In source order.
+    pub locals: Vec<Local<'a>>,
+    pub writes: Vec<Write<'a>>,
+}
+
+/// A variable that the body declares.
+pub(super) struct Local<'a> {
+    pub name: &'a str,
+    /// The [`Kind::Local`], or a catch variable's [`Kind::Name`].
+    pub node: &'a Node,
+    /// The block or `match` in which it is visible.
+    pub scope: &'a Node,
+    pub visible_from: usize,
+    /// Whether it is declared without a value.
+    pub late: bool,
+    /// The expression that it is declared with, unless it takes only a part of one.
+    pub value: Option<&'a Node>,
+}
+
+/// What a name refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Referent<'a> {
+    /// An index into [`Outline::locals`].
+    Local(usize),
+    /// A parameter, a lambda's captured variable, or a global.
+    Outer(&'a str),
+}
+
+/// A place where a variable, or a field of one, may get a new value.
+pub(super) struct Write<'a> {
+    pub variable: Referent<'a>,
+    pub fields: Vec<&'a str>,
+    /// The expression that names what is written.
+    pub target: &'a Node,
+    /// The assignment or call that writes it.
+    pub operation: &'a Node,
+    /// The statement that answers for it: the innermost one that is sure to have a mark when the write runs.
+    pub statement: &'a Node,
+    /// The expression whose value it gets, unless it takes only a part of one.
+    pub value: Option<&'a Node>,
+}
+
+impl Write<'_> {
+    /// Whether the compiler puts a mark on the target just before the write. It puts none on a `mutate`.
+    pub fn is_marked(&self) -> bool {
+        self.operation.kind != Kind::Call
+    }
+}
+
+/// A level of nesting around some code.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Level<'a> {
+    /// A block or a `match` arm: its children run one after another.
+    Sequence(&'a Node),
+    Statement(&'a Node),
+}
+
+impl<'a> Level<'a> {
+    pub fn node(self) -> &'a Node {
+        let (Self::Sequence(node) | Self::Statement(node)) = self;
+        node
+    }
+}
+
+/// What runs in a block or a `match` arm, in order.
+pub(super) fn sequence(node: &Node) -> &[Node] {
+    node.children.get(usize::from(node.kind == Kind::Arm)..).unwrap_or_default()
+}
+
+fn is_statement(parent: &Node, child: &Node) -> bool {
+    let last = parent.children.last().is_some_and(|last| std::ptr::eq(last, child));
+    match parent.kind {
+        _ if child.kind == Kind::Block => false,
+        Kind::Block => true,
+        Kind::Arm => last,
+        Kind::If => last && child.kind == Kind::If,
+        _ => false,
+    }
+}
+
+/// Methods by name alone, since syntax does not give a receiver's type. Too many is safe: a value is only forgotten.
+pub(super) struct Methods<'a> {
+    mutating: HashSet<&'a str>,
+    returning_self: HashSet<&'a str>,
+}
+
+impl<'a> Methods<'a> {
+    pub fn of(sources: &'a Sources) -> Self {
+        let mut methods = Self { mutating: HashSet::new(), returning_self: HashSet::new() };
+        for file in &sources.files {
+            for function in file.tree.functions() {
+                let name = function.name.name(file.text());
+                if function.mutates_self(file.text()) {
+                    methods.mutating.extend(name);
+                }
+                if function.node.child(3).is_some_and(|returns| returns.text(file.text()) == "self") {
+                    methods.returning_self.extend(name);
+                }
+            }
+        }
+        methods
+    }
+}
+
+impl<'a> Outline<'a> {
+    /// Outlines a [`Kind::Function`] or [`Kind::Lambda`], adding its statements to `table`.
+    pub fn new(file: &'a File<'a>, node: &'a Node, methods: &Methods, table: &mut Vec<Statement>) -> Option<Self> {
+        let body = node.children.last().filter(|body| body.kind == Kind::Block)?;
+        let outline = Self { file, node, body, statements: HashMap::new(), locals: Vec::new(), writes: Vec::new() };
+        let mut reader = Reader { outline, methods, table };
+        reader.read(body, Context { scope: body, statement: body, in_else_arm: false });
+        Some(reader.outline)
+    }
+
+    pub fn holds(&self, bytes: Bytes) -> bool {
+        self.file.bytes(&self.node.range).contains(bytes)
+    }
+
+    pub fn statement_id(&self, statement: &Node) -> Option<StatementId> {
+        self.statements.get(&statement.range.start).copied()
+    }
+
+    /// The nodes around `range`, outermost first, from the body down. A lambda is a function of its own.
+    pub fn nodes_around(&self, range: Range<usize>) -> impl Iterator<Item = &'a Node> + use<'a> {
+        self.body.enclosing(range).take_while(|node| node.kind != Kind::Lambda)
+    }
+
+    /// The levels around `range`, outermost first. Empty outside the body.
+    pub fn levels(&self, range: Range<usize>) -> Vec<Level<'a>> {
+        let mut levels = Vec::new();
+        let mut parent = None;
+        for node in self.body.enclosing(range) {
+            if matches!(node.kind, Kind::Block | Kind::Arm) {
+                levels.push(Level::Sequence(node));
+            } else if parent.is_some_and(|parent| is_statement(parent, node)) {
+                levels.push(Level::Statement(node));
+            }
+            if node.kind == Kind::Lambda {
+                break;
+            }
+            parent = Some(node);
+        }
+        levels
+    }
+
+    /// What `name` refers to at a byte offset.
+    pub fn resolve(&self, name: &'a str, at: usize) -> Referent<'a> {
+        let visible = |local: &Local| local.name == name && local.visible_from <= at && local.scope.range.contains(&at);
+        self.locals.iter().rposition(visible).map_or(Referent::Outer(name), Referent::Local)
+    }
+
+    pub fn writes_within(&self, node: &'a Node) -> impl Iterator<Item = &Write<'a>> {
+        self.writes.iter().filter(|write| node.range.contains(&write.target.range.start))
+    }
+
+    /// The assignment whose own mark has this range.
+    pub fn assignment_at(&self, range: &Range<usize>) -> Option<&Write<'a>> {
+        self.writes.iter().find(|write| write.is_marked() && write.target.range == *range)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    scope: &'a Node,
+    statement: &'a Node,
+    /// The `else` arm of a lazy `match` has no mark of its own, so the `match` answers for its writes too.
+    in_else_arm: bool,
+}
+
+struct Reader<'a, 'r> {
+    outline: Outline<'a>,
+    methods: &'r Methods<'r>,
+    table: &'r mut Vec<Statement>,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn read(&mut self, node: &'a Node, mut context: Context<'a>) {
+        match (node.kind, node.children.as_slice()) {
+            (Kind::Lambda, _) => return,
+            (Kind::Block | Kind::Match, _) => context.scope = node,
+            (Kind::Arm, [pattern, _]) => context.in_else_arm |= pattern.kind == Kind::Else,
+            (Kind::Declaration { .. }, [pattern, ..]) => self.declare(node, pattern, context.scope),
+            (Kind::Assign, [target, value]) => self.write(target, node, Some(value), context),
+            (Kind::CompoundAssign(_), [target, _]) => self.write(target, node, None, context),
+            (Kind::Call, [callee, arguments]) => {
+                if let Some(receiver) = self.receiver(callee, &self.methods.mutating) {
+                    self.write(receiver, node, None, context);
+                }
+                let mutated = arguments.children.iter().filter(|it| it.kind == Kind::Argument { mutate: true });
+                mutated.flat_map(|argument| &argument.children).for_each(|it| self.write(it, node, None, context));
+            }
+            _ => {}
+        }
+        for (index, child) in node.children.iter().enumerate() {
+            if let (Kind::CatchVariables, Some(handler)) = (child.kind, node.children.get(index + 1)) {
+                child.children.iter().for_each(|name| self.add_local(name, handler, handler.range.start, false, None));
+            }
+            let mut inner = context;
+            if is_statement(node, child) {
+                self.add_statement(child);
+                if !context.in_else_arm || always_has_a_mark(child) {
+                    inner = Context { statement: child, in_else_arm: false, ..context };
+                }
+            }
+            self.read(child, inner);
+        }
+    }
+
+    fn add_statement(&mut self, node: &Node) {
+        let (kind, condition) = match node.kind {
+            Kind::Declaration { .. } => (StatementKind::Declaration, None),
+            Kind::Assign | Kind::CompoundAssign(_) => (StatementKind::Assignment, None),
+            Kind::If => (StatementKind::Conditional, node.child(0)),
+            Kind::While | Kind::Repeat => (StatementKind::Loop, node.child(0)),
+            Kind::DoWhile => (StatementKind::Loop, node.child(1)),
+            Kind::Assert => (StatementKind::Assert, node.child(0)),
+            Kind::Match => (StatementKind::Match, None),
+            Kind::Throw => (StatementKind::Throw, None),
+            Kind::Try => (StatementKind::Try, None),
+            Kind::Return => (StatementKind::Return, None),
+            _ => (StatementKind::Expression, None),
+        };
+        let file = self.outline.file;
+        let condition = condition.map(|condition| file.span(&condition.range));
+        let id = StatementId::push(self.table, Statement { kind, span: file.span(&node.range), condition });
+        self.outline.statements.insert(node.range.start, id);
+    }
+
+    fn declare(&mut self, declaration: &'a Node, pattern: &'a Node, scope: &'a Node) {
+        let value = declaration.child(1);
+        for local in pattern.descendants().filter(|node| node.kind == Kind::Local) {
+            let whole = value.filter(|_| pattern.kind == Kind::Local);
+            self.add_local(local, scope, declaration.range.end, value.is_none(), whole);
+        }
+    }
+
+    fn add_local(&mut self, node: &'a Node, scope: &'a Node, visible_from: usize, late: bool, value: Option<&'a Node>) {
+        if let Some(name) = node.name(self.outline.file.text()).filter(|&name| name != "_") {
+            self.outline.locals.push(Local { name, node, scope, visible_from, late, value });
+        }
+    }
+
+    /// The object of `callee`, if it is a method with one of these names.
+    fn receiver(&self, callee: &'a Node, names: &HashSet<&str>) -> Option<&'a Node> {
+        let (Kind::Member, [receiver, name]) = (callee.kind, callee.children.as_slice()) else { return None };
+        names.contains(name.name(self.outline.file.text())?).then_some(receiver)
+    }
+
+    fn write(&mut self, target: &'a Node, operation: &'a Node, value: Option<&'a Node>, context: Context<'a>) {
+        let text = self.outline.file.text();
+        let mut fields = Vec::new();
+        let mut root = target;
+        loop {
+            root = match (root.kind, root.children.as_slice()) {
+                (Kind::Reference, _) => break,
+                (Kind::Tensor | Kind::Brackets, items) => {
+                    return items.iter().for_each(|item| self.write(item, operation, None, context));
+                }
+                (Kind::Member, [object, field]) => {
+                    fields.extend(field.name(text));
+                    object
+                }
+                (Kind::NotNull, [inner]) => inner,
+                (Kind::As | Kind::Assign | Kind::CompoundAssign(_), [inner, _]) => {
+                    fields.clear();
+                    inner
+                }
+                (Kind::Call, [callee, _]) => {
+                    let Some(receiver) = self.receiver(callee, &self.methods.returning_self) else { return };
+                    receiver
+                }
+                _ => return,
+            };
+        }
+        fields.reverse();
+        if let Some(name) = root.name(text) {
+            let variable = self.outline.resolve(name, root.range.start);
+            self.outline.writes.push(Write {
+                variable,
+                fields,
+                target,
+                operation,
+                statement: context.statement,
+                value,
+            });
+        }
+    }
+}
+
+/// Whether the compiler marks the statement even if it has no effect.
+fn always_has_a_mark(statement: &Node) -> bool {
+    statement.keyword().is_some() && statement.kind != Kind::Lambda
+        || matches!(statement.kind, Kind::Declaration { .. } | Kind::Assign | Kind::CompoundAssign(_))
+}

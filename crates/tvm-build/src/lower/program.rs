@@ -1,0 +1,121 @@
+//! The parts of a map that do not depend on the code: files, types, functions, statements and globals.
+
+use std::collections::HashMap;
+
+use stackmark_map::{
+    Function, FunctionId, Inlining, Location, Parameter, Tables, Type, TypeId, TypeKind, Variable, VariableId,
+};
+
+use super::Inconsistency;
+use super::input::{Event, Symbols};
+use super::outline::{Methods, Outline};
+use super::sources::Sources;
+use crate::syntax::Kind;
+
+/// What the walk over the code looks things up in.
+pub(super) struct Program<'a> {
+    pub sources: &'a Sources<'a>,
+    /// By mark id.
+    pub events: &'a [Event],
+    /// The instances of a generic function share one.
+    outlines: Vec<Outline<'a>>,
+    /// By the compiler's index; absent for a function without a Tolk body.
+    functions: Vec<Option<(FunctionId, usize)>>,
+    pub globals: HashMap<&'a str, VariableId>,
+}
+
+impl<'a> Program<'a> {
+    /// Adds functions, statements and globals to `tables`, which has the types.
+    pub fn new(
+        sources: &'a Sources<'a>,
+        events: &'a [Event],
+        symbols: &Symbols,
+        fift: &str,
+        tables: &mut Tables,
+    ) -> Result<Self, Inconsistency> {
+        let mut program =
+            Self { sources, events, outlines: Vec::new(), functions: Vec::new(), globals: HashMap::new() };
+        program.add_functions(symbols, tables)?;
+        program.add_globals(fift, tables);
+        Ok(program)
+    }
+
+    pub fn function(&self, f_idx: usize) -> Option<(FunctionId, &Outline<'a>)> {
+        let (id, outline) = (*self.functions.get(f_idx)?)?;
+        Some((id, &self.outlines[outline]))
+    }
+
+    fn add_functions(&mut self, symbols: &Symbols, tables: &mut Tables) -> Result<(), Inconsistency> {
+        let methods = Methods::of(self.sources);
+        let mut outlined = HashMap::new();
+        for raw in &symbols.functions {
+            let Some(name) = self.sources.bytes(raw.ident_loc) else {
+                self.functions.push(None);
+                continue;
+            };
+            let file = &self.sources.files[name.file.index()];
+            let around = file.tree.enclosing(name.range());
+            let node = around.filter(|node| matches!(node.kind, Kind::Function { .. } | Kind::Lambda)).last();
+            let node = node.ok_or(Inconsistency("a function is not where the compiler says"))?;
+            let next = self.outlines.len();
+            let outline = *outlined.entry(name).or_insert(next);
+            if outline == next {
+                let new = Outline::new(file, node, &methods, &mut tables.statements);
+                self.outlines.push(new.ok_or(Inconsistency("a function has no body"))?);
+            }
+
+            let declaration = file.tree.functions().find(|function| std::ptr::eq(function.node, node));
+            let annotated = |name| declaration.is_some_and(|function| function.annotation(name, file.text()).is_some());
+            let parameter =
+                |raw: &super::input::Typed| Parameter { name: raw.name.clone(), ty: TypeId::from_index(raw.ty_idx) };
+            let function = Function {
+                // A function that is inlined in place says so in its marks, whatever its annotation.
+                inlining: match () {
+                    () if annotated("inline_ref") => Inlining::Referenced,
+                    () if annotated("inline") => Inlining::Pasted,
+                    () => Inlining::Called,
+                },
+                parameters: raw.params.iter().map(parameter).collect(),
+                returns: Some(TypeId::from_index(raw.return_ty_idx)),
+                ..Function::new(&raw.name, Some(self.sources.span(name)))
+            };
+            self.functions.push(Some((FunctionId::push(&mut tables.functions, function), outline)));
+        }
+        Ok(())
+    }
+
+    /// Fift numbers globals from 1, in the order of their `DECLGLOBVAR`s; a global that nothing uses has none.
+    fn add_globals(&mut self, fift: &str, tables: &mut Tables) {
+        let declared = fift.lines().filter_map(|line| line.trim().strip_prefix("DECLGLOBVAR $"));
+        let indices: HashMap<_, _> = declared.zip(1..).collect();
+        let assigned: HashMap<_, _> = (self.events.iter())
+            .filter_map(|event| match event {
+                Event::SetGlob { glob_name, ty_idx } => Some((glob_name.as_str(), *ty_idx)),
+                _ => None,
+            })
+            .collect();
+
+        for file in &self.sources.files {
+            for global in file.tree.children.iter().filter(|node| node.kind == Kind::Global) {
+                let ([name_node, type_node], Some(name)) = (global.children.as_slice(), global.name(file.text()))
+                else {
+                    continue;
+                };
+                let Some(&index) = indices.get(name.replace([' ', '\t'], "`").as_str()) else { continue };
+                // Only an assignment's mark gives the type, so one that is never assigned is matched by spelling.
+                let spelling = type_node.text(file.text());
+                let known =
+                    assigned.get(name).copied().or_else(|| tables.types.iter().position(|ty| ty.name == spelling));
+                let ty = known.map(TypeId::from_index).unwrap_or_else(|| {
+                    TypeId::push(&mut tables.types, Type { name: spelling.into(), size: 1, kind: TypeKind::Opaque })
+                });
+                let variable = Variable {
+                    span: Some(file.span(&name_node.range)),
+                    home: Some(Location::Global(index)),
+                    ..Variable::new(name, ty, None)
+                };
+                self.globals.insert(name, VariableId::push(&mut tables.variables, variable));
+            }
+        }
+    }
+}

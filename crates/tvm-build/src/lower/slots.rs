@@ -1,0 +1,149 @@
+//! Which stack entry holds which slot's current value, at one point of one path through the code.
+//!
+//! The compiler's stack marks are true of the stack, but not always of the source: an entry can keep a slot's name
+//! after an assignment has outdated it, or be a null that only holds its place. A slot is given out only if neither
+//! can be so.
+
+use std::collections::{HashMap, HashSet};
+
+use stackmark_map::Constant;
+
+use super::input::IrSlot;
+
+/// An IR slot of one copy of a procedure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Slot {
+    copy: u32,
+    ir: IrSlot,
+}
+
+/// Where a slot's value is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Whereabouts {
+    /// So many entries below the top.
+    Depth(u32),
+    Constant(Constant),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Slots {
+    /// The copy of the procedure whose marks are being read.
+    copy: u32,
+    /// The entries of the procedures that this one is pasted into.
+    beneath: Vec<Option<Slot>>,
+    /// The frame's entries, bottom first. Absent after an instruction whose effect is not known.
+    stack: Option<Vec<Option<Slot>>>,
+    /// The slots of the latest stack mark.
+    last_marked: Vec<Slot>,
+    /// Assigned while still on the stack: the entry is the old value.
+    outdated: HashSet<Slot>,
+    /// Declared without a value, and not assigned yet.
+    unassigned: HashSet<Slot>,
+    /// Lazy fields that the code keeps a null for, which looks like a loaded null ever after.
+    placeholders: HashSet<Slot>,
+    /// The fields of a lazy variable that was declared since the last instruction that could load one.
+    unloaded: Vec<Slot>,
+    constants: HashMap<Slot, Constant>,
+}
+
+impl Slots {
+    pub fn slot(&self, ir: IrSlot) -> Slot {
+        Slot { copy: self.copy, ir }
+    }
+
+    /// Starts a copy of a procedure whose arguments are on top of whatever is on the stack now.
+    pub fn enter(&mut self, copy: u32, arguments: &[IrSlot]) {
+        let mut beneath = self.stack.take().unwrap_or_default();
+        beneath.truncate(beneath.len().saturating_sub(arguments.len()));
+        (self.copy, self.beneath) = (copy, beneath);
+        self.mark(arguments);
+    }
+
+    /// Takes in a stack mark.
+    pub fn mark(&mut self, stack: &[IrSlot]) {
+        self.last_marked = stack.iter().map(|&ir| self.slot(ir)).collect();
+        self.outdated.retain(|slot| slot.copy != self.copy || self.last_marked.contains(slot));
+        self.placeholders.extend(self.unloaded.iter().filter(|slot| self.last_marked.contains(slot)));
+        self.stack = Some(self.beneath.iter().copied().chain(self.last_marked.iter().copied().map(Some)).collect());
+    }
+
+    pub fn height(&self) -> Option<u32> {
+        self.stack.as_ref().map(|stack| stack.len() as u32)
+    }
+
+    /// An instruction has pushed entries and touched nothing else.
+    pub fn push(&mut self, count: usize) {
+        if let Some(stack) = &mut self.stack {
+            stack.extend(std::iter::repeat_n(None, count));
+        }
+    }
+
+    pub fn forget_stack(&mut self) {
+        self.stack = None;
+    }
+
+    /// What follows may run on a stack of its own.
+    pub fn hide_callers(&mut self) {
+        self.beneath.clear();
+    }
+
+    /// An instruction of the source's own has run. Before any such, the compiler drops all that is dead.
+    pub fn settle(&mut self) {
+        self.outdated.retain(|slot| slot.copy != self.copy);
+        self.unloaded.clear();
+    }
+
+    /// The slot gets a new value.
+    pub fn assign(&mut self, slot: Slot, constant: Option<Constant>) {
+        if self.last_marked.contains(&slot) {
+            self.outdated.insert(slot);
+        }
+        self.may_change(slot);
+        self.constants.extend(constant.map(|constant| (slot, constant)));
+    }
+
+    /// The slot may get a new value at a moment that has no mark. The compiler drops the old one before it does.
+    pub fn may_change(&mut self, slot: Slot) {
+        self.constants.remove(&slot);
+        self.unassigned.remove(&slot);
+    }
+
+    pub fn forget_constant(&mut self, slot: Slot) {
+        self.constants.remove(&slot);
+    }
+
+    pub fn set_constant(&mut self, slot: Slot, constant: Constant) {
+        self.constants.insert(slot, constant);
+    }
+
+    pub fn declare_unassigned(&mut self, slots: &[Slot]) {
+        self.unassigned.extend(slots);
+    }
+
+    pub fn declare_lazy(&mut self, slots: &[Slot]) {
+        self.unloaded.extend(slots);
+    }
+
+    /// The slots are a copy of a lazy variable, made by an inlined call.
+    pub fn copy_lazy(&mut self, slots: &[Slot]) {
+        if !self.placeholders.is_empty() {
+            self.placeholders.extend(slots);
+        }
+    }
+
+    /// Takes in the state at the end of a nested block that may have run, and from which control comes back here.
+    pub fn merge(&mut self, block: &Self) {
+        self.constants.retain(|slot, constant| block.constants.get(slot) == Some(constant));
+        self.unassigned.retain(|slot| block.unassigned.contains(slot));
+        self.placeholders.extend(&block.placeholders);
+    }
+
+    pub fn find(&self, slot: Slot) -> Option<Whereabouts> {
+        let doubtful = [&self.outdated, &self.unassigned, &self.placeholders].iter().any(|set| set.contains(&slot));
+        let stack = self.stack.as_ref().filter(|_| !doubtful);
+        // The lowest of several copies moves least, which keeps ranges long.
+        let depth = stack.and_then(|stack| stack.iter().rev().rposition(|&entry| entry == Some(slot)));
+        let constant = || self.constants.get(&slot).cloned().map(Whereabouts::Constant);
+        depth.map(|depth| Whereabouts::Depth(depth as u32)).or_else(constant)
+    }
+}

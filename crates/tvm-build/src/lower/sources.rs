@@ -1,0 +1,91 @@
+//! The program's files, parsed, and the compiler's ranges in them.
+
+use std::ops::Range;
+use std::path::Path;
+
+use stackmark_map::{FileId, Lines, SourceFile, Span};
+
+use super::Error;
+use super::input::RawRange;
+use crate::compiler::Source;
+use crate::syntax::{self, Node};
+
+/// Bytes of one file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Bytes {
+    pub file: FileId,
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Bytes {
+    pub fn range(self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    pub fn contains(self, inner: Bytes) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+    }
+}
+
+pub(super) struct File<'a> {
+    pub id: FileId,
+    pub source: &'a Source,
+    pub tree: Node,
+    lines: Lines,
+}
+
+impl File<'_> {
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
+    pub fn bytes(&self, range: &Range<usize>) -> Bytes {
+        Bytes { file: self.id, start: range.start, end: range.end }
+    }
+
+    pub fn span(&self, range: &Range<usize>) -> Span {
+        let place = |offset| self.lines.place(self.text(), offset);
+        Span::new(self.id, place(range.start), place(range.end))
+    }
+}
+
+pub(super) struct Sources<'a> {
+    pub files: Vec<File<'a>>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn parse(sources: &'a [Source]) -> Result<Self, Error> {
+        let parse = |(index, source): (usize, &'a Source)| -> Result<_, Error> {
+            let lines = Lines::new(&source.text);
+            let tree = syntax::parse(&source.text).map_err(|error| {
+                let line = lines.place(&source.text, error.offset).line;
+                Error::Syntax { file: source.name.clone(), line, problem: error.problem }
+            })?;
+            Ok(File { id: FileId::from_index(index), source, tree, lines })
+        };
+        Ok(Self { files: sources.iter().enumerate().map(parse).collect::<Result<_, _>>()? })
+    }
+
+    pub fn bytes(&self, [file, line, column, end_line, end_column]: RawRange) -> Option<Bytes> {
+        let source = self.files.get(file as usize)?.source;
+        let (start, end) = (source.offset(line, column)?, source.offset(end_line, end_column)?);
+        (start <= end).then_some(Bytes { file: FileId(file), start, end })
+    }
+
+    pub fn span(&self, bytes: Bytes) -> Span {
+        self.files[bytes.file.index()].span(&bytes.range())
+    }
+
+    /// The map's files, with paths relative to the absolute folder `base`.
+    pub fn embed(&self, base: &Path) -> Vec<SourceFile> {
+        let embed = |file: &File| {
+            let relative = file.source.path().and_then(|path| pathdiff::diff_paths(path, base));
+            let path = relative.map_or(file.source.name.clone(), |path| {
+                path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+            });
+            SourceFile { library: file.source.is_stdlib(), ..SourceFile::new(path, file.text()) }
+        };
+        self.files.iter().map(embed).collect()
+    }
+}

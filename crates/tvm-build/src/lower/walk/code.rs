@@ -1,0 +1,169 @@
+//! Blocks, instructions, and the dispatch of events.
+
+use stackmark_map::{MarkKind, Site};
+use stackmark_tvm_asm::{self as asm, Block, Construct, Item, Linkage, Op, Place};
+
+use super::{Path, Step, Walker, position};
+use crate::lower::Inconsistency;
+use crate::lower::input::Event;
+use crate::syntax::Kind;
+
+impl<'a> Walker<'a, '_> {
+    pub(super) fn event(&self, mark: &asm::Mark) -> Result<&'a Event, Inconsistency> {
+        self.program.events.get(mark.id.0 as usize).ok_or(Inconsistency("a mark in the code is not in the table"))
+    }
+
+    pub(super) fn block(&mut self, block: &Block, path: &mut Path<'a>) -> Step {
+        let open_at_start = (path.frames.len(), path.frames.last().map_or(0, |frame| frame.levels.len()));
+        let mut taken_early = vec![false; block.items.len()];
+        for (index, item) in block.items.iter().enumerate() {
+            match item {
+                Item::Mark(_) if taken_early[index] => {}
+                Item::Mark(mark) => {
+                    (path.place, path.guard) = (Some(mark.place), mark.guard);
+                    for (later, early) in self.displaced(path, &block.items, index)? {
+                        taken_early[later] = true;
+                        self.take(path, early)?;
+                    }
+                    self.take(path, self.event(mark)?)?;
+                }
+                Item::Op(op) => self.op(path, op, &block.items[index + 1..])?,
+            }
+        }
+
+        if let Some(end) = block.end {
+            (path.place, path.guard) = (Some(end), None);
+        }
+        if path.frames.len() == open_at_start.0 && !path.frames.is_empty() {
+            self.close_levels(path, open_at_start.1)?;
+        }
+        self.unowned.clear();
+        if let Some(end) = block.end {
+            self.site(path, end);
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, path: &mut Path<'a>, event: &'a Event) -> Step {
+        let bytes = |range| self.program.sources.bytes(range);
+        match *event {
+            Event::Stack { ref stack } => {
+                path.slots.mark(stack);
+                path.origin_is_fresh = false;
+                Ok(())
+            }
+            Event::EnterFun { is_builtin: true, range, .. } => self.enter_builtin(path, bytes(range)),
+            Event::EnterFun { f_idx, is_inlined: true, range, .. } => self.enter_inlined(path, f_idx, bytes(range)),
+            Event::EnterFun { f_idx, range, ref ir_import, .. } => {
+                self.enter_procedure(path, f_idx, bytes(range), ir_import)
+            }
+            // The compiler can leave dead code after a function's last exit.
+            _ if path.frames.is_empty() => Ok(()),
+            Event::LeaveFun { range } => self.leave(path, bytes(range)),
+            Event::Loc { range } => bytes(range).map_or(Ok(()), |source| self.location(path, source)),
+            Event::ScopeStart { range } => bytes(range).map_or(Ok(()), |source| self.open_block(path, source)),
+            Event::Var { ref var_name, is_parameter, ty_idx, ref ir_slots, ir_lazy_slice } => {
+                let declared = self.declared(path, var_name, ty_idx, ir_slots, ir_lazy_slice.is_some())?;
+                if is_parameter { self.parameter(path, declared) } else { self.local(path, declared) }
+            }
+            Event::SmartCast { ref var_name, ty_idx, ref ir_slots } => self.narrow(path, var_name, ty_idx, ir_slots),
+            // Blocks end where the syntax says, and it says what assigns a global.
+            Event::ScopeEnd | Event::SetGlob { .. } => Ok(()),
+        }
+    }
+
+    /// `rest` is what follows the word in its block.
+    fn op(&mut self, path: &mut Path<'a>, op: &Op, rest: &[Item]) -> Step {
+        if let Some(&first) = op.places.first() {
+            (path.place, path.guard) = (Some(first), None);
+        }
+        if path.origin_is_fresh && !path.frames.is_empty() {
+            self.branches(path, op, rest)?;
+        }
+
+        let before = path.slots.clone();
+        for &place in &op.places {
+            if !path.origin_is_fresh && op.blocks.is_empty() {
+                self.unowned.push(self.tables.sites.len());
+            }
+            self.site(path, place);
+            // All but the last instruction of a control structure push its continuations.
+            if op.construct == Construct::Other { path.slots.forget_stack() } else { path.slots.push(1) }
+        }
+        path.slots = before;
+        if path.origin_is_fresh {
+            self.settle(path);
+        }
+        if !op.blocks.is_empty() {
+            self.unowned.clear();
+        }
+
+        let at_op = path.clone();
+        for (index, block) in op.blocks.iter().enumerate() {
+            self.nested(path, &at_op, op, index, block)?;
+        }
+        match (op.construct, op.word) {
+            (Construct::Cont, _) | (_, "PUSHINT" | "PUSH") => path.slots.push(1),
+            (_, "PREPAREDICT") => path.slots.push(2),
+            (_, "NOP" | "SAVE" | "SAMEALTSAVE") => {}
+            _ => path.slots.forget_stack(),
+        }
+        self.after_loop(path, op, rest)
+    }
+
+    /// Walks one of `op`'s blocks from the state `at_op`, and brings what it changed back into `path`.
+    fn nested(&mut self, path: &mut Path<'a>, at_op: &Path<'a>, op: &Op, index: usize, block: &Block) -> Step {
+        let has_marks = block.items.iter().any(|item| matches!(item, Item::Mark(_)));
+        if op.construct == Construct::InlineCall && block.linkage == Linkage::Pasted {
+            let mut pasted = Path { pasting: at_op.origin, ..at_op.clone() };
+            self.block(block, &mut pasted)?;
+            (path.place, path.guard) = (pasted.place, pasted.guard);
+            return Ok(());
+        }
+        // A callee has a frame of its own, and a continuation without marks may run in anyone's.
+        if op.construct == Construct::InlineCall || op.construct == Construct::Cont && !has_marks {
+            return self.block(block, &mut Path::default());
+        }
+
+        let mut inner = Path { origin_is_fresh: !has_marks, ..at_op.clone() };
+        inner.slots.forget_stack();
+        if op.construct == Construct::Cont {
+            inner.slots.hide_callers();
+        }
+        if let Some(Item::Mark(first)) = block.items.first()
+            && let Event::Stack { stack } = self.event(first)?
+        {
+            (inner.place, inner.guard) = (Some(first.place), first.guard);
+            inner.slots.mark(stack);
+            self.loop_block(&mut inner, op, index)?;
+        }
+        self.block(block, &mut inner)?;
+        if !matches!(op.construct, Construct::IfJmp | Construct::IfNotJmp) {
+            path.slots.merge(&inner.slots);
+        }
+        Ok(())
+    }
+
+    fn site(&mut self, path: &Path<'a>, place: Place) {
+        let (position, owner) = (position(place), path.owner);
+        let scope = owner.map(|owner| self.tables[owner].scope);
+        self.tables.sites.push(Site { position, scope, owner, stack_height: None });
+        self.snapshot(path, position, false);
+    }
+
+    /// Notes that an instruction runs for the latest source.
+    fn settle(&mut self, path: &mut Path<'a>) {
+        let (Some(owner), Some(origin), Some(frame)) = (path.owner, path.origin, path.frames.last()) else { return };
+        let outline = self.copies[frame.copy].outline;
+        // After a keyword or an assignment's target comes a shuffle, and before a `throw` nothing is dropped.
+        let is_shuffle = self.tables[owner].kind != MarkKind::Expression
+            || outline.assignment_at(&origin.range()).is_some()
+            || outline.locals.iter().any(|local| local.node.range == origin.range());
+        if !is_shuffle {
+            path.last_executed = Some(origin);
+            if frame.statement().is_none_or(|statement| !matches!(statement.kind, Kind::Throw | Kind::Assert)) {
+                path.slots.settle();
+            }
+        }
+    }
+}

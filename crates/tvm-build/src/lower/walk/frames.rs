@@ -1,0 +1,127 @@
+//! Entering and leaving functions, and the scopes of their blocks.
+
+use std::collections::HashMap;
+
+use stackmark_map::{Inlining, MarkId, MarkKind, Scope, ScopeId, ScopeKind};
+
+use super::{Frame, FunctionCopy, Path, Step, Walker};
+use crate::lower::Inconsistency;
+use crate::lower::input::IrSlot;
+use crate::lower::sources::Bytes;
+use crate::syntax::{Kind, Node};
+
+impl<'a> Walker<'a, '_> {
+    /// A function that was compiled on its own: it has a frame, unless it is pasted here.
+    pub(super) fn enter_procedure(
+        &mut self,
+        path: &mut Path<'a>,
+        f_idx: usize,
+        name: Option<Bytes>,
+        arguments: &[IrSlot],
+    ) -> Step {
+        path.slots.enter(self.copies.len() as u32, arguments);
+        let call = path.pasting.take().zip(path.owner);
+        self.enter(path, f_idx, call, name)
+    }
+
+    pub(super) fn enter_inlined(&mut self, path: &mut Path<'a>, f_idx: usize, call: Option<Bytes>) -> Step {
+        let outline = self.outline(path)?;
+        // A default value's call is outside the function; the statement that uses it stands in.
+        let open = path.frame()?.statement().unwrap_or(outline.node);
+        let call = call.filter(|&call| outline.holds(call)).unwrap_or(outline.file.bytes(&open.range));
+        self.move_to(path, call)?;
+        let mark = self.mark(path, MarkKind::Expression, call)?;
+        self.enter(path, f_idx, Some((call, mark)), None)?;
+        let function = self.copies[path.frame()?.copy].function;
+        self.tables[function].inlining = Inlining::InPlace;
+        Ok(())
+    }
+
+    pub(super) fn enter_builtin(&mut self, path: &mut Path<'a>, call: Option<Bytes>) -> Step {
+        // Its code may be dead, and yet it may be all that a statement consists of.
+        call.map_or(Ok(()), |call| self.move_to(path, call))?;
+        path.frame_mut()?.builtins += 1;
+        Ok(())
+    }
+
+    fn enter(&mut self, path: &mut Path<'a>, f_idx: usize, call: Option<(Bytes, MarkId)>, name: Option<Bytes>) -> Step {
+        let (function, outline) = self.program.function(f_idx).ok_or(Inconsistency("a mark names no function"))?;
+        let mut call_node = None;
+        let kind = match call {
+            Some((call, mark)) => {
+                call_node =
+                    self.outline(path)?.nodes_around(call.range()).filter(|node| node.kind == Kind::Call).last();
+                ScopeKind::Inlined {
+                    function,
+                    parent: self.tables[mark].scope,
+                    call_site: self.program.sources.span(call),
+                }
+            }
+            None => ScopeKind::Function { function },
+        };
+        let scope =
+            ScopeId::push(&mut self.tables.scopes, Scope { kind, span: Some(outline.file.span(&outline.node.range)) });
+        let frame = Frame {
+            copy: self.copies.len(),
+            levels: Vec::new(),
+            statement_mark: None,
+            bindings: Vec::new(),
+            builtins: 0,
+        };
+        path.frames.push(frame);
+        self.copies.push(FunctionCopy {
+            function,
+            outline,
+            scope,
+            call: call_node,
+            call_mark: call.map(|(_, mark)| mark),
+            block_scopes: HashMap::new(),
+            variables: HashMap::new(),
+        });
+
+        let declared = outline.node.child(1).filter(|node| node.kind == Kind::Name).unwrap_or(outline.node);
+        self.mark(path, MarkKind::Entry, name.unwrap_or(outline.file.bytes(&declared.range)))?;
+        path.origin_is_fresh = true;
+        Ok(())
+    }
+
+    pub(super) fn leave(&mut self, path: &mut Path<'a>, exit: Option<Bytes>) -> Step {
+        if let Some(fewer) = path.frame()?.builtins.checked_sub(1) {
+            path.frame_mut()?.builtins = fewer;
+            return Ok(());
+        }
+        let outline = self.outline(path)?;
+        let is_return = |exit: &Bytes| {
+            outline.holds(*exit) && outline.nodes_around(exit.range()).any(|node| node.kind == Kind::Return)
+        };
+        let source = match exit.filter(is_return) {
+            Some(statement) => self.move_to(path, statement).map(|()| statement)?,
+            // A function that returns nothing gives its closing brace, even for a `return`.
+            None => {
+                let brace = outline.body.range.end - 1..outline.body.range.end;
+                let returned = self.close_levels(path, 0)?.filter(|last| last.kind == Kind::Return);
+                outline.file.bytes(returned.map_or(&brace, |statement| &statement.range))
+            }
+        };
+        let mark = self.mark(path, MarkKind::Exit, source)?;
+        path.frames.pop();
+        if !path.frames.is_empty() {
+            // What the callee mutated is written back now.
+            self.unmarked_writes(path, mark)?;
+        }
+        path.origin_is_fresh = true;
+        Ok(())
+    }
+
+    /// The scope of the innermost block around `source` that declares something.
+    pub(super) fn scope_around(&mut self, copy: usize, source: Bytes) -> ScopeId {
+        let FunctionCopy { outline, scope, .. } = self.copies[copy];
+        let declares = |node: &&Node| outline.locals.iter().any(|local| std::ptr::eq(local.scope, *node));
+        outline.nodes_around(source.range()).skip(1).filter(declares).fold(scope, |parent, node| {
+            *self.copies[copy].block_scopes.entry(node.range.start).or_insert_with(|| {
+                let span = Some(outline.file.span(&node.range));
+                ScopeId::push(&mut self.tables.scopes, Scope { kind: ScopeKind::Block { parent }, span })
+            })
+        })
+    }
+}

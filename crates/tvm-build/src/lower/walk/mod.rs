@@ -1,0 +1,191 @@
+//! The walk over the assembled block tree that turns the compiler's events into marks, scopes and snapshots.
+//!
+//! The events are a stream only along one path through the code. So the walk carries a [`Path`], gives each nested
+//! block a copy, and goes on after the block from its own. Every copy of a procedure is walked anew.
+
+mod branches;
+mod code;
+mod displaced;
+mod frames;
+mod statements;
+mod variables;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use stackmark_map::{
+    DecisionId, Guard, Location, Mark, MarkId, MarkKind, Position, ScopeId, Tables, UnitId, VariableId,
+};
+use stackmark_tvm_asm::{self as asm, Place};
+
+use super::Inconsistency;
+use super::outline::{Level, Outline, Referent};
+use super::program::Program;
+use super::ranges::Snapshot;
+use super::slots::{Slot, Slots, Whereabouts};
+use super::sources::Bytes;
+use crate::syntax::Node;
+
+type Step = Result<(), Inconsistency>;
+
+/// Adds marks, sites, scopes, variables and decisions to `tables`, and returns a snapshot for each mark and site.
+pub(super) fn walk<'a>(
+    program: &'a Program<'a>,
+    procedures: &[asm::Procedure],
+    tables: &mut Tables,
+) -> Result<Vec<Snapshot>, Inconsistency> {
+    let mut walker = Walker {
+        program,
+        tables,
+        snapshots: Vec::new(),
+        copies: Vec::new(),
+        decisions: HashMap::new(),
+        unowned: Vec::new(),
+    };
+    for procedure in procedures {
+        let first_copy = walker.copies.len();
+        walker.block(&procedure.body, &mut Path::default())?;
+        if let Some(copy) = walker.copies.get(first_copy) {
+            walker.tables[copy.function].method_id = procedure.method_id;
+        }
+    }
+    Ok(walker.snapshots)
+}
+
+pub(in crate::lower) fn position(place: Place) -> Position {
+    Position { unit: UnitId(place.node.0), offset: place.offset.0.into(), end: place.end }
+}
+
+struct Walker<'a, 't> {
+    program: &'a Program<'a>,
+    tables: &'t mut Tables,
+    snapshots: Vec<Snapshot>,
+    copies: Vec<FunctionCopy<'a>>,
+    /// Inlined copies of a construct share its decision.
+    decisions: HashMap<Bytes, DecisionId>,
+    /// Sites of stack shuffles, which have no source of their own. They prepare for what follows, and belong to it.
+    unowned: Vec<usize>,
+}
+
+/// One copy of a function in the code.
+struct FunctionCopy<'a> {
+    function: stackmark_map::FunctionId,
+    outline: &'a Outline<'a>,
+    scope: ScopeId,
+    /// The call, if it is inlined.
+    call: Option<&'a Node>,
+    /// The mark of that call.
+    call_mark: Option<MarkId>,
+    /// By the start of their nodes.
+    block_scopes: HashMap<usize, ScopeId>,
+    variables: HashMap<Referent<'a>, Rc<Binding>>,
+}
+
+/// A variable and its slots.
+struct Binding {
+    variable: VariableId,
+    slots: Vec<Slot>,
+}
+
+/// All that depends on the way by which the code was reached.
+#[derive(Clone, Default)]
+struct Path<'a> {
+    /// Outermost first; all but the first are inlined.
+    frames: Vec<Frame<'a>>,
+    slots: Slots,
+    /// Where the next mark goes.
+    place: Option<Place>,
+    /// In an empty arm of a conditional, which has no code: the condition on which it runs.
+    guard: Option<asm::Guard>,
+    /// The latest mark.
+    owner: Option<MarkId>,
+    /// The latest source that the compiler gave.
+    origin: Option<Bytes>,
+    /// The source of the latest instruction that had one.
+    last_executed: Option<Bytes>,
+    /// Whether no stack mark has come since `origin`, so that the next instruction is still its doing.
+    origin_is_fresh: bool,
+    /// The decision that was tested last.
+    decided: Option<Bytes>,
+    /// The call whose callee is about to be pasted here.
+    pasting: Option<Bytes>,
+}
+
+#[derive(Clone)]
+struct Frame<'a> {
+    /// An index into [`Walker::copies`].
+    copy: usize,
+    /// The statements and blocks that are open.
+    levels: Vec<Level<'a>>,
+    /// The mark that started the innermost statement.
+    statement_mark: Option<MarkId>,
+    bindings: Vec<Rc<Binding>>,
+    /// How many built-in functions are open. They have no source, so they are no frames.
+    builtins: u32,
+}
+
+impl<'a> Frame<'a> {
+    fn statement(&self) -> Option<&'a Node> {
+        self.levels.iter().rev().find_map(|level| match level {
+            Level::Statement(statement) => Some(*statement),
+            Level::Sequence(_) => None,
+        })
+    }
+}
+
+impl<'a> Path<'a> {
+    fn frame(&self) -> Result<&Frame<'a>, Inconsistency> {
+        self.frames.last().ok_or(Inconsistency("a mark is outside every function"))
+    }
+
+    fn frame_mut(&mut self) -> Result<&mut Frame<'a>, Inconsistency> {
+        self.frames.last_mut().ok_or(Inconsistency("a mark is outside every function"))
+    }
+}
+
+impl<'a> Walker<'a, '_> {
+    fn outline(&self, path: &Path) -> Result<&'a Outline<'a>, Inconsistency> {
+        Ok(self.copies[path.frame()?.copy].outline)
+    }
+
+    /// Adds a mark in the innermost frame, as part of its open statement.
+    fn mark(&mut self, path: &mut Path<'a>, kind: MarkKind, source: Bytes) -> Result<MarkId, Inconsistency> {
+        let position = position(path.place.ok_or(Inconsistency("a mark has no place"))?);
+        let (outline, statement) = (self.outline(path)?, path.frame()?.statement());
+        let scope = self.scope_around(path.frame()?.copy, source);
+        let mark = Mark {
+            statement: statement.and_then(|statement| outline.statement_id(statement)),
+            guard: path.guard.map(|guard| top_is(guard == asm::Guard::NonZero)),
+            ..Mark::new(position, kind, self.program.sources.span(source), scope)
+        };
+        let id = MarkId::push(&mut self.tables.marks, mark);
+        self.snapshot(path, position, true);
+        self.unmarked_writes(path, id)?;
+
+        for site in self.unowned.drain(..) {
+            (self.tables.sites[site].owner, self.tables.sites[site].scope) = (Some(id), Some(scope));
+        }
+        path.owner = Some(id);
+        Ok(id)
+    }
+
+    fn snapshot(&mut self, path: &Path, position: Position, at_mark: bool) {
+        // The marks of an empty arm are passed before its conditional pops the condition.
+        let condition = u32::from(path.guard.is_some());
+        let mut pieces = Vec::new();
+        for binding in path.frames.iter().flat_map(|frame| &frame.bindings) {
+            for (&slot, offset) in binding.slots.iter().zip(0..) {
+                pieces.extend(path.slots.find(slot).map(|whereabouts| match whereabouts {
+                    Whereabouts::Depth(depth) => (binding.variable, offset, Whereabouts::Depth(depth + condition)),
+                    constant => (binding.variable, offset, constant),
+                }));
+            }
+        }
+        let height = path.slots.height().map(|height| height + condition);
+        self.snapshots.push(Snapshot { position, at_mark, height, pieces });
+    }
+}
+
+fn top_is(nonzero: bool) -> Guard {
+    Guard { location: Location::StackTop(0), nonzero }
+}

@@ -1,0 +1,149 @@
+//! Following the compiler's locations through a function's statements.
+//!
+//! A statement starts at the first location in it. One that has none, because it was folded or has no effect, is
+//! passed as a pseudo-step when the code moves beyond it: in a block, reaching a statement means that those before it
+//! have run.
+
+use stackmark_map::MarkKind;
+
+use super::{Path, Step, Walker};
+use crate::lower::Inconsistency;
+use crate::lower::outline::{Level, sequence};
+use crate::lower::sources::Bytes;
+use crate::syntax::{Kind, Node};
+
+impl<'a> Walker<'a, '_> {
+    /// Takes in a `loc` event.
+    pub(super) fn location(&mut self, path: &mut Path<'a>, source: Bytes) -> Step {
+        let outline = self.outline(path)?;
+        let repeated = path.origin_is_fresh && path.origin == Some(source);
+        (path.origin, path.origin_is_fresh) = (Some(source), true);
+        if !outline.holds(source) {
+            // The value of a constant or a default: it is part of what uses it.
+            return Ok(());
+        }
+        let range = source.range();
+        let last_owner = path.owner;
+        self.move_to(path, source)?;
+
+        let innermost = outline.nodes_around(range.clone()).last();
+        let only_a_stop = innermost.is_some_and(|node| {
+            node.keyword().as_ref() == Some(&range)
+                || node.range == range && matches!(node.kind, Kind::Block | Kind::Arm)
+        });
+        // A declaration is marked by the `var` event that follows.
+        let is_declaration = outline.locals.iter().any(|local| local.node.range == range);
+        let write = outline.assignment_at(&range);
+        if is_declaration || only_a_stop && path.owner != last_owner || repeated && write.is_none() {
+            return Ok(());
+        }
+        let mark = self.mark(path, MarkKind::Expression, source)?;
+        write.map_or(Ok(()), |write| self.assign(path, mark, write))
+    }
+
+    /// Takes in a `scope_start` event.
+    pub(super) fn open_block(&mut self, path: &mut Path<'a>, block: Bytes) -> Step {
+        let frame = path.frame()?;
+        let is_open = frame.levels.iter().any(|level| level.node().range == block.range());
+        if is_open || !self.outline(path)?.holds(block) {
+            return Ok(());
+        }
+        if let Some(statement) = frame.statement()
+            && let (Kind::Try, [body, variables, handler]) = (statement.kind, statement.children.as_slice())
+            && handler.range == block.range()
+        {
+            let source =
+                self.outline(path)?.file.bytes(&(variables.range.start.max(body.range.end)..handler.range.start + 1));
+            let mark = self.mark(path, MarkKind::Expression, source)?;
+            self.roll_back(path, mark, body)?;
+        }
+        path.origin = Some(block);
+        self.move_to(path, block)
+    }
+
+    /// Closes the levels that `source` is not in, and opens those that it is.
+    pub(super) fn move_to(&mut self, path: &mut Path<'a>, source: Bytes) -> Step {
+        let outline = self.outline(path)?;
+        let wanted = if outline.holds(source) { outline.levels(source.range()) } else { Vec::new() };
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let open = &path.frame()?.levels;
+        let shared = open.iter().zip(&wanted).take_while(|(a, b)| std::ptr::eq(a.node(), b.node())).count();
+        let mut previous = open.get(shared).map(|level| level.node());
+        let leaves_body = previous.is_some() && shared == wanted.len();
+        self.close_levels(path, shared)?;
+
+        if let Some(&Level::Statement(statement)) = wanted.last()
+            && let (true, Kind::DoWhile, Some(condition)) = (leaves_body, statement.kind, statement.child(1))
+        {
+            self.mark(path, MarkKind::Statement, outline.file.bytes(&condition.range))?;
+        }
+        for (index, &level) in wanted.iter().enumerate().skip(shared) {
+            if let Some(Level::Sequence(parent)) = index.checked_sub(1).map(|parent| wanted[parent]) {
+                let from = previous.map_or(0, |node| node.range.end);
+                let passed = |node: &&Node| from <= node.range.start && node.range.end <= level.node().range.start;
+                self.pass_over(path, sequence(parent).iter().filter(passed).collect())?;
+            }
+            previous = None;
+            path.frame_mut()?.levels.push(level);
+            match level {
+                Level::Statement(statement) => self.start_statement(path, statement)?,
+                Level::Sequence(arm) if arm.kind == Kind::Arm => self.take_arm(path, arm)?,
+                Level::Sequence(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Closes levels until `keep` are open, running each sequence to its end. Returns the `return` or `throw` that cut
+    /// that short, if one did.
+    pub(super) fn close_levels(&mut self, path: &mut Path<'a>, keep: usize) -> Result<Option<&'a Node>, Inconsistency> {
+        let mut closed: Option<&Node> = None;
+        let mut jump = None;
+        while let Some(&level) = path.frame()?.levels.get(keep..).and_then(<[_]>::last) {
+            jump = jump.or(Some(level.node()).filter(|node| is_jump(node)));
+            if let (Level::Sequence(node), None) = (level, jump) {
+                let from = closed.map_or(0, |node| node.range.end);
+                jump = self.pass_over(path, sequence(node).iter().filter(|next| from <= next.range.start).collect())?;
+            }
+            closed = path.frame_mut()?.levels.pop().map(Level::node);
+        }
+        Ok(jump)
+    }
+
+    /// Passes statements that left no code, up to the first `return` or `throw`, which it returns.
+    fn pass_over(&mut self, path: &mut Path<'a>, statements: Vec<&'a Node>) -> Result<Option<&'a Node>, Inconsistency> {
+        for statement in statements {
+            if statement.kind == Kind::Block {
+                match self.pass_over(path, statement.children.iter().collect())? {
+                    None => continue,
+                    jump => return Ok(jump),
+                }
+            }
+            path.frame_mut()?.levels.push(Level::Statement(statement));
+            let outline = self.outline(path)?;
+            let mark = self.mark(path, MarkKind::Statement, outline.file.bytes(&statement.range))?;
+            outline.writes_within(statement).try_for_each(|write| self.assign_unknown(path, mark, write))?;
+            path.frame_mut()?.levels.pop();
+            if is_jump(statement) {
+                return Ok(Some(statement));
+            }
+        }
+        Ok(None)
+    }
+
+    fn start_statement(&mut self, path: &mut Path<'a>, statement: &'a Node) -> Step {
+        let source = self.outline(path)?.file.bytes(&statement.range);
+        path.frame_mut()?.statement_mark = Some(self.mark(path, MarkKind::Statement, source)?);
+        if matches!(statement.kind, Kind::While | Kind::DoWhile | Kind::Repeat | Kind::Try) {
+            // The code is walked once, but its start is also reached from its end.
+            self.forget_constants(path, statement)?;
+        }
+        Ok(())
+    }
+}
+
+fn is_jump(statement: &Node) -> bool {
+    matches!(statement.kind, Kind::Return | Kind::Throw)
+}
