@@ -1,1 +1,37 @@
 //! Stepping, variables and backtraces for any target of Stackmark.
+//!
+//! Everything here is written against a [`SourceMap`](stackmark_map::SourceMap) and the traits of
+//! [`stackmark_map::target`], and knows no virtual machine.
+//!
+//! ```
+//! use stackmark_map::target::{Machine, TargetError, Values};
+//! use stackmark_map::{MarkKind, SourceMap};
+//! use stackmark_tools::Stepper;
+//!
+//! /// The line of each statement that runs.
+//! fn lines(map: &SourceMap, machine: impl Machine + Values) -> Result<Vec<u32>, TargetError> {
+//!     let mut stepper = Stepper::new(map, machine);
+//!     let mut lines = Vec::new();
+//!     while let Some(mark) = stepper.next_mark()? {
+//!         if map[mark].kind == MarkKind::Statement {
+//!             lines.push(map[mark].span.start.line);
+//!         }
+//!     }
+//!     Ok(lines)
+//! }
+//! ```
+
+mod backtrace;
+mod memory;
+mod place;
+mod run;
+mod shown;
+mod stepper;
+mod trace;
+
+pub use backtrace::{Backtrace, BacktraceFrame};
+pub use place::SourcePlace;
+pub use run::{RunReport, run};
+pub use shown::ShownValue;
+pub use stepper::{NamedValue, StackFrame, Stepper};
+pub use trace::{Granularity, Trace, TraceOptions, TraceStep};

@@ -1,0 +1,60 @@
+//! A trace: one line a step, under the variables that have changed.
+
+use std::io::{self, Write};
+
+use stackmark_map::{MarkKind, SourceMap};
+use stackmark_tools::{ShownValue, TraceStep};
+
+use crate::excerpt::split_line;
+use crate::style::{FAINT, NAME, PATH, printable, variable};
+
+/// Deeper calls are not indented further.
+const DEEPEST_INDENT: usize = 16;
+
+/// Writes the steps of one trace, in order.
+pub struct TraceWriter<'m> {
+    map: &'m SourceMap,
+    /// What was last written of the variables, by depth.
+    frames: Vec<Vec<ShownValue>>,
+    globals: Vec<ShownValue>,
+}
+
+impl<'m> TraceWriter<'m> {
+    /// A writer that has written nothing.
+    pub fn new(map: &'m SourceMap) -> Self {
+        Self { map, frames: Vec::new(), globals: Vec::new() }
+    }
+
+    /// Writes the next step.
+    pub fn write(&mut self, out: &mut impl Write, step: TraceStep) -> io::Result<()> {
+        let indent = "  ".repeat(step.depth.min(DEEPEST_INDENT));
+        if step.kind == MarkKind::Entry {
+            self.frames.truncate(step.depth);
+            let inlined = if step.place.inlined { " (inlined)" } else { "" };
+            let file = printable(step.place.file.as_deref().unwrap_or_default());
+            writeln!(
+                out,
+                "{indent}→ {NAME}{}{NAME:#}{inlined} in {PATH}{file}{PATH:#}",
+                printable(&step.place.function)
+            )?;
+        }
+        self.frames.resize(step.depth + 1, Vec::new());
+        for (known, now) in [(&mut self.frames[step.depth], step.variables), (&mut self.globals, step.globals)] {
+            let is_known = |shown: &ShownValue| known.iter().any(|it| it.name == shown.name && it.value == shown.value);
+            for shown in now.iter().filter(|shown| !is_known(shown)) {
+                writeln!(out, "{indent}{FAINT}{:>6} ·{FAINT:#}   {}", "", variable(shown))?;
+            }
+            *known = now;
+        }
+
+        match (step.kind, step.place.span) {
+            (MarkKind::Entry, _) | (_, None) => Ok(()),
+            (MarkKind::Exit, _) => writeln!(out, "{indent}← {}", printable(&step.place.function)),
+            (_, Some(span)) => {
+                let [before, within, after] = split_line(self.map, span).unwrap_or_default();
+                let (before, after) = (before.trim_start(), after.trim_end());
+                writeln!(out, "{indent}{FAINT}{:>6} |{FAINT:#} {before}{NAME}{within}{NAME:#}{after}", span.start.line)
+            }
+        }
+    }
+}
