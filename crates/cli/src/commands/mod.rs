@@ -1,0 +1,86 @@
+//! One file a subcommand.
+
+#[cfg(feature = "ton")]
+mod asm;
+#[cfg(feature = "ton")]
+mod build;
+#[cfg(feature = "ton")]
+mod disasm;
+#[cfg(feature = "dotnet")]
+mod dump;
+#[cfg(feature = "ton")]
+mod export;
+mod lookup;
+#[cfg(feature = "ton")]
+mod run;
+mod show;
+#[cfg(feature = "dotnet")]
+mod symbolicate;
+#[cfg(feature = "ton")]
+mod trace;
+#[cfg(feature = "dotnet")]
+mod verify;
+
+use crate::output::Status;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Compile a program, and write its code and its map
+    #[cfg(feature = "ton")]
+    Build(build::Args),
+    /// Call a function; if it fails, show where and why
+    #[cfg(feature = "ton")]
+    Run(run::Args),
+    /// Call a function, and show every source step with its variables
+    #[cfg(feature = "ton")]
+    Trace(trace::Args),
+    /// Show the source beside its instructions
+    Show(show::Args),
+    /// Find the source of an address, or the code of a line
+    Lookup(lookup::Args),
+    /// Write a program's map in another tool's format
+    #[cfg(feature = "ton")]
+    Export(export::Args),
+    /// Assemble Fift into a BoC, or strip DEBUGMARK instructions from code
+    #[cfg(feature = "ton")]
+    Asm(asm::Args),
+    /// Print a BoC as Fift assembly that assembles to the same hash
+    #[cfg(feature = "ton")]
+    Disasm(disasm::Args),
+    /// List the debug tables of ReadyToRun images
+    #[cfg(feature = "dotnet")]
+    Dump(dump::Args),
+    /// Add methods, files and lines to a wasm stack trace
+    #[cfg(feature = "dotnet")]
+    Symbolicate(symbolicate::Args),
+    /// Check that an image's debug information is true
+    #[cfg(feature = "dotnet")]
+    Verify(verify::Args),
+}
+
+impl Command {
+    pub fn run(self, json: bool) -> anyhow::Result<Status> {
+        match self {
+            #[cfg(feature = "ton")]
+            Self::Build(args) => build::run(args, json),
+            #[cfg(feature = "ton")]
+            Self::Run(args) => run::run(args, json),
+            #[cfg(feature = "ton")]
+            Self::Trace(args) => trace::run(args, json),
+            Self::Show(args) => show::run(args, json),
+            Self::Lookup(args) => lookup::run(args, json),
+            #[cfg(feature = "ton")]
+            Self::Export(args) => export::run(args, json),
+            #[cfg(feature = "ton")]
+            Self::Asm(args) => asm::run(args, json),
+            #[cfg(feature = "ton")]
+            Self::Disasm(args) => disasm::run(args, json),
+            #[cfg(feature = "dotnet")]
+            Self::Dump(args) => dump::run(args, json),
+            #[cfg(feature = "dotnet")]
+            Self::Symbolicate(args) => symbolicate::run(args, json),
+            #[cfg(feature = "dotnet")]
+            Self::Verify(args) => verify::run(args, json),
+        }
+    }
+}

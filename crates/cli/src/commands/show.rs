@@ -1,0 +1,44 @@
+//! `stackmark show`.
+
+use std::io::Write;
+
+use anyhow::ensure;
+use serde_json::json;
+use stackmark_tools::SourcePlace;
+
+use crate::output::{Status, json_line, stdout};
+use crate::program::{Mapped, ProgramArgs};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only the code of this function, wherever it is inlined
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    #[command(flatten)]
+    program: ProgramArgs,
+}
+
+pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
+    let Mapped { map, code } = args.program.open()?;
+    let mut instructions = code.instructions();
+    if let Some(name) = &args.function {
+        instructions.retain(|it| map.source_frames(it.position).iter().any(|frame| map[frame.function].name == *name));
+        ensure!(!instructions.is_empty(), "no instruction belongs to a function named `{name}`");
+    }
+
+    let mut out = stdout();
+    if json {
+        for instruction in instructions {
+            let (address, frames) = (code.address(instruction.position), SourcePlace::at(&map, instruction.position));
+            let position = instruction.position;
+            json_line(
+                &mut out,
+                &json!({ "position": position, "address": address, "instruction": instruction.text, "frames": frames }),
+            )?;
+        }
+    } else {
+        stackmark_report::write_listing(&mut out, &map, &instructions)?;
+    }
+    out.flush()?;
+    Ok(Status::Success)
+}

@@ -1,0 +1,112 @@
+//! What the commands do with ReadyToRun images.
+
+pub mod dump;
+mod frames;
+mod records;
+pub mod symbolicate;
+pub mod verify;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use stackmark_r2r::{Descriptor, Error, Files, Image, Method, Options};
+
+/// What an image does not say of itself.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "ReadyToRun images")]
+pub struct ImageArgs {
+    /// A portable PDB, or a folder of them [default: embedded in the image, or beside it]
+    #[arg(long, value_name = "PATH")]
+    pdb: Vec<PathBuf>,
+    /// The runtime's data descriptor as JSON, which must agree on how wasm registers are packed
+    #[arg(long, value_name = "FILE")]
+    descriptor: Option<PathBuf>,
+}
+
+/// The images that some paths stand for.
+pub struct Images<'a> {
+    pub opened: Vec<Image<'a>>,
+    /// How many files were passed over for holding no ReadyToRun code.
+    pub skipped: usize,
+}
+
+/// Says which file an error is about.
+pub fn about<T, E: Into<anyhow::Error>>(path: &Path, result: Result<T, E>) -> Result<T> {
+    result.map_err(|error| error.into().context(path.display().to_string()))
+}
+
+impl ImageArgs {
+    /// Opens files, and the `.dll` and `.wasm` files of folders. A published app mixes images with plain assemblies
+    /// and native code, so those are passed over as long as one image is left.
+    pub fn open<'a>(&self, files: &'a Files, paths: &[PathBuf]) -> Result<Images<'a>> {
+        use stackmark_cil::Error::{NoPayload, NotManaged};
+
+        let descriptor = self.descriptor.as_deref().map(|path| about(path, read_descriptor(path))).transpose()?;
+        let options = Options { pdbs: self.pdb.clone(), descriptor };
+        let mut opened: Vec<Image<'a>> = Vec::new();
+        let mut skipped = Vec::new();
+        for path in expand(paths)? {
+            match Image::open(files, &path, &options) {
+                // Each component of a composite leads to the same image.
+                Ok(image) if opened.iter().any(|other| other.path() == image.path()) => {}
+                Ok(image) => {
+                    about(&path, image.check_descriptor())?;
+                    opened.push(image);
+                }
+                Err(error @ (Error::IlOnly | Error::Format(NoPayload | NotManaged))) => skipped.push((path, error)),
+                Err(error) => return about(&path, Err(error)),
+            }
+        }
+        if opened.is_empty() {
+            let Some((path, error)) = skipped.into_iter().next() else { bail!("found no .dll or .wasm file") };
+            return about(&path, Err(error));
+        }
+
+        for pdb in self.pdb.iter().filter(|path| !path.is_dir()) {
+            let verdicts = opened.iter().map(|image| image.check_pdb(pdb));
+            about(pdb, verdicts.reduce(Result::or).unwrap_or(Ok(())))?;
+        }
+        Ok(Images { opened, skipped: skipped.len() })
+    }
+}
+
+fn read_descriptor(path: &Path) -> Result<Descriptor> {
+    Ok(Descriptor::from_json(&fs::read_to_string(path).context("cannot read the data descriptor")?)?)
+}
+
+fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let first = files.len();
+        for entry in about(path, fs::read_dir(path))? {
+            let file = about(path, entry)?.path();
+            if file.is_file() && file.extension().is_some_and(|extension| extension == "dll" || extension == "wasm") {
+                files.push(file);
+            }
+        }
+        files[first..].sort();
+    }
+    Ok(files)
+}
+
+impl<'a> Images<'a> {
+    /// Each image with all of its methods, or with those of one name. All must have their debug information.
+    pub fn methods(&self, name: Option<&str>) -> Result<Vec<(&Image<'a>, Vec<Method>)>> {
+        let select = |image: &Image<'a>| {
+            image.debug_table()?;
+            name.map_or_else(|| image.methods(), |name| image.methods_named(name))
+        };
+        let selected = self.opened.iter().map(|image| Ok((image, about(image.path(), select(image))?)));
+        let mut selected = selected.collect::<Result<Vec<_>>>()?;
+        if let Some(name) = name {
+            selected.retain(|(_, methods)| !methods.is_empty());
+            ensure!(!selected.is_empty(), "no compiled method is named `{name}`");
+        }
+        Ok(selected)
+    }
+}

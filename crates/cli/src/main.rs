@@ -1,0 +1,40 @@
+//! The `stackmark` binary.
+
+mod commands;
+#[cfg(feature = "dotnet")]
+mod dotnet;
+mod output;
+mod program;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::output::Status;
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match cli.command.run(cli.json) {
+        Ok(Status::Success) => ExitCode::SUCCESS,
+        Ok(Status::Failure) => ExitCode::from(1),
+        // The reader has what it wanted, as in `stackmark trace ... | head`.
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            anstream::eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}

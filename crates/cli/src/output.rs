@@ -1,0 +1,44 @@
+//! Where a command's results, warnings and files go.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+/// How a command that did its job ended. Bad usage and bad input are errors instead, with exit status 2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// Exit status 0.
+    Success,
+    /// Exit status 1: the program failed, or a check found something.
+    Failure,
+}
+
+/// Buffered standard output that drops colours where they are not wanted. Flush it to see its errors.
+pub fn stdout() -> impl Write {
+    BufWriter::with_capacity(1 << 16, anstream::stdout().lock())
+}
+
+/// Writes `value` as one line of JSON.
+pub fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    writeln!(out)
+}
+
+/// Prints a warning on standard error.
+pub fn warn(message: impl Display) {
+    anstream::eprintln!("warning: {message}");
+}
+
+/// Replaces the file whole or not at all, creating its folder.
+pub fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
+    let write = || {
+        std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
+        file.write_all(contents)?;
+        file.commit()
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
