@@ -2,8 +2,8 @@
 
 use tycho_vm::{Tuple, TupleExt, VmState};
 
-use super::{Row, dictionary};
 use super::stack::{TonStack, results};
+use super::{Row, dictionary};
 use crate::fault::Flow;
 
 const CONFIG_ROOT: usize = 9;

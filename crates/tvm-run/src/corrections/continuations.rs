@@ -4,15 +4,15 @@
 //! instructions wrong.
 
 use tycho_types::cell::Cell;
-use tycho_vm::{ArgContExt, ControlData, RcCont, RcStackValue, SafeRc, Stack, VmState};
+use tycho_vm::{ArgContExt, ControlData, GasConsumer, RcCont, RcStackValue, SafeRc, Stack, VmState};
 
-use super::{Condition, Row};
 use super::stack::{TonStack, operands, results};
+use super::{Condition, Row};
 use crate::fault::{Fault, Flow, Raised};
 
 pub(super) fn rows() -> Vec<Row> {
-    let on_top: Condition = |vm| vm.stack.items.iter().rev().take(3).any(counts_arguments);
-    let in_c3: Condition = |vm| vm.cr.c[3].as_deref().is_some_and(|c3| arity(c3).is_some());
+    let on_top: Condition = |vm, _| vm.stack.items.iter().rev().take(3).any(counts_arguments);
+    let in_c3: Condition = |vm, _| vm.cr.c[3].as_deref().is_some_and(|c3| arity(c3).is_some());
     vec![
         // EXECUTE
         Row::replace(8, 0xd8..=0xd8, |vm, _| {
@@ -36,6 +36,11 @@ pub(super) fn rows() -> Vec<Row> {
         // SETCONTARGS
         Row::replace(16, 0xec00..=0xecff, |vm, opcode| {
             bind(vm, opcode as usize >> 4 & 15, Some(opcode as u16 & 15).filter(|&arity| arity != 15))
+        }),
+        // RETURNARGS, RETURNVARARGS
+        Row::replace(16, 0xed00..=0xed10, |vm, opcode| {
+            let kept = if opcode == 0xed10 { results(vm).pop_width(255)?.into() } else { opcode as usize & 15 };
+            keep_only(vm, kept)
         }),
         // SETCONTVARARGS, SETNUMVARARGS
         Row::replace(16, 0xed11..=0xed12, |vm, opcode| {
@@ -128,19 +133,33 @@ fn control_data(continuation: &mut RcCont) -> Result<&mut ControlData, Raised> {
     SafeRc::make_mut(continuation).get_control_data_mut().ok_or(Raised::TypeCheck)
 }
 
+fn capture(continuation: &mut RcCont, entries: Vec<RcStackValue>, gas: &GasConsumer<'_>) -> Result<(), Fault> {
+    let data = control_data(continuation)?;
+    if let Some(left) = data.nargs.as_mut().filter(|left| **left != UNSATISFIABLE) {
+        *left = usize::from(*left).checked_sub(entries.len()).ok_or(Raised::StackOverflow)? as u16;
+    }
+    let bound: &mut Stack = SafeRc::make_mut(data.stack.get_or_insert_default());
+    bound.items.extend(entries);
+    Ok(gas.try_consume_stack_depth_gas(bound.depth())?)
+}
+
+/// Moves all but the top `kept` entries into the return continuation.
+fn keep_only(vm: &mut VmState<'_>, kept: usize) -> Flow {
+    let stack = operands(vm, kept)?;
+    let hidden: Vec<_> = stack.items.drain(..stack.depth() - kept).collect();
+    if let Some(continuation) = vm.cr.c[0].as_mut().filter(|_| !hidden.is_empty()) {
+        capture(continuation, hidden, &vm.gas)?;
+    }
+    Ok(0)
+}
+
 /// Moves `count` entries into the continuation on top, and says how many more it takes.
 fn bind(vm: &mut VmState<'_>, count: usize, arity: Option<u16>) -> Flow {
     operands(vm, count + 1)?;
     let stack = SafeRc::make_mut(&mut vm.stack);
     let mut continuation = stack.pop_cont()?;
     if count > 0 {
-        let data = control_data(&mut continuation)?;
-        if let Some(left) = data.nargs.as_mut().filter(|left| **left != UNSATISFIABLE) {
-            *left = left.checked_sub(count as u16).ok_or(Raised::StackOverflow)?;
-        }
-        let bound: &mut Stack = SafeRc::make_mut(data.stack.get_or_insert_default());
-        bound.move_from_stack(stack, count)?;
-        vm.gas.try_consume_stack_depth_gas(bound.depth())?;
+        capture(&mut continuation, stack.items.split_off(stack.depth() - count), &vm.gas)?;
     }
     if let Some(arity) = arity {
         let left = control_data(&mut continuation)?.nargs.get_or_insert(arity);

@@ -152,12 +152,14 @@ fn estimate(vm: &VmState<'_>, cell: &Cell, mode: u8) -> Result<u128, Fault> {
     let mut message = Message::read(root.apply()).ok_or(Raised::Unknown)?;
     let parameters = vm.cr.get_c7_params()?;
     let own_address = parameters.try_get(8)?.try_as_cell_slice()?;
-    let source = Address::read(&mut own_address.apply()).filter(|own| own.workchain.is_some()).ok_or(Raised::RangeCheck)?;
+    let source =
+        Address::read(&mut own_address.apply()).filter(|own| own.workchain.is_some()).ok_or(Raised::RangeCheck)?;
 
     let config = parameters.try_get_ref::<Tuple>(14)?;
     let setting = |index| Ok::<_, Fault>(config.try_get(index)?.as_cell_slice().map(OwnedCellSlice::apply));
     let on_masterchain = [source, message.destination].iter().any(|address| address.workchain == Some(MASTERCHAIN));
-    let prices = MsgForwardPrices::load_from(&mut setting(if on_masterchain { 4 } else { 5 })?.ok_or(Raised::Unknown)?)?;
+    let prices =
+        MsgForwardPrices::load_from(&mut setting(if on_masterchain { 4 } else { 5 })?.ok_or(Raised::Unknown)?)?;
     // After a tag and the limit on bits.
     let max_cells = setting(6)?.map(|limits| limits.get_u32(8 + 32)).transpose()?.map_or(DEFAULT_MAX_CELLS, u64::from);
 
@@ -175,7 +177,8 @@ fn estimate(vm: &VmState<'_>, cell: &Cell, mode: u8) -> Result<u128, Fault> {
     }
     let stated_fee = message.transfer.as_ref().map_or(0, |transfer| transfer.stated_fee);
     let fee = |size: &Size| {
-        let fractions = u128::from(prices.bit_price) * u128::from(size.bits) + u128::from(prices.cell_price) * u128::from(size.cells);
+        let fractions = u128::from(prices.bit_price) * u128::from(size.bits)
+            + u128::from(prices.cell_price) * u128::from(size.cells);
         u128::from(prices.lump_price.wrapping_add(fractions.div_ceil(1 << 16) as u64)).max(stated_fee)
     };
     for moves_state in [true, false] {

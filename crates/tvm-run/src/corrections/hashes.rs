@@ -12,7 +12,8 @@ use crate::fault::{Flow, Raised};
 pub(super) fn rows() -> Vec<Row> {
     vec![
         Row::replace(24, 0xf90400..=0xf907ff, hash),
-        Row::replace(16, 0xf910..=0xf911, refuse_signature).when(|vm| vm.stack.items.iter().rev().take(3).any(is_nan)),
+        Row::replace(16, 0xf910..=0xf911, refuse_signature)
+            .when(|vm, _| vm.stack.items.iter().rev().take(3).any(is_nan)),
     ]
 }
 
@@ -72,7 +73,9 @@ fn push_digest(stack: &mut Stack, digest: &[u8], appends: bool) -> Flow {
         SafeRc::make_mut(&mut builder).store_raw(digest, 8 * digest.len() as u16)?;
         stack.push_raw(builder)?;
     } else {
-        stack.push_raw(if digest.len() == 32 { integer(digest) } else { Entry::tuple(digest.chunks(32).map(integer)) }.0)?;
+        stack.push_raw(
+            if digest.len() == 32 { integer(digest) } else { Entry::tuple(digest.chunks(32).map(integer)) }.0,
+        )?;
     }
     Ok(0)
 }

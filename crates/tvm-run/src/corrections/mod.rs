@@ -14,9 +14,11 @@ mod dictionary;
 mod forwarding;
 mod hashes;
 mod operands;
+mod shifts;
 mod sizes;
 mod stack;
 mod throws;
+mod unassigned;
 
 use std::ops::{Range, RangeInclusive};
 use std::sync::OnceLock;
@@ -49,6 +51,10 @@ impl Opcode {
         self.prefix
     }
 
+    pub(crate) fn is_runvm(self) -> bool {
+        matches!(self.first(16), 0xdb40..=0xdb50)
+    }
+
     pub(crate) fn first(self, bits: u16) -> u32 {
         self.prefix >> (PREFIX_BITS - bits)
     }
@@ -58,7 +64,7 @@ impl Opcode {
 type Handler = fn(&mut VmState<'_>, u32) -> Flow;
 
 /// Whether an instruction needs its handler in this state.
-type Condition = fn(&VmState<'_>) -> bool;
+type Condition = fn(&VmState<'_>, u32) -> bool;
 
 #[derive(Clone, Copy)]
 struct Replacement {
@@ -137,9 +143,11 @@ impl Corrections {
                 dictionary::rows,
                 forwarding::rows,
                 hashes::rows,
+                shifts::rows,
                 sizes::rows,
                 stack::rows,
                 throws::rows,
+                unassigned::rows,
             ];
             let replacements = Table::new(families.iter().flat_map(|rows| rows()).collect());
             Self { replacements, rules: Table::new(operands::rows()) }
@@ -150,7 +158,7 @@ impl Corrections {
     #[inline]
     pub(crate) fn execute(&self, vm: &mut VmState<'_>, opcode: Opcode) -> Flow {
         if let Some(&Row { bits, remedy: Replacement { handler, condition }, .. }) = self.replacements.row(opcode)
-            && condition.is_none_or(|applies| applies(vm))
+            && condition.is_none_or(|applies| applies(vm, opcode.first(bits)))
         {
             consume(vm, opcode, bits)?;
             return handler(vm, opcode.first(bits));
@@ -161,7 +169,11 @@ impl Corrections {
             consume(vm, opcode, bits)?;
             return Err(raised.into());
         }
-        Ok(vm.cp.lookup(opcode.prefix).exec(vm, opcode.prefix, opcode.bits)?)
+        vm.cp.lookup(opcode.prefix).exec(vm, opcode.prefix, opcode.bits).map_err(|error| match Fault::from(error) {
+            // Which operands RUNVM takes depends on its flags, but all of its numbers are counts.
+            Fault::Raised(Raised::IntegerOverflow) if opcode.is_runvm() => Raised::RangeCheck.into(),
+            fault => fault,
+        })
     }
 }
 

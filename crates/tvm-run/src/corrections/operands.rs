@@ -153,7 +153,6 @@ const TWO_BYTES: Rules = &[
     (0xe315..=0xe315, &[REPEATS]),                      // REPEATENDBRK
     (0xe318..=0xe318, &[Any, Any]),                     // WHILEBRK
     (0xe380..=0xe3bf, &[Any, Any]),                     // IFBITJMP, IFNBITJMP
-    (0xed10..=0xed10, &[BYTE]),                         // RETURNVARARGS
     (0xed1f..=0xed1f, &[ARITY, Count(0, 255)]),         // BLESSVARARGS
     (0xed60..=0xed65, &[Any, Any]),                     // SETCONTCTR
     (0xed67..=0xed67, &[Any, Any]),                     // SETCONTCTR c7

@@ -55,7 +55,8 @@ fn data_size(vm: &mut VmState<'_>, opcode: u32) -> Flow {
     operands(vm, 2)?;
     let stack = SafeRc::make_mut(&mut vm.stack);
     let limit = stack.pop_int_or_nan()?;
-    let (cell, slice) = if opcode & 2 == 0 { (stack.pop_maybe_cell()?, None) } else { (None, Some(stack.pop_slice()?)) };
+    let (cell, slice) =
+        if opcode & 2 == 0 { (stack.pop_maybe_cell()?, None) } else { (None, Some(stack.pop_slice()?)) };
     let limit = limit.filter(|limit| !limit.is_negative()).ok_or(Raised::RangeCheck)?.to_u64().unwrap_or(u64::MAX);
     let mut size = Size::default();
     let complete = match &slice {

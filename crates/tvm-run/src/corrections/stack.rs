@@ -1,4 +1,4 @@
-//! Taking operands and giving results as TON does, and the one stack instruction that `tycho-vm` gets wrong.
+//! Taking operands and giving results as TON does, and the stack instructions that `tycho-vm` gets wrong.
 
 use std::ops::RangeInclusive;
 
@@ -16,12 +16,22 @@ use crate::fault::{Fault, Flow, Raised};
 pub(super) const MAX_DEPTH: i64 = (1 << 30) - 1;
 
 pub(super) fn rows() -> Vec<Row> {
-    // ONLYX, which keeps everything when asked to keep nothing.
-    vec![Row::replace(8, 0x6b..=0x6b, |vm, _| {
-        let kept = results(vm).pop_in(0..=MAX_DEPTH)? as usize;
-        operands(vm, kept)?.items.truncate(kept);
-        Ok(0)
-    })]
+    vec![
+        // BLKSWX and REVX, which charge for their blocks before they find them missing.
+        Row::replace(8, 0x63..=0x64, |_, _| Err(Raised::StackUnderflow.into())).when(lacks_blocks),
+        // ONLYX, which keeps everything when asked to keep nothing.
+        Row::replace(8, 0x6b..=0x6b, |vm, _| {
+            let kept = results(vm).pop_in(0..=MAX_DEPTH)? as usize;
+            operands(vm, kept)?.items.truncate(kept);
+            Ok(0)
+        }),
+    ]
+}
+
+fn lacks_blocks(vm: &VmState<'_>, _: u32) -> bool {
+    let length =
+        |index| vm.stack.fetch(index).ok()?.as_int()?.to_i64().filter(|length| (0..=MAX_DEPTH).contains(length));
+    length(0).zip(length(1)).is_some_and(|(upper, lower)| upper + lower + 2 > vm.stack.depth() as i64)
 }
 
 /// The stack, once it is known to hold `count` operands: TON reports an underflow before any wrong operand.

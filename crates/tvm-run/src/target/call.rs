@@ -10,8 +10,7 @@ use crate::{ArgumentError, Entry, parse_argument, parse_cell};
 #[derive(Debug, thiserror::Error)]
 pub enum CallError {
     /// There are too few or too many.
-    #[error("`{function}` takes {} argument{} ({}), but {given} {} given", expected.len(),
-        if expected.len() == 1 { "" } else { "s" }, expected.join(", "), if *given == 1 { "was" } else { "were" })]
+    #[error("`{function}` takes {}, but {given} {} given", listed(expected), if *given == 1 { "was" } else { "were" })]
     Count {
         /// The function's name.
         function: String,
@@ -36,6 +35,14 @@ pub enum CallError {
         /// The value.
         text: String,
     },
+}
+
+fn listed(arguments: &[String]) -> String {
+    match arguments {
+        [] => "no arguments".to_owned(),
+        [only] => format!("1 argument ({only})"),
+        _ => format!("{} arguments ({})", arguments.len(), arguments.join(", ")),
+    }
 }
 
 /// One stack entry of a parameter.

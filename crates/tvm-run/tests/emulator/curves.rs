@@ -40,7 +40,14 @@ fn ecdsa(edges: &mut Edges) -> Vec<(&'static str, Vec<Entry>)> {
     let recover = vec![integer(&hash), Entry::integer(id), integer(&r), integer(&s.to_bytes())];
     let x = key.verifying_key().to_sec1_point(true).as_bytes()[1..].to_vec();
     let opposite = -**key.as_nonzero_scalar();
-    let tweak = edges.pick(&[hash.clone(), hash.clone(), vec![0], vec![0xff; 32], secret.clone(), opposite.to_bytes().to_vec()]);
+    let tweak = edges.pick(&[
+        hash.clone(),
+        hash.clone(),
+        vec![0],
+        vec![0xff; 32],
+        secret.clone(),
+        opposite.to_bytes().to_vec(),
+    ]);
 
     let key = p256::ecdsa::SigningKey::from_slice(&secret).unwrap();
     let signature: p256::ecdsa::Signature = key.sign(&hash);
@@ -81,7 +88,9 @@ fn ristretto(edges: &mut Edges) -> Vec<(&'static str, Vec<Entry>)> {
     };
     let order = result("F926", Vec::new());
     let mut operations = vec![("F920", vec![integer(&edges.bytes(32)), integer(&edges.bytes(32))])];
-    for (plain, quiet) in [("F921", "B7F921"), ("F922", "B7F922"), ("F923", "B7F923"), ("F924", "B7F924"), ("F925", "B7F925")] {
+    for (plain, quiet) in
+        [("F921", "B7F921"), ("F922", "B7F922"), ("F923", "B7F923"), ("F924", "B7F924"), ("F925", "B7F925")]
+    {
         let top = match plain {
             "F924" | "F925" if edges.one_in(5) => order.clone(),
             "F924" | "F925" => edges.of(Kind::Integer),
@@ -136,10 +145,15 @@ fn bls_signatures(edges: &mut Edges) -> Vec<(&'static str, Vec<Entry>)> {
     let keys: Vec<_> = (0..edges.0.u8(1..4)).map(|_| SecretKey::key_gen(&edges.bytes(32), &[]).unwrap()).collect();
     let count = Entry::integer(if edges.one_in(8) { 0 } else { keys.len() });
     let publics: Vec<_> = (keys.iter())
-        .map(|key| if edges.one_in(10) { bls_point(edges, 48) } else { edges.slice_of_bytes(&key.sk_to_pk().compress()) })
+        .map(
+            |key| {
+                if edges.one_in(10) { bls_point(edges, 48) } else { edges.slice_of_bytes(&key.sk_to_pk().compress()) }
+            },
+        )
         .collect();
     let sign = |edges: &mut Edges, keys: &[SecretKey], message: fn(usize) -> Vec<u8>| {
-        let signatures: Vec<_> = keys.iter().enumerate().map(|(at, key)| key.sign(&message(at), CIPHER_SUITE, &[])).collect();
+        let signatures: Vec<_> =
+            keys.iter().enumerate().map(|(at, key)| key.sign(&message(at), CIPHER_SUITE, &[])).collect();
         let sum = AggregateSignature::aggregate(&signatures.iter().collect::<Vec<_>>(), false).unwrap();
         if edges.one_in(8) { bls_point(edges, 96) } else { worn_slice(edges, &sum.to_signature().compress()) }
     };

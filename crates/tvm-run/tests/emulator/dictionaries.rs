@@ -107,7 +107,9 @@ pub fn cases(edges: &mut Edges, each: usize) -> Vec<Case> {
     for opcode in 0xf40a..=0xf4bf_u32 {
         let code = CellBuilder::build_from(opcode as u16).unwrap();
         match stackmark_tvm_asm::decode(&code.as_slice().unwrap()).map(|instruction| instruction.mnemonic()) {
-            Ok(mnemonic) if !mnemonic.starts_with("PFX") => cases.extend((0..each).map(|_| fixed(edges, opcode, mnemonic))),
+            Ok(mnemonic) if !mnemonic.starts_with("PFX") => {
+                cases.extend((0..each).map(|_| fixed(edges, opcode, mnemonic)))
+            }
             _ => {}
         }
     }

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use num_bigint::BigInt;
 use stackmark_tvm_run::{Entry, parse_cell};
 use tycho_types::cell::{Cell, CellBuilder, CellSliceRange};
-use tycho_types::merkle::make_pruned_branch;
+use tycho_types::merkle::MerkleProof;
 use tycho_vm::{OrdCont, OwnedCellSlice, SafeRc, Stack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +34,8 @@ pub fn library() -> Cell {
 pub fn continuation(code: Cell, arguments: Option<u16>, bound: Vec<Entry>) -> Entry {
     let mut continuation = OrdCont::simple(OwnedCellSlice::new_allow_exotic(code), 0);
     continuation.data.nargs = arguments;
-    continuation.data.stack = (!bound.is_empty()).then(|| SafeRc::new(Stack::from_iter(bound.into_iter().map(Into::into))));
+    continuation.data.stack =
+        (!bound.is_empty()).then(|| SafeRc::new(Stack::from_iter(bound.into_iter().map(Into::into))));
     SafeRc::new_dyn_value(continuation).into()
 }
 
@@ -85,7 +86,9 @@ impl Edges {
     pub fn integer(&mut self) -> BigInt {
         let value = match self.0.u8(..10) {
             0..=3 => self.0.i32(-1..=5).into(),
-            4 | 5 => self.pick(&[-2, 7, 8, 15, 16, 31, 32, 64, 127, 128, 254, 255, 256, 257, 258, 1023, 1024]).into(),
+            4 | 5 => self
+                .pick(&[-2, 7, 8, 12, 13, 15, 16, 31, 32, 51, 52, 64, 127, 128, 254, 255, 256, 257, 258, 1023, 1024])
+                .into(),
             6..=8 => {
                 let power = self.pick(&[7, 8, 16, 31, 32, 63, 64, 119, 120, 128, 247, 248, 255, 256, 256]);
                 ((BigInt::from(1) << power) + self.0.i32(-1..=1)) * self.pick(&[1, 1, -1])
@@ -101,7 +104,18 @@ impl Edges {
 
     /// Short code with some effect on the stack or on control.
     pub fn code(&mut self) -> Cell {
-        cell(self.pick(&["x{}", "x{71}", "x{70}", "x{7F}", "x{30}", "x{A4}", "x{68}", "x{DB31}", "x{F22A}", "x{72}(x{73})"]))
+        cell(self.pick(&[
+            "x{}",
+            "x{71}",
+            "x{70}",
+            "x{7F}",
+            "x{30}",
+            "x{A4}",
+            "x{68}",
+            "x{DB31}",
+            "x{F22A}",
+            "x{72}(x{73})",
+        ]))
     }
 
     pub fn cell(&mut self) -> Cell {
@@ -110,8 +124,9 @@ impl Edges {
             0 => CellBuilder::build_library(library().repr_hash()),
             1 => CellBuilder::build_library(&tycho_types::cell::HashBytes([9; 32])),
             2 => {
-                let pruned = make_pruned_branch(library().as_ref(), 0, <Cell as tycho_types::cell::CellFamily>::empty_context());
-                if self.0.bool() { pruned.unwrap() } else { CellBuilder::build_from(pruned.unwrap()).unwrap() }
+                let tree = cell("x{AB}(x{CD}(x{EF}))");
+                let proof = MerkleProof::create_for_cell(tree.as_ref(), tree.repr_hash()).build().unwrap();
+                CellBuilder::build_from(proof).unwrap()
             }
             _ => ordinary,
         }
@@ -121,7 +136,8 @@ impl Edges {
         let mut contents = CellBuilder::new();
         if self.one_in(3) {
             // The tags of addresses, short and long labels, and lengths of amounts.
-            let tag = self.pick(&["b{00}", "b{01000000011}", "b{100}", "b{101000010}", "b{110100000000}", "x{1}", "x{F}"]);
+            let tag =
+                self.pick(&["b{00}", "b{01000000011}", "b{100}", "b{101000010}", "b{110100000000}", "x{1}", "x{F}"]);
             contents.store_cell_data(cell(tag)).unwrap();
         }
         let bits = match self.0.u8(..4) {
@@ -136,7 +152,8 @@ impl Edges {
         let bits = bits.min(contents.spare_capacity_bits());
         contents.store_raw(&bytes, bits).unwrap();
         for _ in 0..self.pick(&[0, 0, 0, 1, 1, 2, 3, 4]) {
-            let reference = if self.one_in(10) { CellBuilder::build_library(library().repr_hash()) } else { self.code() };
+            let reference =
+                if self.one_in(10) { CellBuilder::build_library(library().repr_hash()) } else { self.code() };
             contents.store_reference(reference).unwrap();
         }
         contents

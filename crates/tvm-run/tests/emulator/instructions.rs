@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use stackmark_tvm_run::Entry;
-use tycho_types::cell::{Cell, CellBuilder};
+use tycho_types::cell::{Cell, CellBuilder, CellSlice};
 
 use crate::edges::{Edges, KINDS, Kind, cell, continuation, library};
 use crate::sandbox::Case;
@@ -60,7 +60,8 @@ fn encodings(edges: &mut Edges) -> BTreeMap<(&'static str, u32), Vec<CellBuilder
                     let family = if prefix < 0x5000 || instruction.bits() <= 8 { prefix >> 12 } else { prefix >> 8 };
                     ((instruction.mnemonic(), family), instruction.bits(), instruction.refs())
                 }
-                Err(_) => (("invalid", gap), 24, 0),
+                // One that does not fail here as the others do is sure to be tried.
+                Err(_) => (("invalid", if fails_plainly(code.get_prefix(24, 0)) { gap } else { prefix }), 24, 0),
             };
             let examples = encodings.entry(key).or_default();
             let mut example = CellBuilder::new();
@@ -69,6 +70,19 @@ fn encodings(edges: &mut Edges) -> BTreeMap<(&'static str, u32), Vec<CellBuilder
         }
     }
     encodings
+}
+
+fn fails_plainly(code: CellSlice<'_>) -> bool {
+    let outcome = Case::new("", CellBuilder::build_from(code).unwrap(), Vec::new()).invocation().run();
+    (outcome.exit_code, outcome.gas, outcome.steps) == (6, 60, 2)
+}
+
+/// The sandbox's build of LSHIFTDIV and its kin cuts the shift to 32 bits before it checks the range. TON's source
+/// does not, and neither does the engine.
+fn hits_sandbox_bug(name: &str, operands: &[Entry]) -> bool {
+    let is_wide = |shift: &Entry| shift.to_string() == "NaN" || shift.as_integer().is_some_and(|bits| bits.bits() > 31);
+    let name = name.trim_start_matches('Q');
+    name.starts_with("LSHIFT") && name != "LSHIFT" && !name.contains('#') && operands.last().is_some_and(is_wide)
 }
 
 fn plain(kind: Kind) -> Entry {
@@ -122,22 +136,36 @@ pub fn cases(edges: &mut Edges, each: usize) -> Vec<Case> {
         let signatures = signatures(&program(&examples[0]), edges);
         for _ in 0..if name == "invalid" { each.div_ceil(8) } else { each } {
             let code = program(if edges.one_in(4) { &examples[0] } else { &examples[edges.0.usize(..examples.len())] });
-            let mut operands: Vec<_> = (0..edges.pick(&[0, 0, 0, 1, 3, 17, 40, if gap == 6 { 300 } else { 2 }])).map(Entry::integer).collect();
+            let mut operands: Vec<_> =
+                (0..edges.pick(&[0, 0, 0, 1, 3, 17, 40, if gap == 6 { 300 } else { 2 }])).map(Entry::integer).collect();
             let signature = edges.pick(&signatures);
             let long = signature.len() > DEPTH;
-            operands.extend(signature.iter().map(|&kind| if long { Entry::integer(edges.0.u8(..)) } else { edges.of(kind) }));
+            operands.extend(
+                signature.iter().map(|&kind| if long { Entry::integer(edges.0.u8(..)) } else { edges.of(kind) }),
+            );
+            if name.contains("SHIFT") && edges.one_in(3) {
+                let at = operands.len() - 1 - edges.0.usize(..signature.len());
+                operands[at] = Entry::nan();
+            }
             let kept = operands.len().saturating_sub(signature.len());
             let spoiled = edges.spoil(operands.split_off(kept));
             let operands = if spoiled.len() < signature.len() { spoiled } else { [operands, spoiled].concat() };
+            if hits_sandbox_bug(name, &operands) {
+                continue;
+            }
             // Loops end at the limit, and now and then the instruction itself does.
             let gas_limit = match name.starts_with("BLS") {
                 _ if edges.one_in(30) => edges.0.u64(20..200),
                 true => 200_000,
                 false => 8000,
             };
-            let name = if name == "invalid" { format!("invalid after {gap:04X}") } else { name.to_owned() };
+            let name = if name == "invalid" { format!("invalid near {gap:04X}") } else { name.to_owned() };
             cases.push(Case { libraries: vec![library()], gas_limit, ..Case::new(name, code, operands) });
         }
+    }
+    // Around the sizes of the words in which TON holds integers.
+    for shift in [12, 13, 51, 52, 259, 260, 311, 312, 363, 364] {
+        cases.extend(["AC", "AD"].map(|hex| case(hex, vec![Entry::nan(), Entry::integer(shift)])));
     }
     cases
 }

@@ -9,10 +9,12 @@ mod edges;
 mod instructions;
 mod messages;
 mod sandbox;
+mod surroundings;
+mod tolk;
 
 use std::process::ExitCode;
 
-use stackmark_testbed::{Trial, run_trials};
+use stackmark_testbed::{Corpus, Trial, run_trials};
 use stackmark_tvm_run::Config;
 
 use crate::edges::Edges;
@@ -25,7 +27,16 @@ fn setting(variable: &str) -> usize {
 fn seeded(name: &str, cases: fn(&mut Edges, usize) -> Vec<Case>, count: usize) -> Trial {
     Trial::test(name, move || {
         let mut edges = Edges(fastrand::Rng::with_seed(setting("STACKMARK_SEED") as u64));
-        sandbox::assert_agree(&cases(&mut edges, count * setting("STACKMARK_SCALE")), Some(&Config::default()));
+        let cases = cases(&mut edges, count * setting("STACKMARK_SCALE"));
+        let compared = sandbox::assert_agree(&cases, Some(&Config::default()));
+        assert!(compared * 200 >= cases.len() * 199, "the emulator gave no answer too often");
+        Ok(())
+    })
+}
+
+fn fixed(name: &str, test: fn()) -> Trial {
+    Trial::test(name, move || {
+        test();
         Ok(())
     })
 }
@@ -37,5 +48,10 @@ fn main() -> ExitCode {
         seeded("curves", curves::cases, 15),
         seeded("messages", messages::cases, 400),
         seeded("control", control::cases, 3000),
+        fixed("get_method_context", surroundings::get_method_context),
+        fixed("default_prices", surroundings::default_prices),
+        fixed("transactions", surroundings::transactions),
+        fixed("negative_amount", tolk::negative_amount),
+        Corpus::TOLK_TESTER.trial("tolk_tester", tolk::tester),
     ])
 }

@@ -132,8 +132,9 @@ fn decode_entry(mut slice: CellSlice<'_>) -> Entry {
 }
 
 /// Asserts that every get method has the same exit code, gas, steps and stack here as on the emulator.
+/// Returns how many of them the emulator could run.
 #[allow(dead_code, reason = "the benchmark compares by itself")]
-pub fn assert_agree(cases: &[Case], config: Option<&Config>) {
+pub fn assert_agree(cases: &[Case], config: Option<&Config>) -> usize {
     let mut differences = std::collections::BTreeMap::<&str, Vec<String>>::new();
     let (mut refused, mut succeeded) = (Vec::new(), 0);
     for (case, answer) in cases.iter().zip(run(cases, config, 2)) {
@@ -153,18 +154,23 @@ pub fn assert_agree(cases: &[Case], config: Option<&Config>) {
         if ours != official {
             let (code, arguments) = (Entry::slice(case.code.clone()).to_string(), format!("{:?}", case.arguments));
             let limit = case.gas_limit;
-            let report = format!("{code:.200} (gas {limit}) on {arguments:.600}\n  ours: {ours:.400}\n   TON: {official:.400}");
+            let report =
+                format!("{code:.200} (gas {limit}) on {arguments:.600}\n  ours: {ours:.400}\n   TON: {official:.400}");
             differences.entry(&case.name).or_default().push(report);
         }
     }
     let count: usize = differences.values().map(Vec::len).sum();
-    println!("{} cases: {succeeded} exit with 0, {} have no official answer, {count} differ", cases.len(), refused.len());
+    println!(
+        "{} cases: {succeeded} exit with 0, {} have no official answer, {count} differ",
+        cases.len(),
+        refused.len()
+    );
     refused.iter().take(5).for_each(|refusal| println!("no answer for {refusal}"));
     for (name, reports) in &differences {
         println!("{name} ({}): {}", reports.len(), reports.iter().min_by_key(|report| report.len()).unwrap());
     }
     assert_eq!(count, 0, "cases differ from the emulator");
-    assert!(refused.len() * 100 <= cases.len(), "the emulator gave no answer too often");
+    cases.len() - refused.len()
 }
 
 fn summary(exit_code: i32, gas: u64, steps: u64, stack: &[Entry]) -> String {

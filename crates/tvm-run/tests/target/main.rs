@@ -1,0 +1,8 @@
+//! The target traits, on assembled programs whose maps are made here.
+
+mod arguments;
+mod frames;
+mod mapped;
+mod positions;
+mod rewinding;
+mod values;
