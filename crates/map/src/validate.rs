@@ -49,7 +49,11 @@ pub(crate) fn validate(tables: &Tables) -> Result<(), MapError> {
         require(statement, "names a statement that is not there")?;
         let arms = |id: crate::DecisionId| tables.decisions.get(id.index()).map_or(0, |decision| decision.arms);
         require(mark.arm.is_none_or(|arm| arm.index < arms(arm.decision)), "names an arm that is not there")?;
-        let assigned = mark.assigns.iter().all(|assignment| assignment.variable.index() < tables.variables.len());
+        let assigned = mark
+            .assigns
+            .iter()
+            .flat_map(|it| it.copy_of.map(|original| original.variable).into_iter().chain([it.variable]))
+            .all(|variable| variable.index() < tables.variables.len());
         require(assigned, "assigns a variable that is not there")
     })?;
     each("sites", &tables.sites, |index, site| {

@@ -63,9 +63,7 @@ impl<'m, M: Machine + Values> Stepper<'m, M> {
     /// As [`Self::next_mark`], but gives none on reaching the instruction that has `steps` steps behind it.
     pub fn next_mark_until(&mut self, steps: u64) -> Result<Option<MarkId>, TargetError> {
         if let (Some(mark), Some(frame)) = (self.on.take(), self.machine.frames().last()) {
-            for &assignment in &self.map[mark].assigns {
-                self.memory.forget(self.map, frame.activation, assignment);
-            }
+            self.memory.assign(self.map, frame.activation, &self.map[mark].assigns);
         }
         loop {
             while let Some(mark) = self.ahead.pop() {

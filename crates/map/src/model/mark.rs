@@ -76,6 +76,26 @@ pub struct Assignment {
     /// The part, if not the whole.
     #[serde(default, skip_serializing_if = "is_default")]
     pub part: Option<Extent>,
+    /// If the new value is sure to be a copy, what of. It is then known if that is, even where the code makes no copy.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub copy_of: Option<Original>,
+}
+
+impl Assignment {
+    /// An assignment of an unknown value.
+    pub fn new(variable: VariableId, part: Option<Extent>) -> Self {
+        Self { variable, part, copy_of: None }
+    }
+}
+
+/// What an assignment copies: a variable of the same frame of the machine, as it is at the assignment's mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Original {
+    /// The variable.
+    pub variable: VariableId,
+    /// Where the copied part starts in it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub offset: u32,
 }
 
 /// What the code belongs to, from this position up to the next site of its unit.

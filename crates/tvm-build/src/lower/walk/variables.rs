@@ -84,7 +84,7 @@ impl<'a> Walker<'a, '_> {
         let call_mark = copy.call_mark;
         let binding = self.bind(path, Referent::Outer(declared.name), declared)?;
         if let Some(mark) = call_mark {
-            self.tables[mark].assigns.push(Assignment { variable: binding.variable, part: None });
+            self.tables[mark].assigns.push(Assignment::new(binding.variable, None));
         }
         self.show_at_entry(path, &binding);
         Ok(())
@@ -158,7 +158,7 @@ impl<'a> Walker<'a, '_> {
             path.slots.declare_lazy(&declared.slots);
         }
         let variable = self.bind(path, Referent::Local(index), declared)?.variable;
-        self.tables[mark].assigns.push(Assignment { variable, part: None });
+        self.tables[mark].assigns.push(Assignment::new(variable, None));
         Ok(())
     }
 
@@ -260,7 +260,7 @@ impl<'a> Walker<'a, '_> {
         let (extent, ty) = follow_fields(self.tables, whole, &write.fields);
         let part = Some(extent).filter(|extent| extent.size != self.tables[whole].size);
         let slots = slots.iter().copied().skip(extent.offset as usize).take(extent.size as usize).collect();
-        Ok(Some(Written { assignment: Assignment { variable, part }, slots, ty }))
+        Ok(Some(Written { assignment: Assignment::new(variable, part), slots, ty }))
     }
 }
 
