@@ -201,6 +201,21 @@ impl<'i, 'a> Declaration<'i, 'a> {
         self.row.rva.0 != 0 && self.variant & MethodReference::UNBOXING == 0
     }
 
+    /// Whether it is one of CoreLib's `[Intrinsic]` methods, for which the compiler may use IL of its own.
+    pub fn is_intrinsic(&self) -> Result<bool> {
+        let metadata = &self.assembly.metadata;
+        for attribute in metadata.owned(Table::CustomAttribute, self.token) {
+            let constructor = metadata.get::<rows::CustomAttribute>(attribute)?.constructor;
+            if constructor.is(Table::MethodDef)
+                && metadata.type_name_parts(metadata.owner(constructor)?)?
+                    == ("System.Runtime.CompilerServices", "IntrinsicAttribute")
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Its IL; `None` for a method whose body the compiler makes up, such as a P/Invoke.
     pub fn body(&self) -> Result<Option<Body<'a>>> {
         Ok(self.assembly.container.body(self.row.rva)?.filter(|_| self.is_compiled_from_il()))

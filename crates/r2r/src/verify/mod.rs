@@ -112,7 +112,7 @@ impl Image<'_> {
         let (listing, debug) = (self.listing(method, Detail::Offsets)?, self.debug_info(method)?);
         let declaration = self.declaration(method)?.filter(Declaration::is_compiled_from_il);
         let variables = declaration.as_ref().map(Declaration::variables).transpose()?;
-        let il_starts = declaration.as_ref().map(il_starts).transpose()?;
+        let il_starts = declaration.as_ref().map(il_starts).transpose()?.flatten();
         let architecture = self.layout().architecture;
         let frame =
             (architecture == Architecture::Wasm32).then(|| wasm::Frame::new(self, method, &listing)).transpose()?;
@@ -153,11 +153,11 @@ fn describe(record: &VariableRecord, variable: Option<&Variable>) -> String {
     format!("var {} {name}[{},{})", record.variable, record.range.start, record.range.end)
 }
 
-/// The offset of each IL instruction, and of the end.
-fn il_starts(declaration: &Declaration<'_, '_>) -> Result<Vec<IlOffset>> {
-    let Some(body) = declaration.body()? else { return Ok(Vec::new()) };
+/// The offset of each IL instruction, and of the end; `None` if that may not be the IL that was compiled.
+fn il_starts(declaration: &Declaration<'_, '_>) -> Result<Option<Vec<IlOffset>>> {
+    let (Some(body), false) = (declaration.body()?, declaration.is_intrinsic()?) else { return Ok(None) };
     let starts = body.instructions().map(|instruction| Ok(instruction?.offset));
-    starts.chain([Ok(IlOffset(body.code.len() as u32))]).collect()
+    starts.chain([Ok(IlOffset(body.code.len() as u32))]).collect::<Result<_>>().map(Some)
 }
 
 fn bound_fault(bound: &Bound, listing: &Listing, il_starts: Option<&[IlOffset]>) -> Option<Fault> {
