@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use stackmark_map::target::Execution;
 use stackmark_map::{Function, Precision, Producer, SourceMap, Tables, Target};
 use stackmark_tvm_run::{
-    Contract, InternalMessage, Invocation, TvmMachine, parse_address, parse_argument, parse_arguments, parse_cell,
-    parse_coins,
+    Contract, InternalMessage, Invocation, Program, TvmMachine, parse_address, parse_argument, parse_arguments,
+    parse_cell, parse_coins,
 };
 use tycho_types::cell::Cell;
 
@@ -17,23 +18,21 @@ const ON_INTERNAL: &str = "onInternalMessage";
 const ON_BOUNCED: &str = "onBouncedMessage";
 const ON_EXTERNAL: &str = "onExternalMessage";
 
-#[derive(clap::Args)]
-pub struct RunArgs {
+#[derive(clap::Args, Clone, Default, PartialEq)]
+pub(super) struct CallArgs {
     /// The function's name or method id [default: main, or else onInternalMessage]
     #[arg(long, value_name = "FUNCTION", allow_negative_numbers = true)]
-    call: Option<String>,
-    #[command(flatten)]
-    program: ProgramArgs,
+    pub call: Option<String>,
     /// Arguments: integers, true, false, null, addresses, x{hex} or BoC cells and slices, [tuples]
     #[arg(last = true, value_name = "ARG", help_heading = None)]
-    arguments: Vec<String>,
+    pub arguments: Vec<String>,
     #[command(flatten)]
     state: StateArgs,
     #[command(flatten)]
     message: MessageArgs,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Contract")]
 struct StateArgs {
     /// The storage (c4), as a cell argument such as @state.boc [default: an empty cell]
@@ -56,7 +55,7 @@ struct StateArgs {
     gas_limit: Option<u64>,
 }
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Incoming message, for onInternalMessage, onBouncedMessage and onExternalMessage")]
 struct MessageArgs {
     /// [default: an empty cell]
@@ -70,18 +69,43 @@ struct MessageArgs {
     value: Option<String>,
 }
 
-impl RunArgs {
-    /// The program's map, and a machine at the start of the call.
-    pub fn start(&self) -> Result<(Arc<SourceMap>, TvmMachine)> {
-        let ton = self.program.ton_or(|code| {
-            warn(format_args!("{} has no map beside it, so there are no source lines", self.program.program.display()));
-            let tables = Tables::new(Target::Tvm, code.repr_hash().to_string(), Producer::new("", "", ""));
-            SourceMap::new(Tables { precision: Precision::Function, ..tables }).ok()
+/// The one call of a program. TVM's values belong to one thread, so each start makes them anew.
+pub struct Call {
+    args: CallArgs,
+    code: Cell,
+    pub(super) map: Arc<SourceMap>,
+    pub(super) program: Arc<Program>,
+    pub(super) execution: [Execution; 1],
+}
+
+impl Call {
+    pub(super) fn new(program: &ProgramArgs, args: &CallArgs) -> Result<Self> {
+        let ton = program.ton_or(|code| {
+            warn(format_args!("{} has no map beside it, so there are no source lines", program.program.display()));
+            Some(empty_map(code.repr_hash().to_string()))
         })?;
-        let invocation = self.invocation(&ton.map, &self.state.contract(ton.code)?)?;
-        Ok((ton.map, TvmMachine::new(Arc::new(ton.program), &invocation)?))
+        let first = ton.map.functions.iter().find(|function| function.method_id == Some(0));
+        let title = args.call.as_deref().or(first.map(|function| function.name.as_str())).unwrap_or("main");
+        let execution = [Execution::only(title)];
+        let call = Self { args: args.clone(), code: ton.code, map: ton.map, program: Arc::new(ton.program), execution };
+        // Bad arguments are an error now, not at some later start.
+        call.start()?;
+        Ok(call)
     }
 
+    pub(super) fn start(&self) -> Result<TvmMachine> {
+        let invocation = self.args.invocation(&self.map, &self.args.state.contract(self.code.clone())?)?;
+        Ok(TvmMachine::new(self.program.clone(), &invocation)?)
+    }
+}
+
+/// A map that says nothing about the code with this hash.
+pub fn empty_map(code_hash: String) -> SourceMap {
+    let tables = Tables::new(Target::Tvm, code_hash, Producer::new("", "", ""));
+    SourceMap::new(Tables { precision: Precision::Function, ..tables }).expect("empty tables are consistent")
+}
+
+impl CallArgs {
     fn invocation(&self, map: &SourceMap, contract: &Contract) -> Result<Invocation> {
         let call = self.call.as_deref().unwrap_or("0");
         let method_id = method_id(map, if call == ON_BOUNCED { ON_INTERNAL } else { call })?;

@@ -3,6 +3,8 @@
 #[cfg(feature = "ton")]
 mod call;
 #[cfg(feature = "ton")]
+mod run;
+#[cfg(feature = "ton")]
 mod ton;
 
 use std::path::PathBuf;
@@ -13,7 +15,8 @@ use stackmark_map::SourceMap;
 use stackmark_map::target::Code;
 
 #[cfg(feature = "ton")]
-pub use call::RunArgs;
+#[allow(unused_imports)]
+pub use run::{RunArgs, RunSession};
 
 #[derive(clap::Args)]
 pub struct ProgramArgs {

@@ -27,6 +27,12 @@ pub struct CompilerArgs {
     tolk_optimization: u8,
 }
 
+impl Default for CompilerArgs {
+    fn default() -> Self {
+        Self { compiler: None, path_mapping: Vec::new(), tolk_optimization: Options::default().optimization_level }
+    }
+}
+
 /// TVM code, and a map that is known to be for it.
 pub struct TonProgram {
     pub code: Cell,

@@ -7,7 +7,7 @@ mod values;
 
 pub use code::{Code, Finding, Instruction};
 pub use machine::{ActivationId, CostKind, Event, Failure, Frame, Machine, Outcome, Pause};
-pub use session::{Execution, ExecutionId, Session};
+pub use session::{Execution, ExecutionId, Fidelity, Session};
 pub use values::{Part, State, Value, Values};
 
 /// A target's own error: the tools pass it on, and never look inside. A program that fails is not one.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Machine, TargetError, Values};
+use super::{Code, Machine, TargetError, Values};
 use crate::SourceMap;
 
 /// A run: one call of a function, or all that a recorded test suite executed.
@@ -16,8 +16,30 @@ pub trait Session {
     /// The map of an execution's code, if there is one.
     fn map(&self, execution: ExecutionId) -> Option<Arc<SourceMap>>;
 
-    /// A machine at the start of an execution.
+    /// Every map of the run, each once, with those whose code never ran: coverage counts them too.
+    fn maps(&self) -> Vec<Arc<SourceMap>> {
+        let mut maps: Vec<_> = (0..self.executions().len()).filter_map(|index| self.map(ExecutionId(index))).collect();
+        maps.sort_by(|a, b| a.code_hash.cmp(&b.code_hash));
+        maps.dedup_by(|a, b| a.code_hash == b.code_hash);
+        maps
+    }
+
+    /// An execution's code, whether or not it has a map.
+    fn code(&self, execution: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError>;
+
+    /// A machine at the start of an execution. It stays on the thread that started it.
     fn start(&self, execution: ExecutionId) -> Result<Self::Machine, TargetError>;
+
+    /// Whether the execution's machine does what the real one did. This may take a run of the execution.
+    fn fidelity(&self, _execution: ExecutionId) -> Result<Fidelity, TargetError> {
+        Ok(Fidelity::Exact)
+    }
+
+    /// The step of its [cause](Execution::cause) that sent an execution's message, as the number of steps behind it.
+    /// Absent if no step did, as for a bounce. This may take a run of the cause.
+    fn sending_step(&self, _execution: ExecutionId) -> Result<Option<u64>, TargetError> {
+        Ok(None)
+    }
 }
 
 /// An index into [`Session::executions`].
@@ -27,10 +49,32 @@ pub struct ExecutionId(pub usize);
 /// One time that a machine ran.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Execution {
+    /// What users call it: its place in the whole run, from 1, whichever executions the session holds.
+    pub number: usize,
     /// What ran: a function's name, or a kind of message.
     pub title: String,
     /// The test that it was part of.
     pub test: Option<String>,
-    /// The execution that sent the message which started this one.
+    /// The execution that sent the message which started this one, if the session holds it.
     pub cause: Option<ExecutionId>,
+    /// Which of the cause's actions sent that message, from 0. Absent for a bounce.
+    pub action: Option<usize>,
+}
+
+impl Execution {
+    /// The only execution of a run.
+    pub fn only(title: impl Into<String>) -> Self {
+        Self { number: 1, title: title.into(), test: None, cause: None, action: None }
+    }
+}
+
+/// How a machine compares with the execution that it replays. Each text says what differs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fidelity {
+    /// It is the execution itself, or ends exactly as the execution did.
+    Exact,
+    /// By itself it would end otherwise, so it follows the real machine's log, and is right.
+    Logged(String),
+    /// It ends otherwise, and no log can put it right: nothing that it shows can be trusted.
+    Diverged(String),
 }

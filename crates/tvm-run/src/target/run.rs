@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stackmark_map::SourceMap;
-use stackmark_map::target::{Execution, ExecutionId, Session, TargetError};
+use stackmark_map::target::{Code, Execution, ExecutionId, Session, TargetError};
 
 use super::{Program, TvmMachine};
 use crate::Invocation;
@@ -18,7 +18,7 @@ pub struct Run {
 impl Run {
     /// A session in which `invocation` is the only execution, under this title.
     pub fn new(program: Arc<Program>, invocation: Invocation, title: impl Into<String>) -> Self {
-        Self { program, invocation, execution: [Execution { title: title.into(), test: None, cause: None }] }
+        Self { program, invocation, execution: [Execution::only(title)] }
     }
 }
 
@@ -31,6 +31,10 @@ impl Session for Run {
 
     fn map(&self, execution: ExecutionId) -> Option<Arc<SourceMap>> {
         self.execution.get(execution.0).and(self.program.map().cloned())
+    }
+
+    fn code(&self, _: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError> {
+        Ok(self.program.clone())
     }
 
     fn start(&self, execution: ExecutionId) -> Result<TvmMachine, TargetError> {
