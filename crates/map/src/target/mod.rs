@@ -8,7 +8,7 @@ mod values;
 pub use code::{Code, Finding, Instruction};
 pub use machine::{ActivationId, CostKind, Event, Failure, Frame, Machine, Outcome, Pause};
 pub use session::{Execution, ExecutionId, Fidelity, Session};
-pub use values::{Part, State, Value, Values};
+pub use values::{Group, Part, State, Value, Values};
 
 /// A target's own error: the tools pass it on, and never look inside. A program that fails is not one.
 pub type TargetError = Box<dyn std::error::Error + Send + Sync>;

@@ -27,8 +27,36 @@ pub trait Values {
     /// not fit its type, has the state `missing` and no text.
     fn decode(&self, ty: TypeId, parts: &[Part<Self::Raw>], missing: State) -> Value<Self::Node>;
 
-    /// A page of a value's children, with their names: fields, or indices in decimal.
+    /// A page of a value's children, with their names: fields, indices in decimal, or the texts of a map's keys.
     fn children(&self, node: &Self::Node, page: Range<usize>) -> Vec<(String, Value<Self::Node>)>;
+
+    /// The child that [`Self::children`] gives this name.
+    fn child(&self, node: &Self::Node, name: &str) -> Option<Value<Self::Node>> {
+        const PAGE: usize = 256;
+        let pages = (0..).step_by(PAGE).map(|start| self.children(node, start..start + PAGE));
+        let mut children = pages.take_while(|page| !page.is_empty()).flatten();
+        children.find(|(own, _)| own == name).map(|(_, value)| value)
+    }
+
+    /// What the machine has to show besides the program's variables, in the order in which to show it.
+    fn groups(&self) -> Vec<Group> {
+        Vec::new()
+    }
+
+    /// The present value of the group with this [name](Group::name).
+    fn group(&self, _name: &str) -> Option<Value<Self::Node>> {
+        None
+    }
+}
+
+/// A part of a machine's own state, which belongs to no frame: on TVM the stack, the storage, the incoming message
+/// and the out-actions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Group {
+    /// What an expression calls it, such as `$storage`. It starts with `$`.
+    pub name: &'static str,
+    /// Its heading, such as `Storage`.
+    pub title: &'static str,
 }
 
 /// What was read of one piece of a value.
