@@ -1,0 +1,164 @@
+//! Breakpoints as the user states them.
+
+use std::str::FromStr;
+
+use stackmark_map::Span;
+
+use super::DataTarget;
+use crate::expression::{Expression, ExpressionError, Template};
+
+/// Names a breakpoint. It is never used again after the breakpoint is removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BreakpointId(pub u32);
+
+/// A place to stop at, or to log at.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Breakpoint {
+    /// Where or when.
+    pub trigger: Trigger,
+    /// An expression that must hold.
+    pub condition: Option<String>,
+    /// Which hits count, numbered from the start of each execution: `3`, `>= 3`, `< 3` or `% 3`.
+    pub hit_condition: Option<String>,
+    /// Makes it a logpoint, which prints this and does not stop. Expressions go in braces.
+    pub log_message: Option<String>,
+}
+
+/// Where or when a breakpoint is hit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Trigger {
+    /// The first code on or after a line.
+    Line {
+        /// The file: its path in the map, or any path that ends in that or is its end.
+        path: String,
+        /// The line.
+        line: u32,
+        /// With this, the first expression from that column on.
+        column: Option<u32>,
+    },
+    /// The entry of every copy of a function. Its receiver and type arguments may be left out.
+    Function(String),
+    /// A change in a value: see [`Debugger::data_target`](super::Debugger::data_target).
+    Data(DataTarget),
+}
+
+impl From<Trigger> for Breakpoint {
+    fn from(trigger: Trigger) -> Self {
+        Self { trigger, condition: None, hit_condition: None, log_message: None }
+    }
+}
+
+/// A breakpoint that is set.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Placed {
+    /// Its id.
+    pub id: BreakpointId,
+    /// Where it really is. Absent for a data breakpoint.
+    pub landing: Option<Landing>,
+}
+
+/// Where a breakpoint really is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Landing {
+    /// The file's path in the map.
+    pub path: String,
+    /// The source that it stops before. Its file id is that of one of the session's maps: go by `path`.
+    pub span: Span,
+}
+
+/// Which exceptions stop the debugger. At first, uncaught ones do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ExceptionFilter {
+    /// Those that the program handles.
+    pub caught: bool,
+    /// Those that end the execution.
+    pub uncaught: bool,
+}
+
+impl Default for ExceptionFilter {
+    fn default() -> Self {
+        Self { caught: false, uncaught: true }
+    }
+}
+
+/// Why a breakpoint cannot be set.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BreakpointError {
+    /// No map has the file.
+    #[error("{0} is not a source of this program")]
+    NoFile(String),
+    /// The file has no code from that line on.
+    #[error("{path} has no code on or after line {line}")]
+    NoCode {
+        /// The file, as it was given.
+        path: String,
+        /// The line.
+        line: u32,
+    },
+    /// No function of that name has code.
+    #[error("the program has no code for a function named `{0}`")]
+    NoFunction(String),
+    /// The condition is malformed.
+    #[error("in the condition: {0}")]
+    Condition(ExpressionError),
+    /// The hit condition is malformed.
+    #[error("`{0}` is not a hit count: expected a number above 0, alone or after ==, >, >=, <, <= or %")]
+    HitCondition(String),
+    /// The log message is malformed.
+    #[error("in the log message: {0}")]
+    LogMessage(ExpressionError),
+}
+
+/// What decides whether reaching a trigger is a hit, and what a hit does.
+#[derive(Clone, Debug)]
+pub(super) struct Rules {
+    pub condition: Option<Expression>,
+    pub hits: Option<HitCondition>,
+    pub message: Option<Template>,
+}
+
+impl Rules {
+    pub fn of(breakpoint: &Breakpoint) -> Result<Self, BreakpointError> {
+        fn parse<T: FromStr>(text: Option<&str>) -> Result<Option<T>, T::Err> {
+            text.filter(|text| !text.trim().is_empty()).map(str::parse).transpose()
+        }
+        Ok(Self {
+            condition: parse(breakpoint.condition.as_deref()).map_err(BreakpointError::Condition)?,
+            hits: parse(breakpoint.hit_condition.as_deref())?,
+            message: parse(breakpoint.log_message.as_deref()).map_err(BreakpointError::LogMessage)?,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct HitCondition {
+    compare: fn(u64, u64) -> bool,
+    number: u64,
+}
+
+impl HitCondition {
+    pub fn admits(self, hit: u64) -> bool {
+        (self.compare)(hit, self.number)
+    }
+}
+
+impl FromStr for HitCondition {
+    type Err = BreakpointError;
+
+    fn from_str(text: &str) -> Result<Self, BreakpointError> {
+        let malformed = || BreakpointError::HitCondition(text.to_owned());
+        let (operator, digits) = text.split_at(text.find(|c: char| c.is_ascii_digit()).ok_or_else(malformed)?);
+        let number: u64 = digits.trim().parse().map_err(|_| malformed())?;
+        let compare: fn(u64, u64) -> bool = match operator.trim() {
+            ">" => |hit, number| hit > number,
+            _ if number == 0 => return Err(malformed()),
+            "" | "=" | "==" => |hit, number| hit == number,
+            ">=" => |hit, number| hit >= number,
+            "<" => |hit, number| hit < number,
+            "<=" => |hit, number| hit <= number,
+            "%" => |hit, number| hit % number == 0,
+            _ => return Err(malformed()),
+        };
+        Ok(Self { compare, number })
+    }
+}

@@ -1,0 +1,326 @@
+//! A source debugger that moves both ways, for any [`Session`].
+//!
+//! An execution is deterministic, so whether a moment is a stop for a step, or a hit for a breakpoint, depends on the
+//! moment alone and never on the way to it. Going back is therefore the exact inverse of going forward.
+//!
+//! ```
+//! use std::sync::atomic::AtomicBool;
+//!
+//! use stackmark_map::target::Session;
+//! use stackmark_tools::debugger::{Debugger, Direction, Motion, Trigger};
+//!
+//! /// The source that gave `total` the value which it has on entering `pay`'s first call.
+//! fn origin(session: impl Session) -> Result<Option<u32>, Box<dyn std::error::Error>> {
+//!     let never = AtomicBool::new(false);
+//!     let mut debugger = Debugger::new(session, None)?;
+//!     debugger.add_breakpoint(Trigger::Function("pay".into()).into())?;
+//!     debugger.go(Motion::Continue, Direction::Forward, &never)?;
+//!
+//!     let total = debugger.data_target("total", debugger.frame(1).as_ref())?;
+//!     debugger.add_breakpoint(Trigger::Data(total).into())?;
+//!     debugger.go(Motion::Continue, Direction::Backward, &never)?;
+//!     Ok(debugger.frame(0).and_then(|frame| debugger.place(&frame).line))
+//! }
+//! ```
+
+mod breakpoint;
+mod data;
+mod goal;
+mod hits;
+mod landing;
+mod motion;
+mod names;
+mod timeline;
+mod travel;
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use stackmark_map::target::{ExecutionId, Machine, Session, TargetError, Value, Values};
+use stackmark_map::{MarkId, SourceMap};
+
+pub use breakpoint::{Breakpoint, BreakpointError, BreakpointId, ExceptionFilter, Landing, Placed, Trigger};
+pub use data::DataTarget;
+pub use motion::{Change, Direction, Exception, Granularity, Motion, Output, Reach, Stop};
+
+use self::breakpoint::Rules;
+use self::hits::Tracker;
+use self::landing::Anchor;
+use self::names::Names;
+use self::timeline::Timeline;
+use crate::cursor::Moment;
+use crate::expression::{Expression, ExpressionError};
+use crate::{NamedValue, SourcePlace, StackFrame};
+
+/// The way to a value's children in a session's machine.
+pub type NodeOf<S> = <<S as Session>::Machine as Values>::Node;
+
+/// Why the debugger cannot open an execution or move in it.
+#[derive(Debug, thiserror::Error)]
+pub enum DebugError {
+    /// The session has no execution with that index.
+    #[error("there is no execution {}", .0.0)]
+    NoExecution(ExecutionId),
+    /// The execution's code has no map.
+    #[error("the code of `{0}` has no source map")]
+    NoMap(String),
+    /// No execution's code has a map.
+    #[error("there is no execution of code with a source map")]
+    NothingMapped,
+    /// The target failed.
+    #[error("{0}")]
+    Target(#[from] TargetError),
+}
+
+/// A place in time in one execution of a session, with breakpoints that hold for all of them.
+///
+/// A [`StackFrame`] is good until the debugger next moves.
+pub struct Debugger<S: Session> {
+    session: S,
+    execution: ExecutionId,
+    timeline: Timeline<S::Machine>,
+    /// One for each breakpoint that can be hit in this execution.
+    trackers: Vec<Tracker>,
+    breakpoints: BTreeMap<BreakpointId, Set>,
+    next_breakpoint: u32,
+    /// Where executions were left by following a message.
+    left_at: HashMap<ExecutionId, Moment>,
+    output: Vec<Output>,
+    /// Which exceptions stop it.
+    pub exceptions: ExceptionFilter,
+    /// Which executions its motions go on into.
+    pub reach: Reach,
+    /// Whether steps stop in the standard library too. Breakpoints and instruction steps always do.
+    pub library: bool,
+}
+
+struct Set {
+    breakpoint: Breakpoint,
+    rules: Rules,
+    anchor: Anchor,
+    landing: Option<Landing>,
+}
+
+impl<S: Session> Debugger<S> {
+    /// Stands at the first stop of `execution`, or else of the first execution that has a map.
+    pub fn new(session: S, execution: Option<ExecutionId>) -> Result<Self, DebugError> {
+        let first = || (0..session.executions().len()).map(ExecutionId).find(|&id| session.map(id).is_some());
+        let execution = execution.or_else(first).ok_or(DebugError::NothingMapped)?;
+        let mut debugger = Self {
+            timeline: timeline_of(&session, execution)?,
+            session,
+            execution,
+            trackers: Vec::new(),
+            breakpoints: BTreeMap::new(),
+            next_breakpoint: 1,
+            left_at: HashMap::new(),
+            output: Vec::new(),
+            exceptions: ExceptionFilter::default(),
+            reach: Reach::default(),
+            library: false,
+        };
+        debugger.restart()?;
+        Ok(debugger)
+    }
+
+    /// Moves, and says why it stopped. Setting `interrupt` from any thread stops it soon; the caller clears the flag.
+    /// Breakpoints at the moment that it starts from are not hit.
+    pub fn go(&mut self, motion: Motion, direction: Direction, interrupt: &AtomicBool) -> Result<Stop, DebugError> {
+        self.travel(motion, direction, interrupt)
+    }
+
+    /// Runs the execution from its start to the first breakpoint, even one on the very first stop. This is how to
+    /// begin when the user does not want to stop on entry.
+    pub fn run(&mut self, interrupt: &AtomicBool) -> Result<Stop, DebugError> {
+        self.travel_from_start(interrupt)
+    }
+
+    /// Goes back to the first stop of this execution. Breakpoints stay.
+    pub fn restart(&mut self) -> Result<Stop, DebugError> {
+        let first = self.timeline.first_stop()?;
+        self.timeline.seek(first)?;
+        Ok(Stop::Start)
+    }
+
+    /// Goes to the first stop of an execution. Breakpoints stay.
+    pub fn open(&mut self, execution: ExecutionId) -> Result<Stop, DebugError> {
+        self.switch_to(execution)?;
+        self.restart()
+    }
+
+    /// The executions that this one's messages caused, in order.
+    pub fn effects(&self) -> Vec<ExecutionId> {
+        let executions = self.session.executions().iter().enumerate();
+        executions.filter(|(_, it)| it.cause == Some(self.execution)).map(|(index, _)| ExecutionId(index)).collect()
+    }
+
+    /// As [`Self::open`], and keeps the present moment for [`Self::return_to_cause`].
+    pub fn follow(&mut self, execution: ExecutionId) -> Result<Stop, DebugError> {
+        self.left_at.insert(self.execution, self.timeline.now());
+        self.open(execution).map(|_| Stop::Message)
+    }
+
+    /// Goes to the execution that sent this one's message, or the nearest before it that has a map: to where it was
+    /// left by [`Self::follow`], or else to its last line. Gives nothing, and stays, if there is none.
+    pub fn return_to_cause(&mut self) -> Result<Option<Stop>, DebugError> {
+        let Some(cause) = self.causes(self.execution).find(|&cause| self.session.map(cause).is_some()) else {
+            return Ok(None);
+        };
+        self.switch_to(cause)?;
+        let moment = self.left_at.remove(&cause).map_or_else(|| self.timeline.last_stop(), Ok)?;
+        self.timeline.seek(moment)?;
+        Ok(Some(Stop::Message))
+    }
+
+    /// Runs up to `steps` further ahead than ever before and comes back, so that later motions need not. It is for
+    /// when the user is idle. Returns whether there is more.
+    pub fn look_ahead(&mut self, steps: u64) -> Result<bool, DebugError> {
+        Ok(self.timeline.look_ahead(steps)?)
+    }
+
+    /// What there is to tell the user since this was last asked, in order.
+    pub fn take_output(&mut self) -> Vec<Output> {
+        std::mem::take(&mut self.output)
+    }
+
+    /// Sets a breakpoint for every execution, and says where it landed.
+    pub fn add_breakpoint(&mut self, breakpoint: Breakpoint) -> Result<Placed, BreakpointError> {
+        let rules = Rules::of(&breakpoint)?;
+        let (anchor, landing) = Anchor::of(&breakpoint.trigger, &self.maps())?;
+        let id = BreakpointId(self.next_breakpoint);
+        self.next_breakpoint += 1;
+        self.trackers.extend(Tracker::new(id, &anchor, &rules, self.execution, self.timeline.map()));
+        self.breakpoints.insert(id, Set { breakpoint, rules, anchor, landing: landing.clone() });
+        Ok(Placed { id, landing })
+    }
+
+    /// Removes a breakpoint, and says whether there was one.
+    pub fn remove_breakpoint(&mut self, id: BreakpointId) -> bool {
+        self.trackers.retain(|tracker| tracker.id != id);
+        self.breakpoints.remove(&id).is_some()
+    }
+
+    /// The breakpoints that are set, oldest first, and where they landed.
+    pub fn breakpoints(&self) -> impl Iterator<Item = (BreakpointId, &Breakpoint, Option<&Landing>)> {
+        self.breakpoints.iter().map(|(id, set)| (*id, &set.breakpoint, set.landing.as_ref()))
+    }
+
+    /// What a data breakpoint on `expression` would watch: the variables that its names mean in this call of `frame`,
+    /// or without a frame, globals. The value need not be known now.
+    pub fn data_target(&self, expression: &str, frame: Option<&StackFrame>) -> Result<DataTarget, ExpressionError> {
+        DataTarget::new(expression, self.execution, &self.timeline, frame)
+    }
+
+    /// The session.
+    pub fn session(&self) -> &S {
+        &self.session
+    }
+
+    /// The execution that it stands in.
+    pub fn execution(&self) -> ExecutionId {
+        self.execution
+    }
+
+    /// That execution's map.
+    pub fn map(&self) -> &Arc<SourceMap> {
+        self.timeline.map()
+    }
+
+    /// The maps of all executions, each once.
+    pub fn maps(&self) -> Vec<Arc<SourceMap>> {
+        let mut maps: Vec<Arc<SourceMap>> = Vec::new();
+        for map in (0..self.session.executions().len()).filter_map(|index| self.session.map(ExecutionId(index))) {
+            if !maps.iter().any(|known| Arc::ptr_eq(known, &map)) {
+                maps.push(map);
+            }
+        }
+        maps
+    }
+
+    /// The machine, for its position, cost and outcome, and for the target's own groups of values.
+    pub fn machine(&self) -> &S::Machine {
+        self.timeline.cursor().machine()
+    }
+
+    /// The mark that it stands on. Absent on an instruction.
+    pub fn mark(&self) -> Option<MarkId> {
+        self.timeline.cursor().mark()
+    }
+
+    /// The calls in progress, inlined or not, innermost first.
+    pub fn frames(&self) -> impl Iterator<Item = StackFrame> {
+        self.timeline.cursor().frames(self.map())
+    }
+
+    /// How many of [`Self::frames`] there are.
+    pub fn frame_count(&self) -> usize {
+        self.frame(0).map_or(0, |_| self.timeline.cursor().depth(self.map()) + 1)
+    }
+
+    /// One of [`Self::frames`].
+    pub fn frame(&self, index: usize) -> Option<StackFrame> {
+        self.frames().nth(index)
+    }
+
+    /// A frame's function, file and line, by name.
+    pub fn place(&self, frame: &StackFrame) -> SourcePlace {
+        SourcePlace::of(self.map(), &frame.source, frame.approximate)
+    }
+
+    /// A frame's parameters and locals, in order of declaration.
+    pub fn variables(&self, frame: &StackFrame) -> Vec<NamedValue<'_, NodeOf<S>>> {
+        self.timeline.cursor().variables(self.map(), frame)
+    }
+
+    /// The program's globals.
+    pub fn globals(&self) -> Vec<NamedValue<'_, NodeOf<S>>> {
+        self.timeline.cursor().globals(self.map())
+    }
+
+    /// A page of a value's children.
+    pub fn children(&self, node: &NodeOf<S>, page: Range<usize>) -> Vec<(String, Value<NodeOf<S>>)> {
+        self.machine().children(node, page)
+    }
+
+    /// The value of an [expression](crate::expression) in a frame, or without one, among the globals. A path to a value
+    /// that is not known gives that value with its state; computing with one is an error.
+    pub fn evaluate(&self, expression: &str, frame: Option<&StackFrame>) -> Result<Value<NodeOf<S>>, ExpressionError> {
+        expression.parse::<Expression>()?.evaluate(&Names::at(&self.timeline, frame))
+    }
+
+    /// The exception that the next instruction raises, if the debugger has stopped for it or has been past it.
+    pub fn exception(&self) -> Option<Exception> {
+        self.timeline.exception_at(self.timeline.now())
+    }
+
+    /// The execution that caused this one, the one that caused that, and so on.
+    fn causes(&self, execution: ExecutionId) -> impl Iterator<Item = ExecutionId> {
+        // A cause starts before its effect. Holding a session to that keeps a damaged one from looping.
+        let cause = |id: &ExecutionId| self.session.executions().get(id.0)?.cause.filter(|cause| cause < id);
+        std::iter::successors(cause(&execution), cause)
+    }
+
+    fn switch_to(&mut self, execution: ExecutionId) -> Result<(), DebugError> {
+        if execution != self.execution {
+            self.timeline = timeline_of(&self.session, execution)?;
+            self.execution = execution;
+            self.trackers = self.trackers_for(execution, self.timeline.map());
+        }
+        Ok(())
+    }
+
+    fn trackers_for(&self, execution: ExecutionId, map: &SourceMap) -> Vec<Tracker> {
+        let sets = self.breakpoints.iter();
+        sets.filter_map(|(id, set)| Tracker::new(*id, &set.anchor, &set.rules, execution, map)).collect()
+    }
+}
+
+fn timeline_of<S: Session>(session: &S, id: ExecutionId) -> Result<Timeline<S::Machine>, DebugError> {
+    let execution = session.executions().get(id.0).ok_or(DebugError::NoExecution(id))?;
+    let map = session.map(id).ok_or_else(|| DebugError::NoMap(execution.title.clone()))?;
+    let mut machine = session.start(id)?;
+    machine.go_to(0)?;
+    Ok(Timeline::new(map, machine))
+}
