@@ -112,6 +112,18 @@ impl Entry {
         self.0.as_cell_slice().map(OwnedCellSlice::apply)
     }
 
+    /// Whether both hold one value. Tuples and continuations are the same only if one is a copy of the other.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        match (Held::by(&self.0), Held::by(&other.0)) {
+            (Held::Null, Held::Null) | (Held::NaN, Held::NaN) => true,
+            (Held::Integer(a), Held::Integer(b)) => a == b,
+            (Held::Cell(a), Held::Cell(b)) => a == b,
+            (Held::Slice(a), Held::Slice(b)) => a.cell() == b.cell() && a.range() == b.range(),
+            (Held::Builder(a), Held::Builder(b)) => a == b,
+            _ => SafeRc::ptr_eq(&self.0, &other.0),
+        }
+    }
+
     /// The items of the tuple held.
     pub fn items(&self) -> Option<Vec<Self>> {
         Some(self.0.as_tuple()?.iter().cloned().map(Self).collect())

@@ -53,6 +53,15 @@ impl Values for TvmMachine {
         Some(!entry.as_integer()?.is_zero())
     }
 
+    fn as_integer(&self, raw: &Vec<Entry>) -> Option<i64> {
+        let [entry] = raw.as_slice() else { return None };
+        entry.as_integer()?.try_into().ok()
+    }
+
+    fn is_same(&self, a: &Vec<Entry>, b: &Vec<Entry>) -> bool {
+        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_same(b))
+    }
+
     fn decode(&self, ty: TypeId, parts: &[Part<Vec<Entry>>], missing: State) -> Value<Node> {
         let Some(map) = self.program.map().filter(|map| ty.index() < map.types.len()) else {
             return unknown(String::new(), missing);

@@ -133,7 +133,6 @@ fn decode_entry(mut slice: CellSlice<'_>) -> Entry {
 
 /// Asserts that every get method has the same exit code, gas, steps and stack here as on the emulator.
 /// Returns how many of them the emulator could run.
-#[allow(dead_code, reason = "the benchmark compares by itself")]
 pub fn assert_agree(cases: &[Case], config: Option<&Config>) -> usize {
     let mut differences = std::collections::BTreeMap::<&str, Vec<String>>::new();
     let (mut refused, mut succeeded) = (Vec::new(), 0);

@@ -69,11 +69,17 @@ fn argument(text: &str) -> Entry {
     })
 }
 
+fn programs_with_cases(path: &Path) -> Vec<PathBuf> {
+    match std::fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| programs_with_cases(&entry.unwrap().path())).collect(),
+        Err(_) if std::fs::read_to_string(path).is_ok_and(|text| text.contains("\n@testcase")) => vec![path.to_owned()],
+        Err(_) => Vec::new(),
+    }
+}
+
 /// Every `@testcase | method id | arguments | result` of every program that compiles.
 pub fn tester(folder: &Path) {
-    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut files: Vec<_> =
-        files.filter(|file| file.extension().is_some_and(|extension| extension == "tolk")).collect();
+    let mut files = programs_with_cases(folder);
     files.sort();
     let (mut cases, mut refused) = (Vec::new(), Vec::new());
     for (file, code) in files.iter().zip(compile(&files)) {

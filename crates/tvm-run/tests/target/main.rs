@@ -1,6 +1,7 @@
 //! The target traits, on assembled programs whose maps are made here.
 
 mod arguments;
+mod compiled;
 mod frames;
 mod mapped;
 mod positions;
