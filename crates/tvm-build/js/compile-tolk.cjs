@@ -13,7 +13,7 @@ const v8 = require("node:v8");
 
 /**
  * @typedef {object} Request
- * @property {string} package the folder of @ton/tolk-js
+ * @property {string} package the folder of the compiler's package
  * @property {string} entry
  * @property {Record<string, string>} pathMappings
  * @property {number} optimizationLevel

@@ -35,7 +35,7 @@ pub struct Diagnostic {
 pub struct Excerpt {
     /// The file's [`Source::name`].
     pub file: String,
-    /// The first line, from 1. LF, CRLF and CR each end a line.
+    /// The first line, from 1.
     pub line: usize,
     /// The column of the first underlined character, from 1, in Unicode characters.
     pub column: usize,
@@ -51,7 +51,7 @@ impl Excerpt {
         let text = source.text.as_str();
         let start = (0..=range.start.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
         let end = (range.end.max(start)..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
-        let with_lf = |part: &str| part.replace("\r\n", "\n").replace('\r', "\n");
+        let with_lf = |part: &str| part.replace("\r\n", "\n");
 
         let before = with_lf(&text[..start]);
         let indent = before.rsplit('\n').next().unwrap_or_default();
@@ -182,7 +182,7 @@ fn asm_line(source: &Source, code: &str) -> Option<Excerpt> {
     let mut strings = tree.descendants().filter(|node| node.kind == Kind::Asm).flat_map(|body| &body.children);
     strings.find_map(|string| {
         let mut start = string.range.start;
-        for line in string.text(&source.text).split_inclusive(['\n', '\r']) {
+        for line in string.text(&source.text).split_inclusive('\n') {
             if line.split("//").next()?.trim_matches(|c: char| c == '"' || c.is_whitespace()) == code {
                 start += line.find(code)?;
                 return Some(Excerpt::new(source, start..start + code.len()));

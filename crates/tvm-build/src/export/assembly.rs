@@ -4,20 +4,22 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use stackmark_map::{MarkId, Position, SourceMap, UnitId};
+use stackmark_map::{Position, SourceMap, UnitId};
 use stackmark_tvm_asm::{CodeTree, LimitError, Listing, RowKind};
 use tycho_types::cell::Cell;
+
+use super::location::{LocationId, Locations};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Instruction {
     name: &'static str,
     offset: u16,
-    debug_sections: Vec<MarkId>,
+    debug_sections: Vec<LocationId>,
 }
 
 /// Identical cells share one entry, which has the locations of them all: a log cannot tell them apart.
-pub(super) fn mapping(map: &SourceMap, code: &Cell) -> Result<Value, LimitError> {
+pub(super) fn mapping(map: &SourceMap, code: &Cell, locations: &mut Locations) -> Result<Value, LimitError> {
     let tree = CodeTree::new(code)?;
     let mut cells: BTreeMap<String, BTreeMap<u16, Instruction>> = BTreeMap::new();
     for row in Listing::of(&tree)?.rows.iter().filter(|row| row.kind == RowKind::Instruction) {
@@ -25,7 +27,7 @@ pub(super) fn mapping(map: &SourceMap, code: &Cell) -> Result<Value, LimitError>
         let cell = cells.entry(tree.cell(row.place.node).repr_hash().to_string()).or_default();
         let instruction = Instruction { name: row.mnemonic, offset, debug_sections: Vec::new() };
         let position = Position::at(UnitId(row.place.node.0), offset.into());
-        cell.entry(offset).or_insert(instruction).debug_sections.extend(sections(map, position));
+        cell.entry(offset).or_insert(instruction).debug_sections.extend(locations.of_instruction(map, position));
     }
 
     // Offsets already count a dictionary's label, so this table has another use: the package compares hashes as text,
@@ -34,10 +36,4 @@ pub(super) fn mapping(map: &SourceMap, code: &Cell) -> Result<Value, LimitError>
     let spellings: Vec<Value> = spellings.collect();
     let cells = cells.into_iter().map(|(hash, cell)| (hash, json!({ "instructions": Vec::from_iter(cell.values()) })));
     Ok(json!({ "dictionaryCells": spellings, "cells": Value::from_iter(cells) }))
-}
-
-/// The marks that are certainly passed at an instruction, ending with the one whose source it carries out.
-fn sections(map: &SourceMap, position: Position) -> impl Iterator<Item = MarkId> {
-    let owner = map.site(position).and_then(|site| site.owner);
-    map.marks_at(position).filter(move |&id| Some(id) != owner && map[id].guard.is_none()).chain(owner)
 }

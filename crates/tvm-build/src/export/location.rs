@@ -1,14 +1,27 @@
 //! What both forms say of a mark, a file and a global.
 
+use serde::Serialize;
 use serde_json::{Value, json};
-use stackmark_map::{Inlining, Mark, MarkId, SourceFrame, SourceMap, Span, StatementKind, Variable};
+use stackmark_map::{
+    Inlining, MarkId, MarkKind, Point, Position, SourceFrame, SourceMap, Span, StatementKind, Variable,
+};
 
 use super::ast_kind::AstKinds;
 
-/// A mark with its context.
+/// A location's `idx`: its place in the list.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct LocationId(usize);
+
+/// Marks, each with the moment at which it is described.
+pub(super) struct Locations(Vec<(MarkId, Point)>);
+
+/// A mark at some moment, with its context.
 pub(super) struct Location<'a> {
-    pub id: MarkId,
-    pub mark: &'a Mark,
+    pub id: LocationId,
+    pub point: Point,
+    pub span: Span,
+    /// The mark's kind, if it is passed at this moment; a function must not seem to be entered twice.
+    pub passed: Option<MarkKind>,
     /// The function that the mark is in.
     pub frame: SourceFrame,
     pub function: &'a str,
@@ -21,29 +34,51 @@ pub(super) struct Location<'a> {
     pub asserted: Option<&'a str>,
 }
 
-pub(super) fn locations(map: &SourceMap) -> impl Iterator<Item = Location<'_>> {
-    let kinds = AstKinds::of(map);
-    map.marks.iter().enumerate().filter_map(move |(index, mark)| {
-        let frames = map.source_frames_in(mark.scope, Some(mark.span));
-        let frame = *frames.first()?;
-        let assertion = (mark.statement.map(|id| &map[id]))
-            .filter(|statement| statement.kind == StatementKind::Assert && statement.span == mark.span);
-        Some(Location {
-            id: MarkId::from_index(index),
-            mark,
-            frame,
-            function: &map[frame.function].name,
-            inlined_into: frames.get(1).map(|caller| map[caller.function].name.as_str()),
-            inline_mode: match map[frame.function].inlining {
-                Inlining::Pasted => 1,
-                Inlining::Referenced => 2,
-                Inlining::InPlace => 3,
-                Inlining::Called => 4,
-            },
-            ast_kind: kinds.of_mark(mark),
-            asserted: assertion.and_then(|statement| map.span_text(statement.condition?)),
+impl Locations {
+    pub fn of_marks(map: &SourceMap) -> Self {
+        Self((0..map.marks.len()).map(MarkId::from_index).map(|id| (id, map.point_of(id))).collect())
+    }
+
+    /// The marks that are certainly passed at an instruction, ending with the one whose source it carries out.
+    pub fn of_instruction(&mut self, map: &SourceMap, position: Position) -> Vec<LocationId> {
+        let passed: Vec<MarkId> = map.marks_at(position).filter(|&id| map[id].guard.is_none()).collect();
+        let mut ids: Vec<_> = passed.iter().map(|id| LocationId(id.index())).collect();
+        if let Some(owner) = map.site(position).and_then(|site| site.owner)
+            && passed.last() != Some(&owner)
+        {
+            ids.push(LocationId(self.0.len()));
+            self.0.push((owner, Point::last(position)));
+        }
+        ids
+    }
+
+    pub fn described<'a>(&'a self, map: &'a SourceMap) -> impl Iterator<Item = Location<'a>> {
+        let kinds = AstKinds::of(map);
+        self.0.iter().enumerate().filter_map(move |(index, &(id, point))| {
+            let mark = &map[id];
+            let frames = map.source_frames_in(mark.scope, Some(mark.span));
+            let frame = *frames.first()?;
+            let assertion = (mark.statement.map(|id| &map[id]))
+                .filter(|statement| statement.kind == StatementKind::Assert && statement.span == mark.span);
+            Some(Location {
+                id: LocationId(index),
+                point,
+                span: mark.span,
+                passed: (index == id.index()).then_some(mark.kind),
+                frame,
+                function: &map[frame.function].name,
+                inlined_into: frames.get(1).map(|caller| map[caller.function].name.as_str()),
+                inline_mode: match map[frame.function].inlining {
+                    Inlining::Pasted => 1,
+                    Inlining::Referenced => 2,
+                    Inlining::InPlace => 3,
+                    Inlining::Called => 4,
+                },
+                ast_kind: kinds.of_mark(mark),
+                asserted: assertion.and_then(|statement| map.span_text(statement.condition?)),
+            })
         })
-    })
+    }
 }
 
 pub(super) fn files(map: &SourceMap) -> Value {

@@ -1,7 +1,8 @@
 //! A [`SourceMap`] in the JSON forms that other TON tools read.
 //!
-//! Both forms have one location for each mark, whose `idx` is the mark's id, and name an instruction as TVM's log does,
-//! by cell hash and bit offset.
+//! Both forms name an instruction as TVM's log does, by cell hash and bit offset, and give it locations. A location
+//! describes the stack, so it belongs to one instruction: each mark is a location, whose `idx` is the mark's id, and an
+//! instruction that carries out a mark from elsewhere gets a location of its own.
 
 mod assembly;
 mod ast_kind;
@@ -46,9 +47,10 @@ pub fn export(map: &SourceMap, code: &Cell, format: Format) -> Result<Value, Err
     if map.code_hash != hash {
         return Err(Error::OtherCode { map: map.code_hash.clone(), code: hash });
     }
-    let assembly = assembly::mapping(map, code)?;
+    let mut locations = location::Locations::of_marks(map);
+    let assembly = assembly::mapping(map, code, &mut locations)?;
     Ok(match format {
-        Format::TolkV1 => tolk_v1::write(map, assembly),
-        Format::TonSourceMap => ton_source_map::write(map, assembly, code),
+        Format::TolkV1 => tolk_v1::write(map, &locations, assembly),
+        Format::TonSourceMap => ton_source_map::write(map, &locations, assembly, code),
     })
 }

@@ -24,14 +24,13 @@ const UNKNOWN_TYPE: &str = "unknown";
 
 /// Bottom to top. An entry that holds no variable of the innermost function is a temporary.
 pub(super) fn entries<'a>(map: &'a SourceMap, location: &Location) -> Vec<Entry<'a>> {
-    let height = map.stack_height(location.mark.position).unwrap_or(0);
+    let height = map.stack_height(location.point.position).unwrap_or(0);
     let temporary = |slot| Entry { is_temporary: true, ..Entry::new(format!("'{slot}"), UNKNOWN_TYPE) };
     let mut entries: Vec<Entry> = (0..height).map(temporary).collect();
 
-    let point = map.point_of(location.id);
     for variable in map.visible_variables(&location.frame).into_iter().map(|id| &map[id]) {
         for piece in &variable.pieces {
-            let slot = match piece.location_at(point) {
+            let slot = match piece.location_at(location.point) {
                 Some(&Whereabouts::Stack(slot)) => Some(slot),
                 Some(&Whereabouts::StackTop(depth)) => height.checked_sub(depth).and_then(|above| above.checked_sub(1)),
                 _ => None,

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 use stackmark_map::{MarkKind, SourceMap, Variable};
 
-use super::location::{self, Location};
+use super::location::{self, Location, Locations};
 
-pub(super) fn write(map: &SourceMap, assembly: Value) -> Value {
+pub(super) fn write(map: &SourceMap, locations: &Locations, assembly: Value) -> Value {
     let mut document = json!({
         "version": "1",
         "language": map.producer.language,
@@ -14,19 +14,19 @@ pub(super) fn write(map: &SourceMap, assembly: Value) -> Value {
     });
     document["files"] = location::files(map);
     document["globals"] = location::globals(map).map(|global| variable(map, global)).collect();
-    document["locations"] = location::locations(map).map(|location| entry(map, &location)).collect();
+    document["locations"] = locations.described(map).map(|location| entry(map, &location)).collect();
     document["assembly_mapping"] = assembly;
     document
 }
 
 fn entry(map: &SourceMap, location: &Location) -> Value {
-    let span = location.mark.span;
+    let span = location.span;
     let mut context = json!({
         "ast_kind": location.ast_kind,
         "func_name": location.function,
         "func_inline_mode": location.inline_mode,
     });
-    if location.mark.kind == MarkKind::Entry {
+    if location.passed == Some(MarkKind::Entry) {
         context["is_entry"] = true.into();
     }
     if let Some(caller) = location.inlined_into {

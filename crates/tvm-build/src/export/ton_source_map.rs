@@ -7,10 +7,10 @@ use stackmark_map::{MarkKind, SourceMap, Span, Variable};
 use tycho_types::boc::Boc;
 use tycho_types::cell::Cell;
 
-use super::location::{self, Location};
+use super::location::{self, Location, Locations};
 use super::stack;
 
-pub(super) fn write(map: &SourceMap, assembly: Value, code: &Cell) -> Value {
+pub(super) fn write(map: &SourceMap, locations: &Locations, assembly: Value, code: &Cell) -> Value {
     let mut high_level = json!({
         "version": "1.0.0",
         "language": map.producer.language,
@@ -18,7 +18,7 @@ pub(super) fn write(map: &SourceMap, assembly: Value, code: &Cell) -> Value {
     });
     high_level["files"] = location::files(map);
     high_level["globals"] = location::globals(map).map(|variable| global(map, variable)).collect();
-    high_level["locations"] = location::locations(map).map(|location| entry(map, &location)).collect();
+    high_level["locations"] = locations.described(map).map(|location| entry(map, &location)).collect();
     Value::from_iter([
         ("highlevelMapping", high_level),
         ("assemblyMapping", assembly),
@@ -44,14 +44,14 @@ fn entry(map: &SourceMap, location: &Location) -> Value {
     }
     json!({
         "idx": location.id,
-        "loc": place(map, location.mark.span),
+        "loc": place(map, location.span),
         "variables": stack::entries(map, location),
         "context": context,
     })
 }
 
 fn event(location: &Location) -> Option<&'static str> {
-    match (location.mark.kind, location.frame.inlined) {
+    match (location.passed?, location.frame.inlined) {
         (MarkKind::Entry, false) => Some("EnterFunction"),
         (MarkKind::Exit, false) => Some("LeaveFunction"),
         (MarkKind::Entry, true) => Some("EnterInlinedFunction"),

@@ -1,4 +1,4 @@
-//! The compiler driver, its cache and the parser, against the official compiler.
+//! The compiler driver, its cache, the parser and the exports, against the official tools.
 
 /// A trial for each of these functions, named after its module.
 macro_rules! trials {
@@ -12,11 +12,12 @@ macro_rules! trials {
 
 mod cache;
 mod compiler;
+mod export;
 mod project;
 mod ranges;
 mod syntax;
 
 fn main() -> std::process::ExitCode {
-    let trials = [cache::trials(), compiler::trials(), ranges::trials(), syntax::trials()];
+    let trials = [cache::trials(), compiler::trials(), export::trials(), ranges::trials(), syntax::trials()];
     stackmark_testbed::run_trials(trials.into_iter().flatten().collect())
 }
