@@ -15,6 +15,7 @@ pub(crate) fn validate(tables: &Tables) -> Result<(), MapError> {
     })?;
     let mut depths = vec![None; tables.types.len()];
     each("types", &tables.types, |index, _| type_depth(&tables.types, &mut depths, index, MAX_TYPE_DEPTH).map(drop))?;
+    each("interface", &tables.interface.types(), |_, ty| ids.ty(*ty))?;
     each("functions", &tables.functions, |_, function| {
         ids.spans(function.span)?;
         function.parameters.iter().map(|parameter| parameter.ty).chain(function.returns).try_for_each(|ty| ids.ty(ty))

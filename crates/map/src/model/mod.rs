@@ -1,6 +1,7 @@
 //! The tables of a source map.
 
 mod id;
+mod interface;
 mod mark;
 mod position;
 mod scope;
@@ -12,6 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use id::*;
+pub use interface::*;
 pub use mark::*;
 pub use position::*;
 pub use scope::*;
@@ -34,6 +36,9 @@ pub struct Tables {
     pub files: Vec<SourceFile>,
     /// Types of variables.
     pub types: Vec<Type>,
+    /// The types of a contract's storage and messages.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub interface: Interface,
     /// Source functions, each once however often it is inlined.
     pub functions: Vec<Function>,
     /// Source statements, each once however often it is inlined.
@@ -60,6 +65,7 @@ impl Tables {
             precision: Precision::Expression,
             files: Vec::new(),
             types: Vec::new(),
+            interface: Interface::default(),
             functions: Vec::new(),
             statements: Vec::new(),
             decisions: Vec::new(),
@@ -81,6 +87,16 @@ pub enum Target {
     Wasm,
     /// A processor. Units are methods, and offsets and sizes are bytes.
     Native,
+}
+
+impl Target {
+    /// What its machine counts costs in.
+    pub fn cost_unit(self) -> &'static str {
+        match self {
+            Self::Tvm => "gas",
+            Self::Wasm | Self::Native => "instructions",
+        }
+    }
 }
 
 /// The compiler behind some code.

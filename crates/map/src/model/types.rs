@@ -78,6 +78,9 @@ pub enum TypeKind {
         underlying: TypeId,
         /// The names.
         members: Vec<EnumMember>,
+        /// Whether the program serializes it with functions of its own.
+        #[serde(default, skip_serializing_if = "is_default")]
+        custom_serializer: bool,
     },
     /// Named fields, side by side.
     Struct {

@@ -5,6 +5,7 @@
 //! syntax supplies that, and whatever stays in doubt is left out of the map.
 
 mod input;
+mod interface;
 mod official;
 mod outline;
 mod program;
@@ -84,6 +85,7 @@ fn resolve(compiled: &Compiled, procedures: &[Procedure], base: &Path) -> Result
     let mut tables = Tables::new(Target::Tvm, hex::encode(compiled.hash), producer);
     tables.files = sources.embed(base);
     tables.types = types::convert(&symbols)?;
+    interface::fill(compiled.abi.get(), &mut tables)?;
     let program = Program::new(&sources, &events, &symbols, &compiled.fift, &mut tables)?;
     let snapshots = walk::walk(&program, procedures, &mut tables)?;
     Ok((tables, snapshots))

@@ -172,7 +172,8 @@ impl<'a> Converter<'a> {
                 RawType::Enum { enum_name } => {
                     let declaration = self.declaration(enum_name)?;
                     let underlying = id(&declaration.target_ty_idx.ok_or(Inconsistency("an enum has no encoding"))?);
-                    (1, TypeKind::Enum { underlying, members: declaration.members.clone() })
+                    let custom_serializer = has_custom_serializer(declaration, None);
+                    (1, TypeKind::Enum { underlying, members: declaration.members.clone(), custom_serializer })
                 }
             };
         self.layouts[index] = Some(layout.clone());

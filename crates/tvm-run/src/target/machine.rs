@@ -8,12 +8,14 @@ use tycho_vm::GasConsumer;
 
 use super::history::{History, Progress};
 use super::program::{Program, ProgramError};
+use super::values::Viewing;
 use crate::corrections::Opcode;
 use crate::{Engine, Entry, Invocation, OUT_OF_GAS, Outcome, Step, StepKind, exit_code_meaning};
 
 /// An execution on TVM that knows its position and its frames, and can go back.
 pub struct TvmMachine {
     pub(super) program: Arc<Program>,
+    pub(super) viewing: Viewing,
     engine: Engine,
     progress: Progress,
     history: History,
@@ -41,7 +43,7 @@ impl TvmMachine {
             progress.calls.arrive(position, &program, &mut engine.vm, &mut |_| {});
         }
         let history = History::new(&engine, &progress);
-        Ok(Self { program, engine, progress, history, log: Vec::new(), end: None })
+        Ok(Self { program, viewing: Viewing::new(invocation), engine, progress, history, log: Vec::new(), end: None })
     }
 
     /// The whole stack, bottom first.

@@ -7,7 +7,7 @@ use tycho_types::models::StdAddr;
 use crate::Entry;
 use crate::entry::{Held, Printer};
 
-const STANDARD_ADDRESS_BITS: u16 = 267;
+pub(super) const STANDARD_ADDRESS_BITS: u16 = 267;
 
 /// `None` if `entry` is no value of type `ty`. Text that runs far past `room` bytes is cut.
 pub(super) fn text(ty: &Type, entry: &Entry, room: usize) -> Option<String> {
@@ -30,7 +30,7 @@ pub(super) fn text(ty: &Type, entry: &Entry, room: usize) -> Option<String> {
             format!("{}.{}", ty.name, members.iter().find(|member| member.value == value)?.name)
         }
         (Kind::Address { any }, Held::Slice(slice)) => address(slice.apply(), *any)?,
-        (Kind::String, Held::Cell(cell)) => string(cell, room)?,
+        (Kind::String, Held::Cell(cell)) => quoted(&string_bytes(cell)?, room).0,
         _ => return None,
     })
 }
@@ -39,7 +39,7 @@ pub(super) fn raw_text(entry: &Entry, room: usize) -> String {
     Printer::text(room, |printer| printer.value(&entry.0, 0))
 }
 
-fn address(mut slice: CellSlice<'_>, any: bool) -> Option<String> {
+pub(super) fn address(mut slice: CellSlice<'_>, any: bool) -> Option<String> {
     let text = match slice.get_small_uint(0, 2).ok()? {
         0b10 if slice.size_bits() == STANDARD_ADDRESS_BITS => StdAddr::load_from(&mut slice).ok()?.to_string(),
         0b00 if any => slice.skip_first(2, 0).ok().map(|()| "none".to_owned())?,
@@ -52,8 +52,8 @@ fn address(mut slice: CellSlice<'_>, any: bool) -> Option<String> {
     slice.is_empty().then_some(text)
 }
 
-/// A chain of cells of whole bytes, quoted. Bytes that are not UTF-8 show as `\xNN`.
-fn string(cell: &Cell, room: usize) -> Option<String> {
+/// The bytes of a chain of cells, unless it is no string.
+pub(super) fn string_bytes(cell: &Cell) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     for link in std::iter::successors(Some(cell.as_ref()), |link| link.reference(0)) {
         if link.is_exotic() || link.bit_len() % 8 != 0 || link.reference_count() > 1 {
@@ -61,15 +61,25 @@ fn string(cell: &Cell, room: usize) -> Option<String> {
         }
         bytes.extend_from_slice(link.data());
     }
-    let mut text = String::from('"');
-    for chunk in bytes.utf8_chunks() {
-        let valid = chunk.valid().chars().map(|c| if c == '\'' { c.to_string() } else { c.escape_debug().to_string() });
-        for piece in valid.chain(chunk.invalid().iter().map(|byte| format!("\\x{byte:02x}"))) {
-            if text.len() > room {
-                return Some(text + "\"…");
-            }
-            text.push_str(&piece);
+    Some(bytes)
+}
+
+/// As much of `bytes` as there is room for, in quotes, and how many that is. Bytes that are not UTF-8 show as `\xNN`.
+pub(super) fn quoted(bytes: &[u8], room: usize) -> (String, usize) {
+    // No character takes more than four bytes, so the one at the cut is whole.
+    let near = bytes.get(..room.saturating_add(8)).unwrap_or(bytes);
+    let escaped = |c: char| if c == '\'' { c.to_string() } else { c.escape_debug().to_string() };
+    let pieces = near.utf8_chunks().flat_map(|chunk| {
+        let valid = chunk.valid().chars().map(|c| (escaped(c), c.len_utf8()));
+        valid.chain(chunk.invalid().iter().map(|byte| (format!("\\x{byte:02x}"), 1)))
+    });
+    let (mut text, mut taken) = (String::from('"'), 0);
+    for (piece, length) in pieces {
+        if text.len() > room {
+            break;
         }
+        text.push_str(&piece);
+        taken += length;
     }
-    Some(text + "\"")
+    (text + "\"", taken)
 }

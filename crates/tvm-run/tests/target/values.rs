@@ -28,7 +28,11 @@ fn typed() -> Running {
     add(
         "Color",
         1,
-        TypeKind::Enum { underlying: int, members: vec![EnumMember { name: "Red".into(), value: "3".into() }] },
+        TypeKind::Enum {
+            underlying: int,
+            members: vec![EnumMember { name: "Red".into(), value: "3".into() }],
+            custom_serializer: false,
+        },
     );
     add("int?", 1, TypeKind::Nullable { inner: int });
     let point = add("Point", 2, record(vec![field("x", int, 0), field("y", int, 1)]));
@@ -70,6 +74,7 @@ fn values_show_as_their_types() {
         ("any_address", &["b{010000001001010}"], "external:x{A}"),
         ("string", &["\"it's \"ü\"\n\""], r#""it's \"ü\"\n""#),
         ("string", &["cell:x{41D0}(x{96FF})"], r#""AЖ\xff""#),
+        ("string", &["cell:x{4}"], "cell:x{4}"),
         ("cell", &["cell:x{AB}(x{C_})"], "cell:x{AB}(x{C_})"),
         ("builder", &["builder:b{101}"], "builder:x{B_}"),
         ("Color", &["3"], "Color.Red"),
@@ -100,7 +105,6 @@ fn what_does_not_fit_its_type_is_missing() {
         ("address", &["b{00}"]),
         ("address", &["x{80}"]),
         ("any_address", &["b{001}"]),
-        ("string", &["cell:x{4}"]),
         ("cell", &["x{}"]),
         ("slice", &["cell:x{}"]),
         ("Color", &["4"]),

@@ -1,0 +1,61 @@
+//! The machine's own state, apart from any variable.
+
+use stackmark_map::target::State::Live;
+use stackmark_map::target::{Group, Value};
+use tycho_types::cell::Cell;
+
+use super::ROOM;
+use super::item::{Item, Node, numbered};
+use super::messages::{Direction, actions, message, one_of};
+use super::unpack::contents;
+use crate::{Entry, Invocation, TvmMachine};
+
+const STORAGE: Group = Group { name: "$storage", title: "Storage" };
+const MESSAGE: Group = Group { name: "$message", title: "Incoming message" };
+const ACTIONS: Group = Group { name: "$actions", title: "Out-actions" };
+const STACK: Group = Group { name: "$stack", title: "VM stack" };
+
+/// The message that an invocation receives, if it starts as a transaction does: with two amounts, the message, its
+/// body, and the id of the method for internal or external messages.
+pub(super) fn incoming_message(invocation: &Invocation) -> Option<Cell> {
+    let [balance, value, message, body, method] = invocation.stack.as_slice() else { return None };
+    let method = i8::try_from(method.as_integer()?).ok()?;
+    balance.as_integer().and(value.as_integer()).and(body.as_slice())?;
+    message.as_cell().filter(|_| matches!(method, 0 | -1)).cloned()
+}
+
+pub(super) fn all(machine: &TvmMachine) -> Vec<Group> {
+    let has = |group: &Group| *group != MESSAGE || machine.viewing.message.is_some();
+    [STORAGE, MESSAGE, ACTIONS, STACK].into_iter().filter(has).collect()
+}
+
+pub(super) fn value(machine: &TvmMachine, name: &str) -> Option<Value<Node>> {
+    let viewer = machine.viewer();
+    let tables = viewer.tables;
+    let register = |number| machine.register(number)?.as_cell().cloned();
+    let raw = |cell| Item::Untyped(Entry::cell(cell), Live);
+    let item = match all(machine).into_iter().find(|group| group.name == name)? {
+        STORAGE => {
+            let cell = register(4)?;
+            let typed = contents(&cell).and_then(|data| one_of(tables, tables.interface.storage.iter().copied(), data));
+            typed.unwrap_or_else(|| raw(cell))
+        }
+        MESSAGE => {
+            let cell = machine.viewing.message.clone()?;
+            message(tables, &cell, Direction::In).unwrap_or_else(|| raw(cell))
+        }
+        ACTIONS => {
+            let cell = register(5)?;
+            match actions(tables, &cell) {
+                Some(actions) => return Some(viewer.sequence("actions", numbered(actions), Live, ROOM)),
+                None => raw(cell),
+            }
+        }
+        _ => {
+            let from_top = machine.stack().into_iter().rev().enumerate();
+            let entries = from_top.map(|(depth, entry)| (format!("s{depth}"), Item::Untyped(entry, Live)));
+            return Some(viewer.sequence("stack", entries.collect(), Live, ROOM));
+        }
+    };
+    Some(viewer.value(&item, ROOM))
+}

@@ -1,0 +1,120 @@
+//! Stack entries, cells and registers as values of the source language.
+
+mod dictionary;
+mod groups;
+mod item;
+mod line;
+mod maps;
+mod messages;
+mod typed;
+mod unpack;
+mod untyped;
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use num_bigint::BigInt;
+use num_traits::Zero;
+use stackmark_map::target::{Group, Part, State, Value, Values};
+use stackmark_map::{Constant, Location, Producer, Tables, Target, TypeId};
+use tycho_types::cell::Cell;
+
+pub use item::Node;
+use item::{Item, Viewer};
+
+use super::TvmMachine;
+use crate::{Entry, Invocation};
+
+/// About how long a value's line may get, in bytes.
+const ROOM: usize = 240;
+
+/// The most entries that a value may take. A hostile map could otherwise ask for gigabytes.
+const MAX_SIZE: u32 = 1 << 16;
+
+/// What a machine keeps only to show values.
+pub(super) struct Viewing {
+    /// The program drops it from the stack, so it is kept from the start.
+    message: Option<Cell>,
+    sizes: dictionary::Sizes,
+}
+
+impl Viewing {
+    pub(super) fn new(invocation: &Invocation) -> Self {
+        Self { message: groups::incoming_message(invocation), sizes: Default::default() }
+    }
+}
+
+impl Values for TvmMachine {
+    type Raw = Vec<Entry>;
+    type Node = Node;
+
+    fn read(&self, frame: usize, location: &Location, size: u32) -> Option<Vec<Entry>> {
+        match location {
+            Location::Constant(Constant::Null) if size == 1 => Some(vec![Entry::null()]),
+            Location::Constant(Constant::Integer(decimal)) if size == 1 => {
+                Some(vec![Entry::integer(decimal.parse::<BigInt>().ok()?)])
+            }
+            _ => self.entries_at(frame, location, size as usize),
+        }
+    }
+
+    fn is_nonzero(&self, raw: &Vec<Entry>) -> Option<bool> {
+        let [entry] = raw.as_slice() else { return None };
+        Some(!entry.as_integer()?.is_zero())
+    }
+
+    fn as_integer(&self, raw: &Vec<Entry>) -> Option<i64> {
+        let [entry] = raw.as_slice() else { return None };
+        entry.as_integer()?.try_into().ok()
+    }
+
+    fn is_same(&self, a: &Vec<Entry>, b: &Vec<Entry>) -> bool {
+        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_same(b))
+    }
+
+    fn decode(&self, ty: TypeId, parts: &[Part<Vec<Entry>>], missing: State) -> Value<Node> {
+        let viewer = self.viewer();
+        let Some(size) = viewer.tables.types.get(ty.index()).map(|ty| ty.size) else {
+            return Value { ty: String::new(), state: missing, text: None, children: None };
+        };
+        let mut slots = vec![None; size.min(MAX_SIZE) as usize];
+        for Part { extent, raw, state } in parts.iter().filter(|part| part.raw.len() == part.extent.size as usize) {
+            for (slot, entry) in slots.iter_mut().skip(extent.offset as usize).zip(raw) {
+                *slot = Some((entry.clone(), *state));
+            }
+        }
+        viewer.value(&Item::Typed { ty, slots, missing }, ROOM)
+    }
+
+    fn children(&self, node: &Node, page: Range<usize>) -> Vec<(String, Value<Node>)> {
+        self.viewer().children(node, page)
+    }
+
+    fn child(&self, node: &Node, name: &str) -> Option<Value<Node>> {
+        self.viewer().child(node, name)
+    }
+
+    fn groups(&self) -> Vec<Group> {
+        groups::all(self)
+    }
+
+    fn group(&self, name: &str) -> Option<Value<Node>> {
+        groups::value(self, name)
+    }
+}
+
+impl TvmMachine {
+    /// The top of the stack as a value of type `ty`: once a function has returned, its result.
+    pub fn top_as(&self, ty: TypeId) -> Option<Value<Node>> {
+        let size = self.program.map()?.types.get(ty.index())?.size;
+        let mut stack = self.stack();
+        let raw = stack.split_off(stack.len().checked_sub(size as usize)?);
+        Some(self.decode(ty, &[Part { extent: (0, size).into(), raw, state: State::Live }], State::OptimizedOut))
+    }
+
+    fn viewer(&self) -> Viewer<'_> {
+        static UNMAPPED: LazyLock<Tables> =
+            LazyLock::new(|| Tables::new(Target::Tvm, String::new(), Producer::new("", "", "")));
+        Viewer { tables: self.program.map().map_or(&UNMAPPED, |map| map), sizes: &self.viewing.sizes }
+    }
+}
