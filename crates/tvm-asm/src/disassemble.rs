@@ -279,7 +279,8 @@ impl<'a> Printer<'a> {
 
     fn data_cell(&mut self, node: NodeId, depth: u16) {
         let cell = self.tree.cell(node);
-        if let (CellType::LibraryReference, [_, hash @ ..]) = (cell.cell_type(), cell.data()) {
+        // Fift knows `hash>libref` only inside a block.
+        if let (CellType::LibraryReference, [_, hash @ ..], 1..) = (cell.cell_type(), cell.data(), self.depth) {
             return self.push(&format!("0x{} hash>libref", hex::encode(hash)));
         }
         descend(|| self.builder(node, &cell.as_slice_allow_exotic(), depth));

@@ -57,6 +57,7 @@ pub(crate) fn as_string(slice: &CellSlice<'_>) -> Option<String> {
 
 /// Reads what stands between the braces of `x{...}` (4 bits a digit) or `b{...}` (1 bit).
 pub(crate) fn read_bits(digits: &str, digit_bits: u16) -> Option<CellBuilder> {
+    let digits = digits.trim_ascii();
     let (digits, tagged) = digits.strip_suffix('_').filter(|_| digit_bits == 4).map_or((digits, false), |d| (d, true));
     let digits = if tagged { digits.trim_end_matches(['0', ' ', '\t']) } else { digits };
     let mut builder = CellBuilder::new();

@@ -1,10 +1,132 @@
 //! `stackmark asm`.
 
-use crate::output::Status;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::Serialize;
+use stackmark_tvm_asm::{
+    Assembly, Guard, Mark, Stripped, assemble, assemble_with_real_marks, looks_like_boc, read_boc, strip_marks,
+};
+use tycho_types::boc::Boc;
+use tycho_types::cell::HashBytes;
+
+use crate::output::{self, Status};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Fift assembly, or a BoC with DEBUGMARK instructions
+    file: PathBuf,
+    /// Where to write the BoC
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Fail unless the code has this hash; for a marked BoC with several possible sources, pick the one that has it
+    #[arg(long, value_name = "HASH")]
+    expect: Option<HashBytes>,
+    /// List where each mark landed (the JSON always does)
+    #[arg(long)]
+    marks: bool,
+    /// Assemble marks as real DEBUGMARK instructions, which no network runs, instead of stripping them
+    #[arg(long, conflicts_with = "marks")]
+    keep_marks: bool,
+}
 
-pub fn run(_args: Args, _json: bool) -> anyhow::Result<Status> {
-    anyhow::bail!("not built yet")
+#[derive(Serialize)]
+struct Report<'a> {
+    artifact: std::borrow::Cow<'a, str>,
+    hash: String,
+    ambiguous: bool,
+    marks: Vec<Position>,
+}
+
+#[derive(Serialize)]
+struct Position {
+    id: u32,
+    node: u32,
+    cell: String,
+    offset: u16,
+    end: u8,
+    guard: Option<&'static str>,
+}
+
+pub fn run(args: Args, json: bool) -> Result<Status> {
+    let bytes = std::fs::read(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
+    let Stripped { assembly, is_ambiguous } = build(&args, &bytes)?;
+    let hash = assembly.root.repr_hash();
+    if let Some(expected) = &args.expect {
+        ensure!(hash == expected, "{}: the code has the hash {hash}, not {expected}", args.file.display());
+    }
+    output::write_file(&args.out, &Boc::encode(&assembly.root))?;
+    if is_ambiguous {
+        output::warn(
+            "another source could give the same marked code and different clean code; this is the likeliest, \
+             and --expect HASH settles it",
+        );
+    }
+
+    let marks = assembly.marks().into_iter().map(|mark| position(&assembly, mark)).collect();
+    let report =
+        Report { artifact: args.out.to_string_lossy(), hash: hash.to_string(), ambiguous: is_ambiguous, marks };
+    let mut out = output::stdout();
+    if json {
+        output::json_line(&mut out, &report)?;
+    } else {
+        print(&mut out, &report, args.marks)?;
+    }
+    out.flush()?;
+    Ok(Status::Success)
+}
+
+fn build(args: &Args, bytes: &[u8]) -> Result<Stripped> {
+    let name = || args.file.display().to_string();
+    let root = if looks_like_boc(bytes) || args.file.extension().is_some_and(|extension| extension == "boc") {
+        ensure!(!args.keep_marks, "{}: --keep-marks takes Fift text, not a BoC", name());
+        read_boc(bytes).with_context(name)?
+    } else {
+        let text = std::str::from_utf8(bytes).with_context(|| format!("{}: neither a BoC nor UTF-8 text", name()))?;
+        let assembled = if args.keep_marks { assemble_with_real_marks(text) } else { assemble(text) };
+        let assembly = assembled.map_err(|error| located(&args.file, text, &error))?;
+        if args.keep_marks || !assembly.marks().is_empty() {
+            return Ok(Stripped { assembly, is_ambiguous: false });
+        }
+        // The disassembly of marked code spells its marks as raw bits.
+        assembly.root
+    };
+    strip_marks(&root, args.expect.as_ref()).with_context(name)
+}
+
+/// The message, then the part of the line around the error with a caret under it.
+fn located(file: &Path, text: &str, error: &stackmark_tvm_asm::Error) -> anyhow::Error {
+    const CONTEXT: usize = 60;
+    let stackmark_tvm_asm::Error { line, column, kind } = error;
+    let source = text.trim_start_matches('\u{feff}').lines().nth(*line as usize - 1).unwrap_or_default();
+    let indent = (*column as usize - 1).min(CONTEXT);
+    let around = source.chars().skip(*column as usize - 1 - indent).take(indent + CONTEXT);
+    let excerpt: String = around.map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
+    anyhow!("{}:{line}:{column}: {kind}\n  | {excerpt}\n  | {:indent$}^", file.display(), "")
+}
+
+fn position(assembly: &Assembly, Mark { id, place, guard }: Mark) -> Position {
+    Position {
+        id: id.0,
+        node: place.node.0,
+        cell: assembly.tree.cell(place.node).repr_hash().to_string(),
+        offset: place.offset.0,
+        end: place.end,
+        guard: guard.map(|guard| if guard == Guard::Zero { "zero" } else { "non-zero" }),
+    }
+}
+
+fn print(out: &mut impl Write, report: &Report<'_>, list_marks: bool) -> Result<()> {
+    writeln!(out, "wrote {}\nhash  {}", report.artifact, report.hash)?;
+    if list_marks {
+        for Position { id, node, cell, offset, end, guard } in &report.marks {
+            let end = if *end > 0 { " (end)" } else { "" };
+            let guard = guard.map(|guard| format!(" if s0 is {guard}")).unwrap_or_default();
+            writeln!(out, "mark  {id}: node {node}, cell {cell}, offset {offset}{end}{guard}")?;
+        }
+    } else if !report.marks.is_empty() {
+        writeln!(out, "marks {} (--marks lists their positions)", report.marks.len())?;
+    }
+    Ok(())
 }

@@ -24,7 +24,7 @@ impl Emit {
                 Payload::Refs(_, count) => entry.forms[0].fields.len() + usize::from(count),
                 _ => 1,
             },
-            Self::CallVariable(_) | Self::Split => 0,
+            Self::CallVariable(_) | Self::Bits(_) | Self::Split => 0,
             Self::Exchange | Self::TaggedString(None) => 2,
             _ => 1,
         }
@@ -51,7 +51,9 @@ impl Emit {
             Self::PushInteger => writer.push_integer(&stack.integer()?),
             Self::PushIntegerBriefly => writer.push_integer_briefly(&stack.integer()?),
             Self::WithInteger { fused, factor, addend } => {
-                writer.with_integer(fused, &(stack.integer()? * factor + addend))
+                let operand = Value::integer(stack.integer()? * factor + addend)?;
+                stack.push(operand);
+                writer.with_integer(fused, &stack.integer()?)
             }
             Self::PushSlice => writer.push_slice(&stack.data(Shape::Slice)?.as_full_slice()),
             Self::WithSlice(fused) => writer.with_slice(fused, &stack.data(Shape::Slice)?.as_full_slice()),
@@ -75,6 +77,7 @@ impl Emit {
                 debug_string(&[mode], stack, writer)
             }
             Self::Custom => writer.together(&[*stack.data(Shape::Slice)?]),
+            Self::Bits(head) => writer.plain(head),
             Self::Split => writer.split(),
         }
     }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::data::{APPENDICES, Appendix, COMPUTATIONS, Computation};
 use super::stack::Shape;
 use crate::assembly::Construct;
+use crate::encode::Head;
 use crate::layout::{Conditional, Definition, Fused};
 use crate::table::{Entry, Number, TABLE};
 
@@ -61,6 +62,8 @@ pub(super) enum Emit {
     TaggedString(Option<u8>),
     /// Any bits, as one instruction.
     Custom,
+    /// A fixed operand of an instruction with a payload, or a prefix.
+    Bits(Head),
     Split,
 }
 
@@ -161,6 +164,11 @@ fn macros(define: Define<'_, Emit>) {
     define("DEBUGSTRI", Emit::TaggedString(None));
     define("LOGSTR", Emit::TaggedString(Some(0)));
     define("PRINTSTR", Emit::TaggedString(Some(1)));
+    for (name, value, bits) in
+        [("STZERO", 0xCF81, 16), ("STONE", 0xCF83, 16), ("LOGFLUSH", 0xFEF000, 24), ("QUIET", 0xB7, 8)]
+    {
+        define(name, Emit::Bits(Head { value, bits }));
+    }
     define("CUSTOMOP @addop", Emit::Custom);
     define("@|", Emit::Split);
 }

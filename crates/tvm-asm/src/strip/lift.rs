@@ -28,6 +28,7 @@ pub(super) fn lift<'a>(tree: &'a CodeTree, root: CellSlice<'a>) -> Result<(Body<
 }
 
 /// An instruction of a continuation.
+#[derive(Clone, Copy)]
 struct Found<'a> {
     node: NodeId,
     instruction: Instruction<'a>,
@@ -164,7 +165,13 @@ impl<'a> Lifter<'a> {
         let in_cell = found.iter().take_while(|it| it.node == found[0].node);
         let marks = in_cell.enumerate().skip(1).filter_map(|(index, it)| Some((index, it.mark()?)));
         let Some((last, _)) = marks.take_while(|&(_, mark)| mark < first && mark != id).last() else { return Ok(None) };
-        let steps: Rc<[_]> = self.steps(&found[..=last], Some(id))?.into();
+        // Its instructions were chosen in a cell of its own.
+        let (mut own, mut used) = (found[..=last].to_vec(), Size { bits: LABEL_ROOM, refs: 0 });
+        for it in &mut own {
+            it.room = Room::after(used);
+            used += it.whole.size();
+        }
+        let steps: Rc<[_]> = self.steps(&own, Some(id))?.into();
         let pasted = Procedure { body: Body::Marked(steps.clone()), definition: Definition::ProcInline, inline: None };
         Ok(Some((Step::Either(self.choice(), [Step::Inline(pasted)].into(), steps), last + 1)))
     }
@@ -236,12 +243,16 @@ impl<'a> Lifter<'a> {
                 &[child] if leaf.code.is_data_empty() => self.tree.code(child).map(|code| (child, code)),
                 _ => None,
             };
+            let in_leaf = |body, inline| Procedure { body, definition: Definition::Proc, inline };
             let procedure = match only_ref {
-                Some((node, code)) => self.behind_ref(node, code)?.ok_or(Body::Unmarked(leaf.code)),
-                None => Err(self.body(leaf.node, leaf.code, LABEL_ROOM, None)?.0),
+                Some((node, code)) => self.behind_ref(node, code)?.unwrap_or(in_leaf(Body::Unmarked(leaf.code), None)),
+                None => match self.body(leaf.node, leaf.code, LABEL_ROOM, None)? {
+                    // Without its marks it may embed a body that is now a reference, and so come to span cells.
+                    (body @ Body::Marked(_), false) if !leaf.code.is_refs_empty() => in_leaf(body, Some(self.choice())),
+                    (body, _) => in_leaf(body, None),
+                },
             };
-            let in_leaf = |body| Procedure { body, definition: Definition::Proc, inline: None };
-            procedures.push((leaf.key, procedure.unwrap_or_else(in_leaf)));
+            procedures.push((leaf.key, procedure));
         }
         Ok((self.marks > marks).then(|| Step::Dictionary(owner.head(), dictionary.keys, procedures)))
     }
