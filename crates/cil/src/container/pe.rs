@@ -67,3 +67,27 @@ impl Container<'_> {
         Ok(None)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_export_is_found_through_its_ordinal() {
+        let (addresses, names, ordinals, texts) = (0x128, 0x130, 0x138, 0x13C);
+        let directory = [0, 0, 0, 0, 1, 2, 2, addresses, names, ordinals];
+        let tables = [0x5000, 0x6000, texts, texts + 12, u32::from_le_bytes([1, 0, 0, 0])];
+        let mut bytes: Vec<_> = directory.into_iter().chain(tables).flat_map(u32::to_le_bytes).collect();
+        bytes.extend(b"RTR_HEADER2\0RTR_HEADER\0");
+        let container = Container {
+            file: &bytes,
+            format: Format::Pe { machine: 0x8664 },
+            sections: vec![Section { rva: Rva(0x100), bytes: &bytes }],
+            cli: Directory::default(),
+            debug: Directory::default(),
+            exports: Directory { rva: Rva(0x100), size: 40 },
+        };
+        assert_eq!(container.export("RTR_HEADER"), Ok(Some(Rva(0x5000))));
+        assert_eq!(container.export("RTR"), Ok(None));
+    }
+}

@@ -10,13 +10,14 @@ use stackmark_report::{write_excerpt, write_place};
 use stackmark_tools::SourcePlace;
 
 use crate::output::{Status, json_line, stdout};
-use crate::program::{Mapped, ProgramArgs};
+use crate::program::{Focus, InspectArgs, Mapped};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    program: ProgramArgs,
-    /// `FILE:LINE`, or an address in the code: on TVM, `CELL_HASH:BIT_OFFSET` as in the emulator's log
+    program: InspectArgs,
+    /// `FILE:LINE`, or an address in the code: on TVM, `CELL_HASH:BIT_OFFSET` as in the emulator's log; in a
+    /// ReadyToRun image, `0xADDRESS`, `wasm-function[N]:0xADDRESS` or `METHOD+0xOFFSET`
     #[arg(help_heading = None)]
     place: String,
 }
@@ -32,7 +33,7 @@ struct Match {
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
-    let Mapped { map, code } = args.program.open()?;
+    let Mapped { map, code } = args.program.open(Focus::Place(&args.place))?;
     let found = match source_line(&map, &args.place)? {
         Some((file, line)) => on_line(&map, file, line)?,
         None => {

@@ -7,7 +7,7 @@ use serde_json::json;
 use stackmark_tools::SourcePlace;
 
 use crate::output::{Status, json_line, stdout};
-use crate::program::{Mapped, ProgramArgs};
+use crate::program::{Focus, InspectArgs, Mapped};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,13 +15,14 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
     #[command(flatten)]
-    program: ProgramArgs,
+    program: InspectArgs,
 }
 
 pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    let Mapped { map, code } = args.program.open()?;
+    let Mapped { map, code } =
+        args.program.open(args.function.as_deref().map_or(Focus::Everything, Focus::Function))?;
     let mut instructions = code.instructions();
-    if let Some(name) = &args.function {
+    if let Some(name) = args.function.as_ref().filter(|_| !args.program.narrows()) {
         instructions.retain(|it| map.source_frames(it.position).iter().any(|frame| map[frame.function].name == *name));
         ensure!(!instructions.is_empty(), "no instruction belongs to a function named `{name}`");
     }

@@ -2,6 +2,7 @@
 
 pub mod dump;
 mod frames;
+pub mod mapped;
 mod records;
 pub mod symbolicate;
 pub mod verify;
@@ -11,6 +12,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use stackmark_r2r::{Descriptor, Error, Files, Image, Method, Options};
+
+const NO_PDB: &str = "no PDB is embedded in the assembly or beside it; name one with --pdb";
 
 /// What an image does not say of itself.
 #[derive(clap::Args, Clone, Debug, Default)]

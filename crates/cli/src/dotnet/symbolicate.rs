@@ -9,7 +9,7 @@ use serde::Serialize;
 use stackmark_r2r::{Architecture, Error, Image, NoLine};
 
 use super::frames::{self, Frame};
-use super::{Images, about};
+use super::{Images, NO_PDB, about};
 use crate::output::{self, Status};
 
 #[derive(Default, Serialize)]
@@ -151,7 +151,7 @@ fn resolve_in(image: &Image<'_>, frame: &Frame<'_>, warnings: &mut BTreeSet<Stri
         Err(reason) => {
             match reason {
                 NoLine::Stripped => warn(&Error::Stripped),
-                NoLine::NoPdb => warn(&"no PDB is embedded in the assembly or beside it; name one with --pdb"),
+                NoLine::NoPdb => warn(&NO_PDB),
                 _ => false,
             };
             Ok(Symbol { reason: Some(reason.to_string()), ..symbol })

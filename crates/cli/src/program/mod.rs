@@ -2,6 +2,7 @@
 
 #[cfg(feature = "ton")]
 mod call;
+mod inspect;
 #[cfg(feature = "ton")]
 mod run;
 #[cfg(feature = "ton")]
@@ -14,6 +15,7 @@ use anyhow::{Result, bail};
 use stackmark_map::SourceMap;
 use stackmark_map::target::Code;
 
+pub use inspect::{Focus, InspectArgs};
 #[cfg(feature = "ton")]
 #[allow(unused_imports)]
 pub use run::{RunArgs, RunSession};

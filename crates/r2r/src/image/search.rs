@@ -3,7 +3,7 @@
 use stackmark_cil::{Table, rows};
 
 use super::{Image, Method};
-use crate::{Address, Error, Result, WasmFunction};
+use crate::{Address, Detail, Error, NativeOffset, Result, WasmFunction};
 
 /// A name without its type arguments. Those follow an identifier, which the `<` of a compiler-made name does not.
 fn without_type_arguments(name: &str) -> String {
@@ -22,6 +22,10 @@ fn without_type_arguments(name: &str) -> String {
 
 fn ends_with_parts(name: &str, wanted: &str) -> bool {
     name.strip_suffix(wanted).is_some_and(|before| before.is_empty() || before.ends_with('.'))
+}
+
+fn hexadecimal(text: &str) -> Option<u32> {
+    u32::from_str_radix(text.strip_prefix("0x").or(text.strip_prefix("0X"))?, 16).ok()
 }
 
 impl Image<'_> {
@@ -68,6 +72,24 @@ impl Image<'_> {
         Ok(found)
     }
 
+    /// The addresses that a place stands for: `0xADDRESS`, `wasm-function[N]:0xADDRESS`, or a method's name with
+    /// perhaps `+0xNATIVE_OFFSET`. A name gives one address for each overload and instance that is long enough.
+    pub fn addresses(&self, place: &str) -> Result<Vec<Address>> {
+        if let Some(address) = self.parse_address(place)? {
+            return Ok(vec![address]);
+        }
+        let split = place.rsplit_once('+').and_then(|(name, offset)| Some((name, NativeOffset(hexadecimal(offset)?))));
+        let (name, native) = split.unwrap_or((place, NativeOffset(0)));
+        let mut addresses = Vec::new();
+        for method in self.methods_named(name)? {
+            let listing = self.listing(method, Detail::Offsets)?;
+            let code = listing.functions.iter().find(|code| code.range.contains(&native));
+            let op = code.and_then(|code| code.ops.iter().rfind(|op| op.native <= native).or(code.ops.first()));
+            addresses.extend(op.map(|op| op.address));
+        }
+        Ok(addresses)
+    }
+
     /// Reads `0xADDRESS` or `wasm-function[N]:0xADDRESS`, and refuses the latter if that function is elsewhere.
     /// `None` if the text is neither.
     pub fn parse_address(&self, text: &str) -> Result<Option<Address>> {
@@ -75,10 +97,7 @@ impl Image<'_> {
             Some((function, offset)) => (function.parse().ok().map(WasmFunction), offset),
             None => (None, text),
         };
-        let digits = offset.strip_prefix("0x").or(offset.strip_prefix("0X"));
-        let Some(address) = digits.and_then(|digits| u32::from_str_radix(digits, 16).ok()).map(Address) else {
-            return Ok(None);
-        };
+        let Some(address) = hexadecimal(offset).map(Address) else { return Ok(None) };
         match function {
             Some(function) if self.wasm_module()?.function_at(address) != Some(function) => {
                 Err(Error::NotInFunction(address, function))

@@ -53,13 +53,17 @@ impl Code for ImageCode<'_, '_> {
     }
 
     fn resolve(&self, text: &str) -> Result<Vec<Position>, TargetError> {
-        let address = self.image.parse_address(text)?;
-        let address = address.ok_or_else(|| format!("`{text}` is neither 0xADDRESS nor wasm-function[N]:0xADDRESS"))?;
-        match self.functions.iter().find_map(|function| Some((function, function.op_holding(address)?))) {
-            Some((function, op)) if op.address == address => Ok(vec![function.position(address)]),
+        let position = |address| match self.functions.iter().find_map(|code| Some((code, code.op_holding(address)?))) {
+            Some((code, op)) if op.address == address => Ok(code.position(address)),
             Some((_, op)) => Err(format!("{address} is inside the instruction that starts at {}", op.address).into()),
             None => Err(format!("no instruction of a compiled method is at {address}").into()),
+        };
+        let addresses = self.image.addresses(text)?;
+        if addresses.is_empty() {
+            let forms = "FILE:LINE, 0xADDRESS, wasm-function[N]:0xADDRESS, METHOD or METHOD+0xOFFSET";
+            return Err(format!("`{text}` names no code of the image: expected {forms}").into());
         }
+        addresses.into_iter().map(position).collect()
     }
 
     fn check(&self, map: &SourceMap) -> Vec<Finding> {

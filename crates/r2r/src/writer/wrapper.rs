@@ -18,7 +18,7 @@ pub struct WrappedFunction {
 }
 
 /// Wrapper version 1: the payload is passive, and globals 0 to 2 are the stack pointer, the image base and the table
-/// base. The loader's entry points are left out.
+/// base. Each function is exported as `functionN`; the loader's entry points are left out.
 pub fn wrap(payload: &[u8], functions: &[WrappedFunction]) -> Vec<u8> {
     let global = |mutable| GlobalType { val_type: ValType::I32, mutable, shared: false };
     let table = TableType { element_type: RefType::FUNCREF, table64: false, minimum: 1, maximum: None, shared: false };
@@ -31,7 +31,10 @@ pub fn wrap(payload: &[u8], functions: &[WrappedFunction]) -> Vec<u8> {
     imports.import("webcil", "table", table).import("webcil", "memory", memory);
 
     let (mut types, mut signatures, mut code) = (TypeSection::new(), FunctionSection::new(), CodeSection::new());
+    let mut exports = ExportSection::new();
+    exports.export("webcilVersion", ExportKind::Global, version_global);
     for (index, function) in (0..).zip(functions) {
+        exports.export(&format!("function{index}"), ExportKind::Func, index);
         types.ty().function(function.parameters.clone(), function.results.clone());
         signatures.function(index);
         code.function(&function.body);
@@ -44,7 +47,7 @@ pub fn wrap(payload: &[u8], functions: &[WrappedFunction]) -> Vec<u8> {
         .section(&imports)
         .section(&signatures)
         .section(GlobalSection::new().global(global(false), &ConstExpr::i32_const(1)))
-        .section(ExportSection::new().export("webcilVersion", ExportKind::Global, version_global))
+        .section(&exports)
         .section(ElementSection::new().passive(Elements::Functions((0..functions.len() as u32).collect())))
         .section(&code)
         .section(DataSection::new().passive(sizes).passive(payload.iter().copied()));

@@ -8,7 +8,13 @@ use stackmark_r2r::*;
 use stackmark_testbed::Trial;
 
 pub fn trials() -> Vec<Trial> {
-    crate::trials![debug_info_in_every_layout, debug_tables, gc_slots, what_a_version_lacks_is_refused]
+    crate::trials![
+        debug_info_in_every_layout,
+        debug_tables,
+        gc_slots,
+        a_fat_header_skips_the_jits_parts,
+        what_a_version_lacks_is_refused
+    ]
 }
 
 pub fn check<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
@@ -127,6 +133,15 @@ fn gc_slots() {
         assert_eq!(GcInfo::read(&info.write(layout).unwrap(), layout).unwrap(), info);
         assert!(slots.iter().all(|slot| info.slots.contains(slot)));
     });
+}
+
+/// The marker, then sizes of 1 and 2 for the bounds and variables, and of 1, 0, 0 and 2 for the rest.
+fn a_fat_header_skips_the_jits_parts() {
+    let bytes = [0x10, 0x12, 0x00, 0x02, 0xB0, 0xA1, 0xA2, 7, 8, 9, 0xFF];
+    let blob = DebugBlob::parse(&bytes, layout(17, Architecture::X64)).unwrap();
+    assert_eq!((blob.bounds, blob.variables, blob.bytes.len()), (&[0xB0][..], &[0xA1, 0xA2][..], 10));
+    let slim = DebugBlob::parse(&bytes, layout(16, Architecture::X64)).unwrap();
+    assert_eq!((slim.bounds, slim.variables), (&[][..], &[0x12][..]));
 }
 
 fn what_a_version_lacks_is_refused() {

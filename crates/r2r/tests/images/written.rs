@@ -5,7 +5,7 @@ use stackmark_r2r::*;
 use stackmark_testbed::Trial;
 use wasm_encoder::{ConstExpr, DataSection, ExportKind, ExportSection, GlobalSection, GlobalType, Module, ValType};
 
-use crate::cases::{self, Case, home, token};
+use crate::cases::{self, Case, home};
 use crate::{only_method, open};
 
 pub fn trials() -> Vec<Trial> {
@@ -29,7 +29,7 @@ fn instances_and_stubs() {
     let methods = image.methods().unwrap();
     let entry_points: Vec<_> = methods.iter().map(|&method| image.entry_point(method).unwrap()).collect();
     assert!(entry_points.iter().eq(cases.iter().map(|case| &case.method.entry_point)));
-    assert_eq!(image.method_name(methods[41]).unwrap(), "[stub 41]");
+    assert_eq!(image.method_name(methods[41]).unwrap(), "function41");
     let variables = image.declaration(only_method(&image, "Pick<byte*>")).unwrap().unwrap().variables().unwrap();
     assert_eq!(variables.iter().map(|variable| &variable.ty.name).collect::<Vec<_>>(), ["byte*", "ref byte*"]);
 
@@ -56,7 +56,7 @@ fn a_composite_finds_and_checks_its_component() {
         names(mvid, Some(cases::assembly())).unwrap(),
         ["Records.OptimizedTrackedVariables", "Records.Pick<__Canon>"]
     );
-    assert_eq!(names(mvid, None).unwrap()[1], format!("[Библиотека]{}", token("Pick")));
+    assert_eq!(names(mvid, None).unwrap()[1], "function1", "without its component a method has its wasm name");
     assert!(names([7; 16], Some(cases::assembly())).unwrap_err().to_string().contains("belongs to another build"));
 }
 

@@ -1,0 +1,59 @@
+//! An image as the map and the code that `lookup` and `show` work on.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use stackmark_r2r::{Image, ImageCode, Method};
+
+use super::{ImageArgs, NO_PDB, about};
+use crate::output::warn;
+use crate::program::{Focus, Mapped};
+
+/// Maps only the methods that `focus` is about, so that the answer takes no longer for a large image.
+pub fn open(args: &ImageArgs, path: &Path, focus: Focus<'_>) -> Result<Mapped> {
+    // The code borrows the image, which borrows its files, and a command needs all three until it exits.
+    let images = Box::leak(Box::new(args.open(Box::leak(Box::default()), &[path.to_owned()])?));
+    let image = &images.opened[0];
+    let open = || {
+        image.debug_table()?;
+        let methods = select(image, focus)?;
+        let mapped =
+            Mapped { map: image.source_map(&methods)?.into(), code: Box::new(ImageCode::new(image, &methods)?) };
+        if let Some(declaration) = methods.first().map(|&method| image.declaration(method)).transpose()?.flatten()
+            && declaration.pdb()?.is_none()
+        {
+            warn(format_args!("{}: {NO_PDB}", declaration.assembly.path.display()));
+        }
+        // `lookup` says so of each line, and a listing has no room to.
+        if !matches!(focus, Focus::Place(_)) && mapped.map.marks.iter().any(|mark| mark.approximate) {
+            warn(
+                "lines come from the nearest bound and are approximate, except at confirmed calls: see `exact` in --json",
+            );
+        }
+        anyhow::Ok(mapped)
+    };
+    about(path, open())
+}
+
+fn select(image: &Image<'_>, focus: Focus<'_>) -> Result<Vec<Method>> {
+    match focus {
+        Focus::Everything => Ok(image.methods()?),
+        Focus::Function(name) => {
+            let methods = image.methods_named(name)?;
+            ensure!(!methods.is_empty(), "no compiled method is named `{name}`");
+            Ok(methods)
+        }
+        Focus::Place(place) => match place.rsplit_once(':').filter(|(_, line)| line.parse::<u32>().is_ok()) {
+            Some((file, _)) if !file.ends_with(']') => {
+                let name = |path: &str| path.rsplit(['/', '\\']).next().map(str::to_owned);
+                let methods = image.methods_in_files(|path| name(path) == name(file))?;
+                ensure!(!methods.is_empty(), "no PDB that was found puts a compiled method in {file}");
+                Ok(methods)
+            }
+            _ => {
+                let functions = image.addresses(place)?.into_iter().filter_map(|at| image.function_at(at).transpose());
+                functions.map(|function| Ok(image.method_of(function?)?)).collect()
+            }
+        },
+    }
+}

@@ -1,0 +1,42 @@
+//! The `PROGRAM` of a command that only reads it, which may also be a ReadyToRun image.
+
+use anyhow::Result;
+
+use super::{Mapped, ProgramArgs};
+
+#[derive(clap::Args)]
+pub struct InspectArgs {
+    #[command(flatten)]
+    program: ProgramArgs,
+    #[cfg(feature = "dotnet")]
+    #[command(flatten)]
+    image: crate::dotnet::ImageArgs,
+}
+
+/// What a command will ask about.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "dotnet"), allow(dead_code))]
+pub enum Focus<'a> {
+    Everything,
+    /// A function's name.
+    Function(&'a str),
+    /// The `PLACE` of `lookup`.
+    Place(&'a str),
+}
+
+impl InspectArgs {
+    /// Whether [`Self::open`] gives just the functions in focus, as it does for an image.
+    pub fn narrows(&self) -> bool {
+        cfg!(feature = "dotnet") && ["wasm", "dll", "exe"].contains(&self.program.extension().as_str())
+    }
+
+    /// Opens at least what is in focus.
+    #[cfg_attr(not(feature = "dotnet"), allow(unused_variables))]
+    pub fn open(&self, focus: Focus<'_>) -> Result<Mapped> {
+        #[cfg(feature = "dotnet")]
+        if self.narrows() {
+            return crate::dotnet::mapped::open(&self.image, &self.program.program, focus);
+        }
+        self.program.open()
+    }
+}
