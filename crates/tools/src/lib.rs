@@ -22,14 +22,22 @@
 //! ```
 
 mod backtrace;
+mod counts;
+pub mod coverage;
+mod cursor;
+pub mod debugger;
+pub mod expression;
 mod memory;
 mod place;
+pub mod profile;
 mod run;
 mod shown;
 mod stepper;
 mod trace;
+pub mod verify;
 
 pub use backtrace::{Backtrace, BacktraceFrame};
+pub use counts::{CountError, Counts, ProgramCounts, Source, SourceId, Spent, TestId, program_name};
 pub use place::SourcePlace;
 pub use run::{RunReport, run};
 pub use shown::ShownValue;

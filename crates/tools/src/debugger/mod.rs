@@ -33,12 +33,13 @@ mod names;
 mod timeline;
 mod travel;
 
-use std::collections::{BTreeMap, HashMap};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use stackmark_map::target::{ExecutionId, Machine, Session, TargetError, Value, Values};
+use stackmark_map::target::{ExecutionId, Fidelity, Machine, Session, TargetError, Value, Values};
 use stackmark_map::{MarkId, SourceMap};
 
 pub use breakpoint::{Breakpoint, BreakpointError, BreakpointId, ExceptionFilter, Landing, Placed, Trigger};
@@ -79,6 +80,7 @@ pub enum DebugError {
 /// A [`StackFrame`] is good until the debugger next moves.
 pub struct Debugger<S: Session> {
     session: S,
+    maps: OnceCell<Vec<Arc<SourceMap>>>,
     execution: ExecutionId,
     timeline: Timeline<S::Machine>,
     /// One for each breakpoint that can be hit in this execution.
@@ -87,6 +89,8 @@ pub struct Debugger<S: Session> {
     next_breakpoint: u32,
     /// Where executions were left by following a message.
     left_at: HashMap<ExecutionId, Moment>,
+    /// The executions whose replay has been compared with the real one.
+    compared: HashSet<ExecutionId>,
     output: Vec<Output>,
     /// Which exceptions stop it.
     pub exceptions: ExceptionFilter,
@@ -111,11 +115,13 @@ impl<S: Session> Debugger<S> {
         let mut debugger = Self {
             timeline: timeline_of(&session, execution)?,
             session,
+            maps: OnceCell::new(),
             execution,
             trackers: Vec::new(),
             breakpoints: BTreeMap::new(),
             next_breakpoint: 1,
             left_at: HashMap::new(),
+            compared: HashSet::new(),
             output: Vec::new(),
             exceptions: ExceptionFilter::default(),
             reach: Reach::default(),
@@ -128,20 +134,22 @@ impl<S: Session> Debugger<S> {
     /// Moves, and says why it stopped. Setting `interrupt` from any thread stops it soon; the caller clears the flag.
     /// Breakpoints at the moment that it starts from are not hit.
     pub fn go(&mut self, motion: Motion, direction: Direction, interrupt: &AtomicBool) -> Result<Stop, DebugError> {
-        self.travel(motion, direction, interrupt)
+        let stop = self.travel(motion, direction, self.timeline.now(), interrupt)?;
+        self.stopped(stop)
     }
 
     /// Runs the execution from its start to the first breakpoint, even one on the very first stop. This is how to
     /// begin when the user does not want to stop on entry.
     pub fn run(&mut self, interrupt: &AtomicBool) -> Result<Stop, DebugError> {
-        self.travel_from_start(interrupt)
+        let stop = self.travel(Motion::Continue, Direction::Forward, Moment::START, interrupt)?;
+        self.stopped(stop)
     }
 
     /// Goes back to the first stop of this execution. Breakpoints stay.
     pub fn restart(&mut self) -> Result<Stop, DebugError> {
         let first = self.timeline.first_stop()?;
         self.timeline.seek(first)?;
-        Ok(Stop::Start)
+        self.stopped(Stop::Start)
     }
 
     /// Goes to the first stop of an execution. Breakpoints stay.
@@ -156,6 +164,18 @@ impl<S: Session> Debugger<S> {
         executions.filter(|(_, it)| it.cause == Some(self.execution)).map(|(index, _)| ExecutionId(index)).collect()
     }
 
+    /// Of [`Self::effects`], the one whose message is sent next from here on, or else the last.
+    pub fn next_effect(&self) -> Result<Option<ExecutionId>, DebugError> {
+        let mut effects = self.effects();
+        effects.retain(|&effect| self.session.map(effect).is_some());
+        for &effect in &effects {
+            if self.session.sending_step(effect)?.is_none_or(|step| step >= self.timeline.now().steps) {
+                return Ok(Some(effect));
+            }
+        }
+        Ok(effects.pop())
+    }
+
     /// As [`Self::open`], and keeps the present moment for [`Self::return_to_cause`].
     pub fn follow(&mut self, execution: ExecutionId) -> Result<Stop, DebugError> {
         self.left_at.insert(self.execution, self.timeline.now());
@@ -163,15 +183,20 @@ impl<S: Session> Debugger<S> {
     }
 
     /// Goes to the execution that sent this one's message, or the nearest before it that has a map: to where it was
-    /// left by [`Self::follow`], or else to its last line. Gives nothing, and stays, if there is none.
+    /// left by [`Self::follow`], or else to the source that sent the message. Gives nothing, and stays, if there is none.
     pub fn return_to_cause(&mut self) -> Result<Option<Stop>, DebugError> {
         let Some(cause) = self.causes(self.execution).find(|&cause| self.session.map(cause).is_some()) else {
             return Ok(None);
         };
+        let effect = self.causes(self.execution).take_while(|&it| it != cause).last().unwrap_or(self.execution);
+        let sent = self.session.sending_step(effect)?;
         self.switch_to(cause)?;
-        let moment = self.left_at.remove(&cause).map_or_else(|| self.timeline.last_stop(), Ok)?;
+        let moment = match self.left_at.remove(&cause) {
+            Some(moment) => self.timeline.explore(moment.steps).map(|()| moment)?,
+            None => self.timeline.last_stop(sent.unwrap_or(u64::MAX))?,
+        };
         self.timeline.seek(moment)?;
-        Ok(Some(Stop::Message))
+        self.stopped(Stop::Message).map(Some)
     }
 
     /// Runs up to `steps` further ahead than ever before and comes back, so that later motions need not. It is for
@@ -188,7 +213,7 @@ impl<S: Session> Debugger<S> {
     /// Sets a breakpoint for every execution, and says where it landed.
     pub fn add_breakpoint(&mut self, breakpoint: Breakpoint) -> Result<Placed, BreakpointError> {
         let rules = Rules::of(&breakpoint)?;
-        let (anchor, landing) = Anchor::of(&breakpoint.trigger, &self.maps())?;
+        let (anchor, landing) = Anchor::of(&breakpoint.trigger, self.maps())?;
         let id = BreakpointId(self.next_breakpoint);
         self.next_breakpoint += 1;
         self.trackers.extend(Tracker::new(id, &anchor, &rules, self.execution, self.timeline.map()));
@@ -228,15 +253,9 @@ impl<S: Session> Debugger<S> {
         self.timeline.map()
     }
 
-    /// The maps of all executions, each once.
-    pub fn maps(&self) -> Vec<Arc<SourceMap>> {
-        let mut maps: Vec<Arc<SourceMap>> = Vec::new();
-        for map in (0..self.session.executions().len()).filter_map(|index| self.session.map(ExecutionId(index))) {
-            if !maps.iter().any(|known| Arc::ptr_eq(known, &map)) {
-                maps.push(map);
-            }
-        }
-        maps
+    /// Every map of the session, each once.
+    pub fn maps(&self) -> &[Arc<SourceMap>] {
+        self.maps.get_or_init(|| self.session.maps())
     }
 
     /// The machine, for its position, cost and outcome, and for the target's own groups of values.
@@ -302,18 +321,26 @@ impl<S: Session> Debugger<S> {
         std::iter::successors(cause(&execution), cause)
     }
 
+    /// Warns, once for an execution, before the user reads values that may not be true.
+    fn stopped(&mut self, stop: Stop) -> Result<Stop, DebugError> {
+        if self.compared.insert(self.execution)
+            && let Fidelity::Diverged(difference) = self.session.fidelity(self.execution)?
+        {
+            let problem =
+                format!("this replay does not end as the real execution did, so do not trust it: {difference}");
+            self.output.push(Output::Problem(problem));
+        }
+        Ok(stop)
+    }
+
     fn switch_to(&mut self, execution: ExecutionId) -> Result<(), DebugError> {
         if execution != self.execution {
             self.timeline = timeline_of(&self.session, execution)?;
             self.execution = execution;
-            self.trackers = self.trackers_for(execution, self.timeline.map());
+            let tracker = |(id, set): (&_, &Set)| Tracker::new(*id, &set.anchor, &set.rules, execution, self.map());
+            self.trackers = self.breakpoints.iter().filter_map(tracker).collect();
         }
         Ok(())
-    }
-
-    fn trackers_for(&self, execution: ExecutionId, map: &SourceMap) -> Vec<Tracker> {
-        let sets = self.breakpoints.iter();
-        sets.filter_map(|(id, set)| Tracker::new(*id, &set.anchor, &set.rules, execution, map)).collect()
     }
 }
 

@@ -108,7 +108,7 @@ pub enum Output {
         /// Where it is.
         place: Option<SourcePlace>,
     },
-    /// A breakpoint's condition could not be evaluated. The debugger stops there, so that no hit is lost.
+    /// A warning: a replay is not faithful, or a condition has no value, in which case its breakpoint stops.
     Problem(String),
     /// An execution ran to its end.
     Ended {

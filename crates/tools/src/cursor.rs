@@ -1,0 +1,276 @@
+//! The one implementation of stepping: a machine moved from mark to mark, and seen as the source would have it.
+//!
+//! A cursor's whole state is a function of its [`Moment`]: it only ever moves forwards, from the start or from a
+//! [`Bookmark`] of its own making. That is why last-seen values are as true after going back as they were the first
+//! time. Every method takes the same map.
+
+use std::ops::Range;
+
+use stackmark_map::target::{ActivationId, Event, Machine, Part, State, TargetError, Value, Values};
+use stackmark_map::{
+    Extent, Guard, Location, MarkId, Piece, Point, Position, ScopeId, ScopeKind, SourceFrame, SourceMap, VariableId,
+};
+
+use crate::memory::{Memory, PieceId};
+
+/// A point in an execution's time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Moment {
+    /// How many steps lie behind.
+    pub steps: u64,
+    pub phase: Phase,
+}
+
+/// Where a cursor is among the marks of one position, whose ids are in the order in which they are passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Phase {
+    Before,
+    On(MarkId),
+    Instruction,
+}
+
+impl Moment {
+    pub const START: Self = Self { steps: 0, phase: Phase::Before };
+
+    pub fn instruction(steps: u64) -> Self {
+        Self { steps, phase: Phase::Instruction }
+    }
+}
+
+/// A call in progress, inlined or not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StackFrame {
+    /// The function, and where in it.
+    pub source: SourceFrame,
+    /// Whether its line is only the map's best guess.
+    pub approximate: bool,
+    /// The frame of the machine that it runs in, as an index into [`Machine::frames`].
+    pub machine_frame: usize,
+    /// Where that frame is in the code.
+    pub point: Point,
+}
+
+/// A variable and its value.
+pub struct NamedValue<'m, Node> {
+    /// The variable's name.
+    pub name: &'m str,
+    /// Its value, as far as it is known.
+    pub value: Value<Node>,
+}
+
+pub(crate) struct Cursor<M: Values> {
+    machine: M,
+    at: Bookmark<M::Raw>,
+    /// For each mark that was passed, the pieces that are in the machine there.
+    readings: Vec<Option<Box<[Reading]>>>,
+}
+
+/// All of a cursor's state but the machine's own.
+#[derive(Clone)]
+pub(crate) struct Bookmark<Raw> {
+    pub moment: Moment,
+    /// The indices of the marks of the machine's position that lie ahead.
+    ahead: Range<usize>,
+    /// One for each frame of the machine.
+    calls: Vec<Call<Raw>>,
+}
+
+#[derive(Clone)]
+struct Call<Raw> {
+    activation: ActivationId,
+    /// How many source frames are beneath it.
+    beneath: usize,
+    memory: Memory<Raw>,
+}
+
+struct Reading {
+    piece: PieceId,
+    location: Location,
+    size: u32,
+}
+
+impl<M: Machine + Values> Cursor<M> {
+    pub fn new(map: &SourceMap, machine: M) -> Self {
+        let at = Bookmark { moment: Moment::START, ahead: 0..0, calls: Vec::new() };
+        let mut cursor = Self { machine, at, readings: map.marks.iter().map(|_| None).collect() };
+        cursor.arrive(map);
+        cursor
+    }
+
+    pub fn machine(&self) -> &M {
+        &self.machine
+    }
+
+    pub fn now(&self) -> Moment {
+        self.at.moment
+    }
+
+    pub fn mark(&self) -> Option<MarkId> {
+        if let Phase::On(mark) = self.at.moment.phase { Some(mark) } else { None }
+    }
+
+    pub fn bookmark(&self) -> Bookmark<M::Raw> {
+        self.at.clone()
+    }
+
+    pub fn restore(&mut self, bookmark: &Bookmark<M::Raw>) -> Result<(), TargetError> {
+        self.machine.go_to(bookmark.moment.steps)?;
+        self.at.clone_from(bookmark);
+        Ok(())
+    }
+
+    /// Moves to the next mark that is passed. Gives none on reaching the instruction that has `limit` steps behind it,
+    /// or the end. Each event comes with the number of steps behind the one that it is part of.
+    pub fn advance(
+        &mut self,
+        map: &SourceMap,
+        limit: u64,
+        mut events: impl FnMut(u64, Event),
+    ) -> Result<Option<MarkId>, TargetError> {
+        if let (Some(mark), Some(call)) = (self.mark(), self.at.calls.last_mut()) {
+            call.memory.assign(map, &map[mark].assigns);
+        }
+        loop {
+            while let Some(mark) = self.at.ahead.next().map(MarkId::from_index) {
+                if map[mark].guard.as_ref().is_none_or(|guard| self.holds(guard)) {
+                    self.at.moment.phase = Phase::On(mark);
+                    self.remember(map, mark);
+                    return Ok(Some(mark));
+                }
+            }
+            self.at.moment.phase = Phase::Instruction;
+            let steps = self.at.moment.steps;
+            if steps >= limit || self.machine.outcome().is_some() {
+                return Ok(None);
+            }
+            self.machine.step(&mut |event| events(steps, event))?;
+            self.arrive(map);
+        }
+    }
+
+    /// How many calls are in progress beneath the innermost one.
+    pub fn depth(&self, map: &SourceMap) -> usize {
+        let Some(call) = self.at.calls.last() else { return 0 };
+        call.beneath + self.functions_in(map, self.at.calls.len() - 1).saturating_sub(1)
+    }
+
+    /// How many calls are in progress beneath a frame of the machine.
+    pub fn beneath(&self, machine_frame: usize) -> Option<usize> {
+        Some(self.at.calls.get(machine_frame)?.beneath)
+    }
+
+    pub fn frames(&self, map: &SourceMap) -> impl Iterator<Item = StackFrame> {
+        (0..self.machine.frames().len()).rev().flat_map(|index| self.frames_in(map, index))
+    }
+
+    /// The source frames within one frame of the machine, innermost first.
+    pub fn frames_in(&self, map: &SourceMap, machine_frame: usize) -> Vec<StackFrame> {
+        let position = self.machine.frames()[machine_frame].position;
+        let on = self.mark_in(machine_frame);
+        let (point, sources) = match on {
+            Some(mark) => (map.point_of(mark), map.source_frames_in(map[mark].scope, Some(map[mark].span))),
+            None => (Point::last(position), map.source_frames(position)),
+        };
+        let mark = on.or_else(|| map.site(position)?.owner);
+        let approximate = mark.is_some_and(|mark| map[mark].approximate);
+        sources.into_iter().map(|source| StackFrame { source, approximate, machine_frame, point }).collect()
+    }
+
+    pub fn variables<'m>(&self, map: &'m SourceMap, frame: &StackFrame) -> Vec<NamedValue<'m, M::Node>> {
+        let named = |id: VariableId| NamedValue { name: &map[id].name, value: self.local(map, frame, id) };
+        map.visible_variables(&frame.source).into_iter().map(named).collect()
+    }
+
+    pub fn globals<'m>(&self, map: &'m SourceMap) -> Vec<NamedValue<'m, M::Node>> {
+        let named = |&id: &VariableId| NamedValue { name: &map[id].name, value: self.global(map, id) };
+        map.variables_of(None).iter().map(named).collect()
+    }
+
+    pub fn local(&self, map: &SourceMap, frame: &StackFrame, variable: VariableId) -> Value<M::Node> {
+        let call = self.at.calls.get(frame.machine_frame);
+        let parts = map[variable].pieces.iter().enumerate().filter_map(|(index, piece)| {
+            let (memory, location) = (&call?.memory, piece.location_at(frame.point));
+            let live = location.and_then(|at| self.machine.read(frame.machine_frame, at, piece.extent.size));
+            let recalled = || Some((memory.recall(PieceId::new(variable, index))?.clone(), State::LastSeen));
+            let (raw, state) = live.map(|raw| (raw, State::Live)).or_else(recalled)?;
+            Some(Part { extent: piece.extent, raw, state })
+        });
+        self.decode(map, variable, &parts.collect::<Vec<_>>())
+    }
+
+    pub fn global(&self, map: &SourceMap, id: VariableId) -> Value<M::Node> {
+        let (variable, frame) = (&map[id], self.machine.frames().len().saturating_sub(1));
+        let extent = Extent { offset: 0, size: map[variable.ty].size };
+        let raw = variable.home.as_ref().and_then(|home| self.machine.read(frame, home, extent.size));
+        self.decode(map, id, raw.map(|raw| Part { extent, raw, state: State::Live }).as_slice())
+    }
+
+    fn decode(&self, map: &SourceMap, id: VariableId, parts: &[Part<M::Raw>]) -> Value<M::Node> {
+        let missing = if map[id].lazy { State::NotLoaded } else { State::OptimizedOut };
+        self.machine.decode(map[id].ty, parts, missing)
+    }
+
+    fn mark_in(&self, machine_frame: usize) -> Option<MarkId> {
+        self.mark().filter(|_| machine_frame + 1 == self.machine.frames().len())
+    }
+
+    /// How many of [`Self::frames_in`] there are.
+    fn functions_in(&self, map: &SourceMap, machine_frame: usize) -> usize {
+        let of_site = || map.site(self.machine.frames()[machine_frame].position)?.scope;
+        let scope = self.mark_in(machine_frame).map(|mark| map[mark].scope).or_else(of_site);
+        let is_function = |scope: &ScopeId| !matches!(map[*scope].kind, ScopeKind::Block { .. });
+        scope.map_or(0, |scope| map.scope_chain(scope).filter(is_function).count())
+    }
+
+    fn arrive(&mut self, map: &SourceMap) {
+        let frames = self.machine.frames();
+        let position = self.machine.position().filter(|at| frames.last().is_some_and(|frame| frame.position == *at));
+        self.at.moment = Moment { steps: self.machine.steps(), phase: Phase::Before };
+        self.at.ahead = position.map_or(0..0, |position| self.marks_at(map, position));
+
+        while let Some(call) = self.at.calls.last()
+            && frames.get(self.at.calls.len() - 1).is_none_or(|frame| frame.activation != call.activation)
+        {
+            self.at.calls.pop();
+        }
+        for (index, frame) in frames.iter().enumerate().skip(self.at.calls.len()) {
+            let beneath = self.at.calls.last().map_or(0, |caller| caller.beneath + self.functions_in(map, index - 1));
+            self.at.calls.push(Call { activation: frame.activation, beneath, memory: Memory::new() });
+        }
+    }
+
+    fn marks_at(&self, map: &SourceMap, position: Position) -> Range<usize> {
+        // Most steps go on to the next instruction, whose marks, if any, follow those that were just passed.
+        let (marks, hint) = (&map.marks, self.at.ahead.end);
+        let fits = marks[..hint].last().is_none_or(|mark| mark.position < position)
+            && marks.get(hint).is_none_or(|mark| mark.position >= position);
+        let first = if fits { hint } else { marks.partition_point(|mark| mark.position < position) };
+        first..first + marks[first..].iter().take_while(|mark| mark.position == position).count()
+    }
+
+    fn holds(&self, guard: &Guard) -> bool {
+        let raw = self.machine.read(self.machine.frames().len() - 1, &guard.location, 1);
+        raw.and_then(|raw| self.machine.is_nonzero(&raw)) == Some(guard.nonzero)
+    }
+
+    fn remember(&mut self, map: &SourceMap, mark: MarkId) {
+        let frame = self.at.calls.len() - 1;
+        for Reading { piece, location, size } in self.readings[mark.index()].get_or_insert_with(|| readings(map, mark))
+        {
+            if let Some(raw) = self.machine.read(frame, location, *size) {
+                self.at.calls[frame].memory.remember(*piece, raw);
+            }
+        }
+    }
+}
+
+fn readings(map: &SourceMap, mark: MarkId) -> Box<[Reading]> {
+    let point = map.point_of(mark);
+    let variables = map.scope_chain(map[mark].scope).flat_map(|scope| map.variables_of(Some(scope)));
+    let pieces = variables.flat_map(|&id| map[id].pieces.iter().enumerate().map(move |piece| (id, piece)));
+    let reading = |(id, (index, piece)): (VariableId, (usize, &Piece))| {
+        let location = piece.location_at(point)?.clone();
+        Some(Reading { piece: PieceId::new(id, index), location, size: piece.extent.size })
+    };
+    pieces.filter_map(reading).collect()
+}

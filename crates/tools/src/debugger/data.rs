@@ -1,0 +1,228 @@
+//! Data breakpoints: noticing that a value has changed, and which source changed it.
+//!
+//! Optimized code has no stores to trap, and a variable may be nowhere for a while. So two things are put together.
+//! The map says which marks *may* assign a variable; the values before and after say whether one did. An assignment
+//! counts unless the value is known, in full, to be the same by the next statement.
+
+use std::collections::BTreeMap;
+
+use stackmark_map::target::{ActivationId, ExecutionId, Machine, TargetError, Value, Values};
+use stackmark_map::{Extent, MarkId, MarkKind, SourceMap, TypeId, TypeKind, VariableId};
+
+use super::names::Names;
+use super::timeline::Timeline;
+use super::{BreakpointId, Change};
+use crate::StackFrame;
+use crate::expression::{Expression, ExpressionError};
+
+/// How many parts of a value are compared.
+const PARTS: usize = 256;
+
+/// An expression whose names are tied to one call in one execution.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DataTarget {
+    expression: Expression,
+    execution: ExecutionId,
+    /// The variables that it names, and the part that it reads of each.
+    reads: Vec<(VariableId, Option<Extent>)>,
+    /// The frame of the machine that holds the locals among them.
+    call: Option<(usize, ActivationId)>,
+    /// The index of that frame's first pass.
+    first_pass: usize,
+    /// Whether it can change with no mark that assigns it: through a reference, or as the machine's own state.
+    volatile: bool,
+}
+
+// A literal is never NaN.
+impl Eq for DataTarget {}
+
+impl DataTarget {
+    pub(super) fn new<M: Machine + Values>(
+        text: &str,
+        execution: ExecutionId,
+        timeline: &Timeline<M>,
+        frame: Option<&StackFrame>,
+    ) -> Result<Self, ExpressionError> {
+        let (map, cursor, expression) = (timeline.map(), timeline.cursor(), text.parse::<Expression>()?);
+        match expression.evaluate(&Names::at(timeline, frame)) {
+            Ok(_) | Err(ExpressionError::Unknown { .. }) => {}
+            Err(error) => return Err(error),
+        }
+        let locals = frame.map(|frame| map.visible_variables(&frame.source)).unwrap_or_default();
+        let (mut reads, mut volatile) = (Vec::new(), false);
+        for path in expression.paths() {
+            let variable = locals.iter().chain(map.variables_of(None)).find(|&&id| map[id].name == path[0]);
+            volatile |= variable.is_none_or(|&id| map[id].scope.is_none() || is_shared(map, map[id].ty));
+            reads.extend(variable.map(|&id| (id, extent(map, map[id].ty, &path[1..]))));
+        }
+        let frame = frame.filter(|_| reads.iter().any(|&(id, _)| map[id].scope.is_some())).map(|it| it.machine_frame);
+        let call = frame.and_then(|frame| Some((frame, cursor.machine().frames().get(frame)?.activation)));
+        let first_pass = frame.and_then(|frame| cursor.beneath(frame)).and_then(|beneath| {
+            let passes = &timeline.passes()[..timeline.through(timeline.now())];
+            passes.iter().rposition(|pass| pass.is_entry && pass.depth as usize == beneath)
+        });
+        Ok(Self { expression, execution, reads, call, first_pass: first_pass.unwrap_or(0), volatile })
+    }
+
+    /// The expression, as it was written.
+    pub fn expression(&self) -> &str {
+        &self.expression.text
+    }
+
+    pub(super) fn first_pass(&self) -> usize {
+        self.first_pass
+    }
+
+    fn is_assigned_by(&self, map: &SourceMap, mark: MarkId) -> bool {
+        map[mark].assigns.iter().any(|assignment| {
+            let overlaps = |part: Option<Extent>| part.zip(assignment.part).is_none_or(|(a, b)| a.overlaps(b));
+            self.reads.iter().any(|&(variable, part)| variable == assignment.variable && overlaps(part))
+        })
+    }
+
+    /// The value now. Absent while its variables are out of scope.
+    fn sample<M: Machine + Values>(&self, timeline: &Timeline<M>) -> Option<Sample> {
+        let (map, cursor) = (timeline.map(), timeline.cursor());
+        let sees_all = |frame: &StackFrame| {
+            let visible = map.visible_variables(&frame.source);
+            self.reads.iter().all(|(id, _)| map[*id].scope.is_none() || visible.contains(id))
+        };
+        let frame = match self.call {
+            Some((frame, _)) => Some(cursor.frames_in(map, frame).into_iter().find(sees_all)?),
+            None => None,
+        };
+        let mut sample = Sample::default();
+        if let Ok(value) = self.expression.evaluate(&Names::at(timeline, frame.as_ref())) {
+            sample.text = value.text.clone();
+            sample.is_whole = sample.read(cursor.machine(), String::new(), value, &mut PARTS.clone());
+        }
+        Some(sample)
+    }
+}
+
+/// Where the fields lie in a value of type `ty`, as far as its layout tells.
+fn extent(map: &SourceMap, mut ty: TypeId, path: &[&str]) -> Option<Extent> {
+    let mut extent = None;
+    for name in path {
+        let (TypeKind::Struct { fields, .. } | TypeKind::Tensor { fields }) = &map.unaliased(ty).kind else { break };
+        let Some(field) = fields.iter().find(|field| field.name == *name) else { break };
+        let offset = extent.map_or(0, |outer: Extent| outer.offset).saturating_add(field.offset);
+        (ty, extent) = (field.ty, Some(Extent { offset, size: map[field.ty].size }));
+    }
+    extent
+}
+
+/// Whether a value of this type may refer to something that other code can change.
+fn is_shared(map: &SourceMap, ty: TypeId) -> bool {
+    let kind = &map[ty].kind;
+    matches!(kind, TypeKind::Object { .. } | TypeKind::Pointer { .. } | TypeKind::Array { .. } | TypeKind::Opaque)
+        || kind.embedded().into_iter().any(|ty| is_shared(map, ty))
+}
+
+/// What is known of a value at one moment.
+#[derive(Default)]
+struct Sample {
+    text: Option<String>,
+    /// By path, the text of each part that is known in full, and the number of children of every other.
+    parts: BTreeMap<String, String>,
+    is_whole: bool,
+}
+
+impl Sample {
+    /// Returns whether the value is known in full.
+    fn read<V: Values>(&mut self, values: &V, path: String, value: Value<V::Node>, room: &mut usize) -> bool {
+        let Some(text) = value.text else { return false };
+        let mut is_whole = true;
+        if let Some((count, node)) = value.children {
+            let page = values.children(&node, 0..count.min(*room));
+            *room -= page.len().min(*room);
+            is_whole = page.len() == count;
+            self.parts.insert(format!("{path}#"), count.to_string());
+            for (name, child) in page {
+                is_whole &= self.read(values, format!("{path}/{name}"), child, room);
+            }
+        }
+        self.parts.extend(is_whole.then_some((path, text)));
+        is_whole
+    }
+
+    fn contradicts(&self, other: &Self) -> bool {
+        self.parts.iter().any(|(path, text)| other.parts.get(path).is_some_and(|its| its != text))
+    }
+}
+
+/// A data breakpoint's progress through an execution.
+pub(super) struct Watch {
+    target: DataTarget,
+    /// The value as it was last known, before any `suspect`.
+    last: Sample,
+    suspect: Option<Suspect>,
+    /// Whether the target's call has returned.
+    is_over: bool,
+}
+
+/// The latest pass that may have assigned the value, until it is clear whether it did.
+#[derive(Clone, Copy)]
+struct Suspect {
+    index: usize,
+    depth: u32,
+}
+
+impl Watch {
+    pub fn new(target: &DataTarget, execution: ExecutionId) -> Option<Self> {
+        let watch = || Self { target: target.clone(), last: Sample::default(), suspect: None, is_over: false };
+        (target.execution == execution).then(watch)
+    }
+
+    /// Looks at the next pass. If the value has changed by then, gives the index of the pass that changed it.
+    pub fn visit<M: Machine + Values>(
+        &mut self,
+        timeline: &mut Timeline<M>,
+        index: usize,
+        breakpoint: BreakpointId,
+    ) -> Result<Option<(usize, Change)>, TargetError> {
+        let (pass, target) = (timeline.passes()[index], &self.target);
+        let Some(mark) = pass.mark().filter(|_| !self.is_over) else { return Ok(None) };
+        let (assigns, is_first) = (target.is_assigned_by(timeline.map(), mark), index == target.first_pass);
+        if !(assigns || is_first || target.volatile || self.suspect.is_some()) {
+            return Ok(None);
+        }
+        timeline.seek(pass.moment())?;
+        let (map, frames) = (timeline.map(), timeline.cursor().machine().frames());
+        self.is_over = target.call.is_some_and(|(frame, id)| frames.get(frame).is_none_or(|it| it.activation != id));
+        if self.is_over {
+            return Ok(None);
+        }
+        let previous = || timeline.passes()[..index].iter().rposition(|pass| !pass.throws && !pass.library);
+        let sample = target.sample(timeline);
+        if is_first && target.call.is_some() && sample.is_some() {
+            // A parameter comes from the call.
+            self.suspect = Some(Suspect { index: previous().unwrap_or(index), depth: pass.depth });
+        }
+        let ends_statement = matches!(map[mark].kind, MarkKind::Statement | MarkKind::Exit);
+        let is_due = ends_statement && self.suspect.is_some_and(|suspect| pass.depth <= suspect.depth);
+
+        let mut found = None;
+        match sample {
+            None => self.last = Sample::default(),
+            Some(sample) => {
+                let appears = self.suspect.is_some() && self.last.text.is_none() && sample.text.is_some();
+                let may_differ = is_due && !(sample.is_whole && self.last.is_whole);
+                if appears || may_differ || sample.contradicts(&self.last) {
+                    let cause = self.suspect.take().map(|suspect| suspect.index).or_else(previous).unwrap_or(index);
+                    let (expression, new) = (target.expression.text.clone(), sample.text.clone());
+                    let old = std::mem::replace(&mut self.last, sample).text;
+                    found = Some((cause, Change { breakpoint, expression, old, new }));
+                } else if self.suspect.is_none() && sample.parts.len() >= self.last.parts.len() {
+                    self.last = sample;
+                }
+            }
+        }
+        self.suspect = self.suspect.filter(|_| !is_due);
+        // In a recursion, the same mark assigns another call's variable.
+        if assigns && target.call.is_none_or(|(frame, _)| frame + 1 == frames.len()) {
+            self.suspect = Some(Suspect { index, depth: pass.depth });
+        }
+        Ok(found)
+    }
+}
