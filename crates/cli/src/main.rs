@@ -1,6 +1,8 @@
 //! The `stackmark` binary.
 
 mod commands;
+#[cfg(feature = "ton")]
+mod counted;
 #[cfg(feature = "dotnet")]
 mod dotnet;
 mod output;

@@ -42,3 +42,12 @@ pub fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
+
+/// Writes a file whole, and says where it is.
+pub fn write_report(path: &Path, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Result<()> {
+    let mut contents = Vec::new();
+    write(&mut contents)?;
+    write_file(path, &contents)?;
+    anstream::eprintln!("wrote {}", path.display());
+    Ok(())
+}

@@ -1,15 +1,26 @@
-//! Terminal output for Stackmark's tools.
+//! What Stackmark's tools write: terminal output, the HTML report, LCOV, flame graphs and stack profiles.
 //!
-//! Each function writes ANSI colours, for the caller's stream to keep or drop. Text that comes from a program or a map
-//! is written without its control characters, so that it cannot command the terminal.
+//! Terminal output has ANSI colours, for the caller's stream to keep or drop. Text that comes from a program or a map
+//! stays text in every form: it cannot command a terminal, and is never markup.
 
+mod coverage;
 mod excerpt;
+mod lcov;
 mod listing;
+mod page;
+mod profile;
 mod run;
+mod stacks;
 mod style;
+mod table;
 mod trace;
 
+pub use coverage::{write_coverage, write_line_coverage};
 pub use excerpt::{write_excerpt, write_place};
+pub use lcov::write_lcov;
 pub use listing::write_listing;
+pub use page::{RunPage, write_program_page, write_run_page};
+pub use profile::{write_call_paths, write_comparison, write_profile};
 pub use run::{write_outcome, write_run};
+pub use stacks::{write_cpuprofile, write_flame_graph, write_folded};
 pub use trace::TraceWriter;

@@ -88,7 +88,7 @@ fn clip(characters: impl Iterator<Item = char> + Clone, room: usize) -> String {
 }
 
 /// `name=location` for each piece of each visible variable that is in the machine.
-fn live_variables(map: &SourceMap, frame: &SourceFrame, point: Point) -> Vec<String> {
+pub(crate) fn live_variables(map: &SourceMap, frame: &SourceFrame, point: Point) -> Vec<String> {
     let height = map.stack_height(point.position);
     let mut live = Vec::new();
     for variable in map.visible_variables(frame).into_iter().map(|id| &map[id]) {

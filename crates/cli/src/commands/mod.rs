@@ -5,12 +5,16 @@ mod asm;
 #[cfg(feature = "ton")]
 mod build;
 #[cfg(feature = "ton")]
+mod coverage;
+#[cfg(feature = "ton")]
 mod disasm;
 #[cfg(feature = "dotnet")]
 mod dump;
 #[cfg(feature = "ton")]
 mod export;
 mod lookup;
+#[cfg(feature = "ton")]
+mod profile;
 #[cfg(feature = "ton")]
 mod run;
 mod show;
@@ -34,6 +38,12 @@ pub enum Command {
     /// Call a function, and show every source step with its variables
     #[cfg(feature = "ton")]
     Trace(trace::Args),
+    /// Show which lines, branches and functions a run covered
+    #[cfg(feature = "ton")]
+    Coverage(coverage::Args),
+    /// Show a run's cost by line, function and call path
+    #[cfg(feature = "ton")]
+    Profile(profile::Args),
     /// Show the source beside its instructions
     Show(show::Args),
     /// Find the source of an address, or the code of a line
@@ -67,6 +77,10 @@ impl Command {
             Self::Run(args) => run::run(args, json),
             #[cfg(feature = "ton")]
             Self::Trace(args) => trace::run(args, json),
+            #[cfg(feature = "ton")]
+            Self::Coverage(args) => coverage::run(args, json),
+            #[cfg(feature = "ton")]
+            Self::Profile(args) => profile::run(args, json),
             Self::Show(args) => show::run(args, json),
             Self::Lookup(args) => lookup::run(args, json),
             #[cfg(feature = "ton")]

@@ -1,12 +1,13 @@
 //! `stackmark show`.
 
 use std::io::Write;
+use std::path::PathBuf;
 
 use anyhow::ensure;
 use serde_json::json;
 use stackmark_tools::SourcePlace;
 
-use crate::output::{Status, json_line, stdout};
+use crate::output::{Status, json_line, stdout, write_report};
 use crate::program::{Focus, InspectArgs, Mapped};
 
 #[derive(clap::Args)]
@@ -14,6 +15,9 @@ pub struct Args {
     /// Only the code of this function, wherever it is inlined
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
+    /// Write a page where source and instructions light each other up, instead of the listing
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     program: InspectArgs,
 }
@@ -27,6 +31,10 @@ pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
         ensure!(!instructions.is_empty(), "no instruction belongs to a function named `{name}`");
     }
 
+    if let Some(path) = &args.html {
+        write_report(path, |out| stackmark_report::write_program_page(out, &map, &instructions))?;
+    }
+
     let mut out = stdout();
     if json {
         for instruction in instructions {
@@ -37,7 +45,7 @@ pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
                 &json!({ "position": position, "address": address, "instruction": instruction.text, "frames": frames }),
             )?;
         }
-    } else {
+    } else if args.html.is_none() {
         stackmark_report::write_listing(&mut out, &map, &instructions)?;
     }
     out.flush()?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use crate::{Extent, Location, TypeId};
+use crate::{Extent, Guard, Location, TypeId};
 
 /// Reads values, and presents them by type as a lazy tree.
 ///
@@ -22,6 +22,12 @@ pub trait Values {
 
     /// Whether a raw value is an integer other than zero. Absent if it is no integer.
     fn is_nonzero(&self, raw: &Self::Raw) -> Option<bool>;
+
+    /// A raw value as an integer, if it is one that fits: a union's tag.
+    fn as_integer(&self, raw: &Self::Raw) -> Option<i64>;
+
+    /// Whether two readings are of the same value, wherever each was read.
+    fn is_same(&self, a: &Self::Raw, b: &Self::Raw) -> bool;
 
     /// Presents `parts` as a value of type `ty`. Whatever the parts do not cover, or cover with something that does
     /// not fit its type, has the state `missing` and no text.
@@ -57,6 +63,14 @@ pub struct Group {
     pub name: &'static str,
     /// Its heading, such as `Storage`.
     pub title: &'static str,
+}
+
+impl Guard {
+    /// Whether the guard holds in the machine's innermost frame. It does not if its value cannot be read.
+    pub fn holds(&self, machine: &(impl super::Machine + Values)) -> bool {
+        let raw = machine.frames().len().checked_sub(1).and_then(|frame| machine.read(frame, &self.location, 1));
+        raw.and_then(|raw| machine.is_nonzero(&raw)) == Some(self.nonzero)
+    }
 }
 
 /// What was read of one piece of a value.

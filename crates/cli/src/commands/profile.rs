@@ -1,0 +1,124 @@
+//! `stackmark profile`.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use stackmark_report as report;
+use stackmark_tools::coverage::Coverage;
+use stackmark_tools::profile::{Comparison, Profile, ProfileOptions};
+
+use crate::counted::Counted;
+use crate::output::{Status, json_line, stdout, warn, write_report};
+use crate::program::RunArgs;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How many functions and lines to list
+    #[arg(long, value_name = "N", default_value_t = 15)]
+    top: usize,
+    /// Instead of the tables, show the tree of call paths
+    #[arg(long, conflicts_with = "baseline")]
+    paths: bool,
+    /// Keep the standard library's costs on its own lines, not on the lines that call it
+    #[arg(long)]
+    stdlib: bool,
+    /// Write an SVG flame graph
+    #[arg(long, value_name = "FILE")]
+    flamegraph: Option<PathBuf>,
+    /// Write folded stacks
+    #[arg(long, value_name = "FILE")]
+    folded: Option<PathBuf>,
+    /// Write a .cpuprofile for Chrome's DevTools, VS Code or speedscope
+    #[arg(long, value_name = "FILE")]
+    cpuprofile: Option<PathBuf>,
+    /// Write the HTML report as index.html in this folder
+    #[arg(long, value_name = "DIR")]
+    html: Option<PathBuf>,
+    /// Write the profile as JSON, for a later --baseline
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Show what changed since a saved profile, and fail if the total grew
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// By how much the total may grow [default: 0]
+    #[arg(long, value_name = "PERCENT", requires = "baseline", value_parser = percentage)]
+    tolerance: Option<f64>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+#[derive(Serialize)]
+struct Printed<'p, D> {
+    #[serde(flatten)]
+    profile: D,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baseline: Option<&'p Comparison<'p>>,
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let percent = text.trim_end_matches('%').parse().ok().filter(|percent| (0.0..f64::INFINITY).contains(percent));
+    percent.ok_or("expected a percentage, such as 0.5")
+}
+
+pub fn run(args: Args, json: bool) -> Result<Status> {
+    let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
+    let counted = Counted::replay(&args.run)?;
+    let profile = Profile::of(&counted.counts, ProfileOptions { library: args.stdlib });
+    let comparison = baseline.as_ref().map(|baseline| profile.compare(baseline)).transpose()?;
+    if let Some(before) = baseline.as_ref().map(|it| it.executions).filter(|&before| before != profile.executions) {
+        let now = profile.executions;
+        warn(format_args!(
+            "the number of executions went from {before} to {now}, so the runs differ in more than code"
+        ));
+    }
+    write_files(&args, &counted, &profile)?;
+
+    let mut out = stdout();
+    match &comparison {
+        _ if json => json_line(&mut out, &Printed { profile: profile.document(), baseline: comparison.as_ref() })?,
+        Some(comparison) => report::write_comparison(&mut out, comparison, &profile.unit, args.top)?,
+        None if args.paths => report::write_call_paths(&mut out, &profile)?,
+        None => report::write_profile(&mut out, &profile, args.top)?,
+    }
+    out.flush()?;
+
+    let tolerance = args.tolerance.unwrap_or(0.0);
+    if let Some(Comparison { before, after, .. }) = comparison.filter(|it| it.exceeds(tolerance)) {
+        let (growth, unit) = (after - before, &profile.unit);
+        anstream::eprintln!("failed: the total grew by {growth} {unit}, more than the tolerance of {tolerance}%");
+        return Ok(Status::Failure);
+    }
+    Ok(counted.status())
+}
+
+fn read_baseline(path: &Path) -> Result<Profile> {
+    let json = fs::read_to_string(path).with_context(|| format!("cannot read the baseline {}", path.display()))?;
+    Profile::from_json(&json).with_context(|| path.display().to_string())
+}
+
+fn write_files(args: &Args, counted: &Counted, profile: &Profile) -> Result<()> {
+    if let Some(path) = &args.flamegraph {
+        ensure!(profile.total > 0, "nothing ran, so there is no flame graph");
+        write_report(path, |out| report::write_flame_graph(out, profile))?;
+    }
+    if let Some(path) = &args.folded {
+        write_report(path, |out| report::write_folded(out, profile))?;
+    }
+    if let Some(path) = &args.cpuprofile {
+        write_report(path, |out| report::write_cpuprofile(out, profile))?;
+    }
+    if let Some(folder) = &args.html {
+        let coverage = Coverage::of(&counted.counts, |source| args.stdlib || !source.file().library);
+        counted.write_page(folder, &coverage, profile)?;
+    }
+    if let Some(path) = &args.save {
+        write_report(path, |out| {
+            serde_json::to_writer_pretty(&mut *out, &profile.document())?;
+            writeln!(out)
+        })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! A run that was replayed for `coverage` or `profile`: what to warn of, and the page that both write.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, ensure};
+use stackmark_map::target::{Fidelity, Session};
+use stackmark_report::RunPage;
+use stackmark_tools::Counts;
+use stackmark_tools::coverage::Coverage;
+use stackmark_tools::profile::Profile;
+
+use crate::output::{Status, warn, write_report};
+use crate::program::{RunArgs, RunSession};
+
+/// So many inexact executions are named one by one.
+const MOST_NAMED: usize = 5;
+
+pub struct Counted {
+    session: RunSession,
+    pub counts: Counts,
+}
+
+impl Counted {
+    pub fn replay(run: &RunArgs) -> Result<Self> {
+        let session = run.session()?;
+        let counts = Counts::collect(&session)?;
+        let counted = Self { session, counts };
+        counted.warn();
+        ensure!(
+            !counted.counts.programs.is_empty(),
+            "none of the code that ran has a source map, so there are no lines to count"
+        );
+        Ok(counted)
+    }
+
+    /// A test suite's transactions fail on purpose, but a single call that fails is a failure.
+    pub fn status(&self) -> Status {
+        if self.is_failed_call() { Status::Failure } else { Status::Success }
+    }
+
+    /// Writes `index.html` in `folder`.
+    pub fn write_page(&self, folder: &Path, coverage: &Coverage, profile: &Profile) -> Result<()> {
+        let instructions = self.counts.programs.iter().map(|program| match program.first_execution {
+            Some(execution) => Ok(self.session.code(execution).map_err(|error| anyhow!(error))?.instructions()),
+            None => Ok(Vec::new()),
+        });
+        let instructions = &instructions.collect::<Result<Vec<_>>>()?;
+        let page = RunPage { counts: &self.counts, coverage, profile, instructions };
+        write_report(&folder.join("index.html"), |out| stackmark_report::write_run_page(out, page))
+    }
+
+    fn is_failed_call(&self) -> bool {
+        matches!(self.session, RunSession::Call(_)) && self.counts.failures > 0
+    }
+
+    fn warn(&self) {
+        let Counts { inexact, unmapped, executions, sources, programs, .. } = &self.counts;
+        for (id, fidelity) in inexact.iter().take(MOST_NAMED) {
+            let number = self.session.executions()[id.0].number;
+            match fidelity {
+                Fidelity::Exact => {}
+                Fidelity::Logged(why) => warn(format_args!("execution {number} is counted from its log: {why}")),
+                Fidelity::Diverged(why) => warn(format_args!("execution {number} is left out: {why}")),
+            }
+        }
+        if inexact.len() > MOST_NAMED {
+            let (all, omitted) = (inexact.len(), self.counts.omitted());
+            warn(format_args!("in all, {all} executions did not replay exactly, and {omitted} of them are left out"));
+        }
+        if unmapped.0 > 0 && !programs.is_empty() {
+            anstream::eprintln!("note: {} of {executions} executions ran code without a source map", unmapped.0);
+        }
+        for source in sources.iter().filter(|source| source.is_later_version() && !source.file().library) {
+            let (path, name) = (&source.file().path, &source.name);
+            warn(format_args!("{path:?} ran with more than one text, so {name:?} is counted apart"));
+        }
+        if self.is_failed_call() {
+            warn("the call failed; `stackmark run` shows where");
+        }
+    }
+}

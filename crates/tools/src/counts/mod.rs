@@ -1,0 +1,284 @@
+//! What a run did, in terms of positions and marks. Coverage and profiles are both read from one replay's counts.
+//!
+//! Their size depends on the code, its call paths and the number of tests, and not on how many steps were taken.
+
+mod counter;
+mod sources;
+
+use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use stackmark_map::target::{CostKind, Execution, ExecutionId, Fidelity, Machine, Session, TargetError};
+use stackmark_map::{Position, SourceMap};
+
+use counter::Counter;
+pub use sources::{Source, SourceId, program_name};
+
+/// A machine gets as much stack on a worker as it would have on a main thread.
+const WORKER_STACK: usize = 8 << 20;
+
+/// An index into [`Counts::tests`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(transparent)]
+pub struct TestId(pub usize);
+
+/// The counts of all executions of a session.
+#[derive(Debug)]
+pub struct Counts {
+    /// Each program that has a map, whether it ran or not.
+    pub programs: Vec<ProgramCounts>,
+    /// The files of those programs, by name. One that several of them share is here once.
+    pub sources: Vec<Source>,
+    /// The names of the tests, in order of their first executions.
+    pub tests: Vec<String>,
+    /// How many executions were counted.
+    pub executions: usize,
+    /// How many steps they took.
+    pub steps: u64,
+    /// What they cost.
+    pub cost: u64,
+    /// How many of them failed.
+    pub failures: usize,
+    /// How many of them ran code without a map, and what those cost.
+    pub unmapped: (usize, u64),
+    /// The executions that were not [exact](Fidelity::Exact). Those that diverged are in no other figure.
+    pub inexact: BTreeMap<ExecutionId, Fidelity>,
+}
+
+/// The counts of one program.
+#[derive(Debug)]
+pub struct ProgramCounts {
+    /// Its map.
+    pub map: Arc<SourceMap>,
+    /// The source of each of the map's files.
+    pub sources: Vec<SourceId>,
+    /// The first execution of it, if it ran.
+    pub first_execution: Option<ExecutionId>,
+    /// How often each mark was passed.
+    pub passes: Vec<u64>,
+    /// For each test that ran the program, whether it passed each mark.
+    pub(crate) reached: BTreeMap<TestId, Vec<bool>>,
+    /// By the positions of the calls in progress, outermost first. A call that is on a path already is not added
+    /// again, so recursion does not lengthen it.
+    pub(crate) paths: BTreeMap<Vec<Position>, BTreeMap<Spot, Spent>>,
+}
+
+/// Where a machine is before a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Spot {
+    /// The position of the innermost frame.
+    pub frame: Option<Position>,
+    /// The position of the machine. It differs from the frame's between a call and the callee's entry.
+    pub position: Option<Position>,
+}
+
+/// The steps at one place.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Spent {
+    /// How many there were.
+    pub steps: u64,
+    /// What they cost, by kind.
+    pub costs: Vec<(CostKind, u64)>,
+}
+
+/// Why a session could not be counted.
+#[derive(Debug, thiserror::Error)]
+pub enum CountError {
+    /// The target could not run an execution.
+    #[error("cannot replay execution {number}: {error}")]
+    Target {
+        /// The execution's number.
+        number: usize,
+        /// The target's reason.
+        error: TargetError,
+    },
+    /// The target's cost events do not add up to its own total.
+    #[error("the steps of execution {number} cost {booked}, but the machine charged {charged}")]
+    Unbalanced {
+        /// The execution's number.
+        number: usize,
+        /// The sum of the events.
+        booked: u64,
+        /// The machine's total.
+        charged: u64,
+    },
+    /// The system refused a thread.
+    #[error("cannot start a thread: {0}")]
+    Thread(#[from] std::io::Error),
+}
+
+impl Spent {
+    /// What the steps cost in all.
+    pub fn cost(&self) -> u64 {
+        self.costs.iter().map(|(_, amount)| amount).sum()
+    }
+
+    fn book(&mut self, kind: CostKind, amount: u64) {
+        match self.costs.iter_mut().find(|(known, _)| *known == kind) {
+            Some((_, sum)) => *sum += amount,
+            None => self.costs.push((kind, amount)),
+        }
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.steps += other.steps;
+        other.costs.iter().for_each(|&(kind, amount)| self.book(kind, amount));
+    }
+}
+
+impl ProgramCounts {
+    /// The steps at each position that ran, over all call paths.
+    pub fn by_position(&self) -> BTreeMap<Position, Spent> {
+        let mut totals = BTreeMap::<Position, Spent>::new();
+        for (spot, spent) in self.paths.values().flatten() {
+            if let Some(position) = spot.position {
+                totals.entry(position).or_default().add(spent);
+            }
+        }
+        totals
+    }
+}
+
+impl Counts {
+    /// How many executions are left out because they diverged.
+    pub fn omitted(&self) -> usize {
+        self.inexact.values().filter(|fidelity| matches!(fidelity, Fidelity::Diverged(_))).count()
+    }
+
+    /// Replays every execution, on all cores.
+    pub fn collect(session: &(impl Session + Sync)) -> Result<Self, CountError> {
+        Self::collect_on(session, thread::available_parallelism().unwrap_or(NonZeroUsize::MIN))
+    }
+
+    /// Replays every execution, on at most so many threads. The result does not depend on their number.
+    pub fn collect_on(session: &(impl Session + Sync), threads: NonZeroUsize) -> Result<Self, CountError> {
+        let executions = session.executions();
+        let (tests, test_of) = number_tests(executions);
+        let mut maps = session.maps();
+        maps.retain(|map| !map.functions.is_empty());
+        let program_of: HashMap<&str, usize> = maps.iter().map(|map| map.code_hash.as_str()).zip(0..).collect();
+
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let mut worker =
+                Worker { counters: maps.iter().map(|map| Counter::new(map)).collect(), ..Worker::default() };
+            loop {
+                let id = ExecutionId(next.fetch_add(1, Ordering::Relaxed));
+                let Some(&test) = test_of.get(id.0) else { return Ok(worker) };
+                let program = session.map(id).and_then(|map| program_of.get(map.code_hash.as_str()).copied());
+                // The others stop too, once they finish what they are at.
+                worker
+                    .replay(session, id, program, test)
+                    .inspect_err(|_| next.store(test_of.len(), Ordering::Relaxed))?;
+            }
+        };
+        let workers = thread::scope(|scope| {
+            let spawn = |_| thread::Builder::new().stack_size(WORKER_STACK).spawn_scoped(scope, work);
+            let handles = (0..threads.get().min(executions.len())).map(spawn).collect::<Result<Vec<_>, _>>()?;
+            let joined =
+                handles.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            joined.collect::<Result<Vec<Worker>, CountError>>()
+        })?;
+
+        let never_ran = |map: &Arc<SourceMap>| ProgramCounts {
+            map: map.clone(),
+            sources: Vec::new(),
+            first_execution: None,
+            passes: vec![0; map.marks.len()],
+            reached: BTreeMap::new(),
+            paths: BTreeMap::new(),
+        };
+        let mut counts = Self {
+            programs: maps.iter().map(never_ran).collect(),
+            sources: Vec::new(),
+            tests,
+            executions: 0,
+            steps: 0,
+            cost: 0,
+            failures: 0,
+            unmapped: (0, 0),
+            inexact: BTreeMap::new(),
+        };
+        workers.into_iter().for_each(|worker| worker.add_to(&mut counts));
+        counts.programs.sort_by_key(|program| (program.first_execution.is_none(), program.first_execution));
+        counts.sources = sources::unify(&mut counts.programs);
+        Ok(counts)
+    }
+}
+
+/// The tests' names, and the test of each execution.
+fn number_tests(executions: &[Execution]) -> (Vec<String>, Vec<Option<TestId>>) {
+    let (mut names, mut ids) = (Vec::new(), HashMap::new());
+    let test_of = executions.iter().map(|execution| {
+        let name = execution.test.as_ref()?;
+        Some(*ids.entry(name).or_insert_with(|| {
+            names.push(name.clone());
+            TestId(names.len() - 1)
+        }))
+    });
+    let test_of = test_of.collect();
+    (names, test_of)
+}
+
+/// What one thread has counted.
+#[derive(Default)]
+struct Worker<'m> {
+    /// One for each program.
+    counters: Vec<Counter<'m>>,
+    executions: usize,
+    steps: u64,
+    cost: u64,
+    failures: usize,
+    unmapped: (usize, u64),
+    inexact: Vec<(ExecutionId, Fidelity)>,
+}
+
+impl Worker<'_> {
+    fn replay(
+        &mut self,
+        session: &impl Session,
+        id: ExecutionId,
+        program: Option<usize>,
+        test: Option<TestId>,
+    ) -> Result<(), CountError> {
+        let number = session.executions()[id.0].number;
+        let failed = |error| CountError::Target { number, error };
+        match session.fidelity(id).map_err(failed)? {
+            Fidelity::Exact => {}
+            logged @ Fidelity::Logged(_) => self.inexact.push((id, logged)),
+            diverged @ Fidelity::Diverged(_) => {
+                self.inexact.push((id, diverged));
+                return Ok(());
+            }
+        }
+
+        let mut machine = session.start(id).map_err(failed)?;
+        if let Some(program) = program {
+            let booked = self.counters[program].count(&mut machine, id, test).map_err(failed)?;
+            if booked != machine.cost() {
+                return Err(CountError::Unbalanced { number, booked, charged: machine.cost() });
+            }
+        } else {
+            machine.go_to(u64::MAX).map_err(failed)?;
+            self.unmapped = (self.unmapped.0 + 1, self.unmapped.1 + machine.cost());
+        }
+        self.executions += 1;
+        self.steps += machine.steps();
+        self.cost += machine.cost();
+        self.failures += usize::from(machine.outcome().is_some_and(|outcome| outcome.failure.is_some()));
+        Ok(())
+    }
+
+    fn add_to(self, counts: &mut Counts) {
+        self.counters.into_iter().zip(&mut counts.programs).for_each(|(counter, program)| counter.add_to(program));
+        counts.executions += self.executions;
+        counts.steps += self.steps;
+        counts.cost += self.cost;
+        counts.failures += self.failures;
+        counts.unmapped = (counts.unmapped.0 + self.unmapped.0, counts.unmapped.1 + self.unmapped.1);
+        counts.inexact.extend(self.inexact);
+    }
+}

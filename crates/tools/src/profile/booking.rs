@@ -1,0 +1,239 @@
+//! From counts by position to costs by line, function and call path.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use stackmark_map::target::CostKind;
+use stackmark_map::{FunctionId, MarkKind, Position, SourceFrame, SourceMap, Span};
+
+use super::{CallCost, FrameKind, FunctionCost, LineCost, OverheadCost, Profile, ProfileOptions};
+use crate::counts::Spot;
+use crate::{Counts, ProgramCounts, SourceId, program_name};
+
+/// The program's code that is in no function: on TVM, the look-up in the method dictionary.
+const DISPATCH: &str = "dispatch";
+/// Code that the program took from elsewhere and ran.
+const FOREIGN_CODE: &str = "code outside the program";
+const NO_LINE: &str = "code without a line";
+const NO_MAP: &str = "code without a map";
+
+type Line = (SourceId, u32);
+
+/// Tells functions apart across programs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Declaration<'c> {
+    name: &'c str,
+    line: Option<Line>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    own: u64,
+    overhead: u64,
+    total: u64,
+}
+
+#[derive(Default)]
+struct Node<'c> {
+    own: u64,
+    total: u64,
+    children: BTreeMap<(FrameKind, Declaration<'c>), Node<'c>>,
+}
+
+struct Books<'c> {
+    counts: &'c Counts,
+    options: ProfileOptions,
+    /// Each with the function that it is in; of several, as for a generic one, the first by name.
+    lines: BTreeMap<Line, (&'c str, Sums)>,
+    functions: BTreeMap<Declaration<'c>, Sums>,
+    entries: BTreeMap<Declaration<'c>, u64>,
+    overhead: BTreeMap<&'static str, u64>,
+    tree: Node<'c>,
+}
+
+impl Profile {
+    /// The profile of the counted run.
+    pub fn of(counts: &Counts, options: ProfileOptions) -> Self {
+        let mut books = Books {
+            counts,
+            options,
+            lines: BTreeMap::new(),
+            functions: BTreeMap::new(),
+            entries: BTreeMap::new(),
+            overhead: BTreeMap::new(),
+            tree: Node::default(),
+        };
+        counts.programs.iter().for_each(|program| books.add_program(program));
+        if counts.unmapped.1 > 0 {
+            books.add_overhead(Vec::new(), NO_MAP, counts.unmapped.1);
+        }
+        books.close()
+    }
+}
+
+impl ProgramCounts {
+    fn line_of(&self, span: Span) -> Line {
+        (self.sources[span.file.index()], span.start.line)
+    }
+
+    fn declaration(&self, function: FunctionId) -> Declaration<'_> {
+        Declaration { name: &self.map[function].name, line: self.map[function].span.map(|span| self.line_of(span)) }
+    }
+}
+
+/// The source frames at a spot, outermost first, and the row that takes its instructions if no line does.
+fn frames_at(map: &SourceMap, calls: &[Position], spot: Spot) -> (Vec<SourceFrame>, Option<&'static str>) {
+    let outermost_first = |position: Position| map.source_frames(position).into_iter().rev();
+    let owner = |position: Position| map.scope_chain(map.site(position)?.scope?).last();
+    let mut frames: Vec<_> = calls.iter().copied().flat_map(outermost_first).collect();
+    let running = spot.position.filter(|&position| owner(position).is_some());
+    if let Some(frame) = spot.frame.filter(|&frame| running.is_none_or(|running| owner(running) != owner(frame))) {
+        frames.extend(outermost_first(frame));
+    }
+    frames.extend(running.into_iter().flat_map(outermost_first));
+    let row = match (spot.position, running) {
+        (None, _) => Some(FOREIGN_CODE),
+        (_, None) => Some(DISPATCH),
+        _ => frames.last().and_then(|frame| frame.span).is_none().then_some(NO_LINE),
+    };
+    (frames, row)
+}
+
+impl<'c> Books<'c> {
+    fn add_program(&mut self, program: &'c ProgramCounts) {
+        let map = &*program.map;
+        for (mark, &passes) in map.marks.iter().zip(&program.passes).filter(|(mark, _)| mark.kind == MarkKind::Entry) {
+            if let Some(frame) = map.source_frames_in(mark.scope, None).first() {
+                *self.entries.entry(program.declaration(frame.function)).or_default() += passes;
+            }
+        }
+        for (calls, spots) in &program.paths {
+            for (&spot, spent) in spots {
+                let (frames, row) = frames_at(map, calls, spot);
+                for &(kind, amount) in &spent.costs {
+                    let row = if let CostKind::Overhead(name) = kind { Some(name) } else { row };
+                    self.book(program, &frames, row, amount);
+                }
+            }
+        }
+    }
+
+    /// Books `amount` on an overhead row that arose in the innermost frame, or else on that frame itself.
+    fn book(&mut self, program: &'c ProgramCounts, frames: &[SourceFrame], row: Option<&'static str>, amount: u64) {
+        let map = &*program.map;
+        let innermost = |sums: &mut Sums| *if row.is_some() { &mut sums.overhead } else { &mut sums.own } += amount;
+        let in_library = |span: Option<Span>| span.is_some_and(|span| map[span.file].library);
+
+        // With no line of the user's to take it, the library's own line keeps the cost.
+        let all_lines =
+            self.options.library || frames.iter().all(|frame| frame.span.is_none() || in_library(frame.span));
+        let mut seen = BTreeSet::new();
+        for frame in frames.iter().rev().filter(|frame| all_lines || !in_library(frame.span)) {
+            let Some(line) = frame.span.map(|span| program.line_of(span)) else { continue };
+            let name = map[frame.function].name.as_str();
+            let (function, sums) = self.lines.entry(line).or_insert((name, Sums::default()));
+            *function = name.min(function);
+            if seen.is_empty() {
+                innermost(sums);
+            }
+            sums.total += if seen.insert(line) { amount } else { 0 };
+        }
+
+        let mut seen = BTreeSet::new();
+        for declaration in frames.iter().rev().map(|frame| program.declaration(frame.function)) {
+            let sums = self.functions.entry(declaration).or_default();
+            if seen.is_empty() {
+                innermost(sums);
+            }
+            sums.total += if seen.insert(declaration) { amount } else { 0 };
+        }
+
+        let mut path = vec![(FrameKind::Program, Declaration { name: program_name(map), line: None })];
+        path.extend(frames.iter().map(|frame| {
+            let kind = match frame.inlined {
+                _ if in_library(map[frame.function].span) => FrameKind::Library,
+                true => FrameKind::Inlined,
+                false => FrameKind::Function,
+            };
+            (kind, program.declaration(frame.function))
+        }));
+        path.dedup();
+        match row {
+            Some(row) => self.add_overhead(path, row, amount),
+            None => self.tree.add(&path, amount),
+        }
+    }
+
+    fn add_overhead(&mut self, mut path: Vec<(FrameKind, Declaration<'c>)>, name: &'static str, amount: u64) {
+        *self.overhead.entry(name).or_default() += amount;
+        path.push((FrameKind::Overhead, Declaration { name, line: None }));
+        self.tree.add(&path, amount);
+    }
+
+    fn close(self) -> Profile {
+        let Self { counts, lines, functions, entries, overhead, tree, .. } = self;
+        let lines = lines.into_iter().map(|((source, line), (function, Sums { own, overhead, total }))| {
+            let file = &counts.sources[source.0];
+            let text = file.line(line).unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+            LineCost {
+                source,
+                file: file.name.clone(),
+                line,
+                cost: own,
+                overhead,
+                total,
+                function: function.into(),
+                text,
+            }
+        });
+        let functions = functions.into_iter().map(|(declaration, Sums { own, overhead, total })| {
+            let (name, file, line) = declaration.describe(counts);
+            let library = declaration.line.is_some_and(|(source, _)| counts.sources[source.0].file().library);
+            let calls = entries.get(&declaration).copied().unwrap_or(0);
+            FunctionCost { name, file, line, library, calls, own, overhead, total }
+        });
+        let mut profile = Profile {
+            unit: counts.programs.first().map_or("units", |program| program.map.target.cost_unit()).to_owned(),
+            total: counts.cost,
+            executions: counts.executions,
+            steps: counts.steps,
+            lines: lines.collect(),
+            overhead: overhead.into_iter().map(|(name, cost)| OverheadCost { name: name.to_owned(), cost }).collect(),
+            functions: functions.collect(),
+            calls: Vec::new(),
+        };
+        profile.lines.sort_by_key(|line| Reverse((line.cost, line.total)));
+        profile.overhead.sort_by_key(|row| Reverse(row.cost));
+        profile.functions.sort_by_key(|function| Reverse((function.own, function.total)));
+        tree.list(counts, 0, &mut profile.calls);
+        profile
+    }
+}
+
+impl Declaration<'_> {
+    fn describe(self, counts: &Counts) -> (String, Option<String>, Option<u32>) {
+        let (file, line) = self.line.map(|(source, line)| (counts.sources[source.0].name.clone(), line)).unzip();
+        (self.name.to_owned(), file, line)
+    }
+}
+
+impl<'c> Node<'c> {
+    fn add(&mut self, path: &[(FrameKind, Declaration<'c>)], amount: u64) {
+        let mut node = self;
+        for &frame in path {
+            node = node.children.entry(frame).or_default();
+            node.total += amount;
+        }
+        node.own += amount;
+    }
+
+    fn list(&self, counts: &Counts, depth: usize, calls: &mut Vec<CallCost>) {
+        let mut children: Vec<_> = self.children.iter().collect();
+        children.sort_by_key(|(_, child)| Reverse(child.total));
+        for (&(kind, declaration), child) in children {
+            let (name, file, line) = declaration.describe(counts);
+            calls.push(CallCost { depth, kind, name, file, line, own: child.own, total: child.total });
+            child.list(counts, depth + 1, calls);
+        }
+    }
+}
