@@ -6,4 +6,5 @@ mod frames;
 mod mapped;
 mod positions;
 mod rewinding;
+mod serialized;
 mod values;
