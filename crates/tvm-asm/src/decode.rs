@@ -54,7 +54,7 @@ pub struct Instruction<'a> {
 }
 
 /// Decodes the instruction at the start of `code`, without allocating.
-#[inline]
+#[inline(always)]
 pub fn decode<'a>(code: &CellSlice<'a>) -> Result<Instruction<'a>, DecodeError> {
     if code.is_data_empty() {
         return Err(DecodeError::End);
@@ -107,7 +107,7 @@ fn window(code: &CellSlice<'_>) -> u64 {
 }
 
 /// Decodes the instruction at the start of `code` and moves past it.
-#[inline]
+#[inline(always)]
 pub(crate) fn take<'a>(code: &mut CellSlice<'a>) -> Result<Instruction<'a>, DecodeError> {
     let instruction = decode(code)?;
     code.skip_first(instruction.bits, instruction.refs()).map_err(|_| DecodeError::Cut(instruction.mnemonic()))?;

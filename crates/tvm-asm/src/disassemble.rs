@@ -4,7 +4,10 @@
 //! with the room that the cell then has, would give exactly its bits; anything else is appended raw with `s,` and
 //! `ref,`, which no layout rule touches. So Fift never splits a cell on its own, and each split is an explicit `@|`.
 
-use tycho_types::cell::{Cell, CellSlice, CellType, MAX_BIT_LEN, Size};
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use tycho_types::cell::{Cell, CellSlice, CellType, HashBytes, MAX_BIT_LEN, Size};
 
 use crate::decode::{DecodeError, Instruction, decode, take};
 use crate::dictionary::{Dictionary, Keys, Leaf};
@@ -25,7 +28,8 @@ const INDENT: &str = "\n                                                        
 /// Writes Fift text that assembles to a cell with the same hash.
 pub fn disassemble(root: &Cell) -> std::result::Result<String, LimitError> {
     let tree = CodeTree::new(root)?;
-    let mut printer = Printer { tree: &tree, text: String::with_capacity(512 * tree.len().min(1024)), depth: 0 };
+    let text = String::with_capacity(1024 * tree.len().min(1024));
+    let mut printer = Printer { tree: &tree, text, depth: 0, written: FxHashMap::default() };
     printer.push("\"Asm.fif\" include\n");
     match methods_of_program(&tree) {
         Some(methods) => printer.program(methods)?,
@@ -64,8 +68,10 @@ fn is_spelled(instruction: &Instruction<'_>, room: Room) -> bool {
     room.holds(Size { bits: instruction.bits(), refs: instruction.refs() })
         && match form.payload {
             Payload::None if form.is_fallback => {
-                let numbers: smallvec::SmallVec<[Number; 3]> = instruction.numbers().collect();
-                Head::choose(forms(form.mnemonic), &numbers).is_some_and(|(first, _)| std::ptr::eq(first, form))
+                let mut numbers = [Number::integer(0); 3];
+                numbers.iter_mut().zip(instruction.numbers()).for_each(|(slot, number)| *slot = number);
+                Head::choose(forms(form.mnemonic), &numbers[..form.fields.len()])
+                    .is_some_and(|(first, _)| std::ptr::eq(first, form))
                     && (form.mnemonic != "XCHG" || instruction.arguments().is_sorted_by(|low, high| low < high))
             }
             // The word of that name is a mark, which takes no bits.
@@ -93,6 +99,8 @@ struct Printer<'a> {
     tree: &'a CodeTree,
     text: String,
     depth: u16,
+    /// Where the text of a code cell at some depth already is: procedures are called from many places.
+    written: FxHashMap<(&'a HashBytes, u16), Range<usize>>,
 }
 
 impl<'a> Printer<'a> {
@@ -148,13 +156,14 @@ impl<'a> Printer<'a> {
     }
 
     fn code_cell(&mut self, node: NodeId) -> Result {
-        match self.tree.code(node) {
-            Some(code) => self.block("<{", node, code, 0, "}>c"),
-            None => {
-                self.data_cell(node, self.depth);
-                Ok(())
-            }
+        let (key, start) = ((self.tree.cell(node).repr_hash(), self.depth), self.text.len());
+        match (self.written.get(&key), self.tree.code(node)) {
+            (Some(earlier), _) => self.text.extend_from_within(earlier.clone()),
+            (None, Some(code)) => self.block("<{", node, code, 0, "}>c")?,
+            (None, None) => self.data_cell(node, self.depth),
         }
+        self.written.insert(key, start..self.text.len());
+        Ok(())
     }
 
     fn block(&mut self, opener: &str, node: NodeId, code: CellSlice<'a>, reserved: u16, closer: &str) -> Result {

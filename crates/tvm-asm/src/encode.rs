@@ -29,6 +29,11 @@ impl Head {
         plain.find_map(|&form| Some((form, Self::new(form, numbers)?)))
     }
 
+    /// Like [`choose`](Self::choose), for one integer of any size.
+    pub fn of_integer(forms: &[&'static Form], value: &BigInt) -> Option<Self> {
+        Some(Self::choose(forms, &[Number::integer(value.try_into().ok()?)])?.1)
+    }
+
     fn then(self, value: u64, bits: u16) -> Option<Self> {
         (value >> bits == 0).then_some(Self { value: self.value << bits | value, bits: self.bits + bits })
     }
@@ -70,8 +75,7 @@ pub(crate) fn embed(forms: &[&Form], payload: &CellSlice<'_>) -> Option<CellBuil
 /// The shortest `PUSHINT`.
 pub(crate) fn integer(value: &BigInt) -> Option<CellBuilder> {
     let forms = forms("PUSHINT");
-    let small = i64::try_from(value).ok().and_then(|value| Head::choose(forms, &[Number::integer(value)]));
-    if let Some((_, head)) = small {
+    if let Some(head) = Head::of_integer(forms, value) {
         return Some(head.builder());
     }
     let size = Size { bits: signed_bits(value).try_into().ok()?, refs: 0 };

@@ -224,7 +224,10 @@ impl Writer {
     }
 
     pub fn push_integer(&mut self, value: &BigInt) -> Result {
-        self.together(&[integer(value)?])
+        match Head::of_integer(forms("PUSHINT"), value) {
+            Some(head) => self.plain(head),
+            None => self.together(&[integer(value)?]),
+        }
     }
 
     /// `PUSHINTX`: powers of two and their neighbours have shorter spellings.
@@ -356,8 +359,7 @@ impl Writer {
 
     /// `CALLDICT`, `JMPDICT` or `PREPAREDICT`. An id that none of them holds goes through `c3`, then `ending`.
     pub fn call(&mut self, mnemonic: &'static str, ending: Option<&'static str>, id: &BigInt) -> Result {
-        let short = i64::try_from(id).ok().and_then(|id| Head::choose(forms(mnemonic), &[Number::integer(id)]));
-        if let Some((_, head)) = short {
+        if let Some(head) = Head::of_integer(forms(mnemonic), id) {
             return self.plain(head);
         }
         self.push_integer(id)?;

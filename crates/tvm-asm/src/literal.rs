@@ -20,6 +20,15 @@ pub(crate) fn bytes<'a>(slice: &CellSlice<'_>, buffer: &'a mut [u8; 128]) -> &'a
 
 /// Appends `5`, `s1`, `s(-1)`, `16 s()` or `c4`.
 pub(crate) fn write_number(text: &mut String, number: Number) {
+    // Most operands are one digit, and copying so short a string costs more than pushing it.
+    if let Some(digit) = u32::try_from(number.value).ok().and_then(|value| char::from_digit(value, 10)) {
+        match number.kind {
+            Kind::Integer => {}
+            Kind::Stack => text.push('s'),
+            Kind::Control => text.push('c'),
+        }
+        return text.push(digit);
+    }
     let (before, after) = match (number.kind, number.value) {
         (Kind::Integer, _) => ("", ""),
         (Kind::Control, _) => ("c", ""),

@@ -112,9 +112,15 @@ impl Placer<'_> {
     }
 
     fn op(&mut self, op: &Emitted, chain: &Chain, next: &mut Place, guard: Option<Guard>) -> Op {
-        let places: SmallVec<_> = op.instructions.iter().map(|&spot| chain.at(spot).instruction()).collect();
+        let mut places = SmallVec::new();
+        for &spot in &op.instructions {
+            places.push(chain.at(spot).instruction());
+        }
         *next = places.first().copied().unwrap_or(*next);
-        let blocks = op.held.iter().filter_map(|held| self.block(held, chain, next, guard)).collect();
+        let mut blocks = Vec::with_capacity(op.held.len());
+        for held in &op.held {
+            blocks.extend(self.block(held, chain, next, guard));
+        }
         Op { word: op.word, construct: op.construct, line: op.line, places, blocks, callee: op.callee.clone() }
     }
 

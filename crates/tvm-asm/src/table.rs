@@ -2,7 +2,6 @@
 //!
 //! The text is ours and is read by every test, so a mistake in it is a panic rather than an error.
 
-use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
@@ -139,10 +138,18 @@ const BUCKET_BITS: u16 = 12;
 /// The most bits that an opcode has.
 pub(crate) const OPCODE_BITS: u16 = 24;
 
+/// A form, with its opcode at hand for a quick test.
+#[derive(Clone, Copy)]
+struct Candidate {
+    opcode: u32,
+    unused_bits: u16,
+    form: &'static Form,
+}
+
 pub(crate) struct Table {
     pub names: FxHashMap<&'static str, Entry>,
     /// The forms that can start with each prefix of `BUCKET_BITS`, in the order that the decoder tries them.
-    buckets: Vec<SmallVec<[&'static Form; 2]>>,
+    buckets: Vec<SmallVec<[Candidate; 1]>>,
 }
 
 pub(crate) static TABLE: LazyLock<Table> = LazyLock::new(|| Table::read(include_str!("instructions.txt")));
@@ -161,7 +168,7 @@ impl Table {
     /// The forms whose opcode is a prefix of these `OPCODE_BITS`.
     pub fn candidates(&self, bits: u32) -> impl Iterator<Item = &'static Form> {
         let bucket = &self.buckets[(bits >> (OPCODE_BITS - BUCKET_BITS)) as usize];
-        bucket.iter().copied().filter(move |form| bits >> (OPCODE_BITS - form.opcode_bits) == form.opcode)
+        bucket.iter().filter(move |it| bits >> it.unused_bits == it.opcode).map(|it| it.form)
     }
 
     fn read(text: &'static str) -> Self {
@@ -173,7 +180,7 @@ impl Table {
             }
         }
         for bucket in &mut table.buckets {
-            bucket.sort_by_key(|form| Reverse(form.opcode_bits));
+            bucket.sort_by_key(|candidate| candidate.unused_bits);
         }
         table
     }
@@ -224,7 +231,8 @@ impl Table {
 
         let bucket = |opcode: u32| (opcode << (OPCODE_BITS - opcode_bits) >> (OPCODE_BITS - BUCKET_BITS)) as usize;
         let range = bucket(opcode)..bucket(opcode + 1).max(bucket(opcode) + 1);
-        self.buckets[range].iter_mut().for_each(|bucket| bucket.push(form));
+        let candidate = Candidate { opcode, unused_bits: OPCODE_BITS - opcode_bits, form };
+        self.buckets[range].iter_mut().for_each(|bucket| bucket.push(candidate));
     }
 }
 

@@ -25,7 +25,7 @@ pub(crate) struct Writer {
 
 impl Writer {
     pub fn reserving(bits: u16) -> Self {
-        Self { reserved: bits, ..Self::default() }
+        Self { reserved: bits, entries: Vec::with_capacity(8), ..Self::default() }
     }
 
     pub fn is_untouched(&self) -> bool {
@@ -122,7 +122,9 @@ impl Writer {
             }
             Held::Methods(_, all) => all.methods.iter().try_for_each(|method| self.count(&method.routine.code))?,
         }
-        self.op().held.push(held);
+        let all = &mut self.op().held;
+        all.reserve_exact(1);
+        all.push(held);
         Ok(())
     }
 

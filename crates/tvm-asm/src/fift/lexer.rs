@@ -59,6 +59,10 @@ impl<'a> Lexer<'a> {
         while *bytes.get(start)? <= b' ' {
             self.line += u32::from(bytes[start] == b'\n');
             start += 1;
+            // Most of a text is indentation.
+            if let Some(&next) = bytes[start..].first_chunk() {
+                start += (u64::from_le_bytes(next) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8;
+            }
         }
         self.offset = start + bytes[start..].iter().position(|&byte| byte <= b' ').unwrap_or(bytes.len() - start);
         self.position = Position { line: self.line, offset: start };
