@@ -192,6 +192,28 @@ impl Type {
         list(reader, Self::read)
     }
 
+    /// Moves past one type, several times faster than reading it.
+    pub fn skip(reader: &mut Reader<'_>) -> Result<()> {
+        Self::skip_nested(reader, 0)
+    }
+
+    /// Knows the common forms only, and leaves the others and all errors to `read_nested`.
+    fn skip_nested(reader: &mut Reader<'_>, depth: u32) -> Result<()> {
+        let start = reader.position();
+        match reader.u8()? {
+            element::CLASS | element::VALUE_TYPE => reader.compressed().map(drop),
+            element::INSTANCE if depth < MAX_DEPTH => {
+                Self::skip_nested(reader, depth + 1)?;
+                (0..reader.count()?).try_for_each(|_| Self::skip_nested(reader, depth + 1))
+            }
+            code if code == element::CANON || Primitive::from_code(code).is_some() => Ok(()),
+            _ => {
+                *reader = reader.at(start);
+                Self::read_nested(reader, depth).map(drop)
+            }
+        }
+    }
+
     fn read_nested(reader: &mut Reader<'_>, depth: u32) -> Result<Self> {
         if depth > MAX_DEPTH {
             return Err(reader.malformed("its types nest too deeply"));

@@ -30,6 +30,8 @@ fn ty(described: &Type) -> String {
     let mut bytes = Vec::new();
     described.write(&mut bytes);
     assert_eq!(Type::read(&mut Reader::new(&bytes, "signature")).as_ref(), Ok(described));
+    let mut skipper = Reader::new(&bytes, "signature");
+    assert_eq!((Type::skip(&mut skipper), skipper.position()), (Ok(()), bytes.len()));
     match described {
         Type::Primitive(primitive) => format!("{primitive:?}"),
         Type::Class(class) => format!("class{}", token(*class)),

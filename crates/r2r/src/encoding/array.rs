@@ -31,8 +31,41 @@ impl<'a> NativeArray<'a> {
         Ok(array)
     }
 
-    pub fn length(&self) -> u32 {
-        self.length
+    fn tree(&self, block: u32) -> Result<Reader<'a>> {
+        let start = self.base.position();
+        let offset = self.base.at(start + block as usize * self.index_width).bytes(self.index_width)?;
+        Ok(self.base.at(start.saturating_add(little_endian(offset) as usize)))
+    }
+
+    /// Visits every element in order, reading each node once.
+    pub fn for_each(&self, mut visit: impl FnMut(u32, Reader<'a>) -> Result<()>) -> Result<()> {
+        (0..self.length.div_ceil(BLOCK))
+            .try_for_each(|block| self.walk(self.tree(block)?, block * BLOCK, BLOCK, &mut visit))
+    }
+
+    /// `reader` is at the subtree of the `size` indices from `first` on.
+    fn walk(
+        &self,
+        mut reader: Reader<'a>,
+        first: u32,
+        size: u32,
+        visit: &mut impl FnMut(u32, Reader<'a>) -> Result<()>,
+    ) -> Result<()> {
+        if size == 1 {
+            return if first < self.length { visit(first, reader) } else { Ok(()) };
+        }
+        let node_start = reader.position();
+        let node = read_unsigned(&mut reader)?;
+        if node & HAS_LOW != 0 {
+            self.walk(reader, first, size / 2, visit)?;
+        }
+        if node & HAS_HIGH != 0 {
+            self.walk(reader.at(node_start + (node >> 2) as usize), first + size / 2, size / 2, visit)?;
+        }
+        match (node >> 2).checked_sub(first % BLOCK) {
+            Some(only) if node & 3 == 0 && only < size => self.walk(reader, first + only, 1, visit),
+            _ => Ok(()),
+        }
     }
 
     /// A cursor at the element, over all of the array's bytes.
@@ -40,9 +73,7 @@ impl<'a> NativeArray<'a> {
         if index >= self.length {
             return Ok(None);
         }
-        let start = self.base.position();
-        let tree = self.base.at(start + (index / BLOCK) as usize * self.index_width).bytes(self.index_width)?;
-        let mut reader = self.base.at(start.saturating_add(little_endian(tree) as usize));
+        let mut reader = self.tree(index / BLOCK)?;
         for bit in [8, 4, 2, 1] {
             let node_start = reader.position();
             let node = read_unsigned(&mut reader)?;

@@ -76,6 +76,20 @@ impl MethodReference {
         })
     }
 
+    /// Moves past a method signature. Naming one method means passing every other one, so this must not allocate.
+    fn skip(reader: &mut Reader<'_>) -> Result<()> {
+        let flags = reader.compressed()?;
+        let count = |flag| usize::from(flags & flag != 0);
+        let types = |reader: &mut Reader<'_>, count| (0..count).try_for_each(|_| Type::skip(reader));
+        if flags & MODULE != 0 {
+            reader.compressed()?;
+        }
+        types(reader, count(OWNER))?;
+        let _row = reader.compressed()?;
+        let arguments = if flags & INSTANTIATION != 0 { reader.count()? } else { 0 };
+        Ok(types(reader, arguments + count(CONSTRAINED))?)
+    }
+
     /// Appends the bytes that [`MethodReference::read`] reads.
     pub fn write(&self, out: &mut Vec<u8>) {
         let flags = [
@@ -112,12 +126,7 @@ pub(crate) fn read_definitions(
     mut found: impl FnMut(Token, FunctionIndex) -> Result<()>,
 ) -> Result<()> {
     let array = NativeArray::parse(Reader::new(section, "MethodDefEntryPoints section"))?;
-    for index in 0..array.length() {
-        if let Some(mut element) = array.get(index)? {
-            found(Token::new(Table::MethodDef, index + 1), read_root(&mut element)?)?;
-        }
-    }
-    Ok(())
+    array.for_each(|index, mut element| found(Token::new(Table::MethodDef, index + 1), read_root(&mut element)?))
 }
 
 pub(crate) fn write_definitions(methods: &[(Token, FunctionIndex)]) -> Result<Vec<u8>> {
@@ -137,7 +146,7 @@ pub(crate) fn read_instances(section: &[u8], mut found: impl FnMut(usize, Functi
     let mut unread = section.len();
     for position in hashtable::values(table)? {
         let mut entry = table.at(position);
-        MethodReference::read(&mut entry)?;
+        MethodReference::skip(&mut entry)?;
         unread = unread.checked_sub(entry.position() - position).ok_or(table.malformed("its entries overlap"))?;
         found(position, read_root(&mut entry)?)?;
     }
