@@ -7,12 +7,13 @@ use tycho_types::cell::{Cell, CellBuilder, Store};
 use tycho_types::num::Tokens;
 use tycho_vm::{SafeRc, VmState};
 
-use super::Row;
 use super::stack::{TonStack, fits, operands};
+use super::{Row, depth};
 use crate::fault::{Flow, Raised};
 
 const SEND_TAG: u32 = 0x0ec3_c86d;
 const RESERVE_TAG: u32 = 0x36e6_b809;
+const CODE_TAG: u32 = 0xad4d_e08e;
 const LIBRARY_TAG: u32 = 0x26fa_1dd4;
 
 pub(super) fn rows() -> Vec<Row> {
@@ -24,13 +25,19 @@ pub(super) fn rows() -> Vec<Row> {
             send(vm, mode, &message)
         }),
         Row::replace(16, 0xfb02..=0xfb03, reserve),
+        // SETCODE
+        Row::replace(16, 0xfb04..=0xfb04, |vm, _| {
+            let code = operands(vm, 1)?.pop_cell()?;
+            append(vm, (CODE_TAG, code))
+        }),
         Row::replace(16, 0xfb06..=0xfb07, change_library),
     ]
 }
 
 fn append(vm: &mut VmState<'_>, action: impl Store) -> Flow {
-    let actions = &mut vm.cr.d[1];
-    *actions = Some(CellBuilder::build_from_ext((actions.clone().unwrap_or_default(), action), &vm.gas)?);
+    let (actions, mut list) = (&mut vm.cr.d[1], CellBuilder::new());
+    (actions.clone().unwrap_or_default(), action).store_into(&mut list, &vm.gas)?;
+    *actions = Some(depth::build(list, &vm.gas)?);
     Ok(0)
 }
 

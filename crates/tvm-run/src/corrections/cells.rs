@@ -1,4 +1,4 @@
-//! Storing and preloading integers, and checking slices.
+//! Storing and preloading integers, and checking slices and cells.
 //!
 //! `tycho-vm` stores a negative number into an unsigned field as its magnitude, and has other limits for the checks.
 
@@ -27,6 +27,7 @@ pub(super) fn rows() -> Vec<Row> {
         Row::replace(16, 0xd710..=0xd717, preload_padded),
         Row::replace(16, 0xd741..=0xd743, check_slice),
         Row::replace(16, 0xd745..=0xd747, check_slice),
+        Row::replace(16, 0xd766..=0xd766, level),
     ]
 }
 
@@ -118,6 +119,14 @@ fn preload_padded(vm: &mut VmState<'_>, opcode: u32) -> Flow {
     let present = bits.min(slice.size_bits());
     let value = slice.load_bigint(present, false)? << (bits - present);
     stack.push(value)?;
+    Ok(0)
+}
+
+/// CLEVEL, which is the highest level in the mask, and not how many there are.
+fn level(vm: &mut VmState<'_>, _: u32) -> Flow {
+    let stack = operands(vm, 1)?;
+    let mask = stack.pop_cell()?.level_mask().to_byte();
+    stack.push_int(u8::BITS - mask.leading_zeros())?;
     Ok(0)
 }
 

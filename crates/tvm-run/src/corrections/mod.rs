@@ -10,6 +10,7 @@ mod cells;
 mod context;
 mod continuations;
 mod curves;
+mod depth;
 mod dictionary;
 mod forwarding;
 mod hashes;
@@ -140,6 +141,7 @@ impl Corrections {
                 context::rows,
                 continuations::rows,
                 curves::rows,
+                depth::rows,
                 dictionary::rows,
                 forwarding::rows,
                 hashes::rows,

@@ -7,6 +7,7 @@ mod curves;
 mod dictionaries;
 mod edges;
 mod instructions;
+mod limits;
 mod messages;
 mod sandbox;
 mod surroundings;
@@ -48,10 +49,14 @@ fn main() -> ExitCode {
         seeded("curves", curves::cases, 15),
         seeded("messages", messages::cases, 400),
         seeded("control", control::cases, 3000),
+        fixed("deep_cells", limits::deep_cells),
+        fixed("exotic_cells", limits::exotic_cells),
+        fixed("chained_continuations", limits::chained_continuations),
         fixed("get_method_context", surroundings::get_method_context),
         fixed("default_prices", surroundings::default_prices),
         fixed("transactions", surroundings::transactions),
         fixed("negative_amount", tolk::negative_amount),
         Corpus::TOLK_TESTER.trial("tolk_tester", tolk::tester),
+        Corpus::TOLK_TESTER.trial("tester_frames", tolk::tester_frames),
     ])
 }

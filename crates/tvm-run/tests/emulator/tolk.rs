@@ -1,10 +1,13 @@
 //! Programs from the official Tolk compiler.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use num_bigint::BigInt;
 use num_integer::Integer;
-use stackmark_tvm_run::{Config, Entry, parse_argument};
+use stackmark_map::target::Machine;
+use stackmark_tvm_build::compiler::{Choice, Options};
+use stackmark_tvm_run::{Config, Entry, Program, TvmMachine, parse_argument};
 use tycho_types::boc::Boc;
 use tycho_types::cell::Cell;
 
@@ -77,7 +80,48 @@ fn programs_with_cases(path: &Path) -> Vec<PathBuf> {
     }
 }
 
-/// Every `@testcase | method id | arguments | result` of every program that compiles.
+/// Each line `@testcase | method id | arguments | result`.
+fn test_cases(file: &Path, code: &Cell) -> Vec<Case> {
+    let case = |line: &str| {
+        let [_, method_id, arguments, ..] = line.split('|').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let method_id = method_id.trim().parse().unwrap();
+        let name = format!("{} {method_id}", file.file_name().unwrap().display());
+        let arguments = arguments.split_whitespace().map(argument).collect();
+        Case { method_id, gas_limit: 100_000_000, ..Case::new(name, code.clone(), arguments) }
+    };
+    std::fs::read_to_string(file).unwrap().lines().filter(|line| line.starts_with("@testcase")).map(case).collect()
+}
+
+/// In the programs richest in control flow, the innermost frame is at each mark that the machine is at, and keeping
+/// frames changes nothing in the run.
+pub fn tester_frames(folder: &Path) {
+    let cache_folder = Some(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    let options =
+        Options { compiler: Choice::Folder(stackmark_testbed::node_packages()), cache_folder, ..Options::default() };
+    for name in
+        ["lambdas-tests", "try-catch-tests", "inline-tests", "unbalanced-ret-loops", "var-apply-tests", "calls-tests"]
+    {
+        let file = folder.join(name).with_extension("tolk");
+        let build = stackmark_tvm_build::build(&file, &options).unwrap();
+        let map = Arc::new(build.map);
+        let program = Arc::new(Program::with_map(&build.code, map.clone()).unwrap());
+        for case in test_cases(&file, &build.code) {
+            let invocation = case.invocation();
+            let (mut machine, mut marks) = (TvmMachine::new(program.clone(), &invocation).unwrap(), 0);
+            while machine.outcome().is_none() {
+                if let Some(position) = machine.position().filter(|&position| map.marks_at(position).len() > 0) {
+                    assert_eq!(machine.frames().last().map(|frame| frame.position), Some(position), "{}", case.name);
+                    marks += 1;
+                }
+                machine.step(&mut |_| {}).unwrap();
+            }
+            assert!(marks > 0, "{}", case.name);
+            assert_eq!(format!("{:?}", machine.tvm_outcome().unwrap()), format!("{:?}", invocation.run()));
+        }
+    }
+}
+
+/// Every case of every program that compiles.
 pub fn tester(folder: &Path) {
     let mut files = programs_with_cases(folder);
     files.sort();
@@ -88,16 +132,7 @@ pub fn tester(folder: &Path) {
             refused.push(name);
             continue;
         };
-        for line in std::fs::read_to_string(file).unwrap().lines().filter(|line| line.starts_with("@testcase")) {
-            let [_, method_id, arguments, ..] = line.split('|').collect::<Vec<_>>()[..] else { panic!("{line}") };
-            let method_id = method_id.trim().parse().unwrap();
-            let case = Case::new(
-                format!("{name} {method_id}"),
-                code.clone(),
-                arguments.split_whitespace().map(argument).collect(),
-            );
-            cases.push(Case { method_id, gas_limit: 100_000_000, ..case });
-        }
+        cases.extend(test_cases(file, &code));
     }
     println!("{} programs; the compiler refuses {refused:?}", files.len());
     assert!(cases.len() > 1700, "only {} cases", cases.len());

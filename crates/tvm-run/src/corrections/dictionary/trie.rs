@@ -3,10 +3,11 @@
 //! Gas is paid for each cell loaded or built, so which cells an operation touches is part of its meaning: a search
 //! loads each node on the key's path once, and a change then builds new nodes from the bottom of that path up.
 
-use tycho_types::cell::{Cell, CellBuilder, CellDataBuilder, CellSlice, LoadMode};
+use tycho_types::cell::{Cell, CellBuilder, CellDataBuilder, CellFamily, CellSlice, CellSliceRange, LoadMode};
 use tycho_types::dict::SetMode;
 use tycho_vm::{GasConsumer, OwnedCellSlice};
 
+use crate::corrections::depth::build;
 use crate::fault::{Fault, Raised};
 
 /// A key or a part of one.
@@ -47,20 +48,49 @@ impl Direction {
     }
 }
 
+#[derive(Clone, Copy)]
+enum Label {
+    /// Spelled out in the node's cell.
+    Stored(CellSliceRange),
+    Repeated {
+        bit: bool,
+        length: u16,
+    },
+}
+
+impl Label {
+    fn bits(self) -> u16 {
+        match self {
+            Self::Stored(range) => range.size_bits(),
+            Self::Repeated { length, .. } => length,
+        }
+    }
+}
+
 struct Node {
     /// As its parent refers to it, which may be through a library.
     cell: Cell,
     /// Key bits above the label.
     depth: u16,
-    label: Bits,
+    label: Label,
     /// Everything after the label.
     body: OwnedCellSlice,
 }
 
 impl Node {
+    fn label(&self) -> CellSlice<'_> {
+        match self.label {
+            Label::Stored(range) => range.apply_allow_exotic(self.body.cell()),
+            Label::Repeated { bit, length } => {
+                let run = if bit { Cell::all_ones_ref() } else { Cell::all_zeros_ref() };
+                run.as_slice_allow_exotic().get_prefix(length, 0)
+            }
+        }
+    }
+
     /// Key bits down to the end of the label.
     fn end(&self) -> u16 {
-        self.depth + self.label.size_bits()
+        self.depth + self.label.bits()
     }
 
     fn child(&self, bit: bool) -> Result<Cell, Fault> {
@@ -113,7 +143,7 @@ fn write_label(label: CellSlice<'_>, max_bits: u16, node: &mut CellBuilder) -> R
     Ok(node.store_slice_data(label)?)
 }
 
-fn read_label(slice: &mut CellSlice<'_>, max_bits: u16) -> Result<Bits, Fault> {
+fn read_label(slice: &mut CellSlice<'_>, max_bits: u16) -> Result<Label, Fault> {
     let (length, repeated) = if !slice.load_bit()? {
         let length = slice.count_leading(true)?;
         slice.skip_first(length + 1, 0)?;
@@ -125,13 +155,10 @@ fn read_label(slice: &mut CellSlice<'_>, max_bits: u16) -> Result<Bits, Fault> {
     if length > max_bits {
         return Err(Raised::CellUnderflow.into());
     }
-    let mut label = Bits::new();
-    match repeated {
-        Some(true) => label.store_ones(length)?,
-        Some(false) => label.store_zeros(length)?,
-        None => label.store_slice_data(slice.load_prefix(length, 0)?)?,
-    }
-    Ok(label)
+    Ok(match repeated {
+        Some(bit) => Label::Repeated { bit, length },
+        None => Label::Stored(slice.load_prefix(length, 0)?.range()),
+    })
 }
 
 impl Trie<'_, '_> {
@@ -139,7 +166,7 @@ impl Trie<'_, '_> {
         let mut body = self.gas.load_cell_as_slice(cell.clone(), LoadMode::Full)?;
         let mut slice = body.apply();
         let label = read_label(&mut slice, self.key_bits.checked_sub(depth).ok_or(Raised::Dictionary)?)?;
-        let is_fork = depth + label.size_bits() < self.key_bits;
+        let is_fork = depth + label.bits() < self.key_bits;
         if self.shape == Shape::Fixed && is_fork && (slice.size_bits(), slice.size_refs()) != (0, 2) {
             return Err(Raised::Dictionary.into());
         }
@@ -163,10 +190,10 @@ impl Trie<'_, '_> {
     /// Follows `key` until it ends, leaves the trie or reaches a leaf. `None` if the trie is empty.
     fn follow(&self, key: CellSlice<'_>) -> Result<Option<Path>, Fault> {
         let Some(root) = self.root.clone() else { return Ok(None) };
-        let mut forks = Vec::new();
+        let mut forks = Vec::with_capacity(12);
         let mut last = self.load(root, 0)?;
         loop {
-            let common = tail(key, last.depth)?.longest_common_data_prefix(&last.label.as_data_slice());
+            let common = tail(key, last.depth)?.longest_common_data_prefix(&last.label());
             let matched = last.depth + common.size_bits();
             let value = if matched == last.end() { self.value(&last)? } else { None };
             if matched < last.end() || value.is_some() || matched == key.size_bits() {
@@ -192,7 +219,7 @@ impl Trie<'_, '_> {
     fn relabel(&self, label: CellSlice<'_>, depth: u16, body: &OwnedCellSlice) -> Result<Cell, Fault> {
         let mut node = self.start_node(label, depth)?;
         node.store_slice(body.apply())?;
-        Ok(node.build_ext(self.gas)?)
+        build(node, self.gas)
     }
 
     fn leaf(&self, key: CellSlice<'_>, depth: u16, value: CellSlice<'_>) -> Result<Cell, Fault> {
@@ -201,7 +228,7 @@ impl Trie<'_, '_> {
             node.store_bit_zero()?;
         }
         node.store_slice(value)?;
-        Ok(node.build_ext(self.gas)?)
+        build(node, self.gas)
     }
 
     /// A fork with `child` on the side of `bit`.
@@ -213,14 +240,14 @@ impl Trie<'_, '_> {
         let (left, right) = if bit { (sibling, child) } else { (child, sibling) };
         node.store_reference(left)?;
         node.store_reference(right)?;
-        Ok(node.build_ext(self.gas)?)
+        build(node, self.gas)
     }
 
     /// Hangs `node` under new copies of `forks`, along `key`.
     fn replant(&mut self, forks: &[Node], key: CellSlice<'_>, mut node: Cell) -> Result<(), Fault> {
         for fork in forks.iter().rev() {
             let bit = key.get_bit(fork.end())?;
-            node = self.fork(fork.label.as_data_slice(), fork.depth, bit, node, fork.child(!bit)?)?;
+            node = self.fork(fork.label(), fork.depth, bit, node, fork.child(!bit)?)?;
         }
         self.root = Some(node);
         Ok(())
@@ -246,7 +273,7 @@ impl Trie<'_, '_> {
         let node = if old.is_some() && key_ended && mode.can_replace() {
             self.leaf(key, last.depth, value)?
         } else if old.is_none() && !key_ended && mode.can_add() {
-            let (label, kept) = (last.label.as_data_slice(), matched - last.depth);
+            let (label, kept) = (last.label(), matched - last.depth);
             let leaf = self.leaf(key, matched + 1, value)?;
             let sibling = self.relabel(tail(label, kept + 1)?, matched + 1, &last.body)?;
             self.fork(label.get_prefix(kept, 0), last.depth, key.get_bit(matched)?, leaf, sibling)?
@@ -270,9 +297,9 @@ impl Trie<'_, '_> {
         };
         let other_side = !key.get_bit(parent.end())?;
         let sibling = self.load(parent.child(other_side)?, parent.end() + 1)?;
-        let mut label = parent.label;
+        let mut label = joined(&[parent.label()])?;
         label.store_bit(other_side)?;
-        label.store_slice_data(sibling.label.as_data_slice())?;
+        label.store_slice_data(sibling.label())?;
         let merged = self.relabel(label.as_data_slice(), parent.depth, &sibling.body)?;
         self.replant(&forks, key, merged)?;
         Ok(old)
@@ -286,7 +313,7 @@ impl Trie<'_, '_> {
     fn extreme_below(&self, mut cell: Cell, mut key: Bits, to: Direction) -> Result<(Bits, OwnedCellSlice), Fault> {
         loop {
             let node = self.load(cell, key.size_bits())?;
-            key.store_slice_data(node.label.as_data_slice())?;
+            key.store_slice_data(node.label())?;
             if node.end() == self.key_bits {
                 return Ok((key, node.body));
             }
@@ -327,7 +354,7 @@ impl Trie<'_, '_> {
         match self.follow(prefix)? {
             Some(Path { last, matched, .. }) if matched == prefix.size_bits() => {
                 if strip || last.depth > 0 {
-                    let label = joined(&[prefix.get_prefix(last.depth, 0), last.label.as_data_slice()])?;
+                    let label = joined(&[prefix.get_prefix(last.depth, 0), last.label()])?;
                     let depth = if strip { matched } else { 0 };
                     self.root = Some(self.relabel(tail(label.as_data_slice(), depth)?, depth, &last.body)?);
                 }
