@@ -7,6 +7,10 @@ mod counted;
 mod dotnet;
 mod output;
 mod program;
+#[cfg(feature = "ton")]
+mod screen;
+#[cfg(feature = "ton")]
+mod recording;
 
 use std::io;
 use std::process::ExitCode;

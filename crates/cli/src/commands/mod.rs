@@ -7,6 +7,10 @@ mod build;
 #[cfg(feature = "ton")]
 mod coverage;
 #[cfg(feature = "ton")]
+mod dap;
+#[cfg(feature = "ton")]
+mod debug;
+#[cfg(feature = "ton")]
 mod disasm;
 #[cfg(feature = "dotnet")]
 mod dump;
@@ -16,9 +20,10 @@ mod lookup;
 #[cfg(feature = "ton")]
 mod profile;
 #[cfg(feature = "ton")]
-mod run;
+mod record;
+#[cfg(feature = "ton")]
+pub mod run;
 mod show;
-#[cfg(feature = "dotnet")]
 mod symbolicate;
 #[cfg(feature = "ton")]
 mod trace;
@@ -32,7 +37,10 @@ pub enum Command {
     /// Compile a program, and write its code and its map
     #[cfg(feature = "ton")]
     Build(build::Args),
-    /// Call a function; if it fails, show where and why
+    /// Run a project's own test command, and record every execution
+    #[cfg(feature = "ton")]
+    Record(record::Args),
+    /// Call a function, or replay a recording; show where and why it fails
     #[cfg(feature = "ton")]
     Run(run::Args),
     /// Call a function, and show every source step with its variables
@@ -44,6 +52,12 @@ pub enum Command {
     /// Show a run's cost by line, function and call path
     #[cfg(feature = "ton")]
     Profile(profile::Args),
+    /// Debug a call or a recording in the terminal, backwards as well as forwards
+    #[cfg(feature = "ton")]
+    Debug(debug::Args),
+    /// Serve the Debug Adapter Protocol on standard input and output, for an editor
+    #[cfg(feature = "ton")]
+    Dap(dap::Args),
     /// Show the source beside its instructions
     Show(show::Args),
     /// Find the source of an address, or the code of a line
@@ -60,8 +74,7 @@ pub enum Command {
     /// List the debug tables of ReadyToRun images
     #[cfg(feature = "dotnet")]
     Dump(dump::Args),
-    /// Add methods, files and lines to a wasm stack trace
-    #[cfg(feature = "dotnet")]
+    /// Add methods, files and lines to a VM log or a wasm stack trace
     Symbolicate(symbolicate::Args),
     /// Check that an image's debug information is true
     #[cfg(feature = "dotnet")]
@@ -74,6 +87,8 @@ impl Command {
             #[cfg(feature = "ton")]
             Self::Build(args) => build::run(args, json),
             #[cfg(feature = "ton")]
+            Self::Record(args) => record::run(args, json),
+            #[cfg(feature = "ton")]
             Self::Run(args) => run::run(args, json),
             #[cfg(feature = "ton")]
             Self::Trace(args) => trace::run(args, json),
@@ -81,6 +96,10 @@ impl Command {
             Self::Coverage(args) => coverage::run(args, json),
             #[cfg(feature = "ton")]
             Self::Profile(args) => profile::run(args, json),
+            #[cfg(feature = "ton")]
+            Self::Debug(args) => debug::run(args, json),
+            #[cfg(feature = "ton")]
+            Self::Dap(args) => dap::run(args, json),
             Self::Show(args) => show::run(args, json),
             Self::Lookup(args) => lookup::run(args, json),
             #[cfg(feature = "ton")]
@@ -91,7 +110,6 @@ impl Command {
             Self::Disasm(args) => disasm::run(args, json),
             #[cfg(feature = "dotnet")]
             Self::Dump(args) => dump::run(args, json),
-            #[cfg(feature = "dotnet")]
             Self::Symbolicate(args) => symbolicate::run(args, json),
             #[cfg(feature = "dotnet")]
             Self::Verify(args) => verify::run(args, json),

@@ -110,7 +110,7 @@ pub enum BreakpointError {
 }
 
 /// What decides whether reaching a trigger is a hit, and what a hit does.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Rules {
     pub condition: Option<Expression>,
     pub hits: Option<HitCondition>,

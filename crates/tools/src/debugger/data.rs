@@ -53,7 +53,7 @@ impl DataTarget {
         for path in expression.paths() {
             let variable = locals.iter().chain(map.variables_of(None)).find(|&&id| map[id].name == path[0]);
             volatile |= variable.is_none_or(|&id| map[id].scope.is_none() || is_shared(map, map[id].ty));
-            reads.extend(variable.map(|&id| (id, extent(map, map[id].ty, &path[1..]))));
+            reads.extend(variable.map(|&id| extent(map, map[id].ty, &path).map(|part| (id, part))).transpose()?);
         }
         let frame = frame.filter(|_| reads.iter().any(|&(id, _)| map[id].scope.is_some())).map(|it| it.machine_frame);
         let call = frame.and_then(|frame| Some((frame, cursor.machine().frames().get(frame)?.activation)));
@@ -100,16 +100,17 @@ impl DataTarget {
     }
 }
 
-/// Where the fields lie in a value of type `ty`, as far as its layout tells.
-fn extent(map: &SourceMap, mut ty: TypeId, path: &[&str]) -> Option<Extent> {
+/// Where a path leads in its variable of type `ty`, as far as the layout tells.
+fn extent(map: &SourceMap, mut ty: TypeId, path: &[&str]) -> Result<Option<Extent>, ExpressionError> {
     let mut extent = None;
-    for name in path {
+    for (index, name) in path.iter().enumerate().skip(1) {
         let (TypeKind::Struct { fields, .. } | TypeKind::Tensor { fields }) = &map.unaliased(ty).kind else { break };
-        let Some(field) = fields.iter().find(|field| field.name == *name) else { break };
+        let missing = || ExpressionError::NoChild { parent: path[..index].join("."), child: format!("field `{name}`") };
+        let field = fields.iter().find(|field| field.name == *name).ok_or_else(missing)?;
         let offset = extent.map_or(0, |outer: Extent| outer.offset).saturating_add(field.offset);
         (ty, extent) = (field.ty, Some(Extent { offset, size: map[field.ty].size }));
     }
-    extent
+    Ok(extent)
 }
 
 /// Whether a value of this type may refer to something that other code can change.

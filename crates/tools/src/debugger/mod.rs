@@ -145,6 +145,23 @@ impl<S: Session> Debugger<S> {
         self.stopped(stop)
     }
 
+    /// Goes back to the source that gave a value its present state, past any breakpoint. Gives nothing, and stays, if
+    /// the value has not changed in this execution.
+    pub fn go_to_origin(&mut self, target: DataTarget, interrupt: &AtomicBool) -> Result<Option<Stop>, DebugError> {
+        let (now, anchor) = (self.timeline.now(), Anchor::Data(target));
+        let tracker = Tracker::new(BreakpointId(0), &anchor, &Rules::default(), self.execution, self.map());
+        let Some(mut tracker) = tracker else { return Ok(None) };
+        let happened = self.timeline.through(now);
+        let is_whole = tracker.scan(&mut self.timeline, happened, interrupt)?;
+        let (moment, stop) = match tracker.hits_in(0..happened, Direction::Backward).last() {
+            _ if !is_whole => (now, Some(Stop::Interrupted)),
+            Some(hit) => (self.timeline.passes()[hit.index(Direction::Backward)].moment(), Some(tracker.stop(hit))),
+            None => (now, None),
+        };
+        self.timeline.seek(moment)?;
+        Ok(stop)
+    }
+
     /// Goes back to the first stop of this execution. Breakpoints stay.
     pub fn restart(&mut self) -> Result<Stop, DebugError> {
         let first = self.timeline.first_stop()?;

@@ -77,7 +77,7 @@ pub enum Stop {
 /// A change in a watched value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
-    /// The data breakpoint.
+    /// The data breakpoint, or 0 after [`Debugger::go_to_origin`](super::Debugger::go_to_origin).
     pub breakpoint: BreakpointId,
     /// What it watches.
     pub expression: String,
@@ -124,7 +124,7 @@ impl std::fmt::Display for Change {
         match (&self.old, &self.new) {
             (Some(old), Some(new)) => write!(f, "`{}` changes from {old} to {new}", self.expression),
             (None, Some(new)) => write!(f, "`{}` becomes {new}", self.expression),
-            (_, None) => write!(f, "`{}` is assigned, and its new value is not known", self.expression),
+            (_, None) => write!(f, "`{}` may be assigned, and its new value is not known", self.expression),
         }
     }
 }

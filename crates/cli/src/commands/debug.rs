@@ -1,0 +1,38 @@
+//! `stackmark debug`.
+
+use std::io::{IsTerminal, stdin, stdout};
+
+use anyhow::{Context, bail};
+use stackmark_tools::debugger::{Debugger, Reach};
+
+use crate::output::Status;
+use crate::program::RunArgs;
+use crate::screen::Screen;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run to a breakpoint first: LINE, FILE:LINE or FUNCTION, and optionally `hits COUNT` and `if CONDITION`
+    #[arg(long = "break", short, value_name = "PLACE")]
+    breakpoints: Vec<String>,
+    /// Step through the standard library too
+    #[arg(long)]
+    stdlib: bool,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
+    let mut debugger = Debugger::new(args.run.session_with_consequences()?, None)?;
+    (debugger.library, debugger.reach) = (args.stdlib, Reach::Session);
+    let mut screen = Screen::new(debugger)?;
+    for place in &args.breakpoints {
+        screen.set_breakpoint(place).with_context(|| format!("--break {place}"))?;
+    }
+    if json || !stdin().is_terminal() || !stdout().is_terminal() {
+        bail!(
+            "`debug` needs a terminal and prints no JSON: `trace` prints every step, and `dap` serves other programs"
+        );
+    }
+    screen.show(!args.breakpoints.is_empty())?;
+    Ok(Status::Success)
+}

@@ -1,0 +1,227 @@
+//! The terminal debugger.
+//!
+//! [`Screen`] holds the debugger and what the user is looking at. Keys and typed commands change it, and `draw` shows
+//! it; only `terminal` knows that there is a real terminal.
+
+mod act;
+mod command;
+mod draw;
+mod keys;
+mod menu;
+mod panes;
+mod scroll;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use anyhow::{Result, anyhow};
+use stackmark_map::target::{ExecutionId, Instruction, Machine, Outcome, Session, Values};
+use stackmark_map::{FileId, Position};
+use stackmark_tools::StackFrame;
+use stackmark_tools::debugger::{Debugger, Granularity, Output, Stop};
+
+use self::menu::Menu;
+use self::scroll::Scroll;
+use self::tree::Tree;
+
+/// The group of values that has a pane of its own.
+const STACK: &str = "$stack";
+/// How many lines of output are kept.
+const OUTPUT_LINES: usize = 10_000;
+
+pub struct Screen<S: Session> {
+    debugger: Debugger<S>,
+    interrupt: Arc<AtomicBool>,
+    granularity: Granularity,
+    stop: Stop,
+    listing: Listing,
+    /// The file in the source pane.
+    file: Option<FileId>,
+    /// How many columns of the source are scrolled out of view.
+    indent: u16,
+    variables: Tree,
+    stack: Tree,
+    output: VecDeque<(Tone, String)>,
+    /// By [`Pane`]. The line selected among the frames is the frame that the other panes show.
+    scrolls: [Scroll; Pane::ALL.len()],
+    focus: Pane,
+    zoomed: bool,
+    overlay: Option<Overlay>,
+    /// The commands typed so far.
+    history: Vec<String>,
+    done: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pane {
+    Source,
+    Variables,
+    Frames,
+    Instructions,
+    Stack,
+    Output,
+}
+
+impl Pane {
+    const ALL: [Self; 6] = [Self::Source, Self::Variables, Self::Frames, Self::Instructions, Self::Stack, Self::Output];
+}
+
+/// What takes the keys in place of the panes.
+enum Overlay {
+    Menu(Menu),
+    /// A command being typed, and how far back in the history it is from.
+    Prompt(String, usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tone {
+    Plain,
+    Note,
+    Problem,
+}
+
+/// The code of one execution.
+#[derive(Default)]
+struct Listing {
+    execution: Option<ExecutionId>,
+    instructions: Vec<Instruction>,
+    rows: HashMap<Position, usize>,
+}
+
+impl<S: Session> Screen<S> {
+    pub fn new(debugger: Debugger<S>) -> Result<Self> {
+        // Code without marks has no lines to step by.
+        let granularity = if debugger.map().marks.is_empty() { Granularity::Instruction } else { Granularity::Line };
+        let mut screen = Self {
+            debugger,
+            interrupt: Arc::default(),
+            granularity,
+            stop: Stop::Start,
+            listing: Listing::default(),
+            file: None,
+            indent: 0,
+            variables: Tree::default(),
+            stack: Tree::default(),
+            output: VecDeque::new(),
+            scrolls: Default::default(),
+            focus: Pane::Source,
+            zoomed: false,
+            overlay: None,
+            history: Vec::new(),
+            done: false,
+        };
+        screen.stopped(Stop::Start)?;
+        Ok(screen)
+    }
+
+    fn scroll(&mut self, pane: Pane) -> &mut Scroll {
+        &mut self.scrolls[pane as usize]
+    }
+
+    fn selected(&self, pane: Pane) -> usize {
+        self.scrolls[pane as usize].selected
+    }
+
+    fn length(&self, pane: Pane) -> usize {
+        match pane {
+            Pane::Source => self.source().map_or(0, |text| text.lines().count()),
+            Pane::Variables => self.variables.rows.len(),
+            Pane::Frames => self.debugger.frame_count(),
+            Pane::Instructions => self.listing.instructions.len(),
+            Pane::Stack => self.stack.rows.len(),
+            Pane::Output => self.output.len(),
+        }
+    }
+
+    fn source(&self) -> Option<&str> {
+        self.debugger.map()[self.file?].text.as_deref()
+    }
+
+    fn frame(&self) -> Option<StackFrame> {
+        self.debugger.frame(self.selected(Pane::Frames))
+    }
+
+    /// The row of the listing that the selected frame is at.
+    fn instruction(&self) -> Option<usize> {
+        let machine = self.debugger.machine();
+        let caller = self.frame().filter(|frame| frame.machine_frame + 1 < machine.frames().len());
+        self.listing.rows.get(&caller.map(|frame| frame.point.position).or(machine.position())?).copied()
+    }
+
+    fn say(&mut self, tone: Tone, text: impl AsRef<str>) {
+        self.output.extend(text.as_ref().lines().map(|line| (tone, line.to_owned())));
+        self.output.drain(..self.output.len().saturating_sub(OUTPUT_LINES));
+        self.scroll(Pane::Output).selected = self.output.len().saturating_sub(1);
+    }
+
+    /// Brings every pane to where the debugger now is.
+    fn stopped(&mut self, stop: Stop) -> Result<()> {
+        for output in self.debugger.take_output() {
+            match output {
+                Output::Log { text, .. } => self.say(Tone::Plain, text),
+                Output::Problem(text) => self.say(Tone::Problem, text),
+                Output::Ended { execution, outcome } => {
+                    self.say(Tone::Plain, &outcome.stdout);
+                    self.say(Tone::Note, format!("{}: {}", self.title(execution), ending(&outcome)));
+                }
+            }
+        }
+        if let Stop::Data(change) = &stop {
+            self.say(Tone::Plain, change.to_string());
+        }
+        self.stop = stop;
+        let execution = self.debugger.execution();
+        if self.listing.execution != Some(execution) {
+            // A file id means nothing in another execution's map.
+            self.file = None;
+            let instructions = self.debugger.session().code(execution).map_err(|error| anyhow!(error))?.instructions();
+            let rows = instructions.iter().enumerate().map(|(row, it)| (it.position, row)).collect();
+            self.listing = Listing { execution: Some(execution), instructions, rows };
+        }
+        self.variables.keep_for_comparison();
+        self.scroll(Pane::Frames).selected = 0;
+        self.show_frame();
+        Ok(())
+    }
+
+    fn show_frame(&mut self) {
+        if let Some(span) = self.frame().and_then(|it| it.source.span.or(self.debugger.map()[it.source.function].span))
+        {
+            (self.file, self.indent) = (Some(span.file), 0);
+            self.scroll(Pane::Source).selected = (span.start.line as usize).saturating_sub(1);
+        }
+        if let Some(row) = self.instruction() {
+            self.scroll(Pane::Instructions).selected = row;
+        }
+        self.read_values();
+    }
+
+    fn read_values(&mut self) {
+        let (debugger, machine) = (&self.debugger, self.debugger.machine());
+        let locals = self.frame().map(|frame| debugger.variables(&frame)).unwrap_or_default();
+        let named = locals.into_iter().chain(debugger.globals()).map(|it| (it.name.to_owned(), it.value));
+        let groups = machine.groups().into_iter().filter(|group| group.name != STACK);
+        let groups = groups.filter_map(|group| Some((group.name.to_owned(), machine.group(group.name)?)));
+        self.variables.show_roots(machine, named.chain(groups).collect());
+        self.stack.show_children(machine, STACK, machine.group(STACK));
+    }
+
+    fn title(&self, execution: ExecutionId) -> String {
+        match self.debugger.session().executions() {
+            [only] => only.title.clone(),
+            executions => format!("#{} {}", executions[execution.0].number, executions[execution.0].title),
+        }
+    }
+}
+
+fn ending(outcome: &Outcome) -> String {
+    let meaning = outcome.failure.as_ref().and_then(|failure| failure.meaning.as_ref());
+    let results = (!outcome.results.is_empty()).then(|| format!(", result {}", outcome.results.join(" ")));
+    let detail = meaning.map(|meaning| format!(" ({meaning})")).or(results);
+    format!("exit code {}{}", outcome.exit_code, detail.unwrap_or_default())
+}

@@ -1,0 +1,130 @@
+//! The lines of each pane.
+
+use std::ops::Range;
+
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+use stackmark_map::FileId;
+use stackmark_map::target::{Session, State};
+use stackmark_tools::StackFrame;
+
+use super::tree::{Content, Row};
+use super::{Pane, Screen, Tone};
+
+/// `text` with tabs as spaces and other control characters replaced, so that it cannot command the terminal.
+pub(super) fn printable(text: &str) -> String {
+    text.replace('\t', "    ").replace(char::is_control, "\u{fffd}")
+}
+
+impl<S: Session> Screen<S> {
+    pub(super) fn lines(&self, pane: Pane, rows: Range<usize>) -> Vec<Line<'static>> {
+        match pane {
+            Pane::Source => self.file.map(|file| self.source_lines(file, rows)).unwrap_or_default(),
+            Pane::Variables => self.variables.rows[rows].iter().map(|row| value_line(row, true)).collect(),
+            Pane::Stack => self.stack.rows[rows].iter().map(|row| value_line(row, false)).collect(),
+            Pane::Instructions => self.instruction_lines(rows),
+            Pane::Frames => {
+                let frames = self.debugger.frames().enumerate().take(rows.end).skip(rows.start);
+                frames.map(|(index, frame)| self.frame_line(&frame, index == self.selected(Pane::Frames))).collect()
+            }
+            Pane::Output => self.output.range(rows).map(|(tone, text)| output_line(*tone, text)).collect(),
+        }
+    }
+
+    fn source_lines(&self, file: FileId, rows: Range<usize>) -> Vec<Line<'static>> {
+        let map = self.debugger.map();
+        let running = self.frame().and_then(|frame| frame.source.span).filter(|span| span.file == file);
+        let digits = self.length(Pane::Source).to_string().len();
+        let line = |row: usize| {
+            let number = row as u32 + 1;
+            let here = self.debugger.breakpoints().find(|(.., landing)| {
+                landing.is_some_and(|landing| landing.span.start.line == number && landing.path == map[file].path)
+            });
+            let dot = here.map_or(" ", |(_, it, _)| if it.log_message.is_some() { "◆" } else { "●" });
+            let mut label = Span::from(format!("{number:digits$}"));
+            if map.marks_on_line(file, number).is_empty() {
+                label = label.dim();
+            }
+            if row == self.selected(Pane::Source) {
+                label = label.reversed();
+            }
+
+            // Of a statement with a body, only the first line is marked.
+            let text = map.line_text(file, number).unwrap_or_default();
+            let running = running.filter(|span| span.start.line == number);
+            let at = |column: u32| {
+                text.char_indices().nth((column as usize).saturating_sub(1)).map_or(text.len(), |it| it.0)
+            };
+            let start = running.map_or(text.len(), |span| at(span.start.column));
+            let end = running.filter(|span| span.end.line == number).map_or(text.len(), |span| at(span.end.column));
+            let (before, marked, after) = (&text[..start], &text[start..end.max(start)], &text[end.max(start)..]);
+            let marked = printable(marked).yellow().bold().underlined();
+            let parts = [dot.red(), label, pointer(running.is_some()), printable(before).into(), marked];
+            Line::from_iter(parts.into_iter().chain([printable(after).into()]))
+        };
+        rows.map(line).collect()
+    }
+
+    /// The instructions of the selected source line stand out from the rest.
+    fn instruction_lines(&self, rows: Range<usize>) -> Vec<Line<'static>> {
+        let (map, next) = (self.debugger.map(), self.instruction());
+        let selected = self.file.map(|file| (file, self.selected(Pane::Source) as u32 + 1));
+        let line = |row: usize| {
+            let instruction = &self.listing.instructions[row];
+            let spans = map.source_frames(instruction.position).into_iter().filter_map(|frame| frame.span);
+            let is_own = spans.map(|span| (span.file, span.start.line)).any(|line| Some(line) == selected);
+            let text = Span::from(" ".repeat(instruction.depth as usize) + &printable(&instruction.text));
+            let text = match next == Some(row) {
+                true => text.yellow().bold(),
+                false if is_own || selected.is_none() => text,
+                false => text.dim(),
+            };
+            Line::from(vec![pointer(next == Some(row)), text])
+        };
+        rows.map(line).collect()
+    }
+
+    fn frame_line(&self, frame: &StackFrame, is_selected: bool) -> Line<'static> {
+        let place = self.debugger.place(frame);
+        let file = place.file.as_deref().and_then(|path| path.rsplit('/').next()).unwrap_or("?");
+        let line = place.line.map(|line| format!(":{}{line}", if place.exact { "" } else { "~" }));
+        let at = format!(" {}{}", printable(file), line.unwrap_or_default());
+        let inlined = if place.inlined { " inlined" } else { "" };
+        Line::from(vec![pointer(is_selected), printable(&place.function).into(), at.cyan(), inlined.dim()])
+    }
+}
+
+fn pointer(points: bool) -> Span<'static> {
+    if points { "▶ ".yellow() } else { "  ".into() }
+}
+
+fn output_line(tone: Tone, text: &str) -> Line<'static> {
+    let style = match tone {
+        Tone::Plain => Style::new(),
+        Tone::Note => Style::new().dim(),
+        Tone::Problem => Style::new().red(),
+    };
+    Line::styled(printable(text), style)
+}
+
+/// The state comes before the value, where a narrow pane cannot cut it off.
+fn value_line(row: &Row, with_type: bool) -> Line<'static> {
+    let indent = "  ".repeat(row.depth);
+    let (name, ty, state, text, is_open, changed) = match &row.content {
+        Content::More(count) => return format!("{indent}  … {count} more").dim().into(),
+        Content::Value { name, ty, state, text, is_open, changed } => (name, ty, *state, text, *is_open, *changed),
+    };
+    let arrow = is_open.map_or("  ", |is_open| if is_open { "▾ " } else { "▸ " });
+    let mut line = Line::from(vec![format!("{indent}{arrow}").into(), printable(name).bold()]);
+    match text.as_deref().map(printable) {
+        Some(text) => {
+            line.push_span(if state == State::Live { " = ".into() } else { format!(" ({}) ", state.name()).dim() });
+            line.push_span(if changed { text.green().bold() } else { text.into() });
+        }
+        None => line.push_span(format!(" <{}>", state.name()).dim()),
+    }
+    if with_type {
+        line.push_span(format!("  {}", printable(ty)).dim());
+    }
+    line
+}
