@@ -21,6 +21,6 @@ pub use lcov::write_lcov;
 pub use listing::write_listing;
 pub use page::{RunPage, write_program_page, write_run_page};
 pub use profile::{write_call_paths, write_comparison, write_profile};
-pub use run::{write_outcome, write_run};
+pub use run::{write_backtrace, write_outcome, write_run};
 pub use stacks::{write_cpuprofile, write_flame_graph, write_folded};
 pub use trace::TraceWriter;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use stackmark_map::target::Outcome;
 use stackmark_map::{SourceMap, Target};
-use stackmark_tools::{RunReport, ShownValue};
+use stackmark_tools::{Backtrace, RunReport, ShownValue};
 
 use crate::excerpt::{write_excerpt, write_place};
 use crate::style::{FAILURE, FAINT, NAME, SUCCESS, printable, variable};
@@ -17,7 +17,11 @@ const LONGEST_VALUE: usize = 72;
 /// Writes what an execution printed and how it ended, with its backtrace if it failed.
 pub fn write_run(out: &mut impl Write, map: &SourceMap, report: &RunReport) -> io::Result<()> {
     write_outcome(out, map, &report.outcome, report.cost)?;
-    let backtrace = &report.backtrace;
+    write_backtrace(out, map, &report.backtrace)
+}
+
+/// Writes each frame of a backtrace with its line and its variables.
+pub fn write_backtrace(out: &mut impl Write, map: &SourceMap, backtrace: &Backtrace) -> io::Result<()> {
     if let Some(condition) = backtrace.failed_condition.and_then(|span| map.span_text(span)) {
         let condition = condition.lines().map(str::trim).collect::<Vec<_>>().join(" ");
         writeln!(out, "assertion failed: {NAME}{}{NAME:#}", printable(&condition))?;

@@ -14,6 +14,8 @@ mod entry;
 mod exit_code;
 mod fault;
 mod invocation;
+pub mod recording;
+pub mod replay;
 mod target;
 
 pub use argument::{ArgumentError, parse_address, parse_argument, parse_cell, parse_coins};

@@ -2,34 +2,47 @@
 
 use std::io::Write;
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 use serde_json::json;
+use stackmark_map::SourceMap;
+use stackmark_map::target::{ExecutionId, Session};
+use stackmark_tools::RunReport;
 
 use crate::output::{Status, json_line, stdout};
-use crate::program::RunArgs;
+use crate::program::{RunArgs, RunSession};
+use crate::recording::listing;
 
 pub type Args = RunArgs;
 
 pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    let (map, machine) = args.start()?;
-    let report = stackmark_tools::run(&map, machine).map_err(|error| anyhow!(error))?;
-    let outcome = &report.outcome;
+    let session = args.session()?;
+    if let RunSession::Recorded(session) = &session {
+        return listing::run(session, json);
+    }
+    let map = session.map(ExecutionId(0)).context("the code has no map")?;
+    let report = session.start(ExecutionId(0)).and_then(|machine| stackmark_tools::run(&map, machine));
+    let report = report.map_err(|error| anyhow!(error))?;
 
     let mut out = stdout();
     if json {
-        let result = json!({
-            "exit_code": outcome.exit_code,
-            "result": outcome.results,
-            "gas": report.cost,
-            "stdout": outcome.stdout,
-            "meaning": outcome.failure.as_ref().and_then(|failure| failure.meaning.as_ref()),
-            "failed_condition": report.backtrace.failed_condition.and_then(|span| map.span_text(span)),
-            "backtrace": report.backtrace.frames,
-        });
-        json_line(&mut out, &result)?;
+        json_line(&mut out, &report_json(&map, &report))?;
     } else {
         stackmark_report::write_run(&mut out, &map, &report)?;
     }
     out.flush()?;
-    Ok(if outcome.failure.is_some() { Status::Failure } else { Status::Success })
+    Ok(if report.outcome.failure.is_some() { Status::Failure } else { Status::Success })
+}
+
+/// What `--json` says of any execution.
+pub fn report_json(map: &SourceMap, report: &RunReport) -> serde_json::Value {
+    let outcome = &report.outcome;
+    json!({
+        "exit_code": outcome.exit_code,
+        "result": outcome.results,
+        "gas": report.cost,
+        "stdout": outcome.stdout,
+        "meaning": outcome.failure.as_ref().and_then(|failure| failure.meaning.as_ref()),
+        "failed_condition": report.backtrace.failed_condition.and_then(|span| map.span_text(span)),
+        "backtrace": report.backtrace.frames,
+    })
 }

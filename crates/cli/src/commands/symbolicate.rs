@@ -4,27 +4,44 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use stackmark_r2r::Files;
 
-use crate::dotnet::{self, ImageArgs};
 use crate::output::Status;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A wasm stack trace as V8 or wasmtime prints it [default: standard input]
+    /// A log of TON's VM, or a wasm stack trace as V8 or wasmtime prints it [default: standard input]
     file: Option<PathBuf>,
-    /// The images that ran, or folders of them
+    /// The contracts or images that ran, or folders of images
     #[arg(long, required = true, num_args = 1.., value_name = "PROGRAM")]
     with: Vec<PathBuf>,
+    #[cfg(feature = "dotnet")]
     #[command(flatten)]
-    image: ImageArgs,
+    image: crate::dotnet::ImageArgs,
+    #[cfg(feature = "ton")]
+    #[command(flatten)]
+    compiler: crate::program::CompilerArgs,
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
-    let files = Files::default();
-    let images = args.image.open(&files, &args.with)?;
-    let trace = read(args.file.as_deref())?;
-    dotnet::symbolicate::run(&images, String::from_utf8_lossy(&trace).trim_start_matches('\u{FEFF}'), json)
+    let text = || {
+        let bytes = read(args.file.as_deref())?;
+        anyhow::Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').to_owned())
+    };
+    #[cfg(feature = "dotnet")]
+    if !is_for_ton(&args.with) {
+        let files = stackmark_r2r::Files::default();
+        return crate::dotnet::symbolicate::run(&args.image.open(&files, &args.with)?, &text()?, json);
+    }
+    #[cfg(feature = "ton")]
+    return crate::recording::symbolicate::run(&args.with, &args.compiler, &text()?, json);
+    #[cfg(not(feature = "ton"))]
+    anyhow::bail!("this build of Stackmark does not read TON's programs")
+}
+
+#[cfg(feature = "dotnet")]
+fn is_for_ton(programs: &[PathBuf]) -> bool {
+    let mut extensions = programs.iter().filter_map(|path| path.extension());
+    extensions.any(|extension| ["tolk", "fc", "func", "boc"].iter().any(|ton| extension.eq_ignore_ascii_case(ton)))
 }
 
 fn read(file: Option<&Path>) -> Result<Vec<u8>> {

@@ -3,12 +3,15 @@
 use std::io::Write;
 
 use anyhow::{Context, anyhow};
-use stackmark_map::target::Machine;
+use serde::Serialize;
+use stackmark_map::target::{ExecutionId, Machine, Session};
 use stackmark_report::{TraceWriter, write_outcome};
 use stackmark_tools::{Granularity, Trace, TraceOptions};
 
 use crate::output::{Status, json_line, stdout};
-use crate::program::RunArgs;
+use crate::program::{RunArgs, RunSession, empty_map};
+use crate::recording::assembly::Instructions;
+use crate::recording::{printable, trust};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,21 +25,72 @@ pub struct Args {
     run: RunArgs,
 }
 
-pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    let (map, machine) = args.run.start()?;
-    let granularity = if args.expressions { Granularity::Expression } else { Granularity::Statement };
-    let mut trace = Trace::new(&map, machine, TraceOptions { granularity, library: args.stdlib });
+/// A step, with the number of its execution if that is a recorded one.
+#[derive(Serialize)]
+struct Numbered<T> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    execution: Option<usize>,
+    #[serde(flatten)]
+    step: T,
+}
 
+pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
+    let session = args.run.session()?;
+    let single = session.executions().len() == 1;
     let mut out = stdout();
-    let mut writer = TraceWriter::new(&map);
-    for step in &mut trace {
-        let step = step.map_err(|error| anyhow!(error))?;
-        if json { json_line(&mut out, &step)? } else { writer.write(&mut out, step)? }
-    }
-    let outcome = trace.machine().outcome().context("the trace ended before the execution did")?;
-    if !json {
-        write_outcome(&mut out, &map, outcome, trace.machine().cost())?;
+    let mut status = Status::Success;
+    for (id, execution) in (0..).map(ExecutionId).zip(session.executions()) {
+        let number = matches!(session, RunSession::Recorded(_)).then_some(execution.number);
+        if let Some(number) = number.filter(|_| !json) {
+            let test = execution.test.as_ref().map(|test| format!(", in {test}")).unwrap_or_default();
+            let gap = if id.0 > 0 { "\n" } else { "" };
+            writeln!(out, "{gap}{}", printable(&format!("execution {number}: {}{test}", execution.title)))?;
+        }
+        let trusted = trust(execution, &session.fidelity(id).map_err(|error| anyhow!(error))?);
+        if !trusted || trace(&args, &session, id, number, json, &mut out)? == Status::Failure && single {
+            status = Status::Failure;
+        }
     }
     out.flush()?;
+    Ok(status)
+}
+
+fn trace(
+    args: &Args,
+    session: &RunSession,
+    id: ExecutionId,
+    execution: Option<usize>,
+    json: bool,
+    out: &mut impl Write,
+) -> anyhow::Result<Status> {
+    let mut machine = session.start(id).map_err(|error| anyhow!(error))?;
+    let map = session.map(id).unwrap_or_else(|| empty_map(String::new()).into());
+    let (outcome, cost) = if !map.functions.is_empty() {
+        let granularity = if args.expressions { Granularity::Expression } else { Granularity::Statement };
+        let mut trace = Trace::new(&map, machine, TraceOptions { granularity, library: args.stdlib });
+        let mut writer = TraceWriter::new(&map);
+        for step in &mut trace {
+            let step = step.map_err(|error| anyhow!(error))?;
+            if json { json_line(out, &Numbered { execution, step })? } else { writer.write(out, step)? }
+        }
+        (trace.machine().outcome().cloned(), trace.machine().cost())
+    } else {
+        // Among many executions, the instructions of wallets and other foreign code would drown the source steps.
+        let shown = session.executions().len() == 1;
+        let code = session.code(id).map_err(|error| anyhow!(error))?;
+        let instructions = Instructions::new(code.as_ref());
+        while let Some(step) = instructions.step(&mut machine).map_err(|error| anyhow!(error))? {
+            match (shown, json) {
+                (true, true) => json_line(out, &Numbered { execution, step })?,
+                (true, false) => step.write(out, 0)?,
+                (false, _) => {}
+            }
+        }
+        (machine.outcome().cloned(), machine.cost())
+    };
+    let outcome = outcome.context("the trace ended before the execution did")?;
+    if !json {
+        write_outcome(out, &map, &outcome, cost)?;
+    }
     Ok(if outcome.failure.is_some() { Status::Failure } else { Status::Success })
 }

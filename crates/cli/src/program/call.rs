@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use stackmark_map::target::Execution;
+use stackmark_map::target::{Code, Execution, ExecutionId, Session, TargetError};
 use stackmark_map::{Function, Precision, Producer, SourceMap, Tables, Target};
 use stackmark_tvm_run::{
     Contract, InternalMessage, Invocation, Program, TvmMachine, parse_address, parse_argument, parse_arguments,
@@ -73,9 +73,9 @@ struct MessageArgs {
 pub struct Call {
     args: CallArgs,
     code: Cell,
-    pub(super) map: Arc<SourceMap>,
-    pub(super) program: Arc<Program>,
-    pub(super) execution: [Execution; 1],
+    map: Arc<SourceMap>,
+    program: Arc<Program>,
+    execution: [Execution; 1],
 }
 
 impl Call {
@@ -89,13 +89,33 @@ impl Call {
         let execution = [Execution::only(title)];
         let call = Self { args: args.clone(), code: ton.code, map: ton.map, program: Arc::new(ton.program), execution };
         // Bad arguments are an error now, not at some later start.
-        call.start()?;
+        call.machine()?;
         Ok(call)
     }
 
-    pub(super) fn start(&self) -> Result<TvmMachine> {
+    fn machine(&self) -> Result<TvmMachine> {
         let invocation = self.args.invocation(&self.map, &self.args.state.contract(self.code.clone())?)?;
         Ok(TvmMachine::new(self.program.clone(), &invocation)?)
+    }
+}
+
+impl Session for Call {
+    type Machine = TvmMachine;
+
+    fn executions(&self) -> &[Execution] {
+        &self.execution
+    }
+
+    fn map(&self, _: ExecutionId) -> Option<Arc<SourceMap>> {
+        Some(self.map.clone())
+    }
+
+    fn code(&self, _: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError> {
+        Ok(self.program.clone())
+    }
+
+    fn start(&self, _: ExecutionId) -> Result<TvmMachine, TargetError> {
+        Ok(self.machine()?)
     }
 }
 

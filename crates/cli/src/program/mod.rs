@@ -4,6 +4,8 @@
 mod call;
 mod inspect;
 #[cfg(feature = "ton")]
+mod recorded;
+#[cfg(feature = "ton")]
 mod run;
 #[cfg(feature = "ton")]
 mod ton;
@@ -17,8 +19,11 @@ use stackmark_map::target::Code;
 
 pub use inspect::{Focus, InspectArgs};
 #[cfg(feature = "ton")]
-#[allow(unused_imports)]
-pub use run::{RunArgs, RunSession};
+pub use {
+    call::empty_map,
+    run::{RunArgs, RunSession},
+    ton::CompilerArgs,
+};
 
 #[derive(clap::Args)]
 pub struct ProgramArgs {

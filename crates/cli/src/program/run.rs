@@ -3,30 +3,43 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use stackmark_map::SourceMap;
-use stackmark_map::target::{Code, Execution, ExecutionId, Session, TargetError};
+use stackmark_map::target::{Code, Execution, ExecutionId, Fidelity, Session, TargetError};
 use stackmark_tvm_run::TvmMachine;
+use stackmark_tvm_run::recording::ReplaySession;
 
 use super::ProgramArgs;
 use super::call::{Call, CallArgs};
+use super::recorded::RecordedArgs;
 
 #[derive(clap::Args)]
+#[command(mut_args = describe_run)]
 pub struct RunArgs {
     #[command(flatten)]
     program: ProgramArgs,
     #[command(flatten)]
+    recorded: RecordedArgs,
+    #[command(flatten)]
     call: CallArgs,
+}
+
+fn describe_run(argument: clap::Arg) -> clap::Arg {
+    let help = "A recording, a saved transaction (.json), or a program to call: a source, or an artifact with its map";
+    if argument.get_id() == "program" { argument.value_name("RUN").help(help) } else { argument }
 }
 
 /// What a `RUN` stands for. It is `Send + Sync`: share it, and start each machine on the thread that uses it.
 pub enum RunSession {
     /// The one call of a program.
-    Call(Call),
+    Call(Box<Call>),
+    /// Executions of recordings, or a saved transaction.
+    Recorded(Box<ReplaySession>),
 }
 
 impl RunArgs {
-    /// A `RUN` from plain values, as a debugger's `launch` request gives them.
+    /// A `RUN` from plain values, as a debugger's `launch` request gives them. Beside a recording, a program is taken
+    /// as `--with` would take it.
     #[allow(dead_code)]
     pub fn launch(
         program: Option<PathBuf>,
@@ -34,34 +47,55 @@ impl RunArgs {
         arguments: Vec<String>,
         recording: Option<PathBuf>,
     ) -> Result<Self> {
-        let program = recording.or(program).context("give a `program` or a `recording`")?;
-        let mut call_args = CallArgs::default();
-        (call_args.call, call_args.arguments) = (call, arguments);
-        Ok(Self { program: ProgramArgs { program, compiler: Default::default() }, call: call_args })
+        let mut paths = recording.into_iter().chain(program);
+        let program = paths.next().context("give a `program` or a `recording`")?;
+        let (mut recorded, mut call_args) = (RecordedArgs::default(), CallArgs::default());
+        (recorded.with, call_args.call, call_args.arguments) = (paths.collect(), call, arguments);
+        Ok(Self { program: ProgramArgs { program, compiler: Default::default() }, recorded, call: call_args })
     }
 
     /// As `--test` and `--execution` would.
     #[allow(dead_code)]
-    pub fn select(self, _test: Option<String>, _execution: Option<usize>) -> Self {
+    pub fn select(mut self, test: Option<String>, execution: Option<usize>) -> Self {
+        (self.recorded.test, self.recorded.execution) = (test, execution);
         self
     }
 
     /// The one call of a program, or the executions that `--test` and `--execution` select.
     pub fn session(&self) -> Result<RunSession> {
-        Ok(RunSession::Call(Call::new(&self.program, &self.call)?))
+        self.open(false)
     }
 
     /// As [`Self::session`], with all that the messages of the selected executions led to.
     #[allow(dead_code)]
     pub fn session_with_consequences(&self) -> Result<RunSession> {
-        self.session()
+        self.open(true)
     }
 
-    /// For a command that takes one execution: its map, and a machine at its start.
-    pub fn start(&self) -> Result<(Arc<SourceMap>, TvmMachine)> {
-        let session = self.session()?;
-        let Some(map) = session.map(ExecutionId(0)) else { bail!("the code has no map") };
-        Ok((map, session.start(ExecutionId(0)).map_err(|error| anyhow!(error))?))
+    fn open(&self, consequences: bool) -> Result<RunSession> {
+        let path = self.program.program.display();
+        if self.program.is_recorded() {
+            if self.call != CallArgs::default() {
+                bail!("{path} has its own inputs, so it takes no --call, arguments, state or message");
+            }
+            return Ok(RunSession::Recorded(self.recorded.open(&self.program, consequences)?.into()));
+        }
+        if self.recorded != RecordedArgs::default() {
+            bail!(
+                "{path} is not a recording, so it takes no --test, --execution, --with or further files; \
+                 a function's arguments go after `--`"
+            );
+        }
+        Ok(RunSession::Call(Call::new(&self.program, &self.call)?.into()))
+    }
+}
+
+impl RunSession {
+    fn inner(&self) -> &(dyn Session<Machine = TvmMachine> + Send + Sync) {
+        match self {
+            Self::Call(call) => call.as_ref(),
+            Self::Recorded(recorded) => recorded.as_ref(),
+        }
     }
 }
 
@@ -69,28 +103,30 @@ impl Session for RunSession {
     type Machine = TvmMachine;
 
     fn executions(&self) -> &[Execution] {
-        match self {
-            Self::Call(call) => &call.execution,
-        }
+        self.inner().executions()
     }
 
-    fn map(&self, _: ExecutionId) -> Option<Arc<SourceMap>> {
-        match self {
-            Self::Call(call) => Some(call.map.clone()),
-        }
+    fn map(&self, execution: ExecutionId) -> Option<Arc<SourceMap>> {
+        self.inner().map(execution)
     }
 
-    fn code(&self, _: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError> {
-        match self {
-            Self::Call(call) => Ok(call.program.clone()),
-        }
+    fn maps(&self) -> Vec<Arc<SourceMap>> {
+        self.inner().maps()
     }
 
-    fn start(&self, _: ExecutionId) -> Result<TvmMachine, TargetError> {
-        match self {
-            Self::Call(call) => Ok(call.start()?),
-        }
+    fn code(&self, execution: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError> {
+        self.inner().code(execution)
+    }
+
+    fn start(&self, execution: ExecutionId) -> Result<TvmMachine, TargetError> {
+        self.inner().start(execution)
+    }
+
+    fn fidelity(&self, execution: ExecutionId) -> Result<Fidelity, TargetError> {
+        self.inner().fidelity(execution)
+    }
+
+    fn sending_step(&self, execution: ExecutionId) -> Result<Option<u64>, TargetError> {
+        self.inner().sending_step(execution)
     }
 }
-
-const _: fn(&RunSession) -> &(dyn Send + Sync) = |session| session;

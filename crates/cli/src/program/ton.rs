@@ -13,7 +13,7 @@ use tycho_types::cell::Cell;
 use super::{Mapped, ProgramArgs};
 use crate::output::warn;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Compiler")]
 pub struct CompilerArgs {
     /// `tolk@VERSION`, or a folder with @ton/tolk-js [default: the project's own, else a pinned one]
@@ -30,6 +30,13 @@ pub struct CompilerArgs {
 impl Default for CompilerArgs {
     fn default() -> Self {
         Self { compiler: None, path_mapping: Vec::new(), tolk_optimization: Options::default().optimization_level }
+    }
+}
+
+impl CompilerArgs {
+    /// A program that is built with these options.
+    pub fn program(&self, path: &Path) -> ProgramArgs {
+        ProgramArgs { program: path.to_owned(), compiler: self.clone() }
     }
 }
 

@@ -10,6 +10,7 @@ use super::history::{History, Progress};
 use super::program::{Program, ProgramError};
 use super::values::Viewing;
 use crate::corrections::Opcode;
+use crate::replay::{Guide, Taken};
 use crate::{Engine, Entry, Invocation, OUT_OF_GAS, Outcome, Step, StepKind, exit_code_meaning};
 
 /// An execution on TVM that knows its position and its frames, and can go back.
@@ -23,6 +24,9 @@ pub struct TvmMachine {
     log: Vec<Event>,
     /// Known from the first time that the end is reached.
     end: Option<(Outcome, target::Outcome)>,
+    /// Whether gas beyond the limit goes uncharged, as in a transaction.
+    caps_gas: bool,
+    guide: Option<Guide>,
 }
 
 /// ACCEPT, SETGASLIMIT, GASCONSUMED, RUNVM and RUNVMX.
@@ -33,17 +37,40 @@ fn reads_meter(step: Step) -> bool {
 impl TvmMachine {
     /// A machine before the first step of `invocation`, which must run the program's code.
     pub fn new(program: Arc<Program>, invocation: &Invocation) -> Result<Self, ProgramError> {
+        Self::replaying(program, invocation, false, None)
+    }
+
+    /// As [`Self::new`], with the official run's cost: see the fields of the same names.
+    pub(crate) fn replaying(
+        program: Arc<Program>,
+        invocation: &Invocation,
+        caps_gas: bool,
+        guide: Option<Guide>,
+    ) -> Result<Self, ProgramError> {
         let (invoked, own) = (invocation.root().repr_hash(), program.code().repr_hash());
         if invoked != own {
             return Err(ProgramError::OtherInvocation { invocation: invoked.to_string(), program: own.to_string() });
         }
-        let mut engine = Engine::with_root(invocation, program.code().clone());
+        let mut engine = match &guide {
+            Some(guide) => guide.engine(invocation, program.code().clone()),
+            None => Engine::with_root(invocation, program.code().clone()),
+        };
         let mut progress = Progress { position: program.locate(&mut engine.vm.code, None), ..Progress::default() };
         if let Some(position) = progress.position {
             progress.calls.arrive(position, &program, &mut engine.vm, &mut |_| {});
         }
         let history = History::new(&engine, &progress);
-        Ok(Self { program, viewing: Viewing::new(invocation), engine, progress, history, log: Vec::new(), end: None })
+        Ok(Self {
+            program,
+            viewing: Viewing::new(invocation),
+            engine,
+            progress,
+            history,
+            log: Vec::new(),
+            end: None,
+            caps_gas,
+            guide,
+        })
     }
 
     /// The whole stack, bottom first.
@@ -89,15 +116,22 @@ impl TvmMachine {
     /// Executes the next step. `known_gas` is what it cost when it was first taken. Returns its gas, and whether it
     /// could run again without the meter.
     fn execute(&mut self, known_gas: Option<u32>, events: &mut dyn FnMut(Event)) -> (u32, bool) {
-        let Self { program, engine, progress, .. } = self;
+        let Self { program, engine, progress, caps_gas, guide, .. } = self;
         if let Some(opcode) = Opcode::next_in(&engine.vm.code) {
             progress.calls.before(opcode.prefix(), progress.position, program, &engine.vm);
         }
-        let Some(step) = engine.step() else { return (0, false) };
+        let taken = match guide {
+            Some(guide) if known_gas.is_none() => guide.step(progress.steps as usize, progress.gas, engine),
+            _ => engine.step().map(|step| Taken { step, gas: engine.gas(), corrected: false }),
+        };
+        let Some(Taken { step, gas: mut consumed, corrected }) = taken else { return (0, false) };
+        if engine.exit_code == Some(OUT_OF_GAS) && *caps_gas && engine.vm.gas.credit() == 0 {
+            consumed = consumed.min(engine.vm.gas.limit());
+        }
         let children_before = progress.children;
         let gas = known_gas.unwrap_or_else(|| {
             progress.children = engine.waiting.len();
-            engine.gas().saturating_sub(progress.gas).try_into().unwrap_or(u32::MAX)
+            consumed.saturating_sub(progress.gas).try_into().unwrap_or(u32::MAX)
         });
         progress.steps += 1;
         progress.gas += u64::from(gas);
@@ -120,7 +154,7 @@ impl TvmMachine {
                 progress.calls.arrive(position, program, &mut engine.vm, events);
             }
         }
-        (gas, !stopped && !reads_meter(step))
+        (gas, !stopped && !corrected && !reads_meter(step))
     }
 
     fn advance_frontier(&mut self, events: &mut dyn FnMut(Event)) {

@@ -1,0 +1,226 @@
+//! `stackmark record`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{fs, thread};
+
+use anstream::eprintln;
+use anyhow::{Context, Result, anyhow};
+use serde_json::json;
+use stackmark_map::SourceMap;
+use stackmark_tvm_run::recording::{Compilation, Recorder, ReplaySession, Tally};
+
+use crate::output::{Status, json_line, stdout, warn};
+use crate::program::CompilerArgs;
+use crate::recording::sources::{Candidates, hash_of, map_of};
+use crate::recording::{count, printable};
+
+/// How often reports are written to the recording, and so the most that is lost if this process is killed.
+const POLL: Duration = Duration::from_millis(100);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where the recording goes
+    #[arg(long, value_name = "FILE", default_value = "stackmark.rec")]
+    out: PathBuf,
+    /// The source or the built artifact of code that the tests do not compile themselves
+    #[arg(long, value_name = "PROGRAM")]
+    with: Vec<PathBuf>,
+    /// The project's own test command, such as `npx jest`
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    compiler: CompilerArgs,
+}
+
+/// A recording in the making, and the code that it has maps for.
+struct Taping {
+    recorder: Recorder,
+    mapped: BTreeSet<String>,
+    /// Kept until the command has finished its own output.
+    warnings: Vec<String>,
+}
+
+impl Taping {
+    fn keep(&mut self, map: &SourceMap) -> Result<()> {
+        if self.mapped.insert(map.code_hash.clone()) {
+            self.recorder.add_map(map)?;
+        }
+        Ok(())
+    }
+
+    fn unmatched(&self) -> BTreeMap<[u8; 32], usize> {
+        let mut code = self.recorder.tally().code.clone();
+        code.retain(|hash, _| !self.mapped.contains(&hex::encode(hash)) && !ReplaySession::is_treasury(hash));
+        code
+    }
+}
+
+pub fn run(args: Args, json: bool) -> Result<Status> {
+    let status = record(&args, json)?;
+    if !status.success() {
+        #[cfg(unix)]
+        let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+        #[cfg(not(unix))]
+        let signal: Option<i32> = None;
+        std::process::exit(status.code().or(signal.map(|signal| 128 + signal)).unwrap_or(1));
+    }
+    Ok(Status::Success)
+}
+
+fn record(args: &Args, json: bool) -> Result<ExitStatus> {
+    let cannot_write = || format!("cannot write {}", args.out.display());
+    check_writable(&args.out).with_context(cannot_write)?;
+    let (project, scratch) = (std::env::current_dir()?, tempfile::Builder::new().prefix("stackmark-").tempdir()?);
+    let recorder = Recorder::new(&args.out, scratch.path(), &project)?;
+    let mut taping = Taping { recorder, mapped: BTreeSet::new(), warnings: Vec::new() };
+    for path in &args.with {
+        taping.keep(&args.compiler.program(path).ton()?.map)?;
+    }
+
+    let (status, compiled) = watch(args, &project, &mut taping)?;
+    let tally = taping.recorder.tally();
+    if tally.transactions + tally.get_methods == 0 {
+        let nothing = anyhow!("nothing was recorded: {}", why_nothing(tally, &project));
+        // A failure of the command itself is the greater news, and keeps its status.
+        return if status.success() { Err(nothing) } else { Ok(status).inspect(|_| eprintln!("error: {nothing}")) };
+    }
+
+    let mut wanted: BTreeSet<_> = taping.unmatched().into_keys().collect();
+    if !wanted.is_empty() {
+        let build = |path: &Path| Some(SourceMap::clone(&args.compiler.program(path).ton().ok()?.map));
+        Candidates::search()
+            .resolve(&mut wanted, compiled, build, |map| taping.keep(map))
+            .with_context(cannot_write)?;
+    }
+    if let Err(error) = taping.recorder.add_logs() {
+        taping.warnings.push(format!("cannot get the official emulator's logs: {error}"));
+    }
+    let unmatched = taping.unmatched();
+    let tally = taping.recorder.finish().with_context(cannot_write)?;
+    taping.warnings.iter().for_each(warn);
+    summarize(&args.out, &tally, taping.mapped.len(), &unmatched, json)?;
+    Ok(status)
+}
+
+/// Fails before the tests run, not after, and leaves a recording that is there as it is.
+fn check_writable(out: &Path) -> std::io::Result<()> {
+    if out.exists() {
+        return fs::File::options().append(true).open(out).map(drop);
+    }
+    let folder = std::path::absolute(out)?.with_file_name("");
+    fs::create_dir_all(&folder)?;
+    tempfile::tempfile_in(folder).map(drop)
+}
+
+/// Runs the command, recording as it goes and mapping what it compiles. Also tells whether it compiled anything.
+fn watch(args: &Args, project: &Path, taping: &mut Taping) -> Result<(ExitStatus, bool)> {
+    // Ctrl-C reaches the command too. Outliving it once lets the recording be finished.
+    static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+    ctrlc::set_handler(|| INTERRUPTED.swap(true, Ordering::Relaxed).then(|| std::process::exit(130)).unwrap_or(()))?;
+
+    let (program, arguments) = args.command.split_first().context("give a command after `--`")?;
+    let child = Command::new(program).args(arguments).envs(taping.recorder.environment()).spawn();
+    let mut child = child.with_context(|| format!("cannot run `{}`", program.display()))?;
+
+    let (ended, end) = mpsc::channel();
+    let (to_map, compilations) = mpsc::channel::<Compilation>();
+    let (mapped, maps) = mpsc::channel();
+    thread::scope(|scope| {
+        scope.spawn(move || ended.send(child.wait()));
+        scope.spawn(move || {
+            compilations.iter().try_for_each(|one| mapped.send((map_of(&one, project), one.entries)).ok())
+        });
+        let (mut seen, mut status) = (BTreeSet::new(), None);
+        let take = |taping: &mut Taping, (build, entries): (Result<stackmark_tvm_build::Build>, Vec<String>)| {
+            let (name, build) = (printable(&entries.join(", ")), build);
+            match &build {
+                Ok(build) => taping.warnings.extend(build.fallback.iter().map(|why| format!("{name}: {why}"))),
+                Err(error) => taping.warnings.push(format!("no map for {name}: {error:#}")),
+            }
+            build.map_or(Ok(()), |build| taping.keep(&build.map))
+        };
+        let status = loop {
+            if let Some(status) = status {
+                break status;
+            }
+            status = end.recv_timeout(POLL).ok().transpose()?;
+            let reported = taping.recorder.poll().with_context(|| format!("cannot write {}", args.out.display()))?;
+            for compilation in reported.into_iter().filter(|compilation| seen.insert(hash_of(compilation))) {
+                to_map.send(compilation)?;
+            }
+            maps.try_iter().try_for_each(|map| take(taping, map))?;
+        };
+        drop(to_map);
+        maps.iter().try_for_each(|map| take(taping, map))?;
+        Ok((status, !seen.is_empty()))
+    })
+}
+
+fn unsupported(tally: &Tally) -> Option<String> {
+    let (version, method) = tally.sandboxes.iter().find_map(|one| Some((&one.version, one.missing.as_ref()?)))?;
+    Some(format!("@ton/sandbox {} is not supported: its Executor has no `{method}`", printable(version)))
+}
+
+fn why_nothing(tally: &Tally, project: &Path) -> String {
+    let installed = project.ancestors().any(|folder| folder.join("node_modules/@ton/sandbox").exists());
+    let reason = match tally.lost.keys().next().cloned().or_else(|| unsupported(tally)) {
+        Some(reason) => return reason,
+        None if !tally.sandboxes.is_empty() => "the command loaded @ton/sandbox, but ran no contract in it",
+        None if tally.processes == 0 => "the command started no Node.js process, or dropped NODE_OPTIONS on the way",
+        None if installed => "the command ran no contract: it never loaded @ton/sandbox's emulator",
+        None => "@ton/sandbox is not installed here, and the command loaded none from elsewhere",
+    };
+    reason.to_owned()
+}
+
+fn summarize(out: &Path, tally: &Tally, maps: usize, unmatched: &BTreeMap<[u8; 32], usize>, json: bool) -> Result<()> {
+    unsupported(tally).into_iter().for_each(warn);
+    for (reason, times) in &tally.lost {
+        warn(format_args!("{} not recorded: {reason}", count(*times, "execution")));
+    }
+    let bytes = fs::metadata(out)?.len();
+    if json {
+        let unmatched = unmatched.iter().map(|(hash, times)| json!({ "hash": hex::encode(hash), "executions": times }));
+        let summary = json!({
+            "recording": out.to_string_lossy(),
+            "bytes": bytes,
+            "transactions": tally.transactions,
+            "get_methods": tally.get_methods,
+            "tests": tally.tests,
+            "maps": maps,
+            "mismatches": tally.mismatches,
+            "lost": tally.lost.values().sum::<usize>(),
+            "unmatched": unmatched.collect::<Vec<_>>(),
+        });
+        let mut stdout = stdout();
+        json_line(&mut stdout, &summary)?;
+        return Ok(stdout.flush()?);
+    }
+    let (transactions, get_methods) =
+        (count(tally.transactions, "transaction"), count(tally.get_methods, "get method"));
+    let (out, kilobytes) = (out.display(), bytes.div_ceil(1000));
+    eprintln!(
+        "\nRecorded {transactions} and {get_methods} of {} in {out} ({kilobytes} kB)",
+        count(tally.tests, "test")
+    );
+    match tally.mismatches {
+        0 => eprintln!("  {} with source; every replay matches the official emulator", count(maps, "contract")),
+        some => eprintln!(
+            "  {} with source; {} did not replay as in the official emulator: `stackmark run` says how",
+            count(maps, "contract"),
+            count(some, "execution")
+        ),
+    }
+    for (hash, times) in unmatched {
+        eprintln!("  no source for code {} ({}): give it with --with", hex::encode(hash), count(*times, "execution"));
+    }
+    eprintln!("Next: stackmark run|coverage|profile|debug {out}");
+    Ok(())
+}

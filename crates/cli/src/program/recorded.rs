@@ -1,0 +1,110 @@
+//! Recordings and saved transactions on the command line.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use stackmark_map::SourceMap;
+use stackmark_map::target::Session;
+use stackmark_tvm_run::recording::{Recording, ReplaySession, Selection, is_recording};
+
+use super::ProgramArgs;
+use crate::output::warn;
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Recording")]
+pub(super) struct RecordedArgs {
+    /// Further recordings, such as the other shards of a CI run
+    #[arg(value_name = "RECORDING", help_heading = None)]
+    more: Vec<PathBuf>,
+    /// Only the tests whose file or name contains this text
+    #[arg(long, value_name = "TEXT")]
+    pub test: Option<String>,
+    /// Only the execution with this number, as `stackmark run` lists it
+    #[arg(long, value_name = "NUMBER")]
+    pub execution: Option<usize>,
+    /// The source or the built artifact of code that the recording has no map for
+    #[arg(long, value_name = "PROGRAM")]
+    pub with: Vec<PathBuf>,
+}
+
+impl ProgramArgs {
+    /// Whether the file is a recording or a saved transaction, and no program.
+    pub(super) fn is_recorded(&self) -> bool {
+        ["rec", "json"].contains(&self.extension().as_str()) || is_recording(&self.program)
+    }
+}
+
+impl RecordedArgs {
+    pub fn open(&self, first: &ProgramArgs, consequences: bool) -> Result<ReplaySession> {
+        let paths: Vec<_> = std::iter::once(&first.program).chain(&self.more).collect();
+        let mut seen = BTreeSet::new();
+        if let Some(path) = paths.iter().find(|path| fs::canonicalize(path).is_ok_and(|real| !seen.insert(real))) {
+            bail!("{} is given twice, which would count its executions twice", path.display());
+        }
+        let open = |path: &&PathBuf| open(path).with_context(|| format!("cannot read {}", path.display()));
+        let recordings = paths.iter().map(open).collect::<Result<Vec<_>>>()?;
+        let total: usize = recordings.iter().map(|recording| recording.summaries.len()).sum();
+        let mut changed = BTreeSet::new();
+        for (path, recording) in paths.iter().zip(&recordings) {
+            if !recording.complete {
+                let (path, whole) = (path.display(), recording.summaries.len());
+                warn(format_args!(
+                    "{path} ends early, after {whole} whole executions: it was cut, or `record` was killed"
+                ));
+            }
+            changed.extend(recording.maps.iter().flat_map(|map| changed_sources(map, path)));
+        }
+        for path in changed {
+            warn(format_args!("{path:?} has changed since it was recorded; lines refer to the text in the recording"));
+        }
+
+        let maps =
+            self.with.iter().map(|path| Ok(first.compiler.program(path).ton()?.map)).collect::<Result<Vec<_>>>()?;
+        let selection = Selection { test: self.test.clone(), execution: self.execution, consequences };
+        let session = ReplaySession::new(recordings, maps.clone(), &selection);
+        self.warn_of_unused(&session, &maps);
+        match (session.selected().first(), self.execution, &self.test) {
+            (None, ..) if total == 0 => bail!("{} has no executions", first.program.display()),
+            (None, Some(number), _) if !(1..=total).contains(&number) => {
+                bail!("there is no execution {number}: they are numbered from 1 to {total}")
+            }
+            (None, Some(number), Some(text)) => bail!("execution {number} is not in a test that matches {text:?}"),
+            (None, _, text) => bail!("no test's file or name contains {:?}", text.as_deref().unwrap_or_default()),
+            (Some(only), ..) if session.executions().is_empty() && session.selected().len() == 1 => {
+                session.summary(only).code.with_context(|| format!("execution {} ran no code", only.number))?;
+            }
+            _ => {}
+        }
+        Ok(session)
+    }
+
+    fn warn_of_unused(&self, session: &ReplaySession, maps: &[Arc<SourceMap>]) {
+        let summaries = session.recordings().iter().flat_map(|recording| &recording.summaries);
+        let ran: BTreeSet<_> = summaries.filter_map(|summary| summary.code.ok()).collect();
+        for (path, map) in self.with.iter().zip(maps) {
+            if !ran.iter().any(|hash| hex::encode(hash) == map.code_hash) {
+                warn(format_args!("{} has hash {}, and no code with that hash ran", path.display(), map.code_hash));
+            }
+        }
+    }
+}
+
+fn open(path: &Path) -> Result<Recording> {
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) && !is_recording(path) {
+        return Ok(Recording::of_saved_transaction(&fs::read_to_string(path)?)?);
+    }
+    Ok(Recording::open(path)?)
+}
+
+/// The map's files that are here, or beside the recording, with other lines than were compiled.
+fn changed_sources<'a>(map: &'a SourceMap, recording: &'a Path) -> impl Iterator<Item = &'a str> {
+    let lines = |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    map.files.iter().filter(|file| !file.library).filter_map(move |file| {
+        let places = [PathBuf::from(&file.path), recording.with_file_name("").join(&file.path)];
+        let now = fs::read(places.iter().find(|path| path.is_file())?).ok()?;
+        (lines(&String::from_utf8_lossy(&now)) != lines(file.text.as_ref()?)).then_some(file.path.as_str())
+    })
+}

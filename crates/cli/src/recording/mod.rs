@@ -1,0 +1,33 @@
+//! What the commands need for recordings of TON test suites.
+
+pub mod assembly;
+pub mod listing;
+pub mod sources;
+pub mod symbolicate;
+
+use stackmark_map::target::{Execution, Fidelity};
+
+use crate::output::warn;
+
+/// Text from a test or a recording, without the control characters that would command a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+/// `1 test`, `2 tests`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Says so if a replay does not match the official run, and tells whether what it shows is true all the same.
+pub fn trust(execution: &Execution, fidelity: &Fidelity) -> bool {
+    let number = execution.number;
+    match fidelity {
+        Fidelity::Exact => {}
+        Fidelity::Logged(why) => {
+            warn(format_args!("execution {number} replays otherwise ({why}); following the official log"))
+        }
+        Fidelity::Diverged(why) => warn(format_args!("execution {number} cannot be replayed: {why}")),
+    }
+    !matches!(fidelity, Fidelity::Diverged(_))
+}

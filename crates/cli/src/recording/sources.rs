@@ -1,0 +1,150 @@
+//! Maps for the code that a test suite ran: from its own calls of the compiler, or else from a search of the project.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use stackmark_map::SourceMap;
+use stackmark_tvm_asm::read_boc;
+use stackmark_tvm_build::Build;
+use stackmark_tvm_build::compiler::{self, Choice, Options, PathMapping};
+use stackmark_tvm_run::recording::{Compilation, CompiledSource};
+
+/// The hash of what a compilation gave.
+pub fn hash_of(compilation: &Compilation) -> Option<[u8; 32]> {
+    Some(read_boc(compilation.code.as_bytes()).ok()?.repr_hash().0)
+}
+
+/// Compiles again with marks, and accepts the result only if it is the same code.
+pub fn map_of(compilation: &Compilation, project: &Path) -> Result<Build> {
+    let entry = compilation.sources.iter().find(|source| compilation.entries.contains(&source.name));
+    let entry = entry.context("the compiler did not read its entry file")?;
+    let options = |locate: &dyn Fn(&str) -> PathBuf| Options {
+        compiler: Choice::Folder(compilation.package.clone()),
+        path_mappings: (compilation.path_mappings.iter().flatten())
+            .map(|(alias, folder)| PathMapping { alias: alias.clone(), folder: locate(folder) })
+            .collect(),
+        optimization_level: compilation.optimization_level.unwrap_or(Options::default().optimization_level),
+        ..Options::default()
+    };
+    let same_code = |build: &Build| Some(build.code.repr_hash().0) == hash_of(compilation);
+
+    if let Some(root) = root_on_disk(entry).filter(|_| compilation.sources.iter().all(is_unchanged)) {
+        // The compiler can put a file's name into the code, so keep the suite's spelling where it works from here.
+        let locate = |name: &str| if root == project { name.into() } else { root.join(name) };
+        if let Ok(compiled) = compiler::compile(&locate(&entry.name), &options(&locate)) {
+            let build = Build::from_compiled(compiled, project)?;
+            if same_code(&build) {
+                return Ok(build);
+            }
+        }
+    }
+
+    // The sources were made up by the test, or have changed since: compile a copy of what the compiler got.
+    let copy = tempfile::tempdir()?;
+    let ups = |source: &CompiledSource| {
+        Path::new(&source.name).components().filter(|part| *part == Component::ParentDir).count()
+    };
+    let mut base = copy.path().to_owned();
+    base.extend(std::iter::repeat_n("up", compilation.sources.iter().map(ups).max().unwrap_or(0)));
+    let locate = |name: &str| {
+        let name = Path::new(name).strip_prefix(project).unwrap_or(name.as_ref());
+        base.join(
+            name.components()
+                .filter(|part| !matches!(part, Component::RootDir | Component::Prefix(_)))
+                .collect::<PathBuf>(),
+        )
+    };
+    fs::create_dir_all(&base)?;
+    for source in &compilation.sources {
+        let path = locate(&source.name);
+        fs::create_dir_all(path.parent().unwrap_or(&base))?;
+        fs::write(path, &source.text)?;
+    }
+    let options = Options { cache_folder: Some(copy.path().join(".cache")), ..options(&locate) };
+    let build = Build::from_compiled(compiler::compile(&locate(&entry.name), &options)?, &base)?;
+    if !same_code(&build) {
+        bail!("compiled again from the same text, it gives other code");
+    }
+    Ok(build)
+}
+
+/// The folder that the compiler's names are relative to.
+fn root_on_disk(source: &CompiledSource) -> Option<PathBuf> {
+    let (path, name) = (source.path.as_ref()?, Path::new(&source.name));
+    let depth = if name.is_absolute() { 1 } else { name.components().count() };
+    path.ancestors().nth(depth).filter(|_| path.ends_with(name) || name.starts_with("..")).map(Path::to_owned)
+}
+
+fn is_unchanged(source: &CompiledSource) -> bool {
+    source
+        .path
+        .as_ref()
+        .and_then(|path| fs::read(path).ok())
+        .is_some_and(|now| String::from_utf8_lossy(&now) == source.text)
+}
+
+/// What a project has that may be the source of some code.
+#[derive(Default)]
+pub struct Candidates {
+    /// Maps that `stackmark build` wrote.
+    maps: Vec<PathBuf>,
+    /// Sources that handle messages.
+    contracts: Vec<PathBuf>,
+    /// The hashes of what Blueprint has built.
+    built: BTreeSet<[u8; 32]>,
+}
+
+impl Candidates {
+    /// Looks through the current folder, but not into packages or hidden folders.
+    pub fn search() -> Self {
+        let is_own = |name: &str| name == "." || !name.starts_with('.') && name != "node_modules" && name != "target";
+        let walk = walkdir::WalkDir::new(".").sort_by_file_name().into_iter();
+        let mut found = Self::default();
+        for file in walk.filter_entry(|entry| is_own(&entry.file_name().to_string_lossy())).flatten() {
+            let path = file.path().strip_prefix(".").unwrap_or(file.path()).to_owned();
+            let name = file.file_name().to_string_lossy();
+            let contents = || fs::read(&path).unwrap_or_default();
+            if name.ends_with(".map.json") {
+                found.maps.push(path);
+            } else if name.ends_with(".compiled.json") {
+                found.built.extend(read_boc(&contents()).map(|code| code.repr_hash().0));
+            } else if name.ends_with(".tolk") && has_entry_point(&String::from_utf8_lossy(&contents())) {
+                found.contracts.push(path);
+            }
+        }
+        found
+    }
+
+    /// Hands `keep` a map for each hash of `wanted` that it finds one for, and takes that hash out.
+    ///
+    /// Compiling takes seconds. A suite that `compiled` its own contracts gets the rest of its code from elsewhere, so
+    /// then sources are tried only if the project has built some of the wanted code.
+    pub fn resolve(
+        &self,
+        wanted: &mut BTreeSet<[u8; 32]>,
+        compiled: bool,
+        mut build: impl FnMut(&Path) -> Option<SourceMap>,
+        mut keep: impl FnMut(&SourceMap) -> Result<()>,
+    ) -> Result<()> {
+        let read = |path: &PathBuf| SourceMap::from_json(&fs::read_to_string(path).ok()?).ok();
+        let (mut maps, mut contracts) = (self.maps.iter().filter_map(read), self.contracts.iter());
+        while !wanted.is_empty() {
+            let worthwhile = !compiled || !self.built.is_disjoint(wanted);
+            let next = maps.next().or_else(|| contracts.by_ref().filter(|_| worthwhile).find_map(|path| build(path)));
+            let Some(map) = next else { break };
+            if hex::FromHex::from_hex(&map.code_hash).is_ok_and(|hash: [u8; 32]| wanted.remove(&hash)) {
+                keep(&map)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn has_entry_point(source: &str) -> bool {
+    let functions = source.split("fun ").skip(1).map(|rest| rest.split('(').next().unwrap_or_default().trim());
+    functions
+        .into_iter()
+        .any(|name| ["onInternalMessage", "onExternalMessage", "onRunTickTock", "main"].contains(&name))
+}

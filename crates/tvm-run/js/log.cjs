@@ -1,0 +1,50 @@
+// Runs executions again in the sandbox that first ran them, for the fullest log that its emulator can write.
+// Standard input has a JSON request on each line; standard output gets each one's log, as a JSON string on a line.
+"use strict";
+
+const fs = require("node:fs");
+const readline = require("node:readline");
+
+const WHOLE_CELLS = 5;
+
+/**
+ * @typedef {object} Request
+ * @property {string} executor the sandbox's module
+ * @property {string} config
+ * @property {object} parameters
+ * @property {string} [stack] the arguments of a get method
+ * @property {string | null} [libraries]
+ * @property {string} [account]
+ * @property {string} [message]
+ */
+
+/**
+ * @param {any} executor
+ * @param {Request} request
+ * @returns {string}
+ */
+function log(executor, { config, parameters, stack, libraries, account, message }) {
+  if (stack !== undefined) {
+    const verbose = JSON.stringify({ ...parameters, verbosity: WHOLE_CELLS });
+    return JSON.parse(executor.extractString(executor.invoke("_run_get_method", [verbose, stack, config]))).output.vm_log;
+  }
+  const emulator = executor.getEmulatorPointer(config, WHOLE_CELLS);
+  const { result } = executor.runCommon([emulator, libraries ?? 0, account, message, JSON.stringify(parameters)]);
+  return result.vmLog ?? result.vmResults?.vmLog;
+}
+
+async function main() {
+  const executors = new Map();
+  for await (const line of readline.createInterface({ input: fs.createReadStream("", { fd: 0 }) })) {
+    /** @type {Request} */
+    const request = JSON.parse(line);
+    if (!executors.has(request.executor)) executors.set(request.executor, await require(request.executor).Executor.create());
+    const reply = `${JSON.stringify(log(executors.get(request.executor), request) ?? "")}\n`;
+    await new Promise((written) => process.stdout.write(reply, written));
+  }
+}
+
+main().catch((error) => {
+  console.error(error instanceof Error ? error.message : error);
+  process.exit(1);
+});

@@ -1,0 +1,54 @@
+//! Recordings of what a test suite executed: making them, reading them, and replaying them as a session.
+
+mod cells;
+mod format;
+mod hook;
+mod logs;
+mod reader;
+mod recorder;
+mod saved;
+mod session;
+mod summary;
+mod writer;
+
+use std::io;
+
+pub use format::{FORMAT_VERSION, Test, is_recording};
+pub use hook::{Compilation, CompiledSource, Sandbox};
+pub use reader::Recording;
+pub use recorder::{Recorder, Tally};
+pub use session::{Recorded, ReplaySession, Selection};
+pub use summary::{Cause, Kind, Summary};
+
+use crate::replay::CaseError;
+
+/// Why a recording cannot be made or read.
+#[derive(Debug, thiserror::Error)]
+pub enum RecordingError {
+    /// The file cannot be read or written.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The file is something else.
+    #[error("it is not a recording: `stackmark record` makes those")]
+    Foreign,
+    /// The file is of a later format.
+    #[error("it has format version {0}, and this Stackmark reads version {FORMAT_VERSION}: upgrade, or record again")]
+    Version(u32),
+    /// The file's contents were changed.
+    #[error("the recording is damaged in the block at byte {offset}: {problem}")]
+    Damaged {
+        /// Where the block starts.
+        offset: u64,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A saved transaction lacks something, or has it in a wrong form.
+    #[error("it is not a valid saved transaction: {0}")]
+    Saved(String),
+    /// The sandbox handed its emulator something that we do not understand.
+    #[error("the sandbox's emulator was called in an unknown way: {0}")]
+    Hook(String),
+    /// An execution's inputs make no sense.
+    #[error(transparent)]
+    Case(#[from] CaseError),
+}

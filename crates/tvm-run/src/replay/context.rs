@@ -1,0 +1,131 @@
+//! What transactions and get methods share: libraries, the parameters in c7, and stacks.
+
+use std::cmp::Ordering;
+
+use tycho_types::cell::{Cell, CellSlice, HashBytes};
+use tycho_types::dict::{Dict, RawDict};
+use tycho_types::error::Error;
+use tycho_types::models::{CurrencyCollection, StdAddr};
+use tycho_vm::{RcStackValue, Stack};
+
+use super::{Case, CaseError, GetCall, malformed};
+use crate::entry::Held;
+use crate::{Config, Contract, Entry, GasLimits, Invocation, Libraries};
+
+const PRECOMPILED_CONTRACTS: i32 = 45;
+
+/// The places among the parameters that a replay fills.
+#[derive(Clone, Copy)]
+pub(super) enum Parameter {
+    BlockTime = 4,
+    LogicalTime = 5,
+    Balance = 7,
+    IncomingValue = 11,
+    StorageFees = 12,
+    PreviousBlocks = 13,
+    DuePayment = 15,
+    PrecompiledGas = 16,
+    Message = 17,
+}
+
+impl Case {
+    pub(super) fn config_parameter(&self, index: i32) -> Result<Option<Cell>, Error> {
+        Dict::<i32, Cell>::from_raw(Some(self.config.clone())).get(index)
+    }
+
+    /// The fixed gas that the configuration sets for this code, if it does.
+    pub(super) fn precompiled_gas(&self, code: &Cell) -> Result<Option<u64>, CaseError> {
+        let look_up = || {
+            let Some(parameter) = self.config_parameter(PRECOMPILED_CONTRACTS)? else { return Ok(None) };
+            let (_tag, contracts) = parameter.parse::<(u8, Dict<HashBytes, (u8, u64)>)>()?;
+            Ok(contracts.get(code.repr_hash())?.map(|(_tag, gas)| gas))
+        };
+        look_up().map_err(malformed("configuration"))
+    }
+
+    /// A run of `code` at `address`, with an empty stack, and with the parameters of a get method but for `own`.
+    pub(super) fn invocation(
+        &self,
+        (code, data): (Cell, Cell),
+        address: StdAddr,
+        seed: HashBytes,
+        own_libraries: &[Option<Cell>],
+        own: impl IntoIterator<Item = (Parameter, Entry)>,
+    ) -> Result<Invocation, CaseError> {
+        let dictionaries = own_libraries.iter().chain([&self.libraries]).map(|root| RawDict::<256>::from(root.clone()));
+        let mut contract = Contract {
+            code,
+            data,
+            libraries: Libraries::default(),
+            address,
+            balance: 0,
+            now: self.now,
+            logical_time: 0,
+            random_seed: seed,
+            config: self.config(),
+            gas_limit: None,
+            ignore_signatures: false,
+        };
+        for dictionary in dictionaries {
+            for library in dictionary.values() {
+                let root = library.and_then(|mut library| library.load_reference_cloned());
+                contract.libraries.insert(root.map_err(malformed("dictionary of libraries"))?);
+            }
+        }
+
+        let blocks = self.previous_blocks.as_deref().map(Stack::load_stack_value_from_cell).transpose();
+        let blocks = blocks.map_err(malformed("list of previous blocks"))?.map_or_else(Entry::null, Entry::from);
+        let precompiled = self.precompiled_gas(&contract.code)?.map_or_else(Entry::null, Entry::integer);
+        let common = [(Parameter::PreviousBlocks, blocks), (Parameter::PrecompiledGas, precompiled)];
+
+        let invocation = contract.get_method(0, Vec::new())?;
+        let mut parameters = invocation.context.first().and_then(Entry::items).unwrap_or_default();
+        for (parameter, value) in common.into_iter().chain(own) {
+            parameters[parameter as usize] = value;
+        }
+        Ok(Invocation { stack: Vec::new(), context: vec![Entry::tuple(parameters)], ..invocation })
+    }
+
+    pub(super) fn config(&self) -> Config {
+        Config::new(self.config.clone())
+    }
+
+    /// `gas_used` is the official figure. `ACCEPT` lifts a get method's limit, and a replay gone astray must still end.
+    pub(super) fn get_method(&self, get: &GetCall, gas_used: u64) -> Result<Invocation, CaseError> {
+        let balance = Entry::tuple([Entry::integer(get.balance), Entry::maybe_cell(get.extra_currencies.clone())]);
+        let address = StdAddr::new(get.address.0, HashBytes(get.address.1));
+        let state = (get.code.clone(), get.data.clone());
+        let invocation = self.invocation(state, address, HashBytes(self.seed), &[], [(Parameter::Balance, balance)])?;
+        let mut stack = stack_in(&get.stack).map_err(malformed("stack of arguments"))?;
+        stack.push(Entry::integer(get.method_id));
+        let gas = GasLimits { limit: get.gas_limit, max: get.gas_limit.max(gas_used), credit: 0 };
+        Ok(Invocation { stack, gas, ..invocation })
+    }
+}
+
+pub(super) fn stack_in(cell: &Cell) -> Result<Vec<Entry>, Error> {
+    Ok(cell.parse::<Stack>()?.items.into_iter().map(Entry::from).collect())
+}
+
+pub(super) fn currencies(value: &CurrencyCollection) -> Entry {
+    Entry::tuple([Entry::integer(value.tokens.into_inner()), other_currencies(value)])
+}
+
+pub(super) fn other_currencies(value: &CurrencyCollection) -> Entry {
+    Entry::maybe_cell(value.other.as_dict().root().clone())
+}
+
+/// Whether two values are equal. Continuations are taken to be: nothing official shows one whole.
+pub(super) fn same(a: &RcStackValue, b: &RcStackValue) -> bool {
+    let same_contents =
+        |a: CellSlice, b: CellSlice| a.lex_cmp(&b).is_ok_and(Ordering::is_eq) && a.references().eq(b.references());
+    match (Held::by(a), Held::by(b)) {
+        (Held::Null, Held::Null) | (Held::NaN, Held::NaN) | (Held::Continuation, Held::Continuation) => true,
+        (Held::Integer(a), Held::Integer(b)) => a == b,
+        (Held::Cell(a), Held::Cell(b)) => a == b,
+        (Held::Slice(a), Held::Slice(b)) => same_contents(a.apply(), b.apply()),
+        (Held::Builder(a), Held::Builder(b)) => same_contents(a.as_full_slice(), b.as_full_slice()),
+        (Held::Tuple(a), Held::Tuple(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
+        _ => false,
+    }
+}

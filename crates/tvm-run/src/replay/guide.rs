@@ -1,0 +1,221 @@
+//! A replay that follows the official emulator's log where it would go another way by itself.
+//!
+//! After each step the engine has the log's stack, gas and exception, and is at the log's address; if that cannot be
+//! had, the guide gives up. The engine still supplies what no log has: continuations and control registers.
+
+use tycho_types::boc::Boc;
+use tycho_types::cell::{Cell, HashBytes};
+use tycho_vm::{GasConsumer, GasParams, SafeRc, Stack};
+
+use super::context::same;
+use super::{LoggedStep, Replay, parse_log};
+use crate::{Engine, Entry, GasLimits, Invocation, OUT_OF_GAS, Outcome, Step};
+
+/// Tuples nest no deeper than this in a log that is followed.
+const MAX_NESTING: usize = 256;
+
+/// The steps of an official run.
+pub(crate) struct Guide {
+    steps: Vec<Guidance>,
+    exit_code: i32,
+    gas_limit: u64,
+}
+
+struct Guidance {
+    /// Before the step.
+    stack: String,
+    address: Option<(HashBytes, u16)>,
+    raised: Option<i32>,
+    /// Consumed by the end of the step, if the log tells.
+    gas: Option<u64>,
+}
+
+/// A step that was taken.
+pub(crate) struct Taken {
+    pub step: Step,
+    /// Consumed so far.
+    pub gas: u64,
+    /// Whether the engine had to be put right, so that the step would not go the same way again.
+    pub corrected: bool,
+}
+
+impl Guide {
+    /// A guide from the fullest kind of log, if following it ends as the official run did. Otherwise, why not.
+    pub fn new(log: &str, replay: &Replay, invocation: &Invocation) -> Result<Self, String> {
+        let verdict = replay.verdict.ok_or("there is no official outcome")?;
+        let logged = parse_log(log);
+        let counted = logged.iter().map(|step| 1 + u64::from(step.raised.is_some())).sum::<u64>();
+        if !log.starts_with("stack:") || verdict.steps.is_some_and(|steps| counted + 1 < steps) {
+            return Err("the official log is cut: the emulator keeps only its last 32 MiB".into());
+        }
+        let mut gas_limit = invocation.gas.limit;
+        let mut base = gas_limit.saturating_add(invocation.gas.credit);
+        let guidance = |step: &LoggedStep| {
+            if let Some(limit) = step.new_gas_limit {
+                (base, gas_limit) = (limit.max(0) as u64, limit.max(0) as u64);
+            }
+            let gas = step.gas_remaining.and_then(|remaining| base.checked_sub_signed(remaining));
+            Guidance { stack: step.stack.unwrap_or("").to_owned(), address: step.address, raised: step.raised, gas }
+        };
+        let mut steps: Vec<_> = logged.iter().map(guidance).collect();
+        if let Some(last) = steps.last_mut() {
+            last.gas = last.gas.or(verdict.gas);
+        }
+        let guide = Self { steps, exit_code: verdict.exit_code, gas_limit };
+        match replay.difference(&guide.follow(invocation)?) {
+            None => Ok(guide),
+            Some(difference) => Err(format!("even with the official log: {difference}")),
+        }
+    }
+
+    fn follow(&self, invocation: &Invocation) -> Result<Outcome, String> {
+        let mut engine = self.engine(invocation, invocation.root().clone());
+        let lost = |index| format!("the official log cannot be followed past step {index}");
+        let mut gas = 0;
+        for index in 0..self.steps.len() {
+            gas = self.step(index, gas, &mut engine).ok_or_else(|| lost(index))?.gas;
+        }
+        let raised = self.steps.iter().filter(|step| step.raised.is_some()).count();
+        let steps = (self.steps.len() + raised + usize::from(self.exit_code == OUT_OF_GAS)) as u64;
+        Ok(Outcome { gas, steps, ..engine.outcome().ok_or_else(|| lost(self.steps.len()))? })
+    }
+
+    /// An engine for `root`, with the log's first stack. Only the log says when its gas runs out.
+    pub fn engine(&self, invocation: &Invocation, root: Cell) -> Engine {
+        const AMPLE: u64 = 1 << 60;
+        let gas = GasLimits { limit: AMPLE, max: AMPLE, ..invocation.gas };
+        let mut engine = Engine::with_root(&Invocation { gas, ..invocation.clone() }, root);
+        if let Some(first) = self.steps.first() {
+            adopt_stack(&first.stack, &mut engine);
+        }
+        engine
+    }
+
+    /// Takes the step that has `index` steps and `gas` behind it.
+    pub fn step(&self, index: usize, gas: u64, engine: &mut Engine) -> Option<Taken> {
+        let (this, next) = (self.steps.get(index)?, self.steps.get(index + 1));
+        let vm = &engine.vm;
+        let (before, steps, meter) = ((vm.code.clone(), vm.stack.clone(), vm.cr.clone()), vm.steps, engine.gas());
+        let committed = vm.committed_state.as_ref().map(|state| (state.c4.clone(), state.c5.clone()));
+        let mut step = engine.step()?;
+        let starved = next.is_none() && self.exit_code == OUT_OF_GAS;
+        // An exception that TVM raises counts as a step of its own; one that the code throws does not.
+        let raised = step.exception.filter(|_| engine.vm.steps == steps + 2);
+
+        let mut corrected = raised != this.raised || starved;
+        if corrected {
+            let vm = &mut engine.vm;
+            ((vm.code, vm.stack, vm.cr), engine.exit_code, step.exception) = (before, None, this.raised);
+            vm.committed_state = committed.map(|(c4, c5)| tycho_vm::CommittedState { c4, c5 });
+            if let Some(code) = this.raised {
+                let flow = vm.throw_exception_with_arg(code, Stack::make_zero()).ok()?;
+                engine.exit_code = (flow != 0).then_some(!flow);
+            } else if let Some(next) = next {
+                let range = vm.code.range_mut();
+                let length = next.address.map_or(Some(range.size_bits()), |to| to.1.checked_sub(range.offset_bits()));
+                range.skip_first(length?, 0).ok()?;
+            }
+        }
+        let gas = this.gas.unwrap_or(gas + engine.gas().saturating_sub(meter)).max(gas);
+        if let Some(next) = next {
+            corrected |= adopt_stack(&next.stack, engine)?;
+            let code = &engine.vm.code;
+            let address =
+                (!code.range().is_data_empty()).then(|| (*code.cell().repr_hash(), code.range().offset_bits()));
+            return (engine.exit_code.is_none() && address == next.address).then_some(Taken { step, gas, corrected });
+        }
+        if starved {
+            engine.exit_code = Some(OUT_OF_GAS);
+            engine.vm.stack = SafeRc::new(Stack::with_items(vec![Entry::integer(gas).into()]));
+        }
+        let (limit, credit) = (self.gas_limit, engine.vm.gas.credit());
+        let parameters = GasParams { max: limit, limit, credit, price: 1 };
+        engine.vm.gas = GasConsumer::with_libraries(parameters, engine.vm.gas.libraries());
+        engine.exit_code.map(|_| Taken { step, gas, corrected: true })
+    }
+}
+
+/// Makes the engine's stack the one that `text` shows, and tells whether it was another.
+fn adopt_stack(text: &str, engine: &mut Engine) -> Option<bool> {
+    let mut reader = StackReader { rest: text.strip_prefix('[')?, changed: false };
+    let stack = reader.items(']', &engine.stack(), 0)?;
+    if reader.changed {
+        engine.vm.stack = SafeRc::new(stack.into_iter().map(Into::into).collect());
+    }
+    Some(reader.changed)
+}
+
+/// Reads a logged stack beside the engine's own, which supplies what the log only hints at.
+struct StackReader<'a> {
+    rest: &'a str,
+    changed: bool,
+}
+
+impl StackReader<'_> {
+    fn take(&mut self, token: char) -> bool {
+        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn items(&mut self, end: char, own: &[Entry], nesting: usize) -> Option<Vec<Entry>> {
+        let mut items = Vec::new();
+        while !self.take(end) {
+            items.push(self.entry(own.get(items.len()), nesting + 1)?);
+        }
+        self.changed |= items.len() != own.len();
+        Some(items)
+    }
+
+    fn entry(&mut self, own: Option<&Entry>, nesting: usize) -> Option<Entry> {
+        if nesting > MAX_NESTING {
+            return None;
+        }
+        if self.take('[') {
+            let own = own.and_then(Entry::items);
+            self.changed |= own.is_none();
+            return self.items(']', &own.unwrap_or_default(), nesting).map(Entry::tuple);
+        }
+        let logged = if self.take('(') {
+            let pairs = std::iter::successors(own.and_then(Entry::items), |pair| pair.get(1)?.items());
+            let items =
+                self.items(')', &pairs.filter_map(|pair| pair.first().cloned()).collect::<Vec<_>>(), nesting)?;
+            items.into_iter().rfold(Entry::null(), |tail, head| Entry::tuple([head, tail]))
+        } else {
+            self.atom(own)?
+        };
+        match own.filter(|own| same(&own.0, &logged.0)) {
+            Some(own) => Some(own.clone()),
+            None => {
+                self.changed = true;
+                Some(logged)
+            }
+        }
+    }
+
+    fn atom(&mut self, own: Option<&Entry>) -> Option<Entry> {
+        let mut depth = 0_usize;
+        let text = self.rest.trim_start();
+        let length = text.find(|c| {
+            depth = (depth + usize::from(c == '{')).saturating_sub(usize::from(c == '}'));
+            depth == 0 && matches!(c, ' ' | ']' | ')')
+        })?;
+        let (atom, rest) = text.split_at(length);
+        self.rest = rest;
+        let Some((kind, inside)) = atom.strip_suffix('}').and_then(|atom| atom.split_once('{')) else {
+            return if atom == "NaN" {
+                Some(Entry::nan())
+            } else {
+                atom.parse::<num_bigint::BigInt>().ok().map(Entry::integer)
+            };
+        };
+        let has_hash = |cell: &Cell| inside.parse().is_ok_and(|hash: HashBytes| hash == *cell.repr_hash());
+        match (kind, Boc::decode_hex(inside)) {
+            ("C", Ok(cell)) => Some(Entry::cell(cell)),
+            ("CS", Ok(cell)) => Some(Entry::slice(cell)),
+            ("BC", Ok(cell)) => Entry::builder_of(&cell).ok(),
+            // In the tail of a list, the log abbreviates.
+            ("C", Err(_)) => own.filter(|own| own.as_cell().is_some_and(has_hash)).cloned(),
+            ("Cont", _) => own.filter(|own| own.0.as_cont().is_some()).cloned(),
+            _ => own.cloned(),
+        }
+    }
+}
