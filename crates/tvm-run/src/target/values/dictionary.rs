@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use tycho_types::cell::{Cell, CellBuilder, CellSlice, DynCell, HashBytes};
+use tycho_types::cell::{Cell, CellBuilder, CellFamily, CellSlice, DynCell, HashBytes};
 
 /// The most entries that a dictionary may have. Only one whose subtrees are shared can pass it.
 const MAX_ENTRIES: u32 = i32::MAX as u32;
@@ -59,8 +59,7 @@ impl Dictionary {
     }
 
     pub(super) fn get(&self, key: CellSlice<'_>) -> Option<CellSlice<'_>> {
-        let context = <Cell as tycho_types::cell::CellFamily>::empty_context();
-        tycho_types::dict::dict_get(Some(&self.root), self.key_bits, key, context).ok()?
+        tycho_types::dict::dict_get(Some(&self.root), self.key_bits, key, Cell::empty_context()).ok()?
     }
 
     fn nth(&self, mut index: usize, sizes: &Sizes) -> Option<(CellBuilder, CellSlice<'_>)> {

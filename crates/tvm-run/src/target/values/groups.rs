@@ -5,7 +5,7 @@ use stackmark_map::target::{Group, Value};
 use tycho_types::cell::Cell;
 
 use super::ROOM;
-use super::item::{Item, Node, numbered};
+use super::item::{Item, Node, RAW_CELL, listed, numbered};
 use super::messages::{Direction, actions, message, one_of};
 use super::unpack::contents;
 use crate::{Entry, Invocation, TvmMachine};
@@ -33,7 +33,11 @@ pub(super) fn value(machine: &TvmMachine, name: &str) -> Option<Value<Node>> {
     let viewer = machine.viewer();
     let tables = viewer.tables;
     let register = |number| machine.register(number)?.as_cell().cloned();
-    let raw = |cell| Item::Untyped(Entry::cell(cell), Live);
+    // A front end lists a group's children in its place, so one of them must show the data.
+    let raw = |cell| {
+        let whole = Item::Untyped(Entry::cell(cell), Live);
+        Item::Ready(Value { children: listed(vec![(RAW_CELL.into(), whole.clone())]), ..viewer.value(&whole, ROOM) })
+    };
     let item = match all(machine).into_iter().find(|group| group.name == name)? {
         STORAGE => {
             let cell = register(4)?;

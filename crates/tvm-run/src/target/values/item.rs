@@ -15,6 +15,9 @@ use super::unpack::{slice_entry, unpack};
 use super::{ROOM, untyped};
 use crate::Entry;
 
+/// The name of the child that shows, raw, the cell that a value was read from.
+pub(super) const RAW_CELL: &str = "$cell";
+
 /// The way to a value's children.
 #[derive(Clone)]
 pub struct Node(pub(super) Children);

@@ -5,13 +5,13 @@ use std::ops::Range;
 use num_bigint::BigInt;
 use stackmark_map::target::State;
 use stackmark_map::{TypeId, TypeKind};
-use tycho_types::cell::{Cell, CellBuilder, CellSlice};
+use tycho_types::cell::{Cell, CellBuilder, CellFamily, CellSlice, Store};
 
 use super::dictionary::Dictionary;
 use super::item::{Children, Item, Node, Viewer};
 use super::typed::Shown;
 use super::unpack::fixed_bits;
-use crate::parse_argument;
+use crate::parse_address;
 
 /// More than the text of any key: a name that was cut could stand for two.
 const KEY_ROOM: usize = 1 << 16;
@@ -56,8 +56,9 @@ impl TypedMap {
                 key.store_bigint(&number, self.dictionary.key_bits(), signed).ok()?;
                 self.dictionary.get(key.as_full_slice())?
             }
-            TypeKind::Address { .. } | TypeKind::Bits { .. } => {
-                self.dictionary.get(parse_argument(name).ok()?.as_slice()?)?
+            TypeKind::Address { .. } => {
+                parse_address(name).ok()?.store_into(&mut key, Cell::empty_context()).ok()?;
+                self.dictionary.get(key.as_full_slice())?
             }
             _ => {
                 let mut entries = self.dictionary.page(0..SEARCHED, viewer.sizes);

@@ -4,7 +4,7 @@ use stackmark_map::target::State::Live;
 use stackmark_map::{Tables, TypeId};
 use tycho_types::cell::{Cell, CellSlice};
 
-use super::item::Item;
+use super::item::{Item, RAW_CELL};
 use super::unpack::{contents, load_address, load_coins, load_maybe_reference, opcode, slice_entry, unpack};
 use crate::Entry;
 use crate::target::scalars;
@@ -67,7 +67,7 @@ pub(super) fn message(tables: &Tables, cell: &Cell, direction: Direction) -> Opt
         Some(typed) => typed,
         None => Item::Untyped(slice_entry(body)?, Live),
     };
-    let last = state_init.map(|it| ("stateInit", it)).into_iter().chain([("$cell", raw(Some(cell.clone())))]);
+    let last = state_init.map(|it| ("stateInit", it)).into_iter().chain([(RAW_CELL, raw(Some(cell.clone())))]);
     Some(Item::record(name, [("body", body)].into_iter().chain(header).chain(last)))
 }
 

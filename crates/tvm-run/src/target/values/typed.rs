@@ -7,7 +7,7 @@ use stackmark_map::target::{State, Value};
 use stackmark_map::{Field, Type, TypeId, TypeKind};
 use tycho_types::cell::Cell;
 
-use super::item::{Children, Item, Node, Slot, Viewer, listed, numbered};
+use super::item::{Children, Item, Node, RAW_CELL, Slot, Viewer, listed, numbered};
 use super::line::Line;
 use super::maps::TypedMap;
 use super::unpack::{contents, unpack};
@@ -158,9 +158,6 @@ impl Decoder<'_> {
         Some(Shown { state: state?, text, children: listed(items) })
     }
 }
-
-/// The name of the child that shows a typed cell raw. No field can have it.
-const RAW_CELL: &str = "$cell";
 
 /// A string too long for its line has its pieces for children.
 fn string(cell: &Cell, state: State, room: usize) -> Option<Shown> {

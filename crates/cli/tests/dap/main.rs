@@ -1,0 +1,68 @@
+//! `stackmark dap` under Microsoft's test client, and the VS Code extension. The tests are the scripts beside this file.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use stackmark_testbed::{install_once, node, node_packages, workspace_root};
+
+/// The protocol's JSON Schema, derived from the declarations that Microsoft generates from it.
+static SCHEMA: LazyLock<PathBuf> = LazyLock::new(|| {
+    let recipe = fs::read_to_string(node_packages().join("@vscode/debugprotocol/package.json")).unwrap();
+    let recipe = recipe + include_str!("schema.cjs");
+    let write = |folder: &Path| succeed(node().arg(beside("schema.cjs")).arg(folder.join("schema.json")));
+    install_once("dap-schema", &recipe, write).join("schema.json")
+});
+
+fn beside(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/dap").join(name)
+}
+
+fn succeed(command: &mut Command) {
+    let output = command.output().unwrap();
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success(), "{stdout}{stderr}");
+}
+
+fn script(name: &str) -> Command {
+    let mut command = node();
+    command.arg("--test-reporter=spec").arg(beside(name));
+    command.env("STACKMARK", env!("CARGO_BIN_EXE_stackmark")).env("DAP_SCHEMA", &*SCHEMA);
+    command.env("STACKMARK_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    command
+}
+
+#[test]
+fn sessions() {
+    succeed(&mut script("sessions.cjs"));
+}
+
+#[test]
+fn sources() {
+    succeed(&mut script("sources.cjs"));
+}
+
+#[test]
+fn recordings() {
+    succeed(&mut script("recordings.cjs"));
+}
+
+#[test]
+fn bad_input() {
+    succeed(&mut script("bad-input.cjs"));
+}
+
+#[test]
+fn extension() {
+    let extension = workspace_root().join("editors/vscode");
+    let lock = fs::read_to_string(extension.join("package-lock.json")).unwrap();
+    let packager = install_once("vsce", &lock, |folder| {
+        for name in ["package.json", "package-lock.json"] {
+            fs::copy(extension.join(name), folder.join(name)).unwrap();
+        }
+        let npm = if cfg!(windows) { "npm.cmd" } else { "npm" };
+        succeed(Command::new(npm).args(["ci", "--ignore-scripts"]).current_dir(folder));
+    });
+    succeed(script("extension.cjs").env("EXTENSION", extension).env("PACKAGER", packager.join("node_modules")));
+}

@@ -1,0 +1,50 @@
+// Sessions on a recording: a chain of three messages, and then one more.
+'use strict';
+
+const assert = require('node:assert/strict');
+const { execFileSync } = require('node:child_process');
+const path = require('node:path');
+const { test } = require('node:test');
+const { COMPILER, Client, STACKMARK, program, temporaryFolder } = require('./client.cjs');
+
+const { file, line } = program('relay.tolk');
+
+test('a recording', async (t) => {
+  const cwd = temporaryFolder(t);
+  execFileSync(STACKMARK, ['build', file, '--out', cwd, ...COMPILER]);
+  const suite = [process.execPath, path.join(__dirname, 'relay.cjs'), 'relay.boc'];
+  execFileSync(STACKMARK, ['record', '--out', 'relay.rec', '--', ...suite], { cwd });
+  const launch = { cwd, recording: 'relay.rec', program: file };
+  /** @param {Client} client */
+  const number = async (client) => (await client.threadsRequest()).body.threads[0].name.split(' ')[0];
+
+  await t.test('a breakpoint is hit in every execution, both ways', async (t) => {
+    const client = new Client(t);
+    await client.open(launch);
+    await client.breakAt(file, { line: line('more') });
+    const seen = [];
+    for (const command of ['configurationDone', 'continue', 'continue', 'continue', 'reverseContinue']) {
+      assert.equal((await client.move(command)).frames[0].source.path, file);
+      seen.push([await number(client), await client.value('hop.left'), await client.value('$storage.hops')].join());
+    }
+    assert.deepEqual(seen, ['#1,2,1', '#2,1,2', '#3,0,3', '#4,0,4', '#3,0,3']);
+  });
+
+  await t.test('a message is followed, and traced back to its sender', async (t) => {
+    const client = new Client(t);
+    await client.open({ ...launch, execution: 2, stopOnEntry: true });
+    await client.move('configurationDone');
+    await client.move('stackmark/followMessage');
+    assert.deepEqual([await number(client), await client.value('$message.body.left')], ['#3', '0']);
+    await assert.rejects(client.send('stackmark/followMessage'), /no message/);
+    await client.move('stackmark/returnToSender');
+    const sender = await client.move('stackmark/returnToSender');
+    assert.deepEqual([await number(client), sender.frames.at(-1).line], ['#1', line('send')]);
+
+    const { executions } = (await client.send('stackmark/executions')).body;
+    assert.deepEqual(executions.map((/** @type {any} */ it) => it.cause), [undefined, 1, 2, undefined]);
+    await client.move('stackmark/openExecution', { execution: 4 });
+    assert.equal(await number(client), '#4');
+    await assert.rejects(client.send('stackmark/openExecution', { execution: 9 }), /no execution 9/);
+  });
+});

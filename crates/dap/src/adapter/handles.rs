@@ -1,0 +1,63 @@
+//! The numbers by which a client refers to frames and values while the debugger stands still.
+//!
+//! Numbers are not used again after a move, so a late request gets an error and never another frame's values.
+
+use stackmark_tools::StackFrame;
+
+use crate::refusal::Refusal;
+
+/// The protocol's numbers must fit in 31 bits. They start over long before.
+const LAST_FIRST: usize = 1 << 30;
+
+pub(super) enum Handle<Node> {
+    /// Absent for the frame that stands in where no function is running.
+    Frame(Option<StackFrame>),
+    Locals(StackFrame),
+    Globals,
+    /// A group with nothing in it.
+    Nothing,
+    Children(Parent<Node>),
+}
+
+pub(super) struct Parent<Node> {
+    pub node: Node,
+    pub count: usize,
+    /// An expression for it, in `frame`.
+    pub path: String,
+    pub frame: Option<StackFrame>,
+}
+
+pub(super) struct Handles<Node> {
+    /// How many went before.
+    spent: usize,
+    live: Vec<Handle<Node>>,
+}
+
+impl<Node> Default for Handles<Node> {
+    fn default() -> Self {
+        Self { spent: 0, live: Vec::new() }
+    }
+}
+
+impl<Node> Handles<Node> {
+    pub fn add(&mut self, handle: Handle<Node>) -> usize {
+        self.live.push(handle);
+        self.spent + self.live.len()
+    }
+
+    pub fn get(&self, number: usize) -> Option<&Handle<Node>> {
+        self.live.get(number.checked_sub(self.spent + 1)?)
+    }
+
+    pub fn frame(&self, number: usize) -> Result<Option<StackFrame>, Refusal> {
+        match self.get(number) {
+            Some(Handle::Frame(frame)) => Ok(*frame),
+            _ => Err(Refusal::Stale("frame", number.to_string())),
+        }
+    }
+
+    pub fn expire(&mut self) {
+        self.spent = (self.spent + self.live.len()) % LAST_FIRST;
+        self.live.clear();
+    }
+}

@@ -1,0 +1,158 @@
+//! Scopes, values and expressions.
+
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+use stackmark_map::target::{Session, State, Value, Values};
+use stackmark_tools::debugger::NodeOf;
+use stackmark_tools::{NamedValue, StackFrame};
+
+use super::Adapter;
+use super::handles::{Handle, Parent};
+use crate::refusal::{Answer, Refusal};
+
+/// A value with more children than this calls them indexed, which makes a client ask for them in pages.
+const PAGED_ABOVE: usize = 100;
+
+/// The most children in one response, for a client that does not page.
+const MAX_PAGE: usize = 10_000;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ScopesArguments {
+    frame_id: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct VariablesArguments {
+    variables_reference: usize,
+    filter: Option<Filter>,
+    start: Option<usize>,
+    count: Option<usize>,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "camelCase")]
+enum Filter {
+    Indexed,
+    Named,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct EvaluateArguments {
+    expression: String,
+    frame_id: Option<usize>,
+    context: Option<String>,
+}
+
+impl<S: Session> Adapter<S> {
+    pub(super) fn scopes(&mut self, request: ScopesArguments) -> Answer {
+        let mut scopes = Vec::new();
+        if let Some(frame) = self.handles.frame(request.frame_id)? {
+            let reference = self.handles.add(Handle::Locals(frame));
+            scopes.push(json!({ "name": "Locals", "presentationHint": "locals", "variablesReference": reference }));
+        }
+        if !self.debugger.map().variables_of(None).is_empty() {
+            scopes.push(json!({ "name": "Globals", "variablesReference": self.handles.add(Handle::Globals) }));
+        }
+        for group in self.debugger.machine().groups() {
+            let Some(value) = self.debugger.machine().group(group.name) else { continue };
+            let mut scope = json!({ "name": group.title });
+            // An empty group needs a number all the same: clients ask for the variables of every scope.
+            match value.children {
+                Some(children) => self.link(&mut scope, Some(children), group.name.into(), None),
+                None => scope["variablesReference"] = self.handles.add(Handle::Nothing).into(),
+            }
+            scopes.push(scope);
+        }
+        scopes.iter_mut().for_each(|scope| scope["expensive"] = false.into());
+        Ok(json!({ "scopes": scopes }))
+    }
+
+    pub(super) fn variables(&mut self, request: VariablesArguments) -> Answer {
+        let VariablesArguments { variables_reference: reference, filter, start, count } = request;
+        let (start, asked) = (start.unwrap_or(0), count.filter(|count| *count > 0).unwrap_or(usize::MAX));
+        let page_of = |all: Vec<NamedValue<'_, NodeOf<S>>>| {
+            all.into_iter().skip(start).take(asked).map(|it| (it.name.to_owned(), it.value)).collect()
+        };
+        let (is_indexed, beyond, children): (_, _, Vec<_>) = match self.handles.get(reference) {
+            Some(Handle::Locals(frame)) => (false, 0, page_of(self.debugger.variables(frame))),
+            Some(Handle::Globals) => (false, 0, page_of(self.debugger.globals())),
+            Some(Handle::Nothing) => (false, 0, Vec::new()),
+            Some(Handle::Children(Parent { count, .. })) if *count > PAGED_ABOVE && filter == Some(Filter::Named) => {
+                (true, 0, Vec::new())
+            }
+            Some(Handle::Children(Parent { node, count, .. })) => {
+                let wanted = asked.min(count.saturating_sub(start));
+                let page = self.debugger.children(node, start..start + wanted.min(MAX_PAGE));
+                (*count > PAGED_ABOVE, wanted.saturating_sub(MAX_PAGE), page)
+            }
+            Some(Handle::Frame(_)) | None => return Err(stale(reference)),
+        };
+        let mut variables = Vec::new();
+        for (name, value) in children.into_iter().filter(|_| is_indexed || filter != Some(Filter::Indexed)) {
+            let (path, frame) = self.path_of_child(reference, &name)?;
+            let mut variable = json!({ "name": name, "value": text(&value), "evaluateName": path });
+            self.describe_value(&mut variable, value, path, frame);
+            variables.push(variable);
+        }
+        if beyond > 0 {
+            variables.push(json!({ "name": "…", "value": format!("{beyond} more"), "variablesReference": 0 }));
+        }
+        Ok(json!({ "variables": variables }))
+    }
+
+    pub(super) fn evaluate(&mut self, request: EvaluateArguments) -> Answer {
+        let frame = self.frame_or_top(request.frame_id)?;
+        let value = self.debugger.evaluate(&request.expression, frame.as_ref())?;
+        let bare = value.text.clone().filter(|_| request.context.as_deref() == Some("clipboard"));
+        let mut result = json!({ "result": bare.unwrap_or_else(|| text(&value)) });
+        // Only a path has children, so it needs no parentheses.
+        self.describe_value(&mut result, value, request.expression.trim().into(), frame);
+        Ok(result)
+    }
+
+    /// An expression for a child, and the frame to evaluate it in.
+    pub(super) fn path_of_child(&self, parent: usize, name: &str) -> Result<(String, Option<StackFrame>), Refusal> {
+        let is_word = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '$'));
+        let word = if is_word { name.to_owned() } else { format!("`{name}`") };
+        match self.handles.get(parent) {
+            Some(Handle::Locals(frame)) => Ok((word, Some(*frame))),
+            Some(Handle::Globals) => Ok((word, None)),
+            Some(Handle::Children(Parent { path, frame, .. })) => {
+                let is_index = name.parse::<i128>().is_ok();
+                Ok((if is_index { format!("{path}[{name}]") } else { format!("{path}.{word}") }, *frame))
+            }
+            _ => Err(stale(parent)),
+        }
+    }
+
+    fn describe_value(&mut self, object: &mut Json, value: Value<NodeOf<S>>, path: String, frame: Option<StackFrame>) {
+        object["type"] = value.ty.into();
+        object["presentationHint"] = json!({ "attributes": ["readOnly", value.state.name()] });
+        self.link(object, value.children, path, frame);
+    }
+
+    fn link(&mut self, object: &mut Json, to: Option<(usize, NodeOf<S>)>, path: String, frame: Option<StackFrame>) {
+        object["variablesReference"] = 0.into();
+        if let Some((count, node)) = to {
+            object[if count > PAGED_ABOVE { "indexedVariables" } else { "namedVariables" }] = count.into();
+            object["variablesReference"] =
+                self.handles.add(Handle::Children(Parent { node, count, path, frame })).into();
+        }
+    }
+}
+
+/// Editors show no more of a value than this, so it carries the state.
+fn text<Node>(value: &Value<Node>) -> String {
+    match (&value.text, value.state) {
+        (Some(text), State::Live) => text.clone(),
+        (Some(text), state) => format!("{text} ({})", state.name()),
+        (None, state) => format!("<{}>", state.name()),
+    }
+}
+
+fn stale(reference: usize) -> Refusal {
+    Refusal::Stale("value", reference.to_string())
+}

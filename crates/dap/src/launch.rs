@@ -1,0 +1,76 @@
+//! What to debug, and how.
+
+use std::path::PathBuf;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use stackmark_tools::debugger::Granularity;
+
+/// The largest integer that a JavaScript client passes on unchanged.
+const MAX_EXACT: u64 = (1 << 53) - 1;
+
+/// The arguments of a `launch` request. The public ones are for the caller of [`serve`](crate::serve) to act on.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Launch {
+    /// A source file or a built artifact.
+    pub program: Option<PathBuf>,
+    /// The function to call, by name or method id.
+    #[serde(deserialize_with = "optional_word")]
+    pub call: Option<String>,
+    /// Its arguments, as on the command line.
+    #[serde(deserialize_with = "words")]
+    pub args: Vec<String>,
+    /// A recording, in place of a program.
+    pub recording: Option<PathBuf>,
+    /// Which of the recording's tests to keep.
+    pub test: Option<String>,
+    /// Further options of the command line.
+    #[serde(deserialize_with = "words")]
+    pub options: Vec<String>,
+    /// The folder to make current. Sources are looked for there, and then around the program or the recording.
+    pub cwd: Option<PathBuf>,
+    pub(crate) execution: Option<usize>,
+    pub(crate) stop_on_entry: bool,
+    pub(crate) stop_at_end: bool,
+    pub(crate) step_by: StepBy,
+    pub(crate) step_into_library: bool,
+    pub(crate) no_debug: bool,
+}
+
+/// What the protocol's `statement`, which is its default granularity, stands for.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum StepBy {
+    #[default]
+    Line,
+    Expression,
+}
+
+impl From<StepBy> for Granularity {
+    fn from(step_by: StepBy) -> Self {
+        match step_by {
+            StepBy::Line => Self::Line,
+            StepBy::Expression => Self::Expression,
+        }
+    }
+}
+
+/// A JSON scalar as the command line would have it.
+fn word<E: Error>(value: Value) -> Result<String, E> {
+    match value {
+        Value::String(text) => Ok(text),
+        Value::Null | Value::Bool(_) => Ok(value.to_string()),
+        _ if value.as_i64().is_some_and(|number| number.unsigned_abs() <= MAX_EXACT) => Ok(value.to_string()),
+        _ => Err(E::custom(format!("write {value} as a string: only small integers, booleans and null can go bare"))),
+    }
+}
+
+fn words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    Vec::deserialize(deserializer)?.into_iter().map(word).collect()
+}
+
+fn optional_word<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Option::deserialize(deserializer)?.map(word).transpose()
+}

@@ -1,0 +1,27 @@
+//! A [Debug Adapter Protocol](https://microsoft.github.io/debug-adapter-protocol/) server for any
+//! [`Session`](stackmark_map::target::Session).
+//!
+//! The server only translates. Where a step ends, where a breakpoint lands and what a value is are all decided by
+//! [`stackmark_tools::debugger::Debugger`].
+//!
+//! ```no_run
+//! use stackmark_dap::{Launch, ServeError, serve};
+//! use stackmark_map::target::{Session, TargetError};
+//!
+//! fn on_standard_streams<S: Session>(open: fn(&Launch) -> Result<S, TargetError>) -> Result<(), ServeError> {
+//!     serve(std::io::stdin(), std::io::stdout(), open)
+//! }
+//! ```
+
+mod adapter;
+mod client;
+mod inbox;
+mod launch;
+mod refusal;
+mod server;
+mod sources;
+mod wire;
+
+pub use launch::Launch;
+pub use server::serve;
+pub use wire::ServeError;
