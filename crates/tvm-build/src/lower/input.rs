@@ -31,6 +31,8 @@ pub(super) enum Event {
     LeaveFun {
         /// The `return` statement, or the closing brace.
         range: RawRange,
+        /// The `mutate` parameters, then the result.
+        ir_return: Vec<IrSlot>,
     },
     Var {
         var_name: String,

@@ -34,6 +34,12 @@ pub(super) struct Local<'a> {
     pub value: Option<&'a Node>,
 }
 
+impl Local<'_> {
+    pub fn is_caught(&self) -> bool {
+        self.node.kind == Kind::Name
+    }
+}
+
 /// What a name refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Referent<'a> {
@@ -166,8 +172,40 @@ impl<'a> Outline<'a> {
         self.locals.iter().rposition(visible).map_or(Referent::Outer(name), Referent::Local)
     }
 
-    pub fn writes_within(&self, node: &'a Node) -> impl Iterator<Item = &Write<'a>> {
-        self.writes.iter().filter(|write| node.range.contains(&write.target.range.start))
+    /// The variable and the fields that an expression such as `a.b!.0` names.
+    pub fn path_of(&self, node: &Node) -> Option<(Referent<'a>, Vec<&'a str>)> {
+        let text = self.file.text();
+        match (node.kind, node.children.as_slice()) {
+            (Kind::Reference, _) => Some((self.resolve(node.name(text)?, node.range.start), Vec::new())),
+            (Kind::NotNull, [inner]) => self.path_of(inner),
+            (Kind::Member, [object, field]) => {
+                let (root, mut fields) = self.path_of(object)?;
+                fields.push(field.name(text)?);
+                Some((root, fields))
+            }
+            _ => None,
+        }
+    }
+
+    /// The call of `callee` that the compiler means by `range`: the whole call, or a method's name. There is none for
+    /// a custom serializer, which is entered with the range of the built-in call that it serves.
+    pub fn call_at(&self, range: Range<usize>, callee: Option<&str>) -> Option<&'a Node> {
+        let is_meant = |call: &&Node| {
+            let name = call.child(0).and_then(|callee| callee.children.iter().rfind(|it| it.kind == Kind::Name));
+            name.is_some_and(|name| {
+                name.name(self.file.text()) == callee && (call.range == range || name.range == range)
+            })
+        };
+        self.nodes_around(range.clone()).filter(|node| node.kind == Kind::Call).filter(is_meant).last()
+    }
+
+    pub fn parameters(&self) -> &'a [Node] {
+        self.node.children.iter().find(|node| node.kind == Kind::Parameters).map_or(&[], |list| &list.children)
+    }
+
+    pub fn writes_within(&self, node: &Node) -> impl Iterator<Item = &Write<'a>> + use<'a, '_> {
+        let range = node.range.clone();
+        self.writes.iter().filter(move |write| range.contains(&write.target.range.start))
     }
 
     /// The assignment whose own mark has this range.
@@ -226,6 +264,7 @@ impl<'a> Reader<'a, '_> {
     fn add_statement(&mut self, node: &Node) {
         let (kind, condition) = match node.kind {
             Kind::Declaration { .. } => (StatementKind::Declaration, None),
+            Kind::Assign if node.child(0).is_some_and(discards) => (StatementKind::Expression, None),
             Kind::Assign | Kind::CompoundAssign(_) => (StatementKind::Assignment, None),
             Kind::If => (StatementKind::Conditional, node.child(0)),
             Kind::While | Kind::Repeat => (StatementKind::Loop, node.child(0)),
@@ -302,6 +341,11 @@ impl<'a> Reader<'a, '_> {
             });
         }
     }
+}
+
+/// Whether an assignment's target is only `_`.
+fn discards(target: &Node) -> bool {
+    target.descendants().all(|node| node.kind != Kind::Reference)
 }
 
 /// Whether the compiler marks the statement even if it has no effect.

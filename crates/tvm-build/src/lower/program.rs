@@ -10,7 +10,7 @@ use super::Inconsistency;
 use super::input::{Event, Symbols};
 use super::outline::{Methods, Outline};
 use super::sources::Sources;
-use crate::syntax::Kind;
+use crate::syntax::{Kind, Node};
 
 /// What the walk over the code looks things up in.
 pub(super) struct Program<'a> {
@@ -22,6 +22,8 @@ pub(super) struct Program<'a> {
     /// By the compiler's index; absent for a function without a Tolk body.
     functions: Vec<Option<(FunctionId, usize)>>,
     pub globals: HashMap<&'a str, VariableId>,
+    /// Each constant's value, and the text that it is in.
+    pub constants: HashMap<&'a str, (&'a Node, &'a str)>,
 }
 
 impl<'a> Program<'a> {
@@ -33,8 +35,14 @@ impl<'a> Program<'a> {
         fift: &str,
         tables: &mut Tables,
     ) -> Result<Self, Inconsistency> {
-        let mut program =
-            Self { sources, events, outlines: Vec::new(), functions: Vec::new(), globals: HashMap::new() };
+        let mut program = Self {
+            sources,
+            events,
+            outlines: Vec::new(),
+            functions: Vec::new(),
+            globals: HashMap::new(),
+            constants: constants(sources),
+        };
         program.add_functions(symbols, tables)?;
         program.add_globals(fift, tables);
         Ok(program)
@@ -118,4 +126,11 @@ impl<'a> Program<'a> {
             }
         }
     }
+}
+
+/// A constant with a declared type is left out, since it may be a union.
+fn constants<'a>(sources: &'a Sources) -> HashMap<&'a str, (&'a Node, &'a str)> {
+    let declarations = sources.files.iter().flat_map(|file| file.tree.children.iter().map(|node| (node, file.text())));
+    let untyped = declarations.filter(|(node, _)| node.kind == Kind::Constant && node.child(1).is_none());
+    untyped.filter_map(|(node, text)| Some((node.name(text)?, (node.child(2)?, text)))).collect()
 }

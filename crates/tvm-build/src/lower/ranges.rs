@@ -13,9 +13,11 @@ pub(super) struct Snapshot {
     pub at_mark: bool,
     /// How many entries the frame has.
     pub height: Option<u32>,
-    /// By variable and entry of its layout.
-    pub pieces: Vec<(VariableId, u32, Whereabouts)>,
+    pub pieces: Vec<Located>,
 }
+
+/// A variable, an entry of its layout, and where that is.
+pub(super) type Located = (VariableId, u32, Whereabouts);
 
 /// Fills in the variables' pieces and the sites' heights. Each site and each mark must have its snapshot.
 pub(super) fn fill(tables: &mut Tables, mut snapshots: Vec<Snapshot>) {
@@ -40,19 +42,27 @@ pub(super) fn fill(tables: &mut Tables, mut snapshots: Vec<Snapshot>) {
                 Whereabouts::Depth(depth) => Location::Stack(heights[&snapshot.position] - 1 - depth),
                 Whereabouts::Constant(constant) => Location::Constant(constant),
             };
-            extend(&mut tables[variable].pieces, Extent { offset, size: 1 }, LocationRange { start, end, location });
+            let ranges = &mut piece(&mut tables[variable].pieces, offset).ranges;
+            match ranges.last_mut() {
+                Some(last) if last.end == start && last.location == location => last.end = end,
+                _ => ranges.push(LocationRange { start, end, location }),
+            }
         }
+    }
+
+    // A copy can be known without ever being in the machine, and needs a piece to be remembered under.
+    for assignment in tables.marks.iter().flat_map(|mark| &mark.assigns).filter(|it| it.copy_of.is_some()) {
+        let variable = &mut tables.variables[assignment.variable.index()];
+        let part = assignment.part.unwrap_or(Extent { offset: 0, size: tables.types[variable.ty.index()].size });
+        (part.offset..part.offset + part.size).for_each(|offset| _ = piece(&mut variable.pieces, offset));
     }
 }
 
-fn extend(pieces: &mut Vec<Piece>, extent: Extent, range: LocationRange) {
+fn piece(pieces: &mut Vec<Piece>, offset: u32) -> &mut Piece {
+    let extent = Extent { offset, size: 1 };
     let index = pieces.binary_search_by_key(&extent, |piece| piece.extent).unwrap_or_else(|index| {
         pieces.insert(index, Piece { extent, ranges: Vec::new() });
         index
     });
-    let ranges = &mut pieces[index].ranges;
-    match ranges.last_mut() {
-        Some(last) if last.end == range.start && last.location == range.location => last.end = range.end,
-        _ => ranges.push(range),
-    }
+    &mut pieces[index]
 }

@@ -94,16 +94,10 @@ impl Slots {
     }
 
     /// The slot gets a new value.
-    pub fn assign(&mut self, slot: Slot, constant: Option<Constant>) {
+    pub fn assign(&mut self, slot: Slot) {
         if self.last_marked.contains(&slot) {
             self.outdated.insert(slot);
         }
-        self.may_change(slot);
-        self.constants.extend(constant.map(|constant| (slot, constant)));
-    }
-
-    /// The slot may get a new value at a moment that has no mark. The compiler drops the old one before it does.
-    pub fn may_change(&mut self, slot: Slot) {
         self.constants.remove(&slot);
         self.unassigned.remove(&slot);
     }
@@ -131,11 +125,12 @@ impl Slots {
         }
     }
 
-    /// Takes in the state at the end of a nested block that may have run, and from which control comes back here.
-    pub fn merge(&mut self, block: &Self) {
-        self.constants.retain(|slot, constant| block.constants.get(slot) == Some(constant));
-        self.unassigned.retain(|slot| block.unassigned.contains(slot));
-        self.placeholders.extend(&block.placeholders);
+    /// Takes in the states at the ends of nested blocks from which control comes back here. `one_runs` tells whether
+    /// it is sure to pass through one of them.
+    pub fn merge(&mut self, ends: &[Self], one_runs: bool) {
+        self.constants.retain(|slot, constant| ends.iter().all(|end| end.constants.get(slot) == Some(constant)));
+        self.unassigned.retain(|slot| !one_runs || ends.iter().any(|end| end.unassigned.contains(slot)));
+        self.placeholders.extend(ends.iter().flat_map(|end| &end.placeholders));
     }
 
     pub fn find(&self, slot: Slot) -> Option<Whereabouts> {

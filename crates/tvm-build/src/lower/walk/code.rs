@@ -6,6 +6,7 @@ use stackmark_tvm_asm::{self as asm, Block, Construct, Item, Linkage, Op, Place}
 use super::{Path, Step, Walker, position};
 use crate::lower::Inconsistency;
 use crate::lower::input::Event;
+use crate::lower::slots::Slots;
 use crate::syntax::Kind;
 
 impl<'a> Walker<'a, '_> {
@@ -21,7 +22,7 @@ impl<'a> Walker<'a, '_> {
                 Item::Mark(_) if taken_early[index] => {}
                 Item::Mark(mark) => {
                     (path.place, path.guard) = (Some(mark.place), mark.guard);
-                    for (later, early) in self.displaced(path, &block.items, index)? {
+                    for (later, early) in self.displaced(path, &block.items, index, &taken_early)? {
                         taken_early[later] = true;
                         self.take(path, early)?;
                     }
@@ -59,7 +60,7 @@ impl<'a> Walker<'a, '_> {
             }
             // The compiler can leave dead code after a function's last exit.
             _ if path.frames.is_empty() => Ok(()),
-            Event::LeaveFun { range } => self.leave(path, bytes(range)),
+            Event::LeaveFun { range, ref ir_return } => self.leave(path, bytes(range), ir_return),
             Event::Loc { range } => bytes(range).map_or(Ok(()), |source| self.location(path, source)),
             Event::ScopeStart { range } => bytes(range).map_or(Ok(()), |source| self.open_block(path, source)),
             Event::Var { ref var_name, is_parameter, ty_idx, ref ir_slots, ir_lazy_slice } => {
@@ -99,8 +100,18 @@ impl<'a> Walker<'a, '_> {
         }
 
         let at_op = path.clone();
+        let mut ends = Vec::new();
         for (index, block) in op.blocks.iter().enumerate() {
-            self.nested(path, &at_op, op, index, block)?;
+            match op.construct {
+                Construct::InlineCall => self.callee(path, block)?,
+                _ => ends.push(self.nested(&at_op, op, index, block)?),
+            }
+        }
+        if !matches!(op.construct, Construct::IfJmp | Construct::IfNotJmp) {
+            // The two continuations of a `try` are words of their own, and one of them runs to its end.
+            let one_runs =
+                matches!(op.construct, Construct::IfElse | Construct::IfNotElse | Construct::Until | Construct::Cont);
+            path.slots.merge(&ends, one_runs);
         }
         match (op.construct, op.word) {
             (Construct::Cont, _) | (_, "PUSHINT" | "PUSH") => path.slots.push(1),
@@ -111,20 +122,21 @@ impl<'a> Walker<'a, '_> {
         self.after_loop(path, op, rest)
     }
 
-    /// Walks one of `op`'s blocks from the state `at_op`, and brings what it changed back into `path`.
-    fn nested(&mut self, path: &mut Path<'a>, at_op: &Path<'a>, op: &Op, index: usize, block: &Block) -> Step {
-        let has_marks = block.items.iter().any(|item| matches!(item, Item::Mark(_)));
-        if op.construct == Construct::InlineCall && block.linkage == Linkage::Pasted {
-            let mut pasted = Path { pasting: at_op.origin, ..at_op.clone() };
-            self.block(block, &mut pasted)?;
-            (path.place, path.guard) = (pasted.place, pasted.guard);
-            return Ok(());
+    /// Walks the body of a procedure that is pasted here, or called by reference in a frame of its own.
+    fn callee(&mut self, path: &mut Path<'a>, body: &Block) -> Step {
+        if body.linkage != Linkage::Pasted {
+            return self.block(body, &mut Path::default());
         }
-        // A callee has a frame of its own, and a continuation without marks may run in anyone's.
-        if op.construct == Construct::InlineCall || op.construct == Construct::Cont && !has_marks {
-            return self.block(block, &mut Path::default());
-        }
+        let mut pasted = Path { pasting: path.origin, ..path.clone() };
+        self.block(body, &mut pasted)?;
+        (path.place, path.guard) = (pasted.place, pasted.guard);
+        Ok(())
+    }
 
+    /// Walks one of `op`'s blocks from the state `at_op`, and gives the state of the slots at its end.
+    fn nested(&mut self, at_op: &Path<'a>, op: &Op, index: usize, block: &Block) -> Result<Slots, Inconsistency> {
+        // Without marks, it is part of an `asm` body or stands for a function, and all of it is the word's doing.
+        let has_marks = block.items.iter().any(|item| matches!(item, Item::Mark(_)));
         let mut inner = Path { origin_is_fresh: !has_marks, ..at_op.clone() };
         inner.slots.forget_stack();
         if op.construct == Construct::Cont {
@@ -138,10 +150,7 @@ impl<'a> Walker<'a, '_> {
             self.loop_block(&mut inner, op, index)?;
         }
         self.block(block, &mut inner)?;
-        if !matches!(op.construct, Construct::IfJmp | Construct::IfNotJmp) {
-            path.slots.merge(&inner.slots);
-        }
-        Ok(())
+        Ok(inner.slots)
     }
 
     fn site(&mut self, path: &Path<'a>, place: Place) {

@@ -13,12 +13,13 @@ use crate::lower::outline::Outline;
 use crate::lower::sources::Bytes;
 
 impl<'a> Walker<'a, '_> {
-    /// The later marks, with their indices, that belong before the mark at `index`.
+    /// The later marks, with their indices, that belong before the mark at `index` and are not `taken` yet.
     pub(super) fn displaced(
         &self,
         path: &Path<'a>,
         items: &[Item],
         index: usize,
+        taken: &[bool],
     ) -> Result<Vec<(usize, &'a Event)>, Inconsistency> {
         let (Item::Mark(mark), Some(Item::Op(op))) = (&items[index], items.get(index + 1)) else {
             return Ok(Vec::new());
@@ -33,6 +34,7 @@ impl<'a> Walker<'a, '_> {
             match item {
                 Item::Op(op) if op.blocks.is_empty() => {}
                 Item::Op(_) => break,
+                Item::Mark(_) if taken[later] => {}
                 Item::Mark(mark) => match self.event(mark)? {
                     Event::Stack { .. } => break,
                     Event::Loc { .. } if matches!(items.get(later + 1), Some(Item::Op(_))) => {}

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use stackmark_map::{Inlining, MarkId, MarkKind, Scope, ScopeId, ScopeKind};
 
-use super::{Frame, FunctionCopy, Path, Step, Walker};
+use super::{Binding, Frame, FunctionCopy, Path, Step, Walker};
 use crate::lower::Inconsistency;
 use crate::lower::input::IrSlot;
+use crate::lower::outline::Referent;
 use crate::lower::sources::Bytes;
 use crate::syntax::{Kind, Node};
 
@@ -49,8 +50,8 @@ impl<'a> Walker<'a, '_> {
         let mut call_node = None;
         let kind = match call {
             Some((call, mark)) => {
-                call_node =
-                    self.outline(path)?.nodes_around(call.range()).filter(|node| node.kind == Kind::Call).last();
+                call_node = self.outline(path)?.call_at(call.range(), outline.node.name(outline.file.text()));
+                call_node.map_or(Ok(()), |node| self.defer_write_back(path, node, mark))?;
                 ScopeKind::Inlined {
                     function,
                     parent: self.tables[mark].scope,
@@ -85,7 +86,7 @@ impl<'a> Walker<'a, '_> {
         Ok(())
     }
 
-    pub(super) fn leave(&mut self, path: &mut Path<'a>, exit: Option<Bytes>) -> Step {
+    pub(super) fn leave(&mut self, path: &mut Path<'a>, exit: Option<Bytes>, returned: &[IrSlot]) -> Step {
         if let Some(fewer) = path.frame()?.builtins.checked_sub(1) {
             path.frame_mut()?.builtins = fewer;
             return Ok(());
@@ -104,10 +105,22 @@ impl<'a> Walker<'a, '_> {
             }
         };
         let mark = self.mark(path, MarkKind::Exit, source)?;
+
+        // By now a `mutate` parameter may be on the stack only under the name of a result.
+        let copy = &self.copies[path.frame()?.copy];
+        let declared = outline.parameters().iter().filter(|it| it.kind == Kind::Parameter { mutate: true });
+        let bound = |node: &Node| copy.variables.get(&Referent::Outer(node.name(outline.file.text())?)).cloned();
+        let (mutated, call) = (declared.map(bound).collect::<Option<Vec<_>>>().unwrap_or_default(), copy.call);
+        let mut results = returned.iter();
+        for parameter in &mutated {
+            let slots = results.by_ref().take(parameter.slots.len()).map(|&ir| path.slots.slot(ir)).collect();
+            if !self.tables[parameter.variable].lazy {
+                self.add_to_snapshot(mark, &path.slots, &Binding { variable: parameter.variable, slots });
+            }
+        }
         path.frames.pop();
         if !path.frames.is_empty() {
-            // What the callee mutated is written back now.
-            self.unmarked_writes(path, mark)?;
+            self.write_back(path, mark, call, &mutated)?;
         }
         path.origin_is_fresh = true;
         Ok(())

@@ -5,10 +5,12 @@
 
 mod branches;
 mod code;
+mod declarations;
 mod displaced;
 mod frames;
+mod known;
 mod statements;
-mod variables;
+mod writes;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -21,7 +23,7 @@ use stackmark_tvm_asm::{self as asm, Place};
 use super::Inconsistency;
 use super::outline::{Level, Outline, Referent};
 use super::program::Program;
-use super::ranges::Snapshot;
+use super::ranges::{Located, Snapshot};
 use super::slots::{Slot, Slots, Whereabouts};
 use super::sources::Bytes;
 use crate::syntax::Node;
@@ -38,6 +40,7 @@ pub(super) fn walk<'a>(
         program,
         tables,
         snapshots: Vec::new(),
+        mark_snapshots: Vec::new(),
         copies: Vec::new(),
         decisions: HashMap::new(),
         unowned: Vec::new(),
@@ -60,6 +63,8 @@ struct Walker<'a, 't> {
     program: &'a Program<'a>,
     tables: &'t mut Tables,
     snapshots: Vec<Snapshot>,
+    /// For each mark, its index in `snapshots`.
+    mark_snapshots: Vec<usize>,
     copies: Vec<FunctionCopy<'a>>,
     /// Inlined copies of a construct share its decision.
     decisions: HashMap<Bytes, DecisionId>,
@@ -159,6 +164,7 @@ impl<'a> Walker<'a, '_> {
             ..Mark::new(position, kind, self.program.sources.span(source), scope)
         };
         let id = MarkId::push(&mut self.tables.marks, mark);
+        self.mark_snapshots.push(self.snapshots.len());
         self.snapshot(path, position, true);
         self.unmarked_writes(path, id)?;
 
@@ -172,17 +178,33 @@ impl<'a> Walker<'a, '_> {
     fn snapshot(&mut self, path: &Path, position: Position, at_mark: bool) {
         // The marks of an empty arm are passed before its conditional pops the condition.
         let condition = u32::from(path.guard.is_some());
-        let mut pieces = Vec::new();
-        for binding in path.frames.iter().flat_map(|frame| &frame.bindings) {
-            for (&slot, offset) in binding.slots.iter().zip(0..) {
-                pieces.extend(path.slots.find(slot).map(|whereabouts| match whereabouts {
-                    Whereabouts::Depth(depth) => (binding.variable, offset, Whereabouts::Depth(depth + condition)),
-                    constant => (binding.variable, offset, constant),
-                }));
-            }
-        }
+        let bindings = path.frames.iter().flat_map(|frame| &frame.bindings);
+        let pieces = bindings.flat_map(|binding| binding.locate(&path.slots, condition)).collect();
         let height = path.slots.height().map(|height| height + condition);
         self.snapshots.push(Snapshot { position, at_mark, height, pieces });
+    }
+
+    /// Adds to a mark's snapshot those pieces of a variable that it lacks, if `slots` describes the same stack.
+    fn add_to_snapshot(&mut self, mark: MarkId, slots: &Slots, binding: &Binding) {
+        let condition = u32::from(self.tables[mark].guard.is_some());
+        let snapshot = &mut self.snapshots[self.mark_snapshots[mark.index()]];
+        let same_stack = snapshot.height == slots.height().map(|height| height + condition);
+        for piece in binding.locate(slots, condition) {
+            let is_new = snapshot.pieces.iter().all(|known| (known.0, known.1) != (piece.0, piece.1));
+            if is_new && (same_stack || matches!(piece.2, Whereabouts::Constant(_))) {
+                snapshot.pieces.push(piece);
+            }
+        }
+    }
+}
+
+impl Binding {
+    /// Where its pieces are, with `above` more entries on the stack.
+    fn locate(&self, slots: &Slots, above: u32) -> impl Iterator<Item = Located> {
+        self.slots.iter().zip(0..).filter_map(move |(&slot, offset)| match slots.find(slot)? {
+            Whereabouts::Depth(depth) => Some((self.variable, offset, Whereabouts::Depth(depth + above))),
+            constant => Some((self.variable, offset, constant)),
+        })
     }
 }
 

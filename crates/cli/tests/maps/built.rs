@@ -1,0 +1,57 @@
+//! A Tolk program built by the official compiler, ready to call.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use stackmark_map::SourceMap;
+use stackmark_testbed::node_packages;
+use stackmark_tools::verify::Verdict;
+use stackmark_tvm_build::Build;
+use stackmark_tvm_build::compiler::{Choice, Options};
+use stackmark_tvm_run::{Contract, Entry, Program, TvmMachine};
+use tycho_types::cell::Cell;
+
+pub struct Built {
+    pub code: Cell,
+    pub map: Arc<SourceMap>,
+    pub program: Arc<Program>,
+}
+
+pub fn options() -> Options {
+    let cache_folder = Some(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    Options { compiler: Choice::Folder(node_packages()), cache_folder, ..Options::default() }
+}
+
+impl Built {
+    pub fn new(code: Cell, map: SourceMap) -> Self {
+        let map = Arc::new(map);
+        Self { program: Arc::new(Program::with_map(&code, map.clone()).unwrap()), code, map }
+    }
+
+    /// Fails if the build has to fall back on the official positions.
+    pub fn file(path: &Path) -> Self {
+        let build = stackmark_tvm_build::build(path, &options());
+        let Build { code, map, fallback, .. } = build.unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        assert!(fallback.is_none(), "{}: {fallback:?}", path.display());
+        Self::new(code, map)
+    }
+
+    pub fn text(name: &str, source: &str) -> Self {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("maps").join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, source).unwrap();
+        Self::file(&path)
+    }
+
+    pub fn static_verdict(&self) -> Verdict {
+        let mut verdict = Verdict::default();
+        verdict.check_map(&self.map, &*self.program);
+        verdict
+    }
+
+    pub fn call(&self, method_id: i32, arguments: Vec<Entry>) -> TvmMachine {
+        let contract = Contract { gas_limit: Some(100_000_000), ..Contract::new(self.code.clone()) };
+        let invocation = contract.get_method(method_id, arguments).unwrap();
+        TvmMachine::new(self.program.clone(), &invocation).unwrap()
+    }
+}

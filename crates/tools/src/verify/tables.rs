@@ -1,0 +1,45 @@
+//! What a map's tables must say of each other, on any target.
+
+use stackmark_map::target::{Finding, State};
+use stackmark_map::{MarkId, MarkKind, SourceMap};
+
+use super::Tally;
+
+pub(super) fn check(map: &SourceMap) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for mark in &map.marks {
+        if map[mark.scope].span.is_some_and(|scope| !scope.contains(mark.span)) {
+            let message = format!("a mark on line {} is outside its scope", mark.span.start.line);
+            findings.push(Finding { position: Some(mark.position), message });
+        }
+    }
+    for variable in &map.variables {
+        let size = map[variable.ty].size;
+        for piece in variable.pieces.iter().filter(|piece| piece.extent.offset.saturating_add(piece.extent.size) > size)
+        {
+            let position = piece.ranges.first().map(|range| range.start.position);
+            findings.push(Finding {
+                position,
+                message: format!("`{}` has a piece beyond its size of {size}", variable.name),
+            });
+        }
+    }
+    findings
+}
+
+pub(super) fn count_locations(map: &SourceMap, tally: &mut Tally) {
+    for (id, mark) in (0..).map(MarkId).zip(&map.marks) {
+        let frames = map.source_frames_in(mark.scope, Some(mark.span));
+        let Some(frame) = frames.first().filter(|_| mark.kind == MarkKind::Statement && !map[mark.span.file].library)
+        else {
+            continue;
+        };
+        for variable in map.visible_variables(frame).into_iter().map(|variable| &map[variable]) {
+            tally.count(match variable.pieces.iter().any(|piece| piece.location_at(map.point_of(id)).is_some()) {
+                true => State::Live,
+                false if variable.lazy => State::NotLoaded,
+                false => State::OptimizedOut,
+            });
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Values that the syntax gives: literals, and copies of other variables. They are known even where no code makes them.
+
+use num_bigint::BigInt;
+use stackmark_map::{Assignment, Constant, Extent, MarkId, Original, Tables, TypeId, TypeKind};
+
+use super::writes::follow_fields;
+use super::{Binding, Path, Walker};
+use crate::lower::outline::Referent;
+use crate::syntax::{Kind, Node};
+
+impl<'a> Walker<'a, '_> {
+    /// Says that, as `mark` is left, the part of `target` with this offset and type becomes `value`, an expression of
+    /// the function copy `copy`. Nothing may be written between its evaluation and then.
+    pub(super) fn give(
+        &mut self,
+        path: &mut Path<'a>,
+        mark: MarkId,
+        copy: usize,
+        value: &'a Node,
+        target: &Binding,
+        (offset, ty): (u32, TypeId),
+    ) {
+        let text = self.copies[copy].outline.file.text();
+        if let Some(original) = self.original(copy, value, ty) {
+            let part = Some(Extent { offset, size: self.tables[ty].size });
+            let part = part.filter(|part| part.size != self.tables[self.tables[target.variable].ty].size);
+            let assigns = &mut self.tables[mark].assigns;
+            assigns.retain(|unknown| *unknown != Assignment::new(target.variable, part));
+            return assigns.push(Assignment { variable: target.variable, part, copy_of: Some(original) });
+        }
+        match (value.kind, &self.tables.unaliased(ty).kind) {
+            (Kind::Object, TypeKind::Struct { fields, .. }) | (Kind::Tensor, TypeKind::Tensor { fields }) => {
+                let fields = fields.clone();
+                let items = if value.kind == Kind::Object { value.child(1) } else { Some(value) };
+                for (index, item) in items.iter().flat_map(|items| &items.children).enumerate() {
+                    let (field, item) = match (item.kind, item.children.last()) {
+                        (Kind::Field, Some(inner)) => {
+                            let name = item.name(text).or(inner.name(text));
+                            (fields.iter().find(|field| Some(field.name.as_str()) == name), inner)
+                        }
+                        _ => (fields.get(index), item),
+                    };
+                    if let Some(field) = field {
+                        self.give(path, mark, copy, item, target, (offset + field.offset, field.ty));
+                    }
+                }
+            }
+            (Kind::Null, TypeKind::Union { tag_offset, .. }) => {
+                let tag = target.slots.get((offset + tag_offset) as usize);
+                tag.into_iter().for_each(|&tag| path.slots.set_constant(tag, Constant::Integer("0".into())));
+            }
+            _ if is_one_untagged_entry(self.tables, ty) => {
+                if let (Some(constant), Some(&slot)) = (self.constant(copy, value), target.slots.get(offset as usize)) {
+                    path.slots.set_constant(slot, constant);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The variable, or the field of one, that `value` names, if a value of type `ty` has the same layout.
+    fn original(&self, copy: usize, value: &'a Node, ty: TypeId) -> Option<Original> {
+        let outline = self.copies[copy].outline;
+        let (root, fields) = outline.path_of(value)?;
+        let variable = self.copies[copy].variables.get(&root)?.variable;
+        let (extent, found) = follow_fields(self.tables, self.tables[variable].ty, &fields);
+        same_layout(self.tables, found?, ty).then_some(Original { variable, offset: extent.offset })
+    }
+
+    /// The stack entry that a literal, or a constant that is defined as one, becomes.
+    fn constant(&self, copy: usize, value: &'a Node) -> Option<Constant> {
+        let copy = &self.copies[copy];
+        match copy.outline.path_of(value) {
+            Some((name @ Referent::Outer(constant), fields))
+                if fields.is_empty() && !copy.variables.contains_key(&name) =>
+            {
+                self.program.constants.get(constant).and_then(|&(value, source)| literal(value, source))
+            }
+            _ => literal(value, copy.outline.file.text()),
+        }
+    }
+}
+
+pub(super) fn same_layout(tables: &Tables, a: TypeId, b: TypeId) -> bool {
+    a == b || is_one_untagged_entry(tables, a) && is_one_untagged_entry(tables, b)
+}
+
+fn is_one_untagged_entry(tables: &Tables, ty: TypeId) -> bool {
+    let inner = tables.unaliased(ty).kind.embedded();
+    tables[ty].size == 1
+        && !matches!(tables.unaliased(ty).kind, TypeKind::Union { .. })
+        && inner.into_iter().all(|inner| tables[inner].size == 0 || is_one_untagged_entry(tables, inner))
+}
+
+fn literal(value: &Node, source: &str) -> Option<Constant> {
+    match value.kind {
+        Kind::Null => Some(Constant::Null),
+        Kind::Bool(truth) => Some(Constant::Integer(if truth { "-1" } else { "0" }.into())),
+        Kind::Integer => {
+            let text: String =
+                value.text(source).chars().filter(|c| !"()_+".contains(*c) && !c.is_whitespace()).collect();
+            let digits = text.trim_start_matches('-');
+            let magnitude = match digits.split_at_checked(2) {
+                Some(("0x", digits)) => BigInt::parse_bytes(digits.as_bytes(), 16),
+                Some(("0b", digits)) => BigInt::parse_bytes(digits.as_bytes(), 2),
+                _ => BigInt::parse_bytes(digits.as_bytes(), 10),
+            }?;
+            let negative = (text.len() - digits.len()) % 2 == 1;
+            Some(Constant::Integer(if negative { -magnitude } else { magnitude }.to_string()))
+        }
+        _ => None,
+    }
+}
