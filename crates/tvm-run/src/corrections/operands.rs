@@ -172,6 +172,7 @@ const TWO_BYTES: Rules = &[
     (0xf840..=0xf840, &[INDEX]),                        // GETGLOBVAR
     (0xf860..=0xf860, &[INDEX, Any]),                   // SETGLOBVAR
     (0xf880..=0xf880, &[Between(0, u32::MAX as i64)]),  // GETEXTRABALANCE
+    (0xf910..=0xf911, &[Any, Any, Any]),                // CHKSIGNU, CHKSIGNS
     (0xfff0..=0xfff0, &[Between(-0x8000, 0x7fff)]),     // SETCPX
 ];
 

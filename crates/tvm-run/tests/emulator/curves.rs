@@ -169,7 +169,7 @@ fn bls_signatures(edges: &mut Edges) -> Vec<(&'static str, Vec<Entry>)> {
 }
 
 pub fn cases(edges: &mut Edges, each: usize) -> Vec<Case> {
-    let mut cases = Vec::new();
+    let mut cases = vec![case("F910", vec![Entry::slice(Default::default()), Entry::null()])];
     for _ in 0..each {
         for family in [ecdsa, ed25519, ristretto, bls_arithmetic, bls_signatures] {
             cases.extend(family(edges).into_iter().map(|(hex, operands)| case(hex, edges.spoil(operands))));
