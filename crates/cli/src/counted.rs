@@ -1,5 +1,6 @@
 //! A run that was replayed for `coverage` or `profile`: what to warn of, and the page that both write.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
@@ -8,11 +9,12 @@ use stackmark_report::RunPage;
 use stackmark_tools::Counts;
 use stackmark_tools::coverage::Coverage;
 use stackmark_tools::profile::Profile;
+use stackmark_tvm_run::recording::ReplaySession;
 
 use crate::output::{Status, warn, write_report};
 use crate::program::{RunArgs, RunSession};
 
-/// So many inexact executions are named one by one.
+/// A warning names so many executions or contracts.
 const MOST_NAMED: usize = 5;
 
 pub struct Counted {
@@ -53,8 +55,16 @@ impl Counted {
         matches!(self.session, RunSession::Call(_)) && self.counts.failures > 0
     }
 
+    /// The recorded contracts that ran and have no map. Nobody has the source of the sandbox's own wallets.
+    fn unmapped_code(&self) -> BTreeSet<String> {
+        let RunSession::Recorded(session) = &self.session else { return BTreeSet::new() };
+        let without_map = session.selected().iter().filter(|it| it.id.is_some_and(|id| session.map(id).is_none()));
+        let hashes: BTreeSet<_> = without_map.filter_map(|it| session.summary(it).code.ok()).collect();
+        hashes.iter().filter(|hash| !ReplaySession::is_treasury(hash)).map(|hash| session.code_name(hash)).collect()
+    }
+
     fn warn(&self) {
-        let Counts { inexact, unmapped, executions, sources, programs, .. } = &self.counts;
+        let Counts { inexact, sources, .. } = &self.counts;
         for (id, fidelity) in inexact.iter().take(MOST_NAMED) {
             let number = self.session.executions()[id.0].number;
             match fidelity {
@@ -67,8 +77,11 @@ impl Counted {
             let (all, omitted) = (inexact.len(), self.counts.omitted());
             warn(format_args!("in all, {all} executions did not replay exactly, and {omitted} of them are left out"));
         }
-        if unmapped.0 > 0 && !programs.is_empty() {
-            anstream::eprintln!("note: {} of {executions} executions ran code without a source map", unmapped.0);
+        let unmapped: Vec<_> = self.unmapped_code().into_iter().collect();
+        if !unmapped.is_empty() {
+            let more = if unmapped.len() > MOST_NAMED { " and more" } else { "" };
+            let named = unmapped[..unmapped.len().min(MOST_NAMED)].join(", ");
+            warn(format_args!("{named}{more} ran without a source map, and counts in no line; --with adds a source"));
         }
         for source in sources.iter().filter(|source| source.is_later_version() && !source.file().library) {
             let (path, name) = (&source.file().path, &source.name);

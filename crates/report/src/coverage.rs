@@ -38,8 +38,8 @@ pub fn write_line_coverage(
     writeln!(out, "{PATH}{}:{}{PATH:#}  {}", printable(&file.file), line.line, printable(text.trim()))?;
     match (line.hits, line.tests.len()) {
         (0, _) => writeln!(out, "{FAILURE}never ran{FAILURE:#}")?,
-        (hits, 0) => writeln!(out, "ran {}", counted(hits as usize, "time"))?,
-        (hits, tests) => writeln!(out, "ran {}, in {}:", counted(hits as usize, "time"), counted(tests, "test"))?,
+        (hits, 0) => writeln!(out, "ran {}", times(hits))?,
+        (hits, tests) => writeln!(out, "ran {}, in {}:", times(hits), counted(tests, "test"))?,
     }
     line.tests.iter().try_for_each(|test| writeln!(out, "  {}", printable(&coverage.tests[test.0])))?;
     for decision in file.branches.iter().filter(|decision| decision.line == line.line) {
@@ -51,6 +51,10 @@ pub fn write_line_coverage(
         writeln!(out, "{construct} at column {}: {arms}", decision.column)?;
     }
     Ok(())
+}
+
+fn times(hits: u64) -> String {
+    if hits == 1 { "once".to_owned() } else { format!("{} times", grouped(hits)) }
 }
 
 pub(crate) fn construct_name(kind: DecisionKind) -> &'static str {

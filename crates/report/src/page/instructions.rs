@@ -13,6 +13,8 @@ use crate::listing::live_variables;
 pub(super) struct Listing<'r> {
     name: &'r str,
     hash: &'r str,
+    /// Whether any line is only the map's best guess.
+    approximate: bool,
     /// The distinct places in the source that instructions are for: each a chain of inlined calls, innermost first.
     places: Vec<Vec<Frame<'r>>>,
     rows: Vec<Row<'r>>,
@@ -61,6 +63,7 @@ impl<'r> Listing<'r> {
             Row(place, instruction.depth, &instruction.text, 0, 0, String::new())
         });
         let rows = rows.collect();
-        Self { name: program_name(map), hash: &map.code_hash, places, rows }
+        let approximate = map.marks.iter().any(|mark| mark.approximate);
+        Self { name: program_name(map), hash: &map.code_hash, approximate, places, rows }
     }
 }

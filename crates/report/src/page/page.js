@@ -1,7 +1,7 @@
 // The HTML report. Names and source reach the page through `element` alone, which makes text nodes and parses nothing.
 /// <reference lib="dom" />
 /// <reference lib="dom.iterable" />
-/* global document, location, addEventListener, matchMedia, URLSearchParams */
+/* global document, location, addEventListener, matchMedia */
 "use strict";
 
 /**
@@ -15,7 +15,7 @@
  * @typedef {[file: number, line: number, column: number, endLine: number, endColumn: number]} Span
  * @typedef {[name: string, span: Span | null]} Frame
  * @typedef {[place: number, depth: number, text: string, steps: number, cost: number, variables: string]} Row
- * @typedef {{name: string, hash: string, places: Frame[][], rows: Row[]}} Program
+ * @typedef {{name: string, hash: string, approximate: boolean, places: Frame[][], rows: Row[]}} Program
  * @typedef {{name: string, file: string | null, line: number | null, self: number, total: number}} Declared
  * @typedef {Declared & {calls: number, overhead: number}} FunctionCost
  * @typedef {Declared & {depth: number, kind: string}} Call
@@ -46,7 +46,8 @@ function fill(parent, children) {
 const address = (state) => `#${new URLSearchParams(state)}`;
 
 /** @type {(state: Record<string, string>, classes: string, ...children: Child[]) => HTMLElement} */
-const link = (state, classes, ...children) => Object.assign(element("a", classes, ...children), { href: address(state) });
+const link = (state, classes, ...children) =>
+  Object.assign(element("a", classes, ...children), { href: address(state) });
 
 /** @type {(classes: string, label: string, onclick: () => void) => HTMLElement} */
 const button = (classes, label, onclick) => Object.assign(element("button", classes, label), { onclick });
@@ -95,7 +96,9 @@ const TOKEN = new RegExp(
 const KEYWORDS = new Set(
   `as asm assert break case catch class const continue contract default do else elseif enum false finally for foreach
   fun get global if ifnot import impure in inline is lazy match mutate namespace new null out override private public
-  readonly ref repeat return self static struct switch this throw true try type until using val var void while`.split(/\s+/),
+  readonly ref repeat return self static struct switch this throw true try type until using val var void while`.split(
+    /\s+/,
+  ),
 );
 
 /** Each line's tokens, which know their columns. @type {(text: string) => HTMLElement[]} */
@@ -183,7 +186,10 @@ function showSource() {
   const head = element("div", "line head", element("span", "n"), ...headings.map((it) => element("span", ...it)), name);
   const widest = file.costs.reduce((most, it) => Math.max(most, it[3]), 0);
   source.style.setProperty("--figures", String(Math.max(figure(widest).length, run?.unit.length ?? 0, 5)));
-  source.style.setProperty("--hits", String(Math.max(figure([...hits.values()].reduce((a, b) => Math.max(a, b), 0)).length, 4)));
+  source.style.setProperty(
+    "--hits",
+    String(Math.max(figure([...hits.values()].reduce((a, b) => Math.max(a, b), 0)).length, 4)),
+  );
   source.replaceChildren(fill(element("div", "lines"), [head, ...shown.lines]));
   source.scrollTo(0, 0);
 }
@@ -221,16 +227,18 @@ function showListing() {
     for (const [place, depth, text, steps, cost, variables] of program.rows) {
       const { frames, spans } = places[place];
       if (!shown.whole && !spans.some((span) => span[1] === shown.line)) continue;
-      const names = frames.map(([name]) => name).reverse().join(" › ") || "dispatch";
+      const names =
+        frames
+          .map(([name]) => name)
+          .reverse()
+          .join(" › ") || "no source";
       const calls = String(frames.slice(1));
       if (heading !== names + calls) {
         heading = names + calls;
         const owner = programs.length > 1 && element("span", "faint", `${program.name} › `);
         blocks.push(element("div", "block", element("h3", "", owner, names)));
       }
-      const [, mnemonic = "", operands = ""] = /^(\S*)([^]*)$/.exec(text) ?? [];
-      const code = element("code", "", element("b", "", mnemonic), operands);
-      code.title = text;
+      const code = Object.assign(element("code", "", text), { title: text });
       if (shown.whole) code.style.paddingLeft = `${Math.min(Math.max(depth - 1, 0), 8)}ch`;
       const row = element("div", `row ${run && !steps ? "idle" : ""}`, code);
       if (run) row.append(element("span", "", `${figure(steps)}×`), element("span", "", figure(cost)));
@@ -239,7 +247,8 @@ function showListing() {
       spans.forEach((span) => group(rowsOfSpan, String(span), row));
       row.onmouseover = () => light(spans.slice(0, 1));
       const [file, line] = frames.map(([, span]) => span).find((span) => span && files[span[0]].listed) ?? [];
-      if (file !== undefined) row.onclick = () => (location.hash = address({ file: files[file].name, line: String(line) }));
+      if (file !== undefined)
+        row.onclick = () => (location.hash = address({ file: files[file].name, line: String(line) }));
       blocks[blocks.length - 1].append(row);
     }
   }
@@ -260,9 +269,15 @@ function lineFacts({ unit, tests }) {
   reaching.append(fill(element("ul", ""), names));
   reaching.toggleAttribute("open", names.length <= 6);
   return [
-    element("dl", "", ...figures.map(([name, it]) => element("div", "", element("dt", "", name), element("dd", "", figure(it))))),
+    element(
+      "dl",
+      "",
+      ...figures.map(([name, it]) => element("div", "", element("dt", "", name), element("dd", "", figure(it)))),
+    ),
     ...decisions.map(({ construct, arms }) => {
-      const chips = arms.map(([name, taken]) => element("span", taken ? "chip" : "chip never", `${name} `, element("b", "", figure(taken))));
+      const chips = arms.map(([name, taken]) =>
+        element("span", taken ? "chip" : "chip never", `${name} `, element("b", "", figure(taken))),
+      );
       return element("p", "decision", element("span", "faint", construct), ...chips);
     }),
     names.length > 0 && reaching,
@@ -278,7 +293,12 @@ function showInspector() {
       showInspector();
     });
   const title = element("h2", "", shown.line ? `Line ${shown.line}` : "Instructions");
-  const bar = element("div", "bar", title, element("div", "switch", choice("This line", false), choice("All code", true)));
+  const bar = element(
+    "div",
+    "bar",
+    title,
+    element("div", "switch", choice("This line", false), choice("All code", true)),
+  );
   const scrolled = listing.scrollTop;
   inspector.replaceChildren(element("div", "facts", bar, ...(run ? lineFacts(run) : [])), listing);
   listing.scrollTop = scrolled;
@@ -303,14 +323,17 @@ function reveal(pane, items) {
 /** @type {(run: Run) => HTMLElement} */
 function functionsView({ functions, overhead, total, unit }) {
   /** @type {(cost: number) => HTMLElement} */
-  const costCell = (cost) => element("td", "", figure(cost), element("small", "", share(cost, total)), meter(cost / (total || 1), "heat"));
+  const costCell = (cost) =>
+    element("td", "", figure(cost), element("small", "", share(cost, total)), meter(cost / (total || 1), "heat"));
   const body = element("tbody", "");
   /** @type {(key: "self" | "total" | "calls") => void} */
   const sortBy = (key) => {
-    const rows = [...functions].sort((a, b) => b[key] - a[key]).map((it) => {
-      const name = element("th", "", element("code", "", it.name), placeOf(it));
-      return element("tr", "", name, element("td", "", figure(it.calls)), costCell(it.self), costCell(it.total));
-    });
+    const rows = [...functions]
+      .sort((a, b) => b[key] - a[key])
+      .map((it) => {
+        const name = element("th", "", element("code", "", it.name), placeOf(it));
+        return element("tr", "", name, element("td", "", figure(it.calls)), costCell(it.self), costCell(it.total));
+      });
     fill(body, rows);
     sorters.forEach((sorter, index) => sorter.classList.toggle("current", keys[index] === key));
   };
@@ -318,7 +341,9 @@ function functionsView({ functions, overhead, total, unit }) {
   const sorters = keys.map((key) => button("", key === "calls" ? key : `${key} ${unit}`, () => sortBy(key)));
   sortBy("self");
   const head = element("tr", "", element("th", "", "function"), ...sorters.map((sorter) => element("td", "", sorter)));
-  const rows = overhead.map(({ name, cost }) => element("tr", "", element("th", "", name), element("td", ""), costCell(cost), element("td", "")));
+  const rows = overhead.map(({ name, cost }) =>
+    element("tr", "", element("th", "", name), element("td", ""), costCell(cost), element("td", "")),
+  );
   const rest = element("tbody", "overhead", element("tr", "", element("th", "", "overhead")), ...rows);
   return element("section", "sheet", element("table", "", element("thead", "", head), body, rows.length > 0 && rest));
 }
@@ -335,11 +360,11 @@ function flameView({ calls, total, unit }) {
     return { ...call, start };
   });
   const graph = element("div", "flame");
-  graph.style.setProperty("--depth", String(next.length));
+  graph.style.setProperty("--depth", String(frames.reduce((most, it) => Math.max(most, it.depth + 2), 0)));
   const caption = element("p", "caption");
   /** @type {(call: Call) => void} */
   const describe = (call) => {
-    const figures = `${figure(call.total)} ${unit}, ${share(call.total, total)} of all; ${figure(call.self)} of its own`;
+    const figures = `${figure(call.total)} ${unit}, ${share(call.total, total)} of all; self ${figure(call.self)}`;
     caption.replaceChildren(element("code", "", call.name), element("span", "", figures), placeOf(call) || "");
   };
   /** @type {(focus: Call & {start: number}) => void} */
@@ -348,7 +373,8 @@ function flameView({ calls, total, unit }) {
       const left = Math.max((frame.start - focus.start) / focus.total, 0);
       const right = Math.min((frame.start + frame.total - focus.start) / focus.total, 1);
       if (!(right - left > 0.0005)) return [];
-      const box = button(`frame ${frame.kind} ${frame.depth < focus.depth ? "above" : ""}`, frame.name, () => zoom(frame));
+      const state = frame.depth < focus.depth ? "above" : right - left < 0.02 ? "narrow" : "";
+      const box = button(`frame ${frame.kind} ${state}`, frame.name, () => zoom(frame));
       Object.assign(box.style, { left: `${100 * left}%`, width: `${100 * (right - left)}%` });
       box.style.setProperty("--depth", String(frame.depth + 1));
       box.onmouseover = box.onfocus = () => describe(frame);
@@ -359,7 +385,12 @@ function flameView({ calls, total, unit }) {
     graph.onmouseleave = () => describe(focus);
   };
   zoom(frames[0]);
-  const kinds = Object.entries({ function: "called", inlined: "inlined", library: "standard library", overhead: "overhead" });
+  const kinds = Object.entries({
+    function: "called",
+    inlined: "inlined",
+    library: "standard library",
+    overhead: "overhead",
+  });
   const legend = kinds.map(([kind, label]) => element("span", "", element("i", kind), label));
   return element("section", "sheet", element("p", "legend", ...legend, "Select a frame to zoom in."), caption, graph);
 }
@@ -381,7 +412,8 @@ function totals({ summary, total, unit, executions, omitted, tests }) {
 function fileLink({ name, summary }) {
   const folder = name.slice(0, name.lastIndexOf("/") + 1);
   const made = link({ file: name }, "file", element("span", "name", name.slice(folder.length)));
-  if (summary) made.append(element("small", "", share(summary.lines.covered, summary.lines.total)), coverageMeter(summary.lines));
+  if (summary)
+    made.append(element("small", "", share(summary.lines.covered, summary.lines.total)), coverageMeter(summary.lines));
   return Object.assign(made, { title: name });
 }
 
@@ -428,11 +460,14 @@ const theme = button("theme", "◐", () => {
   style.colorScheme = isDark ? "light" : "dark";
 });
 theme.title = theme.ariaLabel = "Switch between light and dark";
-const title = programs.length === 1 ? programs[0].name : counted(programs.length, "program");
+const title = programs.length <= 2 ? programs.map((it) => it.name).join(", ") : counted(programs.length, "program");
 document.title = `${title} · Stackmark`;
 const identity = element("div", "identity", element("small", "", "Stackmark"), element("h1", "", title));
+if (programs.some((it) => it.approximate)) identity.append(element("span", "fair", "Lines are approximate"));
 const hash = element("div", "totals", element("code", "faint", programs[0]?.hash));
-document.body.append(element("header", "", identity, run && element("nav", "tabs", ...tabs), run ? totals(run) : hash, theme));
+document.body.append(
+  element("header", "", identity, run && element("nav", "tabs", ...tabs), run ? totals(run) : hash, theme),
+);
 document.body.append(element("main", "", ...views.values()));
 source.onmouseleave = listing.onmouseleave = () => light([]);
 addEventListener("hashchange", navigate);

@@ -56,7 +56,7 @@ impl<'p, T> Change<'p, T> {
     }
 }
 
-/// What differs between a profile and its baseline. Each list has the largest change first, and omits what is as it was.
+/// What differs between a profile and its baseline. Each list has the largest change first.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Comparison<'p> {
     /// The baseline's total.

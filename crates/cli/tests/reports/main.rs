@@ -1,0 +1,18 @@
+//! Coverage, profiles and the HTML report, on the real compiler's code.
+//!
+//! They need `genhtml` and `chromium` on `PATH`.
+
+mod counts;
+mod coverage;
+mod page;
+mod profile;
+mod project;
+mod recorded;
+mod suite;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let modules = [counts::all(), coverage::all(), profile::all(), page::all(), recorded::all()];
+    stackmark_testbed::run_trials(modules.into_iter().flatten().collect())
+}

@@ -1,0 +1,71 @@
+//! A folder in which the binary runs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use stackmark_testbed::{node_packages, workspace_root};
+use tempfile::TempDir;
+
+pub struct Project(TempDir);
+
+impl Project {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap())
+    }
+
+    /// With the sources in one of the `examples` folders.
+    pub fn of_example(folder: &str) -> Self {
+        let project = Self::new();
+        for file in fs::read_dir(workspace_root().join("examples").join(folder)).unwrap().flatten() {
+            if file.path().extension().is_some_and(|extension| extension == "tolk") {
+                fs::copy(file.path(), project.path(file.file_name())).unwrap();
+            }
+        }
+        project
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    /// What a command that ends with `status` prints on standard output and standard error.
+    pub fn run(&self, status: i32, line: &str) -> (String, String) {
+        let mut words = line.split_whitespace();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
+        command.arg(words.next().unwrap()).current_dir(self.0.path());
+        command.env("STACKMARK_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command.env("NODE_PATH", node_packages());
+        if words.clone().any(|word| word.ends_with(".tolk")) {
+            command.arg("--compiler").arg(node_packages());
+        }
+        let output = command.args(words).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(status), "{line}\n{stdout}{stderr}");
+        (stdout, stderr)
+    }
+
+    pub fn json(&self, status: i32, line: &str) -> Value {
+        serde_json::from_str(&self.run(status, &line.replacen(' ', " --json ", 1)).0).unwrap()
+    }
+
+    /// Checks that a command is refused with these words.
+    pub fn refuses(&self, line: &str, words: &str) {
+        let (stdout, stderr) = self.run(2, line);
+        assert!(stdout.is_empty() && stderr.contains(words), "{line}\n{stdout}{stderr}");
+    }
+}
+
+/// The sum of one key over an array of objects.
+pub fn sum(rows: &Value, key: &str) -> i64 {
+    rows.as_array().unwrap().iter().map(|row| row[key].as_i64().unwrap()).sum()
+}
