@@ -18,7 +18,7 @@ use stackmark_tvm_run::{Contract, Entry, Program, Run};
 const SOURCE: &str = include_str!("million.tolk");
 /// Name, size, and at least how often the hot line runs.
 const WORKLOADS: [(&str, i64, u64); 4] =
-    [("loop", 72_000, 72_000), ("calls", 23, 92_000), ("cells", 25_000, 25_000), ("depth", 112_000, 112_000)];
+    [("loop", 84_000, 84_000), ("calls", 24, 150_000), ("cells", 42_000, 42_000), ("depth", 130, 130_000)];
 const PLACES: usize = 100;
 
 fn line(comment: &str) -> Breakpoint {

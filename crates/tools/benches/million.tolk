@@ -1,4 +1,4 @@
-// Each workload takes a little over a million instructions at the size that the benchmark passes.
+// Each workload takes a million or more instructions at the size that the benchmark passes.
 
 struct Account { id: uint64, balance: coins, owner: address, frozen: bool }
 
@@ -40,12 +40,19 @@ fun descend(round: int): int {
     return descend(round - 1) + round;
 }
 
+@noinline
+fun dive(rounds: int) {
+    var total = 0;
+    repeat (rounds) { total += descend(1000); }
+    return total;
+}
+
 fun main(workload: int, size: int) {
-    val result = match (workload) {
+    val result: int = match (workload) {
         0 => spin(size),
         1 => fibonacci(size),
         2 => restore(size),
-        else => descend(size),
+        else => dive(size),
     };
     return result + size; // last
 }

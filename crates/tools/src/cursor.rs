@@ -87,6 +87,8 @@ struct Reading {
     piece: PieceId,
     location: Location,
     size: u32,
+    /// Whether the mark before, on the same instruction, reads the same and assigns nothing.
+    repeats: bool,
 }
 
 impl<M: Machine + Values> Cursor<M> {
@@ -133,8 +135,8 @@ impl<M: Machine + Values> Cursor<M> {
         loop {
             while let Some(mark) = self.at.ahead.next().map(MarkId::from_index) {
                 if map[mark].guard.as_ref().is_none_or(|guard| self.holds(guard)) {
-                    self.at.moment.phase = Phase::On(mark);
                     self.remember(map, mark);
+                    self.at.moment.phase = Phase::On(mark);
                     return Ok(Some(mark));
                 }
             }
@@ -253,10 +255,11 @@ impl<M: Machine + Values> Cursor<M> {
         raw.and_then(|raw| self.machine.is_nonzero(&raw)) == Some(guard.nonzero)
     }
 
+    /// Call on the way to `mark`.
     fn remember(&mut self, map: &SourceMap, mark: MarkId) {
-        let frame = self.at.calls.len() - 1;
-        for Reading { piece, location, size } in self.readings[mark.index()].get_or_insert_with(|| readings(map, mark))
-        {
+        let (frame, is_next) = (self.at.calls.len() - 1, self.mark().is_some_and(|on| on.0 + 1 == mark.0));
+        let readings = self.readings[mark.index()].get_or_insert_with(|| readings(map, mark));
+        for Reading { piece, location, size, .. } in readings.iter().filter(|reading| !(is_next && reading.repeats)) {
             if let Some(raw) = self.machine.read(frame, location, *size) {
                 self.at.calls[frame].memory.remember(*piece, raw);
             }
@@ -266,11 +269,14 @@ impl<M: Machine + Values> Cursor<M> {
 
 fn readings(map: &SourceMap, mark: MarkId) -> Box<[Reading]> {
     let point = map.point_of(mark);
+    let before = point.step.checked_sub(1).map(|step| (&map[MarkId(mark.0 - 1)], Point { step, ..point }));
+    let before = before.filter(|(before, _)| before.assigns.is_empty() && before.scope == map[mark].scope);
     let variables = map.scope_chain(map[mark].scope).flat_map(|scope| map.variables_of(Some(scope)));
     let pieces = variables.flat_map(|&id| map[id].pieces.iter().enumerate().map(move |piece| (id, piece)));
     let reading = |(id, (index, piece)): (VariableId, (usize, &Piece))| {
-        let location = piece.location_at(point)?.clone();
-        Some(Reading { piece: PieceId::new(id, index), location, size: piece.extent.size })
+        let location = piece.location_at(point)?;
+        let repeats = before.is_some_and(|(_, point)| piece.location_at(point) == Some(location));
+        Some(Reading { piece: PieceId::new(id, index), location: location.clone(), size: piece.extent.size, repeats })
     };
     pieces.filter_map(reading).collect()
 }

@@ -6,13 +6,13 @@ use ratatui::layout::{Layout, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Padding, Paragraph, Wrap};
-use stackmark_map::target::{Machine, Session};
+use stackmark_map::target::{Machine, Outcome, Session};
 use stackmark_tools::debugger::{BreakpointId, Granularity, Stop};
 
 use super::keys::HINTS;
 use super::menu::Menu;
 use super::panes::printable;
-use super::{Overlay, Pane, Screen, ending};
+use super::{Overlay, Pane, Screen};
 
 impl<S: Session> Screen<S> {
     pub(super) fn draw(&mut self, frame: &mut Frame<'_>) {
@@ -103,6 +103,13 @@ impl<S: Session> Screen<S> {
         let indent = if pane == Pane::Source { self.indent } else { 0 };
         frame.render_widget(Paragraph::new(lines).scroll((0, indent)), list);
     }
+}
+
+fn ending(outcome: &Outcome) -> String {
+    let meaning = outcome.failure.as_ref().and_then(|failure| failure.meaning.as_ref());
+    let results = (!outcome.results.is_empty()).then(|| format!(", result {}", outcome.results.join(" ")));
+    let detail = meaning.map(|meaning| format!(" ({meaning})")).or(results);
+    format!("exit code {}{}", outcome.exit_code, detail.unwrap_or_default())
 }
 
 fn arrange(area: Rect) -> [(Pane, Rect); 6] {

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use anyhow::{Result, anyhow};
-use stackmark_map::target::{ExecutionId, Instruction, Machine, Outcome, Session, Values};
+use stackmark_map::target::{ExecutionId, Instruction, Machine, Session, Values};
 use stackmark_map::{FileId, Position};
 use stackmark_tools::StackFrame;
 use stackmark_tools::debugger::{Debugger, Granularity, Output, Stop};
@@ -167,7 +167,7 @@ impl<S: Session> Screen<S> {
                 Output::Problem(text) => self.say(Tone::Problem, text),
                 Output::Ended { execution, outcome } => {
                     self.say(Tone::Plain, &outcome.stdout);
-                    self.say(Tone::Note, format!("{}: {}", self.title(execution), ending(&outcome)));
+                    self.say(Tone::Note, format!("{}: exit code {}", self.title(execution), outcome.exit_code));
                 }
             }
         }
@@ -217,11 +217,4 @@ impl<S: Session> Screen<S> {
             executions => format!("#{} {}", executions[execution.0].number, executions[execution.0].title),
         }
     }
-}
-
-fn ending(outcome: &Outcome) -> String {
-    let meaning = outcome.failure.as_ref().and_then(|failure| failure.meaning.as_ref());
-    let results = (!outcome.results.is_empty()).then(|| format!(", result {}", outcome.results.join(" ")));
-    let detail = meaning.map(|meaning| format!(" ({meaning})")).or(results);
-    format!("exit code {}{}", outcome.exit_code, detail.unwrap_or_default())
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
-use stackmark_map::FileId;
 use stackmark_map::target::{Session, State};
+use stackmark_map::{FileId, MarkKind};
 use stackmark_tools::StackFrame;
 
 use super::tree::{Content, Row};
@@ -65,7 +65,7 @@ impl<S: Session> Screen<S> {
         rows.map(line).collect()
     }
 
-    /// The instructions of the selected source line stand out from the rest.
+    /// The instructions of the selected source line stand out from the rest. A function's first has its name.
     fn instruction_lines(&self, rows: Range<usize>) -> Vec<Line<'static>> {
         let (map, next) = (self.debugger.map(), self.instruction());
         let selected = self.file.map(|file| (file, self.selected(Pane::Source) as u32 + 1));
@@ -79,7 +79,11 @@ impl<S: Session> Screen<S> {
                 false if is_own || selected.is_none() => text,
                 false => text.dim(),
             };
-            Line::from(vec![pointer(next == Some(row)), text])
+            let entries = map.marks_at(instruction.position).filter(|&mark| map[mark].kind == MarkKind::Entry);
+            let entered =
+                entries.filter_map(|mark| Some(map.source_frames_in(map[mark].scope, None).first()?.function));
+            let names = entered.map(|function| format!("  {}", printable(&map[function].name)).cyan());
+            Line::from_iter([pointer(next == Some(row)), text].into_iter().chain(names))
         };
         rows.map(line).collect()
     }
@@ -118,7 +122,8 @@ fn value_line(row: &Row, with_type: bool) -> Line<'static> {
     let mut line = Line::from(vec![format!("{indent}{arrow}").into(), printable(name).bold()]);
     match text.as_deref().map(printable) {
         Some(text) => {
-            line.push_span(if state == State::Live { " = ".into() } else { format!(" ({}) ", state.name()).dim() });
+            line.extend((state != State::Live).then(|| format!(" ({})", state.name()).dim()));
+            line.push_span(" = ");
             line.push_span(if changed { text.green().bold() } else { text.into() });
         }
         None => line.push_span(format!(" <{}>", state.name()).dim()),

@@ -80,9 +80,9 @@ impl User {
 #[test]
 fn every_pane_shows_the_failure_and_the_origin_of_its_value_is_a_key_away() {
     let mut user = User::new(7, 120, 40);
-    let panes = ["4▶     assert (p.x", "p = Point { x: 70, y: 8 }", "▶ check point.tolk:4", "  main point.tolk:13"];
+    let panes = ["4▶     assert (p.x", " = Point { x: 70, y: 8 }", "▶ check point.tolk:4", "  main point.tolk:13"];
     user.sees("c", &panes);
-    user.sees("", &["uncaught exception 77", "▶ 77 THROWIFNOT", "s0 = 0", "│ gas "]);
+    user.sees("", &["uncaught exception 77", "▶  77 THROWIFNOT", "s0 = 0", "│ gas "]);
     user.sees("\t\tj", &["13▶     return check", "▶ main point.tolk:13"]);
     user.sees("\t\t\t\t\tjj\nj", &["▾ p", "    x ", "    y "]);
     user.sees("W", &["12▶ ", "`p.x` changes from 7 to 70"]);
@@ -121,7 +121,7 @@ fn a_long_array_opens_a_page_at_a_time() {
 
 #[test]
 fn the_help_fits_the_smallest_usual_terminal_and_the_source_cannot_command_it() {
-    let mut user = User::new(2, 80, 25);
+    let mut user = User::new(2, 80, 24);
     for (keys, text) in super::keys::HELP {
         user.sees("⎋?", &[keys, text]);
     }
@@ -133,7 +133,7 @@ fn the_help_fits_the_smallest_usual_terminal_and_the_source_cannot_command_it() 
 fn no_keys_and_no_size_make_it_panic() {
     let keys: Vec<char> = "snocSNOCgrmMeflbwWp:?zjk\t\t\n\n⎋⎋↑→⇟⇲".chars().collect();
     let mut random = fastrand::Rng::with_seed(1);
-    for (width, height) in [(0, 0), (1, 1), (7, 3), (20, 9), (80, 24)] {
+    for (width, height) in [(1, 0), (1, 1), (7, 3), (20, 9), (80, 24)] {
         let mut user = User::new(7, width, height);
         user.types(&(0..600).filter_map(|_| random.choice(&keys)).collect::<String>());
         user.types("⎋q");

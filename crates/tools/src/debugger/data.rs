@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use stackmark_map::target::{ActivationId, ExecutionId, Machine, TargetError, Value, Values};
-use stackmark_map::{Extent, MarkId, MarkKind, SourceMap, TypeId, TypeKind, VariableId};
+use stackmark_map::{Extent, Mark, MarkId, MarkKind, SourceMap, TypeId, TypeKind, VariableId};
 
 use super::names::Names;
 use super::timeline::Timeline;
@@ -51,9 +51,13 @@ impl DataTarget {
         let locals = frame.map(|frame| map.visible_variables(&frame.source)).unwrap_or_default();
         let (mut reads, mut volatile) = (Vec::new(), false);
         for path in expression.paths() {
-            let variable = locals.iter().chain(map.variables_of(None)).find(|&&id| map[id].name == path[0]);
+            let named = |name: &str| locals.iter().chain(map.variables_of(None)).find(|&&id| map[id].name == name);
+            let (variable, path) = match (named(path[0]), &path[..]) {
+                (None, [whole, field, ..]) => (named(&format!("{whole}.{field}")), &path[1..]),
+                (variable, path) => (variable, path),
+            };
             volatile |= variable.is_none_or(|&id| map[id].scope.is_none() || is_shared(map, map[id].ty));
-            reads.extend(variable.map(|&id| extent(map, map[id].ty, &path).map(|part| (id, part))).transpose()?);
+            reads.extend(variable.map(|&id| extent(map, map[id].ty, path).map(|part| (id, part))).transpose()?);
         }
         let frame = frame.filter(|_| reads.iter().any(|&(id, _)| map[id].scope.is_some())).map(|it| it.machine_frame);
         let call = frame.and_then(|frame| Some((frame, cursor.machine().frames().get(frame)?.activation)));
@@ -74,10 +78,17 @@ impl DataTarget {
     }
 
     fn is_assigned_by(&self, map: &SourceMap, mark: MarkId) -> bool {
-        map[mark].assigns.iter().any(|assignment| {
-            let overlaps = |part: Option<Extent>| part.zip(assignment.part).is_none_or(|(a, b)| a.overlaps(b));
-            self.reads.iter().any(|&(variable, part)| variable == assignment.variable && overlaps(part))
-        })
+        // A lazy variable that is never loaded has no assignment, and still comes from its declaration.
+        let declares = |&(id, _): &(VariableId, _)| {
+            let Mark { kind, span, scope, .. } = map[mark];
+            let is_own = map[id].scope == Some(scope) && map[id].span.is_some_and(|name| span.contains(name));
+            map[id].lazy && kind == MarkKind::Statement && is_own
+        };
+        self.reads.iter().any(declares)
+            || map[mark].assigns.iter().any(|assignment| {
+                let overlaps = |part: Option<Extent>| part.zip(assignment.part).is_none_or(|(a, b)| a.overlaps(b));
+                self.reads.iter().any(|&(variable, part)| variable == assignment.variable && overlaps(part))
+            })
     }
 
     /// The value now. Absent while its variables are out of scope.

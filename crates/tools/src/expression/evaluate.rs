@@ -23,8 +23,10 @@ impl Expression {
         match &self.form {
             Form::Name(name) => names.variable(name).ok_or_else(|| ExpressionError::NoVariable(name.clone())),
             Form::Field(parent, field) => match parent.child(names, &[field], || format!("field `{field}`")) {
+                // A compiler may make each field a variable of its own, as Tolk does `in.body`.
                 Err(ExpressionError::NoVariable(name)) if matches!(parent.form, Form::Name(_)) => {
-                    enum_member(names.map(), &name, field).map(|member| shown(&member, State::Live))
+                    let member = || enum_member(names.map(), &name, field).map(|member| shown(&member, State::Live));
+                    names.variable(&format!("{name}.{field}")).map_or_else(member, Ok)
                 }
                 child => child,
             },
@@ -98,7 +100,10 @@ fn enum_member(map: &SourceMap, name: &str, member: &str) -> Result<Operand, Exp
         TypeKind::Enum { members, .. } if ty.name == name => Some(members),
         _ => None,
     });
-    let members = members.ok_or_else(|| ExpressionError::NoVariable(name.to_owned()))?;
+    let members = members.ok_or_else(|| {
+        let has_others = map.variables.iter().any(|it| it.name.split_once('.').is_some_and(|(whole, _)| whole == name));
+        ExpressionError::NoVariable(if has_others { format!("{name}.{member}") } else { name.to_owned() })
+    })?;
     let value = members.iter().find(|it| it.name == member).map(|it| &it.value);
     // A value with several names is shown by the first.
     let first = members.iter().find(|it| Some(&it.value) == value);

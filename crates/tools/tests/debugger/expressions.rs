@@ -1,10 +1,14 @@
 //! Expressions, good and bad.
 
+use std::sync::atomic::AtomicBool;
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use stackmark_map::target::State;
+use stackmark_tools::debugger::{Debugger, Direction, Granularity, Motion};
+use stackmark_tvm_run::{Contract, InternalMessage, Run};
 
-use crate::rig::{Rig, VALUES, debug};
+use crate::rig::{Rig, VALUES, build, debug};
 
 fn inspecting() -> Rig {
     let mut rig = debug(&VALUES, &[2]);
@@ -49,6 +53,17 @@ fn a_result_is_no_more_live_than_what_went_into_it() {
     assert_eq!([state("scale + 1"), state("scale + early")], [State::Live, State::LastSeen]);
     assert_eq!(rig.value_in(1, "folded"), "<optimized-out>");
     assert_eq!(rig.value_in(1, "folded + 1"), "error: `folded` is optimized-out");
+}
+
+#[test]
+fn a_field_that_the_compiler_made_a_variable_is_named_as_in_the_source() {
+    let program = build("tests/debugger/handler.tolk");
+    let message = Contract::new(program.code().clone()).internal_message(&InternalMessage::default()).unwrap();
+    let mut debugger = Debugger::new(Run::new(program, message, "message"), None).unwrap();
+    debugger.go(Motion::StepIn(Granularity::Line), Direction::Forward, &AtomicBool::new(false)).unwrap();
+    let frame = debugger.frame(0);
+    assert_eq!(debugger.evaluate("in.body", frame.as_ref()).unwrap().text.unwrap(), "x{}");
+    assert!(debugger.data_target("in.body", frame.as_ref()).is_ok());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! One execution of a program.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use stackmark_map::target::{self, CostKind, Event, Failure, Frame, Machine, TargetError};
@@ -27,6 +28,8 @@ pub struct TvmMachine {
     /// Whether gas beyond the limit goes uncharged, as in a transaction.
     caps_gas: bool,
     guide: Option<Guide>,
+    /// The stack height that was last looked up. Reads come in runs at one position, and the search is most of each.
+    height: Cell<Option<(Position, Option<u32>)>>,
 }
 
 /// ACCEPT, SETGASLIMIT, GASCONSUMED, RUNVM and RUNVMX.
@@ -70,6 +73,7 @@ impl TvmMachine {
             end: None,
             caps_gas,
             guide,
+            height: Cell::new(None),
         })
     }
 
@@ -92,11 +96,18 @@ impl TvmMachine {
         self.end.as_ref().filter(|_| self.progress.steps == self.history.frontier())
     }
 
+    fn height_at(&self, position: Position) -> Option<u32> {
+        if self.height.get().is_none_or(|(at, _)| at != position) {
+            self.height.set(Some((position, self.program.map()?.stack_height(position))));
+        }
+        self.height.get()?.1
+    }
+
     pub(super) fn entries_at(&self, frame: usize, location: &Location, size: usize) -> Option<Vec<Entry>> {
         let stack = || self.progress.calls.stack_of(frame, self.progress.position, &self.engine.vm);
         let from_top = match *location {
             Location::Stack(slot) => {
-                let height = self.program.map()?.stack_height(self.frames().get(frame)?.position)?;
+                let height = self.height_at(self.frames().get(frame)?.position)?;
                 stack().filter(|stack| stack.len() >= height as usize)?;
                 height.checked_sub(slot)? as usize
             }

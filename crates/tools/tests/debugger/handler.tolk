@@ -1,0 +1,3 @@
+fun onInternalMessage(in: InMessage) {
+    assert (in.body.isEmpty()) throw 5;  // @body
+}
