@@ -1,9 +1,10 @@
 //! The real terminal: its keys, its drawing, and leaving it as it was found.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, TryRecvError, channel};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use ratatui::crossterm::event::{self, Event};
@@ -75,6 +76,15 @@ impl<S: Session> Screen<S> {
 /// Reads keys on a thread of their own, so that one can interrupt a run. So does the loss of the terminal.
 fn listen(interrupt: Arc<AtomicBool>) -> Receiver<io::Result<Event>> {
     let (sender, receiver) = channel();
+    // Where SIGHUP is ignored, `event::read` never returns from a terminal that has hung up.
+    let (watcher, flag) = (sender.clone(), interrupt.clone());
+    std::thread::spawn(move || {
+        while io::stdin().is_terminal() {
+            std::thread::sleep(Duration::from_millis(500));
+        }
+        flag.store(true, Ordering::Relaxed);
+        watcher.send(Err(io::ErrorKind::UnexpectedEof.into()))
+    });
     std::thread::spawn(move || {
         loop {
             let event = event::read();
