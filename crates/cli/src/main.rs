@@ -8,6 +8,8 @@ mod dotnet;
 mod output;
 mod program;
 #[cfg(feature = "ton")]
+mod verified;
+#[cfg(feature = "ton")]
 mod screen;
 #[cfg(feature = "ton")]
 mod recording;

@@ -14,6 +14,7 @@ mod stacks;
 mod style;
 mod table;
 mod trace;
+mod verdict;
 
 pub use coverage::{write_coverage, write_line_coverage};
 pub use excerpt::{write_excerpt, write_place};
@@ -24,3 +25,4 @@ pub use profile::{write_call_paths, write_comparison, write_profile};
 pub use run::{write_backtrace, write_outcome, write_run};
 pub use stacks::{write_cpuprofile, write_flame_graph, write_folded};
 pub use trace::TraceWriter;
+pub use verdict::write_verdict;

@@ -9,9 +9,9 @@ mod install;
 mod npm;
 mod tester;
 
-pub use corpus::{Corpus, run_trials};
+pub use corpus::{Corpus, run_trials, trial};
 pub use dotnet::{Dotnet, assemblies, dotnet};
 pub use install::{install_once, tools_folder, workspace_root};
 pub use libtest_mimic::Trial;
-pub use npm::{node, node_packages};
+pub use npm::{installed_copy, node, node_packages};
 pub use tester::{TesterProgram, tester_programs};

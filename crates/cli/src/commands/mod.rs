@@ -27,7 +27,6 @@ mod show;
 mod symbolicate;
 #[cfg(feature = "ton")]
 mod trace;
-#[cfg(feature = "dotnet")]
 mod verify;
 
 use crate::output::Status;
@@ -76,8 +75,7 @@ pub enum Command {
     Dump(dump::Args),
     /// Add methods, files and lines to a VM log or a wasm stack trace
     Symbolicate(symbolicate::Args),
-    /// Check that an image's debug information is true
-    #[cfg(feature = "dotnet")]
+    /// Check that debug information is true, without running or on a run
     Verify(verify::Args),
 }
 
@@ -111,7 +109,6 @@ impl Command {
             #[cfg(feature = "dotnet")]
             Self::Dump(args) => dump::run(args, json),
             Self::Symbolicate(args) => symbolicate::run(args, json),
-            #[cfg(feature = "dotnet")]
             Self::Verify(args) => verify::run(args, json),
         }
     }

@@ -1,28 +1,49 @@
 //! `stackmark verify`.
 
-use std::path::PathBuf;
-
-use stackmark_r2r::Files;
-
-use crate::dotnet::{self, ImageArgs};
 use crate::output::Status;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// ReadyToRun images (.wasm or .dll), or folders of them
-    #[arg(required = true, value_name = "IMAGE")]
-    images: Vec<PathBuf>,
-    /// Check without running anything, as is always done for an image
+    /// Check without running anything, as is always done for a ReadyToRun image or a folder of them
     #[arg(long = "static")]
     statically: bool,
-    /// Only the methods whose full name ends in this
-    #[arg(long, value_name = "NAME")]
-    method: Option<String>,
+    #[cfg(feature = "ton")]
     #[command(flatten)]
-    image: ImageArgs,
+    run: crate::program::RunArgs,
+    /// ReadyToRun images (.wasm or .dll), or folders of them
+    #[cfg(not(feature = "ton"))]
+    #[arg(required = true, value_name = "IMAGE")]
+    images: Vec<std::path::PathBuf>,
+    #[cfg(feature = "dotnet")]
+    #[command(flatten)]
+    image: crate::dotnet::ImageArgs,
+    /// Only the methods whose full name ends in this
+    #[cfg(feature = "dotnet")]
+    #[arg(long, value_name = "NAME", help_heading = "ReadyToRun images")]
+    method: Option<String>,
 }
 
 pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    let files = Files::default();
-    dotnet::verify::run(&args.image.open(&files, &args.images)?, args.method.as_deref(), json)
+    #[cfg(feature = "ton")]
+    if !args.run.program().is_some_and(|program| program.is_image()) {
+        return crate::verified::run(&args.run, args.statically, json);
+    }
+    args.verify_images(json)
+}
+
+impl Args {
+    #[cfg(feature = "dotnet")]
+    fn verify_images(&self, json: bool) -> anyhow::Result<Status> {
+        #[cfg(feature = "ton")]
+        let paths = &self.run.paths();
+        #[cfg(not(feature = "ton"))]
+        let paths = &self.images;
+        let files = stackmark_r2r::Files::default();
+        crate::dotnet::verify::run(&self.image.open(&files, paths)?, self.method.as_deref(), json)
+    }
+
+    #[cfg(not(feature = "dotnet"))]
+    fn verify_images(&self, _json: bool) -> anyhow::Result<Status> {
+        anyhow::bail!("this build of Stackmark has no support for .NET images")
+    }
 }

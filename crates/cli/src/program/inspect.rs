@@ -27,7 +27,7 @@ pub enum Focus<'a> {
 impl InspectArgs {
     /// Whether [`Self::open`] gives just the functions in focus, as it does for an image.
     pub fn narrows(&self) -> bool {
-        cfg!(feature = "dotnet") && ["wasm", "dll", "exe"].contains(&self.program.extension().as_str())
+        cfg!(feature = "dotnet") && self.program.is_image()
     }
 
     /// Opens at least what is in focus.

@@ -50,6 +50,11 @@ impl ProgramArgs {
         }
     }
 
+    /// Whether it is a ReadyToRun image, or a folder of them.
+    pub fn is_image(&self) -> bool {
+        ["wasm", "dll", "exe"].contains(&self.extension().as_str()) || self.program.is_dir()
+    }
+
     fn extension(&self) -> String {
         self.program.extension().unwrap_or_default().to_string_lossy().to_lowercase()
     }

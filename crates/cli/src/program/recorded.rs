@@ -18,7 +18,7 @@ use crate::output::warn;
 pub(super) struct RecordedArgs {
     /// Further recordings, such as the other shards of a CI run
     #[arg(value_name = "RECORDING", help_heading = None)]
-    more: Vec<PathBuf>,
+    pub more: Vec<PathBuf>,
     /// Only the tests whose file or name contains this text
     #[arg(long, value_name = "TEXT")]
     pub test: Option<String>,
@@ -44,8 +44,14 @@ impl RecordedArgs {
         if let Some(path) = paths.iter().find(|path| fs::canonicalize(path).is_ok_and(|real| !seen.insert(real))) {
             bail!("{} is given twice, which would count its executions twice", path.display());
         }
-        let open = |path: &&PathBuf| open(path).with_context(|| format!("cannot read {}", path.display()));
-        let recordings = paths.iter().map(open).collect::<Result<Vec<_>>>()?;
+        let mut recordings: Vec<Recording> = Vec::new();
+        for path in &paths {
+            let mut recording = open(path).with_context(|| format!("cannot read {}", path.display()))?;
+            // Shards repeat their maps, which are most of an open recording's memory.
+            let earlier = || recordings.iter().flat_map(|earlier| &earlier.maps);
+            recording.maps.retain(|map| !earlier().any(|own| own.code_hash == map.code_hash && own.files == map.files));
+            recordings.push(recording);
+        }
         let total: usize = recordings.iter().map(|recording| recording.summaries.len()).sum();
         let mut changed = BTreeSet::new();
         for (path, recording) in paths.iter().zip(&recordings) {

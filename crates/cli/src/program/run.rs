@@ -61,6 +61,17 @@ impl RunArgs {
         self
     }
 
+    /// The files that were named.
+    #[cfg(feature = "dotnet")]
+    pub fn paths(&self) -> Vec<PathBuf> {
+        std::iter::once(&self.program.program).chain(&self.recorded.more).cloned().collect()
+    }
+
+    /// The program, unless this is a recording.
+    pub fn program(&self) -> Option<&ProgramArgs> {
+        Some(&self.program).filter(|program| !program.is_recorded())
+    }
+
     /// The one call of a program, or the executions that `--test` and `--execution` select.
     pub fn session(&self) -> Result<RunSession> {
         self.open(false)

@@ -1,6 +1,6 @@
 //! A Tolk program built by the official compiler, ready to call.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stackmark_map::SourceMap;
@@ -36,11 +36,15 @@ impl Built {
         Self::new(code, map)
     }
 
-    pub fn text(name: &str, source: &str) -> Self {
+    pub fn write(name: &str, source: &str) -> PathBuf {
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("maps").join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(&path, source).unwrap();
-        Self::file(&path)
+        path
+    }
+
+    pub fn text(name: &str, source: &str) -> Self {
+        Self::file(&Self::write(name, source))
     }
 
     pub fn static_verdict(&self) -> Verdict {

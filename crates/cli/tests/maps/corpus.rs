@@ -89,7 +89,7 @@ fn placed_marks(path: &Path) -> usize {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             [name, opening] if opening.starts_with("PROC") => is_emitted = emitted.contains(name),
             [id, kind, ..] if is_emitted && kind.starts_with("MARK_") => {
-                drop(written.insert(id.parse::<u32>().unwrap()))
+                written.insert(id.parse::<u32>().unwrap());
             }
             _ => {}
         }

@@ -3,17 +3,12 @@
 mod built;
 mod corpus;
 mod generator;
+mod places;
 mod probes;
-
-use stackmark_testbed::Trial;
-
-fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> Trial {
-    Trial::test(name, || {
-        test();
-        Ok(())
-    })
-}
+mod sabotage;
+mod stated;
 
 fn main() -> std::process::ExitCode {
-    stackmark_testbed::run_trials([corpus::trials(), probes::trials()].into_iter().flatten().collect())
+    let trials = [corpus::trials(), places::trials(), probes::trials(), sabotage::trials(), stated::trials()];
+    stackmark_testbed::run_trials(trials.into_iter().flatten().collect())
 }

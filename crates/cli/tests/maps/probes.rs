@@ -18,7 +18,7 @@ const ARGUMENTS: [[i32; 2]; 6] = [[0, 0], [1, 2], [7, 3], [-5, 4], [2, 9], [6, 1
 pub fn trials() -> Vec<Trial> {
     let seeds = std::env::var("STACKMARK_SEEDS").unwrap_or("0..6".into());
     let (from, to) = seeds.split_once("..").expect("STACKMARK_SEEDS is FROM..TO");
-    let trial = |seed| crate::trial(format!("probes::seed_{seed}"), move || check(seed));
+    let trial = |seed| stackmark_testbed::trial(format!("probes::seed_{seed}"), move || check(seed));
     (from.parse().unwrap()..to.parse().unwrap()).map(trial).collect()
 }
 

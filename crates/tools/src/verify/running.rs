@@ -29,6 +29,8 @@ struct Checker<'a, M: Values> {
     unfinished: HashMap<(ActivationId, ScopeId), MarkId>,
     /// Whether the caller passed arguments that do not fit their types, so that the run proves nothing.
     ill_called: bool,
+    /// What the latest mark assigns.
+    in_transit: Vec<VariableId>,
 }
 
 pub(super) fn check<M: Machine + Values>(
@@ -44,6 +46,7 @@ pub(super) fn check<M: Machine + Values>(
         notes: Vec::new(),
         unfinished: HashMap::new(),
         ill_called: false,
+        in_transit: Vec::new(),
     };
     while checker.stepper.machine().outcome().is_none() {
         while let Some(mark) = checker.stepper.next_mark_until(step)? {
@@ -74,6 +77,7 @@ impl<M: Machine + Values> Checker<'_, M> {
         }
 
         self.follow_assignment(id);
+        self.in_transit = mark.assigns.iter().map(|assignment| assignment.variable).collect();
         let Some((_, notes)) = self.notes.last_mut() else { return };
         let mut given = Vec::new();
         for assignment in &mark.assigns {
@@ -147,9 +151,15 @@ impl<M: Machine + Values> Checker<'_, M> {
                     continue;
                 };
                 let pieces = notes.entry(id).or_default();
-                // An assignment takes effect at some moment before the next mark, so only a mark starts a note.
+                let is_in_transit = self.in_transit.contains(&id);
+                // An assignment takes effect at some moment before the next mark, so only a mark starts a note, or checks the
+                // new value.
                 let at_mark = point != Point::last(point.position);
-                match if at_mark { pieces.insert(extent, raw.clone()) } else { pieces.get(&extent).cloned() } {
+                match if at_mark {
+                    pieces.insert(extent, raw.clone())
+                } else {
+                    pieces.get(&extent).filter(|_| !is_in_transit).cloned()
+                } {
                     Some(noted) if machine.is_same(&noted, &raw) => {}
                     Some(noted) => {
                         let text = |raw| {

@@ -1,14 +1,7 @@
 //! The assembler, the disassembler and the mark stripper, against the official Fift and against each other.
 
-/// A trial for each of these functions, named after its module.
-macro_rules! trials {
-    ($($test:ident),* $(,)?) => {
-        vec![$(stackmark_testbed::Trial::test(concat!(module_path!(), "::", stringify!($test)), || {
-            $test();
-            Ok(())
-        })),*]
-    };
-}
+#[macro_use]
+extern crate stackmark_testbed;
 
 mod bad_input;
 mod layout;

@@ -33,6 +33,9 @@ pub(super) struct Slots {
     beneath: Vec<Option<Slot>>,
     /// The frame's entries, bottom first. Absent after an instruction whose effect is not known.
     stack: Option<Vec<Option<Slot>>>,
+    /// The names that entries of `stack` had before they were renamed, by index. A rename moves nothing, so each is
+    /// still its former slot's value.
+    former: Vec<(Slot, usize)>,
     /// The slots of the latest stack mark.
     last_marked: Vec<Slot>,
     /// Assigned while still on the stack: the entry is the old value.
@@ -61,6 +64,16 @@ impl Slots {
 
     /// Takes in a stack mark.
     pub fn mark(&mut self, stack: &[IrSlot]) {
+        if self.height() == Some((self.beneath.len() + stack.len()) as u32) {
+            let named = self.stack.iter().flatten().enumerate().filter_map(|(index, entry)| Some(((*entry)?, index)));
+            let is_renamed = |&(slot, _): &(Slot, usize)| {
+                slot.copy == self.copy && !stack.contains(&slot.ir) && !self.is_doubtful(slot)
+            };
+            let renamed: Vec<_> = named.filter(is_renamed).collect();
+            self.former.extend(renamed);
+        } else {
+            self.former.clear();
+        }
         self.last_marked = stack.iter().map(|&ir| self.slot(ir)).collect();
         self.outdated.retain(|slot| slot.copy != self.copy || self.last_marked.contains(slot));
         self.placeholders.extend(self.unloaded.iter().filter(|slot| self.last_marked.contains(slot)));
@@ -98,11 +111,13 @@ impl Slots {
         if self.last_marked.contains(&slot) {
             self.outdated.insert(slot);
         }
-        self.constants.remove(&slot);
+        self.may_change(slot);
         self.unassigned.remove(&slot);
     }
 
-    pub fn forget_constant(&mut self, slot: Slot) {
+    /// The slot may get a new value at a moment that has no mark.
+    pub fn may_change(&mut self, slot: Slot) {
+        self.former.retain(|&(former, _)| former != slot);
         self.constants.remove(&slot);
     }
 
@@ -134,11 +149,16 @@ impl Slots {
     }
 
     pub fn find(&self, slot: Slot) -> Option<Whereabouts> {
-        let doubtful = [&self.outdated, &self.unassigned, &self.placeholders].iter().any(|set| set.contains(&slot));
-        let stack = self.stack.as_ref().filter(|_| !doubtful);
-        // The lowest of several copies moves least, which keeps ranges long.
-        let depth = stack.and_then(|stack| stack.iter().rev().rposition(|&entry| entry == Some(slot)));
-        let constant = || self.constants.get(&slot).cloned().map(Whereabouts::Constant);
-        depth.map(|depth| Whereabouts::Depth(depth as u32)).or_else(constant)
+        let on_stack = self.stack.as_ref().filter(|_| !self.is_doubtful(slot)).and_then(|stack| {
+            // The lowest of several copies moves least, which keeps ranges long.
+            let named = stack.iter().position(|&entry| entry == Some(slot));
+            let index = named.or_else(|| Some(self.former.iter().rfind(|former| former.0 == slot)?.1))?;
+            Some(Whereabouts::Depth((stack.len() - 1 - index) as u32))
+        });
+        on_stack.or_else(|| self.constants.get(&slot).cloned().map(Whereabouts::Constant))
+    }
+
+    fn is_doubtful(&self, slot: Slot) -> bool {
+        [&self.outdated, &self.unassigned, &self.placeholders].iter().any(|set| set.contains(&slot))
     }
 }

@@ -1,14 +1,7 @@
 //! The compiler driver, its cache, the parser and the exports, against the official tools.
 
-/// A trial for each of these functions, named after its module.
-macro_rules! trials {
-    ($($test:ident),* $(,)?) => {
-        vec![$(stackmark_testbed::Trial::test(concat!(module_path!(), "::", stringify!($test)), || {
-            $test();
-            Ok(())
-        })),*]
-    };
-}
+#[macro_use]
+extern crate stackmark_testbed;
 
 mod cache;
 mod compiler;

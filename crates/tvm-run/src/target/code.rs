@@ -76,6 +76,25 @@ impl Code for Program {
                 report(position, format!("`{}` belongs to no function", row.text));
             }
         }
+        // A function finds its arguments on the stack in order, which no run can tell from a consistent swap.
+        for entry in map.entries() {
+            let parameters = map.variables_of(Some(entry.scope)).iter().map(|&id| &map[id]).filter(|it| it.parameter);
+            let mut base = 0_u32;
+            for variable in parameters {
+                for piece in &variable.pieces {
+                    let passed_in = base.saturating_add(piece.extent.offset);
+                    if let Some(&Location::Stack(slot)) = piece.location_at(Point::first(entry.position))
+                        && slot != passed_in
+                    {
+                        report(
+                            entry.position,
+                            format!("`{}` is passed in slot {passed_in}, not {slot}", variable.name),
+                        );
+                    }
+                }
+                base = base.saturating_add(map[variable.ty].size);
+            }
+        }
         for variable in &map.variables {
             for range in variable.pieces.iter().flat_map(|piece| &piece.ranges) {
                 let Location::Stack(slot) = range.location else { continue };

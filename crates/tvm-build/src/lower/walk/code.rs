@@ -7,7 +7,7 @@ use super::{Path, Step, Walker, position};
 use crate::lower::Inconsistency;
 use crate::lower::input::Event;
 use crate::lower::slots::Slots;
-use crate::syntax::Kind;
+use crate::syntax::{Kind, Node};
 
 impl<'a> Walker<'a, '_> {
     pub(super) fn event(&self, mark: &asm::Mark) -> Result<&'a Event, Inconsistency> {
@@ -82,7 +82,7 @@ impl<'a> Walker<'a, '_> {
             self.branches(path, op, rest)?;
         }
 
-        let before = path.slots.clone();
+        let (before, first_snapshot) = (path.slots.clone(), self.snapshots.len());
         for &place in &op.places {
             if !path.origin_is_fresh && op.blocks.is_empty() {
                 self.unowned.push(self.tables.sites.len());
@@ -99,6 +99,8 @@ impl<'a> Walker<'a, '_> {
             self.unowned.clear();
         }
 
+        let (own_snapshots, first_mark) = (first_snapshot..self.snapshots.len(), self.tables.marks.len());
+        self.prepare_for_reentry(path)?;
         let at_op = path.clone();
         let mut ends = Vec::new();
         for (index, block) in op.blocks.iter().enumerate() {
@@ -106,6 +108,14 @@ impl<'a> Walker<'a, '_> {
                 Construct::InlineCall => self.callee(path, block)?,
                 _ => ends.push(self.nested(&at_op, op, index, block)?),
             }
+        }
+        // The marks of an empty arm are behind when the conditional's own instructions run.
+        let first_place = op.places.first().copied().map(position);
+        let passed = self.tables.marks[first_mark..].iter().filter(|mark| Some(mark.position) == first_place);
+        for assignment in passed.flat_map(|mark| &mark.assigns) {
+            self.snapshots[own_snapshots.clone()]
+                .iter_mut()
+                .for_each(|it| it.pieces.retain(|it| it.0 != assignment.variable));
         }
         if !matches!(op.construct, Construct::IfJmp | Construct::IfNotJmp) {
             // The two continuations of a `try` are words of their own, and one of them runs to its end.
@@ -151,6 +161,17 @@ impl<'a> Walker<'a, '_> {
         }
         self.block(block, &mut inner)?;
         Ok(inner.slots)
+    }
+
+    /// A loop's code is walked once, but its start is also reached from its end, and a handler from anywhere in its
+    /// `try`. So at each of such a statement's own words, no constant holds for what it assigns.
+    fn prepare_for_reentry(&mut self, path: &mut Path<'a>) -> Step {
+        let statement = path.frames.last().and_then(|frame| frame.statement());
+        let is_reentered = |statement: &&Node| {
+            matches!(statement.kind, Kind::While | Kind::DoWhile | Kind::Repeat | Kind::Try)
+                && path.origin.is_some_and(|origin| origin.range() == statement.range)
+        };
+        statement.filter(is_reentered).map_or(Ok(()), |statement| self.forget_constants(path, statement))
     }
 
     fn site(&mut self, path: &Path<'a>, place: Place) {

@@ -41,7 +41,8 @@ impl<'a> Walker<'a, '_> {
             return Ok(());
         }
         let (copy, text, parameters) = (&self.copies[frame.copy], outline.file.text(), outline.parameters());
-        if let (MESSAGE_BODY, Some(name)) = (declared.name, parameters.first().and_then(|first| first.name(text))) {
+        let is_message_body = declared.name == MESSAGE_BODY;
+        if let (true, Some(name)) = (is_message_body, parameters.first().and_then(|first| first.name(text))) {
             let bounced = self.tables[copy.function].name == "onBouncedMessage";
             declared.variable.name = format!("{name}.{}", if bounced { "bouncedBody" } else { "body" });
             declared.name = name;
@@ -56,6 +57,10 @@ impl<'a> Walker<'a, '_> {
         }
 
         let (call, call_mark) = (copy.call, copy.call_mark);
+        if is_message_body && let [.., caller, _] = path.frames.as_mut_slice() {
+            // The handler of bounced messages works on its caller's very slot, where any other callee gets a copy.
+            caller.bindings.retain(|binding| binding.slots != declared.slots);
+        }
         let takes_self = parameters.first().is_some_and(|first| first.name(text) == Some("self"));
         let binding = self.bind(path, Referent::Outer(declared.name), declared)?;
         if let (Some(mark), [.., caller, _]) = (call_mark, path.frames.as_slice()) {
@@ -100,6 +105,16 @@ impl<'a> Walker<'a, '_> {
         self.tables[mark].assigns.push(Assignment::new(binding.variable, None));
         if let Some(value) = local.value.filter(|&value| outline.writes_within(value).next().is_none()) {
             self.give(path, mark, copy, value, &binding, (0, self.tables[binding.variable].ty));
+        }
+        // A caught value may be dropped before the handler's first statement, so it gets a mark to be seen at.
+        let is_last_caught = local.is_caught()
+            && outline
+                .locals
+                .get(index + 1)
+                .is_none_or(|next| !next.is_caught() || !std::ptr::eq(next.scope, local.scope));
+        if is_last_caught {
+            let brace = local.scope.range.start..local.scope.range.start + 1;
+            self.mark(path, MarkKind::Expression, outline.file.bytes(&brace))?;
         }
         Ok(())
     }

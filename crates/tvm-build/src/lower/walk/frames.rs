@@ -82,7 +82,8 @@ impl<'a> Walker<'a, '_> {
 
         let declared = outline.node.child(1).filter(|node| node.kind == Kind::Name).unwrap_or(outline.node);
         self.mark(path, MarkKind::Entry, name.unwrap_or(outline.file.bytes(&declared.range)))?;
-        path.origin_is_fresh = true;
+        // A procedure's prologue is its entry's doing. In an inlined call there is none.
+        path.origin_is_fresh = name.is_some();
         Ok(())
     }
 
@@ -99,6 +100,11 @@ impl<'a> Walker<'a, '_> {
             Some(statement) => self.move_to(path, statement).map(|()| statement)?,
             // A function that returns nothing gives its closing brace, even for a `return`.
             None => {
+                // A message handler's first exit is for bounced messages, and comes before its body.
+                let function = &self.tables[self.copies[path.frame()?.copy].function];
+                if path.frame()?.levels.is_empty() && function.name != "onInternalMessage" {
+                    self.move_to(path, outline.file.bytes(&outline.body.range))?;
+                }
                 let brace = outline.body.range.end - 1..outline.body.range.end;
                 let returned = self.close_levels(path, 0)?.filter(|last| last.kind == Kind::Return);
                 outline.file.bytes(returned.map_or(&brace, |statement| &statement.range))
@@ -122,7 +128,7 @@ impl<'a> Walker<'a, '_> {
         if !path.frames.is_empty() {
             self.write_back(path, mark, call, &mutated)?;
         }
-        path.origin_is_fresh = true;
+        path.origin_is_fresh = false;
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! Values that the syntax gives: literals, and copies of other variables. They are known even where no code makes them.
 
 use num_bigint::BigInt;
-use stackmark_map::{Assignment, Constant, Extent, MarkId, Original, Tables, TypeId, TypeKind};
+use stackmark_map::{Assignment, Constant, Extent, MarkId, Original, Tables, Type, TypeId, TypeKind};
 
 use super::writes::follow_fields;
 use super::{Binding, Path, Walker};
@@ -81,8 +81,15 @@ impl<'a> Walker<'a, '_> {
     }
 }
 
+/// Whether a value goes from one type to the other with no conversion. An array's items, for one, may need it.
 pub(super) fn same_layout(tables: &Tables, a: TypeId, b: TypeId) -> bool {
-    a == b || is_one_untagged_entry(tables, a) && is_one_untagged_entry(tables, b)
+    let bare = |ty| match tables.unaliased(ty) {
+        Type { kind: TypeKind::Nullable { inner }, .. } => tables.unaliased(*inner),
+        other => other,
+    };
+    let is_integer =
+        |ty| matches!(bare(ty).kind, TypeKind::Integer { .. } | TypeKind::VarInteger { .. } | TypeKind::Coins);
+    std::ptr::eq(bare(a), bare(b)) || is_integer(a) && is_integer(b)
 }
 
 fn is_one_untagged_entry(tables: &Tables, ty: TypeId) -> bool {

@@ -136,10 +136,6 @@ impl<'a> Walker<'a, '_> {
     fn start_statement(&mut self, path: &mut Path<'a>, statement: &'a Node) -> Step {
         let source = self.outline(path)?.file.bytes(&statement.range);
         path.frame_mut()?.statement_mark = Some(self.mark(path, MarkKind::Statement, source)?);
-        if matches!(statement.kind, Kind::While | Kind::DoWhile | Kind::Repeat | Kind::Try) {
-            // The code is walked once, but its start is also reached from its end.
-            self.forget_constants(path, statement)?;
-        }
         Ok(())
     }
 }

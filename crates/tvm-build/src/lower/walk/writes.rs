@@ -47,10 +47,7 @@ impl<'a> Walker<'a, '_> {
 
     /// A write may happen at some moment after `mark`. The compiler drops the old value before it does.
     pub(super) fn assign_unknown(&mut self, path: &mut Path<'a>, mark: MarkId, write: &Write<'a>) -> Step {
-        self.record(path, mark, write)?
-            .iter()
-            .flat_map(Written::slots)
-            .for_each(|slot| path.slots.forget_constant(slot));
+        self.record(path, mark, write)?.iter().flat_map(Written::slots).for_each(|slot| path.slots.may_change(slot));
         Ok(())
     }
 
@@ -125,10 +122,7 @@ impl<'a> Walker<'a, '_> {
 
     pub(super) fn forget_constants(&mut self, path: &mut Path<'a>, statement: &'a Node) -> Step {
         for write in self.outline(path)?.writes_within(statement) {
-            self.written(path, write)?
-                .iter()
-                .flat_map(Written::slots)
-                .for_each(|slot| path.slots.forget_constant(slot));
+            self.written(path, write)?.iter().flat_map(Written::slots).for_each(|slot| path.slots.may_change(slot));
         }
         Ok(())
     }

@@ -1,0 +1,71 @@
+//! Checks the maps of a `RUN`, and reports the verdict.
+
+use std::collections::HashSet;
+use std::io::Write;
+
+use anyhow::{Result, anyhow, ensure};
+use serde_json::json;
+use stackmark_map::target::{ExecutionId, Fidelity, Session};
+use stackmark_report::write_verdict;
+use stackmark_tools::verify::Verdict;
+
+use crate::output::{Status, json_line, stdout, warn};
+use crate::program::{Mapped, RunArgs};
+
+pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
+    let mut verdict = Verdict::default();
+    match run.program().filter(|_| statically) {
+        Some(program) => {
+            let Mapped { map, code } = program.open()?;
+            verdict.check_map(&map, &*code);
+            verdict.count_locations(&map);
+        }
+        None => check_session(&run.session()?, statically, &mut verdict)?,
+    }
+
+    let mut out = stdout();
+    if json {
+        let result = json!({
+            "checked": verdict.checked,
+            "wrong": verdict.wrong,
+            "availability": verdict.variables.availability(),
+            "findings": verdict.findings,
+            "variables": verdict.variables,
+            "scalars": verdict.scalars,
+            "withheld": verdict.withheld,
+            "skipped": verdict.skipped,
+        });
+        json_line(&mut out, &result)?;
+    } else {
+        write_verdict(&mut out, &verdict)?;
+    }
+    out.flush()?;
+    Ok(if verdict.wrong == 0 { Status::Success } else { Status::Failure })
+}
+
+fn check_session(session: &impl Session, statically: bool, verdict: &mut Verdict) -> Result<()> {
+    let mut checked = HashSet::new();
+    for (index, execution) in session.executions().iter().enumerate() {
+        let id = ExecutionId(index);
+        let Some(map) = session.map(id).filter(|map| !map.marks.is_empty()) else { continue };
+        let mut check = || {
+            if checked.insert(map.code_hash.clone()) {
+                verdict.check_map(&map, &*session.code(id)?);
+                if statically {
+                    verdict.count_locations(&map);
+                }
+            }
+            if statically {
+                return Ok(());
+            }
+            if let Fidelity::Diverged(how) = session.fidelity(id)? {
+                warn(format_args!("execution {} is not checked, since its replay diverges: {how}", execution.number));
+                return Ok(());
+            }
+            verdict.check_run(&map, session.start(id)?)
+        };
+        check().map_err(|error| anyhow!(error))?;
+    }
+    ensure!(!checked.is_empty(), "there is nothing to verify: no code that ran has a map");
+    Ok(())
+}

@@ -1,0 +1,25 @@
+// Assignments that leave no code must still outdate the old value.
+// run: main 1 2
+
+const LIMIT = 0x10
+
+@noinline
+fun sink(q: int): int { if (q == 77) { throw 99; } return q + 1; }
+
+fun main(a: int, b: int): int {
+    var x = a + b;                  //= a = 1; b = 2; x = <out of scope>
+    var r = sink(x);                //= x = 3
+    x = 5;                          //= x = 3; r = 4
+    r = sink(r);                    //= x = 5
+    x = a * 100;                    //= x = 5; r = 5
+    var copy = r;                   //= x = <optimized-out>
+    copy = b;                       //= copy = 5
+    var limit = LIMIT;              //= copy = 2
+    if (a > 0) {                    //= limit = 16
+        limit = 7;                  //= limit = 16
+    } else {
+        limit = 8;                  //=
+    }
+    (a, b) = (b, a);                //= limit = <optimized-out>
+    return r + a;                   //= a = 2; r = 5
+}

@@ -1,0 +1,8 @@
+const js = require("@eslint/js");
+const globals = require("globals");
+
+module.exports = [
+  { ignores: ["target/", "**/node_modules/"] },
+  js.configs.recommended,
+  { languageOptions: { sourceType: "commonjs", globals: globals.node } },
+];
