@@ -9,7 +9,8 @@ const TYPE = 'stackmark';
 
 /**
  * An entry of the response to `stackmark/executions`.
- * @typedef {{ number: number, title: string, test?: string, cause?: number, mapped: boolean, current: boolean }} Execution
+ * @typedef {{ number: number, title: string, test?: string, cause?: number, mapped: boolean, current: boolean }}
+ *   Execution
  */
 
 /** @type {vscode.DebugAdapterDescriptorFactory} */

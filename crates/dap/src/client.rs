@@ -25,6 +25,10 @@ impl Units {
         line.saturating_add(u32::from(!self.lines_start_at1))
     }
 
+    pub fn line_out(&self, line: u32) -> u32 {
+        line.saturating_sub(u32::from(!self.lines_start_at1))
+    }
+
     /// A column in the middle of a character is that character's.
     pub fn column_in(&self, line_text: Option<&str>, column: u32) -> u32 {
         let mut units = column.saturating_sub(u32::from(self.columns_start_at1));
@@ -36,7 +40,7 @@ impl Units {
     /// Adds `line`, `column`, `endLine` and `endColumn` to an object.
     pub fn locate(&self, object: &mut Value, map: &SourceMap, span: Span) {
         for (line, column, place) in [("line", "column", span.start), ("endLine", "endColumn", span.end)] {
-            object[line] = place.line.saturating_sub(u32::from(!self.lines_start_at1)).into();
+            object[line] = self.line_out(place.line).into();
             object[column] = self.column_out(map, span.file, place).into();
         }
     }

@@ -54,7 +54,9 @@ test('a launch that fails names the cause, and another may follow', async (t) =>
     [{ ...MAIN, options: ['--nope'] }, /in `options`: .*--nope/],
     [{ ...MAIN, execution: 2 }, /no execution 2/],
   ];
-  for (const [launch, cause] of launches) await assert.rejects(client.send('launch', { options: COMPILER, ...launch }), cause);
+  for (const [launch, cause] of launches) {
+    await assert.rejects(client.send('launch', { options: COMPILER, ...launch }), cause);
+  }
   await client.open(MAIN);
   await assert.rejects(client.send('launch', MAIN), /already/);
   assert.equal((await client.move('configurationDone')).reason, 'entry');
@@ -64,8 +66,8 @@ test('bad expressions and breakpoints are refused one by one', async (t) => {
   const client = new Client(t);
   await client.open(MAIN);
   const { frames } = await client.move('configurationDone');
-  const expressions = { '': /expected/, 'price +': /column 8/, nope: /`nope`/, 'price / 0': /zero/, 'price.x': /no field/ };
-  for (const [expression, cause] of Object.entries(expressions)) await assert.rejects(client.value(expression), cause);
+  const causes = { '': /expected/, 'price +': /column 8/, nope: /`nope`/, 'price / 0': /zero/, 'price.x': /field/ };
+  for (const [expression, cause] of Object.entries(causes)) await assert.rejects(client.value(expression), cause);
   await assert.rejects(client.value('('.repeat(100_000)), /too/);
 
   const notes = path.join(temporaryFolder(t), 'notes.tolk');
@@ -89,13 +91,14 @@ test('every request is answered, whatever one of its arguments is', async (t) =>
   await client.open({ ...MAIN, stopAtEnd: true });
   const [frame] = (await client.move('configurationDone')).frames;
   const { variablesReference } = (await client.evaluateRequest({ expression: '$stack' })).body;
+  const memoryReference = frame.instructionPointerReference;
   const requests = {
     stackTrace: { startFrame: 0, levels: 1 },
     scopes: { frameId: frame.id },
     variables: { variablesReference, filter: 'named', start: 0, count: 1 },
     evaluate: { expression: 'price', frameId: frame.id, context: 'hover' },
     dataBreakpointInfo: { variablesReference, name: 's0', frameId: frame.id },
-    disassemble: { memoryReference: frame.instructionPointerReference, offset: 0, instructionOffset: 0, instructionCount: 1 },
+    disassemble: { memoryReference, offset: 0, instructionOffset: 0, instructionCount: 1 },
     source: { source: { sourceReference: 1 }, sourceReference: 1 },
     setBreakpoints: { source: { path: file }, breakpoints: [{ line: line('add'), column: 1, condition: 'true' }] },
     setFunctionBreakpoints: { breakpoints: [{ name: 'cost', hitCondition: '1' }] },
@@ -106,17 +109,20 @@ test('every request is answered, whatever one of its arguments is', async (t) =>
     next: { granularity: 'line' },
     nope: { any: 1 },
   };
-  const odd = [null, -1, 0, 2 ** 31 - 1, -(2 ** 31), 2 ** 32 - 1, 2 ** 64 - 2048, 0.5, '', '\0', '-0x1', __dirname, [], {}];
+  const numbers = [-1, 0, 0.5, 2 ** 31 - 1, -(2 ** 31), 2 ** 32 - 1, 2 ** 64 - 2048];
+  const odd = [...numbers, null, '', '\0', '-0x1', __dirname, [], {}];
   /** @type {(value: any) => any[]} */
   const variants = (value) => {
     const members = typeof value === 'object' ? Object.keys(value) : [];
     const copy = () => (Array.isArray(value) ? [...value] : { ...value });
-    return [...odd, ...members.flatMap((key) => variants(value[key]).map((it) => Object.assign(copy(), { [key]: it })))];
+    const within = members.flatMap((key) => variants(value[key]).map((it) => Object.assign(copy(), { [key]: it })));
+    return [...odd, ...within];
   };
   let sent = 0;
   for (const [command, args] of Object.entries(requests)) {
     for (const variant of variants(args)) {
-      await Promise.race([client.send(command, variant).catch(() => {}), client.exit.then(() => assert.fail(client.stderr))]);
+      const answer = client.send(command, variant).catch((/** @type {Error} */ refusal) => refusal);
+      assert.equal(typeof (await Promise.race([answer, client.exit.then(String)])), 'object', client.stderr);
       sent += 1;
     }
   }

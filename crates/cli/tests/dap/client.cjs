@@ -52,7 +52,6 @@ class Client extends DebugClient {
       assert.doesNotMatch(this.stderr, /panicked/);
       assert.deepEqual(this.messages.map(violation).filter(Boolean), []);
       this.messages.forEach((message, index) => assert.equal(message.seq, index + 1));
-      if (process.env.DAP_LOG) fs.appendFileSync(process.env.DAP_LOG, JSON.stringify(this.messages) + '\n');
     });
   }
 

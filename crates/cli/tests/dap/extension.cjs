@@ -3,7 +3,6 @@
 
 const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
-const fs = require('node:fs');
 const path = require('node:path');
 const { text } = require('node:stream/consumers');
 const { test } = require('node:test');
@@ -51,7 +50,8 @@ test('the extension', async (t) => {
       registerDebugConfigurationProvider: register('configurations'),
       activeDebugSession: {
         type: 'stackmark',
-        customRequest: async (/** @type {string} */ command, /** @type {unknown} */ args) => (await client.send(command, args)).body,
+        /** @type {(command: string, args: unknown) => Promise<unknown>} */
+        customRequest: async (command, args) => (await client.send(command, args)).body,
       },
     },
     window: { showQuickPick: async (/** @type {unknown[]} */ items) => items.at(-1) },

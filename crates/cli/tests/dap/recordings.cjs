@@ -34,7 +34,7 @@ test('a recording', async (t) => {
     const client = new Client(t);
     await client.open({ ...launch, execution: 2, stopOnEntry: true });
     await client.move('configurationDone');
-    await client.move('stackmark/followMessage');
+    assert.match((await client.move('stackmark/followMessage')).description, /^#3 /);
     assert.deepEqual([await number(client), await client.value('$message.body.left')], ['#3', '0']);
     await assert.rejects(client.send('stackmark/followMessage'), /no message/);
     await client.move('stackmark/returnToSender');

@@ -163,6 +163,7 @@ test('a message call shows its storage, message and actions, also once it is ove
   assert.deepEqual(byName(await client.scope(entry, 'Storage')), { hops: '4' });
   assert.equal(byName(await client.scope(entry, 'Incoming message')).body, 'Hop { left: 2 }');
   assert.deepEqual(await client.scope(entry, 'Out-actions'), []);
+  assert.equal(await client.value('in.body.bits'), '40');
 
   const end = await client.move('continue');
   assert.deepEqual([end.reason, end.at], ['end', 'ended with exit code 0:0']);

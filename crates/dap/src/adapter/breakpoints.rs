@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use stackmark_map::target::Session;
+use stackmark_map::{FileId, Span};
 use stackmark_tools::debugger::{Breakpoint, BreakpointId, DataTarget, ExceptionFilter, Trigger};
 
 use super::Adapter;
@@ -211,17 +212,19 @@ impl<S: Session> Adapter<S> {
 
         let mut described = json!({ "verified": true });
         let Some(landing) = placed.landing else { return Ok(described) };
-        let by_path = |map: &std::sync::Arc<stackmark_map::SourceMap>| {
-            Some((map.clone(), map.files_matching(&landing.path).into_iter().find(|&id| map[id].path == landing.path)?))
+        let in_any_map = || {
+            self.debugger.maps().iter().find_map(|map| {
+                let index = map.files.iter().position(|file| file.path == landing.path)?;
+                Some((map.clone(), FileId::from_index(index)))
+            })
         };
-        if let Some((map, file)) = home.or_else(|| self.debugger.maps().iter().find_map(by_path)) {
-            client.units.locate(&mut described, &map, stackmark_map::Span { file, ..landing.span });
+        if let Some((map, file)) = home.or_else(in_any_map) {
             described["source"] = self.sources.describe(&map[file]);
             // A client takes a column for a breakpoint within the line, and would send it back as one.
             if matches!(stated.place, Place::Line(_, Line { column: None, .. })) {
-                let members = described.as_object_mut().into_iter();
-                members
-                    .for_each(|members| members.retain(|key, _| !matches!(&**key, "column" | "endLine" | "endColumn")));
+                described["line"] = client.units.line_out(landing.span.start.line).into();
+            } else {
+                client.units.locate(&mut described, &map, Span { file, ..landing.span });
             }
         }
         Ok(described)

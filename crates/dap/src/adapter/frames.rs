@@ -63,12 +63,13 @@ impl<S: Session> Adapter<S> {
             (None, Some(outcome)) => ending(outcome),
             (None, None) => "(no function)".to_owned(),
         };
+        let address = position.and_then(|position| self.listings.address(&self.debugger, position));
         let mut described = without_nulls(json!({
             "id": self.handles.add(Handle::Frame(frame)),
             "name": name,
             "line": 0,
             "column": 0,
-            "instructionPointerReference": position.and_then(|position| self.listings.address(&self.debugger, position)),
+            "instructionPointerReference": address,
         }));
         if let Some(span) = place.and_then(|place| place.span) {
             client.units.locate(&mut described, map, span);

@@ -136,8 +136,7 @@ impl<S: Session> Adapter<S> {
         self.forward_output(client);
         let (reason, description, hits) = match stop {
             Ok(Stop::Start) => ("entry", None, Vec::new()),
-            Ok(Stop::Step) => ("step", None, Vec::new()),
-            Ok(Stop::Message) => ("step", Some(format!("In {}", self.title(self.debugger.execution()))), Vec::new()),
+            Ok(Stop::Step | Stop::Message) => ("step", None, Vec::new()),
             Ok(Stop::Breakpoint(ids)) => ("breakpoint", None, ids),
             Ok(Stop::Function(ids)) => ("function breakpoint", None, ids),
             Ok(Stop::Data(change)) => {
@@ -158,6 +157,9 @@ impl<S: Session> Adapter<S> {
                 return client.event("terminated", json!({}));
             }
         };
+        // An editor hides the name of an only thread, but shows this above the frames.
+        let is_one_of_many = self.debugger.session().executions().len() > 1;
+        let description = description.or_else(|| is_one_of_many.then(|| self.title(self.debugger.execution())));
         let body = json!({
             "reason": reason,
             "description": description,
