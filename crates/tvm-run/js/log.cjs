@@ -1,5 +1,5 @@
 // Runs executions again in the sandbox that first ran them, for the fullest log that its emulator can write.
-// Standard input has a JSON request on each line; standard output gets each one's log, as a JSON string on a line.
+// Standard input has a JSON request on each line; standard output gets each one's log, as a JSON string or null.
 "use strict";
 
 const fs = require("node:fs");
@@ -39,8 +39,14 @@ async function main() {
     /** @type {Request} */
     const request = JSON.parse(line);
     if (!executors.has(request.executor)) executors.set(request.executor, await require(request.executor).Executor.create());
-    const reply = `${JSON.stringify(log(executors.get(request.executor), request) ?? "")}\n`;
-    await new Promise((written) => process.stdout.write(reply, written));
+    let reply = null;
+    try {
+      reply = log(executors.get(request.executor), request) ?? null;
+    } catch {
+      // Logging a deep cell overflows the emulator's stack, and ruins it for the next request.
+      executors.delete(request.executor);
+    }
+    await new Promise((written) => process.stdout.write(`${JSON.stringify(reply)}\n`, written));
   }
 }
 

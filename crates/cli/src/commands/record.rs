@@ -206,10 +206,8 @@ fn summarize(out: &Path, tally: &Tally, maps: usize, unmatched: &BTreeMap<[u8; 3
     let (transactions, get_methods) =
         (count(tally.transactions, "transaction"), count(tally.get_methods, "get method"));
     let (out, kilobytes) = (out.display(), bytes.div_ceil(1000));
-    eprintln!(
-        "\nRecorded {transactions} and {get_methods} of {} in {out} ({kilobytes} kB)",
-        count(tally.tests, "test")
-    );
+    let tests = if tally.tests > 0 { format!(" of {}", count(tally.tests, "test")) } else { String::new() };
+    eprintln!("\nRecorded {transactions} and {get_methods}{tests} in {out} ({kilobytes} kB)");
     match tally.mismatches {
         0 => eprintln!("  {} with source; every replay matches the official emulator", count(maps, "contract")),
         some => eprintln!(

@@ -11,7 +11,7 @@ use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, Fidelity, Session, TargetError};
 use stackmark_report::{write_backtrace, write_place, write_run};
 use stackmark_tools::{Backtrace, RunReport};
-use stackmark_tvm_run::recording::{Recorded, ReplaySession};
+use stackmark_tvm_run::recording::{Kind, Recorded, ReplaySession};
 use stackmark_tvm_run::replay::ActionFailure;
 
 use super::assembly::{Executed, Instructions};
@@ -129,7 +129,9 @@ impl Listing<'_> {
         }
 
         let map = own_map.clone().unwrap_or_else(|| empty_map(hex::encode(hash)).into());
-        let report = stackmark_tools::run(&map, session.start(id)?)?;
+        let mut report = stackmark_tools::run(&map, session.start(id)?)?;
+        // What a transaction leaves on the stack is no result.
+        report.outcome.results.retain(|_| matches!(session.summary(recorded).kind, Kind::Get(_)));
         let action = self.action_failure(recorded);
         self.totals.failed += usize::from(report.outcome.failure.is_some() || action.is_some());
         let queuing = action.and_then(|failure| failure.action).map(|action| session.queuing_step(id, action));

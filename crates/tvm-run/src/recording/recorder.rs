@@ -214,7 +214,8 @@ impl Recorder {
         let Some(writer) = self.writer.as_mut().filter(|_| !self.requested.is_empty()) else { return Ok(()) };
         let mut executions = self.requested.drain(..);
         logs::fetch(&self.scratch.join(REQUESTS), |text| {
-            executions.next().map_or(Ok(()), |execution| writer.apart(&Record::Log { execution, text }))
+            let Some((execution, text)) = executions.next().zip(text.as_deref()) else { return Ok(()) };
+            writer.apart(&Record::Log { execution, text })
         })
     }
 

@@ -22,8 +22,8 @@ pub(crate) struct Guide {
 }
 
 struct Guidance {
-    /// Before the step.
-    stack: String,
+    /// Before the step. Absent if its line is cut, as it is whenever `try` has c7, and so the configuration, there.
+    stack: Option<String>,
     address: Option<(HashBytes, u16)>,
     raised: Option<i32>,
     /// Consumed by the end of the step, if the log tells.
@@ -55,7 +55,8 @@ impl Guide {
                 (base, gas_limit) = (limit.max(0) as u64, limit.max(0) as u64);
             }
             let gas = step.gas_remaining.and_then(|remaining| base.checked_sub_signed(remaining));
-            Guidance { stack: step.stack.unwrap_or("").to_owned(), address: step.address, raised: step.raised, gas }
+            let stack = step.stack.filter(|stack| stack.ends_with(" ]")).map(str::to_owned);
+            Guidance { stack, address: step.address, raised: step.raised, gas }
         };
         let mut steps: Vec<_> = logged.iter().map(guidance).collect();
         if let Some(last) = steps.last_mut() {
@@ -85,8 +86,8 @@ impl Guide {
         const AMPLE: u64 = 1 << 60;
         let gas = GasLimits { limit: AMPLE, max: AMPLE, ..invocation.gas };
         let mut engine = Engine::with_root(&Invocation { gas, ..invocation.clone() }, root);
-        if let Some(first) = self.steps.first() {
-            adopt_stack(&first.stack, &mut engine);
+        if let Some(stack) = self.steps.first().and_then(|first| first.stack.as_ref()) {
+            adopt_stack(stack, &mut engine);
         }
         engine
     }
@@ -118,7 +119,12 @@ impl Guide {
         }
         let gas = this.gas.unwrap_or(gas + engine.gas().saturating_sub(meter)).max(gas);
         if let Some(next) = next {
-            corrected |= adopt_stack(&next.stack, engine)?;
+            let adopted = next.stack.as_ref().map_or(Some(false), |stack| adopt_stack(stack, engine))?;
+            // The stack may then have been wrong for some steps already.
+            if adopted && this.stack.is_none() {
+                return None;
+            }
+            corrected |= adopted;
             let code = &engine.vm.code;
             let address =
                 (!code.range().is_data_empty()).then(|| (*code.cell().repr_hash(), code.range().offset_bits()));

@@ -1,0 +1,170 @@
+//! A project around `probe.tolk`, and the binary run in it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::OnceLock;
+
+use serde_json::Value;
+use stackmark_testbed::node_packages;
+use tempfile::TempDir;
+
+pub const PROBE: &str = include_str!("probe.tolk");
+pub const SOURCE: &str = "contracts/probe.tolk";
+pub const RECORDING: &str = "stackmark.rec";
+
+pub struct Project(TempDir);
+
+pub struct Ran(pub Output);
+
+pub fn stackmark(folder: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
+    command.args(args).current_dir(folder);
+    command.env("STACKMARK_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    command
+}
+
+/// Runs the binary, which must end with `status`.
+pub fn run(folder: &Path, args: &[&str], status: i32) -> Ran {
+    let ran = Ran(stackmark(folder, args).output().unwrap());
+    assert_eq!(ran.0.status.code(), Some(status), "{args:?}\n{}\n{}", ran.stdout(), ran.stderr());
+    ran
+}
+
+/// The line of the probe that ends in this comment.
+pub fn line_of(comment: &str) -> usize {
+    1 + PROBE.lines().position(|line| line.ends_with(&format!("// {comment}"))).unwrap()
+}
+
+impl Project {
+    /// Its name has what quoting gets wrong.
+    pub fn empty() -> Self {
+        Self(tempfile::Builder::new().prefix("проект \"a b\" ").tempdir().unwrap())
+    }
+
+    /// Its scenarios compile the probe.
+    pub fn new() -> Self {
+        let project = Self::empty();
+        project.write(SOURCE, PROBE);
+        project.write("scenarios.cjs", include_str!("scenarios.cjs"));
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(node_packages(), project.path("node_modules")).unwrap();
+        #[cfg(windows)]
+        std::os::windows::fs::symlink_dir(node_packages(), project.path("node_modules")).unwrap();
+        project
+    }
+
+    /// Its scenarios read the probe's code from a file, and `build` has the map.
+    pub fn prebuilt() -> Self {
+        static BUILT: OnceLock<[Vec<u8>; 2]> = OnceLock::new();
+        let project = Self::new();
+        let [code, map] = BUILT.get_or_init(|| {
+            project.run(&["build", SOURCE, "--out", "build"], 0);
+            ["build/probe.boc", "build/probe.map.json"].map(|name| project.read(name))
+        });
+        project.write("probe.hex", hex::encode(code));
+        project.write("build/probe.boc", code);
+        project.write("build/probe.map.json", map);
+        project
+    }
+
+    /// With a recording of the scenario `kinds`, which is made once.
+    pub fn recorded() -> Self {
+        static BYTES: OnceLock<Vec<u8>> = OnceLock::new();
+        let project = Self::new();
+        let bytes = BYTES.get_or_init(|| {
+            project.record("kinds");
+            project.read(RECORDING)
+        });
+        project.write(RECORDING, bytes);
+        project
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = stackmark(self.0.path(), args);
+        command.env("TMPDIR", self.0.path());
+        command
+    }
+
+    pub fn run(&self, args: &[&str], status: i32) -> Ran {
+        run(self.0.path(), args, status)
+    }
+
+    /// Records a scenario, and gives the summary.
+    pub fn record(&self, scenario: &str) -> Value {
+        let ran = Ran(self.command(&["record", "--json", "--", "node", "scenarios.cjs", scenario]).output().unwrap());
+        assert!(ran.0.status.success(), "{}", ran.stderr());
+        ran.json()
+    }
+
+    /// Runs a scenario without recording it, and gives what it prints.
+    pub fn play(&self, args: &[&str]) -> String {
+        let ran =
+            Ran(Command::new("node").arg("scenarios.cjs").args(args).current_dir(self.0.path()).output().unwrap());
+        assert!(ran.0.status.success(), "{}", ran.stderr());
+        ran.stdout().to_owned()
+    }
+
+    /// Fails unless the binary refuses these arguments with a message that has `cause`.
+    #[track_caller]
+    pub fn assert_refuses(&self, args: &[&str], cause: &str) {
+        self.run(args, 2).assert_warns(cause);
+    }
+}
+
+impl Ran {
+    pub fn stdout(&self) -> &str {
+        str::from_utf8(&self.0.stdout).unwrap()
+    }
+
+    pub fn stderr(&self) -> &str {
+        str::from_utf8(&self.0.stderr).unwrap()
+    }
+
+    /// The last line.
+    pub fn json(&self) -> Value {
+        serde_json::from_str(self.stdout().lines().last().unwrap()).unwrap()
+    }
+
+    pub fn lines(&self) -> Vec<Value> {
+        self.stdout().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_prints(&self, text: &str) {
+        assert!(self.stdout().contains(text), "no {text:?} in:\n{}", self.stdout());
+    }
+
+    #[track_caller]
+    pub fn assert_warns(&self, text: &str) {
+        assert!(self.stderr().contains(text), "no {text:?} in:\n{}", self.stderr());
+    }
+}
+
+/// One key of each line.
+pub fn column(lines: &[Value], key: &str) -> Value {
+    lines.iter().map(|line| line[key].clone()).collect()
+}
+
+/// Fails unless every execution that ran code replays exactly and costs the official gas. Gives the sum of that gas.
+pub fn assert_exact(lines: &[Value]) -> u64 {
+    let ran = lines.iter().filter(|line| line["skipped"].is_null());
+    let gas = ran.map(|line| {
+        assert_eq!((line["replay"].as_str(), &line["gas"]), (Some("exact"), &line["official_gas"]), "{line}");
+        line["gas"].as_u64().unwrap()
+    });
+    gas.sum()
+}

@@ -1,0 +1,53 @@
+//! Real projects under Jest.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use stackmark_testbed::{installed_copy, workspace_root};
+
+use crate::project::{RECORDING, assert_exact, column, run};
+
+/// A test whose name would be markup, or a command to a terminal, if it were not kept as text.
+const HOSTILE: &str = r#"
+import { Blockchain } from '@ton/sandbox';
+it('<script>alert(1)</script> \u001b[2J "ж"', async () => void (await (await Blockchain.create()).treasury('a')));
+it('fails', () => expect(1).toBe(2));
+"#;
+
+/// `blueprint test` runs `npm test`, which runs Jest. The tests need the matchers of the project's setup file.
+pub fn the_example_records_under_blueprint_test() {
+    let project = &installed_copy("blueprint", &workspace_root().join("examples/blueprint"), &[]);
+    let ran = run(project, &["record", "--json", "--", "npx", "blueprint", "test"], 0);
+    ran.assert_warns("6 passed, 6 total");
+    let mut summary = ran.json();
+    assert_eq!(summary["bytes"].take(), fs::metadata(project.join(RECORDING)).unwrap().len());
+    let expected = json!({
+        "recording": RECORDING, "bytes": null, "transactions": 25, "get_methods": 2, "tests": 6, "maps": 1,
+        "mismatches": 0, "lost": 0, "unmatched": [],
+    });
+    assert_eq!(summary, expected);
+    let listing = run(project, &["run", RECORDING], 0);
+    assert_eq!(listing.stdout(), include_str!("example.txt"));
+
+    let selected = run(project, &["run", RECORDING, "--test", "EMPTY address", "--json"], 0).lines();
+    assert_eq!(column(&selected, "cause"), json!([null, 23, 24, 25, null]));
+    assert_eq!(column(&selected, "action"), json!([null, 0, 0, null, null]));
+
+    fs::write(project.join("tests/hostile.spec.ts"), HOSTILE).unwrap();
+    let command =
+        ["record", "--out", "out/workers.rec", "--", "npx", "jest", "--maxWorkers=2", "--workerIdleMemoryLimit=4GB"];
+    run(project, &command, 1).assert_warns("1 failed, 7 passed");
+    let lines = run(project, &["run", "out/workers.rec", "--json"], 0).lines();
+    assert_exact(&lines);
+    assert_eq!((lines.len(), &lines[10]["test"]), (28, &json!("<script>alert(1)</script> \u{1b}[2J \"ж\"")));
+    run(project, &["run", "out/workers.rec"], 0).assert_prints("<script>alert(1)</script> \u{fffd}[2J");
+}
+
+pub fn tolk_bench(corpus: &Path) {
+    let project = &installed_copy("tolk-bench", corpus, &["@ton/tolk-js@1.4.2"]);
+    let summary = run(project, &["record", "--json", "--", "npx", "jest", "--testTimeout=900000"], 0).json();
+    assert_eq!((&summary["mismatches"], &summary["lost"], &summary["maps"]), (&json!(0), &json!(0), &json!(12)));
+    let gas = assert_exact(&run(project, &["run", RECORDING, "--json"], 0).lines());
+    assert_eq!(run(project, &["profile", RECORDING, "--json"], 0).json()["total"], Value::from(gas));
+}
