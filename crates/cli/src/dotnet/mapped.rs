@@ -26,9 +26,7 @@ pub fn open(args: &ImageArgs, path: &Path, focus: Focus<'_>) -> Result<Mapped> {
         }
         // `lookup` says so of each line, and a listing has no room to.
         if !matches!(focus, Focus::Place(_)) && mapped.map.marks.iter().any(|mark| mark.approximate) {
-            warn(
-                "lines come from the nearest bound and are approximate, except at confirmed calls: see `exact` in --json",
-            );
+            warn("lines are approximate, except at confirmed calls: see `exact` in --json");
         }
         anyhow::Ok(mapped)
     };

@@ -64,10 +64,8 @@ pub fn run(images: &Images<'_>, name: Option<&str>, json: bool) -> Result<Status
             writeln!(out, "{image}: {function}: {message}")?;
         }
         let Report { bounds, variables, gc_slots, methods, wrong, .. } = report;
-        writeln!(
-            out,
-            "checked {bounds} bounds, {variables} variable records and {gc_slots} GC slots in {methods} methods: {wrong} wrong"
-        )?;
+        let records = format!("{bounds} bounds, {variables} variable records and {gc_slots} GC slots");
+        writeln!(out, "checked {records} in {methods} methods: {wrong} wrong")?;
         writeln!(out, "{located} of {declared} parameters and locals have a location")?;
     }
     out.flush()?;

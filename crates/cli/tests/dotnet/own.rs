@@ -45,7 +45,8 @@ fn dump_lists_the_exact_records() {
 
     let records = stackmark(folder.path(), "dump Cases.wasm --method OptimizedTrackedVariables --json").json();
     let sum = json!({
-        "record": "var", "variable": "2", "name": "sum", "start": 0x2F, "end": 0x51, "kind": "VLT_REG", "location": "$4 i32",
+        "record": "var", "variable": "2", "name": "sum", "start": 0x2F, "end": 0x51,
+        "kind": "VLT_REG", "location": "$4 i32",
     });
     assert!(records.contains(&sum), "{records:?}");
     stackmark(folder.path(), "dump mixed.wasm")
@@ -99,7 +100,8 @@ fn a_trace_from_node_resolves() {
         const global = (mutable) => new WebAssembly.Global({ value: "i32", mutable }, 0);
         const table = new WebAssembly.Table({ element: "anyfunc", initial: 1 });
         const memory = new WebAssembly.Memory({ initial: 1 });
-        const webcil = { stackPointer: global(true), imageBase: global(false), tableBase: global(false), table, memory };
+        const globals = { stackPointer: global(true), imageBase: global(false), tableBase: global(false) };
+        const webcil = { ...globals, table, memory };
         const { exports } = new WebAssembly.Instance(new WebAssembly.Module(fs.readFileSync("Cases.wasm")), { webcil });
         try { exports.function11(0, 0); } catch (error) { fs.writeFileSync("trace.txt", error.stack); }
     "#;
