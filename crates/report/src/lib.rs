@@ -24,5 +24,6 @@ pub use page::{RunPage, write_program_page, write_run_page};
 pub use profile::{write_call_paths, write_comparison, write_profile};
 pub use run::{write_backtrace, write_outcome, write_run};
 pub use stacks::{write_cpuprofile, write_flame_graph, write_folded};
+pub use style::printable;
 pub use trace::TraceWriter;
 pub use verdict::write_verdict;

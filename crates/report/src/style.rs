@@ -20,7 +20,7 @@ pub(crate) const MARKS: [Style; 5] = [
 ];
 
 /// `text` with tabs as spaces and other control characters replaced.
-pub(crate) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace('\t', "    ").replace(char::is_control, "\u{fffd}")
 }
 

@@ -7,11 +7,11 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Padding, Paragraph, Wrap};
 use stackmark_map::target::{Machine, Outcome, Session};
+use stackmark_report::printable;
 use stackmark_tools::debugger::{BreakpointId, Granularity, Stop};
 
 use super::keys::HINTS;
 use super::menu::Menu;
-use super::panes::printable;
 use super::{Overlay, Pane, Screen};
 
 impl<S: Session> Screen<S> {

@@ -6,15 +6,11 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use stackmark_map::target::{Session, State};
 use stackmark_map::{FileId, MarkKind};
+use stackmark_report::printable;
 use stackmark_tools::StackFrame;
 
 use super::tree::{Content, Row};
 use super::{Pane, Screen, Tone};
-
-/// `text` with tabs as spaces and other control characters replaced, so that it cannot command the terminal.
-pub(super) fn printable(text: &str) -> String {
-    text.replace('\t', "    ").replace(char::is_control, "\u{fffd}")
-}
 
 impl<S: Session> Screen<S> {
     pub(super) fn lines(&self, pane: Pane, rows: Range<usize>) -> Vec<Line<'static>> {

@@ -11,6 +11,7 @@ use stackmark_tvm_build::compiler::{Choice, Options};
 use stackmark_tvm_run::{Contract, Entry, Program, TvmMachine};
 
 pub static CONTROL: LazyLock<Arc<Program>> = LazyLock::new(|| build("tests/debugger/control.tolk"));
+pub static ROUNDS: LazyLock<Arc<Program>> = LazyLock::new(|| build("tests/debugger/rounds.tolk"));
 pub static VALUES: LazyLock<Arc<Program>> = LazyLock::new(|| build("tests/debugger/values.tolk"));
 
 pub fn build(path: &str) -> Arc<Program> {
