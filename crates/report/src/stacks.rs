@@ -31,7 +31,7 @@ pub fn write_flame_graph(out: &mut impl Write, profile: &Profile) -> io::Result<
     flamegraph::from_lines(&mut options, folded(profile).iter().map(String::as_str), out)
 }
 
-/// Writes a profile that Chrome's DevTools, VS Code and speedscope open. A unit of cost is a microsecond there.
+/// Writes a profile that Chrome's DevTools and speedscope open. A unit of cost is a microsecond there.
 pub fn write_cpuprofile(out: &mut impl Write, profile: &Profile) -> io::Result<()> {
     // Node 1 is the root, and node `index + 2` is `calls[index]`.
     let mut children = vec![Vec::new(); profile.calls.len() + 2];

@@ -31,7 +31,7 @@ pub struct Args {
     /// Write folded stacks
     #[arg(long, value_name = "FILE")]
     folded: Option<PathBuf>,
-    /// Write a .cpuprofile for Chrome's DevTools, VS Code or speedscope
+    /// Write a .cpuprofile for Chrome's DevTools or speedscope
     #[arg(long, value_name = "FILE")]
     cpuprofile: Option<PathBuf>,
     /// Write the HTML report as index.html in this folder
