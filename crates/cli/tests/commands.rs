@@ -97,6 +97,20 @@ fn a_lazy_load_that_fails_is_not_a_failed_assertion() {
 }
 
 #[test]
+fn a_handler_shows_its_message() {
+    let report = stackmark("run", &["--json", WALLET, "--body", "x{FF}", "--value", "0.5ton"]).json(1);
+    let variables = report["backtrace"][0]["variables"].as_array().unwrap().iter().take(3);
+    assert_eq!(
+        variables.map(|it| json!([it["name"], it["value"]])).collect::<Value>(),
+        json!([
+            ["in.body", "x{FF}"],
+            ["in.senderAddress", format!("0:{}", "22".repeat(32))],
+            ["in.valueCoins", "500000000"]
+        ])
+    );
+}
+
+#[test]
 fn a_get_method_reads_the_given_storage() {
     let report = stackmark("run", &["--json", WALLET, "--call", "balance", "--storage", "x{12A}"]).json(0);
     assert_eq!(json!([report["exit_code"], report["result"], report["backtrace"]]), json!([0, ["42"], []]));

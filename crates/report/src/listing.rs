@@ -100,7 +100,8 @@ pub(crate) fn live_variables(map: &SourceMap, frame: &SourceFrame, point: Point)
                 _ => None,
             };
         for piece in &variable.pieces {
-            let Some(location) = located(piece) else { continue };
+            // What is in c7 never moves, and would only crowd every line.
+            let Some(location) = located(piece).filter(|it| !matches!(it, Location::Context(_))) else { continue };
             if let Some(field) = field_path(map, variable.ty, 0, piece.extent, &known_tag) {
                 live.push(format!("{}{field}={}", variable.name, location_text(&location, height)));
             }
@@ -151,6 +152,7 @@ fn location_text(location: &Location, height: Option<u32>) -> String {
         },
         Location::StackTop(depth) => format!("s{depth}"),
         Location::Global(index) => format!("g{index}"),
+        Location::Context(_) => "c7".into(),
         Location::Local(index) => format!("${index}"),
         Location::Register(name) => name.clone(),
         Location::Frame(offset) => format!("[frame{offset:+}]"),

@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use stackmark_testbed::{node, node_packages, workspace_root};
-use stackmark_tvm_build::compiler::{Choice, Options, compile, fingerprint};
+use stackmark_tvm_build::compiler::{Choice, Options, compile};
 use stackmark_tvm_build::syntax::parse;
 
 fn report<T>(name: &str, runs: usize, mut run: impl FnMut() -> T) {
@@ -34,6 +34,8 @@ fn main() {
     let (_folder, options) = with_empty_cache();
     let compiled = compile(&entry, &options).unwrap();
     report("compile, cached", 200, || compile(&entry, &options).unwrap());
-    report("fingerprint", 200, || fingerprint(&entry, &options).unwrap());
+    report("build, cached: the above, assembly and the map", 50, || {
+        stackmark_tvm_build::build(&entry, &options).unwrap()
+    });
     report("parse @stdlib/common.tolk", 200, || parse(&compiled.sources[0].text).unwrap());
 }

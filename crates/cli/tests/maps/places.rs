@@ -2,7 +2,7 @@
 
 use stackmark_map::{Inlining, MarkKind, Precision};
 use stackmark_testbed::{Trial, trials, workspace_root};
-use stackmark_tools::{Trace, TraceOptions, run};
+use stackmark_tools::{Stepper, Trace, TraceOptions, run};
 use stackmark_tvm_build::Fallback;
 use stackmark_tvm_run::Entry;
 
@@ -12,6 +12,7 @@ pub fn trials() -> Vec<Trial> {
     trials![
         twins_keep_their_own_lines,
         an_empty_arm_is_passed_only_when_taken,
+        an_empty_match_arm_is_a_branch,
         every_kind_of_call_is_a_frame,
         unknown_fift_falls_back
     ]
@@ -48,6 +49,24 @@ fn an_empty_arm_is_passed_only_when_taken() {
     let built = Built::text("empty-arm.tolk", source);
     let lines = |argument| statements(&built, 0, argument).into_iter().map(|(_, line)| line).collect::<Vec<_>>();
     assert_eq!((lines(0), lines(1)), (vec![2, 3], vec![2, 5]));
+}
+
+fn an_empty_match_arm_is_a_branch() {
+    let source = "struct (0x01) A {}\nstruct (0x02) B {}\ntype AB = A | B
+        fun tagged(tag: int) { return beginCell().storeUint(tag, 8).endCell(); }
+        fun main(tag: int) { val m = lazy A.fromCell(tagged(tag)); match (m) { A => {} else => throw 77 } }
+        @method_id(100) fun both(tag: int) {
+            val m = lazy AB.fromCell(tagged(tag));
+            match (m) { A => throw 78, B => { contract.setData(tagged(1)) } else => {} }
+        }";
+    let built = Built::text("empty-match-arm.tolk", source);
+    let arms = |method_id, tag| {
+        let mut stepper = Stepper::new(&built.map, built.call(method_id, vec![Entry::integer(tag)]));
+        let marks = std::iter::from_fn(|| stepper.next_mark().unwrap());
+        marks.filter_map(|mark| Some(built.map[mark].arm?.index)).collect::<Vec<_>>()
+    };
+    assert_eq!([arms(0, 1), arms(0, 9)], [[0], [1]]);
+    assert_eq!([arms(100, 1), arms(100, 2), arms(100, 9)], [[0], [1], [2]]);
 }
 
 const CALLS: &str = "\

@@ -120,6 +120,8 @@ pub enum Location {
     StackTop(u32),
     /// A TVM global, by its index in c7. A value of several entries is kept there as one tuple.
     Global(u32),
+    /// An item within TVM's c7, by its index in each tuple on the way there.
+    Context(Vec<u32>),
     /// A wasm local.
     Local(u32),
     /// A processor's register, by its usual name.

@@ -89,15 +89,6 @@ pub fn compile(entry: &Path, options: &Options) -> Result<Compiled, Error> {
     Ok(compiled)
 }
 
-/// The [`Compiled::key`] that [`compile`] would give now, if the cache knows it.
-///
-/// This reads the files that the last build read. It never starts Node.js or installs anything.
-pub fn fingerprint(entry: &Path, options: &Options) -> Option<Key> {
-    let package = Package::find(entry, options).ok()??;
-    let request = Request::new(&package, entry, options).ok()?;
-    options.cache()?.current_key(recipe(&package, entry, &request))
-}
-
 /// All that decides a build but the sources' content.
 fn recipe(package: &Package, entry: &Path, request: &Request) -> Recipe {
     // The same relative name in two projects must not share one list of inputs.

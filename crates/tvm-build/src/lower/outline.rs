@@ -131,7 +131,7 @@ impl<'a> Outline<'a> {
         let body = node.children.last().filter(|body| body.kind == Kind::Block)?;
         let outline = Self { file, node, body, statements: HashMap::new(), locals: Vec::new(), writes: Vec::new() };
         let mut reader = Reader { outline, methods, table };
-        reader.read(body, Context { scope: body, statement: body, in_else_arm: false });
+        reader.read(body, Context { scope: body, statement: body, in_unmarked_arm: false });
         Some(reader.outline)
     }
 
@@ -218,8 +218,8 @@ impl<'a> Outline<'a> {
 struct Context<'a> {
     scope: &'a Node,
     statement: &'a Node,
-    /// The `else` arm of a lazy `match` has no mark of its own, so the `match` answers for its writes too.
-    in_else_arm: bool,
+    /// Whether this is in an arm that may leave no mark at all, so that its `match` answers for its writes too.
+    in_unmarked_arm: bool,
 }
 
 struct Reader<'a, 'r> {
@@ -233,7 +233,7 @@ impl<'a> Reader<'a, '_> {
         match (node.kind, node.children.as_slice()) {
             (Kind::Lambda, _) => return,
             (Kind::Block | Kind::Match, _) => context.scope = node,
-            (Kind::Arm, [pattern, _]) => context.in_else_arm |= pattern.kind == Kind::Else,
+
             (Kind::Declaration { .. }, [pattern, ..]) => self.declare(node, pattern, context.scope),
             (Kind::Assign, [target, value]) => self.write(target, node, Some(value), context),
             (Kind::CompoundAssign(_), [target, _]) => self.write(target, node, None, context),
@@ -251,10 +251,11 @@ impl<'a> Reader<'a, '_> {
                 child.children.iter().for_each(|name| self.add_local(name, handler, handler.range.start, false, None));
             }
             let mut inner = context;
+            inner.in_unmarked_arm |= may_leave_no_mark(node, child);
             if is_statement(node, child) {
                 self.add_statement(child);
-                if !context.in_else_arm || always_has_a_mark(child) {
-                    inner = Context { statement: child, in_else_arm: false, ..context };
+                if !context.in_unmarked_arm || always_has_a_mark(child) {
+                    inner = Context { statement: child, in_unmarked_arm: false, ..context };
                 }
             }
             self.read(child, inner);
@@ -346,6 +347,13 @@ impl<'a> Reader<'a, '_> {
 /// Whether an assignment's target is only `_`.
 fn discards(target: &Node) -> bool {
     target.descendants().all(|node| node.kind != Kind::Reference)
+}
+
+/// A lazy `match` does not mark its `else`, nor the one other arm that it has if its subject is a struct.
+fn may_leave_no_mark(choice: &Node, arm: &Node) -> bool {
+    let (Kind::Arm, [pattern, body]) = (arm.kind, arm.children.as_slice()) else { return false };
+    let statements = if body.kind == Kind::Block { &body.children[..] } else { std::slice::from_ref(body) };
+    (pattern.kind == Kind::Else || choice.children.len() <= 3) && !statements.iter().any(always_has_a_mark)
 }
 
 /// Whether the compiler marks the statement even if it has no effect.

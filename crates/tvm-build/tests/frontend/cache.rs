@@ -4,7 +4,7 @@ use std::fs;
 
 use stackmark_testbed::Trial;
 use stackmark_tvm_build::cache::BUILDS_KEPT;
-use stackmark_tvm_build::compiler::{Choice, PathMapping, fingerprint};
+use stackmark_tvm_build::compiler::{Choice, PathMapping};
 
 use crate::project::Project;
 
@@ -13,7 +13,6 @@ pub fn trials() -> Vec<Trial> {
         only_content_decides,
         a_mapping_that_points_elsewhere_misses,
         a_changed_compiler_misses,
-        blobs_live_under_the_fingerprint,
         a_damaged_or_unwritable_cache_costs_only_time,
         old_builds_are_dropped,
     ]
@@ -71,24 +70,6 @@ fn a_changed_compiler_misses() {
     project.compile().unwrap();
     project.write("own/dist/tolkfiftlib.js", "throw new Error('patched')");
     assert!(project.error().ends_with("patched"));
-}
-
-fn blobs_live_under_the_fingerprint() {
-    let project = Project::new(MAIN);
-    project.write("lib.tolk", "const N = 1");
-    let current = || fingerprint(&project.path("main.tolk"), &project.options);
-    assert_eq!(current(), None);
-    let key = project.compile().unwrap().key;
-    assert_eq!(current(), Some(key));
-
-    let cache = project.options.cache().unwrap();
-    assert_eq!(cache.get(key, "map"), None);
-    cache.put(key, "map", b"old").unwrap();
-    cache.put(key, "map", b"new").unwrap();
-    assert_eq!(cache.get(key, "map").unwrap(), b"new");
-
-    project.write("lib.tolk", "const N = 2");
-    assert_eq!((current(), project.runs()), (None, 1));
 }
 
 fn a_damaged_or_unwritable_cache_costs_only_time() {

@@ -112,6 +112,14 @@ impl TvmMachine {
                 height.checked_sub(slot)? as usize
             }
             Location::StackTop(depth) => depth as usize + 1,
+            Location::Context(ref indices) if size == 1 => {
+                let (first, rest) = indices.split_first()?;
+                let mut item = self.engine.vm.cr.c7.as_ref()?.get(*first as usize)?;
+                for &index in rest {
+                    item = item.as_tuple()?.get(index as usize)?;
+                }
+                return Some(vec![Entry(item.clone())]);
+            }
             Location::Global(index) => {
                 let globals = self.engine.vm.cr.c7.as_ref()?;
                 let global = globals.get(index as usize).cloned().map_or_else(Entry::null, Entry);

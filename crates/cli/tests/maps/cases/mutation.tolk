@@ -33,3 +33,21 @@ get fun counted(): int {
     }
     return n;                       //= n = 4
 }
+
+struct (0x01) Ping {}
+
+fun int.plus(self, a: int, b: int = 1) {
+    return self + b;                //= a = <optimized-out>
+}
+
+// run: quiet x{01} x{0203}
+get fun quiet(body: slice, s: slice): int {
+    var first = s.preloadUint(8);
+    val message = lazy Ping.fromSlice(body);
+    match (message) {
+        Ping => { s.skipBits(8); }
+        else => { throw 7; }
+    }
+    first = int.plus(first, first * 2);  //= s = <optimized-out>
+    return first;
+}

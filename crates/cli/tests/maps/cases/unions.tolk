@@ -10,10 +10,10 @@ fun keep<T>(value: T): T { return value; }
 fun main(n: int): int {
     var maybe: Point? = keep<Point?>(null);
     var either: int | Point = keep<int | Point>(n);     //= maybe = null
-    maybe = keep(maybe ?? Point { x: n, y: 2 });         //= either = 3
+    maybe = keep<Point?>(maybe ?? Point { x: n, y: 2 });         //= either = 3
     val side = keep(Side.Sell);                         //= maybe = Point { x: 3, y: 2 }
     val plain: array<int> = keep<array<int>>([1, n]);   //= side = Side.Sell
     val wide: array<int | slice> = plain;               //= plain = [1, 3]
     val size = keep(wide).size() + (side as int);       //= wide = [1, 3]
-    return size + ((either is int) ? either : 0) + maybe!.x + maybe!.y;
+    return size + ((either is int) ? either : 0) + (maybe == null ? 0 : maybe.x + maybe.y);
 }

@@ -28,10 +28,13 @@ impl<'a> Walker<'a, '_> {
             return Ok(());
         };
         // A lazy load borrows the range of the statement that needs it, and comes before the statement's own test.
-        if self.any_source(rest, false, &|source| source == origin)? {
+        if node.kind != Kind::Match && self.any_source(rest, false, &|source| source == origin)? {
             return Ok(());
         }
 
+        if node.kind == Kind::Match {
+            return self.empty_arm(path, node, op, rest, first_if_nonzero);
+        }
         let tested_already = path.decided.replace(origin) == Some(origin);
         if matches!(op.word, "THROW" | "THROWANY") {
             // Without a test, it is an assertion that the compiler has proved false.
@@ -68,6 +71,43 @@ impl<'a> Walker<'a, '_> {
             self.tables[mark].arm.iter_mut().for_each(|arm| arm.may_be_swapped = may_be_swapped);
         }
         path.owner = owner;
+        Ok(())
+    }
+
+    /// An empty arm of a lazy `match` may leave no mark. If it is one of the last two, and the other one is on one side of
+    /// `op`, it is the other side.
+    fn empty_arm(
+        &mut self,
+        path: &mut Path<'a>,
+        choice: &'a Node,
+        op: &Op,
+        rest: &[Item],
+        first_if_nonzero: bool,
+    ) -> Step {
+        let ([_, .., before, last], Some(origin)) = (choice.children.as_slice(), path.origin) else { return Ok(()) };
+        let file = self.outline(path)?.file;
+        for (empty, other, from_end) in [(before, last, 2), (last, before, 1)] {
+            let bytes = file.bytes(&empty.range);
+            let mut is_marked = false;
+            for items in op.blocks.iter().map(|block| block.items.as_slice()).chain([rest]) {
+                is_marked |= self.any_source(items, true, &|source| bytes.contains(source))?;
+            }
+            let has_no_code = empty.child(1).is_some_and(|body| body.kind == Kind::Block && body.children.is_empty());
+            // With more arms, what is not the `else` may be any of the earlier ones.
+            let is_only_other = from_end == 1 || choice.children.len() == 3;
+            if !has_no_code || is_marked || !is_only_other {
+                continue;
+            }
+            let jumps = matches!(op.construct, Construct::IfJmp | Construct::IfNotJmp);
+            let follows = jumps && self.any_source(rest, true, &|source| file.bytes(&other.range).contains(source))?;
+            if let Some(block) =
+                self.arm_of_first_block(origin, &op.blocks, [Some(other), None])?.or(follows.then_some(1))
+            {
+                let (owner, index) = (path.owner, choice.children.len() as u32 - 1 - from_end);
+                let mark = self.arm(path, DecisionKind::Match, choice, index, bytes)?;
+                (self.tables[mark].guard, path.owner) = (Some(top_is((block == 0) != first_if_nonzero)), owner);
+            }
+        }
         Ok(())
     }
 

@@ -35,7 +35,9 @@ impl<'a> Walker<'a, '_> {
         if let Some(end) = block.end {
             (path.place, path.guard) = (Some(end), None);
         }
-        if path.frames.len() == open_at_start.0 && !path.frames.is_empty() {
+        // A conditional with no mark after it has the rest of the function in one of its arms.
+        let goes_on = !matches!(block.items.last(), Some(Item::Op(last)) if !last.blocks.is_empty());
+        if goes_on && path.frames.len() == open_at_start.0 && !path.frames.is_empty() {
             self.close_levels(path, open_at_start.1)?;
         }
         self.unowned.clear();

@@ -42,7 +42,8 @@ impl<'a> Walker<'a, '_> {
         }
         let (copy, text, parameters) = (&self.copies[frame.copy], outline.file.text(), outline.parameters());
         let is_message_body = declared.name == MESSAGE_BODY;
-        if let (true, Some(name)) = (is_message_body, parameters.first().and_then(|first| first.name(text))) {
+        let message = parameters.first().and_then(|first| first.name(text)).filter(|_| is_message_body);
+        if let Some(name) = message {
             let bounced = self.tables[copy.function].name == "onBouncedMessage";
             declared.variable.name = format!("{name}.{}", if bounced { "bouncedBody" } else { "body" });
             declared.name = name;
@@ -65,7 +66,7 @@ impl<'a> Walker<'a, '_> {
         let binding = self.bind(path, Referent::Outer(declared.name), declared)?;
         if let (Some(mark), [.., caller, _]) = (call_mark, path.frames.as_slice()) {
             let caller = caller.copy;
-            let value = call.zip(index).and_then(|(call, index)| argument(call, index, takes_self, parameters.len()));
+            let value = call.zip(index).and_then(|(call, index)| argument(call, index, takes_self, parameters));
             self.tables[mark].assigns.push(Assignment::new(binding.variable, None));
             let undisturbed = |call: &Node| {
                 self.copies[caller].outline.writes_within(call).all(|it| std::ptr::eq(it.operation, call))
@@ -74,6 +75,7 @@ impl<'a> Walker<'a, '_> {
                 self.give(path, mark, caller, value, &binding, (0, self.tables[binding.variable].ty));
             }
         }
+        message.into_iter().for_each(|name| self.add_message_fields(outline, name, binding.variable));
         // The event comes after the function's entry mark, where the parameter should be visible already.
         if let Some(entry) = path.owner.filter(|&mark| self.tables[mark].kind == MarkKind::Entry) {
             self.add_to_snapshot(entry, &path.slots, &binding);
@@ -168,12 +170,12 @@ impl<'a> Walker<'a, '_> {
 }
 
 /// What a call passes for the parameter at `index`. Syntax cannot tell `value.method(…)` from `Type.method(value, …)`
-/// with a default, so a method's call is read only if it has an argument for every parameter.
-fn argument(call: &Node, index: usize, takes_self: bool, parameters: usize) -> Option<&Node> {
+/// with an argument left out, so the call of a method that has defaults is not read.
+fn argument<'a>(call: &'a Node, index: usize, takes_self: bool, parameters: &[Node]) -> Option<&'a Node> {
     let (callee, arguments) = (call.child(0)?, call.child(1)?);
     match index.checked_sub(1) {
-        _ if !takes_self || arguments.children.len() == parameters => arguments.child(index)?.child(0),
-        _ if arguments.children.len() + 1 != parameters || callee.kind != Kind::Member => None,
+        _ if !takes_self || arguments.children.len() == parameters.len() => arguments.child(index)?.child(0),
+        _ if parameters.iter().any(|it| it.child(2).is_some()) || callee.kind != Kind::Member => None,
         None => callee.child(0),
         Some(index) => arguments.child(index)?.child(0),
     }

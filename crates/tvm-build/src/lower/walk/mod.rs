@@ -9,6 +9,7 @@ mod declarations;
 mod displaced;
 mod frames;
 mod known;
+mod message;
 mod statements;
 mod writes;
 
