@@ -1,5 +1,6 @@
 //! What recording costs a suite of tolk-bench, and how fast its recording replays, beside the sandbox:
 //! `STACKMARK_TOLK_BENCH=… cargo bench -p stackmark --bench recording -- [SUITE [ROUNDS]]`. It needs a POSIX shell.
+//! `STACKMARK_BINARY` names another build to measure.
 
 use std::fs;
 use std::path::Path;
@@ -19,7 +20,7 @@ struct Used {
 fn shell(project: &Path, script: &str) -> Command {
     let mut command = Command::new("sh");
     command.args(["-c", script]).current_dir(project).env("STACKMARK_CACHE_DIR", project.join("cache"));
-    command.env("SM", env!("CARGO_BIN_EXE_stackmark"));
+    command.env("SM", std::env::var_os("STACKMARK_BINARY").unwrap_or(env!("CARGO_BIN_EXE_stackmark").into()));
     command
 }
 

@@ -123,7 +123,11 @@ fn check_writable(out: &Path) -> std::io::Result<()> {
 fn watch(args: &Args, project: &Path, taping: &mut Taping) -> Result<(ExitStatus, bool)> {
     // Ctrl-C reaches the command too. Outliving it once lets the recording be finished.
     static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-    ctrlc::set_handler(|| INTERRUPTED.swap(true, Ordering::Relaxed).then(|| std::process::exit(130)).unwrap_or(()))?;
+    ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(130);
+        }
+    })?;
 
     let (program, arguments) = args.command.split_first().context("give a command after `--`")?;
     let child = Command::new(program).args(arguments).envs(taping.recorder.environment()).spawn();
@@ -139,7 +143,7 @@ fn watch(args: &Args, project: &Path, taping: &mut Taping) -> Result<(ExitStatus
         });
         let (mut seen, mut status) = (BTreeSet::new(), None);
         let take = |taping: &mut Taping, (build, entries): (Result<stackmark_tvm_build::Build>, Vec<String>)| {
-            let (name, build) = (printable(&entries.join(", ")), build);
+            let name = printable(&entries.join(", "));
             match &build {
                 Ok(build) => taping.warnings.extend(build.fallback.iter().map(|why| format!("{name}: {why}"))),
                 Err(error) => taping.warnings.push(format!("no map for {name}: {error:#}")),

@@ -40,7 +40,6 @@ pub enum RunSession {
 impl RunArgs {
     /// A `RUN` from plain values, as a debugger's `launch` request gives them. Beside a recording, a program is taken
     /// as `--with` would take it.
-    #[allow(dead_code)]
     pub fn launch(
         program: Option<PathBuf>,
         call: Option<String>,
@@ -55,7 +54,6 @@ impl RunArgs {
     }
 
     /// As `--test` and `--execution` would.
-    #[allow(dead_code)]
     pub fn select(mut self, test: Option<String>, execution: Option<usize>) -> Self {
         (self.recorded.test, self.recorded.execution) = (test, execution);
         self
@@ -78,7 +76,6 @@ impl RunArgs {
     }
 
     /// As [`Self::session`], with all that the messages of the selected executions led to.
-    #[allow(dead_code)]
     pub fn session_with_consequences(&self) -> Result<RunSession> {
         self.open(true)
     }

@@ -143,8 +143,6 @@ impl Candidates {
 }
 
 fn has_entry_point(source: &str) -> bool {
-    let functions = source.split("fun ").skip(1).map(|rest| rest.split('(').next().unwrap_or_default().trim());
-    functions
-        .into_iter()
-        .any(|name| ["onInternalMessage", "onExternalMessage", "onRunTickTock", "main"].contains(&name))
+    let mut functions = source.split("fun ").skip(1).map(|rest| rest.split('(').next().unwrap_or_default().trim());
+    functions.any(|name| ["onInternalMessage", "onExternalMessage", "onRunTickTock", "main"].contains(&name))
 }

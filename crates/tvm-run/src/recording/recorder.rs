@@ -13,12 +13,12 @@ use tycho_types::models::IntAddr;
 use super::format::Record;
 use super::hook::{Event, Reported, SCRIPT, Texts};
 use super::writer::Writer;
-use super::{Cause, Compilation, RecordingError, Sandbox, Summary, Test, logs};
+use super::{Cause, Compilation, Kind, RecordingError, Sandbox, Summary, Test, logs};
 use crate::replay::{Message, Replay, sending_actions};
 
 const HOOK: &str = "hook.cjs";
 const REQUESTS: &str = "requests";
-/// A log can have 32 MiB, and takes the emulator some fifty times as long as a replay.
+/// A log can have 32 MiB, and take the emulator seconds to write.
 const MAX_LOGS: usize = 500;
 
 /// Collects the executions of the Node.js processes that are started with its [environment](Self::environment).
@@ -61,14 +61,16 @@ struct Process {
     /// How much of its report has been taken in.
     read: u64,
     texts: Texts,
-    test: Option<Test>,
-    /// The messages sent in the current test, by sender and logical time. The sandbox serializes a message anew to
-    /// deliver it, so its hash may change.
-    sent: FxHashMap<(IntAddr, u64), Cause>,
+    test_file: Option<String>,
+    /// The messages sent in the current test file.
+    sent: FxHashMap<MessageId, Cause>,
 }
 
-fn identity(message: &Message) -> Option<(IntAddr, u64)> {
-    message.internal().map(|internal| (internal.sender.clone(), internal.created_lt))
+/// A message's test, sender and logical time. The sandbox serializes it anew to deliver it, so its hash may change.
+type MessageId = (Option<u32>, IntAddr, u64);
+
+fn identity(test: Option<u32>, message: &Message) -> Option<MessageId> {
+    message.internal().map(|internal| (test, internal.sender.clone(), internal.created_lt))
 }
 
 impl Recorder {
@@ -157,8 +159,9 @@ impl Recorder {
             Some(writer) => writer,
             None => self.writer.insert(Writer::create(&self.out)?),
         };
-        if process.test != reported.test {
-            process.test.clone_from(&reported.test);
+        let test_file = reported.test.as_ref().map(|test| &test.file);
+        if process.test_file.as_ref() != test_file {
+            process.test_file = test_file.cloned();
             process.sent.clear();
         }
         let test = reported.test.as_ref().map(|test| {
@@ -169,10 +172,11 @@ impl Recorder {
             self.tally.tests += usize::from(test.name.is_some() && writer.tests() > known);
             index
         });
-        let cause = replay.message.as_ref().and_then(identity).and_then(|sent| process.sent.get(&sent).copied());
-        let summary = Summary { test: test.transpose()?, cause, ..Summary::of(&case, &replay) };
+        let test = test.transpose()?;
+        let cause = replay.message.as_ref().and_then(|message| process.sent.get(&identity(test, message)?).copied());
+        let summary = Summary { test, cause, ..Summary::of(&case, &replay) };
         match summary.kind {
-            super::Kind::Get(_) => self.tally.get_methods += 1,
+            Kind::Get(_) => self.tally.get_methods += 1,
             _ => self.tally.transactions += 1,
         }
         summary.code.into_iter().for_each(|hash| *self.tally.code.entry(hash).or_default() += 1);
@@ -187,7 +191,7 @@ impl Recorder {
             let Ok(message) = Message::parse(message) else { continue };
             let bounced = message.internal().is_some_and(|internal| internal.bounced);
             let action = actions.get(index).copied().flatten().filter(|_| !bounced);
-            process.sent.extend(identity(&message).map(|sent| (sent, Cause { execution, action })));
+            process.sent.extend(identity(test, &message).map(|sent| (sent, Cause { execution, action })));
         }
         self.tally.mismatches += usize::from(!matched);
         if !matched && self.requested.len() < MAX_LOGS {

@@ -70,7 +70,7 @@ pub(crate) fn sending_actions(list: &Cell, sent: &[Cell]) -> Vec<Option<u32>> {
     };
     let sending = |sent| {
         let sent = Message::parse(sent).ok()?;
-        sends.find(|(_, asked)| same(*asked, &sent)).map(|(index, _)| index)
+        sends.find(|&(_, asked)| same(asked, &sent)).map(|(index, _)| index)
     };
     sent.iter().map(sending).collect()
 }

@@ -54,7 +54,7 @@ impl Guide {
             if let Some(limit) = step.new_gas_limit {
                 (base, gas_limit) = (limit.max(0) as u64, limit.max(0) as u64);
             }
-            let gas = step.gas_remaining.and_then(|remaining| base.checked_sub_signed(remaining));
+            let gas = step.gas_remaining.and_then(|remaining| base.checked_add_signed(remaining.checked_neg()?));
             let stack = step.stack.filter(|stack| stack.ends_with(" ]")).map(str::to_owned);
             Guidance { stack, address: step.address, raised: step.raised, gas }
         };
