@@ -17,3 +17,13 @@ fun main(n: int): int {
     val size = keep(wide).size() + (side as int);       //= wide = [1, 3]
     return size + ((either is int) ? either : 0) + (maybe == null ? 0 : maybe.x + maybe.y);
 }
+
+// run: widened 4
+get fun widened(n: int): int {
+    val point = Point { x: n, y: 1 };
+    var either: int | Point = point;
+    var maybe: Point? = { x: 2, y: n };  //= either = Point { x: 4, y: 1 }
+    either = n;                     //= maybe = Point { x: 2, y: 4 }
+    maybe = null;                   //= either = 4
+    return n;                       //= maybe = null
+}

@@ -1,7 +1,7 @@
 //! Values that the syntax gives: literals, and copies of other variables. They are known even where no code makes them.
 
 use num_bigint::BigInt;
-use stackmark_map::{Assignment, Constant, Extent, MarkId, Original, Tables, Type, TypeId, TypeKind};
+use stackmark_map::{Assignment, Constant, Extent, MarkId, Original, Tables, Type, TypeId, TypeKind, Variant};
 
 use super::writes::follow_fields;
 use super::{Binding, Path, Walker};
@@ -21,7 +21,7 @@ impl<'a> Walker<'a, '_> {
         (offset, ty): (u32, TypeId),
     ) {
         let text = self.copies[copy].outline.file.text();
-        if let Some(original) = self.original(copy, value, ty) {
+        if let Some((original, _)) = self.named(copy, value).filter(|&(_, named)| same_layout(self.tables, named, ty)) {
             let part = Some(Extent { offset, size: self.tables[ty].size });
             let part = part.filter(|part| part.size != self.tables[self.tables[target.variable].ty].size);
             let assigns = &mut self.tables[mark].assigns;
@@ -45,9 +45,25 @@ impl<'a> Walker<'a, '_> {
                     }
                 }
             }
-            (Kind::Null, TypeKind::Union { tag_offset, .. }) => {
-                let tag = target.slots.get((offset + tag_offset) as usize);
-                tag.into_iter().for_each(|&tag| path.slots.set_constant(tag, Constant::Integer("0".into())));
+            (_, TypeKind::Union { tag_offset, variants }) => {
+                let is_variant = |variant: &&Variant| match (value.kind, &self.tables.unaliased(variant.ty).kind) {
+                    (Kind::Null, kind) => *kind == TypeKind::Null,
+                    // Of several structs, the syntax may not say which.
+                    (Kind::Object, kind) => {
+                        variants.len() == 2 && variants.iter().any(|it| it.tag == 0) && *kind != TypeKind::Null
+                    }
+                    _ => self.named(copy, value).is_some_and(|(_, named)| named == variant.ty),
+                };
+                let ([variant], Some(&tag)) = (
+                    &variants.iter().filter(is_variant).collect::<Vec<_>>()[..],
+                    target.slots.get((offset + tag_offset) as usize),
+                ) else {
+                    return;
+                };
+                path.slots.set_constant(tag, Constant::Integer(variant.tag.to_string()));
+                if value.kind != Kind::Null {
+                    self.give(path, mark, copy, value, target, (offset + variant.offset, variant.ty));
+                }
             }
             _ if is_one_untagged_entry(self.tables, ty) => {
                 if let (Some(constant), Some(&slot)) = (self.constant(copy, value), target.slots.get(offset as usize)) {
@@ -58,13 +74,12 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    /// The variable, or the field of one, that `value` names, if a value of type `ty` has the same layout.
-    fn original(&self, copy: usize, value: &'a Node, ty: TypeId) -> Option<Original> {
-        let outline = self.copies[copy].outline;
-        let (root, fields) = outline.path_of(value)?;
+    /// The variable, or the field of one, that `value` names, and its declared type.
+    fn named(&self, copy: usize, value: &'a Node) -> Option<(Original, TypeId)> {
+        let (root, fields) = self.copies[copy].outline.path_of(value)?;
         let variable = self.copies[copy].variables.get(&root)?.variable;
-        let (extent, found) = follow_fields(self.tables, self.tables[variable].ty, &fields);
-        same_layout(self.tables, found?, ty).then_some(Original { variable, offset: extent.offset })
+        let (extent, ty) = follow_fields(self.tables, self.tables[variable].ty, &fields);
+        Some((Original { variable, offset: extent.offset }, ty?))
     }
 
     /// The stack entry that a literal, or a constant that is defined as one, becomes.
