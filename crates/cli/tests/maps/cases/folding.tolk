@@ -23,3 +23,21 @@ fun main(a: int, b: int): int {
     (a, b) = (b, a);                //= limit = <optimized-out>
     return r + a;                   //= a = 2; r = 5
 }
+
+// The optimizer merges the push of 7 with the swap before the `match`, and leaves the arm's mark behind it.
+// run: merged 1 2
+@noinline
+fun add(mutate a: int, b: int) { a += sink(b); }
+
+get fun merged(a: int, b: int): int {
+    a = 5;
+    (b, a) = (a, a);                //= a = 5
+    match (2 & 3) {
+        0 => { a = 1; }
+        else => {
+            add(mutate a, 7);       //= a = 5
+            a = 3;                  //= a = <optimized-out>
+        }
+    }
+    return sink(b);                 //= a = 3; b = 5
+}

@@ -9,7 +9,7 @@ use stackmark_tvm_asm::Item;
 use super::{Path, Walker};
 use crate::lower::Inconsistency;
 use crate::lower::input::Event;
-use crate::lower::outline::Outline;
+use crate::lower::outline::{Level, Outline};
 use crate::lower::sources::Bytes;
 
 impl<'a> Walker<'a, '_> {
@@ -71,8 +71,7 @@ impl<'a> Walker<'a, '_> {
                     None
                 }
                 Event::LeaveFun { .. } => open.pop().and_then(|(_, call)| call),
-                Event::Loc { range } => bytes(range),
-                Event::ScopeStart { range } => bytes(range).map(|block| Bytes { end: block.start + 1, ..block }),
+                Event::Loc { range } | Event::ScopeStart { range } => bytes(range),
                 // These go with the mark before them.
                 _ if count == Some(index) && index > 0 => {
                     count = Some(index + 1);
@@ -98,6 +97,12 @@ impl<'a> Walker<'a, '_> {
 
 /// Whether the mark for `source` is passed before the instruction for `origin` runs.
 fn precedes(outline: &Outline, source: Bytes, origin: Bytes) -> bool {
+    // A block or a `match` arm is marked where it opens.
+    if let Some(Level::Sequence(opened)) = outline.levels(source.range()).last()
+        && opened.range == source.range()
+    {
+        return source.start < origin.start || source.start == origin.start && source != origin;
+    }
     // A target is assigned after its value is computed, though it stands first.
     let assigned_after = outline.assignment_at(&source.range()).map(|write| write.operation.range.end);
     let declared_after = outline.locals.iter().find(|it| it.node.range == source.range()).map(|it| it.visible_from);
