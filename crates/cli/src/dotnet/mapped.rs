@@ -49,7 +49,8 @@ fn select(image: &Image<'_>, focus: Focus<'_>) -> Result<Vec<Method>> {
                 Ok(methods)
             }
             _ => {
-                let functions = image.addresses(place)?.into_iter().filter_map(|at| image.function_at(at).transpose());
+                let functions =
+                    image.addresses(place, None)?.into_iter().filter_map(|at| image.function_at(at).transpose());
                 functions.map(|function| Ok(image.method_of(function?)?)).collect()
             }
         },

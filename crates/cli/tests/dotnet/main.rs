@@ -39,7 +39,7 @@ impl Ran {
     }
 
     #[track_caller]
-    fn is_refused(self, message: &str) {
+    fn is_refused(&self, message: &str) {
         assert!(self.status == 2 && self.err.contains(message), "status {}: {}", self.status, self.err);
     }
 }

@@ -31,9 +31,13 @@ fn hexadecimal(text: &str) -> Option<u32> {
 impl Image<'_> {
     /// The methods whose full name is `wanted` or ends in it, part by part. Type arguments may be left out.
     pub fn methods_named(&self, wanted: &str) -> Result<Vec<Method>> {
+        self.named_among(&self.methods()?, wanted)
+    }
+
+    fn named_among(&self, methods: &[Method], wanted: &str) -> Result<Vec<Method>> {
         let mut found = Vec::new();
         let plain = without_type_arguments(wanted);
-        for method in self.methods()? {
+        for &method in methods {
             // Spelling a full name is slow, and the simple one rules out nearly every method.
             if let Some((module, reference)) = self.entry_point(method)?
                 && reference.token.is(Table::MethodDef)
@@ -74,14 +78,15 @@ impl Image<'_> {
 
     /// The addresses that a place stands for: `0xADDRESS`, `wasm-function[N]:0xADDRESS`, or a method's name with
     /// perhaps `+0xNATIVE_OFFSET`. A name gives one address for each overload and instance that is long enough.
-    pub fn addresses(&self, place: &str) -> Result<Vec<Address>> {
+    /// Names are looked for `among` these methods, or else among all.
+    pub fn addresses(&self, place: &str, among: Option<&[Method]>) -> Result<Vec<Address>> {
         if let Some(address) = self.parse_address(place)? {
             return Ok(vec![address]);
         }
         let split = place.rsplit_once('+').and_then(|(name, offset)| Some((name, NativeOffset(hexadecimal(offset)?))));
         let (name, native) = split.unwrap_or((place, NativeOffset(0)));
         let mut addresses = Vec::new();
-        for method in self.methods_named(name)? {
+        for method in among.map_or_else(|| self.methods_named(name), |methods| self.named_among(methods, name))? {
             let listing = self.listing(method, Detail::Offsets)?;
             let code = listing.functions.iter().find(|code| code.range.contains(&native));
             let op = code.and_then(|code| code.ops.iter().rfind(|op| op.native <= native).or(code.ops.first()));

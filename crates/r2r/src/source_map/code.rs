@@ -58,7 +58,7 @@ impl Code for ImageCode<'_, '_> {
             Some((_, op)) => Err(format!("{address} is inside the instruction that starts at {}", op.address).into()),
             None => Err(format!("no instruction of a compiled method is at {address}").into()),
         };
-        let addresses = self.image.addresses(text)?;
+        let addresses = self.image.addresses(text, Some(&self.methods))?;
         if addresses.is_empty() {
             let forms = "FILE:LINE, 0xADDRESS, wasm-function[N]:0xADDRESS, METHOD or METHOD+0xOFFSET";
             return Err(format!("`{text}` names no code of the image: expected {forms}").into());
