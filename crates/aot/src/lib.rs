@@ -1,0 +1,1 @@
+//! Compiles C# and CIL to self-contained WebAssembly modules with source maps.

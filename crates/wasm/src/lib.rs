@@ -1,0 +1,1 @@
+//! Runs and debugs Stackmark's WebAssembly modules on wasmtime.
