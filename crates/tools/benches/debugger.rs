@@ -17,8 +17,14 @@ use stackmark_tvm_run::{Contract, Entry, Program, Run};
 
 const SOURCE: &str = include_str!("million.tolk");
 /// Name, size, and at least how often the hot line runs.
-const WORKLOADS: [(&str, i64, u64); 4] =
-    [("loop", 84_000, 84_000), ("calls", 24, 150_000), ("cells", 42_000, 42_000), ("depth", 130, 130_000)];
+const WORKLOADS: [(&str, i64, u64); 6] = [
+    ("loop", 84_000, 84_000),
+    ("calls", 24, 150_000),
+    ("cells", 42_000, 42_000),
+    ("depth 1,000", 130, 130_000),
+    ("depth 10,000", 10, 100_000),
+    ("depth 112,000", 1, 112_000),
+];
 const PLACES: usize = 100;
 
 fn line(comment: &str) -> Breakpoint {
@@ -58,7 +64,7 @@ fn measure(workload: usize) {
     let options =
         Options { compiler: Choice::Folder(stackmark_testbed::node_packages()), cache_folder, ..Options::default() };
     let (name, size, hits) = WORKLOADS[workload];
-    let hot = line(&format!("hot: {name}"));
+    let hot = line(&format!("hot: {}", name.split(' ').next().unwrap()));
 
     let start = ThreadTime::now();
     let build = stackmark_tvm_build::build(&source, &options).unwrap();

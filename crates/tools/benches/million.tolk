@@ -41,9 +41,9 @@ fun descend(round: int): int {
 }
 
 @noinline
-fun dive(rounds: int) {
+fun dive(rounds: int, depth: int) {
     var total = 0;
-    repeat (rounds) { total += descend(1000); }
+    repeat (rounds) { total += descend(depth); }
     return total;
 }
 
@@ -52,7 +52,9 @@ fun main(workload: int, size: int) {
         0 => spin(size),
         1 => fibonacci(size),
         2 => restore(size),
-        else => dive(size),
+        3 => dive(size, 1000),
+        4 => dive(size, 10000),
+        else => dive(size, 112000),
     };
     return result + size; // last
 }

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use stackmark_map::target::{ActivationId, Event, Machine, Part, State, TargetError, Value, Values};
+use stackmark_map::target::{ActivationId, Event, Machine, Part, Snapshot, State, TargetError, Value, Values};
 use stackmark_map::{
     Extent, Guard, Location, MarkId, Piece, Point, Position, ScopeId, ScopeKind, SourceFrame, SourceMap, VariableId,
 };
@@ -60,19 +60,20 @@ pub struct NamedValue<'m, Node> {
 
 pub(crate) struct Cursor<M: Values> {
     machine: M,
-    at: Bookmark<M::Raw>,
+    moment: Moment,
+    /// The indices of the marks of the machine's position that lie ahead.
+    ahead: Range<usize>,
+    /// One for each frame of the machine.
+    calls: Vec<Call<M::Raw>>,
     /// For each mark that was passed, the pieces that are in the machine there.
     readings: Vec<Option<Box<[Reading]>>>,
 }
 
 /// All of a cursor's state but the machine's own.
-#[derive(Clone)]
 pub(crate) struct Bookmark<Raw> {
     pub moment: Moment,
-    /// The indices of the marks of the machine's position that lie ahead.
     ahead: Range<usize>,
-    /// One for each frame of the machine.
-    calls: Vec<Call<Raw>>,
+    calls: Snapshot<Call<Raw>>,
 }
 
 #[derive(Clone)]
@@ -83,18 +84,25 @@ struct Call<Raw> {
     memory: Memory<Raw>,
 }
 
+impl<Raw: Clone> Call<Raw> {
+    /// Only clones of one call share a memory, and nothing else in a call changes.
+    fn is_same(&self, other: &Self) -> bool {
+        self.memory.is_shared_with(&other.memory)
+    }
+}
+
 struct Reading {
     piece: PieceId,
     location: Location,
     size: u32,
-    /// Whether the mark before, on the same instruction, reads the same and assigns nothing.
+    /// Whether the mark before, on the same instruction, reads the same and does not assign the variable.
     repeats: bool,
 }
 
 impl<M: Machine + Values> Cursor<M> {
     pub fn new(map: &SourceMap, machine: M) -> Self {
-        let at = Bookmark { moment: Moment::START, ahead: 0..0, calls: Vec::new() };
-        let mut cursor = Self { machine, at, readings: map.marks.iter().map(|_| None).collect() };
+        let readings = map.marks.iter().map(|_| None).collect();
+        let mut cursor = Self { machine, moment: Moment::START, ahead: 0..0, calls: Vec::new(), readings };
         cursor.arrive(map);
         cursor
     }
@@ -104,20 +112,23 @@ impl<M: Machine + Values> Cursor<M> {
     }
 
     pub fn now(&self) -> Moment {
-        self.at.moment
+        self.moment
     }
 
     pub fn mark(&self) -> Option<MarkId> {
-        if let Phase::On(mark) = self.at.moment.phase { Some(mark) } else { None }
+        if let Phase::On(mark) = self.moment.phase { Some(mark) } else { None }
     }
 
-    pub fn bookmark(&self) -> Bookmark<M::Raw> {
-        self.at.clone()
+    /// It shares the calls that have not changed with an `earlier` one.
+    pub fn bookmark(&self, earlier: Option<&Bookmark<M::Raw>>) -> Bookmark<M::Raw> {
+        let calls = Snapshot::of(&self.calls, earlier.map(|earlier| &earlier.calls), Call::is_same);
+        Bookmark { moment: self.moment, ahead: self.ahead.clone(), calls }
     }
 
     pub fn restore(&mut self, bookmark: &Bookmark<M::Raw>) -> Result<(), TargetError> {
         self.machine.go_to(bookmark.moment.steps)?;
-        self.at.clone_from(bookmark);
+        (self.moment, self.ahead) = (bookmark.moment, bookmark.ahead.clone());
+        bookmark.calls.restore(&mut self.calls, Call::is_same);
         Ok(())
     }
 
@@ -129,19 +140,19 @@ impl<M: Machine + Values> Cursor<M> {
         limit: u64,
         mut events: impl FnMut(u64, Event),
     ) -> Result<Option<MarkId>, TargetError> {
-        if let (Some(mark), Some(call)) = (self.mark(), self.at.calls.last_mut()) {
+        if let (Some(mark), Some(call)) = (self.mark(), self.calls.last_mut()) {
             call.memory.assign(map, &map[mark].assigns);
         }
         loop {
-            while let Some(mark) = self.at.ahead.next().map(MarkId::from_index) {
+            while let Some(mark) = self.ahead.next().map(MarkId::from_index) {
                 if map[mark].guard.as_ref().is_none_or(|guard| self.holds(guard)) {
                     self.remember(map, mark);
-                    self.at.moment.phase = Phase::On(mark);
+                    self.moment.phase = Phase::On(mark);
                     return Ok(Some(mark));
                 }
             }
-            self.at.moment.phase = Phase::Instruction;
-            let steps = self.at.moment.steps;
+            self.moment.phase = Phase::Instruction;
+            let steps = self.moment.steps;
             if steps >= limit || self.machine.outcome().is_some() {
                 return Ok(None);
             }
@@ -152,13 +163,13 @@ impl<M: Machine + Values> Cursor<M> {
 
     /// How many calls are in progress beneath the innermost one.
     pub fn depth(&self, map: &SourceMap) -> usize {
-        let Some(call) = self.at.calls.last() else { return 0 };
-        call.beneath + self.functions_in(map, self.at.calls.len() - 1).saturating_sub(1)
+        let Some(call) = self.calls.last() else { return 0 };
+        call.beneath + self.functions_in(map, self.calls.len() - 1).saturating_sub(1)
     }
 
     /// How many calls are in progress beneath a frame of the machine.
     pub fn beneath(&self, machine_frame: usize) -> Option<usize> {
-        Some(self.at.calls.get(machine_frame)?.beneath)
+        Some(self.calls.get(machine_frame)?.beneath)
     }
 
     pub fn frames(&self, map: &SourceMap) -> impl Iterator<Item = StackFrame> {
@@ -189,7 +200,7 @@ impl<M: Machine + Values> Cursor<M> {
     }
 
     pub fn local(&self, map: &SourceMap, frame: &StackFrame, variable: VariableId) -> Value<M::Node> {
-        let call = self.at.calls.get(frame.machine_frame);
+        let call = self.calls.get(frame.machine_frame);
         let parts = map[variable].pieces.iter().enumerate().filter_map(|(index, piece)| {
             let (memory, location) = (&call?.memory, piece.location_at(frame.point));
             let live = location.and_then(|at| self.machine.read(frame.machine_frame, at, piece.extent.size));
@@ -227,23 +238,23 @@ impl<M: Machine + Values> Cursor<M> {
     fn arrive(&mut self, map: &SourceMap) {
         let frames = self.machine.frames();
         let position = self.machine.position().filter(|at| frames.last().is_some_and(|frame| frame.position == *at));
-        self.at.moment = Moment { steps: self.machine.steps(), phase: Phase::Before };
-        self.at.ahead = position.map_or(0..0, |position| self.marks_at(map, position));
+        self.moment = Moment { steps: self.machine.steps(), phase: Phase::Before };
+        self.ahead = position.map_or(0..0, |position| self.marks_at(map, position));
 
-        while let Some(call) = self.at.calls.last()
-            && frames.get(self.at.calls.len() - 1).is_none_or(|frame| frame.activation != call.activation)
+        while let Some(call) = self.calls.last()
+            && frames.get(self.calls.len() - 1).is_none_or(|frame| frame.activation != call.activation)
         {
-            self.at.calls.pop();
+            self.calls.pop();
         }
-        for (index, frame) in frames.iter().enumerate().skip(self.at.calls.len()) {
-            let beneath = self.at.calls.last().map_or(0, |caller| caller.beneath + self.functions_in(map, index - 1));
-            self.at.calls.push(Call { activation: frame.activation, beneath, memory: Memory::new() });
+        for (index, frame) in frames.iter().enumerate().skip(self.calls.len()) {
+            let beneath = self.calls.last().map_or(0, |caller| caller.beneath + self.functions_in(map, index - 1));
+            self.calls.push(Call { activation: frame.activation, beneath, memory: Memory::new() });
         }
     }
 
     fn marks_at(&self, map: &SourceMap, position: Position) -> Range<usize> {
         // Most steps go on to the next instruction, whose marks, if any, follow those that were just passed.
-        let (marks, hint) = (&map.marks, self.at.ahead.end);
+        let (marks, hint) = (&map.marks, self.ahead.end);
         let fits = marks[..hint].last().is_none_or(|mark| mark.position < position)
             && marks.get(hint).is_none_or(|mark| mark.position >= position);
         let first = if fits { hint } else { marks.partition_point(|mark| mark.position < position) };
@@ -257,11 +268,11 @@ impl<M: Machine + Values> Cursor<M> {
 
     /// Call on the way to `mark`.
     fn remember(&mut self, map: &SourceMap, mark: MarkId) {
-        let (frame, is_next) = (self.at.calls.len() - 1, self.mark().is_some_and(|on| on.0 + 1 == mark.0));
+        let (frame, is_next) = (self.calls.len() - 1, self.mark().is_some_and(|on| on.0 + 1 == mark.0));
         let readings = self.readings[mark.index()].get_or_insert_with(|| readings(map, mark));
         for Reading { piece, location, size, .. } in readings.iter().filter(|reading| !(is_next && reading.repeats)) {
             if let Some(raw) = self.machine.read(frame, location, *size) {
-                self.at.calls[frame].memory.remember(*piece, raw);
+                self.calls[frame].memory.remember(*piece, raw);
             }
         }
     }
@@ -270,12 +281,15 @@ impl<M: Machine + Values> Cursor<M> {
 fn readings(map: &SourceMap, mark: MarkId) -> Box<[Reading]> {
     let point = map.point_of(mark);
     let before = point.step.checked_sub(1).map(|step| (&map[MarkId(mark.0 - 1)], Point { step, ..point }));
-    let before = before.filter(|(before, _)| before.assigns.is_empty() && before.scope == map[mark].scope);
     let variables = map.scope_chain(map[mark].scope).flat_map(|scope| map.variables_of(Some(scope)));
     let pieces = variables.flat_map(|&id| map[id].pieces.iter().enumerate().map(move |piece| (id, piece)));
     let reading = |(id, (index, piece)): (VariableId, (usize, &Piece))| {
         let location = piece.location_at(point)?;
-        let repeats = before.is_some_and(|(_, point)| piece.location_at(point) == Some(location));
+        let repeats = before.is_some_and(|(before, point)| {
+            piece.location_at(point) == Some(location)
+                && map.scope_chain(before.scope).any(|scope| Some(scope) == map[id].scope)
+                && before.assigns.iter().all(|assignment| assignment.variable != id)
+        });
         Some(Reading { piece: PieceId::new(id, index), location: location.clone(), size: piece.extent.size, repeats })
     };
     pieces.filter_map(reading).collect()

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use stackmark_map::{Assignment, Extent, Piece, SourceMap, VariableId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct PieceId {
     variable: VariableId,
     index: u32,
@@ -16,6 +16,12 @@ pub(crate) struct PieceId {
 impl PieceId {
     pub fn new(variable: VariableId, index: usize) -> Self {
         Self { variable, index: index as u32 }
+    }
+
+    /// By variable, then by index. One number compares without a branch.
+    #[inline]
+    fn order(self) -> u64 {
+        u64::from(self.variable.0) << 32 | u64::from(self.index)
     }
 }
 
@@ -31,6 +37,12 @@ impl<Raw: Clone> Memory<Raw> {
         Self { seen: Rc::default() }
     }
 
+    /// Whether one is a clone of the other, and neither has changed since.
+    pub fn is_shared_with(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.seen, &other.seen)
+    }
+
+    #[inline]
     pub fn remember(&mut self, piece: PieceId, raw: Raw) {
         match self.find(piece) {
             Ok(index) => Rc::make_mut(&mut self.seen)[index].1 = Some(raw),
@@ -47,7 +59,10 @@ impl<Raw: Clone> Memory<Raw> {
         if assignments.is_empty() {
             return;
         }
-        let copies: Vec<_> = assignments.iter().flat_map(|&assignment| self.copies(map, assignment)).collect();
+        let mut copies = Vec::new();
+        for &assignment in assignments.iter().filter(|assignment| assignment.copy_of.is_some()) {
+            copies.append(&mut self.copies(map, assignment));
+        }
         for &Assignment { variable, part, .. } in assignments {
             let (Ok(first) | Err(first)) = self.find(PieceId::new(variable, 0));
             let rest = Rc::make_mut(&mut self.seen)[first..].iter_mut();
@@ -76,6 +91,6 @@ impl<Raw: Clone> Memory<Raw> {
     }
 
     fn find(&self, piece: PieceId) -> Result<usize, usize> {
-        self.seen.binary_search_by_key(&piece, |(piece, _)| *piece)
+        self.seen.binary_search_by_key(&piece.order(), |(piece, _)| piece.order())
     }
 }

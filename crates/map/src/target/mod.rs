@@ -3,11 +3,13 @@
 mod code;
 mod machine;
 mod session;
+mod snapshot;
 mod values;
 
 pub use code::{Code, Finding, Instruction};
 pub use machine::{ActivationId, CostKind, Event, Failure, Frame, Machine, Outcome, Pause};
 pub use session::{Execution, ExecutionId, Fidelity, Session};
+pub use snapshot::Snapshot;
 pub use values::{Group, Part, State, Value, Values};
 
 /// A target's own error: the tools pass it on, and never look inside. A program that fails is not one.

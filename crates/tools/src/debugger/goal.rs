@@ -102,8 +102,9 @@ impl MarkGoal {
         })
     }
 
+    /// What it refuses now, it refuses for good.
     #[inline]
-    fn admits(&self, pass: &Pass) -> bool {
+    pub fn admits(&self, pass: &Pass) -> bool {
         pass.depth < self.too_deep
             && !pass.throws
             && (pass.starts_line || !self.by_line)

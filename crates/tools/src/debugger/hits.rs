@@ -13,7 +13,7 @@ use super::breakpoint::Rules;
 use super::data::Watch;
 use super::landing::{Anchor, Marks};
 use super::names::Names;
-use super::timeline::Timeline;
+use super::timeline::{Pass, Timeline};
 use super::{BreakpointId, Change, Direction, Output, Stop};
 use crate::SourcePlace;
 
@@ -100,6 +100,15 @@ impl Tracker {
             }
             unseen.start = unseen.start.max(self.scanned);
             self.scan_to_next(timeline, passes.end)?;
+        }
+    }
+
+    /// Whether a pass needs a closer look.
+    #[inline]
+    pub fn may_hit(&self, pass: &Pass) -> bool {
+        match &self.source {
+            Source::Line(marks) | Source::Function(marks) => marks.has(pass),
+            Source::Data(_) => true,
         }
     }
 

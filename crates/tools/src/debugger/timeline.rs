@@ -14,6 +14,8 @@ use crate::cursor::{Bookmark, Cursor, Moment, Phase};
 
 /// The least number of steps between bookmarks.
 const INTERVAL: u64 = 1024;
+/// How many frames a bookmark may look at for each step since the last, which keeps time linear in a deep recursion.
+const FRAMES_PER_STEP: u64 = 16;
 /// How far the first stop is looked for. Past this, an execution opens at its first instruction.
 const FIRST_STOP_WITHIN: u64 = 100_000;
 
@@ -78,7 +80,7 @@ impl<M: Machine + Values> Timeline<M> {
     pub fn new(map: Arc<SourceMap>, machine: M) -> Self {
         let heights = vec![Height { from: 0, frames: machine.frames().len() }];
         let cursor = Cursor::new(&map, machine);
-        let (frontier, bookmarks) = (cursor.now(), vec![cursor.bookmark()]);
+        let (frontier, bookmarks) = (cursor.now(), vec![cursor.bookmark(None)]);
         let (passes, exceptions, calls) = Default::default();
         Self { map, cursor, frontier, complete: false, passes, exceptions, heights, bookmarks, calls }
     }
@@ -144,7 +146,9 @@ impl<M: Machine + Values> Timeline<M> {
         if self.complete {
             return Ok(());
         }
-        self.seek(self.frontier)?;
+        if self.now() != self.frontier {
+            self.seek(self.frontier)?;
+        }
         let Self { map, cursor, passes, exceptions, heights, .. } = self;
         let mark = cursor.advance(map, limit.min(self.frontier.steps + INTERVAL), |steps, event| match event {
             Event::Call(_) => note_height(heights, steps + 1, 1),
@@ -158,12 +162,23 @@ impl<M: Machine + Values> Timeline<M> {
             Some(mark) => self.note_mark(mark),
             None => self.note_outcome(),
         }
-        // Spacing bookmarks by their size keeps memory linear in a deep recursion.
         let since = self.frontier.steps - self.bookmarks.last().map_or(0, |last| last.moment.steps);
-        if since >= INTERVAL && since >= self.cursor.machine().frames().len() as u64 {
-            self.bookmarks.push(self.cursor.bookmark());
+        if since >= INTERVAL && since * FRAMES_PER_STEP >= self.cursor.machine().frames().len() as u64 {
+            self.bookmarks.push(self.cursor.bookmark(self.bookmarks.last()));
         }
         Ok(())
+    }
+
+    /// Moves the frontier on to the first pass that is `wanted`, but not very far.
+    pub fn extend_until(&mut self, wanted: impl Fn(&Pass) -> bool) -> Result<(), TargetError> {
+        let limit = self.frontier.steps + INTERVAL;
+        loop {
+            let known = self.passes.len();
+            self.extend(u64::MAX)?;
+            if self.complete || self.frontier.steps >= limit || self.passes[known..].iter().any(&wanted) {
+                return Ok(());
+            }
+        }
     }
 
     /// Moves the frontier on to the instruction with `steps` steps behind it, or to the end.

@@ -108,12 +108,23 @@ impl<S: Session> Debugger<S> {
                 if self.timeline.is_complete() {
                     return Ok(None);
                 }
-                let Moment { steps, phase } = self.timeline.frontier();
-                let one_step = steps + u64::from(phase == Phase::Instruction);
-                self.timeline.extend(if matches!(goal, Goal::Instruction(_)) { one_step } else { u64::MAX })?;
+                self.explore_towards(&goal)?;
                 if self.timeline.passes().len() == next && reached == Moment::START {
                     reached = self.timeline.frontier();
                 }
+            }
+        }
+    }
+
+    /// Moves the frontier on, but not past anything that may end the motion: the machine would have to come back.
+    fn explore_towards(&mut self, goal: &Goal) -> Result<(), TargetError> {
+        let may_stop = |pass: &Pass| pass.throws || self.trackers.iter().any(|tracker| tracker.may_hit(pass));
+        match goal {
+            Goal::Never => self.timeline.extend_until(may_stop),
+            Goal::Mark(goal) => self.timeline.extend_until(|pass| goal.admits(pass) || may_stop(pass)),
+            Goal::Instruction(_) => {
+                let Moment { steps, phase } = self.timeline.frontier();
+                self.timeline.extend(steps + u64::from(phase == Phase::Instruction))
             }
         }
     }

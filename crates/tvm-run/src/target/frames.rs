@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use stackmark_map::target::{ActivationId, Event, Frame};
+use stackmark_map::target::{ActivationId, Event, Frame, Snapshot};
 use stackmark_map::{Position, ScopeId};
 use tycho_vm::{RcStackValue, VmState};
 
@@ -13,7 +13,7 @@ use super::program::Program;
 use super::resume::{Resumption, Resumptions};
 use crate::{Step, StepKind};
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct CallStack {
     frames: Vec<Frame>,
     /// One for each frame.
@@ -35,6 +35,22 @@ struct Record {
     at_call: Option<(Position, Rc<[RcStackValue]>)>,
 }
 
+impl Record {
+    fn is_same(&self, other: &Self) -> bool {
+        let call = |record: &Self| record.at_call.as_ref().map(|(at, entries)| (*at, Rc::as_ptr(entries).addr()));
+        self.function == other.function && call(self) == call(other)
+    }
+}
+
+/// A [`CallStack`] as it once was.
+pub(super) struct SavedCalls {
+    frames: Snapshot<Frame>,
+    records: Snapshot<Record>,
+    away: bool,
+    under_children: Vec<usize>,
+    started: u64,
+}
+
 /// EXECUTE, JMPX, their forms with argument counts, and CALLCC.
 fn enters_value(opcode: u32) -> bool {
     matches!(opcode >> 8, 0xd800..=0xdb1f | 0xdb34..=0xdb38 | 0xdb3a..=0xdb3b)
@@ -53,6 +69,24 @@ fn sets_handler(opcode: u32) -> bool {
 impl CallStack {
     pub(super) fn frames(&self) -> &[Frame] {
         &self.frames
+    }
+
+    /// It shares the frames that have not changed with an `earlier` one.
+    pub(super) fn save(&self, earlier: Option<&SavedCalls>) -> SavedCalls {
+        SavedCalls {
+            frames: Snapshot::of(&self.frames, earlier.map(|earlier| &earlier.frames), Frame::eq),
+            records: Snapshot::of(&self.records, earlier.map(|earlier| &earlier.records), Record::is_same),
+            away: self.away,
+            under_children: self.under_children.clone(),
+            started: self.started,
+        }
+    }
+
+    pub(super) fn restore(&mut self, saved: &SavedCalls) {
+        saved.frames.restore(&mut self.frames, Frame::eq);
+        saved.records.restore(&mut self.records, Record::is_same);
+        self.under_children.clone_from(&saved.under_children);
+        (self.away, self.started) = (saved.away, saved.started);
     }
 
     /// The top of the stack as the frame at `index` has it at its position.

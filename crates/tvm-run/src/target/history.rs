@@ -6,42 +6,47 @@
 //! it stands in for it.
 
 use stackmark_map::Position;
-use stackmark_map::target::Event;
-use tycho_vm::{ControlRegs, GasConsumer, GasParams, OwnedCellSlice, ParentVmState, SafeRc, Stack};
+use stackmark_map::target::{Event, Snapshot};
+use tycho_vm::{ControlRegs, GasConsumer, GasParams, OwnedCellSlice, ParentVmState, RcStackValue, SafeRc};
 
-use super::frames::CallStack;
+use super::frames::{CallStack, SavedCalls};
 use crate::Engine;
 
 /// The least number of steps between periodic checkpoints.
 const INTERVAL: u64 = 4096;
+/// How many frames and stack entries a checkpoint may look at for each step since the last, which keeps time linear
+/// in a deep recursion.
+const ITEMS_PER_STEP: u64 = 32;
 
 /// Where a machine is, apart from TVM's own state.
-#[derive(Clone, Default)]
-pub(super) struct Progress {
+#[derive(Default)]
+pub(super) struct Progress<Calls = CallStack> {
     pub(super) steps: u64,
     pub(super) gas: u64,
     pub(super) position: Option<Position>,
-    pub(super) calls: CallStack,
+    pub(super) calls: Calls,
     /// How many `RUNVM`s are in progress.
     pub(super) children: usize,
 }
 
 struct Checkpoint {
-    progress: Progress,
+    progress: Progress<SavedCalls>,
     code: OwnedCellSlice,
-    stack: SafeRc<Stack>,
+    stack: Snapshot<RcStackValue>,
     registers: ControlRegs,
     /// The events of the step before, if this stands in for that step.
     events: Option<Vec<Event>>,
 }
 
 impl Checkpoint {
-    fn of(engine: &Engine, progress: &Progress, events: Option<Vec<Event>>) -> Self {
-        let vm = &engine.vm;
+    /// It shares what has not changed with an `earlier` one.
+    fn of(engine: &Engine, progress: &Progress, events: Option<Vec<Event>>, earlier: Option<&Self>) -> Self {
+        let (vm, &Progress { steps, gas, position, ref calls, children }) = (&engine.vm, progress);
+        let calls = calls.save(earlier.map(|earlier| &earlier.progress.calls));
         Self {
-            progress: progress.clone(),
+            progress: Progress { steps, gas, position, calls, children },
             code: vm.code.clone(),
-            stack: vm.stack.clone(),
+            stack: Snapshot::of(&vm.stack.items, earlier.map(|earlier| &earlier.stack), is_same),
             registers: vm.cr.clone(),
             events,
         }
@@ -49,9 +54,17 @@ impl Checkpoint {
 
     fn restore(&self, engine: &mut Engine, progress: &mut Progress) {
         let vm = &mut engine.vm;
-        (vm.code, vm.stack, vm.cr) = (self.code.clone(), self.stack.clone(), self.registers.clone());
-        progress.clone_from(&self.progress);
+        (vm.code, vm.cr) = (self.code.clone(), self.registers.clone());
+        self.stack.restore(&mut SafeRc::make_mut(&mut vm.stack).items, is_same);
+        let Progress { steps, gas, position, ref calls, children } = self.progress;
+        (progress.steps, progress.gas, progress.position, progress.children) = (steps, gas, position, children);
+        progress.calls.restore(calls);
     }
+}
+
+/// An entry that a checkpoint holds is never changed in place, so its address stands for its value.
+fn is_same(a: &RcStackValue, b: &RcStackValue) -> bool {
+    SafeRc::ptr_eq(a, b)
 }
 
 /// The engine as it was at the frontier.
@@ -75,7 +88,7 @@ pub(super) struct History {
 
 impl History {
     pub(super) fn new(engine: &Engine, progress: &Progress) -> Self {
-        Self { checkpoints: vec![Checkpoint::of(engine, progress, None)], ledger: Vec::new(), parked: None }
+        Self { checkpoints: vec![Checkpoint::of(engine, progress, None, None)], ledger: Vec::new(), parked: None }
     }
 
     pub(super) fn frontier(&self) -> u64 {
@@ -93,10 +106,9 @@ impl History {
     pub(super) fn record(&mut self, gas: u32, engine: &Engine, progress: &Progress, events: Option<Vec<Event>>) {
         self.ledger.push(gas);
         let since = progress.steps - self.checkpoints.last().map_or(0, |last| last.progress.steps);
-        // Spacing checkpoints by their size keeps memory linear in a deep recursion.
         let size = || (engine.vm.stack.depth() + progress.calls.frames().len()) as u64;
-        if events.is_some() || (since >= INTERVAL && since >= 4 * size()) {
-            self.checkpoints.push(Checkpoint::of(engine, progress, events));
+        if events.is_some() || (since >= INTERVAL && since * ITEMS_PER_STEP >= size()) {
+            self.checkpoints.push(Checkpoint::of(engine, progress, events, self.checkpoints.last()));
         }
     }
 
@@ -125,7 +137,7 @@ impl History {
         self.parked.get_or_insert_with(|| {
             let unlimited = GasConsumer::with_libraries(GasParams::unlimited(), engine.vm.gas.libraries());
             Parked {
-                checkpoint: Checkpoint::of(engine, progress, None),
+                checkpoint: Checkpoint::of(engine, progress, None, self.checkpoints.last()),
                 meter: std::mem::replace(&mut engine.vm.gas, unlimited),
                 parent: engine.vm.parent.take(),
                 committed: engine.vm.committed_state.take(),

@@ -58,7 +58,8 @@ impl TvmMachine {
             Some(guide) => guide.engine(invocation, program.code().clone()),
             None => Engine::with_root(invocation, program.code().clone()),
         };
-        let mut progress = Progress { position: program.locate(&mut engine.vm.code, None), ..Progress::default() };
+        let position = program.locate(&mut engine.vm.code, None);
+        let mut progress: Progress = Progress { position, ..Progress::default() };
         if let Some(position) = progress.position {
             progress.calls.arrive(position, &program, &mut engine.vm, &mut |_| {});
         }
