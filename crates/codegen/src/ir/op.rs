@@ -253,6 +253,9 @@ pub enum Op {
     Exact(Value, SymbolId),
     /// A statement may start here. Marks are placed from the IL alone, so that a PDB never changes the code.
     Mark,
+    /// The IL branch at its origin went this way: 0 if it jumped and 1 if not, or a `switch`'s case, with the default
+    /// last. Passes treat it as a [`Op::Mark`].
+    Arm(u32),
     /// A part of a variable is assigned. It is no use of the value: where that is gone, so is the variable.
     Bind {
         /// The variable.
@@ -272,7 +275,8 @@ macro_rules! operands {
     ($op:expr, $visit:ident, $iter:ident) => {
         match $op {
             Op::Const(_) | Op::Symbol(_) | Op::MethodAddress(_) | Op::SlotAddress(_) | Op::MemorySize => {}
-            Op::StackPointer | Op::Initialize(..) | Op::Mark | Op::Bind { .. } | Op::CallFunclet(_, None) => {}
+            Op::StackPointer | Op::Initialize(..) | Op::CallFunclet(_, None) => {}
+            Op::Mark | Op::Arm(_) | Op::Bind { .. } => {}
             Op::VirtualAddress(_, a) | Op::Unary(_, a) | Op::Load { address: a, .. } | Op::Zero(a, _) => $visit(a),
             Op::MemoryGrow(a) | Op::StackAllocate(a) | Op::CallFunclet(_, Some(a)) => $visit(a),
             Op::Check(_, a) | Op::Exact(a, _) => $visit(a),
