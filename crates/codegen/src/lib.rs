@@ -3,4 +3,8 @@
 //! A front end hands over a whole [`ir::Program`]. The optimizer rewrites its methods, and the linker writes them as a
 //! module in ReadyToRun's wasm convention. Neither knows CIL beyond its offsets and variable numbers.
 
+pub mod flow;
 pub mod ir;
+mod validate;
+
+pub use validate::{Invalid, validate};

@@ -269,6 +269,8 @@ pub enum Op {
         /// False where nothing is assigned, and the value only goes by a new name: at a join of paths, say.
         assigns: bool,
     },
+    /// Uses a value and writes no code, so that a variable stays readable up to here.
+    Keep(Value),
 }
 
 macro_rules! operands {
@@ -279,7 +281,7 @@ macro_rules! operands {
             Op::Mark | Op::Arm(_) | Op::Bind { .. } => {}
             Op::VirtualAddress(_, a) | Op::Unary(_, a) | Op::Load { address: a, .. } | Op::Zero(a, _) => $visit(a),
             Op::MemoryGrow(a) | Op::StackAllocate(a) | Op::CallFunclet(_, Some(a)) => $visit(a),
-            Op::Check(_, a) | Op::Exact(a, _) => $visit(a),
+            Op::Check(_, a) | Op::Exact(a, _) | Op::Keep(a) => $visit(a),
             Op::Binary(_, a, b) | Op::Compare(_, a, b) => [a, b].into_iter().for_each($visit),
             Op::Store { address: a, value: b, .. } | Op::Copy { to: a, from: b, .. } => {
                 [a, b].into_iter().for_each($visit)
