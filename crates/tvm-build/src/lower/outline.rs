@@ -208,6 +208,17 @@ impl<'a> Outline<'a> {
         self.writes.iter().filter(move |write| range.contains(&write.target.range.start))
     }
 
+    /// What `write` stores, if no other write of its assignment can change that, or the variable, on the way. The
+    /// targets of `(a, b) = (b, a)` are marked in turn, but get their values at once.
+    pub fn undisturbed_value(&self, write: &Write<'a>) -> Option<&'a Node> {
+        let value = write.value?;
+        let names = || value.descendants().filter_map(|node| Some(self.path_of(node)?.0)).chain([write.variable]);
+        let source = write.operation.child(1)?;
+        let mut others = self.writes_within(write.operation).filter(|other| !std::ptr::eq(*other, write));
+        let disturbs = |other: &Write<'a>| names().any(|name| name == other.variable);
+        (self.writes_within(source).next().is_none() && !others.any(disturbs)).then_some(value)
+    }
+
     /// The assignment whose own mark has this range.
     pub fn assignment_at(&self, range: &Range<usize>) -> Option<&Write<'a>> {
         self.writes.iter().find(|write| write.is_marked() && write.target.range == *range)
@@ -311,7 +322,12 @@ impl<'a> Reader<'a, '_> {
             root = match (root.kind, root.children.as_slice()) {
                 (Kind::Reference, _) => break,
                 (Kind::Tensor | Kind::Brackets, items) => {
-                    return items.iter().for_each(|item| self.write(item, operation, None, context));
+                    let is_paired = |value: &&Node| value.kind == Kind::Tensor && value.children.len() == items.len();
+                    let values = value.filter(|_| root.kind == Kind::Tensor && std::ptr::eq(root, target));
+                    for (index, item) in items.iter().enumerate() {
+                        self.write(item, operation, values.filter(is_paired).and_then(|it| it.child(index)), context);
+                    }
+                    return;
                 }
                 (Kind::Member, [object, field]) => {
                     fields.extend(field.name(text));

@@ -41,3 +41,13 @@ get fun merged(a: int, b: int): int {
     }
     return sink(b);                 //= a = 3; b = 5
 }
+
+// Each part of a tensor goes to its own target, but a swap must not be read as two copies in turn.
+// run: paired 1 2
+get fun paired(a: int, b: int): int {
+    var c = 3;
+    var d = 4;
+    (c, d) = (9, a);                //= c = 3; d = 4
+    (a, b) = (b, a);                //= c = 9; d = 1
+    return sink(0);                 //= a = <optimized-out>; b = <optimized-out>; d = 1
+}

@@ -37,9 +37,7 @@ impl<'a> Walker<'a, '_> {
         let Some(ty) = written.ty else { return Ok(()) };
         written.slots().for_each(|slot| path.slots.assign(slot));
         let (copy, outline) = (path.frame()?.copy, self.outline(path)?);
-        let is_simple =
-            |value: &&Node| outline.writes_within(value).next().is_none() && !written.binding.slots.is_empty();
-        if let Some(value) = write.value.filter(is_simple) {
+        if let Some(value) = outline.undisturbed_value(write).filter(|_| !written.binding.slots.is_empty()) {
             self.give(path, mark, copy, value, &written.binding, (written.extent.offset, ty));
         }
         Ok(())
