@@ -42,7 +42,7 @@ pub fn run_trials(trials: Vec<Trial>) -> ExitCode {
 /// A [`Trial`] for each of these functions, named after the module that they are in.
 #[macro_export]
 macro_rules! trials {
-    ($($test:ident),* $(,)?) => {
+    ($($test:path),* $(,)?) => {
         vec![$($crate::trial(concat!(module_path!(), "::", stringify!($test)), $test)),*]
     };
 }

@@ -14,12 +14,13 @@ use anstream::eprintln;
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 use stackmark_map::SourceMap;
+use stackmark_report::printable;
 use stackmark_tvm_run::recording::{Compilation, Recorder, ReplaySession, Tally};
 
 use crate::output::{Status, json_line, stdout, warn};
 use crate::program::CompilerArgs;
+use crate::recording::count;
 use crate::recording::sources::{Candidates, hash_of, map_of};
-use crate::recording::{count, printable};
 
 /// How often reports are written to the recording, and so the most that is lost if this process is killed.
 const POLL: Duration = Duration::from_millis(100);

@@ -5,13 +5,13 @@ use std::io::Write;
 use anyhow::{Context, anyhow};
 use serde::Serialize;
 use stackmark_map::target::{ExecutionId, Machine, Session};
-use stackmark_report::{TraceWriter, write_outcome};
+use stackmark_report::{TraceWriter, printable, write_outcome};
 use stackmark_tools::{Granularity, Trace, TraceOptions};
 
 use crate::output::{Status, json_line, stdout};
 use crate::program::{RunArgs, RunSession, empty_map};
 use crate::recording::assembly::Instructions;
-use crate::recording::{printable, trust};
+use crate::recording::trust;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -9,13 +9,13 @@ use anyhow::{Result, anyhow};
 use serde_json::json;
 use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, Fidelity, Session, TargetError};
-use stackmark_report::{write_backtrace, write_place, write_run};
+use stackmark_report::{printable, write_backtrace, write_place, write_run};
 use stackmark_tools::{Backtrace, RunReport};
 use stackmark_tvm_run::recording::{Kind, Recorded, ReplaySession};
 use stackmark_tvm_run::replay::ActionFailure;
 
 use super::assembly::{Executed, Instructions};
-use super::{count, printable, trust};
+use super::{count, trust};
 use crate::commands::run::report_json;
 use crate::output::{Status, json_line, stdout};
 use crate::program::empty_map;

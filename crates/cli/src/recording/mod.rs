@@ -9,11 +9,6 @@ use stackmark_map::target::{Execution, Fidelity};
 
 use crate::output::warn;
 
-/// Text from a test or a recording, without the control characters that would command a terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
-}
-
 /// `1 test`, `2 tests`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -11,11 +11,10 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use stackmark_map::target::Instruction;
 use stackmark_map::{Position, UnitId};
-use stackmark_report::{write_excerpt, write_place};
+use stackmark_report::{printable, write_excerpt, write_place};
 use stackmark_tools::SourcePlace;
 use stackmark_tvm_run::replay::parse_log;
 
-use super::printable;
 use crate::output::{Status, json_line, stdout, warn};
 use crate::program::{CompilerArgs, Mapped};
 

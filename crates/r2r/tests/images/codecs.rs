@@ -8,7 +8,7 @@ use stackmark_r2r::*;
 use stackmark_testbed::Trial;
 
 pub fn trials() -> Vec<Trial> {
-    crate::trials![
+    stackmark_testbed::trials![
         debug_info_in_every_layout,
         debug_tables,
         gc_slots,

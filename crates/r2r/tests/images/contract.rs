@@ -14,7 +14,7 @@ const TRACKED: &str = "OptimizedTrackedVariables";
 const SLOTS: &str = "GcSlotIdentity";
 
 pub fn trials() -> Vec<Trial> {
-    crate::trials![
+    stackmark_testbed::trials![
         the_records_have_these_bytes,
         the_records_read_back_in_every_version_and_verify,
         the_map_has_names_types_and_locations,

@@ -49,7 +49,7 @@ static ALLOCATOR: Watched = Watched;
 type Folder = Vec<(PathBuf, Vec<u8>)>;
 
 pub fn trials() -> Vec<Trial> {
-    let mut trials = crate::trials![our_own_image, every_cut_is_an_error];
+    let mut trials = stackmark_testbed::trials![our_own_image, every_cut_is_an_error];
     let folders: [&[&str]; 6] = [
         &["Frames.wasm", "Frames.pdb"],
         &["Frames.debug.wasm"],

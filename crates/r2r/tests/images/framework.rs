@@ -7,7 +7,7 @@ use stackmark_r2r::*;
 use stackmark_testbed::{Corpus, Trial, assemblies, dotnet};
 
 pub fn trials() -> Vec<Trial> {
-    let mut trials = crate::trials![the_installed_runtime];
+    let mut trials = stackmark_testbed::trials![the_installed_runtime];
     for (name, variable) in [("framework::net_8", "STACKMARK_DOTNET_8"), ("framework::net_9", "STACKMARK_DOTNET_9")] {
         trials.push(Corpus(variable).trial(name, check_framework));
     }

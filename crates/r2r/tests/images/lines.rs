@@ -9,7 +9,7 @@ use crate::cases::{self, Case, bound, token};
 use crate::open;
 
 pub fn trials() -> Vec<Trial> {
-    crate::trials![
+    stackmark_testbed::trials![
         calls_under_their_own_bounds_are_exact,
         a_call_moved_into_the_next_statement_is_not,
         a_call_that_serves_two_lines_is_not,

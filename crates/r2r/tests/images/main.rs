@@ -15,20 +15,6 @@ use std::process::ExitCode;
 use stackmark_r2r::{Files, Image, Method, Options};
 use stackmark_testbed::run_trials;
 
-/// A trial for each of a module's test functions.
-macro_rules! trials {
-    ($($test:ident),+ $(,)?) => {
-        vec![$(stackmark_testbed::Trial::test(
-            concat!(module_path!(), "::", stringify!($test)).trim_start_matches("images::"),
-            || {
-                $test();
-                Ok(())
-            },
-        )),+]
-    };
-}
-pub(crate) use trials;
-
 /// Opens bytes as the image `Cases.wasm` of a folder that holds nothing else.
 fn open<'a>(files: &'a Files, bytes: Vec<u8>, options: &Options) -> stackmark_r2r::Result<Image<'a>> {
     let path = Path::new("in-memory/Cases.wasm");

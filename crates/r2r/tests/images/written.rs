@@ -9,7 +9,11 @@ use crate::cases::{self, Case, home};
 use crate::{only_method, open};
 
 pub fn trials() -> Vec<Trial> {
-    crate::trials![instances_and_stubs, a_composite_finds_and_checks_its_component, every_wrapper_holds_the_payload]
+    stackmark_testbed::trials![
+        instances_and_stubs,
+        a_composite_finds_and_checks_its_component,
+        every_wrapper_holds_the_payload
+    ]
 }
 
 fn instance(argument: Type) -> Case {
