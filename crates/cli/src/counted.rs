@@ -13,6 +13,7 @@ use stackmark_tvm_run::recording::ReplaySession;
 
 use crate::output::{Status, warn, write_report};
 use crate::program::{RunArgs, RunSession};
+use crate::progress::Progress;
 
 /// A warning names so many executions or contracts.
 const MOST_NAMED: usize = 5;
@@ -25,7 +26,10 @@ pub struct Counted {
 impl Counted {
     pub fn replay(run: &RunArgs) -> Result<Self> {
         let session = run.session()?;
-        let counts = Counts::collect(&session)?;
+        let counts = {
+            let progress = Progress::new("replaying", session.executions().len());
+            Counts::collect_reporting(&session, &|| progress.advance())?
+        };
         let counted = Self { session, counts };
         counted.warn();
         ensure!(

@@ -8,11 +8,13 @@ mod dotnet;
 mod output;
 mod program;
 #[cfg(feature = "ton")]
-mod verified;
+mod progress;
+#[cfg(feature = "ton")]
+mod recording;
 #[cfg(feature = "ton")]
 mod screen;
 #[cfg(feature = "ton")]
-mod recording;
+mod verified;
 
 use std::io;
 use std::process::ExitCode;

@@ -11,6 +11,7 @@ use stackmark_tools::verify::Verdict;
 
 use crate::output::{Status, json_line, stdout, warn};
 use crate::program::{Mapped, RunArgs};
+use crate::progress::Progress;
 
 pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
     let mut verdict = Verdict::default();
@@ -45,7 +46,9 @@ pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
 
 fn check_session(session: &impl Session, statically: bool, verdict: &mut Verdict) -> Result<()> {
     let mut checked = HashSet::new();
+    let progress = Progress::new("verifying", session.executions().len());
     for (index, execution) in session.executions().iter().enumerate() {
+        progress.advance();
         let id = ExecutionId(index);
         let Some(map) = session.map(id).filter(|map| !map.marks.is_empty()) else { continue };
         let mut check = || {
@@ -59,7 +62,10 @@ fn check_session(session: &impl Session, statically: bool, verdict: &mut Verdict
                 return Ok(());
             }
             if let Fidelity::Diverged(how) = session.fidelity(id)? {
-                warn(format_args!("execution {} is not checked, since its replay diverges: {how}", execution.number));
+                let number = execution.number;
+                progress.suspend(|| {
+                    warn(format_args!("execution {number} is not checked, since its replay diverges: {how}"));
+                });
                 return Ok(());
             }
             verdict.check_run(&map, session.start(id)?)

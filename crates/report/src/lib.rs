@@ -2,6 +2,20 @@
 //!
 //! Terminal output has ANSI colours, for the caller's stream to keep or drop. Text that comes from a program or a map
 //! stays text in every form: it cannot command a terminal, and is never markup.
+//!
+//! ```
+//! use stackmark_map::target::Session;
+//! use stackmark_tools::{Counts, coverage::Coverage};
+//!
+//! /// The LCOV tracefile of a session, without the standard library.
+//! fn lcov(session: &(impl Session + Sync)) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+//!     let counts = Counts::collect(session)?;
+//!     let coverage = Coverage::of(&counts, |source| !source.file().library);
+//!     let mut tracefile = Vec::new();
+//!     stackmark_report::write_lcov(&mut tracefile, &coverage.files)?;
+//!     Ok(tracefile)
+//! }
+//! ```
 
 mod coverage;
 mod excerpt;

@@ -3,6 +3,16 @@
 //! A [`Contract`] makes an [`Invocation`], the whole input of a run. An [`Engine`] steps through it, with the exit
 //! code, stack, gas and step count of TON's own emulator. A [`Program`] and a [`TvmMachine`] put positions, frames
 //! and typed values on top, as the traits of [`stackmark_map::target`].
+//!
+//! ```
+//! use stackmark_tvm_run::{Contract, Entry};
+//!
+//! // A get method finds its id on top of its arguments.
+//! let code = stackmark_tvm_asm::assemble("<{ DROP ADD }>c")?.root;
+//! let outcome = Contract::new(code).get_method(0, vec![Entry::integer(2), Entry::integer(3)])?.run();
+//! assert_eq!((outcome.exit_code, outcome.stack[0].to_string()), (0, "5".into()));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod argument;
 mod config;

@@ -4,6 +4,7 @@
 mod asm;
 #[cfg(feature = "ton")]
 mod build;
+mod completions;
 #[cfg(feature = "ton")]
 mod coverage;
 #[cfg(feature = "ton")]
@@ -77,6 +78,8 @@ pub enum Command {
     Symbolicate(symbolicate::Args),
     /// Check that debug information is true, without running or on a run
     Verify(verify::Args),
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -110,6 +113,7 @@ impl Command {
             Self::Dump(args) => dump::run(args, json),
             Self::Symbolicate(args) => symbolicate::run(args, json),
             Self::Verify(args) => verify::run(args, json),
+            Self::Completions(args) => completions::run(args),
         }
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use stackmark_map::target::{ActivationId, Event, Frame, Machine, TargetError, Values};
+use stackmark_map::target::{ActivationId, Census, CostKind, Event, Frame, Machine, TargetError, Values};
 use stackmark_map::{MarkId, Position, SourceMap};
 
 use super::{ExecutionId, ProgramCounts, Spent, Spot, TestId};
@@ -115,6 +115,27 @@ impl<'m> Counter<'m> {
         }
         self.reached.extend(test.map(|test| (test, reached)));
         Ok(booked)
+    }
+
+    /// Books what the target counted by itself, and returns how many steps that is.
+    pub(super) fn add_census(&mut self, census: Census, execution: ExecutionId, test: Option<TestId>) -> u64 {
+        self.first_execution.get_or_insert(execution);
+        let mut all = 0;
+        for counted in census.paths {
+            let path = PathId(self.paths.len());
+            self.paths.push(counted.calls);
+            for (position, steps) in counted.counts {
+                let spot = Spot { frame: Some(position), position: Some(position) };
+                if let Some(test) = test {
+                    let reached = self.reached.entry(test).or_insert_with(|| vec![false; self.map.marks.len()]);
+                    spot.marks(self.map).for_each(|mark| reached[mark.index()] = true);
+                }
+                let spent = Spent { steps, costs: vec![(CostKind::Instruction, steps)] };
+                self.tallies.push(Tally { path, spot, spent, guarded: Box::default(), noted_for: test });
+                all += steps;
+            }
+        }
+        all
     }
 
     /// The path of the calls beneath the innermost frame.

@@ -150,11 +150,27 @@ impl Counts {
 
     /// Replays every execution, on all cores.
     pub fn collect(session: &(impl Session + Sync)) -> Result<Self, CountError> {
-        Self::collect_on(session, thread::available_parallelism().unwrap_or(NonZeroUsize::MIN))
+        Self::collect_reporting(session, &|| {})
+    }
+
+    /// As [`Self::collect`], with a call of `replayed` after each execution.
+    pub fn collect_reporting(
+        session: &(impl Session + Sync),
+        replayed: &(dyn Fn() + Sync),
+    ) -> Result<Self, CountError> {
+        Self::replay_all(session, thread::available_parallelism().unwrap_or(NonZeroUsize::MIN), replayed)
     }
 
     /// Replays every execution, on at most so many threads. The result does not depend on their number.
     pub fn collect_on(session: &(impl Session + Sync), threads: NonZeroUsize) -> Result<Self, CountError> {
+        Self::replay_all(session, threads, &|| {})
+    }
+
+    fn replay_all(
+        session: &(impl Session + Sync),
+        threads: NonZeroUsize,
+        replayed: &(dyn Fn() + Sync),
+    ) -> Result<Self, CountError> {
         let executions = session.executions();
         let (tests, test_of) = number_tests(executions);
         let mut maps = session.maps();
@@ -173,6 +189,7 @@ impl Counts {
                 worker
                     .replay(session, id, program, test)
                     .inspect_err(|_| next.store(test_of.len(), Ordering::Relaxed))?;
+                replayed();
             }
         };
         let workers = thread::scope(|scope| {
@@ -253,6 +270,16 @@ impl Worker<'_> {
                 self.inexact.push((id, diverged));
                 return Ok(());
             }
+        }
+
+        if let Some(program) = program
+            && let Some(census) = session.census(id).map_err(failed)?
+        {
+            self.executions += 1;
+            self.failures += usize::from(census.failed);
+            let steps = self.counters[program].add_census(census, id, test);
+            (self.steps, self.cost) = (self.steps + steps, self.cost + steps);
+            return Ok(());
         }
 
         let mut machine = session.start(id).map_err(failed)?;

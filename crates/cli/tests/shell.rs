@@ -1,0 +1,52 @@
+//! How the binary gets on with a shell: completions, colours and pipes.
+#![cfg(all(unix, feature = "ton"))]
+
+use std::io::Read;
+use std::process::{Command, Stdio};
+
+const STACKMARK: &str = env!("CARGO_BIN_EXE_stackmark");
+const BUILT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats/relay.boc");
+
+#[test]
+fn bash_completes_commands_and_options() {
+    let complete = |line: &str| {
+        let script = format!(
+            r#"eval "$("$0" completions bash)"; COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+               _stackmark stackmark "${{COMP_WORDS[COMP_CWORD]}}" "${{COMP_WORDS[COMP_CWORD - 1]}}"; echo "${{COMPREPLY[@]}}""#
+        );
+        String::from_utf8(Command::new("bash").args(["-c", &script, STACKMARK]).output().unwrap().stdout).unwrap()
+    };
+    assert_eq!(complete("stackmark cov"), "coverage\n");
+    assert_eq!(complete("stackmark profile --flame"), "--flamegraph\n");
+}
+
+#[test]
+fn colours_follow_the_environment() {
+    let is_coloured = |variables: &[&str]| {
+        let mut show = Command::new(STACKMARK);
+        let output = show.args(["show", BUILT]).env_clear().envs(variables.iter().map(|name| (name, "1"))).output();
+        output.unwrap().stdout.contains(&0x1b)
+    };
+    assert_eq!([&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]].map(is_coloured), [false, true, false]);
+}
+
+#[test]
+fn a_closed_pipe_ends_a_command_quietly() {
+    let commands: [&[&str]; 8] = [
+        &["completions", "zsh"],
+        &["disasm", BUILT],
+        &["show", BUILT],
+        &["show", "--json", BUILT],
+        &["run", "--json", BUILT],
+        &["trace", BUILT],
+        &["verify", "--json", "--static", BUILT],
+        &["lookup", BUILT, "relay.tolk:12"],
+    ];
+    for arguments in commands {
+        let writer = std::io::pipe().unwrap().1;
+        let mut child = Command::new(STACKMARK).args(arguments).stdout(writer).stderr(Stdio::piped()).spawn().unwrap();
+        let mut stderr = String::new();
+        child.stderr.take().unwrap().read_to_string(&mut stderr).unwrap();
+        assert_eq!((child.wait().unwrap().code(), stderr.as_str()), (Some(0), ""), "{arguments:?}");
+    }
+}
