@@ -1,6 +1,7 @@
 //! `record`, and the commands that read what it writes, on the real sandbox and the real Jest.
 
 mod bad_input;
+mod manual;
 mod project;
 mod replay;
 mod suites;
@@ -8,16 +9,7 @@ mod symbolicate;
 
 use std::process::ExitCode;
 
-use stackmark_testbed::{Corpus, Trial, run_trials};
-
-macro_rules! trials {
-    ($($module:ident::$test:ident,)*) => {
-        vec![$(Trial::test(concat!(stringify!($module), "::", stringify!($test)), || {
-            $module::$test();
-            Ok(())
-        })),*]
-    };
-}
+use stackmark_testbed::{Corpus, run_trials, trials};
 
 fn main() -> ExitCode {
     let mut trials = trials![
@@ -37,7 +29,8 @@ fn main() -> ExitCode {
         bad_input::damaged_cut_and_newer_files_are_named,
         bad_input::changed_sources_are_reported,
         bad_input::bad_selections_are_named,
+        manual::its_commands_work,
     ];
-    trials.push(Corpus::TOLK_BENCH.trial("suites::tolk_bench", suites::tolk_bench));
+    trials.push(Corpus::TOLK_BENCH.trial("recording::suites::tolk_bench", suites::tolk_bench));
     run_trials(trials)
 }

@@ -1,12 +1,13 @@
 //! Real projects under Jest.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 use stackmark_testbed::{installed_copy, workspace_root};
 
-use crate::project::{RECORDING, assert_exact, column, run};
+use crate::project::{RECORDING, Ran, assert_exact, column, run};
 
 /// A test whose name would be markup, or a command to a terminal, if it were not kept as text.
 const HOSTILE: &str = r#"
@@ -15,13 +16,28 @@ it('<script>alert(1)</script> \u001b[2J "ж"', async () => void (await (await Bl
 it('fails', () => expect(1).toBe(2));
 "#;
 
+/// A copy of `examples/blueprint` in which `record` has run.
+pub struct Example {
+    project: PathBuf,
+    ran: Ran,
+    pub recording: Vec<u8>,
+}
+
+pub fn example() -> &'static Example {
+    static EXAMPLE: OnceLock<Example> = OnceLock::new();
+    EXAMPLE.get_or_init(|| {
+        let project = installed_copy("blueprint", &workspace_root().join("examples/blueprint"), &[]);
+        let ran = run(&project, &["record", "--json", "--", "npx", "blueprint", "test"], 0);
+        Example { recording: fs::read(project.join(RECORDING)).unwrap(), project, ran }
+    })
+}
+
 /// `blueprint test` runs `npm test`, which runs Jest. The tests need the matchers of the project's setup file.
 pub fn the_example_records_under_blueprint_test() {
-    let project = &installed_copy("blueprint", &workspace_root().join("examples/blueprint"), &[]);
-    let ran = run(project, &["record", "--json", "--", "npx", "blueprint", "test"], 0);
+    let Example { project, ran, recording } = example();
     ran.assert_warns("6 passed, 6 total");
     let mut summary = ran.json();
-    assert_eq!(summary["bytes"].take(), fs::metadata(project.join(RECORDING)).unwrap().len());
+    assert_eq!(summary["bytes"].take(), recording.len());
     let expected = json!({
         "recording": RECORDING, "bytes": null, "transactions": 25, "get_methods": 2, "tests": 6, "maps": 1,
         "mismatches": 0, "lost": 0, "unmatched": [],
