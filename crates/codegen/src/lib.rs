@@ -5,6 +5,8 @@
 
 pub mod flow;
 pub mod ir;
+mod optimize;
 mod validate;
 
+pub use optimize::optimize;
 pub use validate::{Invalid, validate};

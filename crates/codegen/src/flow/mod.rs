@@ -7,7 +7,7 @@ mod dominators;
 
 pub use dominators::Dominators;
 
-use crate::ir::{Block, BlockId, Body, FuncletId, List};
+use crate::ir::{Block, BlockId, Body, Edge, FuncletId, List};
 
 const UNREACHED: u32 = u32::MAX;
 
@@ -105,6 +105,12 @@ impl Flow {
     pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
         let at = self.position(block);
         &self.sources[self.starts[at] as usize..self.starts[at + 1] as usize]
+    }
+
+    /// The edges into a reachable block, each once.
+    pub fn incoming<'a>(&'a self, body: &'a Body, block: BlockId) -> impl Iterator<Item = &'a Edge> {
+        let sources = self.predecessors(block).chunk_by(|a, b| a == b);
+        sources.flat_map(|same| body.blocks[same[0]].exit.edges()).filter(move |edge| edge.to == block)
     }
 
     /// Whether an edge goes back in the order. Every cycle has one; in a reducible loop its target dominates its source.

@@ -59,7 +59,7 @@ pub(super) fn instruction(program: &Program, body: &Body, instruction: &Instruct
         },
         Op::CallFilter(a, b, c) => word && words(&[a, b, c]),
         Op::Bind { access, value, .. } => none && value.is_none_or(|value| ty(value) == machine(access.ty())),
-        Op::Initialize(..) | Op::Mark | Op::Keep(_) => none,
+        Op::Initialize(..) | Op::Mark | Op::Arm(_) | Op::Keep(_) => none,
     };
     valid.then_some(()).ok_or("the types do not fit")
 }
