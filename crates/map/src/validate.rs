@@ -1,7 +1,7 @@
 //! The invariant that every look-up leans on: all ids are in range, nothing contains itself, and all that is searched
 //! is in order. A map from a stranger is checked here once, and indexed freely afterwards.
 
-use crate::{MapError, ScopeId, ScopeKind, Span, Tables, Type, TypeId};
+use crate::{Heap, MapError, ScopeId, ScopeKind, Span, Tables, Type, TypeId};
 
 /// How deeply types may lie within each other. It bounds the recursion of all that walks a layout.
 const MAX_TYPE_DEPTH: u32 = 200;
@@ -16,6 +16,15 @@ pub(crate) fn validate(tables: &Tables) -> Result<(), MapError> {
     let mut depths = vec![None; tables.types.len()];
     each("types", &tables.types, |index, _| type_depth(&tables.types, &mut depths, index, MAX_TYPE_DEPTH).map(drop))?;
     each("interface", &tables.interface.types(), |_, ty| ids.ty(*ty))?;
+    let Heap { classes, views, .. } = &tables.heap;
+    each("classes", classes, |index, class| {
+        require(index == 0 || classes[index - 1].address < class.address, "is out of order")?;
+        ids.ty(class.ty)
+    })?;
+    each("views", views, |index, view| {
+        require(index == 0 || views[index - 1].ty < view.ty, "is out of order")?;
+        ids.ty(view.ty)
+    })?;
     each("functions", &tables.functions, |_, function| {
         ids.spans(function.span)?;
         function.parameters.iter().map(|parameter| parameter.ty).chain(function.returns).try_for_each(|ty| ids.ty(ty))

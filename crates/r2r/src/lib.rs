@@ -29,7 +29,7 @@ mod tables;
 mod verify;
 mod writer;
 
-pub use code::{Address, Call, Detail, FunctionCode, Listing, Op, WasmFunction, WasmModule};
+pub use code::{Address, Call, Detail, FunctionCode, Listing, Op, WasmFunction, WasmModule, instruction_text};
 pub use debug_info::{
     Bound, BoundFlags, DebugBlob, DebugInfo, DebugTable, IlPlace, NativeOffset, Register, StackSlot, VarLoc,
     VariableNumber, VariableRecord,
@@ -49,4 +49,4 @@ pub use tables::gc_info::{GcBase, GcInfo, GcPlace, GcSlot};
 pub use tables::header::{CoreHeader, Header, SectionId};
 pub use tables::imports::{Fixup, Helper, ImportSection};
 pub use verify::{Check, Finding, Verdict};
-pub use writer::{CompiledMethod, Component, Contents, ImageWriter, WrappedFunction, wrap};
+pub use writer::{CompiledMethod, Component, Contents, ImageWriter, Payload, WrappedFunction, wrap};

@@ -155,6 +155,7 @@ fn location_text(location: &Location, height: Option<u32>) -> String {
         Location::Context(_) => "c7".into(),
         Location::Local(index) => format!("${index}"),
         Location::Register(name) => name.clone(),
+        Location::Memory(address) => format!("[{address:#x}]"),
         Location::Frame(offset) => format!("[frame{offset:+}]"),
         Location::Indirect { address, offset } => format!("[{}{offset:+}]", location_text(address, height)),
         Location::Constant(Constant::Null) => "null".into(),

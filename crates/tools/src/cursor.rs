@@ -152,11 +152,10 @@ impl<M: Machine + Values> Cursor<M> {
                 }
             }
             self.moment.phase = Phase::Instruction;
-            let steps = self.moment.steps;
-            if steps >= limit || self.machine.outcome().is_some() {
+            if self.moment.steps >= limit || self.machine.outcome().is_some() {
                 return Ok(None);
             }
-            self.machine.step(&mut |event| events(steps, event))?;
+            self.machine.stride(limit, &mut events)?;
             self.arrive(map);
         }
     }

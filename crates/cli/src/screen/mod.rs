@@ -163,7 +163,7 @@ impl<S: Session> Screen<S> {
     fn stopped(&mut self, stop: Stop) -> Result<()> {
         for output in self.debugger.take_output() {
             match output {
-                Output::Log { text, .. } => self.say(Tone::Plain, text),
+                Output::Log { text, .. } | Output::Printed(text) => self.say(Tone::Plain, text),
                 Output::Problem(text) => self.say(Tone::Problem, text),
                 Output::Ended { execution, outcome } => {
                     self.say(Tone::Plain, &outcome.stdout);

@@ -85,8 +85,9 @@ impl<S: Session> Adapter<S> {
 
     pub(super) fn exception_info(&self) -> Answer {
         let exception = self.debugger.exception().ok_or(Refusal::Impossible("no exception is being thrown here"))?;
+        let ty = exception.name.as_deref().and_then(|name| name.split(':').next());
         Ok(json!({
-            "exceptionId": exception.code.to_string(),
+            "exceptionId": ty.map_or_else(|| exception.code.to_string(), str::to_owned),
             "description": exception.to_string(),
             "breakMode": if exception.caught { "always" } else { "unhandled" },
         }))

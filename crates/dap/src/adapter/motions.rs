@@ -175,6 +175,7 @@ impl<S: Session> Adapter<S> {
         for output in self.debugger.take_output() {
             match output {
                 Output::Log { text, .. } => client.print("console", text),
+                Output::Printed(text) => client.event("output", json!({ "category": "stdout", "output": text })),
                 Output::Problem(problem) => client.print("stderr", format_args!("warning: {problem}")),
                 Output::Ended { execution, outcome } => {
                     if !outcome.stdout.is_empty() {

@@ -1,5 +1,6 @@
 //! The tables of a source map.
 
+mod heap;
 mod id;
 mod interface;
 mod mark;
@@ -12,6 +13,7 @@ mod variable;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use heap::*;
 pub use id::*;
 pub use interface::*;
 pub use mark::*;
@@ -32,6 +34,9 @@ pub struct Tables {
     pub producer: Producer,
     /// The finest unit of source that the marks tell apart.
     pub precision: Precision,
+    /// What the map lacks or leaves in doubt, and why, for a person to read.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub notes: Vec<String>,
     /// Source files.
     pub files: Vec<SourceFile>,
     /// Types of variables.
@@ -39,6 +44,9 @@ pub struct Tables {
     /// The types of a contract's storage and messages.
     #[serde(default, skip_serializing_if = "is_default")]
     pub interface: Interface,
+    /// The classes of a garbage-collected heap.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub heap: Heap,
     /// Source functions, each once however often it is inlined.
     pub functions: Vec<Function>,
     /// Source statements, each once however often it is inlined.
@@ -63,9 +71,11 @@ impl Tables {
             code_hash,
             producer,
             precision: Precision::Expression,
+            notes: Vec::new(),
             files: Vec::new(),
             types: Vec::new(),
             interface: Interface::default(),
+            heap: Heap::default(),
             functions: Vec::new(),
             statements: Vec::new(),
             decisions: Vec::new(),
@@ -118,7 +128,7 @@ impl Producer {
 }
 
 /// How finely a map places code in the source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Precision {
     /// Parts of statements.
@@ -127,6 +137,17 @@ pub enum Precision {
     Line,
     /// Functions only.
     Function,
+}
+
+impl Precision {
+    /// As the JSON form spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Expression => "expression",
+            Self::Line => "line",
+            Self::Function => "function",
+        }
+    }
 }
 
 /// Keeps a field with its usual value out of the JSON form.

@@ -108,6 +108,13 @@ pub enum TypeKind {
         /// The items' type.
         element: TypeId,
     },
+    /// A .NET array with a rank. Its lengths and then its lower bounds, 4 bytes each, come before its items.
+    Grid {
+        /// The items' type.
+        element: TypeId,
+        /// How many dimensions it has.
+        rank: u32,
+    },
     /// A TVM list: null, or a pair of an item and a list.
     List {
         /// The items' type.
@@ -142,13 +149,20 @@ pub enum TypeKind {
     },
     /// A reference to an object on the heap, or null.
     Object {
-        /// The object's fields, as far as they are known.
+        /// The object's fields, as far as they are known, at offsets from its address.
         fields: Vec<Field>,
     },
     /// A pointer or a managed reference.
     Pointer {
         /// What it points to.
         target: TypeId,
+    },
+    /// A reference that the source does not see: the variable is `ref`, or a closure or a state machine holds it.
+    Indirect {
+        /// The variable's own type.
+        target: TypeId,
+        /// Where the variable is, from the address.
+        offset: u32,
     },
     /// A value whose layout the map does not give.
     Opaque,
@@ -175,7 +189,9 @@ impl TypeKind {
             Self::Map { key, value } => vec![*key, *value],
             Self::Cell { content: Some(ty) }
             | Self::Array { element: ty }
+            | Self::Grid { element: ty, .. }
             | Self::List { element: ty }
+            | Self::Indirect { target: ty, .. }
             | Self::Pointer { target: ty } => vec![*ty],
             _ => Vec::new(),
         }

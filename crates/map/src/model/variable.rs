@@ -128,6 +128,8 @@ pub enum Location {
     Register(String),
     /// Memory at an offset from the logical frame.
     Frame(i32),
+    /// Memory at an address.
+    Memory(u32),
     /// Memory at an offset from the address that another location holds.
     Indirect {
         /// Where the address is.

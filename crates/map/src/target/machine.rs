@@ -8,7 +8,7 @@ use crate::Position;
 /// One execution, paused between two steps. It is deterministic: the same step always has the same state.
 ///
 /// A step is one instruction, or what the machine does at the end of a continuation, together with the dispatch of
-/// any exception that it raises.
+/// any exception that it raises. A machine may take a long run of the library's code, which has no marks, as one step.
 pub trait Machine {
     /// What runs next. Absent in code that is not the program's, and once the execution is over.
     fn position(&self) -> Option<Position>;
@@ -28,6 +28,28 @@ pub trait Machine {
 
     /// Takes one step and reports what happened in it, in order. Does nothing once the execution is over.
     fn step(&mut self, events: &mut dyn FnMut(Event)) -> Result<(), TargetError>;
+
+    /// Takes a step, and perhaps more: never past a position that has a mark, a step that throws, or the moment at which
+    /// `limit` steps lie behind. Each event comes with the number of steps behind the one that it is part of.
+    fn stride(&mut self, _limit: u64, events: &mut dyn FnMut(u64, Event)) -> Result<(), TargetError> {
+        let steps = self.steps();
+        self.step(&mut |event| events(steps, event))
+    }
+
+    /// What the program has printed so far, if that is known before its [outcome](Outcome::stdout).
+    fn printed(&self) -> &[u8] {
+        &[]
+    }
+
+    /// What to call the exception that the next step raises, if it is an object and not a number.
+    fn raising(&self) -> Option<String> {
+        None
+    }
+
+    /// Whether going back takes about as long wherever the machine is.
+    fn rewinds_cheaply(&self) -> bool {
+        true
+    }
 
     /// Moves backwards or forwards until `step` steps lie behind, or the execution is over. Reports no events.
     fn go_to(&mut self, step: u64) -> Result<(), TargetError>;

@@ -8,7 +8,7 @@ mod values;
 
 pub use code::{Code, Finding, Instruction};
 pub use machine::{ActivationId, CostKind, Event, Failure, Frame, Machine, Outcome, Pause};
-pub use session::{Execution, ExecutionId, Fidelity, Session};
+pub use session::{Census, Execution, ExecutionId, Fidelity, PathCensus, Session};
 pub use snapshot::Snapshot;
 pub use values::{Group, Part, State, Value, Values};
 

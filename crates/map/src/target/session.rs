@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Code, Machine, TargetError, Values};
-use crate::SourceMap;
+use crate::{Position, SourceMap};
 
 /// A run: one call of a function, or all that a recorded test suite executed.
 pub trait Session {
@@ -30,6 +30,11 @@ pub trait Session {
     /// A machine at the start of an execution. It stays on the thread that started it.
     fn start(&self, execution: ExecutionId) -> Result<Self::Machine, TargetError>;
 
+    /// What stepping through an execution would count, if the target has a faster way to tell.
+    fn census(&self, _execution: ExecutionId) -> Result<Option<Census>, TargetError> {
+        Ok(None)
+    }
+
     /// Whether the execution's machine does what the real one did. This may take a run of the execution.
     fn fidelity(&self, _execution: ExecutionId) -> Result<Fidelity, TargetError> {
         Ok(Fidelity::Exact)
@@ -40,6 +45,24 @@ pub trait Session {
     fn sending_step(&self, _execution: ExecutionId) -> Result<Option<u64>, TargetError> {
         Ok(None)
     }
+}
+
+/// How often each instruction of an execution ran. Each costs 1, and no mark has a guard.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Census {
+    /// The counts, by call path.
+    pub paths: Vec<PathCensus>,
+    /// Whether the execution ended in failure.
+    pub failed: bool,
+}
+
+/// The instructions that ran on one call path.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PathCensus {
+    /// The calls in progress, outermost first. One that is on the path already is not added again.
+    pub calls: Vec<Position>,
+    /// How often each instruction ran. In a function without marks, one may stand for all the others of its site.
+    pub counts: Vec<(Position, u64)>,
 }
 
 /// An index into [`Session::executions`].

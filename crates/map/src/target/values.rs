@@ -123,7 +123,7 @@ pub struct Value<Node> {
     /// For a value made of several parts, the worse state among those that are known; if none is, the `missing` one.
     pub state: State,
     /// The value on one line, of bounded length: `5`, `true`, `Point { x: 1, y: <not-loaded> }`. Integers and coins
-    /// are plain decimals. Absent unless the state is known.
+    /// are plain decimals. A pointer starts with `0x`, and may differ between builds. Absent unless the state is known.
     pub text: Option<String>,
     /// How many children it has, and the way to them.
     pub children: Option<(usize, Node)>,

@@ -8,7 +8,8 @@ use wasmparser::{BlockType, BrTable, Catch, Ieee32, Ieee64, MemArg, Operator, Tr
 const NAMESPACES: &str =
     "i32 i64 f32 f64 v128 i8x16 i16x8 i32x4 i64x2 f32x4 f64x2 local global memory table ref data elem";
 
-pub(super) fn text(operator: &Operator<'_>) -> String {
+/// An instruction's mnemonic and operands.
+pub fn text(operator: &Operator<'_>) -> String {
     macro_rules! spell {
         ($(@$proposal:ident $op:ident $({ $($field:ident: $ty:ty),* })? => $visit:ident ($($arity:tt)*))*) => {
             match operator {

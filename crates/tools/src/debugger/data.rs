@@ -128,6 +128,7 @@ fn extent(map: &SourceMap, mut ty: TypeId, path: &[&str]) -> Result<Option<Exten
 fn is_shared(map: &SourceMap, ty: TypeId) -> bool {
     let kind = &map[ty].kind;
     matches!(kind, TypeKind::Object { .. } | TypeKind::Pointer { .. } | TypeKind::Array { .. } | TypeKind::Opaque)
+        || matches!(kind, TypeKind::Grid { .. } | TypeKind::Indirect { .. })
         || kind.embedded().into_iter().any(|ty| is_shared(map, ty))
 }
 

@@ -92,6 +92,8 @@ pub struct Debugger<S: Session> {
     /// The executions whose replay has been compared with the real one.
     compared: HashSet<ExecutionId>,
     output: Vec<Output>,
+    /// How much of what this execution printed has been passed on.
+    printed: usize,
     /// Which exceptions stop it.
     pub exceptions: ExceptionFilter,
     /// Which executions its motions go on into.
@@ -123,6 +125,7 @@ impl<S: Session> Debugger<S> {
             left_at: HashMap::new(),
             compared: HashSet::new(),
             output: Vec::new(),
+            printed: 0,
             exceptions: ExceptionFilter::default(),
             reach: Reach::default(),
             library: false,
@@ -338,8 +341,17 @@ impl<S: Session> Debugger<S> {
         std::iter::successors(cause(&execution), cause)
     }
 
+    fn relay_printed(&mut self) {
+        let printed = self.timeline.cursor().machine().printed();
+        if let Some(new) = printed.get(self.printed..).filter(|new| !new.is_empty()) {
+            self.output.push(Output::Printed(String::from_utf8_lossy(new).into_owned()));
+            self.printed = printed.len();
+        }
+    }
+
     /// Warns, once for an execution, before the user reads values that may not be true.
     fn stopped(&mut self, stop: Stop) -> Result<Stop, DebugError> {
+        self.relay_printed();
         if self.compared.insert(self.execution)
             && let Fidelity::Diverged(difference) = self.session.fidelity(self.execution)?
         {
@@ -353,7 +365,7 @@ impl<S: Session> Debugger<S> {
     fn switch_to(&mut self, execution: ExecutionId) -> Result<(), DebugError> {
         if execution != self.execution {
             self.timeline = timeline_of(&self.session, execution)?;
-            self.execution = execution;
+            (self.execution, self.printed) = (execution, 0);
             let tracker = |(id, set): (&_, &Set)| Tracker::new(*id, &set.anchor, &set.rules, execution, self.map());
             self.trackers = self.breakpoints.iter().filter_map(tracker).collect();
         }

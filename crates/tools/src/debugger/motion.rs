@@ -92,6 +92,8 @@ pub struct Change {
 pub struct Exception {
     /// Its number.
     pub code: i64,
+    /// Its type and message, which stand for the number if it is an object.
+    pub name: Option<String>,
     /// Whether the program's own handler takes it.
     pub caught: bool,
     /// What the number means, if it is a standard one and ends the execution.
@@ -108,13 +110,15 @@ pub enum Output {
         /// Where it is.
         place: Option<SourcePlace>,
     },
+    /// The program printed this. Going back and forth again does not repeat it.
+    Printed(String),
     /// A warning: a replay is not faithful, or a condition has no value, in which case its breakpoint stops.
     Problem(String),
     /// An execution ran to its end.
     Ended {
         /// Which.
         execution: ExecutionId,
-        /// How, and what it printed.
+        /// How, and what it printed that was not [`Output::Printed`].
         outcome: Outcome,
     },
 }
@@ -131,7 +135,11 @@ impl std::fmt::Display for Change {
 
 impl std::fmt::Display for Exception {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} exception {}", if self.caught { "caught" } else { "uncaught" }, self.code)?;
+        let fate = if self.caught { "caught" } else { "uncaught" };
+        if let Some(name) = &self.name {
+            return write!(f, "{fate} exception {name}");
+        }
+        write!(f, "{fate} exception {}", self.code)?;
         self.meaning.iter().try_for_each(|meaning| write!(f, ": {meaning}"))
     }
 }

@@ -125,7 +125,9 @@ impl<M: Machine + Values> Timeline<M> {
     }
 
     pub fn exception_at(&self, moment: Moment) -> Option<Exception> {
-        self.exceptions.get(&moment.steps).filter(|_| moment.phase == Phase::Instruction).cloned()
+        let exception = self.exceptions.get(&moment.steps).filter(|_| moment.phase == Phase::Instruction)?;
+        let name = if moment == self.now() { self.cursor.machine().raising() } else { None };
+        Some(Exception { name, ..exception.clone() })
     }
 
     /// Moves to a pass, or to an instruction, that is not past the frontier.
@@ -190,6 +192,9 @@ impl<M: Machine + Values> Timeline<M> {
     }
 
     pub fn look_ahead(&mut self, steps: u64) -> Result<bool, TargetError> {
+        if !self.cursor.machine().rewinds_cheaply() {
+            return Ok(false);
+        }
         let now = self.now();
         self.explore(self.frontier.steps.saturating_add(steps))?;
         self.seek(now)?;
@@ -276,7 +281,7 @@ fn note_height(heights: &mut Vec<Height>, from: u64, change: isize) {
 }
 
 fn note_throw(passes: &mut Vec<Pass>, exceptions: &mut BTreeMap<u64, Exception>, steps: u64, code: i64) {
-    if exceptions.insert(steps, Exception { code, caught: false, meaning: None }).is_none() {
+    if exceptions.insert(steps, Exception { code, name: None, caught: false, meaning: None }).is_none() {
         passes.push(Pass { steps, throws: true, ..Pass::default() });
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use stackmark_map::target::{ExecutionId, Machine, Session, TargetError};
+use stackmark_map::target::{ExecutionId, Machine, Outcome, Session, TargetError};
 
 use super::goal::Goal;
 use super::timeline::Pass;
@@ -32,7 +32,12 @@ impl<S: Session> Debugger<S> {
             };
             if let Some((moment, stop)) = found {
                 self.timeline.seek(moment)?;
-                return Ok(if stop == Stop::Step && self.execution != origin { Stop::Message } else { stop });
+                return Ok(match stop {
+                    Stop::Step if self.execution != origin => Stop::Message,
+                    // Only the machine can name it, once it stands there.
+                    Stop::Exception(exception) => Stop::Exception(self.exception().unwrap_or(exception)),
+                    stop => stop,
+                });
             }
             let next = self.neighbour(motion, direction);
             match direction {
@@ -214,7 +219,10 @@ impl<S: Session> Debugger<S> {
         let outcome = self.machine().outcome().cloned();
         let outcome = outcome.ok_or_else(|| TargetError::from("the execution did not end the same way twice"))?;
         if start < self.timeline.frontier() {
-            self.output.push(Output::Ended { execution: self.execution, outcome: outcome.clone() });
+            self.relay_printed();
+            let stdout = if self.printed == 0 { outcome.stdout.clone() } else { String::new() };
+            self.output
+                .push(Output::Ended { execution: self.execution, outcome: Outcome { stdout, ..outcome.clone() } });
         }
         Ok(Stop::Finished(outcome))
     }

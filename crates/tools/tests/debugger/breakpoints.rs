@@ -127,7 +127,7 @@ fn logpoints_print_in_the_order_of_travel_and_only_up_to_the_stop() {
 
 #[test]
 fn exceptions_stop_before_the_throw_as_the_filter_says() {
-    let exception = |caught| Stop::Exception(Exception { code: 77, caught, meaning: None });
+    let exception = |caught| Stop::Exception(Exception { code: 77, name: None, caught, meaning: None });
     let mut rig = debug(&CONTROL, &[5]);
     assert_eq!(rig.forward(Continue), exception(false));
     assert_eq!((rig.stack(), rig.value("value")), (vec!["assert".into(), "fatal".into()], "114".into()));

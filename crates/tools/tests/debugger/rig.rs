@@ -148,7 +148,7 @@ impl Rig {
     /// What was logged, and warned of.
     pub fn printed(&mut self) -> Vec<String> {
         let text = |output| match output {
-            Output::Log { text, .. } | Output::Problem(text) => Some(text),
+            Output::Log { text, .. } | Output::Printed(text) | Output::Problem(text) => Some(text),
             Output::Ended { .. } => None,
         };
         self.0.take_output().into_iter().filter_map(text).collect()
