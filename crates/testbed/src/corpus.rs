@@ -16,6 +16,8 @@ impl Corpus {
     pub const TOLK_BENCH: Self = Self("STACKMARK_TOLK_BENCH");
     /// The `tolk-tester/tests` folder of ton-blockchain/ton.
     pub const TOLK_TESTER: Self = Self("STACKMARK_TOLK_TESTER");
+    /// Folders of built C# programs, each of which exits with 100 if it passes.
+    pub const CSHARP: Self = Self("STACKMARK_CSHARP_CORPUS");
 
     /// The folder, if its variable is set.
     pub fn folder(self) -> Option<PathBuf> {

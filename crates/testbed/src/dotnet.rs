@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use crate::install_once;
+use crate::install::conda_package;
 
 const PACKAGE: &str = "dotnet-sdk=10.0.401";
 
@@ -25,15 +25,8 @@ pub fn dotnet() -> &'static Dotnet {
     static DOTNET: OnceLock<Dotnet> = OnceLock::new();
     DOTNET.get_or_init(|| {
         Dotnet::at("dotnet".into()).unwrap_or_else(|| {
-            let folder = install_once("dotnet", PACKAGE, |folder| {
-                let install = Command::new("micromamba")
-                    .args(["create", "--yes", "--quiet", "--channel", "conda-forge", PACKAGE, "--prefix"])
-                    .arg(folder.join("prefix"))
-                    .output()
-                    .expect("the tests need the .NET 10 SDK or micromamba on PATH");
-                assert!(install.status.success(), "micromamba failed:\n{}", String::from_utf8_lossy(&install.stderr));
-            });
-            Dotnet::at(folder.join("prefix/lib/dotnet/dotnet")).expect("the package holds a .NET 10 SDK")
+            Dotnet::at(conda_package("dotnet", PACKAGE).join("lib/dotnet/dotnet"))
+                .expect("the package holds a .NET 10 SDK")
         })
     })
 }
@@ -73,6 +66,29 @@ impl Dotnet {
         let framework = format!(r#"{{"name":"Microsoft.NETCore.App","version":"{}"}}"#, self.runtime_version);
         let config = format!(r#"{{"runtimeOptions":{{"framework":{framework}}}}}"#);
         fs::write(assembly.with_extension("runtimeconfig.json"), config).expect("the assembly's folder is writable");
+    }
+
+    /// As [`Dotnet::compile`], with the implicit usings, the debug information and the generator of regular
+    /// expressions that `dotnet run app.cs` gives a file.
+    pub fn compile_program(&self, source: &Path, assembly: &Path) {
+        let usings = assembly.with_extension("usings.cs");
+        let names = ["", ".Collections.Generic", ".IO", ".Linq", ".Threading", ".Threading.Tasks"];
+        let text = names.map(|name| format!("global using System{name};\n")).concat();
+        fs::write(&usings, text).expect("the assembly's folder is writable");
+        let usings = usings.to_string_lossy();
+        let mut options = vec!["-debug:portable", "-embed", "-nullable:enable", &usings];
+
+        let generator = "../../analyzers/dotnet/cs/System.Text.RegularExpressions.Generator.dll";
+        let generator = format!("-analyzer:{}", self.reference_pack().join(generator).display());
+        if fs::read_to_string(source).is_ok_and(|text| text.contains("GeneratedRegex")) {
+            options.push(&generator);
+        }
+        self.compile(source, assembly, &options);
+    }
+
+    /// The folder that holds `dotnet`, for `DOTNET_ROOT`.
+    pub fn root(&self) -> &Path {
+        self.sdk.ancestors().nth(2).expect("an SDK is two folders below the root")
     }
 
     fn reference_pack(&self) -> PathBuf {

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// The folder that holds the workspace's `Cargo.toml`.
 pub fn workspace_root() -> &'static Path {
@@ -31,4 +32,17 @@ pub fn install_once(name: &str, recipe: &str, install: impl FnOnce(&Path)) -> Pa
         fs::write(stamp, recipe).expect("the target folder is writable");
     }
     folder
+}
+
+/// The prefix of an environment that holds one of conda-forge's packages.
+pub(crate) fn conda_package(name: &str, package: &str) -> PathBuf {
+    let folder = install_once(name, package, |folder| {
+        let install = Command::new("micromamba")
+            .args(["create", "--yes", "--quiet", "--channel", "conda-forge", package, "--prefix"])
+            .arg(folder.join("prefix"))
+            .output()
+            .unwrap_or_else(|error| panic!("the tests need {package} or micromamba on PATH: {error}"));
+        assert!(install.status.success(), "micromamba failed:\n{}", String::from_utf8_lossy(&install.stderr));
+    });
+    folder.join("prefix")
 }

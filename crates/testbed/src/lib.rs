@@ -8,6 +8,7 @@ mod dotnet;
 mod install;
 mod npm;
 mod tester;
+mod wasi;
 
 pub use corpus::{Corpus, run_trials, trial};
 pub use dotnet::{Dotnet, assemblies, dotnet};
@@ -15,3 +16,4 @@ pub use install::{install_once, tools_folder, workspace_root};
 pub use libtest_mimic::Trial;
 pub use npm::{installed_copy, node, node_packages};
 pub use tester::{TesterProgram, tester_programs};
+pub use wasi::{node_24, wasi_on_node};

@@ -129,6 +129,12 @@ impl<'a> Metadata<'a> {
         Tokens::new(table, 1..self.row_count(table) + 1)
     }
 
+    /// The bytes of each row of a table, as parts of the file.
+    pub fn raw_rows(&self, table: Table) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let layout = &self.tables[table as usize];
+        layout.bytes.chunks_exact(usize::from(layout.row_size).max(1))
+    }
+
     /// The row that `token` names, which must be of `R`'s table.
     pub fn get<R: Row>(&self, token: Token) -> Result<R> {
         if !token.is(R::TABLE) || token.is_nil() || token.row() > self.row_count(R::TABLE) {
