@@ -20,6 +20,19 @@ impl Descriptor {
     pub const BUILT_IN: Self =
         Self { type_shift: Some(TYPE_SHIFT as u64), value_type_count: Some(VALUE_TYPE_COUNT as u64) };
 
+    /// The global under which a module exports the address of its descriptor's header.
+    pub const EXPORT: &str = "DotNetRuntimeContractDescriptor";
+    /// The size of that header on wasm32.
+    pub const HEADER_SIZE: u32 = 32;
+
+    /// The header for JSON of this size at this address, with no pointers.
+    pub fn header(size: u32, address: u32) -> impl Iterator<Item = u8> {
+        let flags_of_32_bits = 3;
+        (*b"DNCCDAC\0")
+            .into_iter()
+            .chain([flags_of_32_bits, size, address, 0, 0, 0].into_iter().flat_map(u32::to_le_bytes))
+    }
+
     /// Reads a descriptor. One without the two globals is valid, and is refused only once a packed register is met.
     pub fn from_json(text: &str) -> Result<Self, ContractError> {
         let refuse = ContractError::NotADescriptor;

@@ -103,7 +103,8 @@ impl<'a> Image<'a> {
         let mut refusal = None;
         for path in ["wasm", "dll"].map(|extension| self.path.with_file_name(format!("{name}.{extension}"))) {
             let open = || {
-                let Some(file) = self.files.find(&path)? else { return Ok(None) };
+                // A composite may be named after one of its components.
+                let Some(file) = self.files.find(&path)?.filter(|_| path != self.path) else { return Ok(None) };
                 let container = Container::parse(file)?;
                 let metadata = container.metadata()?;
                 if mvid.is_some_and(|mvid| metadata.mvid() != Ok(*mvid)) {

@@ -73,6 +73,17 @@ pub struct ImageWriter<'a> {
     pub strip: bool,
 }
 
+/// A Webcil payload, and what code needs to find its own tables in it.
+#[derive(Clone, Debug)]
+pub struct Payload {
+    /// The payload.
+    pub bytes: Vec<u8>,
+    /// What to add to the RVA of a table to get its offset in `bytes`.
+    pub origin: u32,
+    /// The rows of the RuntimeFunctions section.
+    pub runtime_functions: Rva,
+}
+
 /// The section that the tables go in, after those of the IL.
 struct Tables {
     start: Rva,
@@ -127,6 +138,11 @@ impl<'a> ImageWriter<'a> {
 
     /// The Webcil payload, version 1.
     pub fn payload(&self) -> Result<Vec<u8>> {
+        Ok(self.installed(0)?.bytes)
+    }
+
+    /// The payload as a module puts it in memory by itself, with its element segment at `table_base`.
+    pub fn installed(&self, table_base: u32) -> Result<Payload> {
         let mut tables = Tables { start: self.cell(0), bytes: Vec::new() };
         let mut sections = vec![(SectionId::IMPORTS, self.write_imports(&mut tables))];
         sections.push((SectionId::COMPILER, tables.add(self.compiler.as_bytes())));
@@ -145,6 +161,7 @@ impl<'a> ImageWriter<'a> {
             }
         };
         let header = Header { version: self.version, core: CoreHeader { flags: 0, sections } };
+        let runtime_functions = header.core.section(SectionId::RUNTIME_FUNCTIONS).unwrap_or_default().rva;
         let header = tables.add_with(|out| header.write(out));
         let runtime_version = 2 | 5 << 16;
         let start = [
@@ -160,7 +177,9 @@ impl<'a> ImageWriter<'a> {
         let cli = tables.add(&words(start.into_iter().chain([0; 8]).chain([header.rva.0, header.size])));
 
         let il = self.il_sections().iter().map(|section| (section.rva, section.bytes));
-        Ok(webcil(&il.chain([(tables.start, &tables.bytes[..])]).collect::<Vec<_>>(), cli, debug))
+        let bytes = webcil(&il.chain([(tables.start, &tables.bytes[..])]).collect::<Vec<_>>(), cli, debug, table_base);
+        let tables_offset = (bytes.len() - tables.bytes.len().next_multiple_of(ALIGNMENT)) as u32;
+        Ok(Payload { bytes, origin: tables_offset.wrapping_sub(tables.start.0), runtime_functions })
     }
 
     fn write_imports(&self, tables: &mut Tables) -> Directory {
@@ -238,8 +257,8 @@ impl<'a> ImageWriter<'a> {
     }
 }
 
-fn webcil(sections: &[(Rva, &[u8])], cli: Directory, debug: Directory) -> Vec<u8> {
-    let (version, table_base) = (1, 0);
+fn webcil(sections: &[(Rva, &[u8])], cli: Directory, debug: Directory, table_base: u32) -> Vec<u8> {
+    let version = 1;
     let mut out = WEBCIL_MAGIC.to_vec();
     out.extend(words([version, sections.len() as u32, cli.rva.0, cli.size, debug.rva.0, debug.size, table_base]));
     let mut offset = out.len() + 16 * sections.len();
