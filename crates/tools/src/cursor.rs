@@ -269,11 +269,9 @@ impl<M: Machine + Values> Cursor<M> {
     fn remember(&mut self, map: &SourceMap, mark: MarkId) {
         let (frame, is_next) = (self.calls.len() - 1, self.mark().is_some_and(|on| on.0 + 1 == mark.0));
         let readings = self.readings[mark.index()].get_or_insert_with(|| readings(map, mark));
-        for Reading { piece, location, size, .. } in readings.iter().filter(|reading| !(is_next && reading.repeats)) {
-            if let Some(raw) = self.machine.read(frame, location, *size) {
-                self.calls[frame].memory.remember(*piece, raw);
-            }
-        }
+        let new = readings.iter().filter(|reading| !(is_next && reading.repeats));
+        let read = |it: &Reading| Some((it.piece, self.machine.read(frame, &it.location, it.size)?));
+        self.calls[frame].memory.remember(new.filter_map(read));
     }
 }
 
@@ -291,5 +289,7 @@ fn readings(map: &SourceMap, mark: MarkId) -> Box<[Reading]> {
         });
         Some(Reading { piece: PieceId::new(id, index), location: location.clone(), size: piece.extent.size, repeats })
     };
-    pieces.filter_map(reading).collect()
+    let mut readings: Box<[_]> = pieces.filter_map(reading).collect();
+    readings.sort_by_key(|reading| reading.piece.order());
+    readings
 }

@@ -5,6 +5,7 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
 use stackmark_map::{Assignment, Extent, Piece, SourceMap, VariableId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +21,7 @@ impl PieceId {
 
     /// By variable, then by index. One number compares without a branch.
     #[inline]
-    fn order(self) -> u64 {
+    pub fn order(self) -> u64 {
         u64::from(self.variable.0) << 32 | u64::from(self.index)
     }
 }
@@ -42,11 +43,18 @@ impl<Raw: Clone> Memory<Raw> {
         Rc::ptr_eq(&self.seen, &other.seen)
     }
 
+    /// It is fastest with the pieces in order.
     #[inline]
-    pub fn remember(&mut self, piece: PieceId, raw: Raw) {
-        match self.find(piece) {
-            Ok(index) => Rc::make_mut(&mut self.seen)[index].1 = Some(raw),
-            Err(index) => Rc::make_mut(&mut self.seen).insert(index, (piece, Some(raw))),
+    pub fn remember(&mut self, values: impl IntoIterator<Item = (PieceId, Raw)>) {
+        let mut next = 0;
+        for (piece, raw) in values {
+            let is_next = self.seen.get(next).is_some_and(|(seen, _)| *seen == piece);
+            let found = if is_next { Ok(next) } else { self.find(piece) };
+            match found {
+                Ok(index) => Rc::make_mut(&mut self.seen)[index].1 = Some(raw),
+                Err(index) => Rc::make_mut(&mut self.seen).insert(index, (piece, Some(raw))),
+            }
+            next = found.unwrap_or_else(|index| index) + 1;
         }
     }
 
@@ -59,9 +67,9 @@ impl<Raw: Clone> Memory<Raw> {
         if assignments.is_empty() {
             return;
         }
-        let mut copies = Vec::new();
+        let mut copies = SmallVec::new();
         for &assignment in assignments.iter().filter(|assignment| assignment.copy_of.is_some()) {
-            copies.append(&mut self.copies(map, assignment));
+            self.add_copies(map, assignment, &mut copies);
         }
         for &Assignment { variable, part, .. } in assignments {
             let (Ok(first) | Err(first)) = self.find(PieceId::new(variable, 0));
@@ -72,14 +80,12 @@ impl<Raw: Clone> Memory<Raw> {
                 }
             }
         }
-        for (piece, raw) in copies {
-            self.remember(piece, raw);
-        }
+        self.remember(copies);
     }
 
-    /// The pieces that an assignment gives known values.
-    fn copies(&self, map: &SourceMap, assignment: Assignment) -> Vec<(PieceId, Raw)> {
-        let Assignment { variable, part, copy_of: Some(original) } = assignment else { return Vec::new() };
+    /// Adds the pieces that an assignment gives known values.
+    fn add_copies(&self, map: &SourceMap, assignment: Assignment, copies: &mut SmallVec<[(PieceId, Raw); 4]>) {
+        let Assignment { variable, part, copy_of: Some(original) } = assignment else { return };
         let copy = |(index, piece): (usize, &Piece)| {
             let within = piece.extent.offset.checked_sub(part.map_or(0, |part| part.offset))?;
             let wanted = Extent { offset: original.offset.checked_add(within)?, ..piece.extent };
@@ -87,7 +93,7 @@ impl<Raw: Clone> Memory<Raw> {
             let raw = self.recall(PieceId::new(original.variable, from))?;
             part.is_none_or(|part| part.overlaps(piece.extent)).then(|| (PieceId::new(variable, index), raw.clone()))
         };
-        map[variable].pieces.iter().enumerate().filter_map(copy).collect()
+        copies.extend(map[variable].pieces.iter().enumerate().filter_map(copy));
     }
 
     fn find(&self, piece: PieceId) -> Result<usize, usize> {

@@ -1,7 +1,10 @@
 //! Where a motion ends if no breakpoint comes first.
 
+use std::ops::Range;
+
 use stackmark_map::target::{Machine, Values};
 
+use super::passes::Passes;
 use super::timeline::{Height, Pass, Timeline};
 use super::{Granularity, Motion};
 use crate::cursor::Moment;
@@ -74,14 +77,17 @@ impl Goal {
         match self {
             Self::Never => None,
             Self::Mark(mut goal) => {
-                let (earlier, later) = timeline.passes().split_at(timeline.before(start));
-                later.first().filter(|pass| pass.moment() == start).into_iter().for_each(|pass| goal.pass(pass));
-                let is_reached = |pass: &&Pass| {
-                    let reached = goal.admits(pass);
-                    goal.pass(pass);
-                    reached
-                };
-                earlier.iter().rfind(is_reached).map(Pass::moment)
+                let (passes, end) = (timeline.passes(), timeline.before(start));
+                passes.get(end).filter(|pass| pass.moment() == start).into_iter().for_each(|pass| goal.pass(pass));
+                passes.blocks(0..end).rev().find_map(|(floor, block)| {
+                    let block = if floor < goal.too_deep { &passes[block] } else { &[] };
+                    let is_reached = |pass: &&Pass| {
+                        let reached = goal.admits(pass);
+                        goal.pass(pass);
+                        reached
+                    };
+                    block.iter().rfind(is_reached).map(Pass::moment)
+                })
             }
             Self::Instruction(InstructionGoal { most, .. }) => {
                 let (heights, last) = (timeline.heights(), start.steps.checked_sub(1)?);
@@ -94,11 +100,13 @@ impl Goal {
 }
 
 impl MarkGoal {
-    /// The index of the first of `passes` that is the goal. They go on from those of the last call.
-    pub fn among(&mut self, passes: &[Pass]) -> Option<usize> {
-        passes.iter().position(|pass| {
-            self.pass(pass);
-            self.admits(pass)
+    /// The first index in `range` that is the goal. The range goes on from that of the last call.
+    pub fn among(&mut self, passes: &Passes, range: Range<usize>) -> Option<usize> {
+        passes.blocks(range).find_map(|(floor, block)| {
+            (if floor < self.too_deep { block } else { 0..0 }).find(|&index| {
+                self.pass(&passes[index]);
+                self.admits(&passes[index])
+            })
         })
     }
 

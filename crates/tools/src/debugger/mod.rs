@@ -30,6 +30,7 @@ mod hits;
 mod landing;
 mod motion;
 mod names;
+mod passes;
 mod timeline;
 mod travel;
 

@@ -10,6 +10,7 @@ use stackmark_map::target::{Event, Machine, TargetError, Values};
 use stackmark_map::{Mark, MarkId, MarkKind, SourceMap, Span};
 
 use super::Exception;
+use super::passes::Passes;
 use crate::cursor::{Bookmark, Cursor, Moment, Phase};
 
 /// The least number of steps between bookmarks.
@@ -64,7 +65,7 @@ pub(super) struct Timeline<M: Values> {
     cursor: Cursor<M>,
     frontier: Moment,
     complete: bool,
-    passes: Vec<Pass>,
+    passes: Passes,
     /// By the number of steps behind.
     exceptions: BTreeMap<u64, Exception>,
     /// In order; the first is from the start.
@@ -106,7 +107,7 @@ impl<M: Machine + Values> Timeline<M> {
         self.complete
     }
 
-    pub fn passes(&self) -> &[Pass] {
+    pub fn passes(&self) -> &Passes {
         &self.passes
     }
 
@@ -280,7 +281,7 @@ fn note_height(heights: &mut Vec<Height>, from: u64, change: isize) {
     heights.push(Height { from, frames });
 }
 
-fn note_throw(passes: &mut Vec<Pass>, exceptions: &mut BTreeMap<u64, Exception>, steps: u64, code: i64) {
+fn note_throw(passes: &mut Passes, exceptions: &mut BTreeMap<u64, Exception>, steps: u64, code: i64) {
     if exceptions.insert(steps, Exception { code, name: None, caught: false, meaning: None }).is_none() {
         passes.push(Pass { steps, throws: true, ..Pass::default() });
     }

@@ -85,9 +85,9 @@ impl<S: Session> Debugger<S> {
             match &mut goal {
                 Goal::Never => {}
                 Goal::Mark(goal) => {
-                    if let Some(offset) = goal.among(&passes[batch.clone()]) {
-                        batch.end = next + offset + 1;
-                        arrival = Some(passes[next + offset].moment());
+                    if let Some(index) = goal.among(passes, batch.clone()) {
+                        batch.end = index + 1;
+                        arrival = Some(passes[index].moment());
                     }
                 }
                 Goal::Instruction(goal) => {
@@ -136,8 +136,7 @@ impl<S: Session> Debugger<S> {
 
     /// The first breakpoint among some passes. Prints what is logged up to there.
     fn first_stop(&mut self, mut passes: Range<usize>) -> Result<Found, TargetError> {
-        let exception = self.timeline.passes()[passes.clone()].iter().position(|pass| self.stops_for(pass));
-        let mut first = exception.map(|offset| passes.start + offset);
+        let mut first = self.timeline.passes().throws(passes.clone()).find(|&index| self.stops_for(index));
         for tracker in &mut self.trackers {
             passes.end = first.map_or(passes.end, |index| index + 1);
             first = tracker.first_stop(&mut self.timeline, passes.clone())?.or(first);
@@ -161,8 +160,7 @@ impl<S: Session> Debugger<S> {
         });
         let mut last = hits.max();
         passes.start = last.unwrap_or(passes.start);
-        let exception = self.timeline.passes()[passes.clone()].iter().rposition(|pass| self.stops_for(pass));
-        last = exception.map(|offset| passes.start + offset).or(last);
+        last = self.timeline.passes().throws(passes.clone()).rfind(|&index| self.stops_for(index)).or(last);
         passes.start = last.unwrap_or(passes.start);
         self.print(passes, Direction::Backward, happened);
         let stop = last.and_then(|index| self.stop_at(index, Direction::Backward, happened));
@@ -179,10 +177,11 @@ impl<S: Session> Debugger<S> {
         Ok(true)
     }
 
-    #[inline]
-    fn stops_for(&self, pass: &Pass) -> bool {
+    /// Whether the exception of the pass at `index` is one to stop at.
+    fn stops_for(&self, index: usize) -> bool {
         let is_wanted = |caught| if caught { self.exceptions.caught } else { self.exceptions.uncaught };
-        pass.throws && self.timeline.exception_at(pass.moment()).is_some_and(|exception| is_wanted(exception.caught))
+        let exception = self.timeline.exception_at(self.timeline.passes()[index].moment());
+        exception.is_some_and(|exception| is_wanted(exception.caught))
     }
 
     /// Why the debugger stops at a pass. Only hits that are complete within the first `happened` passes count.

@@ -90,6 +90,7 @@ impl CallStack {
     }
 
     /// The top of the stack as the frame at `index` has it at its position.
+    #[inline(always)]
     pub(super) fn stack_of<'a>(
         &'a self,
         index: usize,
@@ -107,10 +108,10 @@ impl CallStack {
     #[inline]
     pub(super) fn before(&mut self, opcode: u32, position: Option<Position>, program: &Program, vm: &VmState<'_>) {
         if may_call(opcode)
-            && let (Some(frame), Some(record), Some(map)) = (self.frames.last(), self.records.last_mut(), program.map())
+            && let (Some(frame), Some(record)) = (self.frames.last(), self.records.last_mut())
             && position == Some(frame.position)
         {
-            let wanted = map.stack_height(frame.position).unwrap_or(0).max(program.reach);
+            let wanted = program.stack_height(frame.position).unwrap_or(0).max(program.reach);
             let entries = &vm.stack.items[vm.stack.depth().saturating_sub(wanted as usize)..];
             record.at_call = Some((frame.position, entries.into()));
         }
@@ -143,7 +144,7 @@ impl CallStack {
     }
 
     /// Call when the machine is at `position`, before its next step.
-    #[inline]
+    #[inline(always)]
     pub(super) fn arrive(
         &mut self,
         position: Position,

@@ -1,8 +1,8 @@
 //! One execution of a program.
 
-use std::cell::Cell;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use stackmark_map::target::{self, CostKind, Event, Failure, Frame, Machine, TargetError};
 use stackmark_map::{Location, Position};
 use tycho_vm::GasConsumer;
@@ -13,6 +13,9 @@ use super::values::Viewing;
 use crate::corrections::Opcode;
 use crate::replay::{Guide, Taken};
 use crate::{Engine, Entry, Invocation, OUT_OF_GAS, Outcome, Step, StepKind, exit_code_meaning};
+
+/// What a location holds. Nearly always that is one entry, and stepping reads millions.
+pub(super) type Entries = SmallVec<[Entry; 1]>;
 
 /// An execution on TVM that knows its position and its frames, and can go back.
 pub struct TvmMachine {
@@ -28,8 +31,6 @@ pub struct TvmMachine {
     /// Whether gas beyond the limit goes uncharged, as in a transaction.
     caps_gas: bool,
     guide: Option<Guide>,
-    /// The stack height that was last looked up. Reads come in runs at one position, and the search is most of each.
-    height: Cell<Option<(Position, Option<u32>)>>,
 }
 
 /// ACCEPT, SETGASLIMIT, GASCONSUMED, RUNVM and RUNVMX.
@@ -74,7 +75,6 @@ impl TvmMachine {
             end: None,
             caps_gas,
             guide,
-            height: Cell::new(None),
         })
     }
 
@@ -97,19 +97,13 @@ impl TvmMachine {
         self.end.as_ref().filter(|_| self.progress.steps == self.history.frontier())
     }
 
-    fn height_at(&self, position: Position) -> Option<u32> {
-        if self.height.get().is_none_or(|(at, _)| at != position) {
-            self.height.set(Some((position, self.program.map()?.stack_height(position))));
-        }
-        self.height.get()?.1
-    }
-
-    pub(super) fn entries_at(&self, frame: usize, location: &Location, size: usize) -> Option<Vec<Entry>> {
-        let stack = || self.progress.calls.stack_of(frame, self.progress.position, &self.engine.vm);
+    #[inline(always)]
+    pub(super) fn entries_at(&self, frame: usize, location: &Location, size: usize) -> Option<Entries> {
+        let stack = self.progress.calls.stack_of(frame, self.progress.position, &self.engine.vm);
         let from_top = match *location {
             Location::Stack(slot) => {
-                let height = self.height_at(self.frames().get(frame)?.position)?;
-                stack().filter(|stack| stack.len() >= height as usize)?;
+                let height = self.program.stack_height(self.frames().get(frame)?.position)?;
+                stack.filter(|stack| stack.len() >= height as usize)?;
                 height.checked_sub(slot)? as usize
             }
             Location::StackTop(depth) => depth as usize + 1,
@@ -119,18 +113,21 @@ impl TvmMachine {
                 for &index in rest {
                     item = item.as_tuple()?.get(index as usize)?;
                 }
-                return Some(vec![Entry(item.clone())]);
+                return Some([Entry(item.clone())].into());
             }
             Location::Global(index) => {
                 let globals = self.engine.vm.cr.c7.as_ref()?;
                 let global = globals.get(index as usize).cloned().map_or_else(Entry::null, Entry);
-                return if size == 1 { Some(vec![global]) } else { global.items().filter(|items| items.len() == size) };
+                let items = if size == 1 { vec![global] } else { global.items()? };
+                return (items.len() == size).then(|| items.into());
             }
             _ => return None,
         };
-        let stack = stack()?;
-        let entries = stack[stack.len().checked_sub(from_top)?..].get(..size)?;
-        Some(entries.iter().cloned().map(Entry).collect())
+        let stack = stack?;
+        Some(match stack[stack.len().checked_sub(from_top)?..].get(..size)? {
+            [entry] => [Entry(entry.clone())].into(),
+            entries => entries.iter().cloned().map(Entry).collect(),
+        })
     }
 
     /// Executes the next step. `known_gas` is what it cost when it was first taken. Returns its gas, and whether it

@@ -50,6 +50,8 @@ pub struct Program {
     map: Option<Arc<SourceMap>>,
     unit_at: FxHashMap<usize, UnitId>,
     units: Vec<Unit>,
+    /// The map's stack heights. Every read of a variable needs one, and a search took longer than the read.
+    heights: FxHashMap<Position, u32>,
     /// How far from the top of the stack the map ever looks.
     pub(super) reach: u32,
 }
@@ -81,7 +83,7 @@ impl Program {
         let listing = Listing::of(&tree)?;
         let unit_at = tree.nodes().map(|node| (address_of(tree.cell(node).as_ref()), UnitId(node.0))).collect();
         let units = continuation_ends(&listing, tree.len());
-        Ok(Self { tree, listing, map: None, unit_at, units, reach: 0 })
+        Ok(Self { tree, listing, map: None, unit_at, units, heights: FxHashMap::default(), reach: 0 })
     }
 
     /// Code with its map, which is refused unless it has the code's hash.
@@ -89,6 +91,7 @@ impl Program {
         check_identity(code, &map)?;
         let mut program = Self::new(code)?;
         for site in &map.sites {
+            program.heights.extend(site.stack_height.map(|height| (site.position, height)));
             let owner = site.scope.and_then(|scope| map.scope_chain(scope).last());
             if let Some(unit) = program.units.get_mut(site.position.unit.0 as usize)
                 && unit.owners.last().is_none_or(|&(_, previous)| previous != owner)
@@ -126,7 +129,7 @@ impl Program {
     ///
     /// Inline continuations within one another can end at one offset. The outer end is reached only straight from its
     /// last instruction, a `PUSHCONT`; whatever else arrives there is in the innermost.
-    #[inline]
+    #[inline(always)]
     pub(super) fn locate(&self, code: &mut OwnedCellSlice, previous: Option<Position>) -> Option<Position> {
         let unit = match self.unit_at.get(&address_of(code.cell().as_ref())) {
             Some(&unit) => unit,
@@ -154,6 +157,12 @@ impl Program {
     pub(super) fn owner(&self, position: Position) -> Option<ScopeId> {
         let owners = &self.units[position.unit.0 as usize].owners;
         owners[..owners.partition_point(|&(start, _)| start <= position)].last()?.1
+    }
+
+    /// How many entries the frame has at `position`, if the map says.
+    #[inline]
+    pub(super) fn stack_height(&self, position: Position) -> Option<u32> {
+        self.heights.get(&position).copied()
     }
 
     /// The copy of a function that starts at `position`.

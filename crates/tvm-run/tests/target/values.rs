@@ -56,7 +56,7 @@ fn type_named(run: &Running, name: &str) -> TypeId {
 fn decode(run: &Running, ty: &str, entries: &[&str]) -> Value<Node> {
     let parts = entries.iter().enumerate().filter(|(_, text)| **text != "_").map(|(offset, text)| Part {
         extent: Extent { offset: offset as u32, size: 1 },
-        raw: vec![parse_argument(text.trim_start_matches('~')).unwrap()],
+        raw: [parse_argument(text.trim_start_matches('~')).unwrap()].into(),
         state: if text.starts_with('~') { State::LastSeen } else { State::Live },
     });
     run.machine.decode(type_named(run, ty), &parts.collect::<Vec<_>>(), State::NotLoaded)

@@ -23,6 +23,7 @@ pub use item::Node;
 use item::{Item, Viewer};
 
 use super::TvmMachine;
+use super::machine::Entries;
 use crate::{Entry, Invocation};
 
 /// About how long a value's line may get, in bytes.
@@ -45,34 +46,35 @@ impl Viewing {
 }
 
 impl Values for TvmMachine {
-    type Raw = Vec<Entry>;
+    type Raw = Entries;
     type Node = Node;
 
-    fn read(&self, frame: usize, location: &Location, size: u32) -> Option<Vec<Entry>> {
+    #[inline(always)]
+    fn read(&self, frame: usize, location: &Location, size: u32) -> Option<Entries> {
         match location {
-            Location::Constant(Constant::Null) if size == 1 => Some(vec![Entry::null()]),
+            Location::Constant(Constant::Null) if size == 1 => Some([Entry::null()].into()),
             Location::Constant(Constant::Integer(decimal)) if size == 1 => {
-                Some(vec![Entry::integer(decimal.parse::<BigInt>().ok()?)])
+                Some([Entry::integer(decimal.parse::<BigInt>().ok()?)].into())
             }
             _ => self.entries_at(frame, location, size as usize),
         }
     }
 
-    fn is_nonzero(&self, raw: &Vec<Entry>) -> Option<bool> {
+    fn is_nonzero(&self, raw: &Entries) -> Option<bool> {
         let [entry] = raw.as_slice() else { return None };
         Some(!entry.as_integer()?.is_zero())
     }
 
-    fn as_integer(&self, raw: &Vec<Entry>) -> Option<i64> {
+    fn as_integer(&self, raw: &Entries) -> Option<i64> {
         let [entry] = raw.as_slice() else { return None };
         entry.as_integer()?.try_into().ok()
     }
 
-    fn is_same(&self, a: &Vec<Entry>, b: &Vec<Entry>) -> bool {
+    fn is_same(&self, a: &Entries, b: &Entries) -> bool {
         a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_same(b))
     }
 
-    fn decode(&self, ty: TypeId, parts: &[Part<Vec<Entry>>], missing: State) -> Value<Node> {
+    fn decode(&self, ty: TypeId, parts: &[Part<Entries>], missing: State) -> Value<Node> {
         let viewer = self.viewer();
         let Some(size) = viewer.tables.types.get(ty.index()).map(|ty| ty.size) else {
             return Value { ty: String::new(), state: missing, text: None, children: None };
@@ -108,7 +110,7 @@ impl TvmMachine {
     pub fn top_as(&self, ty: TypeId) -> Option<Value<Node>> {
         let size = self.program.map()?.types.get(ty.index())?.size;
         let mut stack = self.stack();
-        let raw = stack.split_off(stack.len().checked_sub(size as usize)?);
+        let raw = stack.split_off(stack.len().checked_sub(size as usize)?).into();
         Some(self.decode(ty, &[Part { extent: (0, size).into(), raw, state: State::Live }], State::OptimizedOut))
     }
 
