@@ -5,6 +5,7 @@
 
 mod corpus;
 mod dotnet;
+mod generator;
 mod install;
 mod npm;
 mod tester;
@@ -12,6 +13,7 @@ mod wasi;
 
 pub use corpus::{Corpus, run_trials, trial};
 pub use dotnet::{Dotnet, assemblies, dotnet};
+pub use generator::generated_program;
 pub use install::{install_once, tools_folder, workspace_root};
 pub use libtest_mimic::Trial;
 pub use npm::{installed_copy, node, node_packages};

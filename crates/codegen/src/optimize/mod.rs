@@ -12,6 +12,7 @@ mod blocks;
 mod bounds;
 mod calls;
 mod compact;
+mod copies;
 mod dead;
 mod edit;
 mod finish;
@@ -102,8 +103,12 @@ impl Pipeline<'_> {
         let method = self.method;
         let had_handlers =
             self.body.blocks.iter().any(|block| block.landing.is_some()) || !self.body.funclets.is_empty();
-        for _ in 0..ROUNDS {
+        for round in 0..ROUNDS {
             if !self.pass("inline", |body| callees.inline(method, body)) {
+                // A callee may have turned out never to return.
+                if round == 0 {
+                    self.clean();
+                }
                 break;
             }
             // Jumps are threaded while an enumerator is still in its slot, and so adds no parameters to their blocks.
@@ -114,8 +119,11 @@ impl Pipeline<'_> {
         if had_handlers {
             self.promote_fully(Handlers::Settled);
         }
+        self.pass("copies", copies::elide_copies);
         if self.pass("bounds", bounds::remove_bounds_checks) {
             self.clean();
+        } else {
+            self.pass("dead", dead::remove_dead_code);
         }
         self.pass("compact", compact::compact);
     }
