@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::contract::{ContractError, TYPE_SHIFT, TYPE_SHIFT_GLOBAL, VALUE_TYPE_COUNT, VALUE_TYPE_COUNT_GLOBAL};
 
 const NEWEST_VERSION: u64 = 1;
+const MAGIC: [u8; 8] = *b"DNCCDAC\0";
 
 /// What a runtime says of how its compiler packs registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,9 +29,13 @@ impl Descriptor {
     /// The header for JSON of this size at this address, with no pointers.
     pub fn header(size: u32, address: u32) -> impl Iterator<Item = u8> {
         let flags_of_32_bits = 3;
-        (*b"DNCCDAC\0")
-            .into_iter()
-            .chain([flags_of_32_bits, size, address, 0, 0, 0].into_iter().flat_map(u32::to_le_bytes))
+        MAGIC.into_iter().chain([flags_of_32_bits, size, address, 0, 0, 0].into_iter().flat_map(u32::to_le_bytes))
+    }
+
+    /// Reads a data segment that is a header with its JSON; `None` for any other segment.
+    pub(crate) fn from_segment(segment: &[u8]) -> Option<Result<Self, ContractError>> {
+        let json = segment.get(Self::HEADER_SIZE as usize..).filter(|_| segment.starts_with(&MAGIC))?;
+        Some(Self::from_json(&String::from_utf8_lossy(json)))
     }
 
     /// Reads a descriptor. One without the two globals is valid, and is refused only once a packed register is met.

@@ -16,7 +16,7 @@ const DEBUGGER_HIDDEN: u16 = 1;
 const MAX_PATH: usize = 32 * 1024;
 
 /// What ties a PDB to one build of an assembly.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PdbId {
     /// The GUID in its stored byte order.
     pub guid: [u8; 16],

@@ -14,7 +14,7 @@ const MAX_GAP: usize = 10;
 const MAX_SEGMENTS: usize = 20_000;
 
 pub struct Memory {
-    /// By address. The payload comes first, as readers take the first segment that looks like one.
+    /// Each with its address. Readers look for the payload and the descriptor in the first two.
     pub segments: Vec<(u32, Vec<u8>)>,
     pub descriptor: u32,
     pub end: u32,
@@ -84,17 +84,18 @@ impl Memory {
 
         let json = Descriptor::BUILT_IN.to_json();
         let descriptor = tables.end();
-        tables.bytes.extend(Descriptor::header(json.len() as u32, descriptor + Descriptor::HEADER_SIZE));
-        tables.bytes.extend(json.bytes());
+        let header = Descriptor::header(json.len() as u32, descriptor + Descriptor::HEADER_SIZE);
+        let described = Area { start: descriptor, bytes: header.chain(json.bytes()).collect() };
 
-        let address = tables.end().next_multiple_of(16);
+        let address = described.end().next_multiple_of(16);
         let end = (address + payload.bytes.len() as u32).next_multiple_of(16);
         let image = address + payload.origin;
         let directory = [image, image + payload.runtime_functions.0, TABLE_BASE, rows, end];
         for (word, address) in directory.into_iter().zip((program.symbols[program.runtime.directory]..).step_by(4)) {
             data.write(address, word);
         }
-        let segments = [(address, payload.bytes)].into_iter().chain(data.segments()).chain(tables.segments()).collect();
+        let known = [(address, payload.bytes), (descriptor, described.bytes)];
+        let segments = known.into_iter().chain(data.segments()).chain(tables.segments()).collect();
         Ok(Self { segments, descriptor, end })
     }
 }

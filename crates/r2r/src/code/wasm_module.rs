@@ -9,7 +9,7 @@ use wasmparser::{
 };
 
 use super::Address;
-use crate::{Error, Result};
+use crate::{Descriptor, Error, Result};
 
 /// A function's index in a wasm module, imports first, as engines print it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,6 +36,8 @@ pub struct WasmModule<'a> {
     bodies: Vec<Range<u32>>,
     table: Vec<Option<WasmFunction>>,
     names: HashMap<WasmFunction, &'a str>,
+    /// The data descriptor that one of our own modules carries.
+    pub(crate) descriptor: Option<Descriptor>,
     pub(super) image_base: Option<u32>,
     pub(super) table_base: Option<u32>,
 }
@@ -96,6 +98,11 @@ impl<'a> WasmModule<'a> {
                 self.first_prefix = (start + count.current_position()) as u32;
             }
             Payload::CodeSectionEntry(body) => self.bodies.push(body.range().start as u32..body.range().end as u32),
+            // It follows the payload. A later segment is the program's, and may look like anything.
+            Payload::DataSection(segments) => {
+                let second = segments.into_iter().nth(1).transpose()?;
+                self.descriptor = second.and_then(|segment| Descriptor::from_segment(segment.data)).transpose()?;
+            }
             // Engines ignore a damaged name section, and so does this.
             Payload::CustomSection(section) => {
                 if let KnownCustom::Name(subsections) = section.as_known() {

@@ -35,7 +35,7 @@ pub const OWN_COMPILER: &str = "Stackmark";
 pub struct Options {
     /// PDB files, or folders of them, to try before an embedded PDB and the image's own folder.
     pub pdbs: Vec<PathBuf>,
-    /// The data descriptor of the runtime. Without one, packed registers are read with the built-in constants.
+    /// The data descriptor of the runtime. Without one, that in the module is taken, or else the built-in constants.
     pub descriptor: Option<Descriptor>,
 }
 
@@ -115,7 +115,7 @@ impl<'a> Image<'a> {
         }
         let debug = header.core.section(SectionId::DEBUG_INFO);
         let debug = debug.map(|place| DebugTable::parse(container.bytes(place, "DebugInfo section")?, layout));
-        Ok(Self {
+        let mut image = Self {
             files,
             path: path.to_owned(),
             options: options.clone(),
@@ -131,7 +131,11 @@ impl<'a> Image<'a> {
             register_form: OnceCell::new(),
             wasm: OnceCell::new(),
             rewritten: OnceCell::new(),
-        })
+        };
+        if image.is_own() && options.descriptor.is_none() && image.is_wrapped() {
+            image.options.descriptor = image.wasm_module()?.descriptor;
+        }
+        Ok(image)
     }
 
     /// The file that holds the code.
@@ -204,9 +208,13 @@ impl<'a> Image<'a> {
 
     /// The module around a Webcil image.
     pub fn wasm_module(&self) -> Result<&WasmModule<'a>> {
-        cached(&self.wasm, || match self.container.format() {
-            Format::Webcil { wrapper: Some(_), .. } => WasmModule::parse(self.container.file()),
-            _ => Err(Error::Unsupported("reading wasm code from a file that is no wasm module")),
+        cached(&self.wasm, || match self.is_wrapped() {
+            true => WasmModule::parse(self.container.file()),
+            false => Err(Error::Unsupported("reading wasm code from a file that is no wasm module")),
         })
+    }
+
+    fn is_wrapped(&self) -> bool {
+        matches!(self.container.format(), Format::Webcil { wrapper: Some(_), .. })
     }
 }

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 pub use code::ImageCode;
 use sha2::{Digest, Sha256};
-use sources::Sources;
+pub use sources::Sources;
 use stackmark_cil::IlOffset;
 use stackmark_map::{
     Function, FunctionId, Mark, MarkId, MarkKind, Position, Precision, Producer, Scope, ScopeId, ScopeKind, Site,
@@ -34,7 +34,7 @@ impl Image<'_> {
         let mut builder = Builder {
             image: self,
             tables: Tables::new(target, self.identity()?, Producer::new("csharp", compiler, version)),
-            sources: Sources::default(),
+            sources: Sources::new(self.files(), self.path()),
             types: HashMap::new(),
             statements: HashMap::new(),
             units: HashSet::new(),
@@ -62,7 +62,7 @@ impl Image<'_> {
 struct Builder<'i, 'a> {
     image: &'i Image<'a>,
     tables: Tables,
-    sources: Sources,
+    sources: Sources<'i>,
     types: HashMap<VariableType, TypeId>,
     statements: HashMap<Span, StatementId>,
     units: HashSet<UnitId>,
@@ -131,7 +131,8 @@ impl Builder<'_, '_> {
     ) -> Result<()> {
         let mut place = |position, kind, origin: Option<Origin>| {
             let Some(origin) = origin else { return Ok((scopes.function(), None)) };
-            let span = self.sources.span(self.image, declaration, origin.source, &mut self.tables.files)?;
+            let pdb = declaration.pdb()?.ok_or(Error::Inconsistent("a line without a PDB".into()))?;
+            let span = self.sources.span(pdb, origin.source, &mut self.tables.files)?;
             let statement = Statement { kind: StatementKind::Expression, span, condition: None };
             let statement = *self
                 .statements

@@ -1,42 +1,42 @@
 //! The source files that a PDB names, with their text where it can be found and is proved to be the compiled one.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sha2::{Digest, Sha256};
-use stackmark_cil::{SourceRange, Token};
+use stackmark_cil::{Pdb, PdbId, SourceRange, Token};
 use stackmark_map::{FileId, LineColumn, Lines, SourceFile, Span};
 
-use crate::{Declaration, Error, Image, Result};
+use crate::{Files, Result};
 
 /// How many of a path's last parts are tried under other folders.
 const MOST_PARTS: usize = 16;
 
-#[derive(Default)]
-pub(super) struct Sources {
-    by_document: HashMap<(PathBuf, Token), (FileId, Option<Lines>)>,
+/// Turns the documents of PDBs into the files of one map.
+pub struct Sources<'a> {
+    files: &'a Files,
+    image: &'a Path,
+    by_document: HashMap<(PdbId, Token), (FileId, Option<Lines>)>,
 }
 
-impl Sources {
-    pub fn span(
-        &mut self,
-        image: &Image<'_>,
-        declaration: &Declaration<'_, '_>,
-        range: SourceRange,
-        files: &mut Vec<SourceFile>,
-    ) -> Result<Span> {
-        let key = (declaration.assembly.path.clone(), range.document);
+impl<'a> Sources<'a> {
+    /// Sources that are not embedded will be looked for around the file at `image`.
+    pub fn new(files: &'a Files, image: &'a Path) -> Self {
+        Self { files, image, by_document: HashMap::new() }
+    }
+
+    /// The span of a sequence point. Its document is added to `files` the first time.
+    pub fn span(&mut self, pdb: &Pdb<'_>, range: SourceRange, files: &mut Vec<SourceFile>) -> Result<Span> {
+        let key = (pdb.id(), range.document);
         if !self.by_document.contains_key(&key) {
-            let pdb = declaration.pdb()?.ok_or(Error::Inconsistent("a line without a PDB".into()))?;
             let path = pdb.document_path(range.document)?.replace('\\', "/");
             let bytes = match pdb.embedded_source(range.document)? {
-                None => find(image, &path, pdb.document_hash(range.document)?),
+                None => find(self.files, self.image, &path, pdb.document_hash(range.document)?),
                 embedded => embedded,
             };
             let text = bytes.map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').to_owned());
             let lines = text.as_deref().map(Lines::new);
-            self.by_document
-                .insert(key.clone(), (FileId::push(files, SourceFile { path, text, library: false }), lines));
+            self.by_document.insert(key, (FileId::push(files, SourceFile { path, text, library: false }), lines));
         }
         let (file, lines) = &self.by_document[&key];
         let text = files[file.index()].text.as_deref().zip(lines.as_ref());
@@ -57,13 +57,13 @@ fn in_characters(line: &str, column: u32) -> u32 {
 
 /// The path is that of the machine that built the image, or a stand-in such as `/_/`. So each of its tails is also
 /// tried under the current folder and under every folder above the image. The hash rules out a wrong file.
-fn find(image: &Image<'_>, path: &str, hash: &[u8]) -> Option<Vec<u8>> {
-    let image_path = std::path::absolute(image.path()).ok()?;
+fn find(files: &Files, image: &Path, path: &str, hash: &[u8]) -> Option<Vec<u8>> {
+    let image_path = std::path::absolute(image).ok()?;
     let roots: Vec<_> = [Path::new(".")].into_iter().chain(image_path.ancestors().skip(1)).collect();
     let tails = path.rmatch_indices('/').take(MOST_PARTS).map(|(slash, _)| &path[slash + 1..]).chain([path]);
     let mut candidates = tails.flat_map(|tail| roots.iter().map(move |root| root.join(tail)));
     candidates.find_map(|candidate| {
-        let bytes = image.files().find(&candidate).ok()??;
+        let bytes = files.find(&candidate).ok()??;
         is_compiled_text(bytes, hash).then(|| bytes.to_vec())
     })
 }

@@ -20,9 +20,13 @@ pub(super) struct Frame<'c, 'a> {
     virtual_length: u64,
 }
 
-/// The wasm type that holds a value; `None` for a struct, which may be passed in several ways.
-fn value_type(shape: &Shape) -> Option<ValueType> {
+/// The wasm type that holds a value; `None` for a struct, which may be passed in several ways. Our own modules have the
+/// 64-bit class library, and so its native integers.
+fn value_type(image: &Image<'_>, shape: &Shape) -> Option<ValueType> {
     match shape {
+        Shape::Pointer(_) | Shape::Primitive(Primitive::IntPtr | Primitive::UIntPtr) if image.is_own() => {
+            Some(ValueType::I64)
+        }
         Shape::Value | Shape::Primitive(Primitive::TypedReference) => None,
         Shape::Primitive(Primitive::Int64 | Primitive::UInt64) => Some(ValueType::I64),
         Shape::Primitive(Primitive::Single) => Some(ValueType::F32),
@@ -88,7 +92,7 @@ impl<'c, 'a> Frame<'c, 'a> {
     ) -> Result<Option<Fault>> {
         let shape = variable.map(|variable| &variable.ty.shape);
         let least_size = if matches!(record.location, VarLoc::Stk2(_)) { 8 } else { 1 };
-        let address = Shape::Primitive(Primitive::IntPtr);
+        let address = Shape::Primitive(Primitive::UInt32);
         let check = |place: &Place, shape: Option<&Shape>| match *place {
             Place::Local(local) => self.local_fault(record, local, shape),
             Place::Frame(offset) => self.home_fault(offset, shape, least_size),
@@ -123,7 +127,10 @@ impl<'c, 'a> Frame<'c, 'a> {
             let Some(declared) = code.local_type(index) else {
                 return Some((Check::Local, format!("function {function} has no local ${index}")));
             };
-            let claimed = [local.ty, shape.and_then(value_type)].into_iter().flatten().find(|&ty| ty != declared)?;
+            let claimed = [local.ty, shape.and_then(|shape| value_type(self.image, shape))]
+                .into_iter()
+                .flatten()
+                .find(|&ty| ty != declared)?;
             Some((Check::Local, format!("${index} of function {function} is {declared}, not {claimed}")))
         })
     }
@@ -138,7 +145,7 @@ impl<'c, 'a> Frame<'c, 'a> {
     ) -> Option<Fault> {
         let Place::Local(local) = place else { return None };
         let arguments = all.iter().filter(|variable| variable.parameter);
-        let plain = arguments.clone().all(|argument| value_type(&argument.ty.shape).is_some())
+        let plain = arguments.clone().all(|argument| value_type(self.image, &argument.ty.shape).is_some())
             && arguments.count() + 2 == self.listing.functions.first()?.parameter_count as usize;
         let expected = variable.index + 1;
         (plain && variable.parameter && record.range.start.0 == 0 && local.index != expected)
