@@ -10,17 +10,19 @@ use stackmark_report::write_verdict;
 use stackmark_tools::verify::Verdict;
 
 use crate::output::{Status, json_line, stdout, warn};
-use crate::program::{Mapped, RunArgs};
+use crate::program::{Focus, Mapped, RunArgs};
 use crate::progress::Progress;
 
 pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
     let mut verdict = Verdict::default();
     match run.program().filter(|_| statically) {
         Some(program) => {
-            let Mapped { map, code } = program.open()?;
+            let Mapped { map, code } = program.open(Focus::Everything)?;
             verdict.check_map(&map, &*code);
             verdict.count_locations(&map);
         }
+        #[cfg(feature = "dotnet")]
+        None if let Some(program) = run.csharp() => check_csharp(run, program, &mut verdict)?,
         None => check_session(&run.session()?, statically, &mut verdict)?,
     }
 
@@ -32,8 +34,13 @@ pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
             "availability": verdict.variables.availability(),
             "findings": verdict.findings,
             "variables": verdict.variables,
+            "compared": verdict.compared,
+            "functions": verdict.functions.iter().map(|(name, tally)| {
+                json!({ "name": name, "availability": tally.availability(), "variables": tally })
+            }).collect::<Vec<_>>(),
             "scalars": verdict.scalars,
             "withheld": verdict.withheld,
+            "withheld_values": verdict.withheld_values,
             "skipped": verdict.skipped,
         });
         json_line(&mut out, &result)?;
@@ -42,6 +49,23 @@ pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
     }
     out.flush()?;
     Ok(if verdict.wrong == 0 { Status::Success } else { Status::Failure })
+}
+
+/// Compares the program with its build at `-O0`. Without one, it can only be checked at rest.
+#[cfg(feature = "dotnet")]
+fn check_csharp(run: &RunArgs, program: &crate::program::ProgramArgs, verdict: &mut Verdict) -> Result<()> {
+    use stackmark_wasm::{Listing, WasmSession};
+
+    let (invocation, module) = (run.invocation(true)?, program.module()?);
+    verdict.check_map(module.map(), &Listing::new(module.clone()));
+    let Some(plain) = program.unoptimized()? else {
+        warn("nothing is run: only a source at -O2 has a plain build to be compared with");
+        verdict.count_locations(module.map());
+        return Ok(());
+    };
+    let start = |module: &std::sync::Arc<stackmark_wasm::Module>| WasmSession::new(module.clone(), invocation.clone())?.machine();
+    let (optimized, plain) = ((&**module.map(), start(&module)?), (&**plain.map(), start(&plain)?));
+    verdict.check_against(optimized, plain).map_err(|error| anyhow!(error))
 }
 
 fn check_session(session: &impl Session, statically: bool, verdict: &mut Verdict) -> Result<()> {

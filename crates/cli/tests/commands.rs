@@ -175,6 +175,21 @@ fn verify_reports_availability() {
 }
 
 #[test]
+fn verify_names_a_value_that_is_withheld() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = source(
+        &folder,
+        "fun main(given: int?) { return take(given!); }\n@noinline fun take(forced: int) { return forced; }",
+    );
+    let verdict = stackmark("verify", &["--json", &file, "--", "null"]).json(0);
+    let withheld = &verdict["withheld_values"][0];
+    assert_eq!(
+        json!([verdict["wrong"], withheld["message"], withheld["line"]]),
+        json!([0, "`forced` holds no `int`", 2])
+    );
+}
+
+#[test]
 fn a_built_artifact_runs_only_with_its_own_map() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path().join("with spaces");

@@ -53,7 +53,7 @@ fn tester(folder: &Path) {
             cases += 1;
         }
     }
-    for problem in &verdict.findings {
+    for problem in verdict.withheld_values.iter().chain(&verdict.findings) {
         let place = problem
             .place
             .as_ref()

@@ -1,14 +1,15 @@
 //! Checks that a map tells the truth. It shares nothing with the producers: it has the map, the code and a run.
 
 mod layout;
+mod paired;
 mod running;
 mod tables;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 use stackmark_map::target::{Code, Finding, Machine, State, TargetError, Values};
-use stackmark_map::{Position, SourceMap};
+use stackmark_map::{Position, SourceMap, VariableId};
 
 use crate::SourcePlace;
 
@@ -21,16 +22,24 @@ pub struct Verdict {
     pub wrong: u64,
     /// How many values were null, or a number without a name, where their type has none. Tools show no value there.
     pub withheld: u64,
+    /// Those values: each variable or field once, where it was first seen.
+    pub withheld_values: Vec<Problem>,
     /// How many executions were not checked, because their arguments did not fit the parameters' types.
     pub skipped: u64,
     /// What was wrong, each thing once however often it happened.
     pub findings: Vec<Problem>,
     /// The states of the variables in scope at each statement of user code that ran.
     pub variables: Tally,
+    /// The same by function, from a comparison of two builds.
+    pub functions: BTreeMap<String, Tally>,
+    /// How many values were compared with a plain build's.
+    pub compared: u64,
     /// The same for their scalars: a struct counts once for each field.
     pub scalars: Tally,
     /// Indices into `findings`, by code, position and check.
     seen: HashMap<(String, Option<Position>, Check, String), usize>,
+    /// Indices into `withheld_values`, by code, variable and message.
+    seen_withheld: HashMap<(String, VariableId, String), usize>,
 }
 
 /// Something untrue in a map.
@@ -65,6 +74,10 @@ pub enum Check {
     Continuity,
     /// A last-seen value has not been assigned since it was seen.
     Staleness,
+    /// An optimized build passes the statements that a plain one does, and ends as that does.
+    Course,
+    /// It shows the values that the plain one does.
+    Comparison,
 }
 
 /// How many values had each state.
@@ -118,6 +131,35 @@ impl Verdict {
     /// Runs `machine` to its end, and checks every value at every mark and every instruction.
     pub fn check_run(&mut self, map: &SourceMap, machine: impl Machine + Values) -> Result<(), TargetError> {
         running::check(self, map, machine)
+    }
+
+    fn withhold(&mut self, map: &SourceMap, variable: VariableId, position: Position, message: String) {
+        self.withheld += 1;
+        let index =
+            *self.seen_withheld.entry((map.code_hash.clone(), variable, message.clone())).or_insert_with(|| {
+                let (place, position) = (SourcePlace::at(map, position).into_iter().next(), Some(position));
+                self.withheld_values.push(Problem { check: Check::Type, message, place, position, times: 0 });
+                self.withheld_values.len() - 1
+            });
+        self.withheld_values[index].times += 1;
+    }
+
+    /// Runs an optimized build beside a plain one of the same program, with the same inputs, and compares every value
+    /// that it shows at a statement.
+    pub fn check_against<M: Machine + Values>(
+        &mut self,
+        optimized: (&SourceMap, M),
+        plain: (&SourceMap, M),
+    ) -> Result<(), TargetError> {
+        paired::check(self, optimized, plain)
+    }
+
+    fn count(&mut self, function: &str, state: State) {
+        self.variables.count(state);
+        match self.functions.get_mut(function) {
+            Some(tally) => tally.count(state),
+            None => self.functions.entry(function.into()).or_default().count(state),
+        }
     }
 
     /// `what` is the same each time that the problem occurs, and `detail` is kept of the first time.

@@ -139,7 +139,7 @@ impl<M: Machine + Values> Checker<'_, M> {
         for &id in map.scope_chain(scope).flat_map(|scope| map.variables_of(Some(scope))) {
             let variable = &map[id];
             let mut report = |check, what, detail| self.verdict.report(map, check, Some(point.position), what, detail);
-            let (mut parts, mut is_new, mut withheld) = (Vec::new(), false, 0);
+            let (mut parts, mut is_new, mut withheld) = (Vec::new(), false, Vec::new());
             for piece in &variable.pieces {
                 let (extent, Some(location)) = (piece.extent, piece.location_at(point)) else { continue };
                 let Some(raw) = machine.read(frames.len() - 1, location, extent.size) else {
@@ -181,16 +181,17 @@ impl<M: Machine + Values> Checker<'_, M> {
                 let mut found = Vec::new();
                 misfits(map, machine, &parts, (variable.name.clone(), variable.ty, 0), &mut found);
                 for Misfit { path, ty, is_programs_doing } in found {
+                    let what = format!("`{path}` holds no `{}`", map[ty].name);
                     if is_first_mark && variable.parameter {
                         self.ill_called = true;
                     } else if is_programs_doing {
-                        withheld += 1;
+                        withheld.push(what);
                     } else {
-                        report(Check::Type, format!("`{path}` holds no `{}`", map[ty].name), String::new());
+                        report(Check::Type, what, String::new());
                     }
                 }
             }
-            self.verdict.withheld += withheld;
+            withheld.into_iter().for_each(|what| self.verdict.withhold(map, id, point.position, what));
             self.verdict.checked += parts.len() as u64;
         }
     }

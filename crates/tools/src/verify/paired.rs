@@ -1,0 +1,197 @@
+//! The check of an optimized build against a plain one.
+//!
+//! The idea: both builds pass the same statements in the same order, and the plain one keeps every variable in its
+//! place. So run them side by side, and at each statement look at both as a debugger would. Whatever the optimized one
+//! shows, live or last-seen, must be what the plain one shows, down to the fields and items.
+
+use std::collections::HashSet;
+
+use stackmark_map::target::{ActivationId, Machine, State, TargetError, Value, Values};
+use stackmark_map::{MarkId, MarkKind, Position, SourceMap, VariableId};
+
+use super::{Check, Verdict};
+use crate::cursor::Cursor;
+use crate::{SourcePlace, StackFrame};
+
+/// How many levels of children are compared, and how many children of one variable.
+const LEVELS: u32 = 3;
+const CHILDREN: usize = 24;
+/// How many callers are looked at when a call reaches its first statement.
+const CALLERS: usize = 2;
+
+struct Build<'a, M: Values> {
+    map: &'a SourceMap,
+    cursor: Cursor<M>,
+    /// For each frame of the machine, the variables that a mark has assigned.
+    assigned: Vec<(ActivationId, HashSet<VariableId>)>,
+    /// Whether the latest statement is the first that its call has run since it was entered or returned to.
+    has_moved: bool,
+}
+
+/// Where two values differ, and what each shows there.
+struct Difference {
+    path: String,
+    shown: String,
+    expected: String,
+}
+
+pub(super) fn check<M: Machine + Values>(
+    verdict: &mut Verdict,
+    (map, machine): (&SourceMap, M),
+    (plain_map, plain_machine): (&SourceMap, M),
+) -> Result<(), TargetError> {
+    let (mut build, mut plain) = (Build::new(map, machine), Build::new(plain_map, plain_machine));
+    loop {
+        let marks = (build.next_statement()?, plain.next_statement()?);
+        let (here, there) = (marks.0.map(|it| build.describe(it)), marks.1.map(|it| plain.describe(it)));
+        let position = marks.0.map(|mark| map[mark].position);
+        if here != there {
+            let name = |map, mark: Option<MarkId>| match mark.and_then(|mark| SourcePlace::of_mark(map, mark).into_iter().next()) {
+                Some(place) => format!("line {} of {}", place.line.unwrap_or(0), place.function),
+                None => "the end".into(),
+            };
+            let (here, there) = (name(map, marks.0), name(plain_map, marks.1));
+            let what = format!("the run goes on to {here}, and the plain build's to {there}; the rest is not compared");
+            verdict.report(map, Check::Course, position, what, String::new());
+            return Ok(());
+        }
+        let Some(position) = position else { break };
+        let frames = build.cursor.frames(map).filter(|frame| frame.source.span.is_some());
+        let plain_frames = plain.cursor.frames(plain_map).filter(|frame| frame.source.span.is_some());
+        for (index, frames) in frames.zip(plain_frames).take(if build.has_moved { 1 + CALLERS } else { 1 }).enumerate() {
+            compare_frame(verdict, (&build, &frames.0), (&plain, &frames.1), index == 0);
+        }
+        for (shown, expected) in build.cursor.globals(map).into_iter().zip(plain.cursor.globals(plain_map)) {
+            if shown.name == expected.name {
+                compare(verdict, position, shown.name, (&build, shown.value), (&plain, expected.value));
+            }
+        }
+    }
+    let ending = |build: &Build<'_, M>| build.cursor.machine().outcome().map(|it| (it.exit_code, it.stdout.clone()));
+    if ending(&build) != ending(&plain) {
+        let what = "the output or the exit code differs from the plain build's".into();
+        verdict.report(map, Check::Course, None, what, String::new());
+    }
+    Ok(())
+}
+
+/// Only the variables of the running frame count towards availability.
+fn compare_frame<M: Machine + Values>(
+    verdict: &mut Verdict,
+    (build, frame): (&Build<'_, M>, &StackFrame),
+    (plain, plain_frame): (&Build<'_, M>, &StackFrame),
+    is_running: bool,
+) {
+    let (map, position, function) = (build.map, frame.point.position, &build.map[frame.source.function].name);
+    if *function != plain.map[plain_frame.source.function].name {
+        let what = format!("`{function}` is shown as a caller where the plain build has another");
+        return verdict.report(map, Check::Course, Some(position), what, String::new());
+    }
+    let mut own = map.visible_variables(&frame.source);
+    for plain_id in plain.map.visible_variables(&plain_frame.source) {
+        let name = &plain.map[plain_id].name;
+        let id = own.iter().position(|&id| map[id].name == *name).map(|index| own.remove(index));
+        let shown = id.map(|id| build.cursor.local(map, frame, id));
+        let state = shown.as_ref().map_or(State::OptimizedOut, |shown| shown.state);
+        let expected = plain.cursor.local(plain.map, plain_frame, plain_id);
+        let is_assigned = state.is_known()
+            || id.is_none_or(|id| map[id].parameter || build.has_assigned(frame, id))
+            || plain.has_assigned(plain_frame, plain_id);
+        if is_running && is_assigned && expected.state.is_known() {
+            verdict.count(function, state);
+        }
+        shown.into_iter().zip([expected]).for_each(|it| compare(verdict, position, name, (build, it.0), (plain, it.1)));
+    }
+    for id in own {
+        let what = format!("`{}` is in scope, and in the plain build it is not", map[id].name);
+        verdict.report(map, Check::Comparison, Some(position), what, String::new());
+    }
+}
+
+fn compare<M: Machine + Values>(
+    verdict: &mut Verdict,
+    position: Position,
+    name: &str,
+    (build, shown): (&Build<'_, M>, Value<M::Node>),
+    (plain, expected): (&Build<'_, M>, Value<M::Node>),
+) {
+    let state = shown.state;
+    verdict.compared += u64::from(state.is_known() && expected.state.is_known());
+    verdict.checked += u64::from(state.is_known() && expected.state.is_known());
+    let machines = (build.cursor.machine(), plain.cursor.machine());
+    if let Some(Difference { path, shown, expected }) = difference(machines, shown, expected, LEVELS, &mut CHILDREN.clone()) {
+        let detail = format!(": {name}{path} is {shown} ({}), and {expected} in the plain build", state.name());
+        verdict.report(build.map, Check::Comparison, Some(position), format!("`{name}` has a wrong value"), detail);
+    }
+}
+
+fn difference<V: Values>(
+    machines: (&V, &V),
+    shown: Value<V::Node>,
+    expected: Value<V::Node>,
+    levels: u32,
+    room: &mut usize,
+) -> Option<Difference> {
+    let (text, plain_text) = (shown.text?, expected.text?);
+    let counts = (shown.children.as_ref().map_or(0, |it| it.0), expected.children.as_ref().map_or(0, |it| it.0));
+    // The rest of a line is a summary of the children, of which some may be missing.
+    let (own, plain_own) = if counts.0 > 0 { (heading(&text), heading(&plain_text)) } else { (&*text, &*plain_text) };
+    let are_pointers = own.starts_with("0x") && plain_own.starts_with("0x");
+    if counts.0 != counts.1 || own != plain_own && !are_pointers {
+        return Some(Difference { path: String::new(), shown: text, expected: plain_text });
+    }
+    let ((count, node), (_, plain_node)) = shown.children.zip(expected.children).filter(|_| levels > 0)?;
+    let page = 0..count.min(*room);
+    *room -= page.len();
+    let mut children = machines.0.children(&node, page.clone()).into_iter().zip(machines.1.children(&plain_node, page));
+    children.find_map(|((name, shown), (plain_name, expected))| {
+        if name != plain_name {
+            return Some(Difference { path: "'s key".into(), shown: name, expected: plain_name });
+        }
+        let inner = difference(machines, shown, expected, levels - 1, room)?;
+        Some(Difference { path: format!(".{name}{}", inner.path), ..inner })
+    })
+}
+
+fn heading(text: &str) -> &str {
+    text.split(" {").next().unwrap_or(text)
+}
+
+impl<'a, M: Machine + Values> Build<'a, M> {
+    fn new(map: &'a SourceMap, machine: M) -> Self {
+        Self { map, cursor: Cursor::new(map, machine), assigned: Vec::new(), has_moved: false }
+    }
+
+    /// Moves to the next statement of the user's code.
+    fn next_statement(&mut self) -> Result<Option<MarkId>, TargetError> {
+        let depth = self.cursor.depth(self.map);
+        self.has_moved = false;
+        loop {
+            if let (Some(mark), Some((_, assigned))) = (self.cursor.mark(), self.assigned.last_mut()) {
+                assigned.extend(self.map[mark].assigns.iter().map(|assignment| assignment.variable));
+            }
+            let Some(mark) = self.cursor.advance(self.map, u64::MAX, |_, _| {})? else { return Ok(None) };
+            let frames = self.cursor.machine().frames();
+            while let Some((activation, _)) = self.assigned.last()
+                && frames.get(self.assigned.len() - 1).is_none_or(|frame| frame.activation != *activation)
+            {
+                self.assigned.pop();
+            }
+            self.assigned.extend(frames[self.assigned.len()..].iter().map(|frame| (frame.activation, HashSet::new())));
+            self.has_moved |= self.map[mark].kind == MarkKind::Entry || self.cursor.depth(self.map) != depth;
+            if self.map[mark].kind == MarkKind::Statement && !self.map[self.map[mark].span.file].library {
+                return Ok(Some(mark));
+            }
+        }
+    }
+
+    fn has_assigned(&self, frame: &StackFrame, variable: VariableId) -> bool {
+        self.assigned.get(frame.machine_frame).is_some_and(|(_, assigned)| assigned.contains(&variable))
+    }
+
+    /// What is the same of a statement in every build.
+    fn describe(&self, mark: MarkId) -> impl PartialEq + use<'a, M> {
+        let span = self.map[mark].span;
+        (&self.map[span.file].path, span.start, span.end)
+    }
+}
