@@ -66,6 +66,11 @@ impl<'a> Instructions<'a> {
         Self { reader: Reader::new(code, "IL"), length: code.len() }
     }
 
+    /// The same code, decoded from another offset.
+    pub fn at(self, offset: IlOffset) -> Self {
+        Self { reader: self.reader.at(offset.0 as usize), ..self }
+    }
+
     fn read(&mut self) -> Result<Instruction> {
         let reader = &mut self.reader;
         let offset = IlOffset(reader.position() as u32);

@@ -59,7 +59,8 @@ impl Lowered {
 
     fn fold(&mut self, program: &Program, indices: &Indices, frame: &Frame) {
         let Body { values, blocks, variables, .. } = &mut self.body;
-        // No location says "this address in the frame", so a variable that holds one needs it in a local.
+        // What a variable holds keeps its uses, and so its local. Even for an address in the frame, as no location
+        // in a map stands for one.
         let mut held: List<Value, bool> = vec![false; values.len()].into();
         for instruction in blocks.iter().flat_map(|block| &block.instructions) {
             if let Op::Bind { variable, value: Some(value), .. } = instruction.op {
@@ -119,7 +120,10 @@ impl Lowered {
                     }
                     _ => {}
                 }
-                if let Some((_, offset)) = sums[result].filter(|&(base, _)| base == frame_pointer && !held[result]) {
+                if held[result] {
+                    (sums[result], tests[result]) = (None, None);
+                }
+                if let Some((_, offset)) = sums[result].filter(|&(base, _)| base == frame_pointer) {
                     forms[result] = Form::Frame(offset);
                 }
                 forms[result] == Form::Computed
@@ -127,7 +131,7 @@ impl Lowered {
             let exit = &mut blocks[id].exit;
             exit.operands_mut(|value| *value = same[*value]);
             while let Exit::Branch(condition, edges) = exit
-                && let Some((tested, nonzero)) = tests[*condition].filter(|_| !held[*condition])
+                && let Some((tested, nonzero)) = tests[*condition]
             {
                 *condition = tested;
                 edges.rotate_left(usize::from(!nonzero));

@@ -23,6 +23,13 @@ pub struct Shape {
     pub complete: bool,
 }
 
+impl Shape {
+    /// The layout of one scalar.
+    pub fn scalar(access: Access) -> Self {
+        Self { size: access.size(), align: access.size(), fields: vec![(0, access)], complete: true }
+    }
+}
+
 /// What the source asks of the inliner.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Inlining {

@@ -50,7 +50,7 @@ pub struct View {
     /// Its type, which has the fields of the .NET class library's.
     #[serde(rename = "type")]
     pub ty: TypeId,
-    /// Which of the library's types it is, or derives from.
+    /// Which of the library's types it is.
     pub kind: ViewKind,
 }
 
@@ -76,4 +76,6 @@ pub enum ViewKind {
     Decimal,
     /// `StringBuilder`.
     StringBuilder,
+    /// Not the library's: a closure that is a struct, with only the field that it stands for.
+    Captured,
 }

@@ -1,0 +1,112 @@
+using System;
+using System.Reflection;
+using System.Runtime.CompilerServices;
+
+namespace Stackmark;
+
+/// <summary>What a type's description can answer. Its members are not described.</summary>
+[Replaces("System.RuntimeType")]
+static class Types
+{
+    static ref readonly Class Of(RuntimeType type) => ref Class.Describing(type);
+
+    public static string ToString(RuntimeType self) => TypeNames.Of(Machine.Address(self));
+    public static string get_FullName(RuntimeType self) => TypeNames.Of(Machine.Address(self));
+    public static string get_Name(RuntimeType self) => TypeNames.Short(Machine.Address(self));
+    public static string? get_Namespace(RuntimeType self) => TypeNames.Namespace(Machine.Address(self));
+
+    public static bool Equals(RuntimeType self, object? other) => (object)self == other;
+    public static int GetHashCode(RuntimeType self) => Helpers.GetHashCode(self);
+    public static object Clone(RuntimeType self) => self;
+    public static Type get_UnderlyingSystemType(RuntimeType self) => self;
+    public static RuntimeTypeHandle get_TypeHandle(RuntimeType self) => new(self);
+    public static MemberTypes get_MemberType(RuntimeType self) => self.IsPublic || self.IsNotPublic ? MemberTypes.TypeInfo : MemberTypes.NestedType;
+    public static TypeAttributes GetAttributeFlagsImpl(RuntimeType self) => (TypeAttributes)Of(self).Attributes;
+    public static CorElementType GetCorElementType(RuntimeType self) => Of(self).Kind;
+    public static TypeCode GetTypeCodeImpl(RuntimeType self) => Type.GetRuntimeTypeCode(self);
+
+    public static bool IsValueTypeImpl(RuntimeType self) => Of(self).IsValueType;
+    public static bool get_IsActualValueType(RuntimeType self) => Of(self).IsValueType;
+    public static bool get_IsEnum(RuntimeType self) => Of(self).IsEnum;
+    public static bool get_IsActualEnum(RuntimeType self) => Of(self).IsEnum;
+    public static bool get_IsActualInterface(RuntimeType self) => Of(self).IsInterface;
+    public static bool get_IsNullableOfT(RuntimeType self) => Of(self).IsNullable;
+    public static bool IsPrimitiveImpl(RuntimeType self) => Of(self).IsPrimitive;
+    public static bool IsArrayImpl(RuntimeType self) => Of(self).IsArray;
+    public static bool get_IsSZArray(RuntimeType self) => Of(self).Kind == CorElementType.ELEMENT_TYPE_SZARRAY;
+    public static bool IsPointerImpl(RuntimeType self) => Of(self).Kind == CorElementType.ELEMENT_TYPE_PTR;
+    public static bool IsByRefImpl(RuntimeType self) => Of(self).Kind == CorElementType.ELEMENT_TYPE_BYREF;
+    public static bool HasElementTypeImpl(RuntimeType self) => Of(self).Name == 0;
+    public static bool get_IsGenericType(RuntimeType self) => Of(self).Name != 0 && Of(self).Count != 0;
+    public static bool get_IsConstructedGenericType(RuntimeType self) => Of(self).Generics != 0;
+    public static bool get_IsGenericTypeDefinition(RuntimeType self) => get_IsGenericType(self) && Of(self).Generics == 0;
+    public static bool get_ContainsGenericParameters(RuntimeType self) => get_IsGenericTypeDefinition(self);
+    public static bool get_IsGenericParameter(RuntimeType self) => false;
+    public static bool get_IsFunctionPointer(RuntimeType self) => false;
+    public static bool get_IsCollectible(RuntimeType self) => false;
+    public static bool IsCOMObjectImpl(RuntimeType self) => false;
+
+    public static Type? get_BaseType(RuntimeType self) => Of(self).IsInterface ? null : Class.AsType(Of(self).Base);
+    public static Type? GetElementType(RuntimeType self) => HasElementTypeImpl(self) ? Class.AsType(Of(self).Inner) : null;
+    public static int GetArrayRank(RuntimeType self) => Of(self).IsArray ? Of(self).Count : throw new ArgumentException(SR.Argument_HasToBeArrayClass);
+
+    public static bool IsInstanceOfType(RuntimeType self, object? target) => target != null && IsAssignableFrom(self, target.GetType());
+    public static bool IsAssignableFrom(RuntimeType self, TypeInfo? other) => IsAssignableFrom(self, (Type?)other);
+
+    public static bool IsAssignableFrom(RuntimeType self, Type? other) =>
+        other is RuntimeType && (Class.Extends(Machine.Address(other), Machine.Address(self)) || (Of(self).IsNullable && Of(self).Inner == Machine.Address(other)));
+
+    public static bool IsSubclassOf(RuntimeType self, Type type)
+    {
+        ArgumentNullException.ThrowIfNull(type);
+        uint ancestor = Of(self).Base;
+        while (ancestor != 0 && ancestor != Machine.Address(type)) ancestor = Class.At(ancestor).Base;
+        return ancestor != 0;
+    }
+
+    public static Type[] GetInterfaces(RuntimeType self)
+    {
+        Machine.Needs(Need.Interfaces);
+        return Array.FindAll(Listed(Of(self).Supertypes), type => type.IsInterface);
+    }
+
+    public static Type GetGenericTypeDefinition(RuntimeType self)
+    {
+        Machine.Needs(Need.Definitions);
+        if (!get_IsGenericType(self)) throw new InvalidOperationException(SR.InvalidOperation_NotGenericType);
+        return Of(self).Generics == 0 ? self : Class.AsType(Machine.At<uint>(Of(self).Generics));
+    }
+
+    public static Type[] GetGenericArguments(RuntimeType self)
+    {
+        if (get_IsGenericTypeDefinition(self)) Faults.Unsupported("Stackmark does not describe type parameters.");
+        return Of(self).Generics == 0 ? [] : Listed(Of(self).Generics + 4);
+    }
+
+    static Type[] Listed(uint list)
+    {
+        uint count = 0;
+        while (Machine.At<uint>(list + 4 * count) != 0) count++;
+        var types = new Type[count];
+        for (uint index = 0; index < count; index++) types[index] = Class.AsType(Machine.At<uint>(list + 4 * index));
+        return types;
+    }
+
+    public static Array GetEnumValues(RuntimeType self)
+    {
+        Machine.Needs(Need.EnumArrays);
+        Array numbers = self.GetEnumValuesAsUnderlyingType(), values = Array.CreateInstance(self, numbers.Length);
+        Bytes.Memmove(ref RuntimeHelpers.GetRawData(values), ref RuntimeHelpers.GetRawData(numbers), 8 + (uint)numbers.Length * Of(self).ValueSize);
+        return values;
+    }
+}
+
+[Replaces("System.RuntimeTypeHandle")]
+static class TypeHandles
+{
+    public static nint get_Value(ref RuntimeTypeHandle self) => (nint)Machine.Address(self.m_type);
+    public static nint ToIntPtr(RuntimeTypeHandle handle) => get_Value(ref handle);
+    public static int GetHashCode(ref RuntimeTypeHandle self) => Helpers.GetHashCode(self.m_type);
+    public static bool Equals(ref RuntimeTypeHandle self, RuntimeTypeHandle other) => (object)self.m_type == other.m_type;
+    public static bool Equals(ref RuntimeTypeHandle self, object? other) => other is RuntimeTypeHandle handle && Equals(ref self, handle);
+}

@@ -1,0 +1,149 @@
+using System.Runtime.CompilerServices;
+
+namespace Stackmark;
+
+/// <summary>
+/// Marks and sweeps. The roots are the static fields and the slots that each frame's GC info lists. Nothing moves, and
+/// what lies outside the heap (literals, descriptions, the stack) is neither marked nor looked into.
+/// </summary>
+static unsafe class Collector
+{
+    /// <summary>Marked objects whose references are yet to be followed, from the end of the heap up to here.</summary>
+    static uint top, room;
+
+    /// <summary>Settles weak and dependent handles once all else is marked. The first handle sets it.</summary>
+    public static delegate*<void> SettleHandles;
+
+    /// <summary>Gives the number of bytes that stay in use.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static ulong Run(uint stackPointer)
+    {
+        top = room = Pages.End;
+        for (uint entry = Machine.Roots; Machine.At<uint>(entry) != 0; entry += 4) Mark(Machine.At<uint>(Machine.At<uint>(entry)));
+        for (var frames = new Frames(stackPointer); frames.MoveNext();)
+        {
+            if (!frames.IsFunclet) MarkSlots(frames.Address, new Bits(frames.GcInfo));
+        }
+        Trace();
+        if (SettleHandles != null) SettleHandles();
+
+        ulong survived = 0;
+        for (uint page = Pages.Start; page < Pages.End; page += Page.Size)
+        {
+            if (Pages.Holding(page) != page) continue;
+            if (Page.At(page).HasMarks) survived += Sweep(page);
+            else Pages.Free(page);
+        }
+        return survived;
+    }
+
+    /// <summary>Reads the GC info that our compiler writes: a fat header, no safepoints, and only untracked slots.</summary>
+    static void MarkSlots(uint frame, Bits info)
+    {
+        const uint Interior = 1;
+        info.Take(11);
+        info.Unsigned(6); // The code's length.
+        info.Unsigned(3); // The frame register.
+        info.Unsigned(4); // Safepoints.
+        info.Unsigned(1); // Interruptible ranges.
+        info.Take(1); // Registers.
+        if (info.Take(1) == 0) return;
+        info.Unsigned(5); // Tracked slots.
+        uint offset = 0, flags = Interior;
+        for (uint count = info.Unsigned(5); count > 0; count--)
+        {
+            info.Take(2); // The base, which is the frame.
+            if (flags == 0)
+            {
+                offset += info.Unsigned(4);
+            }
+            else
+            {
+                offset = info.Unsigned(6);
+                flags = info.Take(2);
+            }
+            uint target = Machine.At<uint>(frame + offset);
+            Mark((flags & Interior) == 0 ? target : ObjectAround(target));
+        }
+    }
+
+    static bool IsInHeap(uint address) => address - Pages.Start < Pages.End - Pages.Start;
+
+    static uint ObjectAround(uint address)
+    {
+        uint page = IsInHeap(address) ? Pages.Holding(address) : 0;
+        if (page == 0 || address - page < Page.HeaderSize) return 0;
+        uint size = Page.At(page).BlockSize, block = address - (address - page - Page.HeaderSize) % size;
+        bool isWhole = block + size <= page + Page.At(page).PageCount * Page.Size;
+        return isWhole && Machine.At<uint>(block) != 0 ? block : 0;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static ref byte MarkByte(uint block) => ref Machine.At<byte>((block & ~(Page.Size - 1)) + block % Page.Size / 128);
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static int MarkBit(uint block) => 1 << (int)(block / 16 % 8);
+
+    public static bool IsAlive(uint target) => !IsInHeap(target) || (MarkByte(target) & MarkBit(target)) != 0;
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static void Mark(uint target)
+    {
+        if (target < Pages.Start || (MarkByte(target) & MarkBit(target)) != 0) return;
+        MarkByte(target) |= (byte)MarkBit(target);
+        Page.At(target & ~(Page.Size - 1)).HasMarks = true;
+        if (top == room) GrowStack();
+        Machine.At<uint>(top) = target;
+        top += 4;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void GrowStack()
+    {
+        room += Page.Size;
+        if (!Pages.Reach(room)) Machine.Trap();
+    }
+
+    /// <summary>Marks all that the marked objects lead to.</summary>
+    public static void Trace()
+    {
+        while (top != Pages.End)
+        {
+            top -= 4;
+            uint target = Machine.At<uint>(top);
+            ref readonly Class type = ref Class.At(Machine.At<uint>(target));
+            uint offsets = type.References, count = 1, stride = 0;
+            if (offsets == 0) continue;
+            if (type.HasElements) (count, stride) = (Machine.At<uint>(target + Heap.Length), type.ElementSize);
+            for (; count > 0; count--, target += stride)
+            {
+                for (uint entry = offsets, offset; (offset = Machine.At<uint>(entry)) != 0; entry += 4)
+                {
+                    Mark(Machine.At<uint>(target + offset));
+                }
+            }
+        }
+    }
+
+    /// <summary>Gives a page's unmarked blocks back, clears its marks, and gives the size of the rest.</summary>
+    static uint Sweep(uint page)
+    {
+        uint size = Page.At(page).BlockSize, kept = size;
+        if (size <= Page.Room)
+        {
+            kept = Page.Room / size * size;
+            for (uint block = page + Page.HeaderSize, end = block + kept; block < end; block += size)
+            {
+                uint start = block;
+                while (block < end && (MarkByte(block) & MarkBit(block)) == 0) block += size;
+                if (block == start) continue;
+                Machine.Fill(start, 0, block - start);
+                Heap.AddRun(size, start, block);
+                kept -= block - start;
+            }
+        }
+        Machine.Fill(page, 0, Page.MarksSize);
+        Page.At(page).HasMarks = false;
+        return kept;
+    }
+}

@@ -1,0 +1,67 @@
+using System;
+using System.Collections;
+using System.Collections.Generic;
+using System.Text;
+
+namespace Stackmark;
+
+/// <summary>The program's start, its arguments and its end. Its environment starts empty.</summary>
+[Replaces("System.Environment")]
+static unsafe class Process
+{
+    static Dictionary<string, string>? variables;
+
+    public static int ExitCode { get; set; }
+
+    public static void Start()
+    {
+        Heap.Prepare();
+        Wasi.proc_exit(Machine.RunMain());
+    }
+
+    public static string[] Arguments() => GetCommandLineArgs() is [_, .. var rest] ? rest : [];
+
+    public static string[] GetCommandLineArgs()
+    {
+        int count, size;
+        Wasi.Check(Wasi.args_sizes_get((uint)&count, (uint)&size));
+        var arguments = new string[count];
+        fixed (byte* buffer = new byte[4 * count + size])
+        {
+            Wasi.Check(Wasi.args_get((uint)buffer, (uint)(buffer + 4 * count)));
+            for (int index = 0; index < count; index++) arguments[index] = Text(((uint*)buffer)[index]);
+        }
+        return arguments;
+    }
+
+    /// <summary>The UTF-8 at an address, up to a 0.</summary>
+    public static string Text(uint address)
+    {
+        int length = 0;
+        while (Machine.At<byte>(address + (uint)length) != 0) length++;
+        return Encoding.UTF8.GetString((byte*)address, length);
+    }
+
+    public static void _Exit(int code) => Wasi.proc_exit(code);
+    public static void FailFast(string? message) => Exceptions.Abort("Process terminated.\n" + message + "\n");
+    public static void FailFast(string? message, Exception? cause) => FailFast(message);
+    public static void FailFast(string? message, Exception? cause, string? source) => FailFast(message);
+
+    public static int CurrentManagedThreadId => 1;
+    public static int ProcessorCount => 1;
+    public static bool IsSingleProcessor => true;
+    public static int GetProcessId() => 1;
+    public static int GetSystemPageSize() => 4096;
+    public static string StackTrace => "";
+
+    public static string? GetEnvironmentVariableCore(string name) => variables?.GetValueOrDefault(name);
+    public static string? GetEnvironmentVariableCore_NoArrayPool(string name) => GetEnvironmentVariableCore(name);
+    public static IDictionary GetEnvironmentVariables() => new Hashtable(variables ?? []);
+
+    public static void SetEnvironmentVariableCore(string name, string? value)
+    {
+        variables ??= [];
+        if (value == null) variables.Remove(name);
+        else variables[name] = value;
+    }
+}

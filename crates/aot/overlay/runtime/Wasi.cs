@@ -1,0 +1,56 @@
+using System;
+using System.IO;
+using System.Runtime.InteropServices;
+
+namespace Stackmark;
+
+/// <summary>All that a module imports.</summary>
+static unsafe class Wasi
+{
+    const string Module = "wasi_snapshot_preview1";
+    public const int Input = 0, Output = 1, Error = 2;
+
+    [DllImport(Module)] static extern int fd_write(int descriptor, uint vectors, int count, uint written);
+    [DllImport(Module)] static extern int fd_read(int descriptor, uint vectors, int count, uint read);
+    [DllImport(Module)] public static extern int args_sizes_get(uint count, uint size);
+    [DllImport(Module)] public static extern int args_get(uint pointers, uint text);
+    [DllImport(Module)] static extern int clock_time_get(int clock, ulong precision, uint time);
+    [DllImport(Module)] public static extern int random_get(uint buffer, int length);
+    [DllImport(Module)] public static extern void proc_exit(int code);
+
+    public static void Write(int descriptor, ReadOnlySpan<byte> bytes)
+    {
+        for (int written; !bytes.IsEmpty; bytes = bytes[written..])
+        {
+            fixed (byte* start = bytes)
+            {
+                ulong vector = (uint)start | (ulong)bytes.Length << 32;
+                Check(fd_write(descriptor, (uint)&vector, 1, (uint)&written));
+            }
+        }
+    }
+
+    public static int Read(int descriptor, Span<byte> buffer)
+    {
+        fixed (byte* start = buffer)
+        {
+            int read;
+            ulong vector = (uint)start | (ulong)buffer.Length << 32;
+            Check(fd_read(descriptor, (uint)&vector, 1, (uint)&read));
+            return read;
+        }
+    }
+
+    /// <summary>Nanoseconds since 1970, or on a clock that never goes back.</summary>
+    public static long Time(bool isMonotonic)
+    {
+        long time;
+        Check(clock_time_get(isMonotonic ? 1 : 0, 1, (uint)&time));
+        return time;
+    }
+
+    public static void Check(int errno)
+    {
+        if (errno != 0) throw new IOException("A call to the host failed.", errno);
+    }
+}

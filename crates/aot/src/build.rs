@@ -1,0 +1,75 @@
+//! From a `.cs`, a `.csproj` or a `.dll` to a module, through the cache.
+
+use std::path::Path;
+use std::{env, fs};
+
+use stackmark_map::SourceMap;
+
+use crate::sdk::{Assembly, Cache, Key, Sdk, SdkError, needs_msbuild, read, write};
+use crate::{Compiled, Error, Inputs, Options, compile};
+
+const MODULE: &str = "module.wasm";
+const MAP: &str = "map.json";
+const WARNINGS: &str = "warnings.json";
+
+/// Compiles a C# source, a project or a built assembly with the installed .NET SDK. What was built before from the
+/// same content is taken from the cache, warnings included.
+pub fn build(path: &Path, options: &Options) -> Result<Compiled, Error> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if !["cs", "csproj", "dll"].contains(&extension.as_str()) {
+        return Err(SdkError::UnknownKind(path.to_owned()).into());
+    }
+    let content = read(path)?;
+    let (sdk, cache) = (Sdk::find()?, Cache::of_user()?);
+    let assembly = || match extension.as_str() {
+        "dll" => Ok(Assembly { path: path.to_owned(), warnings: Vec::new(), _lock: None }),
+        "cs" if !needs_msbuild(&content) => sdk.compile_file(path, &content, &cache),
+        _ => sdk.build_project(path, &cache),
+    };
+    let (assembly, overlay) = std::thread::scope(|scope| {
+        let overlay = scope.spawn(|| sdk.overlay(&cache));
+        (assembly(), overlay.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    let (assembly, overlay) = (assembly?, overlay?);
+
+    let key = sdk.key().with(own_identity()).with(format!("{options:?}")).with(overlay.as_os_str().as_encoded_bytes());
+    let key = sdk.hash_assemblies(&assembly.path, key)?;
+    let mut compiled = match cached(&cache, &key) {
+        Some(compiled) => compiled,
+        None => {
+            let inputs = Inputs { application: assembly.path.clone(), framework: sdk.framework.clone(), overlay };
+            let compiled = compile(&inputs, options)?;
+            cache.entry("modules", &key, |draft| {
+                write(&draft.join(MODULE), &compiled.wasm)?;
+                write(&draft.join(MAP), compiled.map.to_json())?;
+                write(&draft.join(WARNINGS), serde_json::Value::from(compiled.warnings.as_slice()).to_string())
+            })?;
+            compiled
+        }
+    };
+    compiled.warnings.splice(..0, assembly.warnings);
+    Ok(compiled)
+}
+
+/// Tells one build of this compiler from another of the same version.
+fn own_identity() -> String {
+    let executable = env::current_exe().and_then(fs::metadata).ok();
+    format!("{:?}", executable.map(|file| (file.len(), file.modified().ok())))
+}
+
+fn cached(cache: &Cache, key: &Key) -> Option<Compiled> {
+    let entry = cache.find("modules", key)?;
+    let load = || {
+        Some(Compiled {
+            wasm: fs::read(entry.join(MODULE)).ok()?,
+            map: SourceMap::from_json(&fs::read_to_string(entry.join(MAP)).ok()?).ok()?,
+            warnings: serde_json::from_slice(&fs::read(entry.join(WARNINGS)).ok()?).ok()?,
+        })
+    };
+    let compiled = load();
+    if compiled.is_none() {
+        // A damaged entry makes way for a new one. If it cannot, it is only passed over again.
+        let _ = fs::remove_dir_all(&entry);
+    }
+    compiled
+}

@@ -1,0 +1,57 @@
+//! From an assembly to a module and its map.
+
+use std::path::PathBuf;
+
+use stackmark_map::SourceMap;
+use stackmark_r2r::Files;
+
+use crate::reach::Analysis;
+use crate::types::Universe;
+use crate::{Result, debug, image};
+
+/// The assemblies that a compilation starts from.
+#[derive(Clone, Debug)]
+pub struct Inputs {
+    /// The program. Its PDB and the user's assemblies that it refers to lie beside it.
+    pub application: PathBuf,
+    /// The folder of the .NET 10 runtime's assemblies.
+    pub framework: PathBuf,
+    /// The compiled overlay, which supplies what is native in that runtime.
+    pub overlay: PathBuf,
+}
+
+/// How to compile.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// Whether to run the optimizer.
+    pub optimize: bool,
+    /// Whether to leave debug information out of the module. Its code is the same.
+    pub strip: bool,
+    /// Whether every allocation collects first, which shows up any reference that the collector cannot see.
+    pub collect_always: bool,
+}
+
+/// A compiled program.
+#[derive(Debug)]
+pub struct Compiled {
+    /// The WASI module.
+    pub wasm: Vec<u8>,
+    /// Its source map.
+    pub map: SourceMap,
+    /// What will not work at run time, or in a debugger.
+    pub warnings: Vec<String>,
+}
+
+/// Compiles an assembly, with all that it reaches of the class library.
+pub fn compile(inputs: &Inputs, options: &Options) -> Result<Compiled> {
+    let files = Files::default();
+    let universe = Universe::new(&files, inputs)?;
+    let mut analysis = Analysis::run(&universe, *options)?;
+    let mut program = image::assemble(&mut analysis)?;
+    if options.optimize {
+        stackmark_codegen::optimize(&mut program);
+    }
+    let linked = stackmark_codegen::link(&program, options.strip)?;
+    let map = debug::source_map(&analysis, &program, &linked)?;
+    Ok(Compiled { wasm: linked.wasm, map, warnings: analysis.warnings() })
+}

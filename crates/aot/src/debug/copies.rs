@@ -1,0 +1,121 @@
+//! The scopes and variables of each copy of a source method: one that has a frame, and those inlined into it.
+//!
+//! Inlined library code has no scope. It counts as the user's call that led to it.
+
+use rustc_hash::FxHashMap;
+use stackmark_cil::IlOffset;
+use stackmark_codegen::ir::{self, Body, InstanceId, List, MethodId, Origin};
+use stackmark_map::{Parameter, Scope, ScopeId, ScopeKind, Variable, VariableId};
+
+use super::Builder;
+use super::outline::Outline;
+use crate::Result;
+
+/// A copy of a method that has source.
+pub struct SourceCopy<'b, 'a> {
+    pub outline: &'b Outline<'a>,
+    /// The scope of each of its blocks.
+    pub scopes: Vec<ScopeId>,
+}
+
+impl SourceCopy<'_, '_> {
+    pub fn scope_at(&self, il: IlOffset) -> ScopeId {
+        self.scopes[self.outline.block_at(il)]
+    }
+}
+
+pub struct Copies<'b, 'a> {
+    body: &'b Body,
+    pub instances: List<InstanceId, Option<SourceCopy<'b, 'a>>>,
+    /// What each IL argument or local is in the source. Optimized IL uses one local for several variables.
+    pub variables: List<ir::VariableId, Vec<VariableId>>,
+}
+
+impl<'b, 'a> Copies<'b, 'a> {
+    /// The innermost source that some code is for.
+    pub fn source_of(&self, mut origin: Origin) -> Option<(Origin, &SourceCopy<'b, 'a>)> {
+        loop {
+            match self.instances.get(origin.instance.0 as usize)? {
+                Some(copy) => return Some((origin, copy)),
+                None => origin = self.body.instances[origin.instance].call?,
+            }
+        }
+    }
+}
+
+impl<'b, 'a> Builder<'b, '_, 'a> {
+    /// `root` is the scope of instance 0.
+    pub(super) fn copies(&mut self, body: &'b Body, root: ScopeId) -> Result<Copies<'b, 'a>> {
+        let variables = vec![Vec::new(); body.variables.len()].into();
+        let mut copies = Copies { body, instances: List::default(), variables };
+        let numbered: FxHashMap<_, _> =
+            body.variables.entries().map(|(id, it)| ((it.instance, it.number), id)).collect();
+        for (id, instance) in body.instances.entries() {
+            let scope = self.outline(instance.method).and_then(|outline| {
+                let Some(call) = instance.call else { return Some((outline, root)) };
+                let (call, caller) = copies.source_of(call)?;
+                let step = caller.outline.step_before(call.il.unwrap_or_default());
+                let kind = ScopeKind::Inlined {
+                    function: self.function(instance.method),
+                    parent: caller.scope_at(call.il.unwrap_or_default()),
+                    call_site: step.map_or(caller.outline.name, |step| caller.outline.steps[step].span),
+                };
+                Some((outline, ScopeId::push(&mut self.tables.scopes, Scope { kind, span: None })))
+            });
+            let copy = scope.map(|(outline, scope)| self.open_blocks(outline, scope));
+            if let Some(copy) = &copy {
+                for (number, variable) in self.declare(instance.method, copy)? {
+                    numbered.get(&(id, number)).into_iter().for_each(|&held| copies.variables[held].push(variable));
+                }
+            }
+            copies.instances.add(copy);
+        }
+        Ok(copies)
+    }
+
+    fn open_blocks(&mut self, outline: &'b Outline<'a>, function: ScopeId) -> SourceCopy<'b, 'a> {
+        self.tables[function].span = outline.blocks[0].span;
+        let mut scopes = vec![function];
+        for block in &outline.blocks[1..] {
+            let mut earlier = outline.blocks[..scopes.len()].iter();
+            let around = earlier.rposition(|outer| outer.il.start <= block.il.start && block.il.end <= outer.il.end);
+            let kind = ScopeKind::Block { parent: scopes[around.unwrap_or(0)] };
+            scopes.push(ScopeId::push(&mut self.tables.scopes, Scope { kind, span: block.span }));
+        }
+        SourceCopy { outline, scopes }
+    }
+
+    /// Adds a copy's parameters and locals, and gives each with its number in the IL.
+    fn declare(&mut self, method: MethodId, copy: &SourceCopy<'_, '_>) -> Result<Vec<(u32, VariableId)>> {
+        let universe = self.analysis.universe;
+        let Some(source) = self.analysis.source(method) else { return Ok(Vec::new()) };
+        let (def, signature) = (universe[source].def, universe.signature(source)?);
+        let types = universe.variable_types(source)?;
+
+        let mut named = Vec::from_iter(signature.this.map(|_| (0, "this".to_owned(), copy.scopes[0], None)));
+        for position in 0..signature.parameters.len() {
+            let name = universe[def.assembly].metadata.parameter_name(def.token, position)?;
+            let name = name.filter(|name| !name.is_empty()).map_or_else(|| format!("arg{position}"), str::to_owned);
+            named.push((named.len(), name, copy.scopes[0], None));
+        }
+        let arguments = named.len();
+        for (block, &scope) in copy.outline.blocks.iter().zip(&copy.scopes) {
+            let locals = block.locals.iter();
+            named.extend(locals.map(|it| (arguments + usize::from(it.slot), it.name.into(), scope, it.visible_from)));
+        }
+
+        let (mut declared, mut parameters) = (Vec::new(), Vec::new());
+        for (number, name, scope, visible_from) in named.into_iter().filter(|named| named.0 < types.len()) {
+            let (ty, parameter) = (self.types.id(types[number], &mut self.tables)?, number < arguments);
+            parameters.extend(parameter.then(|| Parameter { name: name.clone(), ty }));
+            let variable = Variable { parameter, visible_from, ..Variable::new(name, ty, Some(scope)) };
+            for variable in self.hoisted(types[number], &variable, copy)?.unwrap_or_else(|| vec![variable]) {
+                declared.push((number as u32, VariableId::push(&mut self.tables.variables, variable)));
+            }
+        }
+        let function = self.function(method);
+        self.tables[function].parameters = parameters;
+        self.tables[function].returns = Some(self.types.id(signature.result, &mut self.tables)?);
+        Ok(declared)
+    }
+}

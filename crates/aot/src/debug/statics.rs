@@ -1,0 +1,30 @@
+//! The application's static fields, as the map's globals.
+
+use stackmark_map::{Location, Tables, Variable};
+
+use super::names;
+use super::types::Types;
+use crate::Result;
+use crate::reach::Analysis;
+
+/// The run-time library's count of the collections that have started.
+const COLLECTIONS: (&str, &str) = ("Stackmark.Heap", "Collections");
+
+/// Declares each as `Type.field`, in order of name. A field that no code uses has no place, and is left out.
+pub fn declare(analysis: &Analysis<'_, '_>, types: &mut Types<'_, '_, '_>, tables: &mut Tables) -> Result<()> {
+    let (universe, first) = (analysis.universe, tables.variables.len());
+    for (field, address) in analysis.statics() {
+        let (owner, info) = (universe.definition_name(field.owner), universe.field_info(field)?);
+        let is_application = universe[field.owner].def().is_some_and(|def| universe[def.assembly].application);
+        let name = names::of_field(info.name);
+        if is_application && !owner.contains('<') && !name.contains('<') {
+            let name = format!("{}.{name}", names::of_type(universe, field.owner));
+            let variable = Variable::new(name, types.id(info.ty, tables)?, None);
+            tables.variables.push(Variable { home: Some(Location::Memory(address)), ..variable });
+        } else if (owner, name) == COLLECTIONS {
+            tables.heap.collections = Some(address);
+        }
+    }
+    tables.variables[first..].sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(())
+}

@@ -1,0 +1,176 @@
+//! The map's types: those of variables, and those of every class that an object can have.
+//!
+//! An object is shown by its class at run time, so a library class that is only declared needs no fields.
+
+use rustc_hash::FxHashMap;
+use stackmark_cil::Primitive;
+use stackmark_map::{self as map, Class, EnumMember, Tables, Type, TypeKind, View, ViewKind};
+
+use super::{names, statics};
+use crate::Result;
+use crate::reach::Analysis;
+use crate::types::{Category, Field, Form, TypeId, Universe};
+
+/// A type whose arguments nest deeper is not looked into: a field's type can be deeper than its owner, without end.
+const MAX_DEPTH: u32 = 48;
+/// How many items of an inline array become fields.
+const MAX_INLINE_ITEMS: u32 = 256;
+const REFERENCE_SIZE: u32 = 8;
+
+pub struct Types<'b, 'u, 'a> {
+    analysis: &'b Analysis<'u, 'a>,
+    universe: &'u Universe<'a>,
+    ids: FxHashMap<TypeId, map::TypeId>,
+    /// The application's classes that have an id and no fields yet.
+    hollow: Vec<TypeId>,
+}
+
+impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
+    pub fn new(analysis: &'b Analysis<'u, 'a>) -> Self {
+        Self { analysis, universe: analysis.universe, ids: FxHashMap::default(), hollow: Vec::new() }
+    }
+
+    pub fn id(&mut self, ty: TypeId, tables: &mut Tables) -> Result<map::TypeId> {
+        if let Some(&id) = self.ids.get(&ty) {
+            return Ok(id);
+        }
+        let (name, size) = (names::of_type(self.universe, ty), self.universe.size_of(ty).unwrap_or(0));
+        let id = map::TypeId::push(&mut tables.types, Type { name, size, kind: TypeKind::Opaque });
+        self.ids.insert(ty, id);
+        // The code may never need a layout that cannot be made, so that is no reason to fail.
+        tables[id].kind = self.kind(ty, tables).unwrap_or(TypeKind::Opaque);
+        if self.universe[ty].is_value_type() {
+            self.note_view(ty, id, tables);
+        }
+        Ok(id)
+    }
+
+    /// The type of a variable that is the field at `offset` of `holder`: a closure, or a reference to one.
+    pub fn within(&self, holder: TypeId, offset: u32, target: map::TypeId, tables: &mut Tables) -> Result<map::TypeId> {
+        let name = tables[target].name.clone();
+        if !self.universe[holder].is_value_type() {
+            let kind = TypeKind::Indirect { target, offset };
+            return Ok(map::TypeId::push(&mut tables.types, Type { name, size: REFERENCE_SIZE, kind }));
+        }
+        let kind = structure(vec![map::Field { name: "value".into(), ty: target, offset }]);
+        let ty = map::TypeId::push(&mut tables.types, Type { name, size: self.universe.size_of(holder)?, kind });
+        tables.heap.views.push(View { ty, kind: ViewKind::Captured });
+        Ok(ty)
+    }
+
+    /// Adds the classes and the static fields, unless there is no source to look at them from.
+    pub fn finish(mut self, tables: &mut Tables) -> Result<()> {
+        if tables.marks.is_empty() {
+            return Ok(());
+        }
+        statics::declare(self.analysis, &mut self, tables)?;
+        for (class, address) in self.analysis.classes() {
+            let ty = self.id(class, tables)?;
+            tables.heap.classes.push(Class { address, ty });
+            self.hollow.extend(Some(class).filter(|&class| !self.is_application(class)));
+        }
+        while let Some(class) = self.hollow.pop() {
+            let id = self.id(class, tables)?;
+            if matches!(tables[id].kind, TypeKind::Object { .. }) && self.has_fields_to_show(class).unwrap_or(false) {
+                tables[id].kind = TypeKind::Object { fields: self.fields(class, tables).unwrap_or_default() };
+                self.note_view(class, id, tables);
+            }
+        }
+        tables.heap.classes.sort_by_key(|class| class.address);
+        tables.heap.views.sort_by_key(|view| view.ty);
+        Ok(())
+    }
+
+    fn kind(&mut self, ty: TypeId, tables: &mut Tables) -> Result<TypeKind> {
+        let (universe, info) = (self.universe, &self.universe[ty]);
+        let bits = 8 * universe.size_of(ty)?;
+        Ok(match (&info.form, info.category) {
+            _ if info.depth > MAX_DEPTH => TypeKind::Opaque,
+            (&Form::Vector(element), _) => TypeKind::Array { element: self.id(element, tables)? },
+            (&Form::Array(element, rank), _) => TypeKind::Grid { element: self.id(element, tables)?, rank },
+            (&Form::Pointer(target), _) => TypeKind::Pointer { target: self.id(target, tables)? },
+            (&Form::ByRef(target), _) => TypeKind::Indirect { target: self.id(target, tables)?, offset: 0 },
+            (_, Category::Primitive(primitive)) => primitive_kind(primitive, bits),
+            (&Form::Named(def, _), Category::Enum) => {
+                let underlying = self.id(universe.underlying(ty)?, tables)?;
+                let is_signed = matches!(tables[underlying].kind, TypeKind::Integer { signed: true, .. });
+                let member = |(name, value): (&str, u64)| {
+                    let signed = (value << (64 - bits)) as i64 >> (64 - bits);
+                    EnumMember {
+                        name: name.into(),
+                        value: if is_signed { signed.to_string() } else { value.to_string() },
+                    }
+                };
+                let members = universe.enum_members(def)?.into_iter().map(member).collect();
+                TypeKind::Enum { underlying, members, custom_serializer: false }
+            }
+            (_, Category::Struct | Category::Nullable) => structure(self.fields(ty, tables)?),
+            _ if universe.definition_name(ty) == "System.String" => TypeKind::String,
+            _ => {
+                self.hollow.extend(Some(ty).filter(|&ty| self.is_application(ty)));
+                TypeKind::Object { fields: Vec::new() }
+            }
+        })
+    }
+
+    /// Those of the bases come first.
+    fn fields(&mut self, ty: TypeId, tables: &mut Tables) -> Result<Vec<map::Field>> {
+        let (universe, mut fields) = (self.universe, Vec::new());
+        let owners: Vec<_> = if universe[ty].is_value_type() { vec![ty] } else { universe.lineage(ty)?.collect() };
+        for owner in owners.into_iter().rev() {
+            for place in &universe.layout(owner)?.fields {
+                let name = names::of_field(universe.field_info(Field { owner, token: place.token })?.name).into();
+                fields.push(map::Field { name, ty: self.id(place.ty, tables)?, offset: place.offset });
+            }
+        }
+        if let (Some(count), &[map::Field { ty, .. }]) = (universe.inline_array_length(ty)?, &fields[..]) {
+            let item = |index: u32| map::Field { name: index.to_string(), ty, offset: index * tables[ty].size };
+            fields = (0..count.min(MAX_INLINE_ITEMS)).map(item).collect();
+        }
+        Ok(fields)
+    }
+
+    /// A delegate holds a table index, and a `Type` is a class's description: neither means anything in the source.
+    fn has_fields_to_show(&self, class: TypeId) -> Result<bool> {
+        Ok(!self.universe.is_delegate(class)? && self.universe.definition_name(class) != "System.RuntimeType")
+    }
+
+    /// A class of the user's that derives from a collection is shown by its fields, so that its own are seen.
+    fn note_view(&self, ty: TypeId, id: map::TypeId, tables: &mut Tables) {
+        let name = self.universe.definition_name(ty).strip_prefix("System.").filter(|_| !self.is_application(ty));
+        let kind = match name.map(|name| name.trim_start_matches("Collections.Generic.")) {
+            Some("List`1") => ViewKind::List,
+            Some("Stack`1") => ViewKind::Stack,
+            Some("Queue`1") => ViewKind::Queue,
+            Some("Dictionary`2") => ViewKind::Dictionary,
+            Some("HashSet`1") => ViewKind::Set,
+            Some("Span`1" | "ReadOnlySpan`1") => ViewKind::Span,
+            Some("Nullable`1") => ViewKind::Nullable,
+            Some("Decimal") => ViewKind::Decimal,
+            Some("Text.StringBuilder") => ViewKind::StringBuilder,
+            _ => return,
+        };
+        tables.heap.views.push(View { ty: id, kind });
+    }
+
+    fn is_application(&self, ty: TypeId) -> bool {
+        self.universe[ty].def().is_some_and(|def| self.universe[def.assembly].application)
+    }
+}
+
+fn structure(fields: Vec<map::Field>) -> TypeKind {
+    TypeKind::Struct { fields, prefix: None, custom_serializer: false }
+}
+
+fn primitive_kind(primitive: Primitive, bits: u32) -> TypeKind {
+    use Primitive::*;
+    match primitive {
+        Void => TypeKind::Void,
+        Boolean => TypeKind::Bool,
+        Char => TypeKind::Char,
+        Single | Double => TypeKind::Float,
+        _ => {
+            TypeKind::Integer { bits: Some(bits), signed: matches!(primitive, SByte | Int16 | Int32 | Int64 | IntPtr) }
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! Library methods that are expanded where they are called, as the runtime's own compiler does. Those that C# can
+//! express are in the overlay.
+
+use stackmark_cil::Primitive;
+use stackmark_codegen::ir::{Access, Binary, Compare, Op, Ty, Unary};
+
+use super::arithmetic::Sign;
+use super::builder::is_float;
+use super::{Importer, Item};
+use crate::Result;
+use crate::image::ELEMENTS;
+use crate::reach::Datum;
+use crate::types::{AssemblyId, Category, Form, MethodInstance, OBJECT_HEADER, Repr, TypeId};
+
+impl Importer<'_, '_, '_> {
+    /// Expands a call and pushes its result, if the method is an intrinsic.
+    pub(super) fn intrinsic(&mut self, method: MethodInstance, arguments: &[Item]) -> Result<bool> {
+        let (universe, info) = (self.universe, &self.universe[method]);
+        let owner = universe.definition_name(info.owner);
+        let result = match (info.def.assembly, owner.strip_prefix("System.").unwrap_or(owner)) {
+            _ if info.name == "Invoke" && universe.is_delegate(info.owner)? => {
+                Some(self.invoke(universe.signature(method)?, arguments.to_vec())?)
+            }
+            (AssemblyId::OVERLAY, "Stackmark.Machine") => self.machine(info.name, &info.arguments, arguments)?,
+            (AssemblyId::CORE, "Runtime.CompilerServices.Unsafe") => {
+                self.unsafe_operation(info.name, &info.arguments, arguments)?
+            }
+            (AssemblyId::CORE, "Math" | "MathF" | "Numerics.BitOperations" | "BitConverter") => {
+                self.instruction(method, arguments)?.map(Some)
+            }
+            (AssemblyId::CORE, owner) => self.runtime_service(owner, method, arguments)?,
+            _ => None,
+        };
+        Ok(result.map(|result| self.stack.extend(result)).is_some())
+    }
+
+    /// `Unsafe`'s methods, whose IL is a placeholder.
+    fn unsafe_operation(&mut self, name: &str, types: &[TypeId], arguments: &[Item]) -> Result<Option<Option<Item>>> {
+        let mut word = |index: usize, ty| self.scalar_as(arguments[index].clone(), ty);
+        let result = match (name, types, arguments.len()) {
+            ("As", &[ty], 1) => {
+                let object = word(0, Ty::Ref)?;
+                self.typed(object, ty)
+            }
+            ("As" | "AsRef", _, 1) => word(0, Ty::ByRef)?.into(),
+            ("AsPointer", _, 1) => word(0, Ty::I64)?.into(),
+            ("NullRef", _, 0) => Item::Integer(Ty::ByRef, 0),
+            ("SkipInit", _, 1) => return Ok(Some(None)),
+            ("IsNullRef", _, 1) => {
+                let address = word(0, Ty::ByRef)?;
+                self.compare_with(Compare::Eq, address, 0).into()
+            }
+            ("Add" | "Subtract" | "AddByteOffset" | "SubtractByteOffset", &[ty], 2) => {
+                let (base, mut distance) = (word(0, Ty::ByRef)?, word(1, Ty::I32)?);
+                if name.starts_with("Subtract") {
+                    distance = self.binary_with(Binary::Mul, distance, -1);
+                }
+                let unit = if name.ends_with("Offset") { self.primitive(Primitive::Byte)? } else { ty };
+                self.scaled(base, distance, unit)?.into()
+            }
+            ("AreSame" | "IsAddressGreaterThan" | "IsAddressLessThan" | "ByteOffset", _, 2) => {
+                let (one, other) = (word(0, Ty::ByRef)?, word(1, Ty::ByRef)?);
+                Item::from(match name {
+                    "AreSame" => self.compare(Compare::Eq, one, other),
+                    "IsAddressGreaterThan" => self.compare(Compare::GtU, one, other),
+                    "IsAddressLessThan" => self.compare(Compare::LtU, one, other),
+                    _ => {
+                        let distance = self.emit(Ty::I32, Op::Binary(Binary::Sub, other, one));
+                        self.widen(distance, Sign::Signed)
+                    }
+                })
+            }
+            ("ReadUnaligned" | "Read", &[ty], 1) => {
+                let address = word(0, Ty::ByRef)?;
+                self.load(address, 0, ty)?
+            }
+            ("WriteUnaligned" | "Write", &[ty], 2) => {
+                let address = word(0, Ty::ByRef)?;
+                self.settle()?;
+                return self.store(address, 0, ty, arguments[1].clone()).map(|()| Some(None));
+            }
+            ("CopyBlock" | "CopyBlockUnaligned", _, 3) => return self.machine("Copy", &[], arguments),
+            ("InitBlock" | "InitBlockUnaligned", _, 3) => return self.machine("Fill", &[], arguments),
+            ("Unbox", &[ty], 1) => {
+                self.push(arguments[0].clone());
+                self.unbox(ty)?.into()
+            }
+            ("BitCast", &[from, to], 1)
+                if self.universe[from].is_value_type()
+                    && self.universe[to].is_value_type()
+                    && self.universe.size_of(from)? == self.universe.size_of(to)? =>
+            {
+                match (self.universe.repr(from)?, self.universe.repr(to)?) {
+                    (Repr::Scalar(one), Repr::Scalar(other)) if one == other => arguments[0].clone(),
+                    _ => self.spill(arguments[0].clone(), from).and_then(|address| self.load(address, 0, to))?,
+                }
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Some(result)))
+    }
+
+    /// Methods that are one wasm instruction.
+    fn instruction(&mut self, method: MethodInstance, arguments: &[Item]) -> Result<Option<Item>> {
+        let (universe, signature) = (self.universe, self.universe.signature(method)?);
+        let Some(&first) = signature.parameters.first() else { return Ok(None) };
+        let (Repr::Scalar(operand), Repr::Scalar(result)) = (universe.repr(first)?, universe.repr(signature.result)?)
+        else {
+            return Ok(None);
+        };
+        let (ty, result) = (operand.ty(), result.ty());
+        let op = match (universe[method].name, arguments.len(), is_float(ty)) {
+            ("Sqrt", 1, true) => Ok(Unary::Sqrt),
+            ("Abs", 1, true) => Ok(Unary::Abs),
+            ("Floor", 1, true) => Ok(Unary::Floor),
+            ("Ceiling", 1, true) => Ok(Unary::Ceil),
+            ("Truncate", 1, true) => Ok(Unary::Trunc),
+            ("Round", 1, true) => Ok(Unary::Nearest),
+            ("LeadingZeroCount", 1, false) => Ok(Unary::Clz),
+            ("TrailingZeroCount", 1, false) => Ok(Unary::Ctz),
+            ("PopCount", 1, false) => Ok(Unary::Popcnt),
+            (name, 1, _) if name.contains("Bits") && is_float(ty) != is_float(result) && operand.size() >= 4 => {
+                Ok(Unary::Reinterpret)
+            }
+            ("Min", 2, true) => Err(Binary::Min),
+            ("Max", 2, true) => Err(Binary::Max),
+            ("CopySign", 2, true) => Err(Binary::Copysign),
+            ("RotateLeft", 2, false) => Err(Binary::Rotl),
+            ("RotateRight", 2, false) => Err(Binary::Rotr),
+            _ => return Ok(None),
+        };
+        let first = self.scalar_as(arguments[0].clone(), ty)?;
+        let value = match op {
+            Ok(op) => self.emit(if op == Unary::Reinterpret { result } else { ty }, Op::Unary(op, first)),
+            Err(op) => self.scalar_as(arguments[1].clone(), ty).map(|second| self.binary(op, first, second))?,
+        };
+        self.coerce(value, result).map(|value| Some(value.into()))
+    }
+
+    fn runtime_service(
+        &mut self,
+        owner: &str,
+        method: MethodInstance,
+        arguments: &[Item],
+    ) -> Result<Option<Option<Item>>> {
+        let (universe, info) = (self.universe, &self.universe[method]);
+        let owner = owner.rsplit_once('.').map_or(owner, |(_, name)| name);
+        let result = match (owner, info.name, arguments, &info.arguments[..]) {
+            ("Object", ".ctor", ..) => return Ok(Some(None)),
+            ("Object", "GetType", [object], _) | ("RuntimeHelpers", "GetMethodTable", [object], _) => {
+                let object = self.address(object.clone())?;
+                let class = self.read_fixed(object, 0);
+                if info.name == "GetType" {
+                    Item::Value(class, Some(universe.core("System.RuntimeType", &[])?))
+                } else {
+                    let table = self.offset(class, OBJECT_HEADER);
+                    self.widen(table, Sign::Unsigned).into()
+                }
+            }
+            ("Array", "get_Length", [array], _) | ("String", "get_Length", [array], _) => {
+                self.push(array.clone());
+                self.length()?
+            }
+            ("Array", "Copy" | "ConstrainedCopy", [from, to, _] | [from, _, to, _, _], _) => {
+                return self.prepare_copy(from, to).map(|()| None);
+            }
+            ("MemoryMarshal", "GetArrayDataReference", [array], [_]) => {
+                let array = self.address(array.clone())?;
+                self.offset(array, ELEMENTS).into()
+            }
+            ("RuntimeHelpers", "InitializeArray", &[ref array, Item::FieldHandle(field)], _) => {
+                let (data, size) = self.static_address(field)?;
+                let size = Item::int(universe.size_of(size)?);
+                return self.helper("Arrays.Initialize", &[], vec![array.clone(), data.into(), size]).map(Some);
+            }
+            ("RuntimeHelpers", "CreateSpan", &[Item::FieldHandle(field)], &[element]) => {
+                let (data, ty) = (self.datum(Ty::I32, Datum::Preset(field)), universe.signature(method)?.result);
+                let length = universe.size_of(universe.field_info(field)?.ty)? / universe.size_of(element)?;
+                let (span, length) = (self.temporary(ty)?, self.integer(Ty::I32, length.into()));
+                self.write(Access::ByRef, span, 0, data);
+                self.write(Access::I32, span, 8, length);
+                Item::Struct { address: span, ty, owned: true }
+            }
+            ("RuntimeHelpers", "RunClassConstructor", &[Item::TypeHandle(ty)], _) => {
+                return self.initialize(ty).map(|()| Some(None));
+            }
+            ("RuntimeHelpers", name @ ("EnumEquals" | "EnumCompareTo"), [one, other], &[ty]) => {
+                let integer = universe.underlying(ty)?;
+                let name = name.trim_start_matches("Enum");
+                let Some(compare) = universe.find_method(integer, name, &[], |it| it.parameters == [integer])? else {
+                    return Ok(None);
+                };
+                let this = self.spill(one.clone(), integer)?;
+                return self.call_direct(compare, vec![this.into(), other.clone()]).map(Some);
+            }
+            ("Enum", "HasFlag", [Item::Boxed(ty, value), Item::Boxed(other, flag)], _) if ty == other => {
+                let (value, flag) = (self.scalar((**value).clone())?, self.scalar((**flag).clone())?);
+                let both = self.binary(Binary::And, value, flag);
+                self.compare(Compare::Eq, both, flag).into()
+            }
+            (
+                "ComparerHelpers",
+                name @ ("CreateDefaultComparer" | "CreateDefaultEqualityComparer"),
+                &[Item::Type(ty)],
+                _,
+            ) => {
+                return self.construct_default(self.default_comparer(ty, name.contains("Equality"))?).map(Some);
+            }
+            ("RuntimeTypeHandle", "CreateInstanceForAnotherGenericParameter", [Item::Type(like), others @ ..], _) => {
+                let others = others.iter().map(|item| if let Item::Type(ty) = item { Some(*ty) } else { None });
+                let (Some(def), Some(others)) = (universe[*like].def(), others.collect()) else { return Ok(None) };
+                return self.construct_default(universe.intern(Form::Named(def, others))?).map(Some);
+            }
+            ("Activator", "CreateInstance", &[Item::Type(ty)], _) if !universe.is_generic_definition(ty) => {
+                let activate = self.helper_value("Activation.CreateInstance", &[ty], Vec::new())?;
+                self.boxed(activate, ty)?
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Some(result)))
+    }
+
+    /// The class of `Comparer<T>.Default` or `EqualityComparer<T>.Default`, which the runtime picks by reflection.
+    fn default_comparer(&self, ty: TypeId, is_equality: bool) -> Result<TypeId> {
+        let universe = self.universe;
+        let (interface, suffix) =
+            if is_equality { ("IEquatable", "EqualityComparer") } else { ("IComparable", "Comparer") };
+        let (kind, argument) = match universe.nullable_of(ty) {
+            _ if is_equality && ty == self.primitive(Primitive::String)? => {
+                return universe.core("System.Collections.Generic.StringEqualityComparer", &[]);
+            }
+            _ if universe.is_assignable(ty, universe.core(&format!("System.{interface}`1"), &[ty])?)? => {
+                ("Generic", ty)
+            }
+            Some(inner) => ("Nullable", inner),
+            None if universe[ty].category == Category::Enum => ("Enum", ty),
+            None => ("Object", ty),
+        };
+        universe.core(&format!("System.Collections.Generic.{kind}{suffix}`1"), &[argument])
+    }
+}

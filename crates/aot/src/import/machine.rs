@@ -1,0 +1,94 @@
+//! The overlay's `Machine` class: what its C# cannot say.
+
+use stackmark_codegen::ir::{Exit, Op, Ty, Unary};
+
+use super::{Importer, Item};
+use crate::reach::{Datum, Dispatch, Need};
+use crate::types::{AssemblyId, Category, Def, Form, Repr, TypeId};
+use crate::{Error, Result};
+
+impl Importer<'_, '_, '_> {
+    pub(super) fn machine(&mut self, name: &str, types: &[TypeId], arguments: &[Item]) -> Result<Option<Option<Item>>> {
+        let words = |this: &mut Self| {
+            arguments.iter().map(|item| this.scalar_as(item.clone(), Ty::I32)).collect::<Result<Vec<_>>>()
+        };
+        let result = match (name, types, arguments) {
+            ("Needs", _, &[Item::Integer(_, need)]) => {
+                self.analysis.virtuals.needs.extend(Need::ALL.get(need as usize));
+                None
+            }
+            ("Construct", &[ty], []) => match self.construct_default(ty)? {
+                Some(item) => Some(item),
+                None => self.helper("Activation.Refuse", types, Vec::new())?,
+            },
+            ("Allocate", &[ty], []) => Some(Item::Value(self.allocate(ty)?, Some(ty))),
+            ("FoldFields", &[ty], [Item::Text(helper), rest @ ..]) => {
+                Some(self.fold_fields(ty, &String::from_utf16_lossy(helper), rest)?)
+            }
+            ("RunMain", _, []) => Some(self.run_main()?),
+            _ => match (name, &words(self)?[..]) {
+                ("At", &[address]) => Some(address.into()),
+                ("Address", &[object]) => Some(self.emit(Ty::I32, Op::Unary(Unary::Reinterpret, object)).into()),
+                ("Object", &[address]) => Some(self.emit(Ty::Ref, Op::Unary(Unary::Reinterpret, address)).into()),
+                ("ClassOf", &[object]) => Some(self.read_fixed(object, 0).into()),
+                ("get_StackPointer", []) => Some(self.emit(Ty::I32, Op::StackPointer).into()),
+                ("get_Directory", []) => Some(self.datum(Ty::I32, Datum::Directory).into()),
+                ("get_Roots", []) => Some(self.datum(Ty::I32, Datum::Roots).into()),
+                ("get_Pages", []) => Some(self.emit(Ty::I32, Op::MemorySize).into()),
+                ("Grow", &[pages]) => Some(self.emit(Ty::I32, Op::MemoryGrow(pages)).into()),
+                ("CallFilter", &[filter, frame, exception]) => {
+                    Some(self.emit(Ty::I32, Op::CallFilter(filter, frame, exception)).into())
+                }
+                ("Multicast", &[delegate]) => {
+                    let selector = self.analysis.selector(Dispatch::Multicast)?;
+                    Some(self.emit(Ty::I32, Op::VirtualAddress(selector, delegate)).into())
+                }
+                ("Copy" | "Fill", &[to, source, length]) => {
+                    self.settle()?;
+                    self.effect(if name == "Copy" { Op::CopyBytes } else { Op::FillBytes }(to, source, length));
+                    None
+                }
+                ("Raise" | "Trap", []) => {
+                    self.end(if name == "Raise" { Exit::Raise } else { Exit::Unreachable });
+                    self.block = self.sibling();
+                    None
+                }
+                _ => return Err(Error::Missing(format!("Machine.{name} is no intrinsic"))),
+            },
+        };
+        Ok(Some(result))
+    }
+
+    /// Passes a number through `Structs.HELPER<F>(number, ref F, ref F)` for each field of two structs.
+    fn fold_fields(&mut self, ty: TypeId, helper: &str, arguments: &[Item]) -> Result<Item> {
+        let [number, one, other] = arguments else { return Err(Error::invalid("FoldFields takes four arguments")) };
+        let (mut number, structs) = (number.clone(), [self.scalar(one.clone())?, self.scalar(other.clone())?]);
+        for field in &self.universe.layout(ty)?.fields {
+            let is_pointer = self.universe[field.ty].category == Category::Pointer;
+            let field_type = if is_pointer { self.primitive(stackmark_cil::Primitive::IntPtr)? } else { field.ty };
+            let [one, other] = structs.map(|address| self.offset(address, field.offset).into());
+            number = self.helper_value(&format!("Structs.{helper}"), &[field_type], vec![number, one, other])?;
+        }
+        Ok(number)
+    }
+
+    /// Runs the module initializer and `Main`, and gives the exit code.
+    fn run_main(&mut self) -> Result<Item> {
+        let universe = self.universe;
+        let module =
+            Def { assembly: AssemblyId::MAIN, token: stackmark_cil::Token::new(stackmark_cil::Table::TypeDef, 1) };
+        self.initialize(universe.intern(Form::Named(module, Vec::new()))?)?;
+        let main = universe.main()?;
+        let signature = universe.signature(main)?;
+        let arguments = match (signature.this, &signature.parameters[..]) {
+            (None, []) => Vec::new(),
+            (None, [_]) => vec![self.helper_value("Process.Arguments", &[], Vec::new())?],
+            _ => return Err(Error::invalid("the entry point has the wrong parameters")),
+        };
+        let code = self.call_direct(main, arguments)?;
+        match code.filter(|_| universe.repr(signature.result).is_ok_and(|repr| repr != Repr::Struct)) {
+            Some(code) => Ok(code),
+            None => self.helper_value("Process.get_ExitCode", &[], Vec::new()),
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! IL arguments and locals.
+
+use std::ops::Range;
+
+use stackmark_cil::{IlOffset, Type};
+use stackmark_codegen::ir::{Access, BlockId, InstanceId, Op, Shape, SlotId, Start, Ty, Value, Variable};
+
+use super::{Importer, Item};
+use crate::types::{Repr, TypeId};
+use crate::{Error, Result};
+
+/// A struct argument with at most so many fields is copied from its caller's frame, so that it can be taken apart.
+const MAX_COPIED_FIELDS: usize = 8;
+
+/// Where an argument or a local is.
+#[derive(Clone, Copy)]
+pub struct Home {
+    pub ty: TypeId,
+    slot: SlotId,
+    /// Whether the slot holds only its address.
+    by_address: bool,
+}
+
+impl Importer<'_, '_, '_> {
+    fn parameter(&mut self, ty: Ty) -> (Value, Start) {
+        let value = self.body.values.add(ty);
+        let parameters = &mut self.body.blocks[BlockId(0)].parameters;
+        parameters.push(value);
+        (value, Start::Parameter(parameters.len() as u32 - 1))
+    }
+
+    pub(super) fn declare_parameters(&mut self) -> Result<()> {
+        let signature = self.signature.clone();
+        signature.this.iter().try_for_each(|&ty| self.declare_argument(ty))?;
+        if self.universe.passing(signature.result)? == Repr::Struct {
+            self.return_buffer = Some(self.parameter(Ty::I32).0);
+        }
+        signature.parameters.iter().try_for_each(|&ty| self.declare_argument(ty))
+    }
+
+    fn declare_argument(&mut self, ty: TypeId) -> Result<()> {
+        let shape = self.analysis.shape(ty)?;
+        let Shape { complete, fields, .. } = &self.analysis.shapes.keys[shape];
+        let is_copied = self.analysis.options.optimize && *complete && fields.len() <= MAX_COPIED_FIELDS;
+        let home = match self.universe.passing(ty)? {
+            Repr::Void => return Err(Error::invalid("a parameter is of type void")),
+            Repr::Scalar(access) => {
+                let (_, start) = self.parameter(access.ty());
+                Home { ty, slot: self.slot(shape, start), by_address: false }
+            }
+            Repr::Struct if is_copied => {
+                let (from, slot) = (self.parameter(Ty::I32).0, self.slot(shape, Start::Undefined));
+                let to = self.slot_address(slot);
+                self.effect(Op::Copy { to, from, shape });
+                Home { ty, slot, by_address: false }
+            }
+            Repr::Struct => {
+                let (shape, (_, start)) =
+                    (self.analysis.shapes.id(Shape::scalar(Access::I32)), self.parameter(Ty::I32));
+                Home { ty, slot: self.slot(shape, start), by_address: true }
+            }
+        };
+        self.homes.push(home);
+        Ok(())
+    }
+
+    /// Gives the locals their slots, and tells the back end of every source variable.
+    pub(super) fn declare_locals(&mut self, il: &stackmark_cil::Body<'_>) -> Result<()> {
+        let (universe, arguments) = (self.universe, self.homes.len());
+        let def = universe[self.source].def;
+        let assembly = &universe[def.assembly];
+        for local in assembly.metadata.local_types(il.locals)? {
+            let ty = universe.instantiate(self.context(), &local)?;
+            let shape = self.analysis.shape(ty)?;
+            let is_cleared = il.init_locals || self.application || universe.holds_references(ty)?;
+            let slot = self.slot(shape, if is_cleared { Start::Zero } else { Start::Undefined });
+            self.body.slots[slot].kept = is_pinned(&local);
+            self.homes.push(Home { ty, slot, by_address: false });
+        }
+
+        let mut scopes: Vec<Option<Range<IlOffset>>> = vec![None; self.homes.len()];
+        for scope in assembly.pdb.as_ref().map(|pdb| pdb.local_scopes(def.token)).transpose()?.unwrap_or_default() {
+            for local in &scope.variables {
+                // Optimized IL may give one slot to several variables.
+                if let Some(all) = scopes.get_mut(arguments + usize::from(local.slot)) {
+                    let so_far = all.take().unwrap_or(scope.range.clone());
+                    *all = Some(so_far.start.min(scope.range.start)..so_far.end.max(scope.range.end));
+                }
+            }
+        }
+        for ((number, home), scope) in (0..).zip(&self.homes).zip(scopes) {
+            self.body.variables.add(Variable {
+                instance: InstanceId(0),
+                number,
+                parameter: (number as usize) < arguments,
+                scope,
+                shape: self.body.slots[home.slot].shape,
+                slot: Some(home.slot),
+                by_address: home.by_address,
+            });
+        }
+        Ok(())
+    }
+
+    /// The number of a local among all variables.
+    pub(super) fn local(&self, index: usize) -> usize {
+        self.signature.this.iter().len() + self.signature.parameters.len() + index
+    }
+
+    pub(super) fn variable_address(&mut self, number: usize) -> Result<(Value, TypeId)> {
+        let home = *self.homes.get(number).ok_or_else(|| Error::invalid("there is no such argument or local"))?;
+        let address = self.slot_address(home.slot);
+        Ok((if home.by_address { self.read(Access::I32, address, 0) } else { address }, home.ty))
+    }
+
+    pub(super) fn variable(&mut self, number: usize) -> Result<Item> {
+        let (address, ty) = self.variable_address(number)?;
+        let item = self.load(address, 0, ty)?;
+        if let (0, Some(_), &Item::Value(this, _)) = (number, self.signature.this, &item) {
+            self.trusted.insert(this);
+        }
+        Ok(item)
+    }
+
+    /// Every IL argument.
+    pub(super) fn arguments(&mut self) -> Result<Vec<Item>> {
+        (0..self.local(0)).map(|number| self.variable(number)).collect()
+    }
+
+    pub(super) fn assign(&mut self, number: usize) -> Result<()> {
+        let item = self.pop()?;
+        self.settle()?;
+        let (address, ty) = self.variable_address(number)?;
+        self.store(address, 0, ty, item)
+    }
+}
+
+fn is_pinned(ty: &Type) -> bool {
+    match ty {
+        Type::Modified { inner, .. } => is_pinned(inner),
+        other => matches!(other, Type::Pinned(_)),
+    }
+}

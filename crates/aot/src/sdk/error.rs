@@ -1,0 +1,62 @@
+//! Why no assembly came of a program.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::{MAJOR, TARGET_FRAMEWORK};
+
+pub(crate) type Result<T> = std::result::Result<T, SdkError>;
+
+/// A fault of the SDK, of the program's files, or of the cache.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum SdkError {
+    /// `dotnet` does not start.
+    #[error(
+        "cannot start {}: {cause}. C# needs the .NET {MAJOR} SDK: put its `dotnet` on PATH, or set DOTNET_ROOT to its \
+         folder",
+        host.display()
+    )]
+    NoDotnet { host: PathBuf, cause: io::Error },
+    /// `dotnet` starts, but lacks a part or has only other versions of it.
+    #[error(
+        "C# needs the .NET {MAJOR} {part}, and {} has {}",
+        host.display(),
+        if found.is_empty() { "none".to_owned() } else { format!("only {}", found.join(", ")) }
+    )]
+    NotInstalled { part: &'static str, host: PathBuf, found: Vec<String> },
+    /// The file is of no kind that can be compiled.
+    #[error("cannot tell what {} is: expected a .cs source, a .csproj project or a .dll", .0.display())]
+    UnknownKind(PathBuf),
+    /// Roslyn or MSBuild refused the program. The report has each error with its source line.
+    #[error("cannot compile {}\n{report}", path.display())]
+    Rejected { path: PathBuf, report: String },
+    /// The overlay does not fit this runtime's class library.
+    #[error("the overlay does not compile against {}\n{report}", framework.display())]
+    Overlay { framework: PathBuf, report: String },
+    /// The project makes no assembly, or one for each of several frameworks.
+    #[error(
+        "{} does not target one framework: build it for {TARGET_FRAMEWORK}, and name the .dll instead",
+        .0.display()
+    )]
+    NoTarget(PathBuf),
+    /// The core library is damaged.
+    #[error("{}: {cause}", path.display())]
+    Malformed { path: PathBuf, cause: stackmark_cil::Error },
+    /// A file cannot be read.
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    /// The cache cannot be written.
+    #[error("cannot write {}: {cause}. Set STACKMARK_CACHE_DIR to a writable folder", path.display())]
+    Cache { path: PathBuf, cause: io::Error },
+}
+
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).map_err(|cause| SdkError::Read { path: path.to_owned(), cause })
+}
+
+/// Writes a file of the cache, creating its folder.
+pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let written = fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| fs::write(path, content));
+    written.map_err(|cause| SdkError::Cache { path: path.to_owned(), cause })
+}

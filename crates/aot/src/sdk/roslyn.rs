@@ -1,0 +1,102 @@
+//! One C# file through Roslyn, with the settings that `dotnet run app.cs` gives it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Output;
+
+use super::{Assembly, Cache, MAJOR, Result, Sdk, SdkError, TARGET_FRAMEWORK, diagnostic, path_map, read, write};
+
+/// Unoptimized IL keeps every local and statement, and lets both of our levels start from the same code.
+const OPTIONS: &str = "-target:exe -optimize- -debug:portable -embed -unsafe -nullable:enable -langversion:14.0 \
+                       -warn:10 -nowarn:1701,1702,8002 -features:FileBasedProgram";
+const IMPLICIT_USINGS: [&str; 7] = [
+    "System",
+    "System.Collections.Generic",
+    "System.IO",
+    "System.Linq",
+    "System.Net.Http",
+    "System.Threading",
+    "System.Threading.Tasks",
+];
+const USINGS_FILE: &str = "obj/GlobalUsings.g.cs";
+const WARNINGS_FILE: &str = "warnings.json";
+
+/// The class library's source generators, each with a word without which a source has no use for it. Loading one
+/// takes longer than compiling a small program.
+const GENERATORS: [(&str, &str); 2] = [
+    ("GeneratedRegex", "System.Text.RegularExpressions.Generator.dll"),
+    ("JsonSerializable", "System.Text.Json.SourceGeneration.dll"),
+];
+
+impl Sdk {
+    /// Compiles `source`, the content of `path`. Its PDB knows it as `./NAME`, wherever it is.
+    pub(crate) fn compile_file(&self, path: &Path, source: &[u8], cache: &Cache) -> Result<Assembly> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        // Roslyn has no way to quote these.
+        let name = name.replace(['"', '*', '?', '\\', '\n', '\r'], "_");
+        let assembly = Path::new(&name).with_extension("dll");
+        // Warnings name the file as the user did.
+        let key = self.key().with(OPTIONS).with(path.as_os_str().as_encoded_bytes()).with(source);
+        let entry = cache.entry("assemblies", &key, |draft| {
+            write(&draft.join(&name), source)?;
+            write(&draft.join(USINGS_FILE), IMPLICIT_USINGS.map(|name| format!("global using {name};\n")).concat())?;
+
+            let mut arguments = vec![OPTIONS.to_owned(), format!("-define:{}", symbols())];
+            arguments.extend(self.library_arguments(&String::from_utf8_lossy(source))?);
+            arguments.push(format!("-out:\"./{}\" \"./{name}\" {USINGS_FILE}", assembly.display()));
+            let output = self.csc(draft, &arguments)?;
+            let locate = |file: &str| if draft.join(file) == draft.join(&name) { path.to_owned() } else { file.into() };
+            let warnings = diagnostic::outcome(&output, locate)
+                .map_err(|report| SdkError::Rejected { path: path.to_owned(), report })?;
+            write(&draft.join(WARNINGS_FILE), serde_json::Value::from(warnings).to_string())
+        })?;
+        let warnings = serde_json::from_slice(&read(&entry.join(WARNINGS_FILE))?).unwrap_or_default();
+        Ok(Assembly { path: entry.join(assembly), warnings, _lock: None })
+    }
+
+    /// Runs Roslyn in `folder`, so that nothing in its output depends on where that is.
+    pub(super) fn csc(&self, folder: &Path, arguments: &[String]) -> Result<Output> {
+        let map = path_map([(folder, "./".to_owned())]);
+        let common = "-nologo -nostdlib -deterministic -utf8output -errorendlocation";
+        write(&folder.join("csc.rsp"), format!("{common}\n-pathmap:\"{map}\"\n{}\n", arguments.join("\n")))?;
+        let mut csc = self.command();
+        csc.current_dir(folder).arg(self.folder.join("Roslyn/bincore/csc.dll")).args(["-noconfig", "@csc.rsp"]);
+        // Roslyn ends before profiling its own code could pay off.
+        self.output(csc.env("DOTNET_TieredPGO", "0"))
+    }
+
+    fn library_arguments(&self, source: &str) -> Result<Vec<String>> {
+        let pack = self.reference_pack()?;
+        let mut references = files_in(&pack.join("ref").join(TARGET_FRAMEWORK));
+        references.retain(|file| file.extension().is_some_and(|extension| extension == "dll"));
+        let references = references.iter().map(|file| format!("-reference:\"{}\"", file.display()));
+        let generators = GENERATORS.iter().filter(|(word, _)| source.contains(word));
+        let generators = generators.map(|(_, file)| pack.join("analyzers/dotnet/cs").join(file));
+        Ok(references.chain(generators.map(|file| format!("-analyzer:\"{}\"", file.display()))).collect())
+    }
+
+    /// The runtime's own pack if it is there. Every patch of one major version has the same API.
+    fn reference_pack(&self) -> Result<PathBuf> {
+        let root = self.folder.ancestors().nth(2).unwrap_or(&self.folder);
+        let mut packs = files_in(&root.join("packs/Microsoft.NETCore.App.Ref"));
+        packs.retain(|pack| pack.join("ref").join(TARGET_FRAMEWORK).is_dir());
+        let pack = packs.into_iter().max_by_key(|pack| pack.file_name() == self.framework.file_name());
+        let part = "reference pack (Microsoft.NETCore.App.Ref)";
+        pack.ok_or_else(|| SdkError::NotInstalled { part, host: self.host.clone(), found: Vec::new() })
+    }
+}
+
+/// The preprocessor symbols of a Debug build.
+fn symbols() -> String {
+    let core =
+        ["1_0", "1_1", "2_0", "2_1", "2_2", "3_0", "3_1"].map(|version| format!(";NETCOREAPP{version}_OR_GREATER"));
+    let net: String = (5..=MAJOR).map(|major| format!(";NET{major}_0_OR_GREATER")).collect();
+    format!("TRACE;DEBUG;NET;NET{MAJOR}_0;NETCOREAPP{net}{}", core.concat())
+}
+
+/// What a folder holds, sorted.
+pub(super) fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let mut files: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path()).collect();
+    files.sort();
+    files
+}

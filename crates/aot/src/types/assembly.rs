@@ -1,0 +1,206 @@
+//! Finding assemblies, and types within them.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+use stackmark_cil::{Container, Metadata, Pdb, Table, Token, rows};
+use stackmark_r2r::Files;
+
+use super::{AssemblyId, Def, Universe, cached};
+use crate::{Error, Inputs, Result};
+
+/// The one major version whose class library the overlay fits.
+const RUNTIME: u16 = 10;
+
+/// A type is forwarded once or twice in practice, and nested a few levels deep.
+const MAX_HOPS: usize = 64;
+
+impl AssemblyId {
+    pub const CORE: Self = Self(0);
+    pub const OVERLAY: Self = Self(1);
+    pub const MAIN: Self = Self(2);
+}
+
+/// Types by the type that encloses them (or nil), namespace and name.
+type TypeIndex<'a> = FxHashMap<(Token, &'a str, &'a str), Token>;
+
+/// A loaded assembly.
+pub struct Assembly<'a> {
+    pub name: &'a str,
+    pub path: PathBuf,
+    pub container: Container<'a>,
+    pub metadata: Metadata<'a>,
+    /// Whether it is the user's, and not the class library's.
+    pub application: bool,
+    /// Its symbols. Those of the class library are never read.
+    pub pdb: Option<Pdb<'a>>,
+    types: OnceCell<TypeIndex<'a>>,
+    pub(super) strings: OnceCell<FxHashMap<String, &'a str>>,
+}
+
+impl<'a> Assembly<'a> {
+    fn open(files: &'a Files, path: &Path, application: bool) -> Result<Self> {
+        let container = Container::parse(files.read(path)?)?;
+        let metadata = container.metadata()?;
+        let name = metadata.assembly_name()?.ok_or_else(|| Error::Invalid("it is not an assembly".into()))?;
+        let beside = path.with_extension("pdb");
+        let pdb = match application.then(|| container.embedded_pdb()).transpose()? {
+            Some(Some(embedded)) => Some(files.insert(path.join("embedded.pdb"), embedded)),
+            Some(None) if beside.is_file() => Some(files.read(&beside)?),
+            _ => None,
+        };
+        let pdb = pdb.map(|bytes| Pdb::parse_for(bytes, &container)).transpose()?;
+        let (types, strings) = Default::default();
+        Ok(Self { name, path: path.into(), container, metadata, application, pdb, types, strings })
+    }
+
+    /// The `TypeDef` or `ExportedType` of this name.
+    fn find(&self, enclosing: Token, namespace: &str, name: &str) -> Result<Option<Token>> {
+        let metadata = &self.metadata;
+        let index = cached(&self.types, || {
+            let mut index = TypeIndex::default();
+            for token in metadata.tokens(Table::ExportedType) {
+                let row = metadata.get::<rows::ExportedType>(token)?;
+                if row.implementation.is(Table::AssemblyRef) {
+                    index.insert((Token(0), metadata.string(row.namespace)?, metadata.string(row.name)?), token);
+                }
+            }
+            for token in metadata.tokens(Table::TypeDef) {
+                let (namespace, name) = metadata.type_name_parts(token)?;
+                index.insert((metadata.enclosing_type(token)?.unwrap_or_default(), namespace, name), token);
+            }
+            Ok(index)
+        })?;
+        Ok(index.get(&(enclosing, namespace, name)).copied())
+    }
+
+    /// The value of the attribute of this simple name on a row, past its prolog.
+    pub fn attribute(&self, owner: Token, name: &str) -> Result<Option<&'a [u8]>> {
+        let metadata = &self.metadata;
+        for token in metadata.owned(Table::CustomAttribute, owner) {
+            let row = metadata.get::<rows::CustomAttribute>(token)?;
+            let class = match row.constructor.is(Table::MemberRef) {
+                true => metadata.get::<rows::MemberRef>(row.constructor)?.class,
+                false => metadata.owner(row.constructor)?,
+            };
+            if !class.is(Table::TypeSpec) && metadata.type_name_parts(class)?.1 == name {
+                return Ok(metadata.blob(row.value)?.get(2..));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl<'a> Universe<'a> {
+    /// Loads CoreLib, the overlay and the application. What they refer to is loaded when it is first used.
+    pub fn new(files: &'a Files, inputs: &Inputs) -> Result<Self> {
+        let (assemblies, definitions, types, type_ids, primitives, methods, method_ids, references, nesting) =
+            Default::default();
+        let universe = Self {
+            files,
+            framework: inputs.framework.clone(),
+            application_folder: inputs.application.parent().unwrap_or(Path::new("")).into(),
+            assemblies,
+            definitions,
+            types,
+            type_ids,
+            primitives,
+            methods,
+            method_ids,
+            references,
+            nesting,
+        };
+        universe.load(&inputs.framework.join("System.Private.CoreLib.dll"), false)?;
+        universe.load(&inputs.overlay, false)?;
+        universe.load(&inputs.application, true)?;
+        universe.check_versions()?;
+        Ok(universe)
+    }
+
+    fn check_versions(&self) -> Result<()> {
+        let other = |assembly: &Assembly<'_>, major| Error::RuntimeVersion { path: assembly.path.clone(), major };
+        let (core, main) = (&self[AssemblyId::CORE], &self[AssemblyId::MAIN]);
+        let major = core.metadata.get::<rows::Assembly>(Token::new(Table::Assembly, 1))?.major;
+        if major != RUNTIME {
+            return Err(other(core, major));
+        }
+        for token in main.metadata.tokens(Table::AssemblyRef) {
+            let row = main.metadata.get::<rows::AssemblyRef>(token)?;
+            if main.metadata.string(row.name)? == "System.Runtime" && row.major != RUNTIME {
+                return Err(other(main, row.major));
+            }
+        }
+        Ok(())
+    }
+
+    fn load(&self, path: &Path, application: bool) -> Result<AssemblyId> {
+        let assembly = Assembly::open(self.files, path, application);
+        self.assemblies.push(Box::new(assembly.map_err(|error| error.within(path.display()))?));
+        Ok(AssemblyId(self.assemblies.len() as u32 - 1))
+    }
+
+    /// The assemblies that are loaded so far.
+    pub fn assemblies(&self) -> impl Iterator<Item = (AssemblyId, &Assembly<'a>)> {
+        (0..).map(AssemblyId).zip(self.assemblies.iter())
+    }
+
+    fn referenced_assembly(&self, from: AssemblyId, token: Token) -> Result<AssemblyId> {
+        let metadata = &self[from].metadata;
+        let name = metadata.string(metadata.get::<rows::AssemblyRef>(token)?.name)?;
+        if let Some((id, _)) = self.assemblies().find(|(_, assembly)| assembly.name.eq_ignore_ascii_case(name)) {
+            return Ok(id);
+        }
+        let file = format!("{name}.dll");
+        let folders = [(&self.framework, false), (&self.application_folder, true)];
+        let is_plain_name = Path::new(&file).file_name().is_some_and(|last| last == file.as_str());
+        match folders.into_iter().find(|(folder, _)| is_plain_name && folder.join(&file).is_file()) {
+            Some((folder, application)) => self.load(&folder.join(file), application),
+            None => Err(Error::MissingAssembly { file, wanted_by: self[from].name.into() }),
+        }
+    }
+
+    /// A type that is not nested, wherever `assembly` forwards it.
+    pub(super) fn find_type(&self, mut assembly: AssemblyId, namespace: &str, name: &str) -> Result<Def> {
+        for _ in 0..MAX_HOPS {
+            match self[assembly].find(Token(0), namespace, name)? {
+                Some(token) if token.is(Table::TypeDef) => return Ok(Def { assembly, token }),
+                Some(token) => {
+                    let row = self[assembly].metadata.get::<rows::ExportedType>(token)?;
+                    assembly = self.referenced_assembly(assembly, row.implementation)?;
+                }
+                None => break,
+            }
+        }
+        Err(Error::Missing(format!("{} has no type {namespace}.{name}", self[assembly].name)))
+    }
+
+    /// The definition that a `TypeDef` or `TypeRef` names.
+    pub(super) fn type_def(&self, reference: Def) -> Result<Def> {
+        if reference.token.is(Table::TypeDef) {
+            return Ok(reference);
+        }
+        if let Some(&def) = self.references.borrow().get(&reference) {
+            return Ok(def);
+        }
+        let metadata = &self[reference.assembly].metadata;
+        let mut nested = Vec::new();
+        let mut row = metadata.get::<rows::TypeRef>(reference.token)?;
+        while row.scope.is(Table::TypeRef) && nested.len() < MAX_HOPS {
+            nested.push((metadata.string(row.namespace)?, metadata.string(row.name)?));
+            row = metadata.get::<rows::TypeRef>(row.scope)?;
+        }
+        let assembly = match row.scope.is(Table::AssemblyRef) {
+            true => self.referenced_assembly(reference.assembly, row.scope)?,
+            false => reference.assembly,
+        };
+        let mut def = self.find_type(assembly, metadata.string(row.namespace)?, metadata.string(row.name)?)?;
+        for (namespace, name) in nested.into_iter().rev() {
+            let found = self[def.assembly].find(def.token, namespace, name)?;
+            def.token =
+                found.ok_or_else(|| Error::Missing(format!("{} has no type {name}", self[def.assembly].name)))?;
+        }
+        self.references.borrow_mut().insert(reference, def);
+        Ok(def)
+    }
+}

@@ -1,0 +1,60 @@
+//! Counting every instruction by call path, on an instrumented copy of a module.
+//!
+//! The copy has a second memory for its counters, so the program's own addresses are unchanged and it takes the same
+//! course as the original. The result is what stepping through the original would count.
+
+mod contexts;
+mod instrument;
+mod runs;
+
+use std::io::{Sink, sink};
+
+use stackmark_map::target::Census;
+use wasmtime::{Caller, Extern, Store};
+
+use self::contexts::Contexts;
+use self::instrument::{COUNTERS, HOST, NEW_CONTEXT, instrument};
+use crate::engine::{Purpose, compile, on_large_stack};
+use crate::error::{Error, Result};
+use crate::host::{Host, linker};
+use crate::run::memory;
+use crate::{Crash, Ending, Invocation, Module};
+
+struct Counting {
+    host: Host<Sink>,
+    contexts: Contexts,
+}
+
+/// Absent if the program traps: most counts are derived from others, on the premise that control leaves a function only
+/// at a call, a return or a throw.
+pub(crate) fn take(module: &Module, invocation: &Invocation) -> Result<Option<Census>> {
+    let (copy, functions) = instrument(module)?;
+    let compiled = compile(&copy, Purpose::Running, module.cache.as_deref())?;
+    on_large_stack(|| {
+        let counting = Counting { host: Host::new(invocation.repeatable(), sink()), contexts: Contexts::new(functions) };
+        let mut store = Store::new(compiled.engine(), counting);
+        let mut linker = linker(compiled.engine(), |counting: &mut Counting| Some(&mut counting.host))?;
+        linker.func_wrap(HOST, NEW_CONTEXT, new_context)?;
+        let instance = linker.instantiate(&mut store, &compiled)?;
+        let (own, counters) = (memory(instance, &mut store, "memory")?, memory(instance, &mut store, COUNTERS)?);
+        Contexts::prepare(counters.data_mut(&mut store));
+
+        let result = instance.get_typed_func::<(), ()>(&mut store, "_start")?.call(&mut store, ());
+        let Counting { host, contexts } = store.data();
+        Ok(match Ending::of(result, own.data(&store), &host.errors)?.crash {
+            Some(Crash::Trap(_)) => None,
+            crash => Some(Census { paths: contexts.read(counters.data(&store)), failed: crash.is_some() }),
+        })
+    })
+}
+
+fn new_context(mut caller: Caller<'_, Counting>, function: u32) -> wasmtime::Result<u32> {
+    let counters = caller.get_export(COUNTERS).and_then(Extern::into_memory).ok_or(Error::Diverged)?;
+    let needed = caller.data().contexts.room_for(function)?;
+    if needed > counters.data_size(&caller) as u64 {
+        let pages = needed.div_ceil(counters.page_size(&caller));
+        counters.grow(&mut caller, pages)?;
+    }
+    let (counters, counting) = counters.data_and_store_mut(&mut caller);
+    Ok(counting.contexts.link(counters, function).ok_or(Error::Diverged)?)
+}

@@ -1,0 +1,52 @@
+//! What can go wrong around a program. A program that fails is not an error.
+
+/// Why a module cannot be opened or run.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The bytes are no module.
+    #[error("this is not a valid WebAssembly module: {0}")]
+    Malformed(#[from] wasmparser::BinaryReaderError),
+    /// The module is some other compiler's.
+    #[error("this module was not built by Stackmark: {0}")]
+    Foreign(&'static str),
+    /// Its ReadyToRun tables are missing or damaged.
+    #[error("cannot read the module's unwind data: {0}")]
+    Tables(#[from] stackmark_r2r::Error),
+    /// The map is for other code.
+    #[error("the map is for another module: it names the hash {map}, and this module's is {module}")]
+    OtherMap {
+        /// The hash in the map.
+        map: String,
+        /// The module's hash.
+        module: String,
+    },
+    /// The map has no source lines.
+    #[error("the module has no debug information: it was built with --strip, or from an assembly without a PDB")]
+    NoDebugInformation,
+    /// The engine refused the module, or failed.
+    #[error("wasmtime: {0}")]
+    Engine(String),
+    /// The program's output could not be written.
+    #[error(transparent)]
+    Output(std::io::Error),
+    /// The system refused a thread.
+    #[error("cannot start a thread: {0}")]
+    Thread(std::io::Error),
+    /// A second run of the program did not do what the first did.
+    #[error("the program took another course when it was run again with the same inputs")]
+    Diverged,
+    /// The counters of all call paths do not fit.
+    #[error("the program has too many different call paths to count: their counters take over {0} MiB")]
+    TooManyPaths(u32),
+}
+
+impl From<wasmtime::Error> for Error {
+    fn from(error: wasmtime::Error) -> Self {
+        match error.downcast::<Self>() {
+            Ok(own) => own,
+            Err(error) => Self::Engine(format!("{error:#}")),
+        }
+    }
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

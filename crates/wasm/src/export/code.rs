@@ -1,0 +1,125 @@
+//! What the exports need to know of a module: where its functions are, and what their locals hold.
+
+use std::ops::Range;
+
+use stackmark_map::UnitId;
+use wasm_encoder::CustomSection;
+use wasmparser::{CompositeInnerType, FunctionBody, Operator, Parser, Payload, TypeRef, ValType};
+
+use super::ExportError;
+
+/// The local that holds the stack pointer, which is also the frame's address unless the method allocates stack.
+const STACK_POINTER: u32 = 0;
+/// The parameter in which a funclet gets its parent's frame.
+pub(super) const PARENT_FRAME: u32 = 1;
+
+pub(super) struct Code<'a> {
+    /// Where the code section's content starts in the file. DWARF's addresses count from there.
+    pub start: u32,
+    imported: u32,
+    functions: Vec<Function<'a>>,
+}
+
+pub(super) struct Function<'a> {
+    /// The body's place in the file.
+    pub range: Range<u32>,
+    parameters: Vec<ValType>,
+    body: FunctionBody<'a>,
+}
+
+impl<'a> Code<'a> {
+    pub fn parse(wasm: &'a [u8]) -> Result<Self, ExportError> {
+        let mut code = Self { start: 0, imported: 0, functions: Vec::new() };
+        let (mut types, mut signatures) = (Vec::new(), Vec::new());
+        for payload in Parser::new(0).parse_all(wasm) {
+            match payload? {
+                Payload::TypeSection(groups) => {
+                    for group in groups {
+                        types.extend(group?.types().map(|ty| match &ty.composite_type.inner {
+                            CompositeInnerType::Func(function) => function.params().to_vec(),
+                            _ => Vec::new(),
+                        }));
+                    }
+                }
+                Payload::ImportSection(imports) => {
+                    for import in imports.into_imports() {
+                        code.imported += u32::from(matches!(import?.ty, TypeRef::Func(_) | TypeRef::FuncExact(_)));
+                    }
+                }
+                Payload::FunctionSection(section) => signatures = section.into_iter().collect::<Result<_, _>>()?,
+                Payload::CodeSectionStart { range, .. } => code.start = range.start as u32,
+                Payload::CodeSectionEntry(body) => {
+                    let signature = signatures.get(code.functions.len()).and_then(|&ty| types.get(ty as usize));
+                    let range = body.range().start as u32..body.range().end as u32;
+                    code.functions.push(Function { range, parameters: signature.cloned().unwrap_or_default(), body });
+                }
+                _ => {}
+            }
+        }
+        Ok(code)
+    }
+
+    pub fn function(&self, unit: UnitId) -> Result<&Function<'a>, ExportError> {
+        let index = unit.0.checked_sub(self.imported);
+        index.and_then(|index| self.functions.get(index as usize)).ok_or(ExportError::Mismatch(unit.0))
+    }
+}
+
+impl Function<'_> {
+    /// The local that holds a root's frame once its prolog has run. One that allocates stack copies it there.
+    pub fn frame_local(&self) -> Result<u32, ExportError> {
+        use Operator::*;
+        let prolog = self.body.get_operators_reader()?.into_iter().filter(|operator| !matches!(operator, Ok(Nop)));
+        Ok(match prolog.take(6).collect::<Result<Vec<_>, _>>()?[..] {
+            [_, _, I32Sub, LocalTee { local_index: STACK_POINTER }, LocalSet { local_index }, ..]
+            | [
+                _,
+                _,
+                I32Sub,
+                LocalSet { local_index: STACK_POINTER },
+                LocalGet { local_index: STACK_POINTER },
+                LocalSet { local_index },
+            ] => local_index,
+            _ => STACK_POINTER,
+        })
+    }
+
+    /// How many bytes a local has, if it is a number.
+    pub fn local_size(&self, local: u32) -> Option<u32> {
+        let declared = self.body.get_locals_reader().ok()?.into_iter().map_while(Result::ok);
+        let mut runs = self.parameters.iter().map(|&ty| (1, ty)).chain(declared);
+        let mut end = 0_u32;
+        let (_, ty) = runs.find(|&(count, _)| {
+            end = end.saturating_add(count);
+            local < end
+        })?;
+        match ty {
+            ValType::I32 | ValType::F32 => Some(4),
+            ValType::I64 | ValType::F64 => Some(8),
+            ValType::V128 => Some(16),
+            ValType::Ref(_) => None,
+        }
+    }
+}
+
+/// The module with these custom sections at its end, in place of any of the same names that follow its code. Nothing
+/// else moves.
+pub(super) fn with_sections(wasm: &[u8], sections: &[(&str, &[u8])]) -> Result<Vec<u8>, ExportError> {
+    // The bytes are copied, since a section's size may be written longer than it need be.
+    let (mut module, mut copied, mut after_code) = (Vec::with_capacity(wasm.len()), 0, false);
+    for payload in Parser::new(0).parse_all(wasm) {
+        let payload = payload?;
+        let Some((_, range)) = payload.as_section() else { continue };
+        after_code |= matches!(payload, Payload::CodeSectionStart { .. });
+        let replaced =
+            matches!(&payload, Payload::CustomSection(old) if sections.iter().any(|new| new.0 == old.name()));
+        if !(replaced && after_code) {
+            module.extend(wasm.get(copied..range.end).unwrap_or_default());
+        }
+        copied = range.end;
+    }
+    for &(name, data) in sections {
+        wasm_encoder::Section::append_to(&CustomSection { name: name.into(), data: data.into() }, &mut module);
+    }
+    Ok(module)
+}

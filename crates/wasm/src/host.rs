@@ -1,0 +1,202 @@
+//! The seven functions of WASI that our modules import. There are no files, no sockets and no environment.
+
+use std::io;
+use std::ops::Range;
+
+use wasmtime::{Caller, Extern, Linker};
+
+use crate::Error;
+use crate::answers::{Answers, Question};
+
+pub(crate) const WASI: &str = "wasi_snapshot_preview1";
+
+/// How much of the end of standard error is kept, for the report of an unhandled exception.
+const KEPT_ERRORS: usize = 64 << 10;
+
+/// Where a program prints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    /// Standard output.
+    Output,
+    /// Standard error.
+    Error,
+}
+
+/// Takes what a program prints, as it prints it.
+pub trait Console: Send + 'static {
+    /// An error ends the run.
+    fn print(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()>;
+}
+
+/// Both streams as a terminal would show them.
+impl Console for Vec<u8> {
+    fn print(&mut self, _: Stream, bytes: &[u8]) -> io::Result<()> {
+        self.extend(bytes);
+        Ok(())
+    }
+}
+
+impl Console for io::Sink {
+    fn print(&mut self, _: Stream, _: &[u8]) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The world outside of one run.
+pub(crate) struct Host<C> {
+    answers: Answers,
+    pub console: C,
+    /// The end of what went to standard error.
+    pub errors: Vec<u8>,
+    /// How often the guest has called it.
+    pub calls: u64,
+}
+
+/// How `proc_exit` ends a run.
+#[derive(Debug, thiserror::Error)]
+#[error("the program exited with code {0}")]
+pub(crate) struct Exit(pub i32);
+
+enum Refusal {
+    BadDescriptor,
+    BadAddress,
+    Invalid,
+    Io,
+    /// Not the guest's to handle.
+    Output(io::Error),
+}
+
+type Reply = Result<(), Refusal>;
+
+impl<C: Console> Host<C> {
+    pub fn new(answers: Answers, console: C) -> Self {
+        Self { answers, console, errors: Vec::new(), calls: 0 }
+    }
+
+    fn fd_write(&mut self, memory: &mut [u8], descriptor: u32, vectors: u32, count: u32, written: u32) -> Reply {
+        let stream = match descriptor {
+            1 => Stream::Output,
+            2 => Stream::Error,
+            _ => return Err(Refusal::BadDescriptor),
+        };
+        let mut total = 0u32;
+        for index in 0..count {
+            let bytes = &memory[vector(memory, vectors, index)?];
+            self.console.print(stream, bytes).map_err(Refusal::Output)?;
+            total = total.saturating_add(bytes.len() as u32);
+            if stream == Stream::Error {
+                if self.errors.len() > 2 * KEPT_ERRORS {
+                    self.errors.drain(..self.errors.len() - KEPT_ERRORS);
+                }
+                self.errors.extend(bytes);
+            }
+        }
+        put(memory, written, &total.to_le_bytes())
+    }
+
+    /// Fills the first buffer that has room, as a short read may.
+    fn fd_read(&mut self, memory: &mut [u8], descriptor: u32, vectors: u32, count: u32, read: u32) -> Reply {
+        if descriptor != 0 {
+            return Err(Refusal::BadDescriptor);
+        }
+        let mut buffers = (0..count).map(|index| vector(memory, vectors, index));
+        let length = match buffers.find(|buffer| !buffer.as_ref().is_ok_and(Range::is_empty)).transpose()? {
+            Some(buffer) => self.answer(Question::Input, &mut memory[buffer])?,
+            None => 0,
+        };
+        put(memory, read, &length.to_le_bytes())
+    }
+
+    fn args_sizes_get(&mut self, memory: &mut [u8], count: u32, size: u32) -> Reply {
+        let arguments = &self.answers.invocation.arguments;
+        put(memory, count, &(arguments.len() as u32).to_le_bytes())?;
+        put(memory, size, &arguments.iter().map(|argument| argument.len() as u32 + 1).sum::<u32>().to_le_bytes())
+    }
+
+    fn args_get(&mut self, memory: &mut [u8], mut pointer: u32, mut text: u32) -> Reply {
+        for argument in &self.answers.invocation.arguments {
+            put(memory, pointer, &text.to_le_bytes())?;
+            put(memory, text, &[argument.as_bytes(), &[0]].concat())?;
+            (pointer, text) = (pointer.saturating_add(4), text.saturating_add(argument.len() as u32 + 1));
+        }
+        Ok(())
+    }
+
+    fn clock_time_get(&mut self, memory: &mut [u8], clock: u32, time: u32) -> Reply {
+        let question = *[Question::Date, Question::Elapsed].get(clock as usize).ok_or(Refusal::Invalid)?;
+        let place = range(memory, time, 8)?;
+        self.answer(question, &mut memory[place]).map(drop)
+    }
+
+    fn random_get(&mut self, memory: &mut [u8], buffer: u32, length: u32) -> Reply {
+        let place = range(memory, buffer, length)?;
+        self.answer(Question::Random, &mut memory[place]).map(drop)
+    }
+
+    fn answer(&mut self, question: Question, buffer: &mut [u8]) -> Result<u32, Refusal> {
+        let answer = self.answers.ask(question, buffer.len()).map_err(|_| Refusal::Io)?;
+        buffer[..answer.len()].copy_from_slice(&answer);
+        Ok(answer.len() as u32)
+    }
+}
+
+/// A linker with the seven functions, for stores whose data leads to a host.
+pub(crate) fn linker<T: 'static, C: Console>(
+    engine: &wasmtime::Engine,
+    host: fn(&mut T) -> Option<&mut Host<C>>,
+) -> wasmtime::Result<Linker<T>> {
+    let mut linker = Linker::new(engine);
+    macro_rules! define {
+        ($($name:ident($($parameter:ident: $ty:ty),*) passing ($($argument:ident),*);)*) => {$(
+            linker.func_wrap(WASI, stringify!($name), move |mut caller: Caller<'_, T>, $($parameter: $ty),*| {
+                let memory = caller.get_export("memory").and_then(Extern::into_memory);
+                let (memory, data) = memory.ok_or(Error::Foreign("it exports no memory"))?.data_and_store_mut(&mut caller);
+                let host = host(data).ok_or(Error::Diverged)?;
+                host.calls += 1;
+                errno(host.$name(memory, $($argument),*))
+            })?;
+        )*};
+    }
+    define! {
+        fd_write(descriptor: u32, vectors: u32, count: u32, written: u32) passing (descriptor, vectors, count, written);
+        fd_read(descriptor: u32, vectors: u32, count: u32, read: u32) passing (descriptor, vectors, count, read);
+        args_sizes_get(count: u32, size: u32) passing (count, size);
+        args_get(pointers: u32, text: u32) passing (pointers, text);
+        clock_time_get(clock: u32, _precision: u64, time: u32) passing (clock, time);
+        random_get(buffer: u32, length: u32) passing (buffer, length);
+    }
+    linker.func_wrap(WASI, "proc_exit", move |mut caller: Caller<'_, T>, code: i32| -> wasmtime::Result<()> {
+        host(caller.data_mut()).into_iter().for_each(|host| host.calls += 1);
+        Err(Exit(code).into())
+    })?;
+    Ok(linker)
+}
+
+/// WASI's number for a reply.
+fn errno(reply: Reply) -> wasmtime::Result<u32> {
+    Ok(match reply {
+        Ok(()) => 0,
+        Err(Refusal::BadDescriptor) => 8,
+        Err(Refusal::BadAddress) => 21,
+        Err(Refusal::Invalid) => 28,
+        Err(Refusal::Io) => 29,
+        Err(Refusal::Output(error)) => return Err(Error::Output(error).into()),
+    })
+}
+
+fn range(memory: &[u8], address: u32, length: u32) -> Result<Range<usize>, Refusal> {
+    let end = address.checked_add(length).filter(|&end| end as usize <= memory.len());
+    Ok(address as usize..end.ok_or(Refusal::BadAddress)? as usize)
+}
+
+fn put(memory: &mut [u8], address: u32, bytes: &[u8]) -> Reply {
+    let place = range(memory, address, bytes.len() as u32)?;
+    memory[place].copy_from_slice(bytes);
+    Ok(())
+}
+
+/// The buffer of one `iovec` of an array.
+fn vector(memory: &[u8], vectors: u32, index: u32) -> Result<Range<usize>, Refusal> {
+    let (words, _) = memory[range(memory, vectors.saturating_add(index.saturating_mul(8)), 8)?].as_chunks();
+    range(memory, u32::from_le_bytes(words[0]), u32::from_le_bytes(words[1]))
+}

@@ -1,0 +1,147 @@
+//! What kind of thing a value is: a scalar, a text, or something with children.
+
+use stackmark_map::target::State;
+use stackmark_map::{Field, TypeId, TypeKind};
+
+use super::Viewer;
+use super::collections::{Items, Node};
+use super::place::{Gap, Place};
+use super::scalars::Text;
+
+/// Where an object's fields, a boxed value, or the length of a string or an array start.
+pub(super) const BODY: u32 = 8;
+const CHARACTERS: u32 = 12;
+pub(super) const ITEMS: u32 = 16;
+/// How many references may be followed to reach one value. Only a damaged map comes near.
+const MOST_HOPS: u32 = 64;
+const MOST_DIMENSIONS: u32 = 32;
+
+pub(super) enum Form {
+    Leaf(String),
+    Text(Text, Node),
+    /// A heading, and children.
+    Tree(String, Node),
+}
+
+pub(super) type Seen = Result<(Form, State), Gap>;
+
+impl<'a> Viewer<'a> {
+    /// Absent if the value is missing.
+    pub(super) fn form(self, ty: TypeId, place: &Place, hops: u32) -> Option<(Form, State)> {
+        settle(self.look(ty, place, hops), || place.state(self.map[ty].size))
+    }
+
+    /// The object at an address other than 0, by the class that it has.
+    pub(super) fn instance(self, address: u32, state: State, hops: u32) -> Option<(Form, State)> {
+        settle(self.look_inside(address, state, hops), || Some(state))
+    }
+
+    pub(super) fn class_of(self, address: u32) -> Option<TypeId> {
+        self.map.heap.class_at(self.memory.word(address).filter(|_| address.is_multiple_of(4))?)
+    }
+
+    pub(super) fn fields(self, ty: TypeId) -> &'a [Field] {
+        match &self.map[ty].kind {
+            TypeKind::Struct { fields, .. } | TypeKind::Object { fields } => fields,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn look(self, ty: TypeId, place: &Place, hops: u32) -> Seen {
+        let declared = &self.map[ty];
+        match &declared.kind {
+            _ if hops > MOST_HOPS => Err(place.unreadable()),
+            TypeKind::Object { .. } | TypeKind::String | TypeKind::Array { .. } | TypeKind::Grid { .. } => {
+                match self.reference(place)? {
+                    (0, state) => Ok((Form::Leaf("null".into()), state)),
+                    (address, state) => self.look_inside(address, state, hops + 1),
+                }
+            }
+            TypeKind::Indirect { target, offset } => match self.reference(place)? {
+                // The closure has not been made yet, or the `ref` not assigned.
+                (0, _) => Err(Gap::Missing),
+                (address, state) => self.look(*target, &Place::Memory { address, state }.at(*offset), hops + 1),
+            },
+            TypeKind::Pointer { target } => Ok(match self.reference(place)? {
+                (0, state) => (Form::Leaf("null".into()), state),
+                (address, state) if self.map[*target].kind == TypeKind::Void => (Form::Leaf(format!("{address:#x}")), state),
+                (address, state) => (Form::Tree(format!("{address:#x}"), Items::new(*target, address, 1, state).into()), state),
+            }),
+            TypeKind::Struct { fields, .. } => {
+                let state = place.state(declared.size).or(fields.is_empty().then_some(State::Live));
+                self.record(ty, place, state.ok_or(Gap::Missing)?, hops)
+            }
+            TypeKind::Alias { target, .. } => self.look(*target, place, hops + 1),
+            _ => self.scalar(ty, place).map(|(text, state)| (Form::Leaf(text), state)),
+        }
+    }
+
+    fn look_inside(self, address: u32, state: State, hops: u32) -> Seen {
+        let (class, object) = (self.class_of(address).ok_or(Gap::Unreadable(address))?, Place::Memory { address, state });
+        let name = &self.map[class].name;
+        let form = match self.map[class].kind {
+            TypeKind::Object { .. } => return self.record(class, &object, state, hops),
+            TypeKind::String => {
+                let (first, length) = (address.saturating_add(CHARACTERS), self.length(&object.at(BODY))?);
+                self.require_room(first, length, 2).map_err(|_| Gap::Unreadable(address))?;
+                Form::Text(Text::new(vec![(first, length)]), Node::text(length, state))
+            }
+            TypeKind::Array { .. } => {
+                let items = self.array(address, state)?;
+                Form::Tree(with_lengths(name, &items.count.to_string()), items.into())
+            }
+            TypeKind::Grid { element, rank } if rank <= MOST_DIMENSIONS => {
+                let word = |index: u32| self.number(&object.at(ITEMS + 4 * index), 4).map(|(word, _)| word as u32);
+                let axes = (0..rank).map(|axis| Ok((word(axis)?, word(rank + axis)? as i32)));
+                let axes = axes.collect::<Result<Vec<_>, Gap>>()?;
+                let count = axes.iter().try_fold(1u32, |count, &(length, _)| count.checked_mul(length));
+                let (first, count) = (address.saturating_add(ITEMS + 8 * rank), count.ok_or(Gap::Unreadable(address))?);
+                self.require_room(first, count, self.map[element].size).map_err(|_| Gap::Unreadable(address))?;
+                let lengths: Vec<_> = axes.iter().map(|(length, _)| length.to_string()).collect();
+                Form::Tree(with_lengths(name, &lengths.join(", ")), Items { axes, ..Items::new(element, first, count, state) }.into())
+            }
+            _ => return self.look(class, &object.at(BODY), hops + 1),
+        };
+        Ok((form, state))
+    }
+
+    fn record(self, ty: TypeId, place: &Place, state: State, hops: u32) -> Seen {
+        match self.map.heap.view_of(ty) {
+            Some(view) => self.view(view, ty, place, hops),
+            None => Ok((Form::Tree(self.map[ty].name.clone(), Node::fields(ty, place, self.fields(ty).len())), state)),
+        }
+    }
+
+    /// The items of the array at an address.
+    pub(super) fn array(self, address: u32, state: State) -> Result<Items, Gap> {
+        let Some(&TypeKind::Array { element }) = self.class_of(address).map(|class| &self.map[class].kind) else {
+            return Err(Gap::Unreadable(address));
+        };
+        let (first, count) = (address.saturating_add(ITEMS), self.length(&Place::Memory { address, state }.at(BODY))?);
+        self.require_room(first, count, self.map[element].size).map_err(|_| Gap::Unreadable(address))?;
+        Ok(Items::new(element, first, count, state))
+    }
+
+    /// An `int` that is not negative.
+    pub(super) fn length(self, place: &Place) -> Result<u32, Gap> {
+        let (length, _) = self.number(place, 4)?;
+        u32::try_from(length as i32).map_err(|_| place.unreadable())
+    }
+}
+
+fn settle(seen: Seen, state: impl FnOnce() -> Option<State>) -> Option<(Form, State)> {
+    match seen {
+        Ok(seen) => Some(seen),
+        Err(Gap::Missing) => None,
+        Err(Gap::Unreadable(address)) => Some((Form::Leaf(format!("<unreadable at {address:#x}>")), state()?)),
+    }
+}
+
+/// `int[][]` with 3 items is `int[3][]`, as `new` would spell it.
+fn with_lengths(name: &str, lengths: &str) -> String {
+    let element = name.trim_end_matches(['[', ']', ',', '*']);
+    match name[element.len()..].split_once('[').and_then(|(stars, rest)| Some((stars, rest.split_once(']')?.1))) {
+        Some((stars, inner)) => format!("{element}{stars}[{lengths}]{inner}"),
+        None => format!("{name}({lengths})"),
+    }
+}
