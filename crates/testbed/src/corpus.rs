@@ -14,6 +14,10 @@ impl Corpus {
     pub const SHARED: Self = Self("STACKMARK_SHARED");
     /// A checkout of ton-blockchain/tolk-bench.
     pub const TOLK_BENCH: Self = Self("STACKMARK_TOLK_BENCH");
+    /// The `crypto/func/auto-tests` folder of ton-blockchain/ton.
+    pub const FUNC_TESTS: Self = Self("STACKMARK_FUNC_TESTS");
+    /// A folder for each older Tolk, named as its version, with `tolk-tester/tests` and maybe `contracts_Tolk` of then.
+    pub const OLDER_TOLK: Self = Self("STACKMARK_OLDER_TOLK");
     /// The `tolk-tester/tests` folder of ton-blockchain/ton.
     pub const TOLK_TESTER: Self = Self("STACKMARK_TOLK_TESTER");
     /// Folders of built C# programs, each of which exits with 100 if it passes.

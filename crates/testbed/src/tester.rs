@@ -14,11 +14,16 @@ pub struct TesterProgram {
     pub cases: Vec<(i32, Vec<String>)>,
 }
 
-/// Every program under `folder` that has a `@testcase | method id | arguments | result`, by path.
+/// Every program under `folder` that has a `@testcase | method id | arguments | result`, by path. FunC's
+/// tests spell it `TESTCASE`.
 pub fn tester_programs(folder: &Path) -> Vec<TesterProgram> {
     let Ok(entries) = fs::read_dir(folder) else {
         let text = fs::read_to_string(folder).unwrap_or_default();
-        let cases: Vec<_> = text.lines().filter(|line| line.starts_with("@testcase")).map(case).collect();
+        let cases: Vec<_> = text
+            .lines()
+            .filter(|line| line.starts_with("@testcase") || line.starts_with("TESTCASE"))
+            .map(case)
+            .collect();
         return Vec::from_iter((!cases.is_empty()).then(|| TesterProgram { path: folder.to_owned(), cases }));
     };
     let mut programs: Vec<_> = entries.flatten().flat_map(|entry| tester_programs(&entry.path())).collect();

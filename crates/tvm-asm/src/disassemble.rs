@@ -13,7 +13,7 @@ use crate::decode::{DecodeError, Instruction, decode, take};
 use crate::dictionary::{Dictionary, Keys, Leaf};
 use crate::encode::{self, Head};
 use crate::fift::entry_point_name;
-use crate::layout::{Fused, LABEL_ROOM, Room};
+use crate::layout::{Fused, LABEL_ROOM, Room, Rules};
 use crate::limits::{LimitError, deeper, descend};
 use crate::literal::{self, INTEGER_BITS, signed_bits};
 use crate::place::NodeId;
@@ -87,8 +87,8 @@ fn is_spelled(instruction: &Instruction<'_>, room: Room) -> bool {
             Payload::Slice(_) => {
                 let size = instruction.data().size();
                 let embeds = match Fused::SLICES.into_iter().find(|fused| fused.mnemonic == form.mnemonic) {
-                    Some(fused) => room.embeds_operand(fused, size),
-                    None => room.embeds_slice(size),
+                    Some(fused) => room.embeds_operand(Rules::Current, fused, size),
+                    None => room.embeds_slice(Rules::Current, size),
                 };
                 embeds && is_shortest(size) && payload.get_bit(size.bits) == Ok(true)
             }

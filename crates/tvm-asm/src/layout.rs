@@ -1,4 +1,4 @@
-//! Every rule by which Fift's assembler (Asm.fif 0.4.6) chooses instructions and spreads them over cells.
+//! Every rule by which Fift's assembler chooses instructions and spreads them over cells.
 //!
 //! The hash of a contract depends on each threshold here, including those that are more cautious than they need be.
 //! Nothing else in the crate knows them: the disassembler and the mark stripper ask [`Room`] what Fift would do.
@@ -22,6 +22,25 @@ pub(crate) const LABEL_ROOM: u16 = 32;
 
 /// The longest procedure that a dictionary leaf holds itself.
 const LONGEST_LEAF: u16 = 1000;
+
+/// The version of Asm.fif whose layout to follow, oldest first. They differ only in when a slice is embedded.
+///
+/// Before 0.4.4, `STSLICECONST` also asked for less room, but in whole bytes of code that could only make it fail.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rules {
+    /// As the next, and `PUSHSLICE` asks for less room.
+    Before043,
+    /// `SDBEGINS` embeds a short operand even if that takes a new cell.
+    Before046,
+    /// Those of Asm.fif 0.4.6.
+    #[default]
+    Current,
+}
+
+impl Rules {
+    /// Newest first.
+    pub const ALL: [Self; 3] = [Self::Current, Self::Before046, Self::Before043];
+}
 
 /// What is left of a cell.
 #[derive(Clone, Copy, Debug)]
@@ -51,15 +70,15 @@ impl Room {
     }
 
     /// Whether `PUSHSLICE` embeds this data.
-    pub fn embeds_slice(self, data: Size) -> bool {
-        self.holds(data + size(26, 0))
+    pub fn embeds_slice(self, rules: Rules, data: Size) -> bool {
+        self.holds(data + size(if rules == Rules::Before043 { 17 } else { 26 }, 0))
     }
 
     /// Whether the word for `fused` embeds this data, rather than pushing it for its plain twin.
-    pub fn embeds_operand(self, fused: Fused, data: Size) -> bool {
+    pub fn embeds_operand(self, rules: Rules, fused: Fused, data: Size) -> bool {
         Head::embedding(form(fused.mnemonic), data).is_some_and(|(head, padded)| match fused {
             Fused::STORE => self.holds(data + size(22, 0)),
-            _ => head.bits + padded <= self.0.bits,
+            _ => head.bits + padded <= self.0.bits || rules <= Rules::Before046 && data.bits <= 26,
         })
     }
 }
@@ -264,18 +283,18 @@ impl Writer {
         self.together(&[encode::embed(forms(mnemonic), payload).ok_or(ErrorKind::CellOverflow)?])
     }
 
-    pub fn push_slice(&mut self, data: &CellSlice<'_>) -> Result {
-        if self.room().embeds_slice(data.size()) {
+    pub fn push_slice(&mut self, rules: Rules, data: &CellSlice<'_>) -> Result {
+        if self.room().embeds_slice(rules, data.size()) {
             return self.embed("PUSHSLICE", data);
         }
         self.with_refs(head("PUSHREFSLICE", &[])?, [Reference::Data(CellBuilder::build_from(data)?)])
     }
 
-    pub fn with_slice(&mut self, fused: Fused, data: &CellSlice<'_>) -> Result {
-        if self.room().embeds_operand(fused, data.size()) {
+    pub fn with_slice(&mut self, rules: Rules, fused: Fused, data: &CellSlice<'_>) -> Result {
+        if self.room().embeds_operand(rules, fused, data.size()) {
             return self.embed(fused.mnemonic, data);
         }
-        self.push_slice(data)?;
+        self.push_slice(rules, data)?;
         self.simple(fused.plain, &[])
     }
 

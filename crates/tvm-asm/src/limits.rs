@@ -36,7 +36,7 @@ pub enum LimitError {
 }
 
 /// Runs one level of a recursion that the limits bound, but not tightly enough for a small thread's stack.
-pub(crate) fn descend<T>(level: impl FnOnce() -> T) -> T {
+pub fn descend<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(64 << 10, 1 << 20, level)
 }
 

@@ -1,10 +1,10 @@
-//! From a Tolk source to the official code and its map.
+//! From a Tolk or FunC source to the official code and its map.
 
 use std::fmt;
 use std::path::{self, Path, PathBuf};
 
 use stackmark_map::SourceMap;
-use stackmark_tvm_asm::{BocError, CodeTree, assemble, read_boc};
+use stackmark_tvm_asm::{Assembly, BocError, CodeTree, Rules, assemble_by, read_boc};
 use tycho_types::cell::Cell;
 
 use crate::compiler::{self, Compiled, Diagnostic, Options};
@@ -32,12 +32,18 @@ pub enum Fallback {
     OtherCode,
 }
 
+impl Fallback {
+    pub(crate) fn cause(&self) -> String {
+        match self {
+            Self::Unassembled(problem) => format!("cannot assemble this program's Fift ({problem})"),
+            Self::OtherCode => "our assembler does not reproduce this program's official hash".to_owned(),
+        }
+    }
+}
+
 impl fmt::Display for Fallback {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Unassembled(problem) => write!(f, "cannot assemble this program's Fift ({problem})")?,
-            Self::OtherCode => f.write_str("our assembler does not reproduce this program's official hash")?,
-        }
+        f.write_str(&self.cause())?;
         f.write_str("; using the compiler's own positions, so there are no variables and some lines may be missing")
     }
 }
@@ -67,16 +73,31 @@ impl Build {
     /// Maps what the compiler gave, with paths relative to the absolute folder `base`.
     pub fn from_compiled(compiled: Compiled, base: &Path) -> Result<Self, BuildError> {
         let code = read_boc(&compiled.boc)?;
-        let assembly =
-            assemble(&compiled.fift).map_err(|error| Fallback::Unassembled(error.kind)).and_then(|assembly| {
-                if assembly.root.repr_hash() == code.repr_hash() { Ok(assembly) } else { Err(Fallback::OtherCode) }
-            });
-        let map = match &assembly {
-            Ok(assembly) => lower::from_assembly(&compiled, assembly, base)?,
-            Err(_) => lower::from_official_table(&compiled, &CodeTree::new(&code).map_err(lower::Error::from)?, base)?,
+        let (map, fallback) = match compiled.marks() {
+            None => (lower::lines::map(&compiled, &code, base)?, None),
+            Some(marks) => match assemble_as(&compiled.fift, &code) {
+                Ok(assembly) => (lower::from_assembly(&compiled, marks, &assembly, base)?, None),
+                Err(why) => {
+                    let tree = CodeTree::new(&code).map_err(lower::Error::from)?;
+                    (lower::from_official_table(&compiled, marks, &tree, base)?, Some(why))
+                }
+            },
         };
-        Ok(Self { code, map, warnings: compiled.warnings, fallback: assembly.err() })
+        Ok(Self { code, map, warnings: compiled.warnings, fallback })
     }
+}
+
+/// Assembles `fift` by the rules of whichever version of Fift's assembler gives `code`.
+pub(crate) fn assemble_as(fift: &str, code: &Cell) -> Result<Assembly, Fallback> {
+    let mut failure = None;
+    for rules in Rules::ALL {
+        match assemble_by(fift, rules) {
+            Ok(assembly) if assembly.root.repr_hash() == code.repr_hash() => return Ok(assembly),
+            Ok(_) => failure.get_or_insert(Fallback::OtherCode),
+            Err(error) => failure.get_or_insert(Fallback::Unassembled(error.kind)),
+        };
+    }
+    Err(failure.unwrap_or(Fallback::OtherCode))
 }
 
 fn project_folder(entry: &Path) -> PathBuf {

@@ -96,8 +96,6 @@ impl Cache {
     }
 
     /// Keeps `blob` under a key and a plain file name. A reader sees the old blob or the new one, never a part.
-    ///
-    /// The key does not cover the code that made the blob: put that code's version in the name.
     pub fn put(&self, key: Key, name: &str, blob: &[u8]) -> io::Result<()> {
         replace_file(&self.build_folder(key), name, blob)
     }

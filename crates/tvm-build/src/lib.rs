@@ -1,4 +1,4 @@
-//! Drives the official Tolk compiler and turns its marks into a source map.
+//! Drives the official Tolk and FunC compilers, and turns what they tell into a source map.
 //!
 //! ```no_run
 //! let build = stackmark_tvm_build::build("wallet.tolk".as_ref(), &Default::default())?;
@@ -9,9 +9,12 @@
 mod build;
 pub mod cache;
 pub mod compiler;
+mod difference;
 pub mod export;
 mod lower;
 pub mod syntax;
 
 pub use build::{Build, BuildError, Fallback, build};
+pub use difference::{Difference, first_difference};
+pub use lower::foreign::{ImportError, read_map};
 pub use lower::{Error as MapError, Inconsistency};

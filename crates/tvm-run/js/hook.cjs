@@ -162,6 +162,7 @@ function watchTolk(exports, file) {
       compilation: {
         package: path.resolve(file, "../.."),
         entries: [path.posix.normalize(config.entrypointFileName)],
+        experimental_options: config.experimentalOptions,
         sources: [...sources.values()],
         optimization_level: config.optimizationLevel,
         path_mappings: config.pathMappings,
@@ -172,10 +173,39 @@ function watchTolk(exports, file) {
   });
 }
 
+/** @type {Watcher} */
+function watchFunc(exports, file) {
+  /** @param {Method} compile */
+  const noting = (compile) => /** @type {Method} */ async function (config) {
+    const read = new Map();
+    const sources = typeof config.sources === "function" ? notingSources(config.sources, read) : config.sources;
+    const result = await compile.call(this, { ...config, sources });
+    if (result.status !== "ok") return result;
+    /** @type {string[]} */
+    const targets = config.targets ?? config.sources.map((/** @type {any} */ source) => source.filename);
+    /** @param {{filename: string, content: string}} source */
+    const noted = ({ filename, content }) => read.get(filename) ?? { name: filename, text: content };
+    send({
+      compilation: {
+        package: path.resolve(file, "../.."),
+        entries: targets.map((target) => path.posix.normalize(target)),
+        sources: (result.snapshot ?? []).map(noted),
+        optimization_level: config.optLevel || undefined,
+        code: result.codeBoc,
+      },
+    });
+    return result;
+  };
+  for (const owner of [exports, exports.latestCompiler]) {
+    if (owner?.compileFunc) wrap(owner, "compileFunc", noting);
+  }
+}
+
 /** @type {[RegExp, Watcher][]} */
 const WATCHED = [
   [/[\\/]dist[\\/]executor[\\/]Executor\.js$/, watchSandbox],
   [/[\\/]tolk-js[\\/]dist[\\/]index\.js$/, watchTolk],
+  [/[\\/]func-js[\\/]dist[\\/]index\.js$/, watchFunc],
 ];
 
 /** @param {unknown} file */

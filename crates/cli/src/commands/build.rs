@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use anyhow::{Result, ensure};
 use serde_json::json;
-use tycho_types::boc::Boc;
+use stackmark_map::{SourceMap, Target};
 
 use crate::output::{Status, json_line, stdout, write_file};
 use crate::program::ProgramArgs;
@@ -14,27 +15,58 @@ pub struct Args {
     /// The folder for the artifact and its map
     #[arg(long, value_name = "DIR", default_value = "build")]
     out: PathBuf,
+    /// Fail unless the code is this: a hash in hex, or a BoC file, which also shows the first procedure that differs
+    #[cfg(feature = "ton")]
+    #[arg(long, value_name = "HASH|FILE")]
+    expect: Option<String>,
     #[command(flatten)]
     program: ProgramArgs,
 }
 
-pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    let program = args.program.ton()?;
-    let named = args.out.join(args.program.program.file_name().unwrap_or_default());
-    let (artifact, map) = (named.with_extension("boc"), named.with_extension("map.json"));
-    write_file(&artifact, &Boc::encode(&program.code))?;
-    write_file(&map, program.map.to_json().as_bytes())?;
-
-    let (artifact, map, hash) = (artifact.to_string_lossy(), map.to_string_lossy(), &program.map.code_hash);
-    let mut out = stdout();
-    if json {
-        json_line(
-            &mut out,
-            &json!({ "artifact": artifact, "map": map, "hash": hash, "precision": program.map.precision }),
-        )?;
-    } else {
-        writeln!(out, "code  {artifact}\nmap   {map}\nhash  {hash}")?;
+pub fn run(args: Args, json: bool) -> Result<Status> {
+    ensure!(!args.program.is_module(), "{} is built already", args.program.program.display());
+    #[cfg(feature = "dotnet")]
+    if args.program.is_csharp() {
+        #[cfg(feature = "ton")]
+        ensure!(args.expect.is_none(), "--expect compares TON contracts only");
+        let program = args.program.csharp()?;
+        return args.write("wasm", &program.wasm, &program.map, json);
     }
-    out.flush()?;
-    Ok(Status::Success)
+    #[cfg(feature = "ton")]
+    {
+        let expected = args.expect.as_deref().map(crate::expected::Expected::read).transpose()?;
+        let program = args.program.ton()?;
+        if let Some(expected) = expected
+            && !expected.confirm(&program.code, &program.map, json)?
+        {
+            return Ok(Status::Failure);
+        }
+        args.write("boc", &tycho_types::boc::Boc::encode(&program.code), &program.map, json)
+    }
+    #[cfg(not(feature = "ton"))]
+    args.program.unknown_kind()
+}
+
+impl Args {
+    fn write(&self, extension: &str, code: &[u8], map: &SourceMap, json: bool) -> Result<Status> {
+        // `Wallet.compile.ts` gives `Wallet.boc`.
+        let name = self.program.program.file_name().unwrap_or_default();
+        let named = self.out.join(name.to_str().and_then(|name| name.strip_suffix(".ts")).map_or(name, std::ffi::OsStr::new));
+        let (artifact, map_file) = (named.with_extension(extension), named.with_extension("map.json"));
+        write_file(&artifact, code)?;
+        write_file(&map_file, map.to_json().as_bytes())?;
+
+        let (artifact, map_file, hash) = (artifact.to_string_lossy(), map_file.to_string_lossy(), &map.code_hash);
+        let mut out = stdout();
+        if json {
+            let built = json!({ "artifact": artifact, "map": map_file, "hash": hash, "precision": map.precision });
+            json_line(&mut out, &built)?;
+        } else {
+            writeln!(out, "code  {artifact}\nmap   {map_file}\nhash  {hash}")?;
+            let caveats = stackmark_report::precision_lines(Some(map).filter(|map| map.target == Target::Tvm));
+            caveats.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+        }
+        out.flush()?;
+        Ok(Status::Success)
+    }
 }

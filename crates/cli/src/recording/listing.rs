@@ -17,7 +17,8 @@ use stackmark_tvm_run::replay::ActionFailure;
 use super::assembly::{Executed, Instructions};
 use super::{count, trust};
 use crate::commands::run::report_json;
-use crate::output::{Status, json_line, stdout};
+use crate::output::{Status, stdout};
+use crate::precision::Basis;
 use crate::program::empty_map;
 
 const BOLD: Style = Style::new().bold();
@@ -63,7 +64,8 @@ pub fn run(session: &ReplaySession, json: bool) -> Result<Status> {
         let (fidelity, replayed) = replayed.unzip();
         let replayed = replayed.flatten();
         if json {
-            json_line(&mut out, &listing.json(recorded, fidelity.as_ref(), replayed.as_ref()))?;
+            Basis::of(&recorded.id.and_then(|id| session.map(id)))
+                .json_line(&mut out, &listing.json(recorded, fidelity.as_ref(), replayed.as_ref()))?;
             continue;
         }
         let test = session.test(recorded);
@@ -78,6 +80,7 @@ pub fn run(session: &ReplaySession, json: bool) -> Result<Status> {
     }
     if !json {
         listing.write_totals(&mut out)?;
+        Basis::of(&session.maps()).write(&mut out)?;
     }
     out.flush()?;
     // Tests provoke failures on purpose, so in a list they are no news.

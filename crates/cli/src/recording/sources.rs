@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use stackmark_map::SourceMap;
 use stackmark_tvm_asm::read_boc;
 use stackmark_tvm_build::Build;
-use stackmark_tvm_build::compiler::{self, Choice, Options, PathMapping};
+use stackmark_tvm_build::compiler::{self, Choice, Language, Options, PathMapping, Wrapper};
 use stackmark_tvm_run::recording::{Compilation, CompiledSource};
 
 /// The hash of what a compilation gave.
@@ -18,13 +18,17 @@ pub fn hash_of(compilation: &Compilation) -> Option<[u8; 32]> {
 
 /// Compiles again with marks, and accepts the result only if it is the same code.
 pub fn map_of(compilation: &Compilation, project: &Path) -> Result<Build> {
-    let entry = compilation.sources.iter().find(|source| compilation.entries.contains(&source.name));
+    let (last, preceding) = compilation.entries.split_last().context("the compiler was given no file")?;
+    let entry = compilation.sources.iter().find(|source| source.name == *last);
     let entry = entry.context("the compiler did not read its entry file")?;
     let options = |locate: &dyn Fn(&str) -> PathBuf| Options {
         compiler: Choice::Folder(compilation.package.clone()),
         path_mappings: (compilation.path_mappings.iter().flatten())
             .map(|(alias, folder)| PathMapping { alias: alias.clone(), folder: locate(folder) })
             .collect(),
+        language: Some(if compilation.package.ends_with("func-js") { Language::Func } else { Language::Tolk }),
+        preceding: preceding.iter().map(|target| locate(target)).collect(),
+        experimental_options: compilation.experimental_options.clone().unwrap_or_default(),
         optimization_level: compilation.optimization_level.unwrap_or(Options::default().optimization_level),
         ..Options::default()
     };
@@ -90,7 +94,7 @@ fn is_unchanged(source: &CompiledSource) -> bool {
 pub struct Candidates {
     /// Maps that `stackmark build` wrote.
     maps: Vec<PathBuf>,
-    /// Sources that handle messages.
+    /// Blueprint's wrappers, and sources that handle messages.
     contracts: Vec<PathBuf>,
     /// The hashes of what Blueprint has built.
     built: BTreeSet<[u8; 32]>,
@@ -110,7 +114,10 @@ impl Candidates {
                 found.maps.push(path);
             } else if name.ends_with(".compiled.json") {
                 found.built.extend(read_boc(&contents()).map(|code| code.repr_hash().0));
-            } else if name.ends_with(".tolk") && has_entry_point(&String::from_utf8_lossy(&contents())) {
+            } else if Wrapper::contract_name(&path).is_some() {
+                // It knows a contract's options and targets, so it goes before the bare sources.
+                found.contracts.insert(0, path);
+            } else if Language::of(&path).is_some_and(|it| has_entry_point(it, &String::from_utf8_lossy(&contents()))) {
                 found.contracts.push(path);
             }
         }
@@ -142,7 +149,11 @@ impl Candidates {
     }
 }
 
-fn has_entry_point(source: &str) -> bool {
+fn has_entry_point(language: Language, source: &str) -> bool {
+    if language == Language::Func {
+        let mut names = source.split('(').filter_map(|before| before.split_whitespace().next_back());
+        return names.any(|name| ["recv_internal", "recv_external", "run_ticktock", "main"].contains(&name));
+    }
     let mut functions = source.split("fun ").skip(1).map(|rest| rest.split('(').next().unwrap_or_default().trim());
     functions.any(|name| ["onInternalMessage", "onExternalMessage", "onRunTickTock", "main"].contains(&name))
 }

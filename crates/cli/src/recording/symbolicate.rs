@@ -15,7 +15,8 @@ use stackmark_report::{printable, write_excerpt, write_place};
 use stackmark_tools::SourcePlace;
 use stackmark_tvm_run::replay::parse_log;
 
-use crate::output::{Status, json_line, stdout, warn};
+use crate::output::{Status, stdout, warn};
+use crate::precision::Basis;
 use crate::program::{CompilerArgs, Mapped};
 
 /// A position in one of the programs.
@@ -82,8 +83,12 @@ pub fn run(programs: &[PathBuf], compiler: &CompilerArgs, log: &str, json: bool)
     if steps.iter().find_map(|step| step.address).is_some_and(|(_, offset)| offset > 0) {
         warn("the log is cut at its start; the emulator keeps only the end of a long log");
     }
-    let programs = programs.iter().map(|path| compiler.program(path).open()).collect::<Result<_>>()?;
+    let programs = programs
+        .iter()
+        .map(|path| compiler.program(path).open(crate::program::Focus::Everything))
+        .collect::<Result<_>>()?;
     let mut locator = Locator::new(programs);
+    let basis = Basis::of(locator.programs.iter().map(|program| &program.map));
 
     let mut out = stdout();
     let (mut echoed, mut shown, mut resolved_any) = (0, Vec::new(), false);
@@ -112,7 +117,7 @@ pub fn run(programs: &[PathBuf], compiler: &CompilerArgs, log: &str, json: bool)
                 "instruction": step.instruction,
                 "exit_code": step.exit_code,
             });
-            json_line(&mut out, &line)?;
+            basis.json_line(&mut out, &line)?;
             continue;
         }
         let lines = readings.iter().flat_map(|(_, frames)| frames).map(|place| (place.file.clone(), place.line));
@@ -144,6 +149,7 @@ pub fn run(programs: &[PathBuf], compiler: &CompilerArgs, log: &str, json: bool)
     }
     if !json {
         echo(&mut out, &log[echoed..])?;
+        basis.write(&mut out)?;
     }
     out.flush()?;
     if !resolved_any {

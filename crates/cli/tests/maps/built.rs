@@ -1,4 +1,4 @@
-//! A Tolk program built by the official compiler, ready to call.
+//! A program built by the official compiler, ready to call.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -22,6 +22,11 @@ pub fn options() -> Options {
     Options { compiler: Choice::Folder(node_packages()), cache_folder, ..Options::default() }
 }
 
+/// Options for one of the pinned compilers, by the name of its folder in `node_modules`.
+pub fn options_for(package: &str) -> Options {
+    Options { compiler: Choice::Folder(node_packages().join(package)), ..options() }
+}
+
 impl Built {
     pub fn new(code: Cell, map: SourceMap) -> Self {
         let map = Arc::new(map);
@@ -30,7 +35,11 @@ impl Built {
 
     /// Fails if the build has to fall back on the official positions.
     pub fn file(path: &Path) -> Self {
-        let build = stackmark_tvm_build::build(path, &options());
+        Self::with(path, &options())
+    }
+
+    pub fn with(path: &Path, options: &Options) -> Self {
+        let build = stackmark_tvm_build::build(path, options);
         let Build { code, map, fallback, .. } = build.unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         assert!(fallback.is_none(), "{}: {fallback:?}", path.display());
         Self::new(code, map)

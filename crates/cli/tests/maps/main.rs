@@ -1,14 +1,16 @@
-//! Whether the maps of Tolk programs tell the truth, with the official compiler and real runs.
+//! Whether the maps of Tolk and FunC programs tell the truth, with the official compilers and real runs.
 
 mod built;
 mod corpus;
 mod generator;
+mod older;
 mod places;
 mod probes;
 mod sabotage;
 mod stated;
 
 fn main() -> std::process::ExitCode {
-    let trials = [corpus::trials(), places::trials(), probes::trials(), sabotage::trials(), stated::trials()];
+    let trials =
+        [corpus::trials(), older::trials(), places::trials(), probes::trials(), sabotage::trials(), stated::trials()];
     stackmark_testbed::run_trials(trials.into_iter().flatten().collect())
 }

@@ -2,7 +2,8 @@
 //!
 //! `// run: FUNCTION ARG...` starts a run. A line that ends in `//= a = 1; b = 2` states the variables before its
 //! statement runs, with `|` between one pass and the next, over all of the file's runs. A value is what is shown, or
-//! a state in angle brackets. A line with an empty `//=` must never be reached.
+//! a state in angle brackets. A line with an empty `//=` must never be reached. In FunC, `;; ` goes
+//! before each `//`.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -18,13 +19,13 @@ use crate::built::Built;
 pub fn trials() -> Vec<Trial> {
     let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/maps/cases")).unwrap();
     let case = |path: std::path::PathBuf| {
-        trial(format!("stated::{}", path.file_stem().unwrap().display()), move || check(&path))
+        trial(format!("stated::{}", path.file_stem().unwrap().display()), move || check(&Built::file(&path), &path))
     };
     files.map(|file| case(file.unwrap().path())).collect()
 }
 
-fn check(path: &Path) {
-    let (built, source) = (Built::file(path), fs::read_to_string(path).unwrap());
+pub fn check(built: &Built, path: &Path) {
+    let source = fs::read_to_string(path).unwrap().replace(";; //", "//");
     let mut passes: BTreeMap<u32, Vec<Vec<ShownValue>>> = BTreeMap::new();
     let mut verdict = built.static_verdict();
     for run in source.lines().filter_map(|line| line.strip_prefix("// run: ")) {

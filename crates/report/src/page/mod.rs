@@ -17,6 +17,8 @@ use stackmark_tools::{Counts, SourceId};
 use crate::coverage::{arm_name, construct_name};
 use instructions::Listing;
 
+use crate::precision_lines;
+
 const HEAD: &str = concat!(include_str!("head.html"), "<style>\n", include_str!("page.css"), "</style>\n");
 const SCRIPT: &str = include_str!("page.js");
 
@@ -37,6 +39,8 @@ pub struct RunPage<'r> {
 #[derive(Serialize)]
 struct Data<'r> {
     language: &'r str,
+    /// What must be said of the maps' precision.
+    caveats: Vec<String>,
     files: Vec<File<'r>>,
     programs: Vec<Listing<'r>>,
     run: Option<Run<'r>>,
@@ -98,6 +102,7 @@ pub fn write_run_page(out: &mut impl Write, page: RunPage) -> io::Result<()> {
     let programs = counts.programs.iter().zip(instructions);
     let data = Data {
         language: counts.programs.first().map_or("", |program| &program.map.producer.language),
+        caveats: precision_lines(counts.programs.iter().map(|program| &*program.map)),
         files: files.collect(),
         programs: programs.map(|(program, instructions)| Listing::of_run(program, instructions)).collect(),
         run: Some(Run {
@@ -131,7 +136,7 @@ pub fn write_program_page(out: &mut impl Write, map: &SourceMap, instructions: &
         costs: Vec::new(),
     });
     let programs = vec![Listing::at_rest(map, instructions)];
-    write_page(out, &Data { language: &map.producer.language, files: files.collect(), programs, run: None })
+    write_page(out, &Data { language: &map.producer.language, caveats: precision_lines([map]), files: files.collect(), programs, run: None })
 }
 
 fn decisions(file: &FileCoverage) -> Vec<Decision> {

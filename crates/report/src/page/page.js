@@ -24,8 +24,8 @@
  * @typedef {Node | string | null | false} Child
  */
 
-/** @type {{language: string, files: SourceFile[], programs: Program[], run: Run | null}} */
-const { language, files, programs, run } = JSON.parse(document.getElementById("data")?.textContent ?? "");
+/** @type {{language: string, caveats: string[], files: SourceFile[], programs: Program[], run: Run | null}} */
+const { language, caveats, files, programs, run } = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
 /** @type {(tag: string, classes: string, ...children: Child[]) => HTMLElement} */
 function element(tag, classes, ...children) {
@@ -464,6 +464,8 @@ const title = programs.length <= 2 ? programs.map((it) => it.name).join(", ") : 
 document.title = `${title} · Stackmark`;
 const identity = element("div", "identity", element("small", "", "Stackmark"), element("h1", "", title));
 if (programs.some((it) => it.approximate)) identity.append(element("span", "fair", "Lines are approximate"));
+const [precision] = caveats.map((it) => /^precision: \w+/.exec(it)?.[0]);
+if (precision) identity.append(Object.assign(element("div", "fair", precision), { title: caveats.join("\n") }));
 const hash = element("div", "totals", element("code", "faint", programs[0]?.hash));
 document.body.append(
   element("header", "", identity, run && element("nav", "tabs", ...tabs), run ? totals(run) : hash, theme),

@@ -10,6 +10,7 @@ use crate::assembly::Construct;
 use crate::code::{Reference, Routine};
 use crate::encode::{self, Head};
 use crate::error::ErrorKind;
+use crate::layout::Rules;
 use crate::table::{Entry, Kind, Number, Payload, Role, forms};
 use crate::writer::Writer;
 
@@ -30,7 +31,14 @@ impl Emit {
         }
     }
 
-    pub fn run(self, stack: &mut Stack, writer: &mut Writer, program: Option<&mut Program<'_>>, line: u32) -> Result {
+    pub fn run(
+        self,
+        stack: &mut Stack,
+        writer: &mut Writer,
+        program: Option<&mut Program<'_>>,
+        line: u32,
+        rules: Rules,
+    ) -> Result {
         stack.exactly(self.operand_count())?;
         let construct = match self {
             Self::PushContinuation => Construct::Cont,
@@ -55,8 +63,8 @@ impl Emit {
                 stack.push(operand);
                 writer.with_integer(fused, &stack.integer()?)
             }
-            Self::PushSlice => writer.push_slice(&stack.data(Shape::Slice)?.as_full_slice()),
-            Self::WithSlice(fused) => writer.with_slice(fused, &stack.data(Shape::Slice)?.as_full_slice()),
+            Self::PushSlice => writer.push_slice(rules, &stack.data(Shape::Slice)?.as_full_slice()),
+            Self::WithSlice(fused) => writer.with_slice(rules, fused, &stack.data(Shape::Slice)?.as_full_slice()),
             Self::PushContinuation => writer.push_continuation(stack.code(Shape::Builder)?),
             Self::Call { mnemonic, ending } => call(mnemonic, ending, stack, writer, program),
             Self::CallVariable(ending) => writer.call_variable(Some(ending)),

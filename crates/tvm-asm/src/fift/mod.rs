@@ -24,6 +24,7 @@ use self::words::{Declaration, WORDS, Word};
 use crate::assembly::{Assembly, Construct};
 use crate::code::Reference;
 use crate::error::{Error, ErrorKind};
+use crate::layout::Rules;
 use crate::literal::{read_bits, split_integer};
 use crate::place::MarkId;
 use crate::placement::{place, place_cell};
@@ -37,6 +38,11 @@ type Result<T = (), E = ErrorKind> = std::result::Result<T, E>;
 /// The text is a `PROGRAM{ ... }END>c`, a `<{ ... }>c`, any other cell, or bare instructions.
 pub fn assemble(text: &str) -> Result<Assembly, Error> {
     Interpreter::new(text, false).run()
+}
+
+/// Like [`assemble`], but as some version of the official assembler does it.
+pub fn assemble_by(text: &str, rules: Rules) -> Result<Assembly, Error> {
+    Interpreter { rules, ..Interpreter::new(text, false) }.run()
 }
 
 /// Like [`assemble`], but every mark becomes a real `DEBUGMARK` instruction, which no network runs.
@@ -53,6 +59,7 @@ struct Interpreter<'a> {
     programs: Vec<Program<'a>>,
     remove_unused: bool,
     real_marks: bool,
+    rules: Rules,
 }
 
 impl<'a> Interpreter<'a> {
@@ -65,6 +72,7 @@ impl<'a> Interpreter<'a> {
             programs: Vec::new(),
             remove_unused: true,
             real_marks,
+            rules: Rules::default(),
         }
     }
 
@@ -145,7 +153,13 @@ impl<'a> Interpreter<'a> {
             Word::Append(appendix) => self.append(appendix)?,
             Word::Emit(emit) => {
                 self.in_code()?;
-                emit.run(&mut self.stack, &mut self.writer, self.programs.last_mut(), self.lexer.position.line)?;
+                emit.run(
+                    &mut self.stack,
+                    &mut self.writer,
+                    self.programs.last_mut(),
+                    self.lexer.position.line,
+                    self.rules,
+                )?;
             }
             Word::Mark => self.mark()?,
             Word::Open(opener) => self.open(Some(opener))?,

@@ -12,7 +12,7 @@ use super::source::{Body, Choice, Procedure, Step};
 use crate::decode::{Instruction, take};
 use crate::dictionary::Dictionary;
 use crate::encode::Head;
-use crate::layout::{Conditional, Definition, Fused, LABEL_ROOM, Room};
+use crate::layout::{Conditional, Definition, Fused, LABEL_ROOM, Room, Rules};
 use crate::limits::{LimitError, deeper, descend};
 use crate::place::{MarkId, NodeId};
 use crate::table::{Payload, Role};
@@ -264,7 +264,9 @@ impl<'a> Lifter<'a> {
         }
         let data = match next.instruction.mnemonic() {
             "PUSHSLICE" => next.instruction.data(),
-            "PUSHREFSLICE" => self.cells(next)?.pop().filter(|(_, data)| !next.room.embeds_slice(data.size()))?.1,
+            "PUSHREFSLICE" => {
+                self.cells(next)?.pop().filter(|(_, data)| !next.room.embeds_slice(Rules::Current, data.size()))?.1
+            }
             _ => return None,
         };
         let mut push = Step::Slice(None, data);
@@ -272,8 +274,10 @@ impl<'a> Lifter<'a> {
             push = Step::Either(self.choice(), [push].into(), apart(&found[..1]));
         }
         let follows = |fused: &Fused| found.get(1).is_some_and(|second| second.is(fused.plain));
-        let Some(fused) =
-            Fused::SLICES.into_iter().find(follows).filter(|&it| !next.room.embeds_operand(it, data.size()))
+        let Some(fused) = Fused::SLICES
+            .into_iter()
+            .find(follows)
+            .filter(|&it| !next.room.embeds_operand(Rules::Current, it, data.size()))
         else {
             return Some((push, 1));
         };

@@ -9,7 +9,7 @@ use crate::code::{Code, Method, Methods, Reference, Routine};
 use crate::dictionary::Keys;
 use crate::encode::Head;
 use crate::error::ErrorKind;
-use crate::layout::{Conditional, Definition, Fused, LABEL_ROOM};
+use crate::layout::{Conditional, Definition, Fused, LABEL_ROOM, Rules};
 use crate::limits::descend;
 use crate::place::MarkId;
 use crate::writer::Writer;
@@ -114,8 +114,10 @@ impl Reading {
                 writer.begin(word, other, 0).together(&instructions.iter().map(builder).collect::<Result<Vec<_>>>()?)
             }
             Step::Tail(rest) => writer.begin("s,", other, 0).append_block(Code::verbatim(builder(rest)?)),
-            Step::Slice(None, data) => writer.begin("PUSHSLICE", other, 0).push_slice(data),
-            Step::Slice(Some(fused), data) => writer.begin(fused.mnemonic, other, 0).with_slice(*fused, data),
+            Step::Slice(None, data) => writer.begin("PUSHSLICE", other, 0).push_slice(Rules::Current, data),
+            Step::Slice(Some(fused), data) => {
+                writer.begin(fused.mnemonic, other, 0).with_slice(Rules::Current, *fused, data)
+            }
             Step::Push(body) => writer.begin("CONT:<{", Construct::Cont, 0).push_continuation(self.lay_out(body)?),
             Step::Conditional(conditional, body) => writer
                 .begin(conditional.with_pushed, conditional.construct(), 0)

@@ -7,7 +7,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
-use super::Source;
+use super::{Language, Source};
 use crate::syntax::{self, Kind};
 
 /// Whether a diagnostic stops the build.
@@ -132,27 +132,37 @@ impl Reported {
     }
 }
 
-/// The warnings in what the compiler printed during a good build, the only form in which it gives them.
+/// The warnings and errors in what a compiler printed. Only Tolk 1.4's errors come in another form.
 ///
 /// Each is `file:line[:column]: warning: message`, indented hints, then the source line above a row of carets.
-pub(super) fn printed_warnings(printed: &str, sources: &[Source]) -> Vec<Diagnostic> {
+pub(super) fn printed_diagnostics(printed: &str, sources: &[Source]) -> Vec<Diagnostic> {
     let lines: Vec<&str> = printed.split('\n').collect();
-    let warning_at = |at: usize| {
-        let (source, start, title) = sources.iter().find_map(|source| warning_header(lines[at], source))?;
+    let diagnostic_at = |at: usize| {
+        let (source, (severity, start, title)) = sources.iter().find_map(|it| Some((it, header(lines[at], it)?)))?;
         let after = &lines[at + 1..];
-        let hints = after.iter().take_while(|line| line.starts_with(' ') && !is_source_row(line));
-        let message = hints.fold(title.to_owned(), |message, hint| format!("{message}\n{}", hint.trim()));
-        let carets = after.iter().find_map(|line| line.strip_prefix("     | ")).unwrap_or_default();
+        let is_hint = |line: &&&str| {
+            line.starts_with(' ') && !is_source_row(line) && Language::of(source.name.as_ref()) != Some(Language::Func)
+        };
+        let message = after
+            .iter()
+            .take_while(is_hint)
+            .fold(title.to_owned(), |message, hint| format!("{message}\n{}", hint.trim()));
+        let carets = after.iter().find_map(|line| line.strip_prefix("     | ")).unwrap_or("^");
         let excerpt = Excerpt::new(source, start..start + carets.matches('^').count());
-        Some(Diagnostic { severity: Severity::Warning, message, excerpt: Some(excerpt) })
+        Some(Diagnostic { severity, message, excerpt: Some(excerpt) })
     };
-    (0..lines.len()).filter_map(warning_at).collect()
+    (0..lines.len()).filter_map(diagnostic_at).collect()
 }
 
-fn warning_header<'a, 'b>(line: &'a str, source: &'b Source) -> Option<(&'b Source, usize, &'a str)> {
-    let (place, title) = line.strip_prefix(&source.name)?.strip_prefix(':')?.split_once(": warning: ")?;
+fn header<'a>(line: &'a str, source: &Source) -> Option<(Severity, usize, &'a str)> {
+    let (place, rest) = line.strip_prefix(&source.name)?.strip_prefix(':')?.split_once(": ")?;
+    let (severity, title) = match rest.split_once(": ")? {
+        ("warning", title) => (Severity::Warning, title),
+        ("error", title) => (Severity::Error, title),
+        _ => return None,
+    };
     let (line, column) = place.split_once(':').unwrap_or((place, "1"));
-    Some((source, source.offset(line.parse().ok()?, column.parse().ok()?)?, title))
+    Some((severity, source.offset(line.parse().ok()?, column.parse().ok()?)?, title))
 }
 
 fn is_source_row(line: &str) -> bool {

@@ -1,4 +1,4 @@
-//! One run of `js/compile-tolk.cjs`.
+//! One run of `js/compile.cjs`.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -7,17 +7,17 @@ use std::process::{Command, Stdio};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use hex::FromHex;
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
+use stackmark_tvm_asm::read_boc;
 
-use super::diagnostic::{Reported, fift_error, printed_warnings};
+use super::diagnostic::{Reported, fift_error, printed_diagnostics};
 use super::package::Package;
-use super::{Compiled, Diagnostic, Error, Excerpt, Options, Severity, Source};
+use super::{Compiled, DebugInfo, Diagnostic, Error, Excerpt, Language, Options, Severity, Source};
 use crate::cache::{Digest, Input, Key, Recipe};
 
-pub(super) const SCRIPT: &str = include_str!("../../js/compile-tolk.cjs");
+pub(super) const SCRIPT: &str = include_str!("../../js/compile.cjs");
 
 /// A compilation that is ready to run.
 pub(super) struct Request<'a> {
@@ -29,7 +29,16 @@ pub(super) struct Request<'a> {
 #[derive(Deserialize)]
 struct Reply {
     result: Box<RawValue>,
+    debug: Option<DebugBuild>,
     sources: Vec<ReadSource>,
+}
+
+/// FunC's second build, if the package has a debug compiler.
+#[derive(Deserialize)]
+struct DebugBuild {
+    fift: Option<String>,
+    locations: Option<Box<RawValue>>,
+    failure: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -55,14 +64,10 @@ struct Status {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Success {
-    tolk_version: String,
     fift_code: String,
+    #[serde(alias = "codeBoc")]
     code_boc64: String,
-    code_hash_hex: String,
-    debug_marks_json: Box<RawValue>,
-    debug_marks_base64: String,
-    symbol_types_json: Box<RawValue>,
-    abi_json: Box<RawValue>,
+    #[serde(default, alias = "warnings")]
     stderr: String,
 }
 
@@ -70,6 +75,10 @@ impl<'a> Request<'a> {
     pub fn new(package: &'a Package, entry: &Path, options: &Options) -> Result<Self, Error> {
         let mappings = options.path_mappings.iter().map(|mapping| Ok((&mapping.alias, spell(&mapping.folder)?)));
         let request = json!({
+            "language": package.language,
+            "version": package.version,
+            "preceding": options.preceding.iter().map(|target| spell(target)).collect::<Result<Vec<_>, _>>()?,
+            "experimentalOptions": options.experimental_options,
             "package": spell(&package.folder)?,
             "entry": spell(entry)?,
             "pathMappings": mappings.collect::<Result<BTreeMap<_, _>, Error>>()?,
@@ -94,16 +103,29 @@ impl<'a> Request<'a> {
             return Err(self.failure(status, &sources));
         }
         let success: Success = serde_json::from_str(reply.result.get()).map_err(|error| self.crashed(error))?;
-        warnings.extend(printed_warnings(&success.stderr, &sources));
+        warnings.extend(printed_diagnostics(&success.stderr, &sources));
+        let boc = BASE64_STANDARD.decode(success.code_boc64).map_err(|error| self.crashed(error))?;
+        let Package { language, version, .. } = self.package;
+        let debug = match reply.debug {
+            Some(DebugBuild { fift: Some(fift), locations: Some(locations), .. }) => {
+                DebugInfo::Twin { fift, locations }
+            }
+            Some(DebugBuild { failure: Some(failure), .. }) => {
+                DebugInfo::Missing(format!("FunC's debug compiler fails on this program ({failure})"))
+            }
+            _ if *language == Language::Func => {
+                DebugInfo::Missing(format!("this func-js (FunC {version}) has no debug compiler; 0.10 and later do"))
+            }
+            _ if !version.starts_with("1.4.") => DebugInfo::Comments,
+            _ => DebugInfo::Marks(serde_json::from_str(reply.result.get()).map_err(|error| self.crashed(error))?),
+        };
         let compiled = Compiled {
-            version: success.tolk_version,
+            language: *language,
+            version: version.clone(),
             fift: success.fift_code,
-            boc: BASE64_STANDARD.decode(success.code_boc64).map_err(|error| self.crashed(error))?,
-            hash: FromHex::from_hex(success.code_hash_hex).map_err(|error| self.crashed(error))?,
-            marks: success.debug_marks_json,
-            symbol_types: success.symbol_types_json,
-            abi: success.abi_json,
-            mark_table: success.debug_marks_base64,
+            hash: read_boc(&boc).map_err(|error| self.crashed(error))?.repr_hash().0,
+            boc,
+            debug,
             warnings,
             sources,
             key: Key::new(recipe, &inputs),
@@ -112,7 +134,7 @@ impl<'a> Request<'a> {
     }
 
     fn ask_node(&self) -> Result<Vec<u8>, Error> {
-        let cannot_run = |error| Error::spawning("node", "the Tolk compiler", error);
+        let cannot_run = |error| Error::spawning("node", "the compiler", error);
         let mut node = Command::new("node")
             .args(["--input-type=commonjs", "--eval", SCRIPT])
             .stdin(Stdio::piped())
@@ -133,12 +155,17 @@ impl<'a> Request<'a> {
 
     fn failure(&self, status: Status, sources: &[Source]) -> Error {
         let message = status.message.trim();
+        // Older compilers put words such as these before the place.
+        let printed = message.split_once(" compilation error: ").map_or(message, |(_, placed)| placed);
+        let printed = printed_diagnostics(printed, sources);
         if !status.errors.is_empty() {
             let mut diagnostics: Vec<_> = status.errors.into_iter().map(|error| error.place(sources)).collect();
             diagnostics.sort_by_key(|diagnostic| diagnostic.severity == Severity::Warning);
             Error::Compile(diagnostics)
         } else if let Some(fift) = &status.fift_code {
             Error::Compile(vec![fift_error(message, fift, sources)])
+        } else if printed.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+            Error::Compile(printed)
         } else if message.starts_with("Assertion failed") {
             self.crashed(message)
         } else {
@@ -149,7 +176,11 @@ impl<'a> Request<'a> {
     }
 
     fn crashed(&self, reason: impl ToString) -> Error {
-        Error::Crashed { package: self.package.folder.clone(), reason: reason.to_string() }
+        Error::Crashed {
+            language: self.package.language,
+            package: self.package.folder.clone(),
+            reason: reason.to_string(),
+        }
     }
 }
 

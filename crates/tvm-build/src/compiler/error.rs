@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::{Diagnostic, PINNED_VERSION, SUPPORTED_VERSIONS};
+use super::{Diagnostic, Language};
 
 /// Why there is no compiled program. Each displays as one message that a user can act on.
 #[derive(Debug, thiserror::Error)]
@@ -17,7 +17,7 @@ pub enum Error {
         source: io::Error,
     },
     /// The compiler's interface takes paths as text.
-    #[error("the Tolk compiler cannot open {}: the path is not valid Unicode", .0.display())]
+    #[error("the compiler cannot open {}: the path is not valid Unicode", .0.display())]
     PathNotUnicode(PathBuf),
     /// The program is wrong. Displays each diagnostic with its source line, the first without a leading `error: `.
     #[error("{}", list(.0))]
@@ -26,8 +26,10 @@ pub enum Error {
     #[error("{0}")]
     Refused(String),
     /// The compiler died, or its reply made no sense.
-    #[error("the Tolk compiler in {} crashed: {reason}", package.display())]
+    #[error("the {language} compiler in {} crashed: {reason}", package.display())]
     Crashed {
+        /// Whose compiler.
+        language: Language,
         /// The compiler's folder.
         package: PathBuf,
         /// Its last words.
@@ -50,38 +52,63 @@ pub enum Error {
         source: io::Error,
     },
     /// The text names neither a version nor a folder.
-    #[error("`{0}` is neither a Tolk version, such as tolk@{PINNED_VERSION}, nor a folder")]
+    #[error("`{0}` is neither a version, such as tolk@1.4.2 or func@0.4.6, nor a folder")]
     UnknownCompiler(String),
+    /// The chosen compiler is for the other language.
+    #[error("{} is {language}, but --compiler names a version of {chosen}", entry.display())]
+    OtherLanguage {
+        /// The source.
+        entry: PathBuf,
+        /// Its language.
+        language: Language,
+        /// The compiler's.
+        chosen: Language,
+    },
+    /// A Blueprint wrapper does not say plainly what to compile.
+    #[error("cannot build from {}: {reason}", path.display())]
+    Wrapper {
+        /// The wrapper.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// The text is not a path mapping.
     #[error("`{0}` is not a path mapping: write @alias=folder, with an alias other than @stdlib and @fiftlib")]
     BadPathMapping(String),
     /// The chosen folder holds no compiler.
-    #[error("there is no @ton/tolk-js package in {}", .0.display())]
-    NoPackage(PathBuf),
+    #[error("there is no {} package in {}", .0.package(), .1.display())]
+    NoPackage(Language, PathBuf),
     /// A file of the compiler's package is missing or unreadable.
-    #[error("the Tolk compiler is damaged, so delete and reinstall its package: cannot read {}", file.display())]
+    #[error("the {language} compiler is damaged, so delete and reinstall its package: cannot read {}", file.display())]
     DamagedPackage {
+        /// Whose compiler.
+        language: Language,
         /// The file.
         file: PathBuf,
         /// The system's reason.
         source: io::Error,
     },
-    /// The version that was asked for, or found, has no marks that we understand.
+    /// The version that was asked for, or found, is not one that we can map.
     #[error(
-        "Tolk {version}{} is not supported; the supported versions are {SUPPORTED_VERSIONS} (try --compiler tolk@{PINNED_VERSION})",
-        package.as_ref().map(|folder| format!(" in {}", folder.display())).unwrap_or_default()
+        "{language} {version}{} is not supported; the supported versions are {} (try --compiler {}@{})",
+        package.as_ref().map(|folder| format!(" in {}", folder.display())).unwrap_or_default(),
+        language.supported_versions(),
+        language.id(),
+        language.pinned_version()
     )]
     UnsupportedVersion {
+        /// Whose compiler.
+        language: Language,
         /// The version.
         version: String,
         /// Where it is installed, if it is.
         package: Option<PathBuf>,
     },
     /// There is nowhere to install a compiler.
-    #[error("there is no home folder to install the Tolk compiler in; set STACKMARK_CACHE_DIR")]
+    #[error("there is no home folder to install the compiler in; set STACKMARK_CACHE_DIR")]
     NoCacheFolder,
     /// The cache folder does not take a compiler.
-    #[error("cannot install the Tolk compiler in {} (STACKMARK_CACHE_DIR chooses another folder)", folder.display())]
+    #[error("cannot install the compiler in {} (STACKMARK_CACHE_DIR chooses another folder)", folder.display())]
     CacheFolder {
         /// The folder.
         folder: PathBuf,
@@ -89,10 +116,10 @@ pub enum Error {
         source: io::Error,
     },
     /// npm failed.
-    #[error("npm could not install @ton/tolk-js@{version}:\n{output}")]
+    #[error("npm could not install {package}:\n{output}")]
     Install {
-        /// The version.
-        version: String,
+        /// The package and its version.
+        package: String,
         /// What npm printed.
         output: String,
     },

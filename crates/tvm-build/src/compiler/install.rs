@@ -8,34 +8,38 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::package::NAME;
-use super::{Error, Options, Progress};
+use super::{Error, Language, Options, Progress};
 use crate::cache::Cache;
 
 const STAGING_PREFIX: &str = "staging-";
 
 /// The npm project that holds this version once it is installed.
-pub(super) fn project_folder(cache: &Cache, version: &str) -> PathBuf {
-    cache.compilers().join(format!("tolk-{version}"))
+pub(super) fn project_folder(cache: &Cache, language: Language, version: &str) -> PathBuf {
+    cache.compilers().join(format!("{}-{version}", language.id()))
 }
 
 /// Installs `version`, unless another process does so first, and returns its [`project_folder`].
-pub(super) fn install(version: &str, options: &Options) -> Result<PathBuf, Error> {
+pub(super) fn install(
+    language: Language,
+    version: &str,
+    package_version: &str,
+    options: &Options,
+) -> Result<PathBuf, Error> {
     let cache = options.cache().ok_or(Error::NoCacheFolder)?;
     let compilers = cache.compilers();
     let unwritable = |source| Error::CacheFolder { folder: compilers.clone(), source };
-    let project = project_folder(&cache, version);
+    let project = project_folder(&cache, language, version);
 
     let _lock = lock(&compilers, options).map_err(unwritable)?;
-    if project.join("node_modules").join(NAME).join("package.json").exists() {
+    if project.join("node_modules").join(language.package()).join("package.json").exists() {
         return Ok(project);
     }
-    options.report(Progress::Installing { version, folder: &project });
+    options.report(Progress::Installing { language, version, folder: &project });
     sweep(&compilers, &project);
     let staging = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(&compilers).map_err(unwritable)?;
     // Without a manifest here, npm would install into whatever project encloses the cache.
     fs::write(staging.path().join("package.json"), r#"{ "private": true }"#).map_err(unwritable)?;
-    npm_install(version, staging.path())?;
+    npm_install(&format!("{}@{package_version}", language.package()), staging.path())?;
     fs::rename(staging.path(), &project).map_err(unwritable)?;
     Ok(project)
 }
@@ -63,16 +67,16 @@ fn sweep(compilers: &Path, project: &Path) {
     }
 }
 
-fn npm_install(version: &str, project: &Path) -> Result<(), Error> {
+fn npm_install(package: &str, project: &Path) -> Result<(), Error> {
     let output = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" })
         .args(["install", "--prefix=.", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"])
-        .arg(format!("{NAME}@{version}"))
+        .arg(package)
         .current_dir(project)
         .output()
-        .map_err(|error| Error::spawning("npm", "installing the Tolk compiler", error))?;
+        .map_err(|error| Error::spawning("npm", "installing the compiler", error))?;
     if output.status.success() {
         return Ok(());
     }
     let output = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
-    Err(Error::Install { version: version.to_owned(), output })
+    Err(Error::Install { package: package.to_owned(), output })
 }

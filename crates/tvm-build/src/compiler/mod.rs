@@ -1,4 +1,4 @@
-//! The official Tolk compiler, run through Node.js.
+//! The official Tolk and FunC compilers, run through Node.js.
 //!
 //! The compiler is given the same file names and the same text as its own command line would give it, so the code is
 //! the code that would be deployed. The one exception is a byte-order mark: the compiler refuses it, and we drop it.
@@ -7,9 +7,11 @@ mod diagnostic;
 mod driver;
 mod error;
 mod install;
+mod language;
 mod options;
 mod package;
 mod source;
+mod wrapper;
 
 use std::fs::File;
 use std::io;
@@ -20,9 +22,10 @@ use serde_json::value::RawValue;
 
 pub use diagnostic::{Diagnostic, Excerpt, Severity};
 pub use error::Error;
+pub use language::Language;
 pub use options::{Choice, OnProgress, Options, PathMapping, Progress};
-pub use package::{PINNED_VERSION, SUPPORTED_VERSIONS};
 pub use source::Source;
+pub use wrapper::Wrapper;
 
 use crate::cache::{Key, Recipe};
 use driver::Request;
@@ -34,9 +37,11 @@ const BLOB: &str = "compiled.json";
 /// Everything that the compiler says about a program.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Compiled {
+    /// The source language.
+    pub language: Language,
     /// The compiler's version, such as `1.4.2`.
     pub version: String,
-    /// The Fift assembly, with marks and stack comments.
+    /// The Fift assembly of the official code, with whatever marks and comments the compiler writes.
     pub fift: String,
     /// The official code, as a bag of cells.
     #[serde(with = "hex")]
@@ -44,27 +49,64 @@ pub struct Compiled {
     /// The official code's hash.
     #[serde(with = "hex")]
     pub hash: [u8; 32],
-    /// `debugMarksJson`: the marks, indexed by the ids in [`Self::fift`].
-    pub marks: Box<RawValue>,
-    /// `symbolTypesJson`: files, types, declarations and functions.
-    pub symbol_types: Box<RawValue>,
-    /// `abiJson`: the contract's messages, storage, get methods and errors.
-    pub abi: Box<RawValue>,
-    /// `debugMarksBase64`: the official table of mark positions.
-    pub mark_table: String,
+    /// Where the code comes from.
+    pub debug: DebugInfo,
     /// What the compiler warned of.
     pub warnings: Vec<Diagnostic>,
-    /// Every file that the compiler read, indexed by the file ids of its ranges: `@stdlib/common.tolk`, the entry file,
-    /// then the imports.
+    /// Every file that the compiler read, in that order, which is that of the file ids in Tolk's ranges:
+    /// `@stdlib/common.tolk`, the entry file, then the imports.
     pub sources: Vec<Source>,
-    /// Stands for this compiler, these options and these sources; cache what you derive from them under it.
+    /// Stands for this compiler, these options and these sources. The cache keeps this output under it.
     pub key: Key,
+}
+
+/// What a compiler tells of where its code comes from.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub enum DebugInfo {
+    /// Tolk 1.4 explains the marks in its Fift.
+    Marks(Marks),
+    /// Earlier Tolk has comments in its Fift.
+    Comments,
+    /// FunC has a debug compiler, whose code is not the official code.
+    Twin {
+        /// Its Fift, with `DEBUGMARK`s.
+        fift: String,
+        /// What they stand for, by id.
+        locations: Box<RawValue>,
+    },
+    /// Nothing, for this reason.
+    Missing(String),
+}
+
+/// The debug information of Tolk 1.4.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Marks {
+    /// The marks, indexed by the ids in [`Compiled::fift`].
+    #[serde(rename = "debugMarksJson")]
+    pub events: Box<RawValue>,
+    /// Files, types, declarations and functions.
+    #[serde(rename = "symbolTypesJson")]
+    pub symbol_types: Box<RawValue>,
+    /// The contract's messages, storage, get methods and errors.
+    #[serde(rename = "abiJson")]
+    pub abi: Box<RawValue>,
+    /// The official table of mark positions, in base64.
+    #[serde(rename = "debugMarksBase64")]
+    pub table: String,
+}
+
+impl Compiled {
+    /// The marks, if the compiler has any.
+    pub fn marks(&self) -> Option<&Marks> {
+        if let DebugInfo::Marks(marks) = &self.debug { Some(marks) } else { None }
+    }
 }
 
 /// Compiles the program whose main file is `entry`, or takes the result from the cache without starting Node.js.
 pub fn compile(entry: &Path, options: &Options) -> Result<Compiled, Error> {
     check_readable(entry).map_err(|source| Error::Entry { path: entry.to_owned(), source })?;
-    let package = Package::find_or_install(entry, options)?;
+    let package =
+        Package::find_or_install(options.language.or(Language::of(entry)).unwrap_or_default(), entry, options)?;
     let request = Request::new(&package, entry, options)?;
     let recipe = recipe(&package, entry, &request);
     let cache = options.cache();
@@ -77,7 +119,7 @@ pub fn compile(entry: &Path, options: &Options) -> Result<Compiled, Error> {
         return Ok(compiled);
     }
 
-    options.report(Progress::Compiling { entry, version: &package.version });
+    options.report(Progress::Compiling { language: package.language, entry, version: &package.version });
     let (compiled, inputs) = request.run(recipe)?;
     if let Some(cache) = &cache {
         let blob = serde_json::to_vec(&compiled).map_err(io::Error::from);

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use super::Error;
+use super::{Error, Language};
 use crate::cache::Cache;
 
 /// Told of each slow step before it starts.
@@ -14,10 +14,16 @@ pub type OnProgress = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
 /// How to compile. The default is what the official command line does.
 #[derive(Clone)]
 pub struct Options {
+    /// The program's language, if its extension is not to decide. Any but `.fc` and `.func` stands for Tolk.
+    pub language: Option<Language>,
     /// Which compiler to run.
     pub compiler: Choice,
     /// The folders behind `import "@alias/…"`. Of two for one alias, the later counts.
     pub path_mappings: Vec<PathMapping>,
+    /// FunC files to compile before the main one, in order, as in the `targets` of func-js.
+    pub preceding: Vec<PathBuf>,
+    /// Tolk's `experimentalOptions`, which it had up to version 1.2.
+    pub experimental_options: String,
     /// The compiler's optimization level; 2 is its default.
     pub optimization_level: u8,
     /// Where builds and installed compilers are kept, instead of [`Cache::of_user`].
@@ -29,8 +35,11 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
+            language: None,
             compiler: Choice::Project,
             path_mappings: Vec::new(),
+            preceding: Vec::new(),
+            experimental_options: String::new(),
             optimization_level: 2,
             cache_folder: None,
             on_progress: None,
@@ -51,15 +60,15 @@ impl Options {
     }
 }
 
-/// Which copy of the compiler to run. Parses from `tolk@1.4.2` or a folder's path.
+/// Which copy of the compiler to run. Parses from `tolk@1.4.2`, `func@0.4.6` or a folder's path.
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub enum Choice {
-    /// The one in the nearest `node_modules` above the entry file, else [`PINNED_VERSION`](super::PINNED_VERSION).
+    /// The one in the nearest `node_modules` above the entry file, else [`Language::pinned_version`].
     #[default]
     Project,
     /// This version: the project's copy if it is that version, else one installed in the cache.
-    Version(String),
-    /// The `@ton/tolk-js` package in this folder, which may also be a project or its `node_modules`.
+    Version(Language, String),
+    /// The compiler's package in this folder, which may also be a project or its `node_modules`.
     Folder(PathBuf),
 }
 
@@ -69,7 +78,8 @@ impl FromStr for Choice {
     fn from_str(text: &str) -> Result<Self, Error> {
         match text.split_once('@') {
             _ if Path::new(text).is_dir() => Ok(Self::Folder(text.into())),
-            Some(("tolk", version)) => Ok(Self::Version(version.to_owned())),
+            Some(("tolk", version)) => Ok(Self::Version(Language::Tolk, version.to_owned())),
+            Some(("func", version)) => Ok(Self::Version(Language::Func, version.to_owned())),
             _ => Err(Error::UnknownCompiler(text.to_owned())),
         }
     }
@@ -105,6 +115,8 @@ impl FromStr for PathMapping {
 pub enum Progress<'a> {
     /// npm is about to install the compiler.
     Installing {
+        /// Whose compiler.
+        language: Language,
         /// The version being installed.
         version: &'a str,
         /// Where it goes.
@@ -114,6 +126,8 @@ pub enum Progress<'a> {
     WaitingForInstall,
     /// The cache has no result, so the compiler is about to run.
     Compiling {
+        /// The language.
+        language: Language,
         /// The program's main file.
         entry: &'a Path,
         /// The compiler's version.
@@ -131,9 +145,13 @@ pub enum Progress<'a> {
 impl fmt::Display for Progress<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Installing { version, folder } => write!(f, "Installing Tolk {version} into {}", folder.display()),
-            Self::WaitingForInstall => f.write_str("Waiting for another process to install the Tolk compiler"),
-            Self::Compiling { entry, version } => write!(f, "Compiling {} with Tolk {version}", entry.display()),
+            Self::Installing { language, version, folder } => {
+                write!(f, "Installing {language} {version} into {}", folder.display())
+            }
+            Self::WaitingForInstall => f.write_str("Waiting for another process to install a compiler"),
+            Self::Compiling { language, entry, version } => {
+                write!(f, "Compiling {} with {language} {version}", entry.display())
+            }
             Self::NotCached { folder, error } => write!(f, "Cannot cache the build in {}: {error}", folder.display()),
         }
     }

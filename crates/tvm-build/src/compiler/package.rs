@@ -1,4 +1,4 @@
-//! Finding a copy of `@ton/tolk-js`.
+//! Finding a copy of a compiler's npm package.
 
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
@@ -6,21 +6,19 @@ use std::{fs, io};
 
 use serde::Deserialize;
 
-use super::{Choice, Error, Options, install};
+use super::{Choice, Error, Language, Options, install};
 
-/// The version that is installed when the project has none.
-pub const PINNED_VERSION: &str = "1.4.2";
-/// The versions whose marks we understand.
-pub const SUPPORTED_VERSIONS: &str = "1.4.x";
-
-pub(super) const NAME: &str = "@ton/tolk-js";
-/// The files that the driver loads.
-const PARTS: [&str; 3] = ["dist/tolkfiftlib.js", "dist/tolkfiftlib.wasm.js", "dist/stdlib.tolk.js"];
+/// The files of Tolk's package that the driver loads.
+const TOLK_PARTS: [&str; 3] = ["dist/tolkfiftlib.js", "dist/tolkfiftlib.wasm.js", "dist/stdlib.tolk.js"];
+/// The package that holds the FunC compiler itself. Its version starts with the compiler's.
+const FUNC_BINARY: &str = "@ton-community/func-js-bin";
 
 /// An installed compiler of a supported version.
 pub(super) struct Package {
+    pub language: Language,
     /// Absolute.
     pub folder: PathBuf,
+    /// The compiler's, which for FunC is not the package's.
     pub version: String,
     /// Changes when the package does. Hashing its 8 MB would cost many times a cache hit, so this has the sizes and
     /// times of its files.
@@ -34,81 +32,87 @@ struct Manifest {
 }
 
 impl Package {
-    pub fn find_or_install(entry: &Path, options: &Options) -> Result<Self, Error> {
-        if let Some(package) = Self::find(entry, options)? {
+    pub fn find_or_install(language: Language, entry: &Path, options: &Options) -> Result<Self, Error> {
+        let (own, wanted) = match &options.compiler {
+            Choice::Folder(folder) => return Self::within(language, folder),
+            Choice::Project => (Self::above(language, entry)?, language.pinned_version()),
+            &Choice::Version(chosen, _) if chosen != language => {
+                return Err(Error::OtherLanguage { entry: entry.to_owned(), language, chosen });
+            }
+            Choice::Version(_, version) => {
+                (Self::above(language, entry).ok().flatten().filter(|own| own.version == *version), version.as_str())
+            }
+        };
+        let unsupported = || Error::UnsupportedVersion { language, version: wanted.to_owned(), package: None };
+        let package_version = language.package_version(wanted).ok_or_else(unsupported)?;
+        let installed = match (own, options.cache()) {
+            (None, Some(cache)) => Self::in_project(language, &install::project_folder(&cache, language, wanted))?,
+            (own, _) => own,
+        };
+        if let Some(package) = installed {
             return Ok(package);
         }
-        let project = install::install(wanted_version(options), options)?;
-        Self::in_project(&project)?.ok_or(Error::NoPackage(project))
-    }
-
-    /// The compiler that `options` choose, or nothing if it is yet to be installed.
-    pub fn find(entry: &Path, options: &Options) -> Result<Option<Self>, Error> {
-        let own = match &options.compiler {
-            Choice::Folder(folder) => return Self::within(folder).map(Some),
-            Choice::Project => Self::above(entry)?,
-            Choice::Version(version) if !is_supported(version) => {
-                return Err(Error::UnsupportedVersion { version: version.clone(), package: None });
-            }
-            Choice::Version(version) => Self::above(entry).ok().flatten().filter(|own| own.version == *version),
-        };
-        match (own, options.cache()) {
-            (None, Some(cache)) => Self::in_project(&install::project_folder(&cache, wanted_version(options))),
-            (own, _) => Ok(own),
-        }
+        let project = install::install(language, wanted, package_version, options)?;
+        Self::in_project(language, &project)?.ok_or(Error::NoPackage(language, project))
     }
 
     /// The copy that Node.js would load for a script beside `entry`.
-    fn above(entry: &Path) -> Result<Option<Self>, Error> {
+    fn above(language: Language, entry: &Path) -> Result<Option<Self>, Error> {
         let entry = fs::canonicalize(entry).map_err(|source| Error::Entry { path: entry.to_owned(), source })?;
-        entry.ancestors().skip(1).find_map(|folder| Self::in_project(folder).transpose()).transpose()
+        entry.ancestors().skip(1).find_map(|folder| Self::in_project(language, folder).transpose()).transpose()
     }
 
-    fn within(folder: &Path) -> Result<Self, Error> {
-        [folder.to_owned(), folder.join(NAME), folder.join("node_modules").join(NAME)]
+    fn within(language: Language, folder: &Path) -> Result<Self, Error> {
+        [folder.to_owned(), folder.join(language.package()), folder.join("node_modules").join(language.package())]
             .iter()
-            .find_map(|candidate| Self::open(candidate).transpose())
-            .unwrap_or_else(|| Err(Error::NoPackage(folder.to_owned())))
+            .find_map(|candidate| Self::open(language, candidate).transpose())
+            .unwrap_or_else(|| Err(Error::NoPackage(language, folder.to_owned())))
     }
 
-    fn in_project(project: &Path) -> Result<Option<Self>, Error> {
-        Self::open(&project.join("node_modules").join(NAME))
+    fn in_project(language: Language, project: &Path) -> Result<Option<Self>, Error> {
+        Self::open(language, &project.join("node_modules").join(language.package()))
     }
 
     /// Nothing if `folder` is not this package; an error if it is, but cannot be used.
-    fn open(folder: &Path) -> Result<Option<Self>, Error> {
-        let damaged = |file: &str, source| Error::DamagedPackage { file: folder.join(file), source };
-        let manifest = fs::read(folder.join("package.json"))
-            .and_then(|json| serde_json::from_slice::<Manifest>(&json).map_err(io::Error::from));
-        let version = match manifest {
-            Ok(Manifest { name: Some(name), version: Some(version) }) if name == NAME => version,
-            Ok(_) => return Ok(None),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                return Ok(None);
-            }
-            Err(error) => return Err(damaged("package.json", error)),
+    fn open(language: Language, folder: &Path) -> Result<Option<Self>, Error> {
+        let damaged = |file: PathBuf, source| Error::DamagedPackage { language, file, source };
+        let version_in = |folder: &Path, name| {
+            installed_version(folder, name).map_err(|error| damaged(folder.join("package.json"), error))
         };
-        if !is_supported(&version) {
-            return Err(Error::UnsupportedVersion { version, package: Some(folder.to_owned()) });
+        let Some(mut stamp) = version_in(folder, language.package())? else { return Ok(None) };
+        let (version, parts) = match language {
+            Language::Tolk => (stamp.clone(), TOLK_PARTS.map(|part| folder.join(part)).to_vec()),
+            Language::Func => {
+                let real = fs::canonicalize(folder).map_err(|error| damaged(folder.to_owned(), error))?;
+                let mut places = real.ancestors().map(|above| above.join("node_modules").join(FUNC_BINARY));
+                let binary = places.find(|place| place.is_dir()).unwrap_or(folder.with_file_name("func-js-bin"));
+                let version = version_in(&binary, FUNC_BINARY)?;
+                let version = version.ok_or_else(|| damaged(binary.clone(), io::ErrorKind::NotFound.into()))?;
+                let parts = vec![folder.join("dist/index.js"), binary.join("package.json")];
+                stamp.push_str(&version);
+                (version.split('-').next().unwrap_or_default().to_owned(), parts)
+            }
+        };
+        if language.package_version(&version).is_none() {
+            return Err(Error::UnsupportedVersion { language, version, package: Some(folder.to_owned()) });
         }
-        let mut stamp = version.clone();
-        for part in PARTS {
-            let file = fs::metadata(folder.join(part)).map_err(|error| damaged(part, error))?;
+        for part in parts {
+            let file = fs::metadata(&part).map_err(|error| damaged(part, error))?;
             let _ = write!(stamp, " {} {:?}", file.len(), file.modified().ok());
         }
-        let folder = std::path::absolute(folder).map_err(|error| damaged("", error))?;
-        Ok(Some(Self { folder, version, stamp }))
+        let folder = std::path::absolute(folder).map_err(|error| damaged(folder.to_owned(), error))?;
+        Ok(Some(Self { language, folder, version, stamp }))
     }
 }
 
-fn wanted_version(options: &Options) -> &str {
-    match &options.compiler {
-        Choice::Version(version) => version,
-        Choice::Project | Choice::Folder(_) => PINNED_VERSION,
+/// The version of the package in `folder`, if it has this name.
+fn installed_version(folder: &Path, name: &str) -> io::Result<Option<String>> {
+    match fs::read(folder.join("package.json")) {
+        Ok(json) => {
+            let manifest: Manifest = serde_json::from_slice(&json)?;
+            Ok(manifest.version.filter(|_| manifest.name.as_deref() == Some(name)))
+        }
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error) => Err(error),
     }
-}
-
-/// Also what keeps a version safe to use in a folder's name and on npm's command line.
-fn is_supported(version: &str) -> bool {
-    version.strip_prefix("1.4.").is_some_and(|patch| !patch.is_empty() && patch.bytes().all(|b| b.is_ascii_digit()))
 }

@@ -4,8 +4,10 @@
 //! for. They do not say what is a statement, an assignment or a branch, and some assignments leave none. The source's
 //! syntax supplies that, and whatever stays in doubt is left out of the map.
 
+pub(crate) mod foreign;
 mod input;
 mod interface;
+pub(crate) mod lines;
 mod official;
 mod outline;
 mod program;
@@ -21,7 +23,7 @@ use std::path::Path;
 use stackmark_map::{MapError, Producer, Site, SourceMap, Tables, Target};
 use stackmark_tvm_asm::{Assembly, CodeTree, LimitError, Listing, Procedure, RowKind};
 
-use crate::compiler::Compiled;
+use crate::compiler::{Compiled, Marks};
 use crate::syntax::Problem;
 use input::{Event, Symbols};
 use program::Program;
@@ -61,31 +63,46 @@ pub enum Error {
 pub struct Inconsistency(&'static str);
 
 /// The map of code that we assembled. Paths in it are relative to the absolute folder `base`.
-pub(crate) fn from_assembly(compiled: &Compiled, assembly: &Assembly, base: &Path) -> Result<SourceMap, Error> {
-    let (mut tables, mut snapshots) = resolve(compiled, &assembly.procedures, base)?;
+pub(crate) fn from_assembly(
+    compiled: &Compiled,
+    marks: &Marks,
+    assembly: &Assembly,
+    base: &Path,
+) -> Result<SourceMap, Error> {
+    let (mut tables, mut snapshots) = resolve(compiled, marks, &assembly.procedures, base)?;
     add_unwritten_sites(&Listing::of(&assembly.tree)?, &mut tables, &mut snapshots);
     ranges::fill(&mut tables, snapshots);
     Ok(SourceMap::new(tables)?)
 }
 
 /// The map of the official code, with positions from the official table, and without variables' locations.
-pub(crate) fn from_official_table(compiled: &Compiled, code: &CodeTree, base: &Path) -> Result<SourceMap, Error> {
+pub(crate) fn from_official_table(
+    compiled: &Compiled,
+    marks: &Marks,
+    code: &CodeTree,
+    base: &Path,
+) -> Result<SourceMap, Error> {
     let unplaced = official::Unplaced::read(&compiled.fift);
-    let (mut tables, _) = resolve(compiled, &unplaced.procedures, base)?;
-    unplaced.place(&mut tables, &compiled.mark_table, code)?;
+    let (mut tables, _) = resolve(compiled, marks, &unplaced.procedures, base)?;
+    unplaced.place(&mut tables, &marks.table, code)?;
     Ok(SourceMap::new(tables)?)
 }
 
-fn resolve(compiled: &Compiled, procedures: &[Procedure], base: &Path) -> Result<(Tables, Vec<Snapshot>), Error> {
-    let events: Vec<Event> = serde_json::from_str(compiled.marks.get())?;
-    let symbols: Symbols = serde_json::from_str(compiled.symbol_types.get())?;
+fn resolve(
+    compiled: &Compiled,
+    marks: &Marks,
+    procedures: &[Procedure],
+    base: &Path,
+) -> Result<(Tables, Vec<Snapshot>), Error> {
+    let events: Vec<Event> = serde_json::from_str(marks.events.get())?;
+    let symbols: Symbols = serde_json::from_str(marks.symbol_types.get())?;
     let sources = Sources::parse(&compiled.sources)?;
 
     let producer = Producer::new("tolk", "tolk", &compiled.version);
     let mut tables = Tables::new(Target::Tvm, hex::encode(compiled.hash), producer);
-    tables.files = sources.embed(base);
+    tables.files = sources::embed(&compiled.sources, base);
     tables.types = types::convert(&symbols)?;
-    interface::fill(compiled.abi.get(), &mut tables)?;
+    interface::fill(marks.abi.get(), &mut tables)?;
     let program = Program::new(&sources, &events, &symbols, &compiled.fift, &mut tables)?;
     let snapshots = walk::walk(&program, procedures, &mut tables)?;
     Ok((tables, snapshots))

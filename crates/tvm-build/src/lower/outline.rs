@@ -245,7 +245,11 @@ impl<'a> Reader<'a, '_> {
             (Kind::Lambda, _) => return,
             (Kind::Block | Kind::Match, _) => context.scope = node,
 
-            (Kind::Declaration { .. }, [pattern, ..]) => self.declare(node, pattern, context.scope),
+            (Kind::Declaration { .. }, [pattern, ..]) => {
+                // Before Tolk 1.3, a name with `redef` is assigned.
+                self.write(pattern, node, None, context);
+                self.declare(node, pattern, context.scope);
+            }
             (Kind::Assign, [target, value]) => self.write(target, node, Some(value), context),
             (Kind::CompoundAssign(_), [target, _]) => self.write(target, node, None, context),
             (Kind::Call, [callee, arguments]) => {
@@ -274,20 +278,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn add_statement(&mut self, node: &Node) {
-        let (kind, condition) = match node.kind {
-            Kind::Declaration { .. } => (StatementKind::Declaration, None),
-            Kind::Assign if node.child(0).is_some_and(discards) => (StatementKind::Expression, None),
-            Kind::Assign | Kind::CompoundAssign(_) => (StatementKind::Assignment, None),
-            Kind::If => (StatementKind::Conditional, node.child(0)),
-            Kind::While | Kind::Repeat => (StatementKind::Loop, node.child(0)),
-            Kind::DoWhile => (StatementKind::Loop, node.child(1)),
-            Kind::Assert => (StatementKind::Assert, node.child(0)),
-            Kind::Match => (StatementKind::Match, None),
-            Kind::Throw => (StatementKind::Throw, None),
-            Kind::Try => (StatementKind::Try, None),
-            Kind::Return => (StatementKind::Return, None),
-            _ => (StatementKind::Expression, None),
-        };
+        let (kind, condition) = statement_kind(node);
         let file = self.outline.file;
         let condition = condition.map(|condition| file.span(&condition.range));
         let id = StatementId::push(self.table, Statement { kind, span: file.span(&node.range), condition });
@@ -357,6 +348,24 @@ impl<'a> Reader<'a, '_> {
                 value,
             });
         }
+    }
+}
+
+/// What a statement does, and its condition.
+pub(super) fn statement_kind(node: &Node) -> (StatementKind, Option<&Node>) {
+    match node.kind {
+        Kind::Declaration { .. } => (StatementKind::Declaration, None),
+        Kind::Assign if node.child(0).is_some_and(discards) => (StatementKind::Expression, None),
+        Kind::Assign | Kind::CompoundAssign(_) => (StatementKind::Assignment, None),
+        Kind::If => (StatementKind::Conditional, node.child(0)),
+        Kind::While | Kind::Repeat => (StatementKind::Loop, node.child(0)),
+        Kind::DoWhile => (StatementKind::Loop, node.child(1)),
+        Kind::Assert => (StatementKind::Assert, node.child(0)),
+        Kind::Match => (StatementKind::Match, None),
+        Kind::Throw => (StatementKind::Throw, None),
+        Kind::Try => (StatementKind::Try, None),
+        Kind::Return => (StatementKind::Return, None),
+        _ => (StatementKind::Expression, None),
     }
 }
 

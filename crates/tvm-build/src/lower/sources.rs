@@ -40,6 +40,14 @@ impl File<'_> {
         &self.source.text
     }
 
+    pub fn line(&self, line: u32) -> Option<&str> {
+        self.text().get(self.lines.range(self.text(), line)?)
+    }
+
+    pub fn text_of(&self, span: Span) -> Option<&str> {
+        self.text().get(self.lines.offset(self.text(), span.start)?..self.lines.offset(self.text(), span.end)?)
+    }
+
     pub fn bytes(&self, range: &Range<usize>) -> Bytes {
         Bytes { file: self.id, start: range.start, end: range.end }
     }
@@ -76,16 +84,16 @@ impl<'a> Sources<'a> {
     pub fn span(&self, bytes: Bytes) -> Span {
         self.files[bytes.file.index()].span(&bytes.range())
     }
+}
 
-    /// The map's files, with paths relative to the absolute folder `base`.
-    pub fn embed(&self, base: &Path) -> Vec<SourceFile> {
-        let embed = |file: &File| {
-            let relative = file.source.path().and_then(|path| pathdiff::diff_paths(path, base));
-            let path = relative.map_or(file.source.name.clone(), |path| {
-                path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
-            });
-            SourceFile { library: file.source.is_stdlib(), ..SourceFile::new(path, file.text()) }
-        };
-        self.files.iter().map(embed).collect()
-    }
+/// The map's files, with paths relative to the absolute folder `base`.
+pub(super) fn embed(sources: &[Source], base: &Path) -> Vec<SourceFile> {
+    let embed = |source: &Source| {
+        let relative = source.path().and_then(|path| pathdiff::diff_paths(path, base));
+        let path = relative.map_or(source.name.clone(), |path| {
+            path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+        });
+        SourceFile { library: source.is_stdlib(), ..SourceFile::new(path, &source.text) }
+    };
+    sources.iter().map(embed).collect()
 }

@@ -55,7 +55,7 @@ impl Parser<'_> {
         self.finish(kind, start, children)
     }
 
-    fn word(&self) -> &str {
+    pub fn word(&self) -> &str {
         self.text[self.token.start..self.token.next].trim_matches('`')
     }
 
@@ -151,7 +151,10 @@ impl Parser<'_> {
 
     fn function(&mut self, getter: bool) -> Parsed {
         let start = self.token.start;
-        self.expect("fun")?;
+        // Before Tolk 1.0, `get` could stand without it.
+        if !(self.eat("fun") || getter) {
+            self.expect("fun")?;
+        }
         let receiver = self.type_before(".").unwrap_or_else(|| self.absent());
         let name = self.name()?;
         self.skip_type_parameters()?;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use stackmark_tvm_asm::limits::descend;
+
 use super::lexer::{Class, Token, token_at};
 use super::{Error, Kind, MAX_DEPTH, Node, Problem};
 
@@ -118,7 +120,7 @@ impl<'a> Parser<'a> {
             return Err(self.error(Problem::TooDeep));
         }
         self.nesting += 1;
-        let parsed = stacker::maybe_grow(64 << 10, 1 << 20, || parse(self));
+        let parsed = descend(|| parse(self));
         self.nesting -= 1;
         parsed
     }

@@ -1,5 +1,6 @@
 //! Statements.
 
+use super::lexer::Class;
 use super::parser::{Parsed, Parser};
 use super::{Kind, Node};
 
@@ -55,6 +56,10 @@ impl Parser<'_> {
             _ => {
                 let start = parser.token.start;
                 let children = vec![parser.name_or_underscore()?, parser.optional(":", Self::type_node)?];
+                if parser.token.class == Class::Name && parser.word() == "redef" {
+                    parser.advance();
+                    return parser.finish(Kind::Reference, start, children);
+                }
                 parser.finish(Kind::Local, start, children)
             }
         })

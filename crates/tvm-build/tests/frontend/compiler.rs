@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use stackmark_testbed::{Trial, node, workspace_root};
-use stackmark_tvm_build::compiler::{Choice, Error, PathMapping, compile};
+use stackmark_tvm_build::compiler::{Choice, Error, Language, PathMapping, compile};
 use tycho_types::boc::Boc;
 
 use crate::project::{Project, shared_options};
@@ -36,7 +36,7 @@ fn sources_are_indexed_by_file_id() {
     assert_eq!(Boc::decode(&compiled.boc).unwrap().repr_hash().0, compiled.hash);
     assert_eq!(compiled.warnings, []);
 
-    let symbols: serde_json::Value = serde_json::from_str(compiled.symbol_types.get()).unwrap();
+    let symbols: serde_json::Value = serde_json::from_str(compiled.marks().unwrap().symbol_types.get()).unwrap();
     let files = symbols["files"].as_array().unwrap();
     assert_eq!((files.len(), compiled.sources.len()), (6, 6));
     for (file, source) in files.iter().zip(&compiled.sources) {
@@ -171,12 +171,12 @@ fn a_crash_is_one_line() {
 
 fn unusable_compilers_are_named() {
     let mut project = Project::new("fun main() {}");
-    let advice = "is not supported; the supported versions are 1.4.x (try --compiler tolk@1.4.2)";
-    project.write_compiler("node_modules/@ton/tolk-js", "1.2.0", "");
+    let advice = "is not supported; the supported versions are 0.13.x to 1.4.x (try --compiler tolk@1.4.2)";
+    project.write_compiler("node_modules/@ton/tolk-js", "0.12.0", "");
     project.options.compiler = Choice::Project;
-    assert_eq!(project.error(), format!("Tolk 1.2.0 in node_modules/@ton/tolk-js {advice}"));
+    assert_eq!(project.error(), format!("Tolk 0.12.0 in node_modules/@ton/tolk-js {advice}"));
     for version in ["1.5.0", "1.4", "1.40.0", "1.4.2/../x", "latest"] {
-        project.options.compiler = Choice::Version(version.to_owned());
+        project.options.compiler = Choice::Version(Language::Tolk, version.to_owned());
         assert_eq!(project.error(), format!("Tolk {version} {advice}"));
     }
 
@@ -188,9 +188,9 @@ fn unusable_compilers_are_named() {
 }
 
 fn choices_and_mappings_parse() {
-    assert_eq!("tolk@1.4.2".parse::<Choice>().unwrap(), Choice::Version("1.4.2".to_owned()));
+    assert_eq!("tolk@1.4.2".parse::<Choice>().unwrap(), Choice::Version(Language::Tolk, "1.4.2".to_owned()));
     assert_eq!("src".parse::<Choice>().unwrap(), Choice::Folder("src".into()));
-    assert!(matches!("func@0.4.6".parse::<Choice>(), Err(Error::UnknownCompiler(_))));
+    assert!(matches!("tact@1.6.0".parse::<Choice>(), Err(Error::UnknownCompiler(_))));
 
     let mapping = PathMapping { alias: "@lib".to_owned(), folder: "a=b c".into() };
     assert_eq!("@lib=a=b c".parse::<PathMapping>().unwrap(), mapping);

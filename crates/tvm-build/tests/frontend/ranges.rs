@@ -47,7 +47,7 @@ pub fn checked_tree(name: &str, text: &str) -> Node {
 /// Returns how many ranges there were.
 fn check_marks(compiled: &Compiled) -> usize {
     let trees: Vec<Node> = compiled.sources.iter().map(|source| checked_tree(&source.name, &source.text)).collect();
-    let marks: Vec<Mark> = serde_json::from_str(compiled.marks.get()).unwrap();
+    let marks: Vec<Mark> = serde_json::from_str(compiled.marks().unwrap().events.get()).unwrap();
     for Mark { kind, range } in &marks {
         let &Some([file, line, column, end_line, end_column]) = range else { continue };
         let source = &compiled.sources[file as usize];

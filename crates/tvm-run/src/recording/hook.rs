@@ -47,6 +47,8 @@ pub struct Compilation {
     pub sources: Vec<CompiledSource>,
     /// Absent for the compiler's default.
     pub optimization_level: Option<u8>,
+    /// Those of Tolk up to version 1.2.
+    pub experimental_options: Option<String>,
     /// The folder behind each alias.
     pub path_mappings: Option<BTreeMap<String, String>>,
     /// The code, as a BoC in base64.

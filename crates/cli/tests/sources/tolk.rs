@@ -1,79 +1,15 @@
-//! Tolk sources, compilers and the cache, as a user of the binary meets them.
-#![cfg(all(feature = "ton", unix))]
+//! Tolk's sources, its compiler and the cache.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
-use stackmark_testbed::node_packages;
-use tempfile::TempDir;
+
+use crate::project::{Project, printed_json, refusal, result, stderr};
 
 const PLAIN: &str = "fun main() { return 7 }";
-
-/// A folder to run in, with a cache of its own and no `node_modules` above it.
-struct Project(TempDir);
-
-impl Project {
-    /// With no compiler of its own.
-    fn bare(main: impl AsRef<[u8]>) -> Self {
-        let project = Self(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
-        project.write("main.tolk", main);
-        project
-    }
-
-    /// With the testbed's packages for its `node_modules`.
-    fn new(main: impl AsRef<[u8]>) -> Self {
-        let project = Self::bare(main);
-        symlink(node_packages(), project.path("node_modules")).unwrap();
-        project
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), content).unwrap();
-    }
-
-    fn stackmark(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-        command.args(args).current_dir(self.0.path()).env("STACKMARK_CACHE_DIR", self.path("cache"));
-        command
-    }
-
-    /// With only the project's `bin` folder on `PATH`, which has no Node.js.
-    fn without_node(&self, args: &[&str]) -> Command {
-        let mut command = self.stackmark(args);
-        command.env("PATH", self.path("bin"));
-        command
-    }
-}
-
-fn stderr(output: &Output) -> &str {
-    str::from_utf8(&output.stderr).unwrap()
-}
-
-fn printed_json(mut command: Command, status: i32) -> Value {
-    let output = command.output().unwrap();
-    assert_eq!(output.status.code(), Some(status), "{}", stderr(&output));
-    serde_json::from_slice(&output.stdout).unwrap()
-}
-
-fn result(command: Command) -> Value {
-    printed_json(command, 0)["result"].take()
-}
-
-/// The message of a command that refuses its input.
-fn refusal(mut command: Command) -> String {
-    let output = command.output().unwrap();
-    assert_eq!((output.status.code(), &*output.stdout), (Some(2), &b""[..]), "{}", stderr(&output));
-    let message = stderr(&output).find("error: ").map(|start| &stderr(&output)[start..]);
-    message.expect("an error is printed").to_owned()
-}
 
 #[test]
 fn a_compile_error_shows_file_line_and_caret() {
@@ -108,10 +44,10 @@ fn what_is_missing_is_named() {
     assert_eq!(missing_file, "error: cannot read mian.tolk: No such file or directory (os error 2)\n");
     assert_eq!(
         refusal(Project::new(PLAIN).without_node(&["build", "main.tolk"])),
-        "error: cannot find `node` on PATH: the Tolk compiler needs Node.js 20 or later (https://nodejs.org)\n"
+        "error: cannot find `node` on PATH: the compiler needs Node.js 20 or later (https://nodejs.org)\n"
     );
     let missing_npm = refusal(Project::bare(PLAIN).without_node(&["build", "main.tolk"]));
-    assert!(missing_npm.starts_with("error: cannot find `npm` on PATH: installing the Tolk"), "{missing_npm}");
+    assert!(missing_npm.starts_with("error: cannot find `npm` on PATH: installing the compiler"), "{missing_npm}");
 }
 
 #[test]
@@ -120,7 +56,10 @@ fn the_nearest_copy_of_the_compiler_is_used_unless_another_is_chosen() {
     project.write("old/contracts/main.tolk", PLAIN);
     project.write("old/node_modules/@ton/tolk-js/package.json", r#"{"name":"@ton/tolk-js","version":"0.12.0"}"#);
     let message = refusal(project.stackmark(&["run", "old/contracts/main.tolk"]));
-    assert!(message.starts_with("error: Tolk 0.12.0 in ") && message.contains("versions are 1.4.x"), "{message}");
+    assert!(
+        message.starts_with("error: Tolk 0.12.0 in ") && message.contains("versions are 0.13.x to 1.4.x"),
+        "{message}"
+    );
 
     for (entry, compiler) in [("old/contracts/main.tolk", "node_modules/@ton/tolk-js"), ("main.tolk", "tolk@1.4.2")] {
         assert_eq!(result(project.stackmark(&["run", entry, "--json", "--compiler", compiler])), json!(["7"]));
@@ -128,8 +67,8 @@ fn the_nearest_copy_of_the_compiler_is_used_unless_another_is_chosen() {
     assert!(!project.path("cache/compilers").exists());
 
     for (compiler, expected) in [
-        ("tolk@0.6.0", "Tolk 0.6.0 is not supported; the supported versions are 1.4.x"),
-        ("1.4.2", "`1.4.2` is neither a Tolk version, such as tolk@1.4.2, nor a folder"),
+        ("tolk@0.6.0", "Tolk 0.6.0 is not supported; the supported versions are 0.13.x to 1.4.x"),
+        ("1.4.2", "`1.4.2` is neither a version, such as tolk@1.4.2 or func@0.4.6, nor a folder"),
         ("old/contracts", "there is no @ton/tolk-js package in old/contracts"),
     ] {
         let message = refusal(project.stackmark(&["run", "main.tolk", "--compiler", compiler]));

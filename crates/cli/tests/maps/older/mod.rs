@@ -1,0 +1,18 @@
+//! Maps for FunC, and for Tolk before it had marks.
+
+mod corpus;
+mod generator;
+mod probes;
+mod versions;
+
+use stackmark_testbed::Trial;
+
+/// The pinned copies of Tolk that quote lines.
+const TOLKS: [&str; 5] = ["tolk-0.13", "tolk-1.0", "tolk-1.1", "tolk-1.2", "tolk-1.3"];
+const FUNC: &str = "@ton-community/func-js";
+/// FunC 0.4.1, which has no debug compiler.
+const OLDEST_FUNC: &str = "func-js-0.5";
+
+pub fn trials() -> Vec<Trial> {
+    [corpus::trials(), probes::trials(), versions::trials()].into_iter().flatten().collect()
+}

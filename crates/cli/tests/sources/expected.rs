@@ -1,0 +1,41 @@
+//! `build --expect`.
+
+use serde_json::Value;
+
+use crate::project::{Project, printed, printed_json, refusal, stderr};
+
+#[test]
+fn sources_are_confirmed_or_the_first_difference_is_named() {
+    let project = Project::new("").with_func_example();
+    let built = printed_json(project.stackmark(&["build", "auction.fc", "--out", "deployed", "--json"]), 0);
+    let hash = built["hash"].as_str().unwrap();
+    for expected in [hash, &hash.to_uppercase(), "deployed/auction.boc"] {
+        printed(project.stackmark(&["build", "auction.fc", "--out", "same", "--expect", expected]), 0);
+    }
+
+    let differs = |expected: &str| {
+        printed_json(project.stackmark(&["build", "auction.fc", "--expect", expected, "--json"]), 1)["difference"]
+            .take()
+    };
+    let (auction, bids) = (project.read("auction.fc"), project.read("bids.fc"));
+    project.write("auction.fc", format!("{auction}int version() method_id(100000) {{ return 2; }}"));
+    assert_eq!(
+        differs("deployed/auction.boc"),
+        "the sources give the procedure `version` (id 100000), and the expected code has none of its id"
+    );
+    project.write("bids.fc", bids.replace("/ 20", "/ 25"));
+    assert_eq!(
+        differs("deployed/auction.boc"),
+        "the first procedure that differs is `recv_internal` (id 0), in `least_bid` at bids.fc:6: \
+         it has `25 PUSHINT` where `20 PUSHINT` is expected"
+    );
+    assert_eq!(differs(hash), Value::Null);
+    let output = project.stackmark(&["build", "auction.fc", "--expect", hash]).output().unwrap();
+    assert!(stderr(&output).contains(&format!("not {hash}\n  give --expect the code itself")), "{}", stderr(&output));
+    assert!(!project.path("build").exists());
+
+    for (expected, reason) in [(&hash[1..], "is neither a hash of 64 hex digits nor"), ("bids.fc", "not a BoC")] {
+        let message = refusal(project.stackmark(&["build", "auction.fc", "--expect", expected]));
+        assert!(message.contains(reason), "{message}");
+    }
+}

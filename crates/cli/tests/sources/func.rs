@@ -1,0 +1,157 @@
+//! FunC projects.
+
+use serde_json::json;
+use stackmark_testbed::node_packages;
+
+use crate::project::{Project, frames, printed, printed_json, refusal, result};
+
+const LOW_BID: [&str; 8] = ["run", "auction.fc", "--json", "--call", "simulate_bids", "--", "100", "103"];
+const FUNC_JS: &str = "@ton-community/func-js";
+
+#[test]
+fn a_failure_has_its_lines_through_includes() {
+    let project = Project::new("").with_func_example();
+    let run = printed_json(project.stackmark(&LOW_BID), 1);
+    assert_eq!([&run["exit_code"], &run["failed_condition"]], [&json!(601), &json!("amount >= least")]);
+    assert_eq!(
+        frames(&run),
+        ["outbid bids.fc:12 last=100 amount=103 least=106", "simulate_bids auction.fc:28 first=100 second=103 last=?"]
+    );
+
+    let run = printed_json(project.stackmark(&["run", "auction.fc", "--json", "--body", "x{00000002}"]), 1);
+    assert!(frames(&run)[0].starts_with("recv_internal auction.fc:19 value=1000000000 "), "{:?}", frames(&run));
+    assert!(frames(&run)[0].ends_with(" op=2"), "{:?}", frames(&run));
+}
+
+#[test]
+fn every_report_states_the_precision() {
+    let project = Project::new("").with_func_example();
+    let call = ["--call", "simulate_bids", "--", "100", "200"];
+    for (command, rest) in [
+        ("build", &[][..]),
+        ("show", &[]),
+        ("lookup", &["bids.fc:6"]),
+        ("export", &["--format", "tolk-v1", "--out", "export.json"]),
+        ("run", &call),
+        ("trace", &call),
+        ("coverage", &call),
+        ("profile", &call),
+        ("verify", &call),
+    ] {
+        let text = printed(project.stackmark(&[&[command, "auction.fc"], rest].concat()), 0);
+        assert!(text.contains("\nprecision: line (func 0.4.6)"), "{command}: {text}");
+        let json = printed_json(project.stackmark(&[&[command, "auction.fc", "--json"], rest].concat()), 0);
+        assert_eq!(json["precision"], "line", "{command}");
+    }
+    printed(project.stackmark(&[&["coverage", "auction.fc", "--html", "report"], &call[..]].concat()), 0);
+    assert!(project.read("report/index.html").contains("precision: line (func 0.4.6)"));
+}
+
+/// `x` is assigned where no mark says so, and must not be shown as it was passed.
+const COARSE: &str = "int fail(int x, int kept) impure {\n  x += kept;\n  throw(x);\n  return 0;\n}\n\
+                      int main(int a) {\n  return fail(a, 2);\n}\n";
+
+fn assert_only_functions(project: &Project, reason: &str) {
+    project.write("main.fc", COARSE);
+    let run = printed_json(project.stackmark(&["run", "main.fc", "--json", "--", "70"]), 1);
+    assert_eq!([&run["exit_code"], &run["precision"]], [&json!(72), &json!("function")]);
+    assert_eq!(frames(&run), ["fail main.fc:~1 x=? kept=2", "main main.fc:~6 a=70"]);
+    let text = printed(project.stackmark(&["build", "main.fc"]), 0);
+    assert!(text.contains("precision: function") && text.contains(reason), "{text}");
+}
+
+#[test]
+fn the_projects_version_is_used_even_without_a_debug_compiler() {
+    let project = Project::bare("");
+    project.install(FUNC_JS, "func-js-0.5");
+    assert_only_functions(&project, "this func-js (FunC 0.4.1) has no debug compiler");
+}
+
+#[test]
+fn a_crash_of_the_debug_compiler_leaves_functions() {
+    let (project, real) = (Project::bare(""), node_packages().join(FUNC_JS));
+    let crashing = format!(
+        "module.exports = require({real:?});\n\
+         module.exports.latestCompiler.debuggerModule = () => {{ throw new Error('out of bounds') }};"
+    );
+    project.write(&format!("node_modules/{FUNC_JS}/dist/index.js"), crashing);
+    project.write(&format!("node_modules/{FUNC_JS}/package.json"), std::fs::read(real.join("package.json")).unwrap());
+    project.install("@ton-community/func-js-bin", "@ton-community/func-js-bin");
+    assert_only_functions(&project, "FunC's debug compiler fails on this program (out of bounds)");
+}
+
+/// The debug compiler as func-js 0.11 runs it overflows its stack on a third of this.
+#[test]
+fn a_long_function_has_lines() {
+    let project = Project::new("");
+    project
+        .write("main.fc", format!("() main(int x) impure {{\n{}  throw(x);\n}}", "  x = x * 3 % 101;\n".repeat(150)));
+    let run = printed_json(project.stackmark(&["run", "main.fc", "--json", "--", "1"]), 1);
+    assert_eq!(frames(&run), ["main main.fc:152 x=100"]);
+}
+
+#[test]
+fn several_targets_come_from_options_or_a_wrapper() {
+    let project = Project::new("");
+    project.write("package.json", "{}");
+    project.write("contracts/first.fc", "int twice(int x) { return x * 2; }");
+    project.write("contracts/second.func", "int main() { return twice(21); }");
+    project.write(
+        "wrappers/Answer.compile.ts",
+        "import { CompilerConfig } from '@ton/blueprint';\r\n\
+         export const compile: CompilerConfig = {\r\n  // entrypoint: 'old.tolk',\r\n  lang: 'func',\r\n  \
+         targets: ['contracts/first.fc', \"contracts/second.func\",],\r\n};",
+    );
+    let by_option = ["run", "contracts/second.func", "--func-target", "contracts/first.fc", "--json"];
+    assert_eq!(result(project.stackmark(&by_option)), json!(["42"]));
+    assert_eq!(result(project.without_node(&["run", "wrappers/Answer.compile.ts", "--json"])), json!(["42"]));
+    let built = printed_json(project.stackmark(&["build", "wrappers/Answer.compile.ts", "--json"]), 0);
+    assert_eq!(built["artifact"], "build/Answer.boc");
+
+    for (settings, reason) in [
+        ("lang: 'func', targets: [...common, 'a.fc']", "its `targets` is not one literal value"),
+        ("lang: 'tact', target: 'a.tact'", "its language is tact"),
+        ("targets: ['a.fc'], preCompileHook: write", "it has `preCompileHook`"),
+    ] {
+        project.write("Bad.compile.ts", format!("export const compile = {{ {settings} }};"));
+        let message = refusal(project.stackmark(&["build", "Bad.compile.ts"]));
+        assert!(message.contains(reason), "{message}");
+    }
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_lines_and_values() {
+    let main = "#include \"общий код/check.fc\";\n() main(int x) impure {\n\t{- 日本語 🙂 -} int ёж = x;\n\
+                \tdo { x -= 1; } ;; «вниз»\n\tuntil (check(x, ёж));\n}\n";
+    let check = "int check(int x, int y) impure inline { ;; é\n\t{- é -}\tthrow_unless(77, x > y);\n\treturn x;\n}\n";
+    for (mark, line_end) in [("", "\n"), ("\u{feff}", "\r\n")] {
+        let project = Project::new("");
+        project.write("my contracts/main file.fc", format!("{mark}{}", main.replace('\n', line_end)));
+        project.write("my contracts/общий код/check.fc", format!("{mark}{}", check.replace('\n', line_end)));
+        let run = printed_json(project.stackmark(&["run", "my contracts/main file.fc", "--json", "--", "5"]), 1);
+        assert_eq!(
+            frames(&run),
+            ["check my contracts/общий код/check.fc:2 x=4 y=5", "main my contracts/main file.fc:5 x=4 ёж=5"]
+        );
+        assert_eq!(run["backtrace"][0]["column"], 10);
+    }
+}
+
+#[test]
+fn mistakes_are_named() {
+    let project = Project::new("");
+    project.write("main.fc", "#include \"fees.fc\";\nint main() { return fee(1); }");
+    assert!(refusal(project.stackmark(&["build", "main.fc"])).contains("there is no file fees.fc"));
+    project.write("fees.fc", "int fee(int amount) {\n  return amont;\n}");
+    assert_eq!(
+        refusal(project.stackmark(&["build", "main.fc"])),
+        "error: undefined identifier `amont`\n --> fees.fc:2:10\n  |\n2 |   return amont;\n  |          ^\n"
+    );
+    for (compiler, expected) in [
+        ("func@0.3.0", "FunC 0.3.0 is not supported; the supported versions are 0.4.1 to 0.4.4, and 0.4.6"),
+        ("tolk@1.2.0", "main.fc is FunC, but --compiler names a version of Tolk"),
+    ] {
+        let message = refusal(project.stackmark(&["build", "main.fc", "--compiler", compiler]));
+        assert!(message.contains(expected), "{message}");
+    }
+}

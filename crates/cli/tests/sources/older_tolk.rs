@@ -1,0 +1,55 @@
+//! Projects that have a Tolk from before marks.
+
+use serde_json::json;
+
+use crate::project::{Project, frames, printed, printed_json, refusal};
+
+fn project(main: &str) -> Project {
+    let project = Project::bare(main);
+    project.install("@ton/tolk-js", "tolk-1.2");
+    project
+}
+
+/// Both callees have code on their line 2, and only its text tells them apart.
+#[test]
+fn an_inlined_line_is_traced_to_its_file_and_function() {
+    let project = project(
+        "import \"low\"\nimport \"high\"\n\nfun main(x: int) {\n    checkLow(x);\n    checkHigh(x);\n    return x;\n}",
+    );
+    project.write("low.tolk", "fun checkLow(n: int) {\n    assert (n > 10) throw 71;\n}");
+    project.write("high.tolk", "fun checkHigh(n: int) {\n    assert (n < 20) throw 72;\n}");
+    for (argument, expected) in [
+        ("5", ["checkLow low.tolk:2 n=?", "main main.tolk:5 x=5"]),
+        ("25", ["checkHigh high.tolk:2 n=?", "main main.tolk:6 x=25"]),
+    ] {
+        let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", argument]), 1);
+        assert_eq!(frames(&run), expected);
+        assert_eq!([&run["precision"], &run["backtrace"][0]["inlined"]], [&json!("line"), &json!(true)]);
+    }
+
+    for (format, root) in [("tolk-v1", ""), ("ton-source-map", "/highlevelMapping")] {
+        printed(project.stackmark(&["export", "main.tolk", "--format", format, "--out", "map.json"]), 0);
+        let exported: serde_json::Value = serde_json::from_str(&project.read("map.json")).unwrap();
+        let exported = exported.pointer(root).unwrap();
+        assert_eq!([&exported["language"], &exported["compiler_version"]], ["tolk", "1.2.0"]);
+    }
+}
+
+#[test]
+fn a_line_that_two_files_could_own_is_not_guessed() {
+    let project = project("import \"a\"\nimport \"b\"\n\nfun main(x: int) {\n    return first(x) + second(x + 1);\n}");
+    project.write("a.tolk", "fun first(n: int) {\n    return 100 / n;\n}");
+    project.write("b.tolk", "fun second(n: int) {\n    return 100 / n;\n}");
+    let text = printed(project.stackmark(&["build", "main.tolk"]), 0);
+    assert!(text.contains("note: line 2 may be that of `first` in a.tolk or `second` in b.tolk"), "{text}");
+    for argument in ["0", "-1"] {
+        let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", argument]), 1);
+        assert_eq!(frames(&run), [format!("main main.tolk:~5 x={argument}")]);
+    }
+}
+
+#[test]
+fn a_compile_error_is_placed() {
+    let message = refusal(project("fun main() {\n    return amont;\n}").stackmark(&["build", "main.tolk"]));
+    assert!(message.starts_with("error: undefined symbol `amont`\n --> main.tolk:2:12\n"), "{message}");
+}

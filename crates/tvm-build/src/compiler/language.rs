@@ -1,0 +1,90 @@
+//! The two languages, and which versions of their compilers we can map.
+
+use std::fmt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+/// Each version of FunC, with the newest `@ton-community/func-js` that has it.
+const FUNC_PACKAGES: [(&str, &str); 5] =
+    [("0.4.1", "0.5.0"), ("0.4.2", "0.6.0"), ("0.4.3", "0.6.1"), ("0.4.4", "0.7.0"), ("0.4.6", "0.11.0")];
+
+/// The major and minor versions of Tolk that quote source lines in their output, and have no marks.
+const COMMENTING_TOLKS: [&str; 6] = ["0.13", "0.99", "1.0", "1.1", "1.2", "1.3"];
+
+/// A source language. Displays as its name.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    /// Tolk.
+    #[default]
+    Tolk,
+    /// FunC.
+    Func,
+}
+
+impl Language {
+    /// The language that a file's extension stands for.
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "tolk" => Some(Self::Tolk),
+            "fc" | "func" => Some(Self::Func),
+            _ => None,
+        }
+    }
+
+    /// Its name in a map and on the command line.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Tolk => "tolk",
+            Self::Func => "func",
+        }
+    }
+
+    /// The npm package of its compiler.
+    pub fn package(self) -> &'static str {
+        match self {
+            Self::Tolk => "@ton/tolk-js",
+            Self::Func => "@ton-community/func-js",
+        }
+    }
+
+    /// The version that is installed when the project has none.
+    pub fn pinned_version(self) -> &'static str {
+        match self {
+            Self::Tolk => "1.4.2",
+            Self::Func => "0.4.6",
+        }
+    }
+
+    /// The versions that we can map, in words.
+    pub fn supported_versions(self) -> &'static str {
+        match self {
+            Self::Tolk => "0.13.x to 1.4.x",
+            Self::Func => "0.4.1 to 0.4.4, and 0.4.6",
+        }
+    }
+
+    /// The version of [`Self::package`] that has this version of the compiler, if we can map that.
+    ///
+    /// This is also what keeps a version safe to use in a folder's name and on npm's command line.
+    pub(super) fn package_version(self, version: &str) -> Option<&str> {
+        match self {
+            Self::Func => FUNC_PACKAGES.iter().find(|known| known.0 == version).map(|known| known.1),
+            Self::Tolk => {
+                let (series, patch) = version.rsplit_once('.')?;
+                let is_number = !patch.is_empty() && patch.bytes().all(|byte| byte.is_ascii_digit());
+                (is_number && (series == "1.4" || COMMENTING_TOLKS.contains(&series))).then_some(version)
+            }
+        }
+    }
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Tolk => "Tolk",
+            Self::Func => "FunC",
+        })
+    }
+}

@@ -1,0 +1,122 @@
+//! Blueprint's `.compile.ts` files, read and never run.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{Error, Language, Options, PathMapping};
+
+/// What a Blueprint wrapper says to compile.
+#[derive(Clone)]
+pub struct Wrapper {
+    /// The main file: Tolk's `entrypoint`, or the last of FunC's `targets`.
+    pub entry: PathBuf,
+    /// The options that were given, with the wrapper's own in their place.
+    pub options: Options,
+}
+
+/// A word, a mark of punctuation, or the content of a string.
+#[derive(Clone, Copy, PartialEq)]
+enum Token<'a> {
+    Bare(&'a str),
+    Quoted(&'a str),
+}
+
+impl Wrapper {
+    /// The contract's name, if `path` is named as a wrapper.
+    pub fn contract_name(path: &Path) -> Option<&str> {
+        path.file_name()?.to_str()?.strip_suffix(".compile.ts")
+    }
+
+    /// Reads a wrapper whose settings are literals. Its paths start at the nearest folder with a `package.json`.
+    pub fn read(path: &Path, options: &Options) -> Result<Self, Error> {
+        let text = fs::read_to_string(path).map_err(|source| Error::Entry { path: path.to_owned(), source })?;
+        Self::of_tokens(&tokens(&text), &project_of(path), options.clone())
+            .map_err(|reason| Error::Wrapper { path: path.to_owned(), reason })
+    }
+
+    fn of_tokens(tokens: &[Token], project: &Path, mut options: Options) -> Result<Self, String> {
+        let one = |key| Ok::<_, String>(setting(tokens, key)?.and_then(|values| values.first().copied()));
+        for computed in ["sources", "preCompileHook"] {
+            if tokens.contains(&Token::Bare(computed)) {
+                return Err(format!("it has `{computed}`, which only running it can tell; use `stackmark record`"));
+            }
+        }
+        if let Some(level) = one("optLevel")?.or(one("optimizationLevel")?) {
+            options.optimization_level = level.parse().map_err(|_| format!("`{level}` is no optimization level"))?;
+        }
+        options.experimental_options = one("experimentalOptions")?.map_or(options.experimental_options, str::to_owned);
+        let mappings = setting(tokens, "pathMappings")?.unwrap_or_default();
+        let mapping = |pair: &[&str]| PathMapping { alias: pair[0].to_owned(), folder: project.join(pair[1]) };
+        options.path_mappings.extend(mappings.chunks_exact(2).map(mapping));
+
+        let entry = match one("lang")?.unwrap_or("func") {
+            "tolk" => one("entrypoint")?.ok_or("it names no `entrypoint`")?,
+            "func" => {
+                options.language = Some(Language::Func);
+                let targets = setting(tokens, "targets")?.unwrap_or_default();
+                let (&entry, preceding) = targets.split_last().ok_or("it names no `targets`")?;
+                options.preceding = preceding.iter().map(|target| project.join(target)).collect();
+                entry
+            }
+            other => return Err(format!("its language is {other}, and only Tolk and FunC are supported")),
+        };
+        Ok(Self { entry: project.join(entry), options })
+    }
+}
+
+/// Empty if that is the current folder, so that the compiler gets each path as Blueprint would give it.
+fn project_of(wrapper: &Path) -> PathBuf {
+    let wrapper = std::path::absolute(wrapper).unwrap_or_default();
+    let project = wrapper.ancestors().skip(1).find(|folder| folder.join("package.json").is_file());
+    let current = std::env::current_dir().unwrap_or_default();
+    project.map(|project| project.strip_prefix(current).unwrap_or(project).to_owned()).unwrap_or_default()
+}
+
+/// The literals in the value of `key`, which is one literal or a flat list or object of them.
+fn setting<'a>(tokens: &[Token<'a>], key: &str) -> Result<Option<Vec<&'a str>>, String> {
+    let is_key = |at: &usize| matches!(tokens[*at], Token::Bare(name) | Token::Quoted(name) if name == key);
+    let found: Vec<usize> = (0..tokens.len()).filter(is_key).collect();
+    let computed = || format!("its `{key}` is not one literal value; use `stackmark record`, or name the source file");
+    let value = match found[..] {
+        [] => return Ok(None),
+        [at] if tokens.get(at + 1) == Some(&Token::Bare(":")) => &tokens[at + 2..],
+        _ => return Err(computed()),
+    };
+    let (mut literals, mut depth) = (Vec::new(), 0);
+    for &token in value {
+        match token {
+            Token::Bare("," | "}") if depth == 0 => break,
+            Token::Bare("[" | "{") => depth += 1,
+            Token::Bare("]" | "}") => depth -= 1,
+            Token::Bare("," | ":") => {}
+            Token::Bare(number) if number.bytes().all(|byte| byte.is_ascii_digit()) => literals.push(number),
+            Token::Quoted(text) if !text.contains('\\') && !text.contains("${") => literals.push(text),
+            _ => return Err(computed()),
+        }
+    }
+    Ok(Some(literals))
+}
+
+fn tokens(mut text: &str) -> Vec<Token<'_>> {
+    let mut tokens = Vec::new();
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    while let Some(first) = text.chars().next() {
+        let after = &text[first.len_utf8()..];
+        text = match first {
+            '/' if after.starts_with('/') => after.split_once(['\n', '\r']).unwrap_or_default().1,
+            '/' if after.starts_with('*') => after.split_once("*/").unwrap_or_default().1,
+            '"' | '\'' | '`' => {
+                let (content, rest) = after.split_once(first).unwrap_or((after, ""));
+                tokens.push(Token::Quoted(content));
+                rest
+            }
+            _ if first.is_whitespace() => after,
+            _ => {
+                let rest = if is_word(first) { after.trim_start_matches(is_word) } else { after };
+                tokens.push(Token::Bare(&text[..text.len() - rest.len()]));
+                rest
+            }
+        };
+    }
+    tokens
+}

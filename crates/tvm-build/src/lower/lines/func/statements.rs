@@ -1,0 +1,238 @@
+//! Reading a FunC function's body into a [`Routine`].
+
+use std::ops::Range;
+
+use stackmark_map::{LineColumn, Span, StatementKind};
+use stackmark_tvm_asm::limits::descend;
+
+use super::declarations::{Cursor, Declarations, Header, Parsed};
+use super::expressions::Form;
+use super::lexer::Token;
+use super::types::{INT, Ty};
+use crate::lower::lines::routine::{Layout, Local, Routine, Step, Target, Types, Write};
+
+pub(super) struct Body<'a, 'd> {
+    pub cursor: Cursor<'a>,
+    pub declarations: &'d mut Declarations<'a>,
+    pub routine: Routine,
+    /// By local.
+    pub types: Vec<Ty>,
+    /// The locals of each open block, outermost first.
+    scopes: Vec<Vec<usize>>,
+    /// Each local that is named, and where.
+    pub mentions: Vec<(usize, LineColumn)>,
+    /// Each step at which the debug compiler puts a mark, by the offset of that mark.
+    starts: Vec<(usize, usize)>,
+    returns: Ty,
+    parent: Option<usize>,
+}
+
+/// A function, with what only FunC's follower needs to know of it.
+pub(super) struct Read {
+    pub routine: Routine,
+    /// The byte offset at which the debug compiler places a step, and the step.
+    pub starts: Vec<(usize, usize)>,
+    /// Whether it is known how many entries each parameter has.
+    pub has_known_parameters: bool,
+}
+
+impl<'a, 'd> Body<'a, 'd> {
+    /// On an error, also gives its byte offset.
+    pub fn read(
+        header: Header<'a>,
+        declarations: &'d mut Declarations<'a>,
+        table: &mut Types,
+    ) -> Result<Read, (usize, crate::syntax::Problem)> {
+        let Header { start, name, inlining, parameters, body: cursor } = header;
+        let name_span = cursor.file.span(name.range);
+        let routine = Routine::new(name.text.to_owned(), name_span, name_span, inlining);
+        let returns = declarations.signatures[name.text].returns.clone();
+        let (types, mentions, starts) = Default::default();
+        let mut body = Self {
+            cursor,
+            declarations,
+            routine,
+            types,
+            scopes: vec![Vec::new()],
+            mentions,
+            starts,
+            returns,
+            parent: None,
+        };
+        for (name, ty) in &parameters {
+            let local = body.declare(name);
+            body.types[local] = ty.clone();
+            body.routine.locals[local].is_parameter = true;
+        }
+        body.routine.body = body.statements().map_err(|problem| (body.cursor.token().range.start, problem))?;
+        body.routine.span = body.since(start);
+        body.close_scope(start);
+
+        let Self { mut routine, types, mentions, starts, returns, declarations, .. } = body;
+        let loops: Vec<Span> =
+            routine.steps.iter().filter(|it| it.kind == StatementKind::Loop).map(|it| it.span).collect();
+        mentions.into_iter().for_each(|(local, at)| routine.mention(local, at, loops.iter().copied()));
+        routine.locals.iter_mut().zip(&types).for_each(|(local, ty)| local.layout = ty.layout(table));
+        let parameters = types[..parameters.len()].to_vec();
+        let has_known_parameters = parameters.iter().all(|ty| ty.width().is_some());
+        declarations.signatures.insert(name.text, super::declarations::Signature { parameters, returns });
+        Ok(Read { routine, starts, has_known_parameters })
+    }
+
+    pub fn span(&self, range: Range<usize>) -> Span {
+        self.cursor.file.span(range)
+    }
+
+    fn since(&self, start: usize) -> Span {
+        self.span(start..self.cursor.last().range.end.max(start))
+    }
+
+    /// A declaration makes a new variable even where its block has one of that name.
+    pub fn declare(&mut self, name: &Token) -> usize {
+        let (span, local) = (self.span(name.range.clone()), self.routine.locals.len());
+        self.routine.locals.push(Local {
+            name: name.text.to_owned(),
+            span,
+            scope: span,
+            visible_from: span.end,
+            is_parameter: false,
+            live_until: span.start,
+            layout: Layout::Observed { ty: stackmark_map::TypeId(0) },
+        });
+        self.types.push(Ty::Unknown);
+        self.scopes.iter_mut().last().into_iter().for_each(|scope| scope.push(local));
+        local
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.scopes.iter().flatten().copied().rfind(|&local| self.routine.locals[local].name == name)
+    }
+
+    pub fn write(&mut self, target: Target, at: usize) {
+        self.routine.writes.push(Write { target, at: self.span(at..at).start, is_early: false });
+    }
+
+    fn close_scope(&mut self, start: usize) {
+        let scope = self.since(start);
+        self.scopes.pop().into_iter().flatten().for_each(|local| self.routine.locals[local].scope = scope);
+    }
+
+    /// `{ … }`, in the scope that is open.
+    fn statements(&mut self) -> Parsed<Vec<usize>> {
+        self.cursor.expect("{")?;
+        let mut steps = Vec::new();
+        while !self.cursor.eat("}") {
+            match self.cursor.fixed() {
+                ";" => _ = self.cursor.advance(),
+                "{" => steps.extend(self.block()?),
+                _ => steps.push(self.step(Self::statement)?),
+            }
+        }
+        Ok(steps)
+    }
+
+    fn block(&mut self) -> Parsed<Vec<usize>> {
+        let start = self.cursor.token().range.start;
+        self.scopes.push(Vec::new());
+        let steps = descend(|| self.statements())?;
+        self.close_scope(start);
+        Ok(steps)
+    }
+
+    /// Adds the step that starts at the current token, which `fill` reads.
+    fn step(&mut self, fill: fn(&mut Self, usize) -> Parsed<StatementKind>) -> Parsed<usize> {
+        let (start, step, parent) = (self.cursor.token().range.start, self.routine.steps.len(), self.parent);
+        let (kind, span) = (StatementKind::Expression, self.span(start..start));
+        self.routine.steps.push(Step { kind, span, condition: None, parent, blocks: Vec::new() });
+        self.starts.push((start, step));
+        self.parent = Some(step);
+        self.routine.steps[step].kind = descend(|| fill(self, step))?;
+        (self.parent, self.routine.steps[step].span) = (parent, self.since(start));
+        Ok(step)
+    }
+
+    fn add_block(&mut self, step: usize) -> Parsed {
+        let block = self.block()?;
+        self.routine.steps[step].blocks.push(block);
+        Ok(())
+    }
+
+    fn condition(&mut self, step: usize) -> Parsed {
+        let condition = self.expression(false)?;
+        self.constrain(&condition, &INT);
+        self.routine.steps[step].condition = Some(self.span(condition.range));
+        Ok(())
+    }
+
+    fn statement(&mut self, step: usize) -> Parsed<StatementKind> {
+        let keyword = self.cursor.fixed();
+        if !matches!(keyword, "return" | "repeat" | "while" | "do" | "try" | "if" | "ifnot" | "elseif" | "elseifnot") {
+            return self.simple_statement(step);
+        }
+        self.cursor.advance();
+        match keyword {
+            "return" => {
+                let value = self.expression(false)?;
+                let ty = self.type_of(&value);
+                self.returns.refine(&ty);
+                self.constrain(&value, &self.returns.clone());
+                Ok(StatementKind::Return)
+            }
+            "repeat" | "while" => {
+                self.condition(step).and_then(|()| self.add_block(step)).map(|()| StatementKind::Loop)
+            }
+            "do" => {
+                let start = self.cursor.token().range.start;
+                self.scopes.push(Vec::new());
+                let mut body = self.statements()?;
+                // The debug build has an empty statement before the closing brace, which stands for the condition.
+                let brace = self.cursor.last().range.start;
+                let test = self.step(|body, step| {
+                    body.cursor.expect("until").and_then(|()| body.condition(step)).map(|()| StatementKind::Expression)
+                })?;
+                self.starts.push((brace, test));
+                body.push(test);
+                self.routine.steps[step].blocks.push(body);
+                self.close_scope(start);
+                Ok(StatementKind::Loop)
+            }
+            "try" => {
+                self.add_block(step)?;
+                self.cursor.expect("catch")?;
+                let start = self.cursor.token().range.start;
+                self.scopes.push(Vec::new());
+                let caught = self.expression(true)?;
+                self.assign(&caught, &Ty::Tensor(vec![Ty::Entry, INT]));
+                self.add_block(step)?;
+                self.close_scope(start);
+                Ok(StatementKind::Try)
+            }
+            _ => {
+                self.condition(step)?;
+                self.add_block(step)?;
+                if self.cursor.eat("else") {
+                    self.add_block(step)?;
+                } else if matches!(self.cursor.fixed(), "elseif" | "elseifnot") {
+                    let next = self.step(Self::statement)?;
+                    self.routine.steps[step].blocks.push(vec![next]);
+                }
+                Ok(StatementKind::Conditional)
+            }
+        }
+    }
+
+    fn simple_statement(&mut self, step: usize) -> Parsed<StatementKind> {
+        let locals = self.routine.locals.len();
+        Ok(match self.expression(false)?.form {
+            Form::Assignment(_) if self.routine.locals.len() > locals => StatementKind::Declaration,
+            Form::Assignment(_) => StatementKind::Assignment,
+            Form::Call { callee: "throw" | "throw_arg", .. } => StatementKind::Throw,
+            Form::Call { callee: "throw_if" | "throw_arg_if", .. } => StatementKind::Assert,
+            Form::Call { callee: "throw_unless" | "throw_arg_unless", last_argument, .. } => {
+                self.routine.steps[step].condition = Some(self.span(last_argument));
+                StatementKind::Assert
+            }
+            _ => StatementKind::Expression,
+        })
+    }
+}

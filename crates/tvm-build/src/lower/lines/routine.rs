@@ -1,0 +1,173 @@
+//! What the source says of a function, in terms that fit both languages.
+
+use std::collections::HashMap;
+
+use stackmark_map::{Inlining, LineColumn, Span, StatementKind, Type, TypeId, TypeKind};
+
+/// A function with a body.
+pub(super) struct Routine {
+    pub name: String,
+    pub name_span: Span,
+    pub span: Span,
+    pub inlining: Inlining,
+    /// Parameters first, then in source order.
+    pub locals: Vec<Local>,
+    /// Each before those that are nested in it, in source order.
+    pub steps: Vec<Step>,
+    /// The steps that are nested in no other.
+    pub body: Vec<usize>,
+    pub writes: Vec<Write>,
+    pub calls: Vec<Call>,
+}
+
+/// A statement, or several that the debug information cannot tell apart.
+pub(super) struct Step {
+    pub kind: StatementKind,
+    pub span: Span,
+    pub condition: Option<Span>,
+    pub parent: Option<usize>,
+    /// The steps of each block in it, in source order.
+    pub blocks: Vec<Vec<usize>>,
+}
+
+pub(super) struct Local {
+    pub name: String,
+    pub span: Span,
+    pub scope: Span,
+    pub visible_from: LineColumn,
+    pub is_parameter: bool,
+    /// Past this, no path through the function names it again, so the compiler has dropped it.
+    pub live_until: LineColumn,
+    pub layout: Layout,
+}
+
+/// How a variable's stack entries are named.
+pub(super) enum Layout {
+    /// For each entry of the type, what follows the variable's name in the entry's name. An entry without one is not
+    /// to be trusted by its name.
+    Typed { ty: TypeId, suffixes: Vec<Option<String>> },
+    /// The source does not tell, so each name that the compiler uses is a variable of this type.
+    Observed { ty: TypeId },
+}
+
+/// A place where a variable may get a new value.
+pub(super) struct Write {
+    pub target: Target,
+    pub at: LineColumn,
+    /// Whether it may be done before the first instruction of its step that is no shuffle.
+    pub is_early: bool,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Target {
+    Local(usize),
+    Global(String),
+}
+
+pub(super) struct Call {
+    /// The callee's own name, without a receiver.
+    pub name: String,
+    /// The name before the dot, if that is all there is.
+    pub receiver: Option<String>,
+    pub span: Span,
+}
+
+pub(super) fn holds(span: Span, at: LineColumn) -> bool {
+    span.start <= at && at < span.end
+}
+
+impl Routine {
+    pub fn new(name: String, name_span: Span, span: Span, inlining: Inlining) -> Self {
+        let (locals, steps, body, writes, calls) = Default::default();
+        Self { name, name_span, span, inlining, locals, steps, body, writes, calls }
+    }
+
+    /// `step` and the steps around it, innermost first.
+    pub fn chain(&self, step: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(step), |&step| self.steps[step].parent)
+    }
+
+    /// The steps of the block that `step` is in.
+    pub fn siblings(&self, step: usize) -> &[usize] {
+        let blocks = self.steps[step].parent.map(|parent| &self.steps[parent].blocks);
+        blocks.and_then(|blocks| blocks.iter().find(|block| block.contains(&step))).unwrap_or(&self.body)
+    }
+
+    /// Whether a place is in `step`, and in no step nested in that.
+    pub fn owns(&self, step: usize, at: LineColumn) -> bool {
+        let step = &self.steps[step];
+        holds(step.span, at) && !step.blocks.iter().flatten().any(|&nested| holds(self.steps[nested].span, at))
+    }
+
+    pub fn writes_within(&self, step: usize) -> impl Iterator<Item = &Write> {
+        self.writes.iter().filter(move |write| holds(self.steps[step].span, write.at))
+    }
+
+    pub fn own_writes(&self, step: usize) -> impl Iterator<Item = &Write> {
+        self.writes.iter().filter(move |write| self.owns(step, write.at))
+    }
+
+    pub fn own_calls(&self, step: usize) -> impl Iterator<Item = (usize, &Call)> {
+        self.calls.iter().enumerate().filter(move |(_, call)| self.owns(step, call.span.start))
+    }
+
+    /// The locals that a stack entry of this name may belong to, at some moment in the source of `span`.
+    pub fn claimants(&self, name: &str, span: Span) -> impl Iterator<Item = usize> {
+        let may_be_there = move |local: &Local| {
+            local.name == name
+                && local.span.start <= span.end
+                && span.start <= local.live_until
+                && span.start <= local.scope.end
+        };
+        (0..self.locals.len()).filter(move |&local| may_be_there(&self.locals[local]))
+    }
+
+    /// Notes that a local is named at a place, within these loops, outermost first.
+    pub fn mention(&mut self, local: usize, at: LineColumn, loops: impl IntoIterator<Item = Span>) {
+        let local = &mut self.locals[local];
+        let again = loops.into_iter().find(|&around| holds(around, at) && !holds(around, local.span.start));
+        local.live_until = local.live_until.max(again.map_or(at, |around| around.end));
+    }
+}
+
+/// The map's types, each once.
+#[derive(Default)]
+pub(super) struct Types {
+    pub table: Vec<Type>,
+    by_name: HashMap<String, Vec<TypeId>>,
+}
+
+impl Types {
+    pub fn add(&mut self, name: &str, size: u32, kind: TypeKind) -> TypeId {
+        let (ty, namesakes) =
+            (Type { name: name.to_owned(), size, kind }, self.by_name.entry(name.into()).or_default());
+        namesakes.iter().copied().find(|known| self.table[known.index()] == ty).unwrap_or_else(|| {
+            let id = TypeId::push(&mut self.table, ty);
+            namesakes.push(id);
+            id
+        })
+    }
+
+    /// One stack entry, shown as it is.
+    pub fn raw(&mut self, name: &str) -> TypeId {
+        self.add(name, 1, TypeKind::Opaque)
+    }
+
+    pub fn size(&self, ty: TypeId) -> u32 {
+        self.table[ty.index()].size
+    }
+}
+
+/// A whole program's source.
+#[derive(Default)]
+pub(super) struct Program {
+    pub routines: Vec<Routine>,
+    pub globals: Vec<Global>,
+    pub types: Types,
+}
+
+pub(super) struct Global {
+    pub name: String,
+    pub span: Span,
+    pub ty: TypeId,
+}
