@@ -80,6 +80,13 @@ pub fn a_mismatch_falls_back_on_the_official_log() {
     assert_eq!(lines[1]["backtrace"][0]["line"], line_of("needs TVM 12"));
     assert_eq!((&lines[2]["backtrace"], &lines[5]["result"][0]), (&json!([]), &json!("6")));
 
+    // A replay is counted before it is known to diverge, and must leave no trace.
+    let profile = project.run(&["profile", RECORDING, "--json"], 0);
+    profile.assert_warns("execution 2 is counted from its log");
+    profile.assert_warns("execution 3 is left out");
+    let trusted = lines.iter().filter(|line| line["replay"] != "diverged");
+    assert_eq!(profile.json()["total"], trusted.map(|line| line["gas"].as_u64().unwrap()).sum::<u64>());
+
     let steps = project.run(&["trace", RECORDING, "--execution", "6", "--json"], 0).lines();
     let caught = steps.iter().find(|step| step["line"] == line_of("is caught")).unwrap();
     assert_eq!(column(caught["variables"].as_array().unwrap(), "value"), lines[5]["result"]);

@@ -51,6 +51,12 @@ pub trait Machine {
         true
     }
 
+    /// Whether it has ended, and knows that its execution was [exact](super::Fidelity::Exact). If so, nobody need ask
+    /// the session, which may take another run to tell.
+    fn ended_as_recorded(&self) -> bool {
+        false
+    }
+
     /// Moves backwards or forwards until `step` steps lie behind, or the execution is over. Reports no events.
     fn go_to(&mut self, step: u64) -> Result<(), TargetError>;
 

@@ -158,17 +158,30 @@ impl Counts {
         session: &(impl Session + Sync),
         replayed: &(dyn Fn() + Sync),
     ) -> Result<Self, CountError> {
-        Self::replay_all(session, thread::available_parallelism().unwrap_or(NonZeroUsize::MIN), replayed)
+        Self::replay_trusted(session, thread::available_parallelism().unwrap_or(NonZeroUsize::MIN), replayed)
     }
 
     /// Replays every execution, on at most so many threads. The result does not depend on their number.
     pub fn collect_on(session: &(impl Session + Sync), threads: NonZeroUsize) -> Result<Self, CountError> {
-        Self::replay_all(session, threads, &|| {})
+        Self::replay_trusted(session, threads, &|| {})
     }
 
+    /// Whether a replay diverges shows only at its end, when it has been counted. That is rare, so starting over
+    /// without those is cheaper than running each execution once to check it and again to count it.
+    fn replay_trusted(
+        session: &(impl Session + Sync),
+        threads: NonZeroUsize,
+        replayed: &(dyn Fn() + Sync),
+    ) -> Result<Self, CountError> {
+        let first = Self::replay_all(session, threads, &BTreeMap::new(), replayed)?;
+        if first.omitted() == 0 { Ok(first) } else { Self::replay_all(session, threads, &first.inexact, &|| {}) }
+    }
+
+    /// Leaves out the executions that are `known` to diverge.
     fn replay_all(
         session: &(impl Session + Sync),
         threads: NonZeroUsize,
+        known: &BTreeMap<ExecutionId, Fidelity>,
         replayed: &(dyn Fn() + Sync),
     ) -> Result<Self, CountError> {
         let executions = session.executions();
@@ -184,6 +197,10 @@ impl Counts {
             loop {
                 let id = ExecutionId(next.fetch_add(1, Ordering::Relaxed));
                 let Some(&test) = test_of.get(id.0) else { return Ok(worker) };
+                if let Some(diverged @ Fidelity::Diverged(_)) = known.get(&id) {
+                    worker.inexact.push((id, diverged.clone()));
+                    continue;
+                }
                 let program = session.map(id).and_then(|map| program_of.get(map.code_hash.as_str()).copied());
                 // The others stop too, once they finish what they are at.
                 worker
@@ -263,15 +280,6 @@ impl Worker<'_> {
     ) -> Result<(), CountError> {
         let number = session.executions()[id.0].number;
         let failed = |error| CountError::Target { number, error };
-        match session.fidelity(id).map_err(failed)? {
-            Fidelity::Exact => {}
-            logged @ Fidelity::Logged(_) => self.inexact.push((id, logged)),
-            diverged @ Fidelity::Diverged(_) => {
-                self.inexact.push((id, diverged));
-                return Ok(());
-            }
-        }
-
         if let Some(program) = program
             && let Some(census) = session.census(id).map_err(failed)?
         {
@@ -279,7 +287,7 @@ impl Worker<'_> {
             self.failures += usize::from(census.failed);
             let steps = self.counters[program].add_census(census, id, test);
             (self.steps, self.cost) = (self.steps + steps, self.cost + steps);
-            return Ok(());
+            return self.check(session, id).map_err(failed);
         }
 
         let mut machine = session.start(id).map_err(failed)?;
@@ -296,6 +304,12 @@ impl Worker<'_> {
         self.steps += machine.steps();
         self.cost += machine.cost();
         self.failures += usize::from(machine.outcome().is_some_and(|outcome| outcome.failure.is_some()));
+        if machine.ended_as_recorded() { Ok(()) } else { self.check(session, id).map_err(failed) }
+    }
+
+    fn check(&mut self, session: &impl Session, id: ExecutionId) -> Result<(), TargetError> {
+        let fidelity = session.fidelity(id)?;
+        self.inexact.extend((fidelity != Fidelity::Exact).then_some((id, fidelity)));
         Ok(())
     }
 

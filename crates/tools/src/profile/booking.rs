@@ -94,7 +94,11 @@ fn frames_at(map: &SourceMap, calls: &[Position], spot: Spot) -> (Vec<SourceFram
     let row = match (spot.position, running) {
         (None, _) => Some(FOREIGN_CODE),
         (_, None) => Some(DISPATCH),
-        _ => frames.last().and_then(|frame| frame.span).is_none().then_some(NO_LINE),
+        // A function without any source is charged to the line that called it.
+        _ => match frames.iter().rfind(|frame| map[frame.function].span.is_some() || frame.span.is_some()) {
+            Some(frame) => frame.span.is_none().then_some(NO_LINE),
+            None => Some(NO_LINE),
+        },
     };
     (frames, row)
 }
@@ -151,7 +155,7 @@ impl<'c> Books<'c> {
         let mut path = vec![(FrameKind::Program, Declaration { name: program_name(map), line: None })];
         path.extend(frames.iter().map(|frame| {
             let kind = match frame.inlined {
-                _ if in_library(map[frame.function].span) => FrameKind::Library,
+                _ if map[frame.function].span.is_none_or(|span| map[span.file].library) => FrameKind::Library,
                 true => FrameKind::Inlined,
                 false => FrameKind::Function,
             };
@@ -188,7 +192,7 @@ impl<'c> Books<'c> {
         });
         let functions = functions.into_iter().map(|(declaration, Sums { own, overhead, total })| {
             let (name, file, line) = declaration.describe(counts);
-            let library = declaration.line.is_some_and(|(source, _)| counts.sources[source.0].file().library);
+            let library = declaration.line.is_none_or(|(source, _)| counts.sources[source.0].file().library);
             let calls = entries.get(&declaration).copied().unwrap_or(0);
             FunctionCost { name, file, line, library, calls, own, overhead, total }
         });

@@ -180,15 +180,10 @@ impl ReplaySession {
         Ok(&self.selected[*place])
     }
 
-    /// Decodes an execution, and hands it to `then` with the official log, if that was kept.
-    fn replaying<T>(
-        &self,
-        execution: ExecutionId,
-        then: impl FnOnce(&Replay, &Invocation, Option<String>) -> Result<T, TargetError>,
-    ) -> Result<T, TargetError> {
+    /// An execution, with the official log if that was kept.
+    fn decode(&self, execution: ExecutionId) -> Result<(Replay, Option<String>), TargetError> {
         let &Recorded { recording, index, .. } = self.recorded(execution)?;
-        let replay = Replay::new(&self.recordings[recording].case(index)?)?;
-        then(&replay, replay.invocation.as_ref().map_err(|why| *why)?, self.recordings[recording].log(index)?)
+        Ok((Replay::new(&self.recordings[recording].case(index)?)?, self.recordings[recording].log(index)?))
     }
 
     fn program(&self, invocation: &Invocation) -> Result<Arc<Program>, TargetError> {
@@ -197,6 +192,10 @@ impl ReplaySession {
         let prepare = || known.map.clone().map_or_else(|| Program::new(root), |map| Program::with_map(root, map));
         Ok(known.program.get_or_init(|| prepare().map(Arc::new).map_err(|error| error.to_string())).clone()?)
     }
+}
+
+fn invocation_of(replay: &Replay) -> Result<&Invocation, TargetError> {
+    Ok(replay.invocation.as_ref().map_err(|why| *why)?)
 }
 
 /// The struct that starts with `opcode`, if just one does.
@@ -252,25 +251,28 @@ impl Session for ReplaySession {
         let known = self.code.get(&self.summary(self.recorded(execution)?).code?);
         Ok(match known.and_then(|known| known.program.get()) {
             Some(program) => program.clone()?,
-            None => self.replaying(execution, |_, invocation, _| self.program(invocation))?,
+            None => self.program(invocation_of(&self.decode(execution)?.0)?)?,
         })
     }
 
     fn start(&self, execution: ExecutionId) -> Result<TvmMachine, TargetError> {
-        self.replaying(execution, |replay, invocation, log| {
-            let guide = log.and_then(|log| Guide::new(&log, replay, invocation).ok());
-            Ok(TvmMachine::replaying(self.program(invocation)?, invocation, replay.caps_gas(), guide)?)
-        })
+        let (replay, log) = self.decode(execution)?;
+        let invocation = invocation_of(&replay)?;
+        let guide = log.and_then(|log| Guide::new(&log, &replay, invocation).ok());
+        let is_guided = guide.is_some();
+        let mut machine = TvmMachine::replaying(self.program(invocation)?, invocation, replay.caps_gas(), guide)?;
+        machine.official = (!is_guided).then_some(replay);
+        Ok(machine)
     }
 
     fn fidelity(&self, execution: ExecutionId) -> Result<Fidelity, TargetError> {
-        self.replaying(execution, |replay, invocation, log| {
-            let Some(difference) = replay.difference(&invocation.run()) else { return Ok(Fidelity::Exact) };
-            let log = log.ok_or_else(|| "there is no official log to fall back on".to_owned());
-            Ok(match log.and_then(|log| Guide::new(&log, replay, invocation)) {
-                Ok(_) => Fidelity::Logged(difference),
-                Err(why) => Fidelity::Diverged(format!("{difference}; {why}")),
-            })
+        let (replay, log) = self.decode(execution)?;
+        let invocation = invocation_of(&replay)?;
+        let Some(difference) = replay.difference(&invocation.run()) else { return Ok(Fidelity::Exact) };
+        let log = log.ok_or_else(|| "there is no official log to fall back on".to_owned());
+        Ok(match log.and_then(|log| Guide::new(&log, &replay, invocation)) {
+            Ok(_) => Fidelity::Logged(difference),
+            Err(why) => Fidelity::Diverged(format!("{difference}; {why}")),
         })
     }
 

@@ -11,7 +11,7 @@ use super::history::{History, Progress};
 use super::program::{Program, ProgramError};
 use super::values::Viewing;
 use crate::corrections::Opcode;
-use crate::replay::{Guide, Taken};
+use crate::replay::{Guide, Replay, Taken};
 use crate::{Engine, Entry, Invocation, OUT_OF_GAS, Outcome, Step, StepKind, exit_code_meaning};
 
 /// What a location holds. Nearly always that is one entry, and stepping reads millions.
@@ -31,6 +31,8 @@ pub struct TvmMachine {
     /// Whether gas beyond the limit goes uncharged, as in a transaction.
     caps_gas: bool,
     guide: Option<Guide>,
+    /// What it is to end as, if it replays something with no guide.
+    pub(crate) official: Option<Replay>,
 }
 
 /// ACCEPT, SETGASLIMIT, GASCONSUMED, RUNVM and RUNVMX.
@@ -75,6 +77,7 @@ impl TvmMachine {
             end: None,
             caps_gas,
             guide,
+            official: None,
         })
     }
 
@@ -219,6 +222,10 @@ impl Machine for TvmMachine {
 
     fn outcome(&self) -> Option<&target::Outcome> {
         self.ended().map(|(_, summary)| summary)
+    }
+
+    fn ended_as_recorded(&self) -> bool {
+        self.official.as_ref().zip(self.tvm_outcome()).is_some_and(|(official, own)| official.difference(own).is_none())
     }
 
     fn step(&mut self, events: &mut dyn FnMut(Event)) -> Result<(), TargetError> {
