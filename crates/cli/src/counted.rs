@@ -9,9 +9,9 @@ use stackmark_report::RunPage;
 use stackmark_tools::Counts;
 use stackmark_tools::coverage::Coverage;
 use stackmark_tools::profile::Profile;
-use stackmark_tvm_run::recording::ReplaySession;
 
 use crate::output::{Status, warn, write_report};
+use crate::precision::Basis;
 use crate::program::{RunArgs, RunSession};
 use crate::progress::Progress;
 
@@ -24,6 +24,10 @@ pub struct Counted {
 }
 
 impl Counted {
+    pub fn basis(&self) -> Basis {
+        Basis::of(self.counts.programs.iter().map(|program| &program.map))
+    }
+
     pub fn replay(run: &RunArgs) -> Result<Self> {
         let session = run.session()?;
         let counts = {
@@ -56,15 +60,23 @@ impl Counted {
     }
 
     fn is_failed_call(&self) -> bool {
-        matches!(self.session, RunSession::Call(_)) && self.counts.failures > 0
+        !self.session.is_recorded() && self.counts.failures > 0
     }
 
     /// The recorded contracts that ran and have no map. Nobody has the source of the sandbox's own wallets.
+    #[cfg(feature = "ton")]
     fn unmapped_code(&self) -> BTreeSet<String> {
+        use stackmark_tvm_run::recording::ReplaySession;
+
         let RunSession::Recorded(session) = &self.session else { return BTreeSet::new() };
         let without_map = session.selected().iter().filter(|it| it.id.is_some_and(|id| session.map(id).is_none()));
         let hashes: BTreeSet<_> = without_map.filter_map(|it| session.summary(it).code.ok()).collect();
         hashes.iter().filter(|hash| !ReplaySession::is_treasury(hash)).map(|hash| session.code_name(hash)).collect()
+    }
+
+    #[cfg(not(feature = "ton"))]
+    fn unmapped_code(&self) -> BTreeSet<String> {
+        BTreeSet::new()
     }
 
     fn warn(&self) {

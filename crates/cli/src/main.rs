@@ -1,19 +1,19 @@
 //! The `stackmark` binary.
 
 mod commands;
-#[cfg(feature = "ton")]
 mod counted;
 #[cfg(feature = "dotnet")]
 mod dotnet;
-mod output;
-mod program;
 #[cfg(feature = "ton")]
+mod expected;
+mod input;
+mod output;
+mod precision;
+mod program;
 mod progress;
 #[cfg(feature = "ton")]
 mod recording;
-#[cfg(feature = "ton")]
 mod screen;
-#[cfg(feature = "ton")]
 mod verified;
 
 use std::io;

@@ -35,6 +35,10 @@ pub fn warn(message: impl Display) {
 /// Replaces the file whole or not at all, creating its folder.
 pub fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
     let write = || {
+        // Renaming would put a file in the place of a pipe or a device, such as `/dev/stdout`.
+        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+            return std::fs::write(path, contents);
+        }
         std::fs::create_dir_all(path.parent().unwrap_or(path))?;
         let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
         file.write_all(contents)?;

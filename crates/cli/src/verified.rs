@@ -9,24 +9,30 @@ use stackmark_map::target::{ExecutionId, Fidelity, Session};
 use stackmark_report::write_verdict;
 use stackmark_tools::verify::Verdict;
 
-use crate::output::{Status, json_line, stdout, warn};
+use crate::output::{Status, stdout, warn};
+use crate::precision::Basis;
 use crate::program::{Focus, Mapped, RunArgs};
 use crate::progress::Progress;
 
 pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
-    let mut verdict = Verdict::default();
+    let (mut verdict, mut maps) = (Verdict::default(), Vec::new());
     match run.program().filter(|_| statically) {
         Some(program) => {
             let Mapped { map, code } = program.open(Focus::Everything)?;
             verdict.check_map(&map, &*code);
             verdict.count_locations(&map);
+            maps.push(map);
         }
         #[cfg(feature = "dotnet")]
         None if let Some(program) = run.csharp() => check_csharp(run, program, &mut verdict)?,
-        None => check_session(&run.session()?, statically, &mut verdict)?,
+        None => {
+            let session = run.session()?;
+            check_session(&session, statically, &mut verdict)?;
+            maps = session.maps();
+        }
     }
 
-    let mut out = stdout();
+    let (mut out, basis) = (stdout(), Basis::of(&maps));
     if json {
         let result = json!({
             "checked": verdict.checked,
@@ -43,9 +49,10 @@ pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
             "withheld_values": verdict.withheld_values,
             "skipped": verdict.skipped,
         });
-        json_line(&mut out, &result)?;
+        basis.json_line(&mut out, &result)?;
     } else {
         write_verdict(&mut out, &verdict)?;
+        basis.write(&mut out)?;
     }
     out.flush()?;
     Ok(if verdict.wrong == 0 { Status::Success } else { Status::Failure })
@@ -63,7 +70,9 @@ fn check_csharp(run: &RunArgs, program: &crate::program::ProgramArgs, verdict: &
         verdict.count_locations(module.map());
         return Ok(());
     };
-    let start = |module: &std::sync::Arc<stackmark_wasm::Module>| WasmSession::new(module.clone(), invocation.clone())?.machine();
+    let start = |module: &std::sync::Arc<stackmark_wasm::Module>| {
+        WasmSession::new(module.clone(), invocation.clone())?.machine()
+    };
     let (optimized, plain) = ((&**module.map(), start(&module)?), (&**plain.map(), start(&plain)?));
     verdict.check_against(optimized, plain).map_err(|error| anyhow!(error))
 }

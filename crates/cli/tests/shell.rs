@@ -1,6 +1,7 @@
 //! How the binary gets on with a shell: completions, colours and pipes.
 #![cfg(all(unix, feature = "ton"))]
 
+use std::fs::File;
 use std::io::Read;
 use std::process::{Command, Stdio};
 
@@ -28,6 +29,36 @@ fn colours_follow_the_environment() {
         output.unwrap().stdout.contains(&0x1b)
     };
     assert_eq!([&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]].map(is_coloured), [false, true, false]);
+}
+
+#[test]
+fn a_report_can_go_down_a_pipe() {
+    let folder = tempfile::tempdir().unwrap();
+    let pipe = folder.path().join("pipe");
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    // Open at both ends, it neither waits for the writer nor makes it wait.
+    let mut reader = File::options().read(true).write(true).open(&pipe).unwrap();
+    let recording = BUILT.replace("relay.boc", "relay-1.rec");
+    assert!(
+        Command::new(STACKMARK).args(["coverage", &recording, "--lcov"]).arg(&pipe).output().unwrap().status.success()
+    );
+    assert!(!pipe.is_file());
+    let mut text = [0; 4096];
+    let length = reader.read(&mut text).unwrap();
+    assert!(text[..length].ends_with(b"end_of_record\n"));
+}
+
+#[test]
+fn a_file_past_the_limit_is_refused_unread() {
+    let folder = tempfile::tempdir().unwrap();
+    let huge = folder.path().join("huge.json");
+    File::create(&huge).unwrap().set_len(1 << 36).unwrap();
+    let commands: [&[&str]; 4] = [&["disasm"], &["asm", "--out", "a.boc"], &["run"], &["profile", BUILT, "--baseline"]];
+    for arguments in commands {
+        let output = Command::new(STACKMARK).current_dir(&folder).args(arguments).arg(&huge).output().unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(2) && stderr.contains("the limit of 256 MiB"), "{arguments:?}: {stderr}");
+    }
 }
 
 #[test]

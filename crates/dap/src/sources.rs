@@ -4,7 +4,7 @@
 //! the same; otherwise the client gets the map's own copy.
 
 use std::fs;
-use std::path::{self, Component, Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -37,8 +37,20 @@ impl Named {
 #[derive(Default)]
 pub(crate) struct Sources {
     known: Vec<Known>,
-    /// Where relative paths may start.
-    roots: Vec<PathBuf>,
+    folders: Folders,
+}
+
+/// The current folder and those of the launched files. A map's path is followed only into these.
+#[derive(Default)]
+struct Folders(Vec<PathBuf>);
+
+impl Folders {
+    /// The project may start above a launched file, as with `build/wallet.boc`.
+    fn find(&self, file: &SourceFile) -> Option<PathBuf> {
+        let roots = self.0.iter().flat_map(|folder| folder.ancestors());
+        let mut candidates = roots.filter_map(|root| file.path_under(root, &self.0));
+        candidates.find(|path| path.is_file() && fs::read(path).is_ok_and(|bytes| file.could_be(&bytes)))
+    }
 }
 
 struct Known {
@@ -50,10 +62,10 @@ impl Sources {
     /// Looks for the files anew.
     pub fn start(&mut self, launch: &Launch) {
         let around = launch.recording.iter().chain(&launch.program).filter_map(|file| path::absolute(file).ok());
-        let around = around.flat_map(|file| file.ancestors().skip(1).map(Path::to_owned).collect::<Vec<_>>());
-        self.roots = std::env::current_dir().into_iter().chain(around).collect();
+        let around = around.map(|file| file.with_file_name(""));
+        self.folders = Folders(std::env::current_dir().into_iter().chain(around).collect());
         for known in &mut self.known {
-            known.on_disk = find(&self.roots, &known.file);
+            known.on_disk = self.folders.find(&known.file);
         }
     }
 
@@ -100,7 +112,7 @@ impl Sources {
         let on_disk = named.path.as_ref().and_then(|path| fs::read(path).ok());
         let is_it = |file: &SourceFile| match (named.source_reference, &on_disk) {
             (Some(reference), _) => self.referenced(reference).is_ok_and(|own| own == file),
-            (None, Some(bytes)) => is_text_of(file, bytes),
+            (None, Some(bytes)) => file.could_be(bytes),
             (None, None) => true,
         };
         let best = candidates.into_iter().filter(|(map, id)| is_it(&map[*id]));
@@ -120,29 +132,8 @@ impl Sources {
 
     fn index(&mut self, file: &SourceFile) -> usize {
         self.known.iter().position(|known| known.file == *file).unwrap_or_else(|| {
-            self.known.push(Known { file: file.clone(), on_disk: find(&self.roots, file) });
+            self.known.push(Known { file: file.clone(), on_disk: self.folders.find(file) });
             self.known.len() - 1
         })
     }
-}
-
-fn find(roots: &[PathBuf], file: &SourceFile) -> Option<PathBuf> {
-    let mut candidates = roots.iter().map(|root| without_dots(&root.join(&file.path)));
-    candidates.find(|path| path.is_file() && fs::read(path).is_ok_and(|bytes| is_text_of(file, &bytes)))
-}
-
-/// An editor takes `a/../b` for another file than `b`.
-fn without_dots(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut plain, component| {
-        if component != Component::ParentDir || !plain.pop() {
-            plain.push(component);
-        }
-        plain
-    })
-}
-
-/// Line endings and a byte-order mark move nothing in an editor. A map without the text cannot tell.
-fn is_text_of(file: &SourceFile, bytes: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(bytes);
-    file.text.as_ref().is_none_or(|own| own.lines().eq(text.trim_start_matches('\u{feff}').lines()))
 }

@@ -163,3 +163,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_path_is_followed_only_into_allowed_folders() {
+    let under = |path: &str| SourceFile::new(path, "").path_under("/home/app/build".as_ref(), &["/home/app".into()]);
+    for inside in ["../src/a.tolk", "/home/app/src/a.tolk", "x/../../src/./a.tolk"] {
+        assert_eq!(under(inside), Some("/home/app/src/a.tolk".into()), "{inside}");
+    }
+    for outside in ["../../a.tolk", "/home/apple/a.tolk", "/home/app/../a.tolk", "../../../../../a.tolk"] {
+        assert_eq!(under(outside), None, "{outside}");
+    }
+}

@@ -10,6 +10,8 @@ use crate::{Error, Result};
 
 /// Files up to this size are copied. That is as quick as mapping them, and works on pipes.
 const LARGEST_COPIED: u64 = 1 << 20;
+/// A pipe or a device has no size, and may have no end.
+const LARGEST_PIPED: u64 = 256 << 20;
 
 /// Reads each file once, and keeps it for as long as it lives itself. An image finds its PDB and its components
 /// through this, when it first needs them.
@@ -38,10 +40,12 @@ impl Files {
         if let Some(bytes) = self.loaded.get(path) {
             return Ok(bytes.as_ref());
         }
-        let mut file = File::open(path)?;
+        let file = File::open(path)?;
         if file.metadata()?.len() <= LARGEST_COPIED {
             let mut bytes = Vec::new();
-            file.read_to_end(&mut bytes)?;
+            if file.take(LARGEST_PIPED + 1).read_to_end(&mut bytes)? as u64 > LARGEST_PIPED {
+                return Err(io::Error::other(format!("it is larger than the limit of {} MiB", LARGEST_PIPED >> 20)));
+            }
             return Ok(self.insert(path, bytes));
         }
         // SAFETY: the mapping is only read. It would change under us if another process wrote the file in place,

@@ -16,8 +16,6 @@ pub struct Version {
 impl Version {
     /// What .NET 8 writes.
     pub const NET_8: Self = Self { major: 9, minor: 1 };
-    /// What .NET 9 writes.
-    pub const NET_9: Self = Self { major: 10, minor: 1 };
     /// What .NET 10 writes.
     pub const NET_10: Self = Self { major: 16, minor: 0 };
     /// What .NET 11 writes.

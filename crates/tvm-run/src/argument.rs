@@ -1,9 +1,11 @@
 //! Stack values as users type them on a command line.
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::PathBuf;
 
 use num_bigint::BigInt;
-use tycho_types::boc::Boc;
+use stackmark_tvm_asm::{BocError, looks_like_boc, read_boc};
 use tycho_types::cell::{Cell, CellBuilder};
 use tycho_types::models::{StdAddr, StdAddrFormat};
 use tycho_types::util::BigIntExt;
@@ -12,6 +14,7 @@ use crate::Entry;
 
 const MAX_NESTING: usize = 256;
 const MAX_TUPLE: usize = 255;
+const MAX_FILE: u64 = 256 << 20;
 const NANOTON_DIGITS: usize = 9;
 
 /// Why a text is not a stack value.
@@ -44,12 +47,12 @@ pub enum ArgumentError {
     #[error("not a valid cell ({0}); a cell holds at most 1023 bits and 4 references")]
     Cell(#[from] tycho_types::error::Error),
     /// A bag of cells is cut, or is something else.
-    #[error("{what} is not a valid bag of cells: {reason}")]
+    #[error("{what}: {reason}")]
     Boc {
         /// The file or text.
         what: String,
         /// What is wrong with it.
-        reason: tycho_types::boc::de::Error,
+        reason: BocError,
     },
     /// A file cannot be read.
     #[error("cannot read {}: {reason}", path.display())]
@@ -57,7 +60,7 @@ pub enum ArgumentError {
         /// The file.
         path: PathBuf,
         /// The system's reason.
-        reason: std::io::Error,
+        reason: io::Error,
     },
     /// A bracket, quote or comma is missing, or text follows the value.
     #[error("expected {expected} at {}", if rest.is_empty() { "the end".into() } else { format!("`{rest}`") })]
@@ -70,6 +73,14 @@ pub enum ArgumentError {
     /// A tuple is too long or too deep.
     #[error("a tuple has at most {MAX_TUPLE} items, and values nest at most {MAX_NESTING} deep")]
     TooLarge,
+}
+
+fn read_file(path: &str) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(MAX_FILE + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE >> 20)));
+    }
+    Ok(bytes)
 }
 
 /// Reads one stack value.
@@ -219,13 +230,11 @@ impl<'a> Reader<'a> {
         let word = self.peek_word();
         self.eat(word);
         if let Some(path) = word.strip_prefix('@') {
-            let bytes = std::fs::read(path).map_err(|reason| ArgumentError::File { path: path.into(), reason })?;
-            return Boc::decode(bytes).map_err(|reason| ArgumentError::Boc { what: path.to_owned(), reason });
+            let bytes = read_file(path).map_err(|reason| ArgumentError::File { path: path.into(), reason })?;
+            return read_boc(&bytes).map_err(|reason| ArgumentError::Boc { what: path.to_owned(), reason });
         }
-        let boc = if word.starts_with("te6c") {
-            Boc::decode_base64(word)
-        } else if word.get(..8).is_some_and(|magic| magic.eq_ignore_ascii_case("b5ee9c72")) {
-            Boc::decode_hex(word)
+        let boc = if looks_like_boc(word.as_bytes()) {
+            read_boc(word.as_bytes())
         } else if looks_like_address(word) {
             return Ok(CellBuilder::build_from(parse_address(word)?)?);
         } else {

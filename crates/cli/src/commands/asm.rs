@@ -50,7 +50,7 @@ struct Position {
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
-    let bytes = std::fs::read(&args.file).with_context(|| format!("cannot read {}", args.file.display()))?;
+    let bytes = crate::input::read(&args.file)?;
     let Stripped { assembly, is_ambiguous } = build(&args, &bytes)?;
     let hash = assembly.root.repr_hash();
     if let Some(expected) = &args.expect {

@@ -11,7 +11,7 @@ use stackmark_tools::profile::{Profile, ProfileOptions};
 use stackmark_tools::{Counts, Source};
 
 use crate::counted::Counted;
-use crate::output::{Status, json_line, stdout, write_report};
+use crate::output::{Status, stdout, write_report};
 use crate::program::RunArgs;
 
 #[derive(clap::Args)]
@@ -105,10 +105,10 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
         counted.write_page(folder, &coverage, &Profile::of(counts, ProfileOptions { library: args.stdlib }))?;
     }
 
-    let mut out = stdout();
+    let (mut out, basis) = (stdout(), counted.basis());
     match (line, json) {
         (None, false) => stackmark_report::write_coverage(&mut out, &coverage)?,
-        (None, true) => json_line(&mut out, &coverage)?,
+        (None, true) => basis.json_line(&mut out, &coverage)?,
         (Some((file, line)), false) => {
             let text = counts.sources[file.source.0].line(line.line).unwrap_or_default();
             stackmark_report::write_line_coverage(&mut out, &coverage, file, line, text)?;
@@ -117,11 +117,14 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
             let tests: Vec<_> = line.tests.iter().map(|test| &coverage.tests[test.0]).collect();
             let branches: Vec<_> = file.branches.iter().filter(|decision| decision.line == line.line).collect();
             let (file, hits, line) = (&file.file, line.hits, line.line);
-            json_line(
+            basis.json_line(
                 &mut out,
                 &json!({ "file": file, "line": line, "hits": hits, "tests": tests, "branches": branches }),
             )?;
         }
+    }
+    if !json {
+        basis.write(&mut out)?;
     }
     out.flush()?;
 

@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    let mut debugger = Debugger::new(args.run.session_with_consequences()?, None)?;
+    let mut debugger = Debugger::new(args.run.session_to_debug()?, None)?;
     (debugger.library, debugger.reach) = (args.stdlib, Reach::Session);
     let mut screen = Screen::new(debugger)?;
     for place in &args.breakpoints {

@@ -16,7 +16,7 @@ pub struct Args {
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
     let name = || args.file.display().to_string();
-    let bytes = std::fs::read(&args.file).with_context(|| format!("cannot read {}", name()))?;
+    let bytes = crate::input::read(&args.file)?;
     let root = read_boc(&bytes).with_context(name)?;
     let text = disassemble(&root).with_context(name)?;
     let mut out = output::stdout();

@@ -2,15 +2,17 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::ensure;
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::json;
-use stackmark_tvm_build::export::{self, export};
+use stackmark_map::SourceMap;
 
-use crate::output::{Status, json_line, stdout, write_file};
+use crate::output::{Status, stdout, write_file};
+use crate::precision::Basis;
 use crate::program::ProgramArgs;
 
 #[derive(clap::Args)]
@@ -23,38 +25,94 @@ pub struct Args {
     out: PathBuf,
     #[command(flatten)]
     program: ProgramArgs,
+    #[cfg(feature = "dotnet")]
+    #[command(flatten)]
+    image: crate::dotnet::ImageArgs,
 }
 
-#[derive(Clone, Copy, Serialize, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 enum Format {
     /// The first form that was proposed for Tolk's source maps
+    #[cfg(feature = "ton")]
     TolkV1,
     /// The form that the npm package ton-source-map reads
+    #[cfg(feature = "ton")]
     TonSourceMap,
+    /// A copy of the wasm module with DWARF in it
+    #[cfg(feature = "dotnet")]
+    Dwarf,
+    /// A source map of version 3; with an --out that ends in .wasm, a copy of the module and FILE.map, which it names
+    #[cfg(feature = "dotnet")]
+    Sourcemap,
 }
 
-pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    let program = args.program.ton()?;
-    if let Ok(existing) = fs::canonicalize(&args.out) {
-        let input = &args.program.program;
-        let own_map = input.with_extension("map.json");
-        let is_input = [input, &own_map].iter().any(|file| fs::canonicalize(file).is_ok_and(|file| file == existing));
-        ensure!(!is_input, "{} is the program or its own map: give --out another file", args.out.display());
-    }
-    let format = match args.format {
-        Format::TolkV1 => export::Format::TolkV1,
-        Format::TonSourceMap => export::Format::TonSourceMap,
+pub fn run(args: Args, json: bool) -> Result<Status> {
+    let map = match args.format {
+        #[cfg(feature = "ton")]
+        Format::TolkV1 => args.ton(stackmark_tvm_build::export::Format::TolkV1)?,
+        #[cfg(feature = "ton")]
+        Format::TonSourceMap => args.ton(stackmark_tvm_build::export::Format::TonSourceMap)?,
+        #[cfg(feature = "dotnet")]
+        Format::Dwarf | Format::Sourcemap => args.wasm()?,
     };
-    write_file(&args.out, &serde_json::to_vec(&export(&program.map, &program.code, format)?)?)?;
-
-    let (file, hash) = (args.out.to_string_lossy(), &program.map.code_hash);
-    let mut out = stdout();
+    let (file, hash) = (args.out.to_string_lossy(), &map.code_hash);
+    let (mut out, basis) = (stdout(), Basis::of([&map]));
     if json {
-        json_line(&mut out, &json!({ "file": file, "format": args.format, "hash": hash }))?;
+        basis.json_line(&mut out, &json!({ "file": file, "format": args.format, "hash": hash }))?;
     } else {
         writeln!(out, "file  {file}\nhash  {hash}")?;
+        basis.write(&mut out)?;
     }
     out.flush()?;
     Ok(Status::Success)
+}
+
+impl Args {
+    /// Exports, and gives the map.
+    #[cfg(feature = "ton")]
+    fn ton(&self, format: stackmark_tvm_build::export::Format) -> Result<Arc<SourceMap>> {
+        #[cfg(feature = "dotnet")]
+        ensure!(!self.program.is_csharp(), "that format is for TON programs: C# has `dwarf` and `sourcemap`");
+        let program = self.program.ton()?;
+        let exported = stackmark_tvm_build::export::export(&program.map, &program.code, format)?;
+        self.write(&self.out, &serde_json::to_vec(&exported)?)?;
+        Ok(program.map)
+    }
+
+    /// Exports, and gives the map.
+    #[cfg(feature = "dotnet")]
+    fn wasm(&self) -> Result<Arc<SourceMap>> {
+        use stackmark_wasm::export::{source_map, with_dwarf, with_source_map_url};
+
+        let path = &self.program.program;
+        ensure!(self.program.is_csharp(), "that format is for C# and wasm, and {} is neither", path.display());
+        let (wasm, map) = if self.program.is_module() && self.program.is_image() {
+            crate::dotnet::mapped::whole(&self.image, path)?
+        } else {
+            let module = self.program.module()?;
+            (module.wasm().to_vec(), module.map().clone())
+        };
+        if self.format == Format::Dwarf {
+            self.write(&self.out, &with_dwarf(&wasm, &map)?)?;
+        } else if self.out.extension().is_some_and(|extension| extension == "wasm") {
+            let beside = self.out.with_added_extension("map");
+            let name = beside.file_name().unwrap_or_default().to_string_lossy();
+            self.write(&self.out, &with_source_map_url(&wasm, &name)?)?;
+            self.write(&beside, source_map(&wasm, &map)?.as_bytes())?;
+        } else {
+            self.write(&self.out, source_map(&wasm, &map)?.as_bytes())?;
+        }
+        Ok(map)
+    }
+
+    fn write(&self, path: &Path, contents: &[u8]) -> Result<()> {
+        if let Ok(existing) = fs::canonicalize(path) {
+            let input = &self.program.program;
+            let own = [input.clone(), input.with_extension("map.json")];
+            let is_input = own.iter().any(|file| fs::canonicalize(file).is_ok_and(|file| file == existing));
+            ensure!(!is_input, "{} is the program or its own map: give --out another file", path.display());
+        }
+        write_file(path, contents)
+    }
 }

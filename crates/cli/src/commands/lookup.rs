@@ -9,7 +9,8 @@ use stackmark_map::{FileId, Position, SourceMap};
 use stackmark_report::{write_excerpt, write_place};
 use stackmark_tools::SourcePlace;
 
-use crate::output::{Status, json_line, stdout};
+use crate::output::{Status, stdout};
+use crate::precision::Basis;
 use crate::program::{Focus, InspectArgs, Mapped};
 
 #[derive(clap::Args)]
@@ -48,11 +49,12 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
     };
     let matches: Vec<Match> = found.into_iter().map(describe).collect();
 
-    let mut out = stdout();
+    let (mut out, basis) = (stdout(), Basis::of([&map]));
     if json {
-        json_line(&mut out, &serde_json::json!({ "matches": matches }))?;
+        basis.json_line(&mut out, &serde_json::json!({ "matches": matches }))?;
     } else {
         matches.iter().try_for_each(|found| write_match(&mut out, &map, found))?;
+        basis.write(&mut out)?;
     }
     out.flush()?;
     Ok(Status::Success)

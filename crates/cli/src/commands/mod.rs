@@ -2,31 +2,25 @@
 
 #[cfg(feature = "ton")]
 mod asm;
-#[cfg(feature = "ton")]
 mod build;
 mod completions;
-#[cfg(feature = "ton")]
 mod coverage;
-#[cfg(feature = "ton")]
 mod dap;
-#[cfg(feature = "ton")]
 mod debug;
 #[cfg(feature = "ton")]
 mod disasm;
 #[cfg(feature = "dotnet")]
 mod dump;
-#[cfg(feature = "ton")]
 mod export;
+#[cfg(feature = "dotnet")]
+mod gdb;
 mod lookup;
-#[cfg(feature = "ton")]
 mod profile;
 #[cfg(feature = "ton")]
 mod record;
-#[cfg(feature = "ton")]
 pub mod run;
 mod show;
 mod symbolicate;
-#[cfg(feature = "ton")]
 mod trace;
 mod verify;
 
@@ -35,35 +29,30 @@ use crate::output::Status;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Compile a program, and write its code and its map
-    #[cfg(feature = "ton")]
     Build(build::Args),
     /// Run a project's own test command, and record every execution
     #[cfg(feature = "ton")]
     Record(record::Args),
-    /// Call a function, or replay a recording; show where and why it fails
-    #[cfg(feature = "ton")]
+    /// Call a function, run a C# program, or replay a recording; show where and why it fails
     Run(run::Args),
     /// Call a function, and show every source step with its variables
-    #[cfg(feature = "ton")]
     Trace(trace::Args),
     /// Show which lines, branches and functions a run covered
-    #[cfg(feature = "ton")]
     Coverage(coverage::Args),
     /// Show a run's cost by line, function and call path
-    #[cfg(feature = "ton")]
     Profile(profile::Args),
     /// Debug a call or a recording in the terminal, backwards as well as forwards
-    #[cfg(feature = "ton")]
     Debug(debug::Args),
     /// Serve the Debug Adapter Protocol on standard input and output, for an editor
-    #[cfg(feature = "ton")]
     Dap(dap::Args),
+    /// Run a C# program under LLDB, which attaches over gdb-remote
+    #[cfg(feature = "dotnet")]
+    Gdb(gdb::Args),
     /// Show the source beside its instructions
     Show(show::Args),
     /// Find the source of an address, or the code of a line
     Lookup(lookup::Args),
     /// Write a program's map in another tool's format
-    #[cfg(feature = "ton")]
     Export(export::Args),
     /// Assemble Fift into a BoC, or strip DEBUGMARK instructions from code
     #[cfg(feature = "ton")]
@@ -85,25 +74,19 @@ pub enum Command {
 impl Command {
     pub fn run(self, json: bool) -> anyhow::Result<Status> {
         match self {
-            #[cfg(feature = "ton")]
             Self::Build(args) => build::run(args, json),
             #[cfg(feature = "ton")]
             Self::Record(args) => record::run(args, json),
-            #[cfg(feature = "ton")]
             Self::Run(args) => run::run(args, json),
-            #[cfg(feature = "ton")]
             Self::Trace(args) => trace::run(args, json),
-            #[cfg(feature = "ton")]
             Self::Coverage(args) => coverage::run(args, json),
-            #[cfg(feature = "ton")]
             Self::Profile(args) => profile::run(args, json),
-            #[cfg(feature = "ton")]
             Self::Debug(args) => debug::run(args, json),
-            #[cfg(feature = "ton")]
             Self::Dap(args) => dap::run(args, json),
+            #[cfg(feature = "dotnet")]
+            Self::Gdb(args) => gdb::run(args, json),
             Self::Show(args) => show::run(args, json),
             Self::Lookup(args) => lookup::run(args, json),
-            #[cfg(feature = "ton")]
             Self::Export(args) => export::run(args, json),
             #[cfg(feature = "ton")]
             Self::Asm(args) => asm::run(args, json),

@@ -1,6 +1,5 @@
 //! `stackmark profile`.
 
-use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +10,7 @@ use stackmark_tools::coverage::Coverage;
 use stackmark_tools::profile::{Comparison, Profile, ProfileOptions};
 
 use crate::counted::Counted;
-use crate::output::{Status, json_line, stdout, warn, write_report};
+use crate::output::{Status, stdout, warn, write_report};
 use crate::program::RunArgs;
 
 #[derive(clap::Args)]
@@ -76,12 +75,17 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
     }
     write_files(&args, &counted, &profile)?;
 
-    let mut out = stdout();
+    let (mut out, basis) = (stdout(), counted.basis());
     match &comparison {
-        _ if json => json_line(&mut out, &Printed { profile: profile.document(), baseline: comparison.as_ref() })?,
+        _ if json => {
+            basis.json_line(&mut out, &Printed { profile: profile.document(), baseline: comparison.as_ref() })?
+        }
         Some(comparison) => report::write_comparison(&mut out, comparison, &profile.unit, args.top)?,
         None if args.paths => report::write_call_paths(&mut out, &profile)?,
         None => report::write_profile(&mut out, &profile, args.top)?,
+    }
+    if !json {
+        basis.write(&mut out)?;
     }
     out.flush()?;
 
@@ -95,7 +99,7 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
 }
 
 fn read_baseline(path: &Path) -> Result<Profile> {
-    let json = fs::read_to_string(path).with_context(|| format!("cannot read the baseline {}", path.display()))?;
+    let json = crate::input::read_text(path).context("no baseline")?;
     Profile::from_json(&json).with_context(|| path.display().to_string())
 }
 

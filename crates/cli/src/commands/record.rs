@@ -131,8 +131,10 @@ fn watch(args: &Args, project: &Path, taping: &mut Taping) -> Result<(ExitStatus
     })?;
 
     let (program, arguments) = args.command.split_first().context("give a command after `--`")?;
-    let child = Command::new(program).args(arguments).envs(taping.recorder.environment()).spawn();
-    let mut child = child.with_context(|| format!("cannot run `{}`", program.display()))?;
+    let cannot_run = || format!("cannot run `{}`", program.display());
+    // On Windows `npx` is `npx.cmd`, which only a search like the shell's finds.
+    let mut command = Command::new(which::which(program).with_context(cannot_run)?);
+    let mut child = command.args(arguments).envs(taping.recorder.environment()).spawn().with_context(cannot_run)?;
 
     let (ended, end) = mpsc::channel();
     let (to_map, compilations) = mpsc::channel::<Compilation>();

@@ -8,26 +8,32 @@ use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, Session};
 use stackmark_tools::RunReport;
 
-use crate::output::{Status, json_line, stdout};
-use crate::program::{RunArgs, RunSession};
-use crate::recording::listing;
+use crate::output::{Status, stdout};
+use crate::precision::Basis;
+use crate::program::RunArgs;
 
 pub type Args = RunArgs;
 
 pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
+    #[cfg(feature = "dotnet")]
+    if let Some(program) = args.csharp() {
+        return crate::dotnet::run::run(&args, program, json);
+    }
     let session = args.session()?;
-    if let RunSession::Recorded(session) = &session {
-        return listing::run(session, json);
+    #[cfg(feature = "ton")]
+    if let crate::program::RunSession::Recorded(session) = &session {
+        return crate::recording::listing::run(session, json);
     }
     let map = session.map(ExecutionId(0)).context("the code has no map")?;
     let report = session.start(ExecutionId(0)).and_then(|machine| stackmark_tools::run(&map, machine));
     let report = report.map_err(|error| anyhow!(error))?;
 
-    let mut out = stdout();
+    let (mut out, basis) = (stdout(), Basis::of([&map]));
     if json {
-        json_line(&mut out, &report_json(&map, &report))?;
+        basis.json_line(&mut out, &report_json(&map, &report))?;
     } else {
         stackmark_report::write_run(&mut out, &map, &report)?;
+        basis.write(&mut out)?;
     }
     out.flush()?;
     Ok(if report.outcome.failure.is_some() { Status::Failure } else { Status::Success })

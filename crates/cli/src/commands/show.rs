@@ -7,7 +7,8 @@ use anyhow::ensure;
 use serde_json::json;
 use stackmark_tools::SourcePlace;
 
-use crate::output::{Status, json_line, stdout, write_report};
+use crate::output::{Status, stdout, write_report};
+use crate::precision::Basis;
 use crate::program::{Focus, InspectArgs, Mapped};
 
 #[derive(clap::Args)]
@@ -35,18 +36,19 @@ pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
         write_report(path, |out| stackmark_report::write_program_page(out, &map, &instructions))?;
     }
 
-    let mut out = stdout();
+    let (mut out, basis) = (stdout(), Basis::of([&map]));
     if json {
         for instruction in instructions {
             let (address, frames) = (code.address(instruction.position), SourcePlace::at(&map, instruction.position));
             let position = instruction.position;
-            json_line(
+            basis.json_line(
                 &mut out,
                 &json!({ "position": position, "address": address, "instruction": instruction.text, "frames": frames }),
             )?;
         }
     } else if args.html.is_none() {
         stackmark_report::write_listing(&mut out, &map, &instructions)?;
+        basis.write(&mut out)?;
     }
     out.flush()?;
     Ok(Status::Success)

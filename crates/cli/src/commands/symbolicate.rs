@@ -1,10 +1,11 @@
 //! `stackmark symbolicate`.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use crate::input;
 use crate::output::Status;
 
 #[derive(clap::Args)]
@@ -41,16 +42,13 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
 #[cfg(feature = "dotnet")]
 fn is_for_ton(programs: &[PathBuf]) -> bool {
     let mut extensions = programs.iter().filter_map(|path| path.extension());
-    extensions.any(|extension| ["tolk", "fc", "func", "boc"].iter().any(|ton| extension.eq_ignore_ascii_case(ton)))
+    extensions
+        .any(|extension| ["tolk", "fc", "func", "ts", "boc"].iter().any(|ton| extension.eq_ignore_ascii_case(ton)))
 }
 
 fn read(file: Option<&Path>) -> Result<Vec<u8>> {
     match file.filter(|&file| file != Path::new("-")) {
-        Some(file) => std::fs::read(file).with_context(|| format!("cannot read {}", file.display())),
-        None => {
-            let mut bytes = Vec::new();
-            io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
-            Ok(bytes)
-        }
+        Some(file) => input::read(file),
+        None => input::read_stream(io::stdin()).context("cannot read standard input"),
     }
 }

@@ -5,13 +5,13 @@ use std::io::Write;
 use anyhow::{Context, anyhow};
 use serde::Serialize;
 use stackmark_map::target::{ExecutionId, Machine, Session};
+use stackmark_map::{SourceMap, Target};
 use stackmark_report::{TraceWriter, printable, write_outcome};
 use stackmark_tools::{Granularity, Trace, TraceOptions};
 
 use crate::output::{Status, json_line, stdout};
-use crate::program::{RunArgs, RunSession, empty_map};
-use crate::recording::assembly::Instructions;
-use crate::recording::trust;
+use crate::precision::Basis;
+use crate::program::{RunArgs, RunSession};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,16 +40,23 @@ pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
     let mut out = stdout();
     let mut status = Status::Success;
     for (id, execution) in (0..).map(ExecutionId).zip(session.executions()) {
-        let number = matches!(session, RunSession::Recorded(_)).then_some(execution.number);
+        let number = session.is_recorded().then_some(execution.number);
         if let Some(number) = number.filter(|_| !json) {
             let test = execution.test.as_ref().map(|test| format!(", in {test}")).unwrap_or_default();
             let gap = if id.0 > 0 { "\n" } else { "" };
             writeln!(out, "{gap}{}", printable(&format!("execution {number}: {}{test}", execution.title)))?;
         }
-        let trusted = trust(execution, &session.fidelity(id).map_err(|error| anyhow!(error))?);
-        if !trusted || trace(&args, &session, id, number, json, &mut out)? == Status::Failure && single {
+        #[cfg(feature = "ton")]
+        if !crate::recording::trust(execution, &session.fidelity(id).map_err(|error| anyhow!(error))?) {
+            status = Status::Failure;
+            continue;
+        }
+        if trace(&args, &session, id, number, json, &mut out)? == Status::Failure && single {
             status = Status::Failure;
         }
+    }
+    if !json {
+        Basis::of(&session.maps()).write(&mut out)?;
     }
     out.flush()?;
     Ok(status)
@@ -63,34 +70,51 @@ fn trace(
     json: bool,
     out: &mut impl Write,
 ) -> anyhow::Result<Status> {
-    let mut machine = session.start(id).map_err(|error| anyhow!(error))?;
-    let map = session.map(id).unwrap_or_else(|| empty_map(String::new()).into());
-    let (outcome, cost) = if !map.functions.is_empty() {
-        let granularity = if args.expressions { Granularity::Expression } else { Granularity::Statement };
-        let mut trace = Trace::new(&map, machine, TraceOptions { granularity, library: args.stdlib });
-        let mut writer = TraceWriter::new(&map);
-        for step in &mut trace {
-            let step = step.map_err(|error| anyhow!(error))?;
-            if json { json_line(out, &Numbered { execution, step })? } else { writer.write(out, step)? }
-        }
-        (trace.machine().outcome().cloned(), trace.machine().cost())
-    } else {
-        // Among many executions, the instructions of wallets and other foreign code would drown the source steps.
-        let shown = session.executions().len() == 1;
-        let code = session.code(id).map_err(|error| anyhow!(error))?;
-        let instructions = Instructions::new(code.as_ref());
-        while let Some(step) = instructions.step(&mut machine).map_err(|error| anyhow!(error))? {
-            match (shown, json) {
-                (true, true) => json_line(out, &Numbered { execution, step })?,
-                (true, false) => step.write(out, 0)?,
-                (false, _) => {}
-            }
-        }
-        (machine.outcome().cloned(), machine.cost())
-    };
-    let outcome = outcome.context("the trace ended before the execution did")?;
-    if !json {
-        write_outcome(out, &map, &outcome, cost)?;
+    let map = session.map(id);
+    #[cfg(feature = "ton")]
+    if map.as_ref().is_none_or(|map| map.functions.is_empty()) {
+        return trace_instructions(session, id, execution, json, out);
     }
-    Ok(if outcome.failure.is_some() { Status::Failure } else { Status::Success })
+    let (map, machine) = (map.context("the code has no map")?, session.start(id).map_err(|error| anyhow!(error))?);
+    let granularity = if args.expressions { Granularity::Expression } else { Granularity::Statement };
+    let mut trace = Trace::new(&map, machine, TraceOptions { granularity, library: args.stdlib });
+    let (mut writer, basis) = (TraceWriter::new(&map), Basis::of([&map]));
+    for step in &mut trace {
+        let step = step.map_err(|error| anyhow!(error))?;
+        if json { basis.json_line(out, &Numbered { execution, step })? } else { writer.write(out, step)? }
+    }
+    conclude(&map, trace.machine(), json, out)
+}
+
+#[cfg(feature = "ton")]
+fn trace_instructions(
+    session: &RunSession,
+    id: ExecutionId,
+    execution: Option<usize>,
+    json: bool,
+    out: &mut impl Write,
+) -> anyhow::Result<Status> {
+    let mut machine = session.start(id).map_err(|error| anyhow!(error))?;
+    // Among many executions, the instructions of wallets and other foreign code would drown the source steps.
+    let shown = session.executions().len() == 1;
+    let code = session.code(id).map_err(|error| anyhow!(error))?;
+    let instructions = crate::recording::assembly::Instructions::new(code.as_ref());
+    while let Some(step) = instructions.step(&mut machine).map_err(|error| anyhow!(error))? {
+        match (shown, json) {
+            (true, true) => json_line(out, &Numbered { execution, step })?,
+            (true, false) => step.write(out, 0)?,
+            (false, _) => {}
+        }
+    }
+    conclude(&crate::program::empty_map(String::new()), &machine, json, out)
+}
+
+fn conclude(map: &SourceMap, machine: &impl Machine, json: bool, out: &mut impl Write) -> anyhow::Result<Status> {
+    let outcome = machine.outcome().context("the trace ended before the execution did")?;
+    if !json {
+        write_outcome(out, map, outcome, machine.cost())?;
+    }
+    // On TVM, 1 is another code of success.
+    let has_failed = outcome.failure.is_some() || map.target != Target::Tvm && outcome.exit_code != 0;
+    Ok(if has_failed { Status::Failure } else { Status::Success })
 }

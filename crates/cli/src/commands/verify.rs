@@ -7,13 +7,8 @@ pub struct Args {
     /// Check without running anything, as is always done for a ReadyToRun image or a folder of them
     #[arg(long = "static")]
     statically: bool,
-    #[cfg(feature = "ton")]
     #[command(flatten)]
     run: crate::program::RunArgs,
-    /// ReadyToRun images (.wasm or .dll), or folders of them
-    #[cfg(not(feature = "ton"))]
-    #[arg(required = true, value_name = "IMAGE")]
-    images: Vec<std::path::PathBuf>,
     #[cfg(feature = "dotnet")]
     #[command(flatten)]
     image: crate::dotnet::ImageArgs,
@@ -24,8 +19,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    #[cfg(feature = "ton")]
-    if !args.run.program().is_some_and(|program| program.is_image()) {
+    if !args.run.program().is_some_and(|program| program.is_image() || program.is_module()) {
         return crate::verified::run(&args.run, args.statically, json);
     }
     args.verify_images(json)
@@ -34,12 +28,8 @@ pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
 impl Args {
     #[cfg(feature = "dotnet")]
     fn verify_images(&self, json: bool) -> anyhow::Result<Status> {
-        #[cfg(feature = "ton")]
-        let paths = &self.run.paths();
-        #[cfg(not(feature = "ton"))]
-        let paths = &self.images;
         let files = stackmark_r2r::Files::default();
-        crate::dotnet::verify::run(&self.image.open(&files, paths)?, self.method.as_deref(), json)
+        crate::dotnet::verify::run(&self.image.open(&files, &self.run.paths())?, self.method.as_deref(), json)
     }
 
     #[cfg(not(feature = "dotnet"))]

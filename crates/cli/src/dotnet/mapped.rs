@@ -1,9 +1,11 @@
 //! An image as the map and the code that `lookup` and `show` work on.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use stackmark_r2r::{Image, ImageCode, Method};
+use stackmark_map::SourceMap;
+use stackmark_r2r::{Files, Image, ImageCode, Method};
 
 use super::{ImageArgs, NO_PDB, about};
 use crate::output::warn;
@@ -31,6 +33,20 @@ pub fn open(args: &ImageArgs, path: &Path, focus: Focus<'_>) -> Result<Mapped> {
         anyhow::Ok(mapped)
     };
     about(path, open())
+}
+
+/// The bytes of the file that holds an image's code, and a map of all of it.
+pub fn whole(args: &ImageArgs, path: &Path) -> Result<(Vec<u8>, Arc<SourceMap>)> {
+    let files = Files::default();
+    let images = args.open(&files, &[path.to_owned()])?;
+    let (image, methods) = images.methods(None)?.swap_remove(0);
+    let map = about(path, image.source_map(&methods))?;
+    if map.marks.is_empty() {
+        warn(format_args!("{}: {NO_PDB}", path.display()));
+    } else if map.marks.iter().any(|mark| mark.approximate) {
+        warn("lines are approximate, except at confirmed calls, and the export cannot say which those are");
+    }
+    Ok((about(image.path(), std::fs::read(image.path()))?, map.into()))
 }
 
 fn select(image: &Image<'_>, focus: Focus<'_>) -> Result<Vec<Method>> {

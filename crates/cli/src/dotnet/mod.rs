@@ -1,9 +1,10 @@
-//! What the commands do with ReadyToRun images.
+//! What the commands do with ReadyToRun images and C# programs.
 
 pub mod dump;
 mod frames;
 pub mod mapped;
 mod records;
+pub mod run;
 pub mod symbolicate;
 pub mod verify;
 
@@ -75,7 +76,7 @@ impl ImageArgs {
 }
 
 fn read_descriptor(path: &Path) -> Result<Descriptor> {
-    Ok(Descriptor::from_json(&fs::read_to_string(path).context("cannot read the data descriptor")?)?)
+    Ok(Descriptor::from_json(&crate::input::read_text(path).context("no data descriptor")?)?)
 }
 
 fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {

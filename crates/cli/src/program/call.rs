@@ -12,6 +12,7 @@ use stackmark_tvm_run::{
 use tycho_types::cell::Cell;
 
 use super::ProgramArgs;
+use super::run::CallArgs;
 use crate::output::warn;
 
 const ON_INTERNAL: &str = "onInternalMessage";
@@ -19,13 +20,7 @@ const ON_BOUNCED: &str = "onBouncedMessage";
 const ON_EXTERNAL: &str = "onExternalMessage";
 
 #[derive(clap::Args, Clone, Default, PartialEq)]
-pub(super) struct CallArgs {
-    /// The function's name or method id [default: main, or else onInternalMessage]
-    #[arg(long, value_name = "FUNCTION", allow_negative_numbers = true)]
-    pub call: Option<String>,
-    /// Arguments: integers, true, false, null, addresses, x{hex} or BoC cells and slices, [tuples]
-    #[arg(last = true, value_name = "ARG", help_heading = None)]
-    pub arguments: Vec<String>,
+pub(super) struct ContractArgs {
     #[command(flatten)]
     state: StateArgs,
     #[command(flatten)]
@@ -94,7 +89,7 @@ impl Call {
     }
 
     fn machine(&self) -> Result<TvmMachine> {
-        let invocation = self.args.invocation(&self.map, &self.args.state.contract(self.code.clone())?)?;
+        let invocation = self.args.invocation(&self.map, &self.args.contract.state.contract(self.code.clone())?)?;
         Ok(TvmMachine::new(self.program.clone(), &invocation)?)
     }
 }
@@ -131,17 +126,17 @@ impl CallArgs {
         let method_id = method_id(map, if call == ON_BOUNCED { ON_INTERNAL } else { call })?;
         let function = map.functions.iter().find(|function| function.method_id == Some(method_id.into()));
         let handler = match function.map(|function| function.name.as_str()) {
-            Some(name) => [ON_INTERNAL, ON_EXTERNAL].contains(&name),
+            Some(name) => [ON_INTERNAL, ON_EXTERNAL, "recv_internal", "recv_external"].contains(&name),
             None => [0, -1].contains(&method_id),
         };
         if handler && self.arguments.is_empty() {
-            let body = flag("--body", &self.message.body, parse_cell)?.unwrap_or_default();
+            let body = flag("--body", &self.contract.message.body, parse_cell)?.unwrap_or_default();
             return Ok(match method_id {
-                0 => contract.internal_message(&self.message.internal(body, call == ON_BOUNCED)?)?,
+                0 => contract.internal_message(&self.contract.message.internal(body, call == ON_BOUNCED)?)?,
                 _ => contract.external_message(&body)?,
             });
         }
-        if self.message != MessageArgs::default() {
+        if self.contract.message != MessageArgs::default() {
             bail!("--body, --sender and --value are for a message handler that is called without arguments");
         }
 

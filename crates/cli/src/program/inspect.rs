@@ -31,12 +31,11 @@ impl InspectArgs {
     }
 
     /// Opens at least what is in focus.
-    #[cfg_attr(not(feature = "dotnet"), allow(unused_variables))]
     pub fn open(&self, focus: Focus<'_>) -> Result<Mapped> {
         #[cfg(feature = "dotnet")]
         if self.narrows() {
             return crate::dotnet::mapped::open(&self.image, &self.program.program, focus);
         }
-        self.program.open()
+        self.program.open(focus)
     }
 }

@@ -2,10 +2,12 @@
 
 #[cfg(feature = "ton")]
 mod call;
+#[cfg(feature = "dotnet")]
+mod csharp;
 mod inspect;
+mod machine;
 #[cfg(feature = "ton")]
 mod recorded;
-#[cfg(feature = "ton")]
 mod run;
 #[cfg(feature = "ton")]
 mod ton;
@@ -18,12 +20,9 @@ use stackmark_map::SourceMap;
 use stackmark_map::target::Code;
 
 pub use inspect::{Focus, InspectArgs};
+pub use run::{RunArgs, RunSession};
 #[cfg(feature = "ton")]
-pub use {
-    call::empty_map,
-    run::{RunArgs, RunSession},
-    ton::CompilerArgs,
-};
+pub use {call::empty_map, ton::CompilerArgs};
 
 #[derive(clap::Args)]
 pub struct ProgramArgs {
@@ -32,6 +31,9 @@ pub struct ProgramArgs {
     #[cfg(feature = "ton")]
     #[command(flatten)]
     compiler: ton::CompilerArgs,
+    #[cfg(feature = "dotnet")]
+    #[command(flatten)]
+    csharp: csharp::CSharpArgs,
 }
 
 /// A program of any target, at rest.
@@ -41,25 +43,52 @@ pub struct Mapped {
 }
 
 impl ProgramArgs {
+    /// A program with the default options.
+    fn of(program: PathBuf) -> Self {
+        Self {
+            program,
+            #[cfg(feature = "ton")]
+            compiler: Default::default(),
+            #[cfg(feature = "dotnet")]
+            csharp: Default::default(),
+        }
+    }
+
     /// Opens the program for a command that does not run it.
-    pub fn open(&self) -> Result<Mapped> {
+    #[cfg_attr(not(feature = "dotnet"), allow(unused_variables))]
+    pub fn open(&self, focus: Focus<'_>) -> Result<Mapped> {
         match self.extension().as_str() {
             #[cfg(feature = "ton")]
-            "tolk" | "boc" => self.ton()?.mapped(),
+            extension if extension == "boc" || self.is_ton_source() => self.ton()?.mapped(),
+            #[cfg(feature = "dotnet")]
+            _ if self.is_csharp() => self.mapped_csharp(focus),
             _ => self.unknown_kind(),
         }
     }
 
-    /// Whether it is a ReadyToRun image, or a folder of them.
+    /// Whether it is a ReadyToRun image, or a folder of them, and no more.
     pub fn is_image(&self) -> bool {
+        #[cfg(feature = "dotnet")]
+        if self.is_own_artifact() {
+            return false;
+        }
         ["wasm", "dll", "exe"].contains(&self.extension().as_str()) || self.program.is_dir()
+    }
+
+    /// Whether it is a wasm module, whoever built it.
+    pub fn is_module(&self) -> bool {
+        self.extension() == "wasm"
     }
 
     fn extension(&self) -> String {
         self.program.extension().unwrap_or_default().to_string_lossy().to_lowercase()
     }
 
-    fn unknown_kind<T>(&self) -> Result<T> {
-        bail!("cannot tell what {} is: expected a .tolk source or a built .boc", self.program.display())
+    /// The error for a file that no target opens.
+    pub fn unknown_kind<T>(&self) -> Result<T> {
+        bail!(
+            "cannot tell what {} is: expected a .tolk or .fc source, a .compile.ts, a built .boc, or for C# a .cs, .csproj, .dll or built .wasm",
+            self.program.display()
+        )
     }
 }

@@ -11,6 +11,7 @@ use stackmark_map::target::Session;
 use stackmark_tvm_run::recording::{Recording, ReplaySession, Selection, is_recording};
 
 use super::ProgramArgs;
+use crate::input;
 use crate::output::warn;
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -38,6 +39,11 @@ impl ProgramArgs {
 }
 
 impl RecordedArgs {
+    /// As `--with` would give them.
+    pub fn with(with: Vec<PathBuf>) -> Self {
+        Self { with, ..Self::default() }
+    }
+
     pub fn open(&self, first: &ProgramArgs, consequences: bool) -> Result<ReplaySession> {
         let paths: Vec<_> = std::iter::once(&first.program).chain(&self.more).collect();
         let mut seen = BTreeSet::new();
@@ -46,7 +52,7 @@ impl RecordedArgs {
         }
         let mut recordings: Vec<Recording> = Vec::new();
         for path in &paths {
-            let mut recording = open(path).with_context(|| format!("cannot read {}", path.display()))?;
+            let mut recording = open(path)?;
             // Shards repeat their maps, which are most of an open recording's memory.
             let earlier = || recordings.iter().flat_map(|earlier| &earlier.maps);
             recording.maps.retain(|map| !earlier().any(|own| own.code_hash == map.code_hash && own.files == map.files));
@@ -99,18 +105,21 @@ impl RecordedArgs {
 }
 
 fn open(path: &Path) -> Result<Recording> {
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) && !is_recording(path) {
-        return Ok(Recording::of_saved_transaction(&fs::read_to_string(path)?)?);
-    }
-    Ok(Recording::open(path)?)
+    let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let opened = match is_json && !is_recording(path) {
+        true => Recording::of_saved_transaction(&input::read_text(path)?),
+        false => Recording::open(path),
+    };
+    opened.with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// The map's files that are here, or beside the recording, with other lines than were compiled.
 fn changed_sources<'a>(map: &'a SourceMap, recording: &'a Path) -> impl Iterator<Item = &'a str> {
-    let lines = |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let beside = std::path::absolute(recording).map(|path| path.with_file_name(""));
+    let folders: Vec<_> = std::env::current_dir().into_iter().chain(beside).collect();
     map.files.iter().filter(|file| !file.library).filter_map(move |file| {
-        let places = [PathBuf::from(&file.path), recording.with_file_name("").join(&file.path)];
-        let now = fs::read(places.iter().find(|path| path.is_file())?).ok()?;
-        (lines(&String::from_utf8_lossy(&now)) != lines(file.text.as_ref()?)).then_some(file.path.as_str())
+        let mut places = folders.iter().filter_map(|root| file.path_under(root, &folders));
+        let now = input::read(&places.find(|path| path.is_file())?).ok()?;
+        (!file.could_be(&now)).then_some(file.path.as_str())
     })
 }

@@ -42,6 +42,10 @@ impl<S: Session> Screen<S> {
             Granularity::Instruction => "instruction",
         };
         let counters = format!(" step {} │ gas {} │ by {unit} ", machine.steps(), machine.cost());
+        let counters = match self.debugger.map().precision {
+            stackmark_map::Precision::Expression => counters,
+            coarser => format!(" precision: {} │{counters}", coarser.name()),
+        };
         let [left, right] = Layout::horizontal([Fill(1), Length(counters.chars().count() as u16)]).areas(area);
         let title = printable(&self.title(self.debugger.execution()));
         frame.render_widget(Line::from(vec![" ".into(), title.bold()]).reversed(), left);

@@ -11,7 +11,7 @@ mod menu;
 mod panes;
 mod scroll;
 mod terminal;
-#[cfg(test)]
+#[cfg(all(test, feature = "ton"))]
 mod tests;
 mod tree;
 

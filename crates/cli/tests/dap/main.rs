@@ -1,19 +1,12 @@
 //! `stackmark dap` under Microsoft's test client, and the VS Code extension. The tests are the scripts beside this file.
 
+mod schema;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
 
-use stackmark_testbed::{install_once, node, node_packages, workspace_root};
-
-/// The protocol's JSON Schema, derived from the declarations that Microsoft generates from it.
-static SCHEMA: LazyLock<PathBuf> = LazyLock::new(|| {
-    let recipe = fs::read_to_string(node_packages().join("@vscode/debugprotocol/package.json")).unwrap();
-    let recipe = recipe + include_str!("schema.cjs");
-    let write = |folder: &Path| succeed(node().arg(beside("schema.cjs")).arg(folder.join("schema.json")));
-    install_once("dap-schema", &recipe, write).join("schema.json")
-});
+use stackmark_testbed::{install_once, node, workspace_root};
 
 fn beside(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/dap").join(name)
@@ -28,7 +21,7 @@ fn succeed(command: &mut Command) {
 fn script(name: &str) -> Command {
     let mut command = node();
     command.arg("--test-reporter=spec").arg(beside(name));
-    command.env("STACKMARK", env!("CARGO_BIN_EXE_stackmark")).env("DAP_SCHEMA", &*SCHEMA);
+    command.env("STACKMARK", env!("CARGO_BIN_EXE_stackmark")).env("DAP_SCHEMA", &*schema::SCHEMA);
     command.env("STACKMARK_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command
 }

@@ -84,7 +84,7 @@ fn verify_reports_each_mutation() {
         run(&format!("{command} Cases.wasm --descriptor 6.json")).is_refused("WasmDebugValueTypeCount as 6");
         run(&format!("{command} Cases.wasm --descriptor none.json")).is_refused("lacks WasmDebugRegisterTypeShift");
     }
-    run("dump Cases.wasm --descriptor Cases.wasm").is_refused("cannot read the data descriptor");
+    run("dump Cases.wasm --descriptor Cases.wasm").is_refused("no data descriptor: Cases.wasm is not UTF-8 text");
 }
 
 fn show_has_the_live_variables() {

@@ -36,7 +36,7 @@ pub fn a_killed_suite_keeps_its_executions_and_its_status() {
     assert_exact(&ran.lines());
 }
 
-pub fn a_killed_recorder_leaves_a_readable_file() {
+pub fn a_second_or_a_killed_recorder_leaves_a_readable_file() {
     let project = Project::prebuilt();
     let mut record =
         project.command(&["record", "--with", "build/probe.boc", "--", "node", "scenarios.cjs", "waiting"]);
@@ -46,6 +46,10 @@ pub fn a_killed_recorder_leaves_a_readable_file() {
     while listed().lines().len() < 2 && start.elapsed() < Duration::from_secs(300) {
         std::thread::sleep(Duration::from_millis(500));
     }
+    project.assert_refuses(
+        &["record", "--", "node", "scenarios.cjs", "killed"],
+        "another `stackmark record` is writing it",
+    );
     recorder.kill().unwrap();
     recorder.wait().unwrap();
     listed().assert_warns("ends early, after 2 whole executions");

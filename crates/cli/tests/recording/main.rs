@@ -25,7 +25,7 @@ fn main() -> ExitCode {
         symbolicate::identical_cells_are_told_apart,
         bad_input::a_command_without_contracts_is_explained,
         bad_input::a_killed_suite_keeps_its_executions_and_its_status,
-        bad_input::a_killed_recorder_leaves_a_readable_file,
+        bad_input::a_second_or_a_killed_recorder_leaves_a_readable_file,
         bad_input::damaged_cut_and_newer_files_are_named,
         bad_input::changed_sources_are_reported,
         bad_input::bad_selections_are_named,

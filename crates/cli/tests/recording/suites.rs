@@ -66,4 +66,18 @@ pub fn tolk_bench(corpus: &Path) {
     assert_eq!((&summary["mismatches"], &summary["lost"], &summary["maps"]), (&json!(0), &json!(0), &json!(12)));
     let gas = assert_exact(&run(project, &["run", RECORDING, "--json"], 0).lines());
     assert_eq!(run(project, &["profile", RECORDING, "--json"], 0).json()["total"], Value::from(gas));
+
+    let verdict = run(project, &["verify", RECORDING, "--json"], 0).json();
+    println!("{summary}\n{verdict}");
+    assert!(verdict["wrong"] == 0 && verdict["availability"].as_f64().unwrap() >= 0.95);
+
+    // The blocks at these lines compile to identical cells.
+    let coverage = run(project, &["coverage", RECORDING, "--test", "startAuction", "--json"], 0).json();
+    let files = coverage["files"].as_array().unwrap();
+    let item = files.iter().find(|file| file["file"].as_str().unwrap().ends_with("TelemintItem.tolk")).unwrap();
+    for (range, ran) in [(263..=269, true), (281..=287, false)] {
+        let lines = item["lines"].as_array().unwrap().iter().filter(|it| range.contains(&it["line"].as_u64().unwrap()));
+        let lines: Vec<_> = lines.collect();
+        assert!(lines.len() >= 2 && lines.iter().all(|line| (line["hits"] != 0) == ran), "{lines:?}");
+    }
 }

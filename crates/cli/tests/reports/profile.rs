@@ -146,6 +146,6 @@ fn a_bad_baseline_is_named() {
         project.refuses("profile --baseline bad.json --save before.json main.tolk -- 3", words);
     }
     assert_eq!(project.read("before.json"), good);
-    project.refuses("profile --baseline none.json main.tolk -- 3", "cannot read the baseline none.json");
+    project.refuses("profile --baseline none.json main.tolk -- 3", "no baseline: cannot read none.json");
     project.refuses("profile --baseline before.json --tolerance much main.tolk -- 3", "expected a percentage");
 }

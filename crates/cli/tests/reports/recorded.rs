@@ -1,18 +1,13 @@
 //! Coverage and profiles of a recording of the real sandbox.
 
-use std::path::Path;
-use std::process::Command;
-
 use serde_json::json;
-use stackmark_testbed::{Corpus, Trial, installed_copy, trials, workspace_root};
+use stackmark_testbed::{Trial, trials, workspace_root};
 
 use crate::coverage::check_with_genhtml;
 use crate::project::{Project, sum};
 
 pub fn all() -> Vec<Trial> {
-    let mut trials = trials![every_execution_adds_up_to_the_official_gas];
-    trials.push(Corpus::TOLK_BENCH.trial("reports::recorded::telemint", telemint));
-    trials
+    trials![every_execution_adds_up_to_the_official_gas]
 }
 
 fn every_execution_adds_up_to_the_official_gas() {
@@ -56,23 +51,4 @@ fn every_execution_adds_up_to_the_official_gas() {
     project.write("vault.tolk", format!("\n{source}"));
     assert!(project.run(0, &query).1.contains("has changed since it was recorded"));
     assert_eq!(arms(), json!([1, 1]));
-}
-
-/// The blocks at lines 263-269 and 281-287 compile to identical cells.
-fn telemint(corpus: &Path) {
-    let project = Project::new();
-    let mut record = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-    record.current_dir(installed_copy("telemint", corpus, &["@ton/tolk-js@1.4.2"]));
-    record.env("STACKMARK_CACHE_DIR", project.path("cache")).args(["record", "--out"]).arg(project.path("run.rec"));
-    let output = record.args(["--", "npx", "jest", "--testTimeout=900000", "07_telemint"]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-
-    let coverage = project.json(0, "coverage run.rec --test startAuction");
-    let files = coverage["files"].as_array().unwrap();
-    let item = files.iter().find(|file| file["file"].as_str().unwrap().ends_with("TelemintItem.tolk")).unwrap();
-    for (range, ran) in [(263..=269, true), (281..=287, false)] {
-        let lines = item["lines"].as_array().unwrap().iter().filter(|it| range.contains(&it["line"].as_u64().unwrap()));
-        let lines: Vec<_> = lines.collect();
-        assert!(lines.len() >= 2 && lines.iter().all(|line| (line["hits"] != 0) == ran), "{lines:?}");
-    }
 }

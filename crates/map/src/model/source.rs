@@ -1,5 +1,7 @@
 //! Source files and places in them.
 
+use std::path::{Component, Path, PathBuf};
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +25,29 @@ impl SourceFile {
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
         Self { path: path.into(), text: Some(text.into()), library: false }
     }
+
+    /// Where it would be if the project were at `root`, unless that is outside all of `allowed`: a stranger's map may
+    /// name any path. The result has no `..`, since an editor takes `a/../b` for another file than `b`.
+    pub fn path_under(&self, root: &Path, allowed: &[PathBuf]) -> Option<PathBuf> {
+        let path = without_dots(&root.join(&self.path));
+        allowed.iter().any(|folder| path.starts_with(without_dots(folder))).then_some(path)
+    }
+
+    /// Whether these bytes have its lines, whatever ends them and with or without a byte-order mark. A file without
+    /// its text could be any.
+    pub fn could_be(&self, bytes: &[u8]) -> bool {
+        let plain = |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        self.text.as_ref().is_none_or(|own| plain(own).lines().eq(plain(&String::from_utf8_lossy(bytes)).lines()))
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut plain, component| {
+        if component != Component::ParentDir || !plain.pop() {
+            plain.push(component);
+        }
+        plain
+    })
 }
 
 /// A place in a file. Both numbers start at 1, lines end at LF, and columns count Unicode characters.

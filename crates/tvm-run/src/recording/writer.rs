@@ -1,6 +1,6 @@
 //! Writing a recording as it happens.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
@@ -27,7 +27,12 @@ pub(super) struct Writer {
 
 impl Writer {
     pub fn create(path: &Path) -> io::Result<Self> {
-        let mut file = File::create(path)?;
+        // Two writers would interleave their frames. The lock ends with this process, however that ends.
+        let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Err(io::Error::other("another `stackmark record` is writing it; give each its own --out"));
+        }
+        file.set_len(0)?;
         file.write_all(&[MAGIC, &FORMAT_VERSION.to_le_bytes()].concat())?;
         let (shared, local, tests) = Default::default();
         Ok(Self { file, block: None, block_size: 0, shared, local, tests, executions: 0 })

@@ -34,13 +34,17 @@ fn each_form_is_read_and_its_text_reads_back() {
 }
 
 #[test]
-fn a_file_may_have_any_name() {
+fn a_file_may_have_any_name_and_encoding() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("my (данные), v2].boc");
-    std::fs::write(&path, Boc::encode(parse_cell("x{AB}").unwrap())).unwrap();
-    assert_eq!(shown(&format!("@{}", path.display())), "cell:x{AB}");
+    let cell = parse_cell("x{AB}").unwrap();
+    let as_text = |text| format!("\u{feff}{text}\r\n").into_bytes();
+    for bytes in [Boc::encode(&cell), as_text(Boc::encode_hex(&cell)), as_text(Boc::encode_base64(&cell))] {
+        std::fs::write(&path, bytes).unwrap();
+        assert_eq!(shown(&format!("@{}", path.display())), "cell:x{AB}");
+    }
     std::fs::write(&path, "hello").unwrap();
-    assert!(shown(&format!("@{}", path.display())).contains("v2].boc is not a valid bag of cells"));
+    assert!(shown(&format!("@{}", path.display())).contains("v2].boc: not a BoC"));
 }
 
 #[test]
@@ -55,7 +59,7 @@ fn bad_text_is_named() {
         ("EQCD39VS5jcptHL8vMjEXrzGaRcCVYto7HUn4bpAOg8xqB2M", "is not an address"),
         ("b{12}", "`b{12}` is not a bit string"),
         (&format!("x{{{}}}", "F".repeat(256)), "at most 1023 bits"),
-        ("b5ee9c7201", "is not a valid bag of cells"),
+        ("b5ee9c7201", "the BoC is cut short"),
         ("@/no/such.boc", "cannot read /no/such.boc"),
         ("[1, 2", "expected `,` or `]` at the end"),
         ("[1] 2", "expected the end at `2`"),

@@ -1,0 +1,39 @@
+//! Reading the files that a command is given.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+/// The most bytes of a file that is read whole.
+const LARGEST: u64 = 256 << 20;
+
+/// The bytes of a file.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let file = File::open(path)?;
+        within_limit(file.metadata()?.len())?;
+        read_stream(file)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The text of a UTF-8 file.
+pub fn read_text(path: &Path) -> Result<String> {
+    String::from_utf8(read(path)?).with_context(|| format!("{} is not UTF-8 text", path.display()))
+}
+
+/// All of a stream, whose size shows only as it is read.
+pub fn read_stream(stream: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    within_limit(stream.take(LARGEST + 1).read_to_end(&mut bytes)? as u64)?;
+    Ok(bytes)
+}
+
+fn within_limit(size: u64) -> io::Result<()> {
+    if size > LARGEST {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", LARGEST >> 20)));
+    }
+    Ok(())
+}
