@@ -4,18 +4,9 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::Command;
 
-use stackmark_testbed::{Corpus, installed_copy};
-use wait4::Wait4;
-
-#[derive(Clone, Copy)]
-struct Used {
-    wall: f64,
-    cpu: f64,
-    megabytes: u64,
-}
+use stackmark_testbed::{Corpus, Used, installed_copy};
 
 fn shell(project: &Path, script: &str) -> Command {
     let mut command = Command::new("sh");
@@ -24,22 +15,13 @@ fn shell(project: &Path, script: &str) -> Command {
     command
 }
 
-/// A command with all the processes that it starts.
 fn measure(project: &Path, script: &str) -> Used {
-    let start = Instant::now();
-    let child = shell(project, script).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-    let used = child.and_then(|mut child| child.wait4()).unwrap();
-    assert!(used.status.success(), "{script}");
-    let cpu = (used.rusage.utime + used.rusage.stime).as_secs_f64();
-    Used { wall: start.elapsed().as_secs_f64(), cpu, megabytes: used.rusage.maxrss / 1_000_000 }
+    Used::by(&mut shell(project, script))
 }
 
-/// Prints the run of median CPU time, and gives that time.
-fn report(name: &str, mut runs: Vec<Used>) -> f64 {
-    runs.sort_by(|a, b| a.cpu.total_cmp(&b.cpu));
-    let Used { wall, cpu, megabytes } = runs[runs.len() / 2];
-    println!("{wall:9.3} {cpu:9.3} {megabytes:9}  {name}");
-    cpu
+/// Prints the medians, and gives the CPU time.
+fn report(name: &str, runs: Vec<Used>) -> f64 {
+    Used::median(runs).print(name).cpu
 }
 
 fn main() {
@@ -50,13 +32,16 @@ fn main() {
     let project = &installed_copy("tolk-bench", &corpus, &["@ton/tolk-js@1.4.2"]);
     let jest = format!("npx jest --runInBand --testTimeout=900000 {suite}");
 
-    println!("   wall s     CPU s   peak MB");
+    println!("{}", Used::HEADING);
     // This also fills Jest's cache and ours, and keeps what the hook reported.
     let keeping = format!(r#"mkdir spool; "$SM" record -- sh -c '{jest} && cp "$STACKMARK_SPOOL"/*.jsonl spool'"#);
     measure(project, &keeping);
     let pair = |_| (measure(project, &jest), measure(project, &format!(r#""$SM" record -- {jest}"#)));
     let (plain, recorded) = (0..rounds).map(pair).unzip();
     let (plain, recorded) = (report("the suite", plain), report("the suite under record", recorded));
+    let setup = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/sandbox-coverage.cjs");
+    let covered = measure(project, &format!("{jest} --setupFilesAfterEnv '{setup}'"));
+    let covered = report("the suite with the sandbox's coverage", vec![covered]);
 
     let mut profiled = Vec::new();
     for times in [1, 10] {
@@ -78,7 +63,9 @@ fn main() {
     else {
         panic!("the sandbox printed {printed:?}")
     };
-    println!("recording adds {:.1}% of CPU time", 100.0 * (recorded / plain - 1.0));
+    let [recorded, covered] = [recorded, covered].map(|time| 100.0 * (time / plain - 1.0));
+    println!("recording adds {recorded:.1}% of CPU time, and the sandbox's coverage {covered:.1}%");
     println!("{steps} steps; in a CPU second, the sandbox at vm_logs_gas takes {:.0}", steps / sandbox);
     println!("and `profile` {:.0}, or {:.0} of ten times as many", steps / profiled[0], 10.0 * steps / profiled[1]);
+    println!("which is {:.0} and {:.0} times as fast", sandbox / profiled[0], 10.0 * sandbox / profiled[1]);
 }

@@ -9,6 +9,7 @@ mod generator;
 mod install;
 mod npm;
 mod tester;
+mod used;
 mod wasi;
 
 pub use corpus::{Corpus, run_trials, trial};
@@ -18,4 +19,5 @@ pub use install::{install_once, tools_folder, workspace_root};
 pub use libtest_mimic::Trial;
 pub use npm::{installed_copy, node, node_packages};
 pub use tester::{TesterProgram, tester_programs};
+pub use used::Used;
 pub use wasi::{node_24, wasi_on_node};

@@ -33,8 +33,10 @@ fn main() {
     let build = stackmark_tvm_build::build(&source, &options).unwrap();
     let program = Arc::new(Program::with_map(&build.code, Arc::new(build.map)).unwrap());
 
-    println!("| workload | steps | engine | machine | sandbox | sandbox, logging gas | slowest step back |");
-    println!("|---|---|---|---|---|---|---|");
+    println!(
+        "| workload | steps | engine | machine | sandbox | sandbox, logging gas | machine over that | slowest step back |"
+    );
+    println!("|---|---|---|---|---|---|---|---|");
     // The sandbox keeps its whole log in memory, so it gets a shorter run.
     for (name, method_id, size, short) in
         [("calls", 100, 23, 15), ("cells", 101, 22_000, 500), ("maps", 102, 25_000, 600)]
@@ -46,7 +48,7 @@ fn main() {
         };
         let invocation = case(size).invocation();
         let (outcome, short_outcome) = (invocation.run(), case(short).invocation().run());
-        let rate = |steps: u64, time: Duration| format!("{:.2} M/s", steps as f64 / time.as_secs_f64() / 1e6);
+        let rate = |steps: u64, time: Duration| steps as f64 / time.as_secs_f64() / 1e6;
 
         let engine = rate(outcome.steps, best(|| drop(invocation.run())));
         let finished = || {
@@ -73,7 +75,7 @@ fn main() {
             start.elapsed()
         };
         let back = (0..200).map(&mut step_back).max().unwrap();
-        let rates = [engine, machine, quiet, logging].join(" | ");
-        println!("| {name} | {} | {rates} | {back:.1?} |", outcome.steps);
+        let rates = [engine, machine, quiet, logging].map(|rate| format!("{rate:.2} M/s")).join(" | ");
+        println!("| {name} | {} | {rates} | {:.0}× | {back:.1?} |", outcome.steps, machine / logging);
     }
 }

@@ -4,10 +4,8 @@
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
 
-use stackmark_testbed::{node_packages, workspace_root};
-use wait4::Wait4;
+use stackmark_testbed::{Used, node_packages, workspace_root};
 
 const RUNS: usize = 7;
 
@@ -31,27 +29,28 @@ fn compare(name: &str, folder: &Path, workload: &[&str], logged: &[&str]) {
     succeed(command(folder, logged).env("EMULATOR_TIMES", &times));
     let sandbox = fs::read_to_string(times).unwrap().lines().map(|it| it.parse::<f64>().unwrap() / 1e6).sum::<f64>();
 
-    let (mut wall, mut cpu, mut memory) = (Duration::MAX, Duration::MAX, 0);
-    for _ in 0..RUNS {
-        let mut profile = command(folder, &[stackmark, "profile", &recording, "--save", &saved, "--html", &report]);
-        let start = Instant::now();
-        let used = profile.spawn().and_then(|mut child| child.wait4()).unwrap();
-        assert!(used.status.success());
-        (wall, cpu) = (wall.min(start.elapsed()), cpu.min(used.rusage.utime + used.rusage.stime));
-        memory = memory.max(used.rusage.maxrss);
-    }
+    let mut profile = command(folder, &[stackmark, "profile", &recording, "--save", &saved, "--html", &report]);
+    let Used { wall, cpu, megabytes } = Used::median((0..RUNS).map(|_| Used::by(&mut profile)));
     let profile: serde_json::Value = serde_json::from_str(&fs::read_to_string(saved).unwrap()).unwrap();
-    let (executions, steps, [wall, cpu]) =
-        (&profile["executions"], &profile["steps"], [wall, cpu].map(|it| it.as_secs_f64()));
+    let (executions, steps) = (&profile["executions"], &profile["steps"]);
     println!(
-        "| {name} | {executions} | {steps} | {sandbox:.1} s | {wall:.3} s | {cpu:.3} s | {:.0}× | {:.0}× | {} MB |",
+        "| {name} | {executions} | {steps} | {sandbox:.1} s | {wall:.3} s | {cpu:.3} s | {:.0}× | {:.0}× | {megabytes} MB |",
         sandbox / wall,
-        sandbox / cpu,
-        memory / 1_000_000
+        sandbox / cpu
     );
 }
 
+/// The README's call, once it has been compiled.
+fn cached_run() {
+    let call = ["run", "examples/jetton/wallet.tolk", "--call", "simulateTransfer", "--", "1000", "250"];
+    let mut run = command(workspace_root(), &[&[env!("CARGO_BIN_EXE_stackmark")], &call[..]].concat());
+    succeed(&mut run);
+    println!("{}", Used::HEADING);
+    Used::median((0..RUNS).map(|_| Used::by(&mut run))).print("a cached run of the example\n");
+}
+
 fn main() {
+    cached_run();
     let path = |name: &str| workspace_root().join(name).display().to_string();
     let logging = path("crates/cli/benches/profile/logging.cjs");
     println!("| workload | executions | steps | sandbox | wall | CPU | faster by wall | by CPU | memory |");
