@@ -47,3 +47,11 @@ sealed class StandardStream(int descriptor) : Stream
     public override void Write(byte[] buffer, int offset, int count) => Write(buffer.AsSpan(offset, count));
     public override void Write(ReadOnlySpan<byte> buffer) => Wasi.Write(descriptor, buffer);
 }
+
+/// <summary>Going through <c>BeginRead</c> and <c>BeginWrite</c> is right whether or not a stream overrides them.</summary>
+[Replaces("System.IO.Stream")]
+static class Streams
+{
+    public static bool HasOverriddenBeginEndRead(Stream self) => true;
+    public static bool HasOverriddenBeginEndWrite(Stream self) => true;
+}

@@ -62,6 +62,43 @@ static class Enums
     }
 }
 
+/// <summary>What an enum's type says about its members.</summary>
+[Replaces("System.RuntimeType")]
+static class EnumTypes
+{
+    static RuntimeType Checked(RuntimeType type) => type.IsActualEnum ? type : throw new ArgumentException(SR.Arg_MustBeEnum, "enumType");
+
+    public static Type GetEnumUnderlyingType(RuntimeType self) => Enums.InternalGetUnderlyingType(Checked(self));
+    public static string[] GetEnumNames(RuntimeType self) => [.. Enum.GetNamesNoCopy(Checked(self))];
+    public static Array GetEnumValuesAsUnderlyingType(RuntimeType self) => Enum.GetValuesAsUnderlyingType(Checked(self));
+
+    public static Array GetEnumValues(RuntimeType self)
+    {
+        Machine.Needs(Need.EnumArrays);
+        Array numbers = GetEnumValuesAsUnderlyingType(self), values = Array.CreateInstance(self, numbers.Length);
+        Machine.Copy(Machine.Address(values) + Heap.Elements, Machine.Address(numbers) + Heap.Elements, (uint)numbers.Length * Class.Describing(self).ValueSize);
+        return values;
+    }
+
+    public static string? GetEnumName(RuntimeType self, object value)
+    {
+        ArgumentNullException.ThrowIfNull(value);
+        if (value is not Enum && !Type.IsIntegerType(value.GetType())) throw new ArgumentException(SR.Arg_MustBeEnumBaseTypeOrEnum, nameof(value));
+        return Enum.GetName(Checked(self), Enum.ToUInt64(value));
+    }
+
+    public static bool IsEnumDefined(RuntimeType self, object value)
+    {
+        ArgumentNullException.ThrowIfNull(value);
+        Type given = value.GetType(), integer = GetEnumUnderlyingType(self);
+        if (value is string name) return Array.IndexOf(Enum.GetNamesNoCopy(self), name) >= 0;
+        if (given == self || given == integer) return Enum.GetName(self, Enum.ToUInt64(value)) != null;
+        if (value is Enum) throw new ArgumentException(SR.Format(SR.Arg_EnumAndObjectMustBeSameType, given, self));
+        if (!Type.IsIntegerType(given)) throw new InvalidOperationException(SR.InvalidOperation_UnknownEnumType);
+        throw new ArgumentException(SR.Format(SR.Arg_EnumUnderlyingTypeAndObjectMustBeSameType, given, integer));
+    }
+}
+
 /// <summary>The compiler has sorted the members already.</summary>
 [Replaces("System.Enum+EnumInfo`1")]
 static class EnumMembers

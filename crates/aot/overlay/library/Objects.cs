@@ -118,7 +118,7 @@ static class CombinedDelegates
     }
 }
 
-/// <summary>An exception holds no stack trace. The host makes one for an exception that nothing catches.</summary>
+/// <summary>An exception holds only the number of its stack trace, which the host keeps.</summary>
 [Replaces("System.Exception")]
 static class Traces
 {
@@ -126,9 +126,15 @@ static class Traces
     public static string? get_Source(Exception self) => self._source;
     public static MethodBase? get_TargetSite(Exception self) => null;
     public static bool IsImmutableAgileException(Exception exception) => false;
-    public static Exception.DispatchState CaptureDispatchState(Exception self) => default;
-    public static void RestoreDispatchState(Exception self, in Exception.DispatchState state) { }
+    public static Exception.DispatchState CaptureDispatchState(Exception self) => new(null, null, Of(self), null);
     public static void SetCurrentStackTrace(Exception self) { }
+    public static ref nuint Of(Exception exception) => ref exception._ipForWatsonBuckets;
+
+    public static void RestoreDispatchState(Exception self, in Exception.DispatchState state)
+    {
+        Of(self) = state.IpForWatsonBuckets;
+        Exceptions.Resumes = true;
+    }
 
     public static string GetMessageFromNativeResources(Exception.ExceptionMessageKind kind) => kind switch
     {

@@ -1,5 +1,7 @@
 using System;
+using System.Diagnostics;
 using System.Diagnostics.Tracing;
+using System.Globalization;
 
 namespace Stackmark;
 
@@ -12,6 +14,13 @@ static unsafe class SystemCalls
     public static long GetSystemTimeAsTicks() => (Wasi.Time(isMonotonic: false) + Scheduler.Skipped) / 100;
     public static void GetNonCryptographicallySecureRandomBytes(byte* buffer, int length) => Wasi.Check(Wasi.random_get((uint)buffer, length));
     public static int GetCryptographicallySecureRandomBytes(byte* buffer, int length) => Wasi.random_get((uint)buffer, length);
+}
+
+/// <summary>Secure random bytes come from the host too, not from OpenSSL.</summary>
+[Replaces("System.Security.Cryptography.RandomNumberGeneratorImplementation")]
+static unsafe class SecureRandom
+{
+    public static void GetBytes(byte* buffer, int length) => Wasi.Check(Wasi.random_get((uint)buffer, length));
 }
 
 [Replaces("System.Runtime.InteropServices.Marshal")]
@@ -45,6 +54,13 @@ static class Cultures
     public static bool Invariant => true;
     public static bool InvariantNoLoad => true;
     public static bool PredefinedCulturesOnly => true;
+}
+
+/// <summary>The invariant culture has all of its data, and never asks ICU.</summary>
+[Replaces("System.Globalization.CultureData")]
+static class InvariantCulture
+{
+    public static string get_ListSeparator(CultureData self) => self._sListSeparator!;
 }
 
 /// <summary>The compiler looks up each message whose key is a constant.</summary>
@@ -81,4 +97,21 @@ static class Debuggers
     public static void Break() { }
     public static void Log(int level, string? category, string? message) { }
     public static void NotifyOfCrossThreadDependency() { }
+}
+
+[Replaces("System.Diagnostics.DebugProvider")]
+static class Assertions
+{
+    public static void Fail(DebugProvider self, string? message, string? detail) =>
+        Environment.FailFast("Assertion failed.\n" + message + (string.IsNullOrEmpty(detail) ? "" : "\n" + detail));
+
+    public static void WriteCore(string message) { }
+}
+
+/// <summary>A trace goes where <c>Debug</c>'s output does, and never to a log file.</summary>
+[Replaces("System.Diagnostics.DefaultTraceListener")]
+static class TraceListeners
+{
+    public static void Fail(object self, string? message, string? detail) => Assertions.Fail(null!, message, detail);
+    public static void Write(object self, string? message, bool usesLogFile) { }
 }

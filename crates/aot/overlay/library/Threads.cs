@@ -1,5 +1,6 @@
 using System;
 using System.Threading;
+using System.Threading.Tasks;
 
 namespace Stackmark;
 
@@ -53,6 +54,13 @@ static class Pool
     public static void NotifyWorkItemProgress() { }
     public static bool NotifyThreadBlocked() => false;
     public static void NotifyThreadUnblocked() { }
+}
+
+/// <summary>A long-running task is queued like any other.</summary>
+[Replaces("System.Threading.Tasks.ThreadPoolTaskScheduler")]
+static class DefaultScheduler
+{
+    public static void QueueTask(ThreadPoolTaskScheduler self, Task task) => ThreadPool.UnsafeQueueUserWorkItemInternal(task, false);
 }
 
 [Replaces("System.Threading.TimerQueue")]

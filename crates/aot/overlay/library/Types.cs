@@ -31,6 +31,7 @@ static class Types
     public static bool get_IsActualEnum(RuntimeType self) => Of(self).IsEnum;
     public static bool get_IsActualInterface(RuntimeType self) => Of(self).IsInterface;
     public static bool get_IsNullableOfT(RuntimeType self) => Of(self).IsNullable;
+    public static bool get_IsByRefLike(RuntimeType self) => Of(self).IsByRefLike;
     public static bool IsPrimitiveImpl(RuntimeType self) => Of(self).IsPrimitive;
     public static bool IsArrayImpl(RuntimeType self) => Of(self).IsArray;
     public static bool get_IsSZArray(RuntimeType self) => Of(self).Kind == CorElementType.ELEMENT_TYPE_SZARRAY;
@@ -46,6 +47,7 @@ static class Types
     public static bool get_IsCollectible(RuntimeType self) => false;
     public static bool IsCOMObjectImpl(RuntimeType self) => false;
 
+    public static Assembly get_Assembly(RuntimeType self) => GetElementType(self)?.Assembly ?? new NamedAssembly(Of(self).Assembly);
     public static Type? get_BaseType(RuntimeType self) => Of(self).IsInterface ? null : Class.AsType(Of(self).Base);
     public static Type? GetElementType(RuntimeType self) => HasElementTypeImpl(self) ? Class.AsType(Of(self).Inner) : null;
     public static int GetArrayRank(RuntimeType self) => Of(self).IsArray ? Of(self).Count : throw new ArgumentException(SR.Argument_HasToBeArrayClass);
@@ -91,22 +93,34 @@ static class Types
         for (uint index = 0; index < count; index++) types[index] = Class.AsType(Machine.At<uint>(list + 4 * index));
         return types;
     }
-
-    public static Array GetEnumValues(RuntimeType self)
-    {
-        Machine.Needs(Need.EnumArrays);
-        Array numbers = self.GetEnumValuesAsUnderlyingType(), values = Array.CreateInstance(self, numbers.Length);
-        Bytes.Memmove(ref RuntimeHelpers.GetRawData(values), ref RuntimeHelpers.GetRawData(numbers), 8 + (uint)numbers.Length * Of(self).ValueSize);
-        return values;
-    }
 }
 
 [Replaces("System.RuntimeTypeHandle")]
 static class TypeHandles
 {
+    public static void Construct(ref RuntimeTypeHandle self, RuntimeType type) => self.m_type = type;
     public static nint get_Value(ref RuntimeTypeHandle self) => (nint)Machine.Address(self.m_type);
     public static nint ToIntPtr(RuntimeTypeHandle handle) => get_Value(ref handle);
     public static int GetHashCode(ref RuntimeTypeHandle self) => Helpers.GetHashCode(self.m_type);
     public static bool Equals(ref RuntimeTypeHandle self, RuntimeTypeHandle other) => (object)self.m_type == other.m_type;
     public static bool Equals(ref RuntimeTypeHandle self, object? other) => other is RuntimeTypeHandle handle && Equals(ref self, handle);
+}
+
+/// <summary>An assembly is known only by its name, which tells it from the others.</summary>
+sealed class NamedAssembly(uint name) : Assembly
+{
+    readonly uint name = name;
+
+    public override string FullName => Process.Text(name);
+    public override string ToString() => FullName;
+    public override bool Equals(object? other) => other is NamedAssembly that && name == that.name;
+    public override int GetHashCode() => FullName.GetHashCode();
+}
+
+[Replaces("System.Reflection.Assembly")]
+static class Assemblies
+{
+    public static void Construct(Assembly self) { }
+    public static bool op_Equality(Assembly? one, Assembly? other) => Equals(one, other);
+    public static bool op_Inequality(Assembly? one, Assembly? other) => !Equals(one, other);
 }

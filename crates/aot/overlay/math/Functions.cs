@@ -19,6 +19,8 @@ static unsafe class MathFunctions
     public static double Acosh(double x) => Logarithm.Acosh(x);
     public static double Atanh(double x) => Logarithm.Atanh(x);
     public static double Exp(double x) => Exponential.Exp(x);
+    public static double ReciprocalEstimate(double x) => 1 / x;
+    public static double ReciprocalSqrtEstimate(double x) => 1 / Math.Sqrt(x);
     public static double Cbrt(double x) => Exponential.Cbrt(x);
     public static double Log(double x) => Logarithm.Natural(x);
     public static double Log2(double x) => Logarithm.Times(x, Logarithm.OneOverLn2);
@@ -57,6 +59,8 @@ static unsafe class SingleMathFunctions
     public static float Acosh(float x) => (float)MathFunctions.Acosh(x);
     public static float Atanh(float x) => (float)MathFunctions.Atanh(x);
     public static float Exp(float x) => (float)MathFunctions.Exp(x);
+    public static float ReciprocalEstimate(float x) => 1 / x;
+    public static float ReciprocalSqrtEstimate(float x) => 1 / MathF.Sqrt(x);
     public static float Cbrt(float x) => (float)MathFunctions.Cbrt(x);
     public static float Log(float x) => (float)MathFunctions.Log(x);
     public static float Log2(float x) => (float)MathFunctions.Log2(x);

@@ -49,12 +49,16 @@ readonly struct Class
     /// <summary>For an enum: a count, whether it has <c>[Flags]</c>, then each member's 8 bytes and name.</summary>
     public readonly uint Members;
 
+    /// <summary>The name of its definition's assembly, in UTF-8 that ends in 0.</summary>
+    public readonly uint Assembly;
+
     /// <summary>The size of an object, up to its elements if it has any.</summary>
     public uint Size => baseSize - 8;
     public bool HasElements => (int)flags < 0;
     /// <summary>Whether the program can make objects of it. Only then has it virtual methods.</summary>
     public bool IsAllocated => (flags & 0x200_0000) != 0;
     public bool IsValueType => (flags & 0xC_0000) == 0x4_0000;
+    public bool IsByRefLike => IsValueType && (flags & 0x1000) != 0;
     public bool IsNullable => (flags & CategoryBits) == 0x5_0000;
     public bool IsEnum => (flags & CategoryBits) == 0x6_0000;
     public bool IsPrimitive => (flags & CategoryBits) == 0x7_0000 && Kind != CorElementType.ELEMENT_TYPE_VOID;

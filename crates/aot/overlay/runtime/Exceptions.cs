@@ -13,6 +13,9 @@ static class Exceptions
 {
     const int Aborted = 134;
 
+    /// <summary>Whether the next throw goes on from an earlier one, as that of an <c>await</c> does.</summary>
+    public static bool Resumes;
+
     [StructLayout(LayoutKind.Sequential)]
     readonly struct Clause
     {
@@ -23,6 +26,8 @@ static class Exceptions
     public static void Throw(object? exception)
     {
         if (exception == null) Faults.Null();
+        if (!Resumes && exception is Exception fresh) Traces.Of(fresh) = 0;
+        Resumes = false;
         Dispatch(exception!);
     }
 
@@ -32,21 +37,36 @@ static class Exceptions
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Dispatch(object exception)
     {
-        for (var frames = new Frames(Machine.StackPointer); frames.MoveNext();)
+        uint passed = 1;
+        for (var frames = new Frames(Machine.StackPointer); frames.MoveNext(); passed++)
         {
-            // A filter that throws says no.
-            if (frames.LeftFilter) Machine.Raise();
             for (uint address = frames.Clause; address != 0; address = Machine.At<Clause>(address).Next)
             {
                 Clause clause = Machine.At<Clause>(address);
                 bool takes = clause.Filter == 0
                     ? Class.Extends(Machine.ClassOf(exception), clause.Type)
-                    : Machine.CallFilter(clause.Filter, frames.Logical, exception);
+                    : Filter(clause.Filter, frames.Logical, exception);
                 Machine.At<object?>(frames.Logical + clause.Slot) = takes ? exception : null;
-                if (takes) Machine.Raise();
+                if (!takes) continue;
+                if (exception is Exception caught) Traces.Of(caught) = Wasi.Trace((uint)Traces.Of(caught), passed);
+                Machine.Raise();
             }
         }
         Unhandled(exception);
+    }
+
+    /// <summary>A filter that throws says no.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static bool Filter(uint filter, uint frame, object exception)
+    {
+        try
+        {
+            return Machine.CallFilter(filter, frame, exception);
+        }
+        catch
+        {
+            return false;
+        }
     }
 
     /// <summary>Ends the program. It never returns, but a filter can call it.</summary>
@@ -58,6 +78,7 @@ static class Exceptions
         for (var cause = exception as Exception; cause != null; cause = cause.InnerException)
         {
             string message = cause.Message;
+            Wasi.Trace((uint)Traces.Of(cause), 0);
             report += TypeNames.Of(Machine.ClassOf(cause)) + (string.IsNullOrEmpty(message) ? "" : ": " + message);
             report += cause.InnerException == null ? "\n" : "\n ---> ";
         }

@@ -34,9 +34,6 @@ struct Frames(uint stackPointer)
     public uint GcInfo;
     public bool IsFunclet;
 
-    /// <summary>Whether the last step went from a filter to the code that called it.</summary>
-    public bool LeftFilter;
-
     /// <summary>The frame that holds the current method's variables.</summary>
     public readonly uint Logical => IsFunclet ? Machine.At<uint>(Address + 8) : Address;
 
@@ -52,13 +49,11 @@ struct Frames(uint stackPointer)
 
     public bool MoveNext()
     {
-        LeftFilter = false;
         uint function;
         while ((function = Machine.At<uint>(next)) <= Transition)
         {
             uint link = Machine.At<uint>(next + 4);
             if (link == 0) return false;
-            LeftFilter |= function == Transition;
             next = function == AllocationMarker ? link : next + TransitionSize;
         }
         row = function - Directory.Current.FirstIndex;

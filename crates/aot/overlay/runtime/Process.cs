@@ -16,7 +16,7 @@ static unsafe class Process
     public static void Start()
     {
         Heap.Prepare();
-        Wasi.proc_exit(Machine.RunMain());
+        _Exit(Machine.RunMain());
     }
 
     public static string[] Arguments() => GetCommandLineArgs() is [_, .. var rest] ? rest : [];
@@ -42,7 +42,13 @@ static unsafe class Process
         return Encoding.UTF8.GetString((byte*)address, length);
     }
 
-    public static void _Exit(int code) => Wasi.proc_exit(code);
+    public static void _Exit(int code)
+    {
+        ExitCode = code;
+        AppDomain.OnProcessExit();
+        Wasi.proc_exit(ExitCode);
+    }
+
     public static void FailFast(string? message) => Exceptions.Abort("Process terminated.\n" + message + "\n");
     public static void FailFast(string? message, Exception? cause) => FailFast(message);
     public static void FailFast(string? message, Exception? cause, string? source) => FailFast(message);
@@ -50,6 +56,7 @@ static unsafe class Process
     public static int CurrentManagedThreadId => 1;
     public static int ProcessorCount => 1;
     public static bool IsSingleProcessor => true;
+    public static int GetProcessorCount() => 1;
     public static int GetProcessId() => 1;
     public static int GetSystemPageSize() => 4096;
     public static string StackTrace => "";
@@ -64,4 +71,10 @@ static unsafe class Process
         if (value == null) variables.Remove(name);
         else variables[name] = value;
     }
+}
+
+[Replaces("System.AppDomain")]
+static class Domains
+{
+    public static string get_FriendlyName(AppDomain self) => Process.GetCommandLineArgs()[0];
 }

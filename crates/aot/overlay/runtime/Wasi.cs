@@ -1,5 +1,6 @@
 using System;
 using System.IO;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 namespace Stackmark;
@@ -9,6 +10,9 @@ static unsafe class Wasi
 {
     const string Module = "wasi_snapshot_preview1";
     public const int Input = 0, Output = 1, Error = 2;
+
+    /// <summary>Stackmark's own host keeps stack traces behind this descriptor. Any other refuses it.</summary>
+    const int Traces = int.MaxValue;
 
     [DllImport(Module)] static extern int fd_write(int descriptor, uint vectors, int count, uint written);
     [DllImport(Module)] static extern int fd_read(int descriptor, uint vectors, int count, uint read);
@@ -28,6 +32,19 @@ static unsafe class Wasi
                 Check(fd_write(descriptor, (uint)&vector, 1, (uint)&written));
             }
         }
+    }
+
+    /// <summary>
+    /// Gives the number of a trace that adds so many of the caller's frames to an earlier one, or 0. With no frames,
+    /// it tells the host that the program is about to fail for the exception with that trace.
+    /// </summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static uint Trace(uint earlier, uint frames)
+    {
+        uint trace = 0;
+        ulong message = earlier | (ulong)frames << 32, vector = (uint)&message | 8UL << 32;
+        fd_write(Traces, (uint)&vector, 1, (uint)&trace);
+        return trace;
     }
 
     public static int Read(int descriptor, Span<byte> buffer)

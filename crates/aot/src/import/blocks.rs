@@ -77,6 +77,7 @@ impl Importer<'_, '_, '_> {
         let mut walk = Walk { clauses: &il.clauses, regions, handlers, labels, pending, forced, late: None };
 
         self.declare_locals(il)?;
+        self.find_settled(&code);
         self.initialize_on_entry()?;
         self.jump(&mut walk, IlOffset(0))?;
         while let Some(start) = walk.pending.pop_first().filter(|_| walk.late.is_none()) {

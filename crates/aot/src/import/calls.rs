@@ -117,6 +117,10 @@ impl Importer<'_, '_, '_> {
         if self.universe[method].is_abstract() {
             return Err(Error::invalid("an abstract method is called directly"));
         }
+        // The IL of an intrinsic that the runtime's compiler must expand is a call of itself.
+        if method == self.source && self.origin.il.is_some() && self.is_marked_intrinsic(method)? {
+            return Err(Error::Unsupported("processor intrinsics".into()));
+        }
         let callee = Callee::Direct(self.analysis.routine(Routine::Method(method)));
         self.call(callee, self.universe.signature(method)?, arguments)
     }

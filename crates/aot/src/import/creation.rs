@@ -4,7 +4,7 @@ use stackmark_cil::Token;
 use stackmark_codegen::ir::{Ty, Value};
 
 use super::{Importer, Item};
-use crate::reach::Routine;
+use crate::reach::{Routine, missing_feature};
 use crate::types::{Member, MethodInstance, Repr, TypeId};
 use crate::{Error, Result};
 
@@ -34,6 +34,10 @@ impl Importer<'_, '_, '_> {
         }
         let this = match universe[ty].is_value_type() {
             true => self.temporary(ty).and_then(|address| self.clear(address, ty).map(|()| address))?,
+            // The constructor throws, and a class that is never allocated brings in none of its virtual methods.
+            false if missing_feature(universe, self.analysis.overlay.body_for(constructor)?).is_some() => {
+                self.integer(Ty::Ref, 0)
+            }
             false => self.allocate(ty)?,
         };
         arguments.insert(0, this.into());

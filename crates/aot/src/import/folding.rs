@@ -63,14 +63,16 @@ impl Importer<'_, '_, '_> {
         // A user who calls a method on null must get the exception.
         let is_checked = source == method && !universe[method].is_static();
         let is_scalar = matches!(universe.repr(universe.signature(method)?.result)?, Repr::Scalar(_));
-        let is_stand_in = source == method
-            && universe[universe[method].def.assembly]
-                .attribute(universe[method].def.token, "IntrinsicAttribute")?
-                .is_some()
-            && !arguments.is_empty();
+        let is_stand_in = source == method && self.is_marked_intrinsic(method)? && !arguments.is_empty();
         let known = if is_scalar && !is_checked && !is_stand_in { self.evaluate(source)? } else { None };
         self.analysis.constants.insert(method, known.clone());
         Ok(known)
+    }
+
+    /// Whether the runtime's own compiler may put something else in a method's place.
+    pub(super) fn is_marked_intrinsic(&self, method: MethodInstance) -> Result<bool> {
+        let def = self.universe[method].def;
+        Ok(def.assembly == AssemblyId::CORE && self.universe[def.assembly].attribute(def.token, "IntrinsicAttribute")?.is_some())
     }
 
     /// Runs a method that reads nothing but constants.

@@ -50,6 +50,7 @@ struct Importer<'i, 'u, 'a> {
     stack: Vec<Item>,
     /// Where each IL argument and then each local is.
     homes: Vec<variables::Home>,
+    settled: variables::Settled,
     return_buffer: Option<Value>,
     /// References that are never null: `this`, and new objects.
     trusted: FxHashSet<Value>,
@@ -121,7 +122,7 @@ impl<'i, 'u, 'a> Importer<'i, 'u, 'a> {
         let mut body = Body::default();
         body.instances.add(Instance { method: MethodId::new(analysis.methods.len()), call: None });
         let block = body.blocks.add(Block::default());
-        let (universe, (origin, stack, homes, trusted)) = (analysis.universe, Default::default());
+        let (universe, (origin, stack, homes, settled, trusted)) = (analysis.universe, Default::default());
         let mut importer = Self {
             analysis,
             universe,
@@ -133,6 +134,7 @@ impl<'i, 'u, 'a> Importer<'i, 'u, 'a> {
             origin,
             stack,
             homes,
+            settled,
             trusted,
             return_buffer: None,
         };

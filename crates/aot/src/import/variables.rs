@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use stackmark_cil::{IlOffset, Type};
+use rustc_hash::FxHashMap;
+use stackmark_cil::{IlOffset, Instruction, Opcode, Operand, Type};
 use stackmark_codegen::ir::{Access, BlockId, InstanceId, Op, Shape, SlotId, Start, Ty, Value, Variable};
 
 use super::{Importer, Item};
@@ -20,6 +21,9 @@ pub struct Home {
     /// Whether the slot holds only its address.
     by_address: bool,
 }
+
+/// What is known of a library method's local that one instruction assigns and none takes the address of.
+pub type Settled = FxHashMap<usize, Option<Item>>;
 
 impl Importer<'_, '_, '_> {
     fn parameter(&mut self, ty: Ty) -> (Value, Start) {
@@ -102,6 +106,23 @@ impl Importer<'_, '_, '_> {
         Ok(())
     }
 
+    /// Finds the locals that may turn out constant. C# assigns a local before it reads it, and the class library is C#.
+    pub(super) fn find_settled(&mut self, code: &[Instruction]) {
+        let mut writes = FxHashMap::<usize, u32>::default();
+        for instruction in code.iter().filter(|_| !self.application) {
+            let (index, count) = match (instruction.opcode, &instruction.operand) {
+                (Opcode::Stloc0 | Opcode::Stloc1 | Opcode::Stloc2 | Opcode::Stloc3, _) => {
+                    (instruction.opcode as usize - Opcode::Stloc0 as usize, 1)
+                }
+                (Opcode::Stloc | Opcode::StlocS, &Operand::Variable(index)) => (index.into(), 1),
+                (Opcode::Ldloca | Opcode::LdlocaS, &Operand::Variable(index)) => (index.into(), 2),
+                _ => continue,
+            };
+            *writes.entry(self.local(index)).or_default() += count;
+        }
+        self.settled = writes.into_iter().filter(|&(_, count)| count == 1).map(|(number, _)| (number, None)).collect();
+    }
+
     /// The number of a local among all variables.
     pub(super) fn local(&self, index: usize) -> usize {
         self.signature.this.iter().len() + self.signature.parameters.len() + index
@@ -114,6 +135,9 @@ impl Importer<'_, '_, '_> {
     }
 
     pub(super) fn variable(&mut self, number: usize) -> Result<Item> {
+        if let Some(Some(constant)) = self.settled.get(&number) {
+            return Ok(constant.clone());
+        }
         let (address, ty) = self.variable_address(number)?;
         let item = self.load(address, 0, ty)?;
         if let (0, Some(_), &Item::Value(this, _)) = (number, self.signature.this, &item) {
@@ -131,6 +155,13 @@ impl Importer<'_, '_, '_> {
         let item = self.pop()?;
         self.settle()?;
         let (address, ty) = self.variable_address(number)?;
+        let is_constant = match (&item, self.universe.repr(ty)?) {
+            (&Item::Integer(of, 0..0x80), Repr::Scalar(access)) => of == access.ty(),
+            (item, _) => matches!(item, Item::Type(_)),
+        };
+        if let Some(settled) = self.settled.get_mut(&number).filter(|_| is_constant) {
+            *settled = Some(item.clone());
+        }
         self.store(address, 0, ty, item)
     }
 }
