@@ -14,7 +14,15 @@ static class Events
     public static void CreateEventCore(EventWaitHandle self, bool isSet, EventResetMode mode) =>
         self.SafeWaitHandle = new SafeWaitHandle(Exists | (isSet ? IsSet : 0) | (mode == EventResetMode.ManualReset ? IsManual : 0), false);
 
+    public static void CreateEventCore(EventWaitHandle self, bool isSet, EventResetMode mode, string? name, NamedWaitHandleOptionsInternal options, out bool isNew)
+    {
+        CreateEventCore(self, isSet, mode);
+        isNew = true;
+    }
+
     public static bool Set(EventWaitHandle self) => (State(self) |= IsSet) != 0;
+    public static bool Set(SafeWaitHandle handle) => (handle.handle |= IsSet) != 0;
+    public static bool Set(SafeWaitHandle handle) => (handle.handle |= IsSet) != 0;
     public static bool Reset(EventWaitHandle self) => (State(self) &= ~IsSet) != 0;
 
     static ref nint State(WaitHandle self)

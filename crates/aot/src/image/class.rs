@@ -12,10 +12,11 @@ use crate::reach::{Analysis, Datum};
 use crate::types::{Category, Form, OBJECT_HEADER, TypeId};
 
 /// Its size, after which come the virtual methods.
-pub const SIZE: u32 = 56;
+pub const SIZE: u32 = 60;
 
 /// Bits of `MethodTable.Flags`.
 mod flag {
+    pub const BY_REF_LIKE: u32 = 0x1000;
     pub const VALUE_TYPE: u32 = 0x4_0000;
     pub const NULLABLE: u32 = 0x5_0000;
     pub const ENUM: u32 = 0x6_0000;
@@ -80,9 +81,10 @@ impl Writer<'_, '_, '_> {
         let universe = self.analysis.universe;
         let info = &universe[ty];
         let name = info.def().map_or(0, |_| self.memory.table(c_string(universe.definition_name(ty)), 1));
+        let assembly = info.def().map_or(0, |def| self.memory.table(c_string(universe[def.assembly].name), 1));
         let traits = self.traits(ty)?;
         if universe.is_generic_definition(ty) {
-            return Ok([self.category(ty), 0, 0, 0, self.memory.list([]), 0, name, 0, traits, 0, 0, 0]);
+            return Ok([self.category(ty), 0, 0, 0, self.memory.list([]), 0, name, 0, traits, 0, 0, 0, assembly]);
         }
 
         let element = info.element().filter(|_| info.category == Category::Array);
@@ -102,6 +104,9 @@ impl Writer<'_, '_, '_> {
         let mut flags = self.category(ty) | component.map_or(0, |size| flag::HAS_COMPONENT_SIZE | size & 0xFFFF);
         if self.analysis.virtuals.is_allocated(ty) {
             flags |= flag::ALLOCATED;
+        }
+        if universe.is_by_ref_like(ty)? {
+            flags |= flag::BY_REF_LIKE;
         }
         let references = match references.is_empty() {
             true => 0,
@@ -133,6 +138,7 @@ impl Writer<'_, '_, '_> {
             self.address(Some(universe.intern(Form::Vector(ty))?)),
             self.generics(ty)?,
             self.members(ty)?,
+            assembly,
         ])
     }
 

@@ -6,7 +6,7 @@ use super::Analysis;
 use crate::types::{MethodInstance, Universe};
 
 /// Types whose methods are not compiled unless the overlay replaces them. A name that ends in `*` is a prefix.
-const CLOSED: [(&str, &[&str]); 6] = [
+const CLOSED: [(&str, &[&str]); 7] = [
     (
         "reflection",
         &[
@@ -48,6 +48,7 @@ const CLOSED: [(&str, &[&str]); 6] = [
         ],
     ),
     ("sockets", &["System.Net.Sockets.*", "System.Net.Http.*", "System.Net.Dns", "System.Net.NetworkInformation.*"]),
+    ("cryptography", &["Interop+Crypto*"]),
     ("processes", &["System.Diagnostics.Process"]),
 ];
 
@@ -76,6 +77,12 @@ impl Analysis<'_, '_> {
             let file = assembly.path.file_name().unwrap_or_default().display();
             warnings.push(format!("{file} has no PDB: its methods keep their names, but have no lines or variables"));
         }
+        warnings.extend(self.endless.iter().map(|method| {
+            format!(
+                "endless generic instantiation: each instance of {method} needs one with larger type arguments. \
+                 The first few are compiled, and the next throws PlatformNotSupportedException"
+            )
+        }));
         let mut reported = FxHashSet::default();
         for (id, feature) in &self.unsupported {
             let mut chain: Vec<_> = self.chain(Some(*id)).filter_map(|id| self.source(id)).collect();
