@@ -48,9 +48,6 @@ pub enum Error {
     /// A method uses something that has no counterpart in a module.
     #[error("{0} is not supported")]
     Unsupported(String),
-    /// Each instance of a generic method needs one with larger type arguments.
-    #[error("endless generic instantiation: each instance of {0} needs one with larger type arguments")]
-    Endless(String),
     /// The program has more method instances than the limit.
     #[error("the program needs more than {limit} instances of methods, most of them of {method}")]
     TooLarge {

@@ -22,7 +22,6 @@ static class Events
 
     public static bool Set(EventWaitHandle self) => (State(self) |= IsSet) != 0;
     public static bool Set(SafeWaitHandle handle) => (handle.handle |= IsSet) != 0;
-    public static bool Set(SafeWaitHandle handle) => (handle.handle |= IsSet) != 0;
     public static bool Reset(EventWaitHandle self) => (State(self) &= ~IsSet) != 0;
 
     static ref nint State(WaitHandle self)

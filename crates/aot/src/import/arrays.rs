@@ -166,6 +166,8 @@ impl Importer<'_, '_, '_> {
             let zero = self.integer(Ty::I32, 0);
             self.effect(Op::FillBytes(address, zero, size));
         }
+        // No bytes are at null.
+        let address = self.emit(Ty::I32, Op::Select(size, address, size));
         Ok(self.widen(address, Sign::Unsigned).into())
     }
 }

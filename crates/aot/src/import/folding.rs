@@ -72,7 +72,8 @@ impl Importer<'_, '_, '_> {
     /// Whether the runtime's own compiler may put something else in a method's place.
     pub(super) fn is_marked_intrinsic(&self, method: MethodInstance) -> Result<bool> {
         let def = self.universe[method].def;
-        Ok(def.assembly == AssemblyId::CORE && self.universe[def.assembly].attribute(def.token, "IntrinsicAttribute")?.is_some())
+        Ok(def.assembly == AssemblyId::CORE
+            && self.universe[def.assembly].attribute(def.token, "IntrinsicAttribute")?.is_some())
     }
 
     /// Runs a method that reads nothing but constants.

@@ -139,6 +139,9 @@ impl Importer<'_, '_, '_> {
             return Ok(constant.clone());
         }
         let (address, ty) = self.variable_address(number)?;
+        if self.application && self.analysis.options.optimize {
+            self.effect(Op::Read(self.homes[number].slot));
+        }
         let item = self.load(address, 0, ty)?;
         if let (0, Some(_), &Item::Value(this, _)) = (number, self.signature.this, &item) {
             self.trusted.insert(this);

@@ -4,10 +4,12 @@
 //! classes that are allocated, and only once something calls it. Branches on constants are never followed, which is
 //! what keeps vector code and cultures out of the class library's part.
 
+mod growth;
 mod overlay;
 mod unsupported;
 mod virtuals;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 pub use overlay::Overlay;
@@ -19,13 +21,6 @@ pub use virtuals::{Dispatch, Need, Virtuals};
 use crate::import::{self, Item};
 use crate::types::{Field, MethodInstance, TypeId, Universe};
 use crate::{Error, Options, Result};
-
-/// How deep a method's type arguments may nest, and how many types they may spell out.
-const MAX_DEPTH: u32 = 40;
-const MAX_WEIGHT: u32 = 2_000;
-
-/// Thirty times what a program with LINQ, `Regex` and `async` needs.
-const MAX_METHODS: usize = 300_000;
 
 /// What a method of the module is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -109,6 +104,8 @@ pub struct Analysis<'u, 'a> {
     current: Option<MethodId>,
     /// The routines that only throw, each with what it would need.
     unsupported: Vec<(MethodId, String)>,
+    /// The generic methods whose instances were cut off.
+    endless: BTreeSet<String>,
 }
 
 impl<'u, 'a> Analysis<'u, 'a> {
@@ -131,6 +128,7 @@ impl<'u, 'a> Analysis<'u, 'a> {
             callers: List::default(),
             current: None,
             unsupported: Vec::new(),
+            endless: BTreeSet::new(),
         };
         universe.main()?;
         analysis.start = analysis.helper("Process.Start")?;
@@ -159,7 +157,13 @@ impl<'u, 'a> Analysis<'u, 'a> {
         let id = MethodId::new(self.methods.len());
         let routine = self.routines.keys[id];
         self.current = Some(id);
-        self.check_growth(routine)?;
+        self.check_count()?;
+        if let Some(culprit) = self.endless_source(routine) {
+            self.endless.insert(culprit);
+            let method = import::throwing(self, routine, "type arguments that nest this deeply")?;
+            self.methods.add(method);
+            return Ok(());
+        }
         let method = match import::translate(self, routine) {
             Err(Error::Unsupported(feature)) => {
                 let method = import::throwing(self, routine, &feature);
@@ -169,26 +173,6 @@ impl<'u, 'a> Analysis<'u, 'a> {
             other => other,
         };
         self.methods.add(method.map_err(|error| error.within(self.name(routine)))?);
-        Ok(())
-    }
-
-    fn check_growth(&self, routine: Routine) -> Result<()> {
-        let universe = self.universe;
-        let Routine::Method(method) = routine else { return Ok(()) };
-        let mut types = universe[method].arguments.iter().chain([&universe[method].owner]).map(|&ty| &universe[ty]);
-        if types.any(|ty| ty.depth > MAX_DEPTH || ty.weight > MAX_WEIGHT) {
-            let mut chain = self.chain(self.current).filter_map(|id| self.source(id));
-            let culprit = chain.find(|&method| universe[universe[method].def.assembly].application);
-            return Err(Error::Endless(universe.generic_name(culprit.unwrap_or(method))));
-        }
-        if self.routines.keys.len() > MAX_METHODS {
-            let mut counts = FxHashMap::<_, (usize, MethodInstance)>::default();
-            for method in self.routines.keys.ids().filter_map(|id| self.source(id)) {
-                counts.entry(universe[method].def).or_insert((0, method)).0 += 1;
-            }
-            let most = counts.into_values().max().map_or(method, |(_, method)| method);
-            return Err(Error::TooLarge { limit: MAX_METHODS, method: universe.generic_name(most) });
-        }
         Ok(())
     }
 
