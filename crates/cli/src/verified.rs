@@ -40,6 +40,7 @@ pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
             "availability": verdict.variables.availability(),
             "findings": verdict.findings,
             "variables": verdict.variables,
+            "needed": verdict.needed,
             "compared": verdict.compared,
             "functions": verdict.functions.iter().map(|(name, tally)| {
                 json!({ "name": name, "availability": tally.availability(), "variables": tally })

@@ -64,6 +64,8 @@ pub(crate) fn validate(tables: &Tables) -> Result<(), MapError> {
             .iter()
             .flat_map(|it| it.copy_of.map(|original| original.variable).into_iter().chain([it.variable]))
             .all(|variable| variable.index() < tables.variables.len());
+        let read = mark.reads.iter().all(|variable| variable.index() < tables.variables.len());
+        require(read, "reads a variable that is not there")?;
         require(assigned, "assigns a variable that is not there")
     })?;
     each("sites", &tables.sites, |index, site| {

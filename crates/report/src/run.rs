@@ -35,6 +35,9 @@ pub fn write_backtrace(out: &mut impl Write, map: &SourceMap, backtrace: &Backtr
             }
             continue;
         }
+        if frame.rethrows {
+            write!(out, "\n{FAINT}thrown again:{FAINT:#}")?;
+        }
         write!(out, "\n#{index} ")?;
         write_place(out, &frame.place)?;
         frame.place.span.map_or(Ok(()), |span| write_excerpt(out, map, span))?;

@@ -38,6 +38,8 @@ pub fn write_verdict(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> 
     }
     if verdict.compared > 0 {
         writeln!(out, "{} values were compared with those of the plain build", verdict.compared)?;
+        let Tally { live, last_seen, optimized_out, .. } = verdict.needed;
+        writeln!(out, "of those still to be read: {live} live, {last_seen} last-seen, {optimized_out} optimized-out")?;
     }
     if verdict.withheld > 0 {
         writeln!(

@@ -23,6 +23,9 @@ pub struct BacktraceFrame {
     pub place: SourcePlace,
     /// Its parameters and locals.
     pub variables: Vec<ShownValue>,
+    /// Whether the exception was thrown again here, after the frame before had caught it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rethrows: bool,
 }
 
 impl Backtrace {
@@ -39,6 +42,7 @@ impl Backtrace {
         let frames = stepper.frames().map(|frame| BacktraceFrame {
             place: SourcePlace::of(map, &frame.source, frame.approximate),
             variables: ShownValue::all(stepper.machine(), stepper.variables(&frame)),
+            rethrows: false,
         });
         let failed_condition = refuted.and_then(|mark| map[map[mark].statement?].condition);
         Ok(Self { frames: frames.collect(), failed_condition })

@@ -1,13 +1,13 @@
 //! Which lines, functions and branches ran.
 //!
-//! What there is to cover is whatever the maps have marks for, so code that never ran counts and source that was not
-//! compiled does not. All copies of a piece of source, in all programs, count as that one piece.
+//! What there is to cover is whatever the maps have marks for, so code that never ran counts. Source that got no code
+//! counts if its map lists it. All copies of a piece of source, in all programs, count as that one piece.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::Sum;
 
 use serde::Serialize;
-use stackmark_map::{DecisionKind, LineColumn, Mark, MarkKind, ScopeId, ScopeKind, SourceMap};
+use stackmark_map::{Decision, DecisionKind, LineColumn, Mark, MarkKind, ScopeId, ScopeKind, SourceMap, Span};
 
 use crate::{Counts, ProgramCounts, Source, SourceId, TestId};
 
@@ -132,6 +132,9 @@ impl Coverage {
             counts.sources.iter().map(|source| wanted(source).then(FileSums::default)).collect();
         for (index, program) in counts.programs.iter().enumerate() {
             add_program(&mut sums, index, program);
+            if program.map.whole_source {
+                add_source_without_code(&mut sums, program);
+            }
         }
         let files = sums.into_iter().zip(&counts.sources).enumerate().filter_map(|(id, (sums, source))| {
             Some(sums?.finish(SourceId(id), source)).filter(|file| !file.lines.is_empty())
@@ -184,18 +187,30 @@ fn add_program<'m>(sums: &mut [Option<FileSums<'m>>], index: usize, program: &'m
             *file.functions.entry((mark.span.start, function)).or_default() += passes;
         }
         if let Some(arm) = mark.arm {
-            let (kind, span) = (map[arm.decision].kind, map[arm.decision].span);
-            let decision = file.decisions.entry((span.start, span.end)).or_insert_with(|| {
-                let LineColumn { line, column } = span.start;
-                DecisionCoverage { line, column, kind, arms: Vec::new(), may_be_swapped: false }
-            });
-            decision.may_be_swapped |= arm.may_be_swapped;
-            match decision.arms.binary_search_by_key(&arm.index, |known| known.arm) {
-                Ok(at) => decision.arms[at].hits += passes,
-                Err(at) => {
-                    decision.arms.insert(at, ArmCoverage { arm: arm.index, line: mark.span.start.line, hits: passes })
-                }
+            let taken = ArmCoverage { arm: arm.index, line: mark.span.start.line, hits: passes };
+            file.add_arm(&map[arm.decision], taken).may_be_swapped |= arm.may_be_swapped;
+        }
+    }
+}
+
+fn add_source_without_code<'m>(sums: &mut [Option<FileSums<'m>>], program: &'m ProgramCounts) {
+    let (map, source) = (&*program.map, |span: Span| program.sources[span.file.index()].0);
+    for statement in &map.statements {
+        if let Some(file) = &mut sums[source(statement.span)] {
+            file.lines.entry(statement.span.start.line).or_default();
+        }
+    }
+    for decision in &map.decisions {
+        if let Some(file) = &mut sums[source(decision.span)] {
+            for arm in 0..decision.arms {
+                file.add_arm(decision, ArmCoverage { arm, line: decision.span.start.line, hits: 0 });
             }
+        }
+    }
+    for (span, name) in map.functions.iter().filter_map(|function| Some((function.span?, &function.name))) {
+        if let Some(file) = &mut sums[source(span)] {
+            file.lines.entry(span.start.line).or_default();
+            file.functions.entry((span.start, name)).or_default();
         }
     }
 }
@@ -214,6 +229,18 @@ fn function_around<'m>(map: &'m SourceMap, mark: &Mark) -> (ScopeId, &'m str) {
 }
 
 impl FileSums<'_> {
+    fn add_arm(&mut self, &Decision { kind, span, .. }: &Decision, arm: ArmCoverage) -> &mut DecisionCoverage {
+        let decision = self.decisions.entry((span.start, span.end)).or_insert_with(|| {
+            let LineColumn { line, column } = span.start;
+            DecisionCoverage { line, column, kind, arms: Vec::new(), may_be_swapped: false }
+        });
+        match decision.arms.binary_search_by_key(&arm.arm, |known| known.arm) {
+            Ok(at) => decision.arms[at].hits += arm.hits,
+            Err(at) => decision.arms.insert(at, arm),
+        }
+        decision
+    }
+
     fn finish(self, id: SourceId, source: &Source) -> FileCoverage {
         let lines = self.lines.into_iter().map(|(line, sums)| {
             let busiest = sums.statements.into_values().max().filter(|&hits| hits > 0);

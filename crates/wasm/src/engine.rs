@@ -18,6 +18,8 @@ use crate::error::{Error, Result};
 const ENGINE_STACK: usize = 256 << 20;
 /// Room for the host's functions on top of that.
 const HOST_STACK: usize = 8 << 20;
+/// More than the shadow stack can hold. The engine reserves room for them all in each backtrace.
+const MOST_FRAMES: usize = (8 << 20) / 16 + 64;
 /// Past this, the compiled modules that were used longest ago are removed.
 const CACHE_SIZE: u64 = 2 << 30;
 
@@ -60,7 +62,7 @@ fn config(purpose: Purpose) -> Config {
     config.wasm_exceptions(true).native_unwind_info(false).wasm_backtrace_details(WasmBacktraceDetails::Disable);
     config.max_wasm_stack(ENGINE_STACK).async_stack_size(ENGINE_STACK + HOST_STACK);
     match purpose {
-        Purpose::Running => config.wasm_backtrace_max_frames(NonZeroUsize::new(usize::MAX)),
+        Purpose::Running => config.wasm_backtrace_max_frames(NonZeroUsize::new(MOST_FRAMES)),
         Purpose::Debugging => {
             config.guest_debug(true).wasm_backtrace_max_frames(None).generate_address_map(false);
             config.consume_fuel(true).operator_cost(one_each()).epoch_interruption(true);

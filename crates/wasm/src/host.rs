@@ -3,10 +3,11 @@
 use std::io;
 use std::ops::Range;
 
-use wasmtime::{Caller, Extern, Linker};
+use wasmtime::{Caller, Extern, Linker, WasmBacktrace};
 
 use crate::Error;
 use crate::answers::{Answers, Question};
+use crate::traces::{self, Traces};
 
 pub(crate) const WASI: &str = "wasi_snapshot_preview1";
 
@@ -50,6 +51,8 @@ pub(crate) struct Host<C> {
     pub errors: Vec<u8>,
     /// How often the guest has called it.
     pub calls: u64,
+    /// Absent in a run that gives no backtrace.
+    pub traces: Option<Traces>,
 }
 
 /// How `proc_exit` ends a run.
@@ -70,7 +73,7 @@ type Reply = Result<(), Refusal>;
 
 impl<C: Console> Host<C> {
     pub fn new(answers: Answers, console: C) -> Self {
-        Self { answers, console, errors: Vec::new(), calls: 0 }
+        Self { answers, console, errors: Vec::new(), calls: 0, traces: None }
     }
 
     fn fd_write(&mut self, memory: &mut [u8], descriptor: u32, vectors: u32, count: u32, written: u32) -> Reply {
@@ -149,27 +152,47 @@ pub(crate) fn linker<T: 'static, C: Console>(
     macro_rules! define {
         ($($name:ident($($parameter:ident: $ty:ty),*) passing ($($argument:ident),*);)*) => {$(
             linker.func_wrap(WASI, stringify!($name), move |mut caller: Caller<'_, T>, $($parameter: $ty),*| {
-                let memory = caller.get_export("memory").and_then(Extern::into_memory);
-                let (memory, data) = memory.ok_or(Error::Foreign("it exports no memory"))?.data_and_store_mut(&mut caller);
-                let host = host(data).ok_or(Error::Diverged)?;
+                let (memory, host) = open(&mut caller, host)?;
                 host.calls += 1;
                 errno(host.$name(memory, $($argument),*))
             })?;
         )*};
     }
     define! {
-        fd_write(descriptor: u32, vectors: u32, count: u32, written: u32) passing (descriptor, vectors, count, written);
         fd_read(descriptor: u32, vectors: u32, count: u32, read: u32) passing (descriptor, vectors, count, read);
         args_sizes_get(count: u32, size: u32) passing (count, size);
         args_get(pointers: u32, text: u32) passing (pointers, text);
         clock_time_get(clock: u32, _precision: u64, time: u32) passing (clock, time);
         random_get(buffer: u32, length: u32) passing (buffer, length);
     }
+    let fd_write = move |mut caller: Caller<'_, T>, descriptor: u32, vectors: u32, count: u32, written: u32| {
+        let (memory, own) = open(&mut caller, host)?;
+        own.calls += 1;
+        let Some(mut traces) = own.traces.take_if(|_| descriptor == traces::DESCRIPTOR) else {
+            return errno(own.fd_write(memory, descriptor, vectors, count, written));
+        };
+        let trace = vector(memory, vectors, 0).and_then(|message| words(memory, message.start as u32));
+        let trace = trace.map(|[earlier, frames]| traces.extend(earlier, frames, || WasmBacktrace::capture(&caller)));
+        let (memory, own) = open(&mut caller, host)?;
+        own.traces = Some(traces);
+        errno(trace.and_then(|trace| put(memory, written, &trace.to_le_bytes())))
+    };
+    linker.func_wrap(WASI, "fd_write", fd_write)?;
     linker.func_wrap(WASI, "proc_exit", move |mut caller: Caller<'_, T>, code: i32| -> wasmtime::Result<()> {
         host(caller.data_mut()).into_iter().for_each(|host| host.calls += 1);
         Err(Exit(code).into())
     })?;
     Ok(linker)
+}
+
+/// A caller's memory and its host.
+fn open<'c, T: 'static, C>(
+    caller: &'c mut Caller<'_, T>,
+    host: fn(&mut T) -> Option<&mut Host<C>>,
+) -> Result<(&'c mut [u8], &'c mut Host<C>), Error> {
+    let memory = caller.get_export("memory").and_then(Extern::into_memory);
+    let (memory, data) = memory.ok_or(Error::Foreign("it exports no memory"))?.data_and_store_mut(caller);
+    Ok((memory, host(data).ok_or(Error::Diverged)?))
 }
 
 /// WASI's number for a reply.
@@ -197,6 +220,11 @@ fn put(memory: &mut [u8], address: u32, bytes: &[u8]) -> Reply {
 
 /// The buffer of one `iovec` of an array.
 fn vector(memory: &[u8], vectors: u32, index: u32) -> Result<Range<usize>, Refusal> {
-    let (words, _) = memory[range(memory, vectors.saturating_add(index.saturating_mul(8)), 8)?].as_chunks();
-    range(memory, u32::from_le_bytes(words[0]), u32::from_le_bytes(words[1]))
+    let [address, length] = words(memory, vectors.saturating_add(index.saturating_mul(8)))?;
+    range(memory, address, length)
+}
+
+fn words(memory: &[u8], address: u32) -> Result<[u32; 2], Refusal> {
+    let (words, _) = memory[range(memory, address, 8)?].as_chunks();
+    Ok([words[0], words[1]].map(u32::from_le_bytes))
 }

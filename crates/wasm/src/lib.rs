@@ -25,6 +25,7 @@ mod listing;
 mod module;
 mod run;
 mod target;
+mod traces;
 mod values;
 
 pub use answers::Invocation;
@@ -35,6 +36,6 @@ pub use guest::Guest;
 pub use host::{Console, Stream};
 pub use listing::Listing;
 pub use module::Module;
-pub use run::{CallSite, Finished, RUNTIME};
+pub use run::{CallSite, Finished, RUNTIME, Throws};
 pub use target::{Stride, WasmMachine, WasmSession};
 pub use values::{Node, Raw};

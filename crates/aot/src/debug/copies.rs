@@ -16,6 +16,8 @@ pub struct SourceCopy<'b, 'a> {
     pub outline: &'b Outline<'a>,
     /// The scope of each of its blocks.
     pub scopes: Vec<ScopeId>,
+    /// Its variables, each with the number of its argument or local.
+    pub variables: Vec<(u32, VariableId)>,
 }
 
 impl SourceCopy<'_, '_> {
@@ -62,9 +64,10 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
                 };
                 Some((outline, ScopeId::push(&mut self.tables.scopes, Scope { kind, span: None })))
             });
-            let copy = scope.map(|(outline, scope)| self.open_blocks(outline, scope));
-            if let Some(copy) = &copy {
-                for (number, variable) in self.declare(instance.method, copy)? {
+            let mut copy = scope.map(|(outline, scope)| self.open_blocks(outline, scope));
+            if let Some(copy) = &mut copy {
+                copy.variables = self.declare(instance.method, copy)?;
+                for &(number, variable) in &copy.variables {
                     numbered.get(&(id, number)).into_iter().for_each(|&held| copies.variables[held].push(variable));
                 }
             }
@@ -82,7 +85,7 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
             let kind = ScopeKind::Block { parent: scopes[around.unwrap_or(0)] };
             scopes.push(ScopeId::push(&mut self.tables.scopes, Scope { kind, span: block.span }));
         }
-        SourceCopy { outline, scopes }
+        SourceCopy { outline, scopes, variables: Vec::new() }
     }
 
     /// Adds a copy's parameters and locals, and gives each with its number in the IL.

@@ -103,7 +103,9 @@ impl Marker<'_, '_, '_> {
             None => (step.kind.filter(|_| step.il.start == il)?, None),
         };
         let mark = Mark::new(Position::at(unit, placed.offset), kind, step.span, copy.scope_at(step.il.start));
-        let mark = MarkId::push(&mut self.tables.marks, Mark { statement: step.statement, arm, ..mark });
+        let read = copy.variables.iter().filter(|(number, _)| arm.is_none() && step.reads.contains(number));
+        let reads = read.map(|&(_, variable)| variable).collect();
+        let mark = MarkId::push(&mut self.tables.marks, Mark { statement: step.statement, arm, reads, ..mark });
         if arm.is_none() {
             self.owners.entry((instance, Some(index))).or_insert(mark);
         }

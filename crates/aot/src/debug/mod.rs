@@ -16,7 +16,7 @@ mod types;
 
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 use stackmark_codegen::Linked;
 use stackmark_codegen::ir::{MethodId, Program};
@@ -24,7 +24,7 @@ use stackmark_map::{Function, FunctionId, Precision, Producer, SourceFile, Sourc
 use stackmark_r2r::OWN_COMPILER;
 
 use crate::reach::Analysis;
-use crate::types::Def;
+use crate::types::{Def, Form};
 use crate::{Error, Result};
 use outline::Outline;
 use types::Types;
@@ -44,10 +44,12 @@ pub fn source_map(analysis: &Analysis<'_, '_>, program: &Program, linked: &Linke
     let outlines = outline::read_all(analysis.universe, &mut tables)?;
     make_relative(&mut tables.files);
     tables.precision = if outlines.is_empty() { Precision::Function } else { Precision::Line };
+    tables.whole_source = !outlines.is_empty();
 
     let (types, functions) = (Types::new(analysis), FxHashMap::default());
     let mut builder = Builder { analysis, program, outlines: &outlines, tables, types, functions };
     linked.methods.iter().try_for_each(|method| builder.method(method))?;
+    builder.add_uncompiled_functions()?;
     let Builder { mut tables, types, .. } = builder;
     types.finish(&mut tables)?;
     SourceMap::new(tables).map_err(|error| Error::Invalid(format!("its symbols make no source map: {error}")))
@@ -65,6 +67,21 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
         let name = source.and_then(|source| names::of_generated_method(self.analysis.universe, source));
         let function = || Function::new(name.unwrap_or_else(|| self.program.methods[method].name.clone()), span);
         *self.functions.entry(method).or_insert_with(|| FunctionId::push(&mut self.tables.functions, function()))
+    }
+
+    /// A method that nothing calls has no code, and counts against coverage all the same.
+    fn add_uncompiled_functions(&mut self) -> Result<()> {
+        let universe = self.analysis.universe;
+        let compiled: FxHashSet<_> = self.tables.functions.iter().filter_map(|function| function.span).collect();
+        let mut others: Vec<_> = self.outlines.iter().filter(|(_, it)| !compiled.contains(&it.name)).collect();
+        others.sort_by_key(|(def, outline)| (outline.name, def.token.row()));
+        for (def, outline) in others {
+            let owner = def.sibling(universe[def.assembly].metadata.owner(def.token)?);
+            let method = universe.method(universe.intern(Form::Named(owner, Default::default()))?, def.token, &[])?;
+            let name = names::of_generated_method(universe, method).unwrap_or_else(|| universe.method_name(method));
+            self.tables.functions.push(Function::new(name, Some(outline.name)));
+        }
+        Ok(())
     }
 }
 

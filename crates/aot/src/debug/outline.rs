@@ -28,6 +28,8 @@ pub struct Step {
     /// What it is as a mark. An opening brace is none, and a closing one is no statement.
     pub kind: Option<MarkKind>,
     pub statement: Option<StatementId>,
+    /// The arguments and locals that it reads before it writes them, with the locals numbered after the arguments.
+    pub reads: Vec<u32>,
 }
 
 pub struct Local<'a> {
@@ -123,6 +125,9 @@ impl Reader<'_> {
         }
 
         let code: Vec<_> = body.instructions().collect::<Result<_, _>>()?;
+        let signature = metadata.method_signature(metadata.get::<rows::MethodDef>(token)?.signature)?;
+        let arguments = signature.parameters.len() as u32 + u32::from(signature.has_implicit_this());
+        steps.iter_mut().for_each(|step| step.reads = reads(&code, &step.il, arguments));
         let loops_to_start = code.iter().any(|instruction| match &instruction.operand {
             Operand::Target(target) => target.0 == 0,
             Operand::Targets(targets) => targets.contains(&IlOffset(0)),
@@ -144,9 +149,10 @@ impl Reader<'_> {
 
     fn step(&mut self, il: Range<IlOffset>, span: Span) -> Step {
         let text = self.locate(span).and_then(|(text, range)| text.get(range)).unwrap_or_default();
+        let reads = Vec::new();
         let kind = match text.split(|it| !is_in_word(it)).next().unwrap_or_default() {
-            _ if text == "{" => return Step { il, span, kind: None, statement: None },
-            _ if text == "}" => return Step { il, span, kind: Some(MarkKind::Expression), statement: None },
+            _ if text == "{" => return Step { il, span, kind: None, statement: None, reads },
+            _ if text == "}" => return Step { il, span, kind: Some(MarkKind::Expression), statement: None, reads },
             "if" => StatementKind::Conditional,
             "switch" => StatementKind::Match,
             "while" | "foreach" | "in" => StatementKind::Loop,
@@ -156,7 +162,7 @@ impl Reader<'_> {
         };
         let statement = || StatementId::push(&mut self.tables.statements, Statement { kind, span, condition: None });
         let statement = Some(*self.statements.entry(span).or_insert_with(statement));
-        Step { il, span, kind: Some(MarkKind::Statement), statement }
+        Step { il, span, kind: Some(MarkKind::Statement), statement, reads }
     }
 
     /// A PDB does not say where a method is declared. That is where its name last stands before a list of parameters.
@@ -231,6 +237,29 @@ fn blocks<'a>(outline: &Outline<'_>, pdb: &Pdb<'a>, token: Token, code: &[Instru
     }
     blocks[1..].sort_by_key(|block| (block.il.start, std::cmp::Reverse(block.il.end)));
     Ok(blocks)
+}
+
+fn reads(code: &[Instruction], il: &Range<IlOffset>, arguments: u32) -> Vec<u32> {
+    let [start, end] = [il.start, il.end].map(|edge| code.partition_point(|instruction| instruction.offset < edge));
+    let mention = |instruction: &Instruction| match local_operand(instruction) {
+        Some((slot, reads)) => Some((arguments + u32::from(slot), reads)),
+        None => argument_operand(instruction).map(|(number, reads)| (number.into(), reads)),
+    };
+    let mut mentions: Vec<_> = code[start..end.max(start)].iter().filter_map(mention).collect();
+    mentions.sort_by_key(|mention| mention.0);
+    mentions.dedup_by_key(|mention| mention.0);
+    mentions.into_iter().filter_map(|(number, reads)| reads.then_some(number)).collect()
+}
+
+/// The argument that an instruction names, and whether it only reads it.
+fn argument_operand(instruction: &Instruction) -> Option<(u16, bool)> {
+    use Opcode::*;
+    match (instruction.opcode, &instruction.operand) {
+        (Ldarg0 | Ldarg1 | Ldarg2 | Ldarg3, _) => Some((instruction.opcode as u16 - Ldarg0 as u16, true)),
+        (Ldarg | LdargS, &Operand::Variable(number)) => Some((number, true)),
+        (Starg | StargS | Ldarga | LdargaS, &Operand::Variable(number)) => Some((number, false)),
+        _ => None,
+    }
 }
 
 /// The local that an instruction names, and whether it only reads it.

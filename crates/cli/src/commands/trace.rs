@@ -9,7 +9,7 @@ use stackmark_map::{SourceMap, Target};
 use stackmark_report::{TraceWriter, printable, write_outcome};
 use stackmark_tools::{Granularity, Trace, TraceOptions};
 
-use crate::output::{Status, json_line, stdout};
+use crate::output::{Status, stdout};
 use crate::precision::Basis;
 use crate::program::{RunArgs, RunSession};
 
@@ -101,7 +101,7 @@ fn trace_instructions(
     let instructions = crate::recording::assembly::Instructions::new(code.as_ref());
     while let Some(step) = instructions.step(&mut machine).map_err(|error| anyhow!(error))? {
         match (shown, json) {
-            (true, true) => json_line(out, &Numbered { execution, step })?,
+            (true, true) => crate::output::json_line(out, &Numbered { execution, step })?,
             (true, false) => step.write(out, 0)?,
             (false, _) => {}
         }

@@ -30,6 +30,9 @@ pub struct Mark {
     /// earlier is out of date from then on.
     #[serde(default, skip_serializing_if = "is_default")]
     pub assigns: Vec<Assignment>,
+    /// Variables that its source reads before it assigns them, whether or not the code does. It need not list all.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reads: Vec<VariableId>,
     /// Whether the span is the producer's best guess, and not confirmed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub approximate: bool,
@@ -38,8 +41,8 @@ pub struct Mark {
 impl Mark {
     /// An exact, unconditional mark that assigns nothing.
     pub fn new(position: Position, kind: MarkKind, span: Span, scope: ScopeId) -> Self {
-        let assigns = Vec::new();
-        Self { position, kind, span, scope, statement: None, arm: None, guard: None, assigns, approximate: false }
+        let (statement, arm, guard, assigns, reads) = Default::default();
+        Self { position, kind, span, scope, statement, arm, guard, assigns, reads, approximate: false }
     }
 }
 

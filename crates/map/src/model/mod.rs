@@ -34,6 +34,9 @@ pub struct Tables {
     pub producer: Producer,
     /// The finest unit of source that the marks tell apart.
     pub precision: Precision,
+    /// Whether the functions, statements and decisions are all of the source's, even those that got no code.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub whole_source: bool,
     /// What the map lacks or leaves in doubt, and why, for a person to read.
     #[serde(default, skip_serializing_if = "is_default")]
     pub notes: Vec<String>,
@@ -71,6 +74,7 @@ impl Tables {
             code_hash,
             producer,
             precision: Precision::Expression,
+            whole_source: false,
             notes: Vec::new(),
             files: Vec::new(),
             types: Vec::new(),

@@ -32,6 +32,8 @@ pub struct Verdict {
     pub variables: Tally,
     /// The same by function, from a comparison of two builds.
     pub functions: BTreeMap<String, Tally>,
+    /// The states that variables had at the statements between an assignment and a statement that reads it.
+    pub needed: Tally,
     /// How many values were compared with a plain build's.
     pub compared: u64,
     /// The same for their scalars: a struct counts once for each field.
@@ -101,6 +103,13 @@ impl Tally {
             State::NotLoaded => &mut self.not_loaded,
             State::OptimizedOut => &mut self.optimized_out,
         } += 1;
+    }
+
+    fn add(&mut self, other: Self) {
+        self.live += other.live;
+        self.last_seen += other.last_seen;
+        self.not_loaded += other.not_loaded;
+        self.optimized_out += other.optimized_out;
     }
 
     /// The share that was known of those that had a value; a lazy field has none until it is loaded.

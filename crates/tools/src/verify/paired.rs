@@ -4,12 +4,12 @@
 //! place. So run them side by side, and at each statement look at both as a debugger would. Whatever the optimized one
 //! shows, live or last-seen, must be what the plain one shows, down to the fields and items.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use stackmark_map::target::{ActivationId, Machine, State, TargetError, Value, Values};
 use stackmark_map::{MarkId, MarkKind, Position, SourceMap, VariableId};
 
-use super::{Check, Verdict};
+use super::{Check, Tally, Verdict};
 use crate::cursor::Cursor;
 use crate::{SourcePlace, StackFrame};
 
@@ -22,10 +22,18 @@ const CALLERS: usize = 2;
 struct Build<'a, M: Values> {
     map: &'a SourceMap,
     cursor: Cursor<M>,
-    /// For each frame of the machine, the variables that a mark has assigned.
-    assigned: Vec<(ActivationId, HashSet<VariableId>)>,
+    /// One for each frame of the machine.
+    calls: Vec<Call>,
     /// Whether the latest statement is the first that its call has run since it was entered or returned to.
     has_moved: bool,
+}
+
+struct Call {
+    activation: ActivationId,
+    /// The variables that a mark has assigned.
+    assigned: HashSet<VariableId>,
+    /// In the plain build, the states that the other has shown each variable in since it was last assigned or read.
+    unread: HashMap<VariableId, Tally>,
 }
 
 /// Where two values differ, and what each shows there.
@@ -58,8 +66,14 @@ pub(super) fn check<M: Machine + Values>(
         let Some(position) = position else { break };
         let frames = build.cursor.frames(map).filter(|frame| frame.source.span.is_some());
         let plain_frames = plain.cursor.frames(plain_map).filter(|frame| frame.source.span.is_some());
+        let mut states = Vec::new();
         for (index, frames) in frames.zip(plain_frames).take(if build.has_moved { 1 + CALLERS } else { 1 }).enumerate() {
-            compare_frame(verdict, (&build, &frames.0), (&plain, &frames.1), index == 0);
+            let states = Some(&mut states).filter(|_| index == 0);
+            compare_frame(verdict, (&build, &frames.0), (&plain, &frames.1), states);
+        }
+        if let (Some(call), Some(mark)) = (plain.calls.last_mut(), marks.1) {
+            states.into_iter().for_each(|(id, state)| call.unread.entry(id).or_default().count(state));
+            plain_map[mark].reads.iter().filter_map(|id| call.unread.remove(id)).for_each(|it| verdict.needed.add(it));
         }
         for (shown, expected) in build.cursor.globals(map).into_iter().zip(plain.cursor.globals(plain_map)) {
             if shown.name == expected.name {
@@ -75,12 +89,12 @@ pub(super) fn check<M: Machine + Values>(
     Ok(())
 }
 
-/// Only the variables of the running frame count towards availability.
+/// Only the variables of the running frame count towards availability. Their `states` are noted by the plain ids.
 fn compare_frame<M: Machine + Values>(
     verdict: &mut Verdict,
     (build, frame): (&Build<'_, M>, &StackFrame),
     (plain, plain_frame): (&Build<'_, M>, &StackFrame),
-    is_running: bool,
+    mut states: Option<&mut Vec<(VariableId, State)>>,
 ) {
     let (map, position, function) = (build.map, frame.point.position, &build.map[frame.source.function].name);
     if *function != plain.map[plain_frame.source.function].name {
@@ -97,7 +111,8 @@ fn compare_frame<M: Machine + Values>(
         let is_assigned = state.is_known()
             || id.is_none_or(|id| map[id].parameter || build.has_assigned(frame, id))
             || plain.has_assigned(plain_frame, plain_id);
-        if is_running && is_assigned && expected.state.is_known() {
+        if let Some(states) = states.as_mut().filter(|_| is_assigned && expected.state.is_known()) {
+            states.push((plain_id, state));
             verdict.count(function, state);
         }
         shown.into_iter().zip([expected]).for_each(|it| compare(verdict, position, name, (build, it.0), (plain, it.1)));
@@ -159,7 +174,7 @@ fn heading(text: &str) -> &str {
 
 impl<'a, M: Machine + Values> Build<'a, M> {
     fn new(map: &'a SourceMap, machine: M) -> Self {
-        Self { map, cursor: Cursor::new(map, machine), assigned: Vec::new(), has_moved: false }
+        Self { map, cursor: Cursor::new(map, machine), calls: Vec::new(), has_moved: false }
     }
 
     /// Moves to the next statement of the user's code.
@@ -167,17 +182,23 @@ impl<'a, M: Machine + Values> Build<'a, M> {
         let depth = self.cursor.depth(self.map);
         self.has_moved = false;
         loop {
-            if let (Some(mark), Some((_, assigned))) = (self.cursor.mark(), self.assigned.last_mut()) {
-                assigned.extend(self.map[mark].assigns.iter().map(|assignment| assignment.variable));
+            if let (Some(mark), Some(call)) = (self.cursor.mark(), self.calls.last_mut()) {
+                for assignment in &self.map[mark].assigns {
+                    call.assigned.insert(assignment.variable);
+                    call.unread.remove(&assignment.variable);
+                }
             }
             let Some(mark) = self.cursor.advance(self.map, u64::MAX, |_, _| {})? else { return Ok(None) };
             let frames = self.cursor.machine().frames();
-            while let Some((activation, _)) = self.assigned.last()
-                && frames.get(self.assigned.len() - 1).is_none_or(|frame| frame.activation != *activation)
+            while let Some(call) = self.calls.last()
+                && frames.get(self.calls.len() - 1).is_none_or(|frame| frame.activation != call.activation)
             {
-                self.assigned.pop();
+                self.calls.pop();
             }
-            self.assigned.extend(frames[self.assigned.len()..].iter().map(|frame| (frame.activation, HashSet::new())));
+            for frame in &frames[self.calls.len()..] {
+                let (assigned, unread) = Default::default();
+                self.calls.push(Call { activation: frame.activation, assigned, unread });
+            }
             self.has_moved |= self.map[mark].kind == MarkKind::Entry || self.cursor.depth(self.map) != depth;
             if self.map[mark].kind == MarkKind::Statement && !self.map[self.map[mark].span.file].library {
                 return Ok(Some(mark));
@@ -186,7 +207,7 @@ impl<'a, M: Machine + Values> Build<'a, M> {
     }
 
     fn has_assigned(&self, frame: &StackFrame, variable: VariableId) -> bool {
-        self.assigned.get(frame.machine_frame).is_some_and(|(_, assigned)| assigned.contains(&variable))
+        self.calls.get(frame.machine_frame).is_some_and(|call| call.assigned.contains(&variable))
     }
 
     /// What is the same of a statement in every build.

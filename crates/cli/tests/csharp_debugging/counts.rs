@@ -1,0 +1,62 @@
+//! The instrumented copy against stepping through every instruction of the original.
+
+use std::sync::Arc;
+
+use stackmark_map::target::{ExecutionId, Machine, Session};
+use stackmark_testbed::{Trial, trial};
+use stackmark_tools::coverage::Coverage;
+use stackmark_tools::profile::{Profile, ProfileOptions};
+use stackmark_tools::{Counts, Stepper};
+use stackmark_wasm::{Module, Stride, WasmSession};
+
+use crate::{OPTIMIZED, PLAIN, line, session};
+
+pub fn trials() -> Vec<Trial> {
+    vec![
+        trial("counts::copy_equals_stepping", copy_equals_stepping),
+        trial("counts::costs_agree_at_every_mark", || [&PLAIN, &OPTIMIZED].into_iter().for_each(|it| costs_agree(it))),
+        trial("counts::a_trap_is_counted_by_stepping", a_trap_is_counted_by_stepping),
+    ]
+}
+
+fn reports(session: &WasmSession) -> (Profile, Coverage, usize) {
+    let counts = Counts::collect(session).unwrap();
+    (Profile::of(&counts, ProfileOptions::default()), Coverage::of(&counts, |_| true), counts.failures)
+}
+
+fn copy_equals_stepping() {
+    for arguments in [&[][..], &["throw"]] {
+        let session = session(&OPTIMIZED, arguments);
+        assert!(session.census(ExecutionId(0)).unwrap().is_some());
+        let (counted, stepped) = (reports(&session), reports(&session.with_stride(Stride::Everything)));
+        assert_eq!(counted.0.total, stepped.0.total);
+        assert!(counted == stepped && counted.2 == arguments.len());
+
+        let (profile, coverage, _) = counted;
+        let overhead: u64 = profile.overhead.iter().map(|row| row.cost).sum();
+        assert_eq!(profile.lines.iter().map(|line| line.cost).sum::<u64>() + overhead, profile.total);
+        let hits = |label| coverage.files[0].lines.iter().find(|it| it.line == line(label)).unwrap().hits;
+        assert_eq!([hits("loop"), hits("throws"), hits("spins")], if arguments.is_empty() { [40, 2, 0] } else { [0, 1, 0] });
+    }
+}
+
+/// A machine that passes over the library takes the cost of that from the engine's fuel.
+fn costs_agree(module: &Arc<Module>) {
+    let costs = |session: &WasmSession| {
+        let (mut stepper, mut costs) = (Stepper::new(module.map(), session.machine().unwrap()), Vec::new());
+        while let Some(mark) = stepper.next_mark().unwrap() {
+            costs.push((Some(mark), stepper.machine().cost()));
+        }
+        costs.push((None, stepper.machine().cost()));
+        costs
+    };
+    let session = session(module, &[]);
+    let (fast, slow) = (costs(&session), costs(&session.with_stride(Stride::Everything)));
+    assert_eq!((fast.len(), fast.iter().zip(&slow).find(|(a, b)| a != b)), (slow.len(), None));
+}
+
+fn a_trap_is_counted_by_stepping() {
+    let (profile, coverage, failures) = reports(&session(&OPTIMIZED, &["wild"]));
+    let hits = coverage.files[0].lines.iter().find(|it| it.line == line("wild")).unwrap().hits;
+    assert!(failures == 1 && hits == 1 && profile.total > 0);
+}

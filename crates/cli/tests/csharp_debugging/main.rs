@@ -1,0 +1,93 @@
+//! Running, debugging, counting and verifying C#. The engine takes seconds to compile a module, so all of these tests
+//! share one program.
+
+mod commands;
+mod counts;
+mod rewinding;
+#[path = "../dap/schema.rs"]
+mod schema;
+mod stated;
+mod verifying;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Output};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock};
+
+use stackmark_map::SourceMap;
+use stackmark_testbed::{dotnet, run_trials};
+use stackmark_tools::debugger::{Debugger, Direction, Motion, Stop, Trigger};
+use stackmark_wasm::{Invocation, Module, WasmSession};
+
+const SOURCE: &str = include_str!("Stated.cs");
+
+static PLAIN: LazyLock<Arc<Module>> = LazyLock::new(|| build("O0"));
+static OPTIMIZED: LazyLock<Arc<Module>> = LazyLock::new(|| build("O2"));
+
+fn scratch() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("csharp-debugging")
+}
+
+fn cache() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("csharp-cache")
+}
+
+/// The words of `line` are the arguments.
+fn stackmark(line: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
+    command.args(line.split_whitespace()).current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/csharp_debugging"));
+    command.env("DOTNET_ROOT", dotnet().root()).env("STACKMARK_CACHE_DIR", cache());
+    command
+}
+
+#[track_caller]
+fn ran(command: &mut Command, status: i32) -> (String, String) {
+    let Output { status: ended, stdout, stderr } = command.output().unwrap();
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(ended.code(), Some(status), "{stdout:.4000}{stderr:.4000}");
+    (stdout, stderr)
+}
+
+/// Also compiles it for debugging, so that tests which run at once do not each do so.
+fn build(level: &str) -> Arc<Module> {
+    let folder = scratch().join(level);
+    ran(stackmark(&format!("build Stated.cs -{level} --out")).arg(&folder), 0);
+    let map = SourceMap::from_json(&fs::read_to_string(folder.join("Stated.map.json")).unwrap()).unwrap();
+    let module = open(fs::read(folder.join("Stated.wasm")).unwrap(), map);
+    module.debuggable().unwrap();
+    module
+}
+
+fn open(wasm: Vec<u8>, map: SourceMap) -> Arc<Module> {
+    Module::new(wasm, map.into()).unwrap().with_cache(Some(cache())).into()
+}
+
+fn session(module: &Arc<Module>, arguments: &[&str]) -> WasmSession {
+    let arguments = ["Stated"].iter().chain(arguments).map(|&argument| argument.into()).collect();
+    WasmSession::new(module.clone(), Invocation::new(arguments, "typed\n".as_bytes())).unwrap()
+}
+
+/// The number of the line that ends in `// LABEL`.
+fn line(label: &str) -> u32 {
+    SOURCE.lines().position(|text| text.ends_with(&format!("// {label}"))).expect(label) as u32 + 1
+}
+
+fn break_at(debugger: &mut Debugger<WasmSession>, line: u32) {
+    debugger.add_breakpoint(Trigger::Line { path: "Stated.cs".into(), line, column: None }.into()).unwrap();
+}
+
+fn go(debugger: &mut Debugger<WasmSession>, motion: Motion, direction: Direction) -> Stop {
+    debugger.go(motion, direction, &AtomicBool::new(false)).unwrap()
+}
+
+/// An expression's text in the innermost frame.
+#[track_caller]
+fn value(debugger: &Debugger<WasmSession>, expression: &str) -> String {
+    debugger.evaluate(expression, debugger.frame(0).as_ref()).unwrap().text.expect(expression)
+}
+
+fn main() -> ExitCode {
+    let trials = [stated::trials(), rewinding::trials(), counts::trials(), verifying::trials(), commands::trials()];
+    run_trials(trials.into_iter().flatten().collect())
+}

@@ -1,0 +1,88 @@
+//! `verify` passes a true map, and fails each kind of false one.
+
+use std::sync::Arc;
+
+use stackmark_map::{Location, LocationRange, Piece, Point, Position, SourceMap, Tables, UnitId};
+use stackmark_testbed::{Trial, trial};
+use stackmark_tools::verify::{Check, Verdict};
+use stackmark_wasm::Module;
+
+use crate::{OPTIMIZED, PLAIN, line, open, session};
+
+pub fn trials() -> Vec<Trial> {
+    vec![
+        trial("verifying::true_map", || {
+            let verdict = verdict(&OPTIMIZED);
+            assert_eq!(verdict.findings, []);
+            assert!(verdict.compared > 5000 && verdict.variables.availability() > 0.95, "{verdict:?}");
+            assert!(verdict.functions["Cases.Loops"].last_seen > 0, "{verdict:?}");
+        }),
+        trial("verifying::range_past_a_reuse", || fails(Check::Comparison, extend_ranges)),
+        trial("verifying::dropped_starts", || fails(Check::Comparison, drop_starts)),
+        trial("verifying::swapped_slots", || fails(Check::Comparison, swap_slots)),
+        trial("verifying::funclets_own_frame", || fails(Check::Comparison, take_funclets_own_frame)),
+        trial("verifying::dropped_assignments", || {
+            fails(Check::Comparison, |tables| {
+                tables.marks.iter_mut().for_each(|mark| mark.assigns.clear());
+                // With every other range gone, values are remembered past their assignments.
+                pieces(tables).for_each(|piece| piece.ranges.truncate(1));
+            })
+        }),
+        trial("verifying::moved_statement", || {
+            let line = line("loop");
+            fails(Check::Course, |tables| {
+                tables.marks.iter_mut().filter(|mark| mark.span.start.line == line).for_each(|mark| mark.span.end.column += 1)
+            })
+        }),
+    ]
+}
+
+fn verdict(module: &Arc<Module>) -> Verdict {
+    let (mut verdict, start) = (Verdict::default(), |module| session(module, &[]).machine().unwrap());
+    verdict.check_against((module.map(), start(module)), (PLAIN.map(), start(&PLAIN))).unwrap();
+    verdict
+}
+
+fn fails(check: Check, sabotage: impl FnOnce(&mut Tables)) {
+    let mut tables = SourceMap::clone(OPTIMIZED.map()).into_tables();
+    sabotage(&mut tables);
+    let verdict = verdict(&open(OPTIMIZED.wasm().into(), SourceMap::new(tables).unwrap()));
+    assert!(verdict.wrong > 0 && verdict.findings.iter().all(|it| it.check == check), "{:#?}", verdict.findings);
+}
+
+fn pieces(tables: &mut Tables) -> impl Iterator<Item = &mut Piece> {
+    tables.variables.iter_mut().flat_map(|variable| &mut variable.pieces)
+}
+
+fn in_local(range: &&mut LocationRange) -> bool {
+    matches!(range.location, Location::Local(_))
+}
+
+fn extend_ranges(tables: &mut Tables) {
+    for range in pieces(tables).filter_map(|piece| piece.ranges.last_mut()).filter(in_local) {
+        range.end = Point::first(Position::at(range.end.position.unit, u32::MAX));
+    }
+}
+
+fn drop_starts(tables: &mut Tables) {
+    for range in pieces(tables).filter_map(|piece| piece.ranges.first_mut()).filter(in_local) {
+        range.start = Point::first(Position::at(range.start.position.unit, 0));
+    }
+}
+
+fn swap_slots(tables: &mut Tables) {
+    let index = |name: &str| tables.variables.iter().position(|variable| variable.name == name).unwrap();
+    let indices = [index("sum"), index("twice")];
+    let [first, second] = tables.variables.get_disjoint_mut(indices).unwrap();
+    std::mem::swap(&mut first.pieces, &mut second.pieces);
+}
+
+/// Counts from the funclet's stack pointer, as one may in a root.
+fn take_funclets_own_frame(tables: &mut Tables) {
+    let roots: Vec<UnitId> = OPTIMIZED.map().entries().map(|mark| mark.position.unit).collect();
+    for range in pieces(tables).flat_map(|piece| &mut piece.ranges) {
+        if let (Location::Frame(offset), false) = (&range.location, roots.contains(&range.start.position.unit)) {
+            range.location = Location::Indirect { address: Location::Local(0).into(), offset: *offset };
+        }
+    }
+}
