@@ -75,7 +75,7 @@ impl Writer<'_> {
         }
         match *op {
             Op::Const(_) | Op::Symbol(_) | Op::MethodAddress(_) => unreachable!("constants are forms"),
-            Op::Mark | Op::Arm(_) | Op::Exact(..) | Op::Keep(_) => {}
+            Op::Mark | Op::Arm(_) | Op::Exact(..) | Op::Keep(_) | Op::Read(_) => {}
             Op::SlotAddress(slot) => self.push_frame_address(plan.frame.offset(slot)),
             Op::VirtualAddress(selector, _) => self.look_up(selector),
             Op::Unary(op, value) => numeric::unary(&mut self.code.op(), op, ty(value), ty(result.unwrap_or(value))),

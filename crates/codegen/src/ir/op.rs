@@ -271,6 +271,9 @@ pub enum Op {
     },
     /// Uses a value and writes no code, so that a variable stays readable up to here.
     Keep(Value),
+    /// The source reads the variable in a slot. It writes no code, and becomes a [`Op::Keep`] if the slot goes, even
+    /// where the load itself has gone before.
+    Read(SlotId),
 }
 
 macro_rules! operands {
@@ -278,7 +281,7 @@ macro_rules! operands {
         match $op {
             Op::Const(_) | Op::Symbol(_) | Op::MethodAddress(_) | Op::SlotAddress(_) | Op::MemorySize => {}
             Op::StackPointer | Op::Initialize(..) | Op::CallFunclet(_, None) => {}
-            Op::Mark | Op::Arm(_) | Op::Bind { .. } => {}
+            Op::Mark | Op::Arm(_) | Op::Bind { .. } | Op::Read(_) => {}
             Op::VirtualAddress(_, a) | Op::Unary(_, a) | Op::Load { address: a, .. } | Op::Zero(a, _) => $visit(a),
             Op::MemoryGrow(a) | Op::StackAllocate(a) | Op::CallFunclet(_, Some(a)) => $visit(a),
             Op::Check(_, a) | Op::Exact(a, _) | Op::Keep(a) => $visit(a),

@@ -23,7 +23,7 @@ pub(super) fn compact(body: &mut Body) {
         block.landing = block.landing.map(moved);
         block.exit.edges_mut().iter_mut().for_each(|edge| edge.to = moved(edge.to));
         for instruction in &block.instructions {
-            if let Op::SlotAddress(slot) = instruction.op {
+            if let Op::SlotAddress(slot) | Op::Read(slot) = instruction.op {
                 used[slot.index()] = true;
             }
         }
@@ -35,7 +35,7 @@ pub(super) fn compact(body: &mut Body) {
     body.variables.iter_mut().for_each(|variable| variable.slot = variable.slot.map(|slot| slots[slot]));
     body.clauses.iter_mut().for_each(|clause| clause.slot = slots[clause.slot]);
     for instruction in body.blocks.iter_mut().flat_map(|block| &mut block.instructions) {
-        if let Op::SlotAddress(slot) = &mut instruction.op {
+        if let Op::SlotAddress(slot) | Op::Read(slot) = &mut instruction.op {
             *slot = slots[*slot];
         }
     }

@@ -10,7 +10,7 @@ impl Op {
 
     /// Whether it is only for the debugger, and writes no code.
     pub(super) fn is_note(&self) -> bool {
-        self.is_step() || matches!(self, Self::Bind { .. } | Self::Keep(_))
+        self.is_step() || matches!(self, Self::Bind { .. } | Self::Keep(_) | Self::Read(_))
     }
 
     /// Whether it gives the same value throughout a call of its method, and costs nothing to hold.

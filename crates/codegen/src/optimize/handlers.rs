@@ -11,7 +11,8 @@ pub(super) fn remove_handlers(body: &mut Body) {
     }
     for (id, funclet) in body.funclets.entries() {
         let entry = &body.blocks[funclet.entry];
-        let empty = entry.exit == Exit::Return(None) && entry.instructions.iter().all(|step| step.op.is_step());
+        let moves = |step: &Instruction| step.op.is_step() || matches!(step.op, Op::Read(_));
+        let empty = entry.exit == Exit::Return(None) && entry.instructions.iter().all(moves);
         if funclet.kind == FuncletKind::Finally && empty {
             let steps = entry.instructions.clone();
             let calls = |instruction: &Instruction| instruction.op == Op::CallFunclet(id, None);

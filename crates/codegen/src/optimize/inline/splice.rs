@@ -46,7 +46,7 @@ pub(super) fn splice(program: &Program, body: &mut Body, id: BlockId, at: usize,
         for instruction in &mut block.instructions {
             instruction.origin = moved(instruction.origin);
             match &mut instruction.op {
-                Op::SlotAddress(slot) => slot.0 += slots,
+                Op::SlotAddress(slot) | Op::Read(slot) => slot.0 += slots,
                 Op::Bind { variable, .. } => *variable = VariableId(variable.0 + variables),
                 _ => {}
             }

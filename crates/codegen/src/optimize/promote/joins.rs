@@ -114,6 +114,7 @@ fn sites(body: &Body, flow: &Flow, pieces: &Pieces) -> Vec<Sites> {
             match (&instruction.op, pieces.touched(&instruction.op)) {
                 (Op::Load { .. }, Some(piece)) => read(&mut sites[pieces.read_with(piece)]),
                 (_, Some(piece)) => note(&mut sites[piece].writes, id),
+                (&Op::Read(slot), _) => read(&mut sites[pieces.slots[slot].pieces.clone()]),
                 (Op::CallFunclet(..), _) => {
                     let shared = pieces.slots.iter().filter(|usage| usage.shared);
                     shared.flat_map(|usage| usage.pieces.clone()).for_each(|piece| note(&mut sites[piece].writes, id));

@@ -191,6 +191,9 @@ impl Renamer<'_> {
                     return;
                 }
             }
+            (&Op::Read(slot), _) if !self.pieces.slots[slot].escapes => {
+                return self.pieces.slots[slot].pieces.clone().for_each(|piece| self.keep(cursor, piece));
+            }
             (Op::CallFunclet(..), _) => self.forget(|usage| usage.shared),
             (op, _) => self.step += u32::from(op.is_step()),
         }

@@ -85,8 +85,8 @@ impl Pieces {
             for instruction in &body.blocks[id].instructions {
                 match (&instruction.op, instruction.result) {
                     (&Op::Const(bits), Some(result)) if bits < 1 << 24 => constants[result] = Some(bits as u32),
-                    (&Op::SlotAddress(slot), Some(result)) => {
-                        pieces.places[result] = Some((slot, 0));
+                    (&(Op::SlotAddress(slot) | Op::Read(slot)), result) => {
+                        result.into_iter().for_each(|result| pieces.places[result] = Some((slot, 0)));
                         let usage = &mut pieces.slots[slot];
                         usage.shared |= *usage.region.get_or_insert(region) != region;
                         usage.escapes |= usage.shared && in_filter;
