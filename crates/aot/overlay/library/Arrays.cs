@@ -114,6 +114,7 @@ static unsafe class Arrays
                 continue;
             }
             object? value = Get(source, from + index);
+            if (how == Array.ArrayAssignType.MustCast) Casts.To(value, type);
             if (value == null && (!Class.At(type).IsValueType || Class.At(type).IsNullable)) Bytes.Fill(ref element, 0, Class.At(type).ValueSize);
             else if (value == null || !TryStore(ref element, type, value)) throw new InvalidCastException(SR.InvalidCast_DownCastArrayElement);
         }

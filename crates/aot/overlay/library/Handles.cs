@@ -13,6 +13,9 @@ sealed unsafe class Handle
     bool isWeak;
     public uint Target, Dependent;
 
+    /// <summary>What is to run on the target once it is unreachable.</summary>
+    public delegate*<object, void> Finalizer;
+
     public static Handle Of(nint handle) => Unsafe.As<Handle>(Machine.Object((uint)handle));
 
     public static nint Open(object? target, object? dependent, bool isWeak)
@@ -47,8 +50,58 @@ sealed unsafe class Handle
         }
         for (Handle? handle = first; handle != null; handle = handle.next)
         {
-            if (handle.Target == 0 || !Collector.IsAlive(handle.Target)) handle.Target = handle.Dependent = 0;
+            if (handle.Target != 0 && Collector.IsAlive(handle.Target)) continue;
+            if (handle.Finalizer == null) handle.Target = handle.Dependent = 0;
+            else if (Finalizers.IsSuppressed(handle.Target)) handle.Close();
+            else handle.isWeak = false;
         }
+        for (Handle? handle = first; handle != null; handle = handle.next)
+        {
+            if (!handle.isWeak) Collector.Mark(handle.Target);
+        }
+        Collector.Trace();
+    }
+
+    /// <summary>Runs the finalizers of the objects that have been found unreachable.</summary>
+    public static void RunFinalizers()
+    {
+        for (Handle? handle = first; handle != null; handle = handle.next)
+        {
+            if (handle.Finalizer == null || handle.isWeak) continue;
+            if (Finalizers.IsSuppressed(handle.Target)) handle.isWeak = true;
+            else Scheduler.RunApart(static due => due.RunFinalizer(), handle);
+        }
+    }
+
+    /// <summary>The handle stays for as long as the object does, in case the finalizer asks to be run again.</summary>
+    void RunFinalizer()
+    {
+        object target = Machine.Object(Target);
+        isWeak = true;
+        Finalizers.SuppressFinalize(target);
+        Finalizer(target);
+    }
+}
+
+/// <summary>Finalizers run when the program waits for them, and not otherwise.</summary>
+[Replaces("System.GC")]
+static unsafe class Finalizers
+{
+    const uint Suppressed = 1 << Monitors.CountBits;
+
+    public static void Register(object target, delegate*<object, void> finalizer)
+    {
+        if (Class.Of(target).IsFinalized) Handle.Of(Handle.Open(target, null, isWeak: true)).Finalizer = finalizer;
+    }
+
+    public static bool IsSuppressed(uint target) => (Machine.At<uint>(target + 4) & Suppressed) != 0;
+    public static void SuppressFinalize(object target) => Monitors.Word(target) |= Suppressed;
+    public static void ReRegisterForFinalize(object target) => Monitors.Word(target) &= ~Suppressed;
+
+    public static void WaitForPendingFinalizers()
+    {
+        Machine.Needs(Need.Finalizers);
+        Handle.RunFinalizers();
     }
 }
 

@@ -22,7 +22,7 @@ static class Monitors
     /// <summary>The entries of locks whose own count was full.</summary>
     static int excess;
 
-    static ref uint Word(object target)
+    public static ref uint Word(object target)
     {
         ArgumentNullException.ThrowIfNull(target, null);
         return ref Machine.At<uint>(Machine.Address(target) + 4);

@@ -119,7 +119,7 @@ static unsafe class Native
     public static void* Realloc(void* old, nuint size) => AlignedRealloc(old, size, 16);
 }
 
-/// <summary>There is one generation, and finalizers never run.</summary>
+/// <summary>There is one generation.</summary>
 [Replaces("System.GC")]
 static class Garbage
 {
@@ -130,9 +130,6 @@ static class Garbage
     public static int _CollectionCount(int generation, int special) => Heap.Collections;
     public static int GetMaxGeneration() => 0;
     public static int GetGenerationInternal(object target) => 0;
-    public static void WaitForPendingFinalizers() { }
-    public static void SuppressFinalize(object target) => ArgumentNullException.ThrowIfNull(target, "obj");
-    public static void ReRegisterForFinalize(object target) => ArgumentNullException.ThrowIfNull(target, "obj");
     public static void AddMemoryPressure(long bytes) { }
     public static void RemoveMemoryPressure(long bytes) { }
     public static T[] AllocateUninitializedArray<T>(int length, bool isPinned) => new T[length];

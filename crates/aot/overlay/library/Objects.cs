@@ -14,17 +14,20 @@ static class Objects
 [Replaces("System.Runtime.CompilerServices.RuntimeHelpers")]
 static class Helpers
 {
+    /// <summary>An object's second word has the count of its lock, then whether it needs no finalizing, then its hash.</summary>
+    const int HashShift = Monitors.CountBits + 1;
+
     /// <summary>Hashes follow from the order in which they are asked for, so that each build of a program has the same.</summary>
     static uint hashes;
 
     public static int TryGetHashCode(object? target) =>
-        target == null ? 0 : (int)(Machine.At<uint>(Machine.Address(target) + 4) >> Monitors.CountBits);
+        target == null ? 0 : (int)(Machine.At<uint>(Machine.Address(target) + 4) >> HashShift);
 
     public static int GetHashCode(object? target)
     {
         while (target != null && TryGetHashCode(target) == 0)
         {
-            Machine.At<uint>(Machine.Address(target) + 4) |= ++hashes * 2654435761 << Monitors.CountBits;
+            Machine.At<uint>(Machine.Address(target) + 4) |= ++hashes * 2654435761 << HashShift;
         }
         return TryGetHashCode(target);
     }
@@ -68,12 +71,15 @@ static class Strings
 
     public static string FastAllocateString(nint length) => Heap.NewString(length);
 
-    /// <summary>A literal counts only once it has been passed here.</summary>
     public static string? IsInterned(string str)
     {
         ArgumentNullException.ThrowIfNull(str);
-        if ((interned ??= new(StringComparer.Ordinal)).TryGetValue(str, out string? known)) return known;
-        return Machine.Address(str) < Pages.Start && interned.Add(str) ? str : null;
+        if (interned == null)
+        {
+            interned = new(StringComparer.Ordinal);
+            for (uint entry = Machine.Literals; Machine.At<uint>(entry) != 0; entry += 4) interned.Add((string)Machine.Object(Machine.At<uint>(entry)));
+        }
+        return interned.TryGetValue(str, out string? known) ? known : null;
     }
 
     public static string Intern(string str)

@@ -3,12 +3,28 @@ using System.Reflection;
 namespace Stackmark;
 
 /// <summary>The names of types, as the runtime spells them in its various places.</summary>
-static class TypeNames
+static unsafe class TypeNames
 {
     static string OfDefinition(uint type) => Process.Text(Class.At(type).Name);
 
     /// <summary>As <c>Type.ToString</c> gives it.</summary>
     public static string Of(uint type) => Class.At(type).Name == 0 ? Of(Class.At(type).Inner) + Suffix(type) : OfDefinition(type) + Arguments(type);
+
+    /// <summary>As <c>Type.FullName</c> gives it.</summary>
+    public static string Full(uint type)
+    {
+        if (Class.At(type).Name == 0) return Full(Class.At(type).Inner) + Suffix(type);
+        return OfDefinition(type) + Arguments(type, &Bracketed);
+
+        static string Bracketed(uint argument) => "[" + Qualified(argument) + "]";
+    }
+
+    public static string Qualified(uint type)
+    {
+        uint innermost = type;
+        while (Class.At(innermost).Name == 0) innermost = Class.At(innermost).Inner;
+        return Full(type) + ", " + Process.Text(Class.At(innermost).Assembly);
+    }
 
     /// <summary>As <c>Type.Name</c> gives it.</summary>
     public static string Short(uint type)
@@ -42,11 +58,17 @@ static class TypeNames
 
     static string Arguments(uint type)
     {
+        bool isDefinition = Class.At(type).Count != 0 && Class.At(type).Generics == 0;
+        return isDefinition ? "[" + Process.Text(Class.At(type).Members) + "]" : Arguments(type, &Of);
+    }
+
+    static string Arguments(uint type, delegate*<uint, string> name)
+    {
         if (Class.At(type).Generics == 0) return "";
         string list = "";
         for (uint entry = Class.At(type).Generics + 4; Machine.At<uint>(entry) != 0; entry += 4)
         {
-            list += (list.Length == 0 ? "[" : ",") + Of(Machine.At<uint>(entry));
+            list += (list.Length == 0 ? "[" : ",") + name(Machine.At<uint>(entry));
         }
         return list + "]";
     }

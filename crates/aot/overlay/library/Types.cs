@@ -11,7 +11,8 @@ static class Types
     static ref readonly Class Of(RuntimeType type) => ref Class.Describing(type);
 
     public static string ToString(RuntimeType self) => TypeNames.Of(Machine.Address(self));
-    public static string get_FullName(RuntimeType self) => TypeNames.Of(Machine.Address(self));
+    public static string get_FullName(RuntimeType self) => TypeNames.Full(Machine.Address(self));
+    public static string get_AssemblyQualifiedName(RuntimeType self) => TypeNames.Qualified(Machine.Address(self));
     public static string get_Name(RuntimeType self) => TypeNames.Short(Machine.Address(self));
     public static string? get_Namespace(RuntimeType self) => TypeNames.Namespace(Machine.Address(self));
 

@@ -46,15 +46,22 @@ readonly struct Class
     /// <summary>For an instance of a generic type: its definition or 0, then a list of its arguments.</summary>
     public readonly uint Generics;
 
-    /// <summary>For an enum: a count, whether it has <c>[Flags]</c>, then each member's 8 bytes and name.</summary>
+    /// <summary>
+    /// For an enum: a count, whether it has <c>[Flags]</c>, then each member's 8 bytes and name. For a generic definition:
+    /// the names of its type parameters.
+    /// </summary>
     public readonly uint Members;
 
-    /// <summary>The name of its definition's assembly, in UTF-8 that ends in 0.</summary>
+    /// <summary>The display name of its definition's assembly, in UTF-8 that ends in 0.</summary>
     public readonly uint Assembly;
 
     /// <summary>The size of an object, up to its elements if it has any.</summary>
     public uint Size => baseSize - 8;
     public bool HasElements => (int)flags < 0;
+
+    /// <summary>Whether the program ever waits for finalizers. If not, they do not run.</summary>
+    public bool IsFinalized => (flags & 0x10_0000) != 0;
+
     /// <summary>Whether the program can make objects of it. Only then has it virtual methods.</summary>
     public bool IsAllocated => (flags & 0x200_0000) != 0;
     public bool IsValueType => (flags & 0xC_0000) == 0x4_0000;

@@ -10,7 +10,7 @@ sealed class ReplacesAttribute : Attribute
 }
 
 /// <summary>What code may ask of types that it knows only at run time. The compiler's <c>Need</c> is the same.</summary>
-enum Need { Definitions, ElementBoxes, EnumBoxes, EnumArrays, Interfaces }
+enum Need { Definitions, ElementBoxes, EnumBoxes, EnumArrays, Interfaces, Finalizers }
 
 #pragma warning disable CS0626 // The compiler expands each of these where it is called.
 
@@ -30,6 +30,9 @@ static class Machine
 
     /// <summary>Where the addresses of the references in static fields are listed, ending in 0.</summary>
     public static extern uint Roots { get; }
+
+    /// <summary>Where the addresses of the string literals are listed, ending in 0.</summary>
+    public static extern uint Literals { get; }
 
     /// <summary>The size of memory, in units of 64 KiB.</summary>
     public static extern uint Pages { get; }

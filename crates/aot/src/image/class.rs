@@ -3,12 +3,12 @@
 //! It is three things at once: what an object's header points to, the `RuntimeType` object, and, from its third word
 //! on, the start of a `MethodTable`, whose flags and base size the class library reads in its array code.
 
-use stackmark_cil::Primitive;
+use stackmark_cil::{Primitive, Table, rows};
 use stackmark_codegen::ir::{List, SymbolId};
 
 use super::{CHARACTERS, ELEMENTS, Memory};
 use crate::Result;
-use crate::reach::{Analysis, Datum};
+use crate::reach::{Analysis, Datum, Need};
 use crate::types::{Category, Form, OBJECT_HEADER, TypeId};
 
 /// Its size, after which come the virtual methods.
@@ -23,6 +23,8 @@ mod flag {
     pub const PRIMITIVE: u32 = 0x7_0000;
     pub const ARRAY: u32 = 0x8_0000;
     pub const INTERFACE: u32 = 0xC_0000;
+    /// Our own: the program waits for finalizers, so they are to be run.
+    pub const FINALIZED: u32 = 0x10_0000;
     pub const CONTAINS_REFERENCES: u32 = 0x100_0000;
     /// Our own: the program can make objects of the type, so it has its virtual methods.
     pub const ALLOCATED: u32 = 0x200_0000;
@@ -81,10 +83,12 @@ impl Writer<'_, '_, '_> {
         let universe = self.analysis.universe;
         let info = &universe[ty];
         let name = info.def().map_or(0, |_| self.memory.table(c_string(universe.definition_name(ty)), 1));
-        let assembly = info.def().map_or(0, |def| self.memory.table(c_string(universe[def.assembly].name), 1));
+        let assembly = info.def().map(|def| universe[def.assembly].display_name()).transpose()?;
+        let assembly = assembly.map_or(0, |name| self.memory.table(c_string(&name), 1));
         let traits = self.traits(ty)?;
         if universe.is_generic_definition(ty) {
-            return Ok([self.category(ty), 0, 0, 0, self.memory.list([]), 0, name, 0, traits, 0, 0, 0, assembly]);
+            let (none, parameters) = (self.memory.list([]), self.parameters(ty)?);
+            return Ok([self.category(ty), 0, 0, 0, none, 0, name, 0, traits, 0, 0, parameters, assembly]);
         }
 
         let element = info.element().filter(|_| info.category == Category::Array);
@@ -104,6 +108,9 @@ impl Writer<'_, '_, '_> {
         let mut flags = self.category(ty) | component.map_or(0, |size| flag::HAS_COMPONENT_SIZE | size & 0xFFFF);
         if self.analysis.virtuals.is_allocated(ty) {
             flags |= flag::ALLOCATED;
+        }
+        if self.analysis.virtuals.needs.contains(&Need::Finalizers) {
+            flags |= flag::FINALIZED;
         }
         if universe.is_by_ref_like(ty)? {
             flags |= flag::BY_REF_LIKE;
@@ -179,6 +186,16 @@ impl Writer<'_, '_, '_> {
         let words: Vec<_> =
             [&definition].into_iter().chain(universe[ty].arguments()).map(|&ty| self.address(Some(ty))).collect();
         Ok(self.memory.list(words))
+    }
+
+    /// For a generic definition: the names of its type parameters.
+    fn parameters(&mut self, ty: TypeId) -> Result<u32> {
+        let universe = self.analysis.universe;
+        let Some(def) = universe[ty].def() else { return Ok(0) };
+        let metadata = &universe[def.assembly].metadata;
+        let names = metadata.owned(Table::GenericParam, def.token);
+        let names = names.map(|token| metadata.string(metadata.get::<rows::GenericParam>(token)?.name));
+        Ok(self.memory.table(c_string(&names.collect::<Result<Vec<_>, _>>()?.join(",")), 1))
     }
 
     /// For an enum: a count, whether it has `[Flags]`, then each member's 8 bytes and name by ascending value.

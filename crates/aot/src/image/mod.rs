@@ -109,6 +109,10 @@ pub fn assemble(analysis: &mut Analysis<'_, '_>) -> Result<Program> {
             _ => continue,
         };
     }
+    if let Some(literals) = analysis.data.find(&Datum::Literals) {
+        let texts = analysis.data.keys.entries().filter(|(_, datum)| matches!(datum, Datum::Text(_)));
+        addresses[literals] = memory.list(texts.map(|(symbol, _)| addresses[symbol]));
+    }
     class::write_all(analysis, &addresses, &mut memory)?;
 
     let zeros_start = memory.reserve(0, 8);

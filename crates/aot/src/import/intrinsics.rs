@@ -161,6 +161,15 @@ impl Importer<'_, '_, '_> {
                 self.push(array.clone());
                 self.length()?
             }
+            ("Array", "CreateInstance", &[Item::Type(element), _], _) => {
+                return self.analysis.allocate(universe.intern(Form::Vector(element))?).map(|_| None);
+            }
+            ("RuntimeHelpers", "GetUninitializedObject", &[Item::Type(ty)], _)
+                if universe[ty].category == Category::Class
+                    && universe.definition_of(ty).is_some_and(|it| !it.is_abstract()) =>
+            {
+                Item::Value(self.allocate(ty)?, Some(ty))
+            }
             ("Array", "Copy" | "ConstrainedCopy", [from, to, _] | [from, _, to, _, _], _) => {
                 return self.prepare_copy(from, to).map(|()| None);
             }

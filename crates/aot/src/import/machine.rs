@@ -34,6 +34,7 @@ impl Importer<'_, '_, '_> {
                 ("get_StackPointer", []) => Some(self.emit(Ty::I32, Op::StackPointer).into()),
                 ("get_Directory", []) => Some(self.datum(Ty::I32, Datum::Directory).into()),
                 ("get_Roots", []) => Some(self.datum(Ty::I32, Datum::Roots).into()),
+                ("get_Literals", []) => Some(self.datum(Ty::I32, Datum::Literals).into()),
                 ("get_Pages", []) => Some(self.emit(Ty::I32, Op::MemorySize).into()),
                 ("Grow", &[pages]) => Some(self.emit(Ty::I32, Op::MemoryGrow(pages)).into()),
                 ("CallFilter", &[filter, frame, exception]) => {

@@ -1,11 +1,11 @@
 //! Allocation, boxes and casts.
 
-use stackmark_cil::{Table, Token, rows};
+use stackmark_cil::{Primitive, Table, Token, rows};
 use stackmark_codegen::ir::{Op, Ty, Value};
 
 use super::{Importer, Item};
 use crate::reach::Datum;
-use crate::types::{OBJECT_HEADER, TypeId};
+use crate::types::{MethodInstance, OBJECT_HEADER, TypeId};
 use crate::{Error, Result};
 
 impl Importer<'_, '_, '_> {
@@ -13,7 +13,22 @@ impl Importer<'_, '_, '_> {
     pub(super) fn allocate(&mut self, class: TypeId) -> Result<Value> {
         let header = if self.universe[class].is_value_type() { OBJECT_HEADER } else { 0 };
         let size = header + self.universe.layout(class)?.shape.size;
-        self.allocate_with("Heap.New", class, vec![Item::int(size)])
+        let object = self.allocate_with("Heap.New", class, vec![Item::int(size)])?;
+        if let Some(finalizer) = self.finalizer(class)? {
+            self.helper("Finalizers.Register", &[], vec![object.into(), Item::Function(finalizer)])?;
+        }
+        Ok(object)
+    }
+
+    /// A class's finalizer, if the user wrote it. The class library's only release what a module never has.
+    fn finalizer(&self, class: TypeId) -> Result<Option<MethodInstance>> {
+        let universe = self.universe;
+        let is_own = |ty: TypeId| universe[ty].def().is_some_and(|def| universe[def.assembly].application);
+        if !is_own(class) || universe[class].is_value_type() {
+            return Ok(None);
+        }
+        let finalize = universe.method_named(self.primitive(Primitive::Object)?, "Finalize", &[])?;
+        Ok(universe.implementation(class, finalize)?.filter(|&found| is_own(universe[found].owner)))
     }
 
     /// Calls a helper that takes a class and then `arguments`, and gives a new object of that class.

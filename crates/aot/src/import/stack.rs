@@ -167,12 +167,17 @@ impl Importer<'_, '_, '_> {
         }
     }
 
-    /// A reference or a pointer as an address. One that is null by mistake throws; a `ref` is trusted.
+    /// A reference or a pointer as an address. One that is null throws. A `ref` is trusted, unless the user
+    /// deals in null ones.
     pub(super) fn address(&mut self, item: Item) -> Result<Value> {
         let is_known = item.truth() == Some(true);
         let value = self.scalar(item)?;
         let address = self.coerce(value, Ty::I32)?;
-        if !is_known && !self.trusted.contains(&value) && matches!(self.ty(value), Ty::Ref | Ty::I64) {
+        let may_be_null = match self.ty(value) {
+            Ty::ByRef => self.application && self.universe[self.context().assembly].makes_null_refs()?,
+            ty => matches!(ty, Ty::Ref | Ty::I64),
+        };
+        if may_be_null && !is_known && !self.trusted.contains(&value) {
             self.check(Fault::Null, address);
         }
         Ok(address)

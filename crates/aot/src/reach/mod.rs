@@ -56,6 +56,8 @@ pub enum Datum {
     Directory,
     /// The addresses of the references in static fields, ending in 0.
     Roots,
+    /// The addresses of the string literals, ending in 0.
+    Literals,
 }
 
 /// Interns keys as consecutive ids.

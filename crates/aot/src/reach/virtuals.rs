@@ -29,11 +29,13 @@ pub enum Need {
     EnumArrays,
     /// The interfaces of any type.
     Interfaces,
+    /// That finalizers run.
+    Finalizers,
 }
 
 impl Need {
-    pub const ALL: [Self; 5] =
-        [Self::Definitions, Self::ElementBoxes, Self::EnumBoxes, Self::EnumArrays, Self::Interfaces];
+    pub const ALL: [Self; 6] =
+        [Self::Definitions, Self::ElementBoxes, Self::EnumBoxes, Self::EnumArrays, Self::Interfaces, Self::Finalizers];
 }
 
 /// The selectors that one type declares, and the allocated classes that are of that type.

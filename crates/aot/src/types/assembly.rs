@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
+use sha1::{Digest, Sha1};
 use stackmark_cil::{Container, Metadata, Pdb, Table, Token, rows};
 use stackmark_r2r::Files;
 
@@ -36,6 +37,7 @@ pub struct Assembly<'a> {
     /// Its symbols. Those of the class library are never read.
     pub pdb: Option<Pdb<'a>>,
     types: OnceCell<TypeIndex<'a>>,
+    null_refs: OnceCell<bool>,
     pub(super) strings: OnceCell<FxHashMap<String, &'a str>>,
 }
 
@@ -51,8 +53,34 @@ impl<'a> Assembly<'a> {
             _ => None,
         };
         let pdb = pdb.map(|bytes| Pdb::parse_for(bytes, &container)).transpose()?;
-        let (types, strings) = Default::default();
-        Ok(Self { name, path: path.into(), container, metadata, application, pdb, types, strings })
+        let (types, null_refs, strings) = Default::default();
+        Ok(Self { name, path: path.into(), container, metadata, application, pdb, types, null_refs, strings })
+    }
+
+    /// Its name with version, culture and the token of its key (ECMA-335 II.6.3).
+    pub fn display_name(&self) -> Result<String> {
+        let row = self.metadata.get::<rows::Assembly>(Token::new(Table::Assembly, 1))?;
+        let culture = Some(self.metadata.string(row.culture)?).filter(|it| !it.is_empty()).unwrap_or("neutral");
+        let token = match self.metadata.blob(row.public_key)? {
+            [] => "null".into(),
+            key => hex::encode(Sha1::digest(key).into_iter().rev().take(8).collect::<Vec<_>>()),
+        };
+        let rows::Assembly { major, minor, build, revision, .. } = row;
+        Ok(format!(
+            "{}, Version={major}.{minor}.{build}.{revision}, Culture={culture}, PublicKeyToken={token}",
+            self.name
+        ))
+    }
+
+    /// Whether it calls one of the class library's methods that can give a `ref` to nothing.
+    pub fn makes_null_refs(&self) -> Result<bool> {
+        let metadata = &self.metadata;
+        let found = cached(&self.null_refs, || {
+            let names =
+                metadata.tokens(Table::MemberRef).map(|it| metadata.string(metadata.get::<rows::MemberRef>(it)?.name));
+            Ok(names.collect::<Result<Vec<_>, _>>()?.iter().any(|name| name.ends_with("NullRef")))
+        });
+        found.copied()
     }
 
     /// The `TypeDef` or `ExportedType` of this name.
