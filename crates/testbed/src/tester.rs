@@ -33,7 +33,10 @@ pub fn tester_programs(folder: &Path) -> Vec<TesterProgram> {
 
 fn case(line: &str) -> (i32, Vec<String>) {
     let [_, method_id, arguments, ..] = line.split('|').collect::<Vec<_>>()[..] else { panic!("{line}") };
-    (method_id.trim().parse().expect("a method id is a number"), arguments.split_whitespace().map(argument).collect())
+    (
+        method_id.trim().parse().expect("a method id is a number"),
+        arguments.split_whitespace().map(|it| argument(it.trim_end_matches(','))).collect(),
+    )
 }
 
 fn argument(text: &str) -> String {

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use stackmark_map::{Position, SourceMap, UnitId};
+use stackmark_map::SourceMap;
 use stackmark_tvm_asm::{CodeTree, LimitError, Listing, Method, Row};
 use tycho_types::cell::{Cell, CellBuilder};
+
+use crate::position::position;
 
 /// The first difference, with methods taken in the order of their ids. Displays as a sentence without a subject.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -88,7 +90,7 @@ fn body(tree: &CodeTree, method: &Method) -> Option<Cell> {
 }
 
 fn place(map: &SourceMap, row: &Row) -> Option<String> {
-    let position = Position { unit: UnitId(row.place.node.0), offset: row.place.offset.0.into(), end: row.place.end };
+    let position = position(row.place);
     let frame = *map.source_frames(position).first()?;
     let is_exact = map.site(position)?.owner.is_some_and(|owner| !map[owner].approximate);
     let line = frame.span.filter(|_| is_exact).map(|span| format!(" at {}:{}", map[span.file].path, span.start.line));

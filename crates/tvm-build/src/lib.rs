@@ -12,6 +12,7 @@ pub mod compiler;
 mod difference;
 pub mod export;
 mod lower;
+mod position;
 pub mod syntax;
 
 pub use build::{Build, BuildError, Fallback, build};

@@ -1,6 +1,7 @@
 //! `record`, and the commands that read what it writes, on the real sandbox and the real Jest.
 
 mod bad_input;
+mod func;
 mod manual;
 mod project;
 mod replay;
@@ -17,6 +18,7 @@ fn main() -> ExitCode {
         replay::every_kind_of_execution_matches,
         replay::actions_are_traced_to_their_lines,
         replay::a_mismatch_falls_back_on_the_official_log,
+        replay::a_library_costs_a_jump_before_tvm_9,
         replay::shards_are_numbered_through,
         replay::code_is_found_by_search_or_given_or_shown_as_assembly,
         replay::made_up_sources_get_a_map,
@@ -29,8 +31,10 @@ fn main() -> ExitCode {
         bad_input::damaged_cut_and_newer_files_are_named,
         bad_input::changed_sources_are_reported,
         bad_input::bad_selections_are_named,
+        func::the_suites_own_compilation_is_mapped,
         manual::its_commands_work,
     ];
     trials.push(Corpus::TOLK_BENCH.trial("recording::suites::tolk_bench", suites::tolk_bench));
+    trials.push(Corpus::TOLK_BENCH.trial("recording::func::tolk_bench", func::tolk_bench));
     run_trials(trials)
 }

@@ -22,7 +22,7 @@ pub fn its_commands_work() {
         entries.map(|entry| entry.unwrap().into_path())
     };
     let has = |path: &Path, extension| path.extension().is_some_and(|it| it == extension);
-    for source in files("examples").filter(|path| has(path, "tolk")) {
+    for source in files("examples").filter(|path| has(path, "tolk") || has(path, "fc")) {
         project.write(source.strip_prefix(root).unwrap().to_str().unwrap(), fs::read(&source).unwrap());
     }
 

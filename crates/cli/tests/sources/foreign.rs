@@ -13,15 +13,18 @@ fn both_forms_are_read_back() {
         let call = [command, "build/auction.boc", "--json", "--call", "simulate_bids", "--", "100", "103"];
         printed_json(project.stackmark(&call), status)
     };
-    let own = report("profile", 1);
+    let costs = || {
+        let lines = report("profile", 1)["lines"].take();
+        Value::from_iter(lines.as_array().unwrap().iter().map(|it| json!([it["file"], it["line"], it["cost"]])))
+    };
+    let own = costs();
     for (format, variables) in [("tolk-v1", ""), ("ton-source-map", " last=? amount=? least=?")] {
         let export = ["export", "auction.fc", "--format", format, "--out", "build/auction.map.json"];
         printed(project.stackmark(&export), 0);
         let run = report("run", 1);
         assert_eq!(frames(&run)[0], format!("outbid bids.fc:12{variables}"));
         assert!(frames(&run)[1].starts_with("simulate_bids auction.fc:28"), "{format}: {:?}", frames(&run));
-        let profile = report("profile", 1);
-        assert_eq!([&profile["lines"], &profile["total"]], [&own["lines"], &own["total"]], "{format}");
+        assert_eq!(costs(), own, "{format}");
         assert_eq!(report("verify", 0)["wrong"], 0);
     }
 }

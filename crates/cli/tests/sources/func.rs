@@ -142,13 +142,13 @@ fn mistakes_are_named() {
     let project = Project::new("");
     project.write("main.fc", "#include \"fees.fc\";\nint main() { return fee(1); }");
     assert!(refusal(project.stackmark(&["build", "main.fc"])).contains("there is no file fees.fc"));
-    project.write("fees.fc", "int fee(int amount) {\n  return amont;\n}");
+    project.write("fees.fc", "int fee(int amount) {\n  return amount +;\n}");
     assert_eq!(
         refusal(project.stackmark(&["build", "main.fc"])),
-        "error: undefined identifier `amont`\n --> fees.fc:2:10\n  |\n2 |   return amont;\n  |          ^\n"
+        "error: identifier expected instead of `;`\n --> fees.fc:2:18\n  |\n2 |   return amount +;\n  |                  ^\n"
     );
     for (compiler, expected) in [
-        ("func@0.3.0", "FunC 0.3.0 is not supported; the supported versions are 0.4.1 to 0.4.4, and 0.4.6"),
+        ("func@0.3.0", "FunC 0.3.0 is not supported; the supported versions are 0.4.0 to 0.4.6"),
         ("tolk@1.2.0", "main.fc is FunC, but --compiler names a version of Tolk"),
     ] {
         let message = refusal(project.stackmark(&["build", "main.fc", "--compiler", compiler]));

@@ -14,7 +14,7 @@ fn project(main: &str) -> Project {
 #[test]
 fn an_inlined_line_is_traced_to_its_file_and_function() {
     let project = project(
-        "import \"low\"\nimport \"high\"\n\nfun main(x: int) {\n    checkLow(x);\n    checkHigh(x);\n    return x;\n}",
+        "import \"low\"\nimport \"high\"\n\nfun main(x: int) {\n    checkLow(x);\n    checkHigh(x + 1);\n    return x;\n}",
     );
     project.write("low.tolk", "fun checkLow(n: int) {\n    assert (n > 10) throw 71;\n}");
     project.write("high.tolk", "fun checkHigh(n: int) {\n    assert (n < 20) throw 72;\n}");
@@ -46,6 +46,21 @@ fn a_line_that_two_files_could_own_is_not_guessed() {
         let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", argument]), 1);
         assert_eq!(frames(&run), [format!("main main.tolk:~5 x={argument}")]);
     }
+}
+
+/// The compiler does not quote `second` at all, since its line has the number of the one before.
+#[test]
+fn code_after_a_line_of_the_same_number_is_not_guessed() {
+    let project = project(
+        "import \"a\"\nimport \"b\"\n\nfun main(x: int, y: int) {\n    first(x);\n    second(y);\n    return x + y;\n}",
+    );
+    project.write("a.tolk", "fun first(n: int) {\n    assert (n > 10) throw 71;\n}");
+    project.write("b.tolk", "fun second(n: int) {\n    assert (n < 20) throw 72;\n}");
+    let text = printed(project.stackmark(&["build", "main.tolk"]), 0);
+    assert!(text.contains("note: line 2 may be that of `first` in a.tolk or `second` in b.tolk"), "{text}");
+    let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", "11", "25"]), 1);
+    assert_eq!(frames(&run), ["main main.tolk:~5 x=11 y=25"]);
+    assert_eq!([&run["exit_code"], &run["failed_condition"]], [&json!(72), &json!(null)]);
 }
 
 #[test]

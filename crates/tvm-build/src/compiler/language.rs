@@ -6,8 +6,15 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 /// Each version of FunC, with the newest `@ton-community/func-js` that has it.
-const FUNC_PACKAGES: [(&str, &str); 5] =
-    [("0.4.1", "0.5.0"), ("0.4.2", "0.6.0"), ("0.4.3", "0.6.1"), ("0.4.4", "0.7.0"), ("0.4.6", "0.11.0")];
+const FUNC_PACKAGES: [(&str, &str); 7] = [
+    ("0.4.0", "0.4.0"),
+    ("0.4.1", "0.5.0"),
+    ("0.4.2", "0.6.0"),
+    ("0.4.3", "0.6.1"),
+    ("0.4.4", "0.7.0"),
+    ("0.4.5", "0.6.3-tvmbeta.3"),
+    ("0.4.6", "0.11.0"),
+];
 
 /// The major and minor versions of Tolk that quote source lines in their output, and have no marks.
 const COMMENTING_TOLKS: [&str; 6] = ["0.13", "0.99", "1.0", "1.1", "1.2", "1.3"];
@@ -61,7 +68,7 @@ impl Language {
     pub fn supported_versions(self) -> &'static str {
         match self {
             Self::Tolk => "0.13.x to 1.4.x",
-            Self::Func => "0.4.1 to 0.4.4, and 0.4.6",
+            Self::Func => "0.4.0 to 0.4.6",
         }
     }
 

@@ -12,6 +12,7 @@ mod official;
 mod outline;
 mod program;
 mod ranges;
+mod script;
 mod slots;
 mod sources;
 mod types;
@@ -24,6 +25,7 @@ use stackmark_map::{MapError, Producer, Site, SourceMap, Tables, Target};
 use stackmark_tvm_asm::{Assembly, CodeTree, LimitError, Listing, Procedure, RowKind};
 
 use crate::compiler::{Compiled, Marks};
+use crate::position::position;
 use crate::syntax::Problem;
 use input::{Event, Symbols};
 use program::Program;
@@ -114,7 +116,7 @@ fn add_unwritten_sites(listing: &Listing, tables: &mut Tables, snapshots: &mut V
     let written: HashMap<_, _> = tables.sites.iter().map(|site| (site.position, *site)).collect();
     let mut next: Option<Site> = None;
     for row in listing.rows.iter().rev() {
-        let position = walk::position(row.place);
+        let position = position(row.place);
         next = Some(written.get(&position).copied().unwrap_or_else(|| {
             let heir = next.filter(|_| matches!(row.kind, RowKind::Jump(_)));
             let (scope, owner) = heir.map_or((None, None), |site| (site.scope, site.owner));

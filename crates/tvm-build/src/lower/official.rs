@@ -9,102 +9,66 @@ use std::collections::HashMap;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use stackmark_map::{Inlining, Mark, MarkId, MarkKind, Position, Precision, ScopeKind, Site, Tables};
+use stackmark_tvm_asm::limits::descend;
 use stackmark_tvm_asm::{self as asm, Block, CodeTree, Construct, Item, Linkage, Listing, NodeId, Op, Place, RowKind};
 use tycho_types::boc::Boc;
 use tycho_types::cell::{Cell, CellBuilder, HashBytes};
 use tycho_types::dict::RawIter;
 
-use super::walk::position;
+use super::script::{self, Script};
 use super::{Error, Inconsistency};
+use crate::position::position;
 
 /// The block tree of the compiler's Fift text, read by its brackets alone. A place's node counts instructions and ends.
 pub(super) struct Unplaced {
     pub procedures: Vec<asm::Procedure>,
     /// By mark id.
     places: HashMap<u32, Place>,
+    steps: u32,
 }
 
 impl Unplaced {
     pub fn read(fift: &str) -> Self {
-        let mut unplaced = Self { procedures: Vec::new(), places: HashMap::new() };
-        let mut method_ids = HashMap::new();
-        let (mut declared, mut steps) = (0, 0);
-        let mut open: Vec<Vec<Item>> = Vec::new();
-        let mut name = "";
-        let mut step = |end| {
-            steps += 1;
-            Place { end, ..Place::instruction(NodeId(steps), 0) }
-        };
-        for line in fift.lines() {
-            let words: Vec<&str> = line.split_whitespace().take_while(|word| !word.starts_with("//")).collect();
-            match (words.as_slice(), open.last_mut()) {
-                (["DECLPROC", procedure], None) => {
-                    declared += 1;
-                    method_ids.insert(*procedure, declared);
-                }
-                ([id, "DECLMETHOD", procedure], None) => {
-                    method_ids.extend(id.parse::<i64>().map(|id| (*procedure, id)))
-                }
-                ([procedure, opening], None) if opening.starts_with("PROC") => {
-                    name = procedure;
-                    open.push(Vec::new());
-                }
-                ([id, kind], Some(items)) if kind.starts_with("MARK_") => {
-                    let mark =
-                        |id| asm::Mark { id: asm::MarkId(id), place: Place::instruction(NodeId::ROOT, 0), guard: None };
-                    items.extend(id.parse().map(mark).map(Item::Mark));
-                }
-                ([], _) | (_, None) => {}
-                (words, Some(items)) => {
-                    if !words[0].starts_with("}>") {
-                        unplaced.add_op(items, if words == ["RETALT"] { "RETALT" } else { "" }, step(0));
-                    }
-                    for word in words {
-                        if let Some(mut items) = open.pop_if(|_| word.starts_with("}>")) {
-                            let end = step(1);
-                            unplaced.place_marks(&mut items, end);
-                            let body = Block { items, end: Some(end), linkage: Linkage::Inline };
-                            match open.last_mut().and_then(|outer| outer.last_mut()) {
-                                Some(Item::Op(op)) => op.blocks.push(body),
-                                _ => {
-                                    let method_id = method_ids.get(name).copied();
-                                    unplaced.procedures.push(asm::Procedure {
-                                        name: Some(name.into()),
-                                        method_id,
-                                        body,
-                                    });
-                                }
-                            }
-                        }
-                        if word.ends_with("<{") {
-                            open.push(Vec::new());
-                        }
-                    }
-                }
-            }
+        let mut unplaced = Self { procedures: Vec::new(), places: HashMap::new(), steps: 0 };
+        for script::Procedure { name, method_id, body, .. } in Script::read(fift).procedures {
+            let body = unplaced.block(&body);
+            unplaced.procedures.push(asm::Procedure { name: Some(name.into()), method_id, body });
         }
         unplaced
     }
 
-    fn add_op(&mut self, items: &mut Vec<Item>, word: &'static str, place: Place) {
-        self.place_marks(items, place);
-        let places = std::iter::once(place).collect();
-        items.push(Item::Op(Op {
-            word,
-            construct: Construct::Other,
-            line: 0,
-            places,
-            blocks: Vec::new(),
-            callee: None,
-        }));
+    fn block(&mut self, block: &script::Block) -> Block {
+        let mut items = Vec::new();
+        for word in &block.words {
+            let id = word.code.split_once(" MARK_").and_then(|(id, _)| id.trim().parse().ok());
+            let place = Place::instruction(NodeId(self.steps + 1), 0);
+            if let Some(id) = id {
+                items.push(Item::Mark(asm::Mark { id: asm::MarkId(id), place, guard: None }));
+                continue;
+            }
+            self.step(&mut items, 0);
+            items.push(Item::Op(Op {
+                word: if word.code == "RETALT" { "RETALT" } else { "" },
+                construct: Construct::Other,
+                line: 0,
+                places: std::iter::once(place).collect(),
+                blocks: descend(|| word.blocks.iter().map(|block| self.block(block)).collect()),
+                callee: None,
+            }));
+        }
+        Block { end: Some(self.step(&mut items, 1)), items, linkage: Linkage::Inline }
     }
 
-    fn place_marks(&mut self, items: &mut [Item], place: Place) {
+    /// Counts an instruction or an end, and puts the marks that `items` ends with there.
+    fn step(&mut self, items: &mut [Item], end: u8) -> Place {
+        self.steps += 1;
+        let place = Place { end, ..Place::instruction(NodeId(self.steps), 0) };
         for item in items.iter_mut().rev() {
             let Item::Mark(mark) = item else { break };
             mark.place = place;
             self.places.insert(mark.id.0, place);
         }
+        place
     }
 
     /// Moves the marks of `tables`, which were resolved on these procedures, to where `table` has them in `code`.

@@ -7,6 +7,8 @@ use stackmark_tvm_build::compiler::Language;
 
 /// What a probe is given after the line, in this order; 0 for one that is not in scope.
 pub const NAMES: [&str; 6] = ["a", "b", "s", "x", "y", "z"];
+/// A failure's exit code is this plus its line.
+pub const FAILURE: i64 = 1000;
 pub const ENTRIES: std::ops::Range<i32> = 70_000..70_008;
 
 const FUNC_PRELUDE: &str = "global int g; () nop() impure asm \"NOP\"; () main() { g = 0; }
@@ -110,9 +112,19 @@ impl Generator {
     }
 
     fn block(&mut self, depth: u32) {
+        self.block_ending(depth, |_| {});
+    }
+
+    fn block_ending(&mut self, depth: u32, last: impl FnOnce(&mut Self)) {
         self.scopes.push(Vec::new());
         (0..self.rng.u32(1..4)).for_each(|_| self.statement(depth + 1));
+        last(self);
         self.scopes.pop();
+    }
+
+    fn fail_unless(&mut self, condition: &str) {
+        let code = FAILURE + self.line as i64;
+        self.emit(&format!("§throw_unless({code}, {condition});"), &format!("§assert ({condition}) throw {code};"));
     }
 
     fn statement(&mut self, depth: u32) {
@@ -133,27 +145,19 @@ impl Generator {
                 self.emit(&format!("§{target}~{callee}({value});"), &format!("§{callee}(mutate {target}, {value});"));
             }
             (7, _) => self.both(&format!("§g = {value};")),
-            (8, _) => {
-                self.emit(&format!("§throw_if(77, {target} == 7);"), &format!("§assert ({target} != 7) throw 77;"))
-            }
+            (8, _) => self.fail_unless(&format!("{target} != 7")),
             (9, _) => self.both(&format!("§if ({condition}) {{ {target} = {value}; }}")),
             (11..=13, _) => {
                 self.both(&format!("§if ({condition}) {{"));
-                self.block(depth);
-                match self.rng.u32(0..5) {
-                    0 => self.leave(),
-                    1 | 2 => {
-                        let condition = self.condition();
-                        let (func, tolk) =
-                            (format!("}} elseif ({condition}) {{"), format!("}} else if ({condition}) {{"));
-                        if self.rng.bool() {
-                            self.both("} else {")
-                        } else {
-                            self.emit(&func, &tolk)
-                        }
-                        self.block(depth);
-                    }
-                    _ => {}
+                let ending = self.rng.u32(0..5);
+                self.block_ending(depth, if ending == 0 { Self::leave } else { |_: &mut Self| {} });
+                if ending == 1 {
+                    self.both("} else {");
+                    self.block(depth);
+                } else if ending == 2 {
+                    let condition = self.condition();
+                    self.emit(&format!("}} elseif ({condition}) {{"), &format!("}} else if ({condition}) {{"));
+                    self.block(depth);
                 }
                 self.both("}");
             }
@@ -175,8 +179,7 @@ impl Generator {
             // Tolk 1.0 crashes if it inlines a `try` twice.
             (17, _) if self.is_func || self.functions.len() == 3 => {
                 self.both("§try {");
-                self.block(depth);
-                self.emit(&format!("§throw_if(78, {condition});"), &format!("§assert ({condition}) throw 78;"));
+                self.block_ending(depth, |this| this.fail_unless(&condition));
                 self.emit("} catch (_, _) {", "} catch {");
                 self.block(depth);
                 self.both("}");

@@ -10,7 +10,7 @@ use stackmark_tools::{ShownValue, Stepper};
 use stackmark_tvm_build::compiler::Language;
 use stackmark_tvm_run::Entry;
 
-use super::generator::{ENTRIES, Generator, NAMES};
+use super::generator::{ENTRIES, FAILURE, Generator, NAMES};
 use super::{FUNC, TOLKS};
 use crate::built::{Built, options_for};
 
@@ -50,6 +50,9 @@ fn check(language: Language, package: &str, seed: u64) {
         let context =
             format!("{package}: older-plain-{seed}.{extension} --call {id} -- {} {}", arguments[0], arguments[1]);
         verdict.check_run(&plain.map, plain.call(id, arguments.map(Entry::integer).into())).unwrap();
+        let run = stackmark_tools::run(&plain.map, plain.call(id, arguments.map(Entry::integer).into())).unwrap();
+        let blamed = run.backtrace.frames.first().filter(|it| it.place.exact && run.outcome.exit_code > FAILURE);
+        assert!(blamed.is_none_or(|it| it.place.line == Some((run.outcome.exit_code - FAILURE) as u32)), "{context}");
         let (mut shown, truth) = (shown_stops(&plain, id, arguments), probed_stops(&probed, id, arguments));
         shown.retain(|stop| probed_lines.contains(&stop.line));
         // A statement may have no stop, but the stops are in order, and each has only true values.

@@ -59,7 +59,7 @@ pub(super) struct Place {
     pub length: usize,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, PartialEq)]
 pub(super) struct Variable {
     pub name: String,
     #[serde(rename = "type", default)]
@@ -68,7 +68,7 @@ pub(super) struct Variable {
     pub is_temporary: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, PartialEq)]
 pub(super) struct Context {
     #[serde(alias = "func_name")]
     pub containing_function: String,
@@ -79,7 +79,7 @@ pub(super) struct Context {
     inlining: Option<Inlining>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, PartialEq)]
 struct Inlining {
     inlined_to_func: Option<String>,
 }

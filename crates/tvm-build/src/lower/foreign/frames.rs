@@ -11,7 +11,7 @@ use stackmark_tvm_asm::Row;
 use super::document::Location;
 use crate::lower::ranges::{self, Located, Snapshot};
 use crate::lower::slots::Whereabouts;
-use crate::lower::walk::position;
+use crate::position::position;
 
 pub(super) struct Builder<'a> {
     tables: Tables,
@@ -48,8 +48,9 @@ impl<'a> Builder<'a> {
         self.tables
     }
 
-    /// Takes in the next row. If its cell `is_shared` by several places, it has the locations of them all.
-    pub fn row(&mut self, row: &Row, mut locations: Vec<(&'a Location, Span)>, is_shared: bool) {
+    /// Takes in the next row. If the code has several `copies` of its cell, it has the locations of them all.
+    pub fn row(&mut self, row: &Row, mut locations: Vec<(&'a Location, Span)>, copies: usize) {
+        let is_shared = !keep_one_copy(&mut locations, copies);
         let (at, depth) = (position(row.place), usize::from(row.depth));
         let (holder, method) = std::mem::replace(&mut self.previous, (row.mnemonic, row.method));
         let is_method = row.method.is_some() && row.method != method;
@@ -176,4 +177,17 @@ impl<'a> Builder<'a> {
         }
         located
     }
+}
+
+/// Leaves the locations of one copy, if all copies say the same, as those of one function do. Tells whether they do.
+fn keep_one_copy(locations: &mut Vec<(&Location, Span)>, copies: usize) -> bool {
+    let each = locations.len() / copies;
+    let is_alike = |((a, a_span), (b, b_span)): (&(&Location, Span), &(&Location, Span))| {
+        (a_span, &a.variables, &a.context) == (b_span, &b.variables, &b.context)
+    };
+    let agree = each * copies == locations.len() && locations.iter().zip(&locations[each..]).all(is_alike);
+    if agree {
+        locations.truncate(each);
+    }
+    agree
 }

@@ -145,7 +145,7 @@ fn place(tables: Tables, locations: &Locations, mapping: &Mapping, code: &Cell) 
         Some((hash, u32::from(row.place.offset.0).checked_sub(label)?)).filter(|_| row.kind == RowKind::Instruction)
     };
     let keys: Vec<_> = listing.rows.iter().map(key).collect();
-    let mut uses: HashMap<_, u32> = HashMap::new();
+    let mut uses: HashMap<_, usize> = HashMap::new();
     keys.iter().flatten().for_each(|key| *uses.entry(key).or_default() += 1);
     if let Some((hash, offset)) = listed.keys().filter(|key| !uses.contains_key(key)).min() {
         return Err(ImportError::OtherCode(format!("the code has no instruction at bit {offset} of a cell {hash:?}")));
@@ -157,7 +157,7 @@ fn place(tables: Tables, locations: &Locations, mapping: &Mapping, code: &Cell) 
         let found = sections
             .iter()
             .map(|idx| locations.get(idx).copied().ok_or_else(|| ImportError::Dangling(format!("the location {idx}"))));
-        builder.row(row, found.collect::<Result<_, _>>()?, key.as_ref().is_some_and(|key| uses[key] > 1));
+        builder.row(row, found.collect::<Result<_, _>>()?, key.as_ref().map_or(1, |key| uses[key]));
     }
     Ok(builder.finish())
 }

@@ -91,14 +91,18 @@ impl<'a> Copies<'a> {
 
         let mut parameters = Vec::new();
         for (index, local) in routine.locals.iter().enumerate() {
-            let (ty, suffixes) = match (&local.layout, procedure) {
-                (&Layout::Typed { ty, .. }, _) => (ty, vec![""]),
-                (&Layout::Observed { ty }, Some((_, passed))) if local.is_parameter => {
-                    (ty, passed.iter().filter(|it| it.local == index).map(|it| it.suffix.as_str()).collect())
+            let suffixes = match (&local.layout, procedure) {
+                (Layout::Typed { .. }, _) => vec![""],
+                (_, Some((_, passed))) if local.is_parameter => {
+                    passed.iter().filter(|it| it.local == index).map(|it| it.suffix.as_str()).collect()
                 }
-                (&Layout::Observed { ty }, _) => (ty, self.observed.get(&(id, index)).cloned().unwrap_or(vec![""])),
+                _ => self.observed.get(&(id, index)).cloned().unwrap_or(vec![""]),
             };
             let add = |suffix: &str| {
+                let ty = match local.layout {
+                    Layout::Observed { part, .. } if !suffix.is_empty() => part,
+                    Layout::Typed { ty, .. } | Layout::Observed { whole: ty, .. } => ty,
+                };
                 let variable = Variable {
                     span: Some(local.span),
                     visible_from: Some(local.visible_from).filter(|_| !local.is_parameter),
@@ -128,6 +132,10 @@ impl<'a> Copies<'a> {
         let copy = &self.copies[copy.0];
         let count = self.routines[copy.routine].locals.iter().take_while(|local| local.is_parameter).count();
         copy.variables[..count].iter().flatten().map(|&(_, variable)| variable)
+    }
+
+    pub fn locals(&self, copy: CopyId) -> impl Iterator<Item = VariableId> {
+        self.copies[copy.0].variables.iter().flatten().map(|&(_, variable)| variable)
     }
 
     pub fn variables(&self, copy: CopyId, target: &Target) -> Vec<VariableId> {

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use stackmark_map::{Span, StatementKind};
 
 use super::routine::Routine;
-use super::script::{Script, Word};
+use crate::lower::script::{Script, Word};
 use crate::lower::slots::Whereabouts;
 
 /// What happens at a mark. Steps and locals are those of the innermost function.
@@ -35,6 +35,13 @@ pub(super) enum Event {
         moment: Moment,
         seen: Vec<Seen>,
         approximate: bool,
+    },
+    /// What follows may be of a call in `step`, which is in the function that so many frames are `inlined` into. If the
+    /// call is of the innermost function again, the line is known.
+    Doubt {
+        inlined: usize,
+        step: usize,
+        is_line_known: bool,
     },
     /// An arm of a step's decision is taken, always or if the top of the stack is or is not zero.
     Arm {

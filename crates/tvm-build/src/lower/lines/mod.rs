@@ -8,7 +8,6 @@ mod copies;
 mod events;
 mod func;
 mod routine;
-mod script;
 mod shuffle;
 mod tolk;
 mod walk;
@@ -19,12 +18,13 @@ use stackmark_map::{Mark, MarkId, MarkKind, Precision, Producer, Site, SourceMap
 use stackmark_tvm_asm::{CodeTree, Listing};
 use tycho_types::cell::Cell;
 
+use super::script::Script;
 use super::{Error, add_unwritten_sites, ranges, sources};
 use crate::build::assemble_as;
 use crate::compiler::{Compiled, Language};
+use crate::position::position;
 use copies::Copies;
 use events::{Event, Events};
-use script::Script;
 use walk::Walker;
 
 /// The map of `code`, with paths relative to the absolute folder `base`.
@@ -71,14 +71,13 @@ fn add_methods(tables: &mut Tables, mut copies: Copies, (script, events): (&Scri
             let (copy, span) =
                 (copies.add(tables, *routine, Some((name, seen)), None), copies.routines[*routine].name_span);
             tables[copies.function(copy)].method_id = Some(method.id);
-            let entry =
-                Mark::new(super::walk::position(method.entry), MarkKind::Entry, span, copies.scope_around(copy, span));
+            let entry = Mark::new(position(method.entry), MarkKind::Entry, span, copies.scope_around(copy, span));
             owners.insert(method.id, MarkId::push(&mut tables.marks, Mark { approximate: true, ..entry }));
         }
     }
     for row in &listing.rows {
         let owner = row.method.and_then(|method| owners.get(&method).copied());
         let scope = owner.map(|owner| tables[owner].scope);
-        tables.sites.push(Site { position: super::walk::position(row.place), scope, owner, stack_height: None });
+        tables.sites.push(Site { position: position(row.place), scope, owner, stack_height: None });
     }
 }

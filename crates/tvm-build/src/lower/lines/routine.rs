@@ -46,8 +46,9 @@ pub(super) enum Layout {
     /// For each entry of the type, what follows the variable's name in the entry's name. An entry without one is not
     /// to be trusted by its name.
     Typed { ty: TypeId, suffixes: Vec<Option<String>> },
-    /// The source does not tell, so each name that the compiler uses is a variable of this type.
-    Observed { ty: TypeId },
+    /// The source does not tell, so each name that the compiler uses is a variable of one entry: the `whole` if it is
+    /// the local's own name, and otherwise a `part`.
+    Observed { whole: TypeId, part: TypeId },
 }
 
 /// A place where a variable may get a new value.

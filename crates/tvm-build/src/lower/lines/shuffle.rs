@@ -46,7 +46,7 @@ impl<'a> Stack<'a> {
             Value::Integer(digits) if !self.entries.contains(&value) => {
                 return Some(Whereabouts::Constant(Constant::Integer(digits.to_owned())));
             }
-            _ => self.entries.len() - 1 - self.entries.iter().position(|&entry| entry == value)?,
+            _ => self.entries.iter().position(|&entry| entry == value).map(|index| self.entries.len() - 1 - index)?,
         };
         Some(Whereabouts::Depth(depth as u32))
     }

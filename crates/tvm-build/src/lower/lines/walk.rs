@@ -5,8 +5,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use stackmark_map::{
-    Arm, Assignment, Decision, DecisionId, DecisionKind, Guard, Location, Mark, MarkId, MarkKind, Site, Span,
-    Statement, StatementId, StatementKind, Tables,
+    Arm, Assignment, Decision, DecisionId, DecisionKind, Mark, MarkId, MarkKind, Site, Span, Statement, StatementId,
+    StatementKind, Tables,
 };
 use stackmark_tvm_asm::{self as asm, Block, Construct, Item, Linkage, Op, Place};
 
@@ -15,7 +15,7 @@ use super::events::{Event, Moment, Seen};
 use super::routine::{Routine, Write};
 use crate::lower::ranges::Snapshot;
 use crate::lower::slots::Whereabouts;
-use crate::lower::walk::position;
+use crate::position::{position, top_is};
 
 pub(super) struct Walker<'a> {
     pub tables: &'a mut Tables,
@@ -114,6 +114,10 @@ impl<'a> Walker<'a> {
                 let frame = Frame { approximate: frame.approximate || approximate, ..frame };
                 path.owner = Some(self.stop(frame, at, step, moment, seen));
             }
+            Event::Doubt { inlined, step, is_line_known } => {
+                let frames = path.frames.get(path.frames.len().checked_sub(inlined + 1)?..)?;
+                path.owner = Some(self.doubt(frames, at, step, is_line_known)?);
+            }
             Event::Arm { step, index, if_nonzero, may_be_swapped } => {
                 let frame = Frame { step: Some(step), ..*path.frames.last()? };
                 let source = &self.routine(frame).steps[step];
@@ -201,6 +205,24 @@ impl<'a> Walker<'a> {
         mark
     }
 
+    /// The first of `frames` may have got as far as `step`, and the others may be behind.
+    fn doubt(&mut self, frames: &[Frame], at: &asm::Mark, step: usize, is_line_known: bool) -> Option<MarkId> {
+        let (&caller, inner) = frames.split_first()?;
+        let steps = &self.routine(caller).steps;
+        let passed = steps[caller.step.unwrap_or(0)].span.start..steps[step].span.end;
+        let mut assigns =
+            self.assignments(caller, self.routine(caller).writes.iter().filter(|it| passed.contains(&it.at)));
+        let left = inner.iter().flat_map(|frame| self.copies.locals(frame.copy));
+        assigns.extend(left.map(|variable| Assignment::new(variable, None)));
+
+        let frame = Frame { approximate: true, ..if is_line_known { *frames.last()? } else { caller } };
+        let routine = self.routine(frame);
+        let span = frame.step.map_or(routine.name_span, |step| routine.steps[step].span);
+        let mark = self.mark(frame, at, MarkKind::Expression, span, &[]);
+        self.tables[mark].assigns = assigns;
+        Some(mark)
+    }
+
     fn assignments<'w>(&self, frame: Frame, writes: impl Iterator<Item = &'w Write>) -> Vec<Assignment> {
         let variables: BTreeSet<_> = writes.flat_map(|it| self.copies.variables(frame.copy, &it.target)).collect();
         variables.into_iter().map(|variable| Assignment::new(variable, None)).collect()
@@ -239,8 +261,4 @@ impl<'a> Walker<'a> {
         };
         MarkId::push(&mut self.tables.marks, mark)
     }
-}
-
-fn top_is(nonzero: bool) -> Guard {
-    Guard { location: Location::StackTop(0), nonzero }
 }

@@ -16,9 +16,7 @@ mod writes;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use stackmark_map::{
-    DecisionId, Guard, Location, Mark, MarkId, MarkKind, Position, ScopeId, Tables, UnitId, VariableId,
-};
+use stackmark_map::{DecisionId, Mark, MarkId, MarkKind, Position, ScopeId, Tables, VariableId};
 use stackmark_tvm_asm::{self as asm, Place};
 
 use super::Inconsistency;
@@ -27,6 +25,7 @@ use super::program::Program;
 use super::ranges::{Located, Snapshot};
 use super::slots::{Slot, Slots, Whereabouts};
 use super::sources::Bytes;
+use crate::position::{position, top_is};
 use crate::syntax::Node;
 
 type Step = Result<(), Inconsistency>;
@@ -54,10 +53,6 @@ pub(super) fn walk<'a>(
         }
     }
     Ok(walker.snapshots)
-}
-
-pub(in crate::lower) fn position(place: Place) -> Position {
-    Position { unit: UnitId(place.node.0), offset: place.offset.0.into(), end: place.end }
 }
 
 struct Walker<'a, 't> {
@@ -207,8 +202,4 @@ impl Binding {
             constant => Some((self.variable, offset, constant)),
         })
     }
-}
-
-fn top_is(nonzero: bool) -> Guard {
-    Guard { location: Location::StackTop(0), nonzero }
 }

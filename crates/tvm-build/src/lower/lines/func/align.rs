@@ -16,8 +16,8 @@ use stackmark_tvm_asm::limits::descend;
 use super::statements::Read;
 use crate::compiler::Source;
 use crate::lower::lines::events::{Event, Events, Moment, Seen};
-use crate::lower::lines::script::{Block, Word};
 use crate::lower::lines::shuffle::{Stack, Value, pushes_constant};
+use crate::lower::script::{Block, Word};
 
 /// What a `DEBUGMARK` stands for.
 #[derive(Deserialize)]

@@ -13,9 +13,9 @@ use stackmark_map::FileId;
 
 use super::events::{Event, Events, Seen};
 use super::routine::{Global, Layout, Program, Routine};
-use super::script::Script;
 use crate::compiler::{Compiled, DebugInfo};
 use crate::lower::Error;
+use crate::lower::script::Script;
 use crate::lower::slots::Whereabouts;
 use align::{Aligner, Location};
 use declarations::{Cursor, Declarations, File};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use stackmark_map::{LineColumn, Span, StatementKind};
+use stackmark_map::{LineColumn, Span, StatementKind, TypeId};
 use stackmark_tvm_asm::limits::descend;
 
 use super::declarations::{Cursor, Declarations, Header, Parsed};
@@ -97,7 +97,7 @@ impl<'a, 'd> Body<'a, 'd> {
             visible_from: span.end,
             is_parameter: false,
             live_until: span.start,
-            layout: Layout::Observed { ty: stackmark_map::TypeId(0) },
+            layout: Layout::Typed { ty: TypeId(0), suffixes: Vec::new() },
         });
         self.types.push(Ty::Unknown);
         self.scopes.iter_mut().last().into_iter().for_each(|scope| scope.push(local));

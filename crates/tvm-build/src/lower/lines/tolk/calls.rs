@@ -10,15 +10,15 @@ use super::Graph;
 use super::follower::{Follower, Frame, Path, arm_of, step_on_line};
 use crate::lower::lines::events::Event;
 use crate::lower::lines::routine::Routine;
-use crate::lower::lines::script::{Quote, Word};
+use crate::lower::script::{Quote, Word};
 
 /// A call that may lead to some inlined function.
 #[derive(Clone, Copy)]
-struct Candidate {
+pub(super) struct Candidate {
     /// An index into the path's frames.
-    frame: usize,
-    step: usize,
-    call: usize,
+    pub frame: usize,
+    pub step: usize,
+    pub call: usize,
     callee: usize,
 }
 
@@ -114,13 +114,8 @@ impl<'a> Follower<'a> {
 
     /// The line is in no function, as a default value's is, or could be in several.
     fn doubt(&mut self, path: &mut Path, quote: Quote, owners: &[(usize, usize)]) {
-        let name = |&(routine, _): &(usize, usize)| {
-            let routine = &self.graph.routines[routine];
-            format!("`{}` in {}", routine.name, self.graph.files[routine.span.file.index()].path)
-        };
         if !owners.is_empty() {
-            let (line, owners) = (quote.line, owners.iter().map(name).collect::<Vec<_>>().join(" or "));
-            self.events.note(format!("line {line} may be that of {owners}, so its code is given to the caller"));
+            self.note_owners(quote.line, owners.iter().map(|&(routine, _)| routine));
         }
         // With no step open yet, the function's own line is right for its prologue.
         let first = self.source(path.top()).body.first().copied().filter(|_| !owners.is_empty());
@@ -128,6 +123,15 @@ impl<'a> Follower<'a> {
             self.advance(path, first);
         }
         path.top().step.into_iter().for_each(|step| self.resume(path, step, true));
+    }
+
+    pub(super) fn note_owners(&mut self, line: u32, routines: impl IntoIterator<Item = usize>) {
+        let name = |routine: usize| {
+            let routine = &self.graph.routines[routine];
+            format!("`{}` in {}", routine.name, self.graph.files[routine.span.file.index()].path)
+        };
+        let owners = routines.into_iter().map(name).collect::<Vec<_>>().join(" or ");
+        self.events.note(format!("line {line} may be that of {owners}, so its code is given to the caller"));
     }
 
     /// Whether a caller in another file goes on at a line of the same number, which the compiler would not quote.
@@ -172,6 +176,7 @@ impl<'a> Follower<'a> {
                     }
                     self.advance(path, first.step);
                     path.top_mut().entered.push(first.call);
+                    self.rivals.entered.insert((path.top().id, first.call));
                     let call =
                         if others.is_empty() { source.calls[first.call].span } else { source.steps[first.step].span };
                     let differs = |other: &Candidate| {
@@ -196,7 +201,7 @@ impl<'a> Follower<'a> {
     }
 
     /// The calls that may lead to `routine` from here, in the order in which they would run.
-    fn candidates(&self, path: &Path, routine: usize, entered_too: bool) -> Vec<Candidate> {
+    pub(super) fn candidates(&self, path: &Path, routine: usize, entered_too: bool) -> Vec<Candidate> {
         let mut candidates = Vec::new();
         for (index, frame) in path.frames.iter().enumerate().rev() {
             let source = self.source(frame);

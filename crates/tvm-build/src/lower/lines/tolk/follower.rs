@@ -11,10 +11,11 @@ use stackmark_tvm_asm::limits::descend;
 
 use super::Graph;
 use super::names::{Pending, arguments};
+use super::rivals::Rivals;
 use crate::lower::lines::events::{Event, Events, Moment};
 use crate::lower::lines::routine::Routine;
-use crate::lower::lines::script::{Block, Procedure, Quote, Word};
 use crate::lower::lines::shuffle::{Stack, pushes_constant};
+use crate::lower::script::{Block, Procedure, Quote, Word};
 
 pub(super) struct Follower<'a> {
     pub graph: &'a Graph<'a>,
@@ -31,6 +32,7 @@ pub(super) struct Follower<'a> {
     /// The stops since then.
     pub pending: Vec<Pending<'a>>,
     pub frames_opened: usize,
+    pub rivals: Rivals,
 }
 
 /// All that depends on the way by which the code was reached.
@@ -92,8 +94,8 @@ impl<'a> Follower<'a> {
         }
         quotes.sort_by_key(|&(line, _)| line);
         let owners = quotes.iter().map(|&(_, quote)| (quote, graph.owners(quote, routine))).collect();
-        let (stack, pending) = Default::default();
-        Self { graph, events, routine, quotes, owners, line: body.start, stack, pending, frames_opened: 0 }
+        let (stack, pending, rivals) = Default::default();
+        Self { graph, events, routine, quotes, owners, line: body.start, stack, pending, frames_opened: 0, rivals }
     }
 
     pub fn source(&self, frame: &Frame) -> &'a Routine {
@@ -119,6 +121,7 @@ impl<'a> Follower<'a> {
         let mut path = Path { frames: Vec::new(), aside: None, end: procedure.body.end };
         self.open_frame(&mut path, routine, false);
         self.block(&procedure.body, &mut path, true);
+        self.settle_rivals();
     }
 
     pub fn open_frame(&mut self, path: &mut Path, routine: usize, approximate: bool) {
@@ -144,6 +147,9 @@ impl<'a> Follower<'a> {
             if word.code == "RETALT" && index + 1 == block.words.len() {
                 end = (word.line, word.stack);
                 break;
+            }
+            if let Some(quote) = word.quote.filter(|_| !word.is_quoted) {
+                self.note_rivals(path, quote);
             }
             let is_trusted = is_trusted & !self.blame_assertion(path, word);
             // The compiler drops nothing before it throws, so a name there may be on an outdated entry.

@@ -54,7 +54,7 @@ impl<'a> Layouts<'a> {
                 Layout::Typed { ty, suffixes: entries.into_iter().map(trusted).collect() }
             }
             None if may_be_lazy => Layout::Typed { ty: types.raw(spelling.unwrap_or("unknown")), suffixes: Vec::new() },
-            None => Layout::Observed { ty: types.raw("unknown") },
+            None => Layout::Observed { whole: types.raw(spelling.unwrap_or("unknown")), part: types.raw("unknown") },
         }
     }
 

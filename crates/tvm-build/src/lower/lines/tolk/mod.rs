@@ -4,6 +4,7 @@ mod calls;
 mod follower;
 mod layout;
 mod names;
+mod rivals;
 mod steps;
 
 use std::collections::{HashMap, HashSet};
@@ -12,10 +13,10 @@ use stackmark_map::SourceFile;
 
 use super::events::Events;
 use super::routine::{Global, Program, Routine};
-use super::script::{Procedure, Script};
 use crate::compiler::Compiled;
 use crate::lower::Error;
 use crate::lower::outline::{Methods, Outline};
+use crate::lower::script::{Procedure, Script};
 use crate::lower::sources::Sources;
 use crate::syntax::Kind;
 use follower::Follower;

@@ -16,7 +16,7 @@ use crate::lower::slots::Whereabouts;
 
 /// A stop whose variables are yet to be located.
 pub(super) struct Pending<'a> {
-    event: usize,
+    pub event: usize,
     frame: usize,
     routine: usize,
     step: usize,
