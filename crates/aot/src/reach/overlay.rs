@@ -69,6 +69,13 @@ impl<'u, 'a> Overlay<'u, 'a> {
     fn fits(&self, original: MethodInstance, candidate: MethodInstance) -> Result<bool> {
         let universe = self.universe;
         let (original, candidate) = (universe.signature(original)?, universe.signature(candidate)?);
+        // An instance method must not be taken for a static one of the same name with one more parameter.
+        if let (Some(ours), Some(&theirs)) = (original.this, candidate.parameters.first())
+            && universe[ours].is_reference()
+            && !universe.is_assignable(ours, theirs)?
+        {
+            return Ok(false);
+        }
         let theirs = candidate.parameters.get(original.this.iter().len()..);
         let is_foreign = |ty: TypeId| universe[ty].def().is_some_and(|def| def.assembly != AssemblyId::CORE);
         Ok(theirs.is_some_and(|theirs| {

@@ -40,6 +40,9 @@ pub enum SdkError {
         .0.display()
     )]
     NoTarget(PathBuf),
+    /// The project is for another version of .NET.
+    #[error("{} targets {found}, and only {TARGET_FRAMEWORK} is supported: change its TargetFramework", path.display())]
+    OtherFramework { path: PathBuf, found: String },
     /// The core library is damaged.
     #[error("{}: {cause}", path.display())]
     Malformed { path: PathBuf, cause: stackmark_cil::Error },

@@ -16,6 +16,7 @@ pub(crate) use cache::{Cache, Key};
 pub use error::SdkError;
 pub(crate) use error::{Result, read, write};
 pub(crate) use project::needs_msbuild;
+pub use project::project_in;
 
 /// The major version of the runtime whose class library the overlay is written against.
 const MAJOR: u32 = 10;

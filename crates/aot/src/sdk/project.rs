@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::{Assembly, Cache, Result, Sdk, SdkError, diagnostic, path_map, real_path, write};
+use super::roslyn::files_in;
+use super::{Assembly, Cache, Result, Sdk, SdkError, TARGET_FRAMEWORK, diagnostic, path_map, read, real_path, write};
 
 const PROPERTIES: [&str; 12] = [
     // The same IL and PDB as for a single file.
@@ -29,11 +30,22 @@ pub(crate) fn needs_msbuild(source: &[u8]) -> bool {
     text.trim_start_matches('\u{FEFF}').lines().any(|line| line.trim_start().starts_with("#:"))
 }
 
+fn is_project(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csproj"))
+}
+
+/// The project in a folder, if it has exactly one.
+pub fn project_in(folder: &Path) -> Option<PathBuf> {
+    let projects: Vec<_> = files_in(folder).into_iter().filter(|file| is_project(file)).collect();
+    <[_; 1]>::try_from(projects).ok().map(|[project]| project)
+}
+
 impl Sdk {
     /// Builds a `.csproj`, or a `.cs` with directives. Only MSBuild knows what a project reads, so it always runs.
     pub(crate) fn build_project(&self, path: &Path, cache: &Cache) -> Result<Assembly> {
         let project = real_path(path)?;
         let folder = project.parent().unwrap_or(&project);
+        self.check_framework(path, &project)?;
         let key = self.key().with(project.as_os_str().as_encoded_bytes());
         let artifacts = cache.entry("projects", &key, |draft| write(&draft.join("lock"), ""))?;
         let lock = File::create(artifacts.join("lock")).and_then(|file| file.lock().map(|()| file));
@@ -60,6 +72,25 @@ impl Sdk {
             return Err(SdkError::NoTarget(path.to_owned()));
         }
         Ok(Assembly { path: assembly, warnings, _lock: Some(lock) })
+    }
+
+    /// Refuses a project for another framework before a build downloads that framework's packs.
+    fn check_framework(&self, path: &Path, project: &Path) -> Result<()> {
+        // Asking costs a start of MSBuild, which the usual project is spared.
+        let usual = format!("<TargetFramework>{TARGET_FRAMEWORK}<");
+        if !is_project(project) || String::from_utf8_lossy(&read(project)?).contains(&usual) {
+            return Ok(());
+        }
+        let mut query = self.command();
+        query.current_dir(project.parent().unwrap_or(project)).arg("msbuild").arg(project);
+        let output = self.output(query.arg("-getProperty:TargetFramework"))?;
+        match String::from_utf8_lossy(&output.stdout).trim() {
+            // The build reports what is wrong with the project.
+            _ if !output.status.success() => Ok(()),
+            "" => Err(SdkError::NoTarget(path.to_owned())),
+            found if found.to_lowercase().starts_with(TARGET_FRAMEWORK) => Ok(()),
+            found => Err(SdkError::OtherFramework { path: path.to_owned(), found: found.into() }),
+        }
     }
 }
 

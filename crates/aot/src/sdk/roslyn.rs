@@ -4,7 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
-use super::{Assembly, Cache, MAJOR, Result, Sdk, SdkError, TARGET_FRAMEWORK, diagnostic, path_map, read, write};
+use super::{
+    Assembly, Cache, MAJOR, Result, Sdk, SdkError, TARGET_FRAMEWORK, diagnostic, path_map, project_in, read, write,
+};
 
 /// Unoptimized IL keeps every local and statement, and lets both of our levels start from the same code.
 const OPTIONS: &str = "-target:exe -optimize- -debug:portable -embed -unsafe -nullable:enable -langversion:14.0 \
@@ -46,8 +48,7 @@ impl Sdk {
             arguments.push(format!("-out:\"./{}\" \"./{name}\" {USINGS_FILE}", assembly.display()));
             let output = self.csc(draft, &arguments)?;
             let locate = |file: &str| if draft.join(file) == draft.join(&name) { path.to_owned() } else { file.into() };
-            let warnings = diagnostic::outcome(&output, locate)
-                .map_err(|report| SdkError::Rejected { path: path.to_owned(), report })?;
+            let warnings = diagnostic::outcome(&output, locate).map_err(|report| rejected(path, report))?;
             write(&draft.join(WARNINGS_FILE), serde_json::Value::from(warnings).to_string())
         })?;
         let warnings = serde_json::from_slice(&read(&entry.join(WARNINGS_FILE))?).unwrap_or_default();
@@ -84,6 +85,15 @@ impl Sdk {
         let part = "reference pack (Microsoft.NETCore.App.Ref)";
         pack.ok_or_else(|| SdkError::NotInstalled { part, host: self.host.clone(), found: Vec::new() })
     }
+}
+
+/// A file of a project seldom compiles without the others.
+fn rejected(path: &Path, mut report: String) -> SdkError {
+    if let Some(project) = project_in(&path.with_file_name(".")) {
+        let project = path.with_file_name(project.file_name().unwrap_or_default());
+        report += &format!("\nnote: this file was compiled alone. For the whole project, name {}", project.display());
+    }
+    SdkError::Rejected { path: path.to_owned(), report }
 }
 
 /// The preprocessor symbols of a Debug build.

@@ -1,0 +1,132 @@
+//! What is wrong with a program or its surroundings is named, and a guest that runs out of room ends in a backtrace.
+
+use std::fs;
+
+use stackmark_testbed::{Trial, dotnet, trials, wasi_on_node};
+
+use crate::{folder_of, run, stackmark};
+
+pub fn trials() -> Vec<Trial> {
+    trials![
+        a_missing_sdk_is_named,
+        another_runtime_is_named,
+        a_compile_error_has_its_line_and_a_caret,
+        a_project_is_pointed_to_and_another_framework_is_named,
+        a_faulty_assembly_is_named,
+        endless_instantiation_names_the_method,
+        a_guest_is_confined_and_ends_in_a_backtrace,
+    ]
+}
+
+fn a_missing_sdk_is_named() {
+    let folder = folder_of(&[("App.cs", "return 0;"), ("App.dll", "not an assembly")]);
+    let build = || stackmark(folder.path(), "build App.cs");
+    run(build().env("DOTNET_ROOT", "/nowhere")).ends_with(2, &["/nowhere/dotnet", ".NET 10 SDK"]);
+    run(build().env_remove("DOTNET_ROOT").env("PATH", "/nowhere")).ends_with(2, &[".NET 10 SDK", "PATH"]);
+    run(build().env("STACKMARK_CACHE_DIR", "App.cs")).ends_with(2, &["cannot write App.cs", "STACKMARK_CACHE_DIR"]);
+    run(&mut stackmark(folder.path(), "build Other.cs")).ends_with(2, &["cannot read Other.cs"]);
+    run(&mut stackmark(folder.path(), "build App.dll")).ends_with(2, &["App.dll: "]);
+}
+
+/// The real `dotnet`, in a folder where the SDK is the real one and the runtime is not.
+fn another_runtime_is_named() {
+    let runtime = "shared/Microsoft.NETCore.App/8.0.1/Microsoft.NETCore.App.deps.json";
+    let folder = folder_of(&[("App.cs", "return 0;"), (runtime, "{}")]);
+    fs::copy(dotnet().root().join("dotnet"), folder.path().join("dotnet")).unwrap();
+    #[cfg(unix)]
+    for part in ["host", "sdk"] {
+        std::os::unix::fs::symlink(dotnet().root().join(part), folder.path().join(part)).unwrap();
+    }
+    let ran = run(stackmark(folder.path(), "build App.cs").env("DOTNET_ROOT", folder.path()));
+    ran.ends_with(2, &["needs the .NET 10 runtime", "has only 8.0.1"]);
+}
+
+fn a_compile_error_has_its_line_and_a_caret() {
+    let folder = folder_of(&[("src/Ошибка.cs", "\u{FEFF}int a = 1;\r\nConsole.Write(\"😀\" + missing + a);\r\n")]);
+    let excerpt = "2 | Console.Write(\"😀\" + missing + a);\n  |                      ^^^^^^^\n";
+    run(&mut stackmark(folder.path(), "build src/Ошибка.cs")).ends_with(2, &["CS0103", "src/Ошибка.cs:2:21", excerpt]);
+    assert!(!folder.path().join("build").exists());
+}
+
+fn a_project_is_pointed_to_and_another_framework_is_named() {
+    let project =
+        |targets: &str| format!("<Project Sdk='Microsoft.NET.Sdk'><PropertyGroup>{targets}</PropertyGroup></Project>");
+    let folder = folder_of(&[
+        ("nuget.config", "<configuration><packageSources><clear/></packageSources></configuration>"),
+        ("old/Old.csproj", &project("<TargetFramework>net8.0</TargetFramework>")),
+        ("old/Program.cs", "return Elsewhere.Answer;"),
+        ("Both.csproj", &project("<TargetFrameworks>net8.0;net10.0</TargetFrameworks>")),
+    ]);
+    let build = |program: &str| run(stackmark(folder.path(), "build").arg(program));
+    build("old").ends_with(2, &["name its project", "Old.csproj"]);
+    build("old/Program.cs").ends_with(2, &["CS0103", "For the whole project, name old/Old.csproj"]);
+    build("old/Old.csproj").ends_with(2, &["old/Old.csproj targets net8.0, and only net10.0"]);
+    build("Both.csproj").ends_with(2, &["Both.csproj does not target one framework"]);
+}
+
+fn a_faulty_assembly_is_named() {
+    let folder = folder_of(&[
+        ("Lib.cs", "public static class Lib { public static int Answer() => 0x1234_5678; }"),
+        ("App.cs", "System.Console.WriteLine(Lib.Answer());"),
+    ]);
+    let path = |name: &str| folder.path().join(name);
+    dotnet().compile(&path("Lib.cs"), &path("Lib.dll"), &["-target:library", "-optimize+"]);
+    dotnet().compile(&path("App.cs"), &path("App.dll"), &[&format!("-r:\"{}\"", path("Lib.dll").display())]);
+    let build = |file: &str| run(stackmark(folder.path(), "build").arg(file));
+    let damaged = |name: &str, from: &[u8], to: &[u8]| {
+        let whole = fs::read(path(name)).unwrap();
+        let at = whole.windows(from.len()).position(|bytes| bytes == from).unwrap();
+        fs::write(path(name), [&whole[..at], to, &whole[at + to.len()..]].concat()).unwrap();
+        let ran = build("App.dll");
+        fs::write(path(name), whole).unwrap();
+        ran
+    };
+
+    build("App.dll").ends_with(0, &["warning: ", "App", "PDB"]);
+    assert_eq!(run(&mut wasi_on_node(&path("build/App.wasm"))).succeeds().out, "305419896\n");
+    build("Lib.dll").ends_with(2, &["Lib.dll has no Main"]);
+
+    // `ldc.i4` becomes `add` on an empty stack, and then an opcode that does not exist.
+    let constant = [0x20, 0x78, 0x56, 0x34, 0x12];
+    damaged("Lib.dll", &constant, &[0x58, 0, 0, 0, 0]).ends_with(2, &["Lib.Answer"]);
+    damaged("Lib.dll", &constant, &[0xEE, 0, 0, 0, 0]).ends_with(2, &["Lib.Answer"]);
+    // The first reference is to System.Runtime, and starts with its version.
+    let version = [10, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+    damaged("App.dll", &version, &[8]).ends_with(2, &["App.dll is for .NET 8"]);
+    fs::remove_file(path("Lib.dll")).unwrap();
+    build("App.dll").ends_with(2, &["App refers to Lib.dll"]);
+}
+
+fn endless_instantiation_names_the_method() {
+    let source = "
+        return Endless.Grow<int>(args.Length);
+        struct Box<T>;
+        static class Endless { public static int Grow<T>(int n) => n == 0 ? 0 : Grow<Box<T>>(n - 1); }";
+    let folder = folder_of(&[("App.cs", source)]);
+    run(&mut stackmark(folder.path(), "run App.cs -- 1 2 3")).ends_with(0, &["endless", "Endless.Grow"]);
+    let deep = format!("run App.cs --{}", " 1".repeat(20));
+    run(&mut stackmark(folder.path(), &deep)).ends_with(1, &["PlatformNotSupportedException", "nest this deeply"]);
+}
+
+fn a_guest_is_confined_and_ends_in_a_backtrace() {
+    let source = r#"
+        if (args[0] == "stack") Guest.Recurse(0);
+        if (args[0] == "heap") Guest.Hoard();
+        Console.WriteLine("variable: " + Environment.GetEnvironmentVariable("DOTNET_ROOT") + ".");
+        Guest.Snoop();
+
+        static class Guest
+        {
+            public static int Recurse(int depth) => Recurse(depth + 1) + depth;
+            public static void Hoard() { for (var kept = new List<long[]>(); ; ) kept.Add(new long[200_000_000]); }
+            public static void Snoop() => Console.WriteLine(File.ReadAllText("App.cs"));
+        }"#;
+    let folder = folder_of(&[("App.cs", source)]);
+    let guest = |mode: &str| run(&mut stackmark(folder.path(), &format!("run App.cs -- {mode}")));
+    guest("stack").ends_with(1, &["overflow", "Guest.Recurse", "App.cs:9"]);
+    guest("heap").ends_with(1, &["OutOfMemoryException", "Guest.Hoard", "App.cs:10"]);
+    let ran = guest("files");
+    ran.ends_with(1, &["variable: .", "PlatformNotSupportedException", "App.cs:11"]);
+    let warning = ran.err.split("warning: ").nth(1).unwrap_or_default();
+    assert!(warning.contains("Guest.Snoop"), "the warning has no call chain: {}", ran.err);
+}

@@ -1,0 +1,107 @@
+//! Sources, projects, the cache, `--strip`, and what a module may take of memory.
+
+use std::fs;
+use std::path::Path;
+use std::process::Stdio;
+
+use serde_json::Value;
+use stackmark_testbed::{Trial, trials, wasi_on_node, workspace_root};
+use wait4::Wait4;
+use wasmparser::{Parser, Payload};
+
+use crate::{folder_of, run, stackmark};
+
+pub fn trials() -> Vec<Trial> {
+    trials![
+        a_source_gives_the_same_bytes_in_any_folder_and_the_same_code_when_stripped,
+        a_project_builds_with_its_reference_and_its_folder_stays_clean,
+        ten_gigabytes_of_garbage_fit_in_100_megabytes,
+        the_example_fails_as_its_page_says,
+    ]
+}
+
+pub fn code_section(module: &[u8]) -> std::ops::Range<usize> {
+    let section = Parser::new(0).parse_all(module).find_map(|payload| match payload.unwrap() {
+        Payload::CodeSectionStart { range, .. } => Some(range),
+        _ => None,
+    });
+    section.unwrap()
+}
+
+fn a_source_gives_the_same_bytes_in_any_folder_and_the_same_code_when_stripped() {
+    let source = "int unused;\nConsole.WriteLine(\"one\");\n";
+    let (here, there) = (folder_of(&[("-a b.cs", source)]), folder_of(&[("deep/-a b.cs", source)]));
+    let build = |folder: &Path, file: &str, flags: &str| {
+        let ran = run(stackmark(folder, &format!("build --json {flags} --")).arg(file)).succeeds();
+        ran.ends_with(0, &["warning: CS0168", "-a b.cs:1:5", "1 | int unused;\n  |     ^^^^^^"]);
+        let built: Value = serde_json::from_str(&ran.out).unwrap();
+        let read = |key: &str| fs::read(folder.join(built[key].as_str().unwrap())).unwrap();
+        assert_eq!(serde_json::from_slice::<Value>(&read("map")).unwrap()["code_hash"], built["hash"]);
+        (read("artifact"), read("map"))
+    };
+    let first = build(here.path(), "-a b.cs", "");
+    assert!(build(here.path(), "-a b.cs", "") == first, "the cache gives another module");
+
+    let cold = there.path().join("cache");
+    run(stackmark(there.path(), "build").arg("deep/-a b.cs").env("STACKMARK_CACHE_DIR", cold)).succeeds();
+    let read = |name| fs::read(there.path().join("build").join(name)).unwrap();
+    assert!((read("-a b.wasm"), read("-a b.map.json")) == first, "another folder and cache give another module");
+
+    let (stripped, _) = build(here.path(), "-a b.cs", "--strip");
+    assert!(stripped.len() < first.0.len() && stripped[code_section(&stripped)] == first.0[code_section(&first.0)]);
+    assert!(stripped.len() < 500_000, "{} bytes", stripped.len());
+    let output = || run(&mut wasi_on_node(&here.path().join("build/-a b.wasm"))).succeeds().out;
+    assert_eq!(output(), "one\n");
+
+    fs::write(here.path().join("-a b.cs"), source.replace("one", "two")).unwrap();
+    build(here.path(), "-a b.cs", "");
+    assert_eq!(output(), "two\n");
+}
+
+fn a_project_builds_with_its_reference_and_its_folder_stays_clean() {
+    let project = |kind: &str, items: &str| {
+        let properties = format!("<TargetFramework>net10.0</TargetFramework><OutputType>{kind}</OutputType>");
+        format!("<Project Sdk='Microsoft.NET.Sdk'><PropertyGroup>{properties}</PropertyGroup>{items}</Project>")
+    };
+    let folder = folder_of(&[
+        ("app/App.csproj", &project("Exe", "<ItemGroup><ProjectReference Include='../lib/Lib.csproj'/></ItemGroup>")),
+        ("app/src/Main.cs", "\u{FEFF}System.Console.WriteLine(Lib.Answer());\r\n"),
+        ("lib/Lib.csproj", &project("Library", "")),
+        ("lib/Lib.cs", "public static class Lib { public static int Answer() => 42; }"),
+    ]);
+    run(&mut stackmark(folder.path(), "build app/App.csproj")).succeeds();
+    assert_eq!(run(&mut wasi_on_node(&folder.path().join("build/App.wasm"))).succeeds().out, "42\n");
+    assert_eq!(["app", "lib"].map(|name| fs::read_dir(folder.path().join(name)).unwrap().count()), [2, 2]);
+
+    let map: Value = serde_json::from_slice(&fs::read(folder.path().join("build/App.map.json")).unwrap()).unwrap();
+    let files = map["files"].as_array().unwrap().iter().filter(|file| file["text"].is_string());
+    let mut paths: Vec<_> = files.map(|file| file["path"].as_str().unwrap()).collect();
+    paths.sort();
+    assert_eq!(paths, ["../lib/Lib.cs", "src/Main.cs"]);
+}
+
+fn ten_gigabytes_of_garbage_fit_in_100_megabytes() {
+    let source = "
+        var recent = new byte[64][];
+        long total = 0;
+        for (int i = 0; total < 10_000_000_000; i++)
+        {
+            byte[] block = recent[i % 64] = new byte[i % 3 == 0 ? i % 100 + 1 : i * 7919L % 60_000 + 1];
+            block[^1] = 1;
+            total += block.Length;
+        }
+        return recent.All(block => block[^1] == 1) ? 0 : 1;";
+    let folder = folder_of(&[("Garbage.cs", source)]);
+    run(&mut stackmark(folder.path(), "build Garbage.cs")).succeeds();
+    let mut node = wasi_on_node(&folder.path().join("build/Garbage.wasm"));
+    let used = node.stdin(Stdio::null()).spawn().and_then(|mut child| child.wait4()).unwrap();
+    assert!(used.status.success() && used.rusage.maxrss < 100_000_000, "{used:?}");
+}
+
+fn the_example_fails_as_its_page_says() {
+    let folder = workspace_root().join("examples/invoices");
+    let page = fs::read_to_string(folder.join("README.md")).unwrap();
+    let shown = page.split_once("$ stackmark run Invoices.cs\n").unwrap().1.split_once("```").unwrap().0;
+    let ran = run(&mut stackmark(&folder, "run Invoices.cs"));
+    ran.ends_with(1, &shown.lines().collect::<Vec<_>>());
+}
