@@ -75,15 +75,14 @@ pub fn note(body: &Body, copies: &Copies<'_, '_>, kept: &FxHashMap<(BlockId, u32
         for &id in flow.order().iter().rev() {
             let block = &body.blocks[id];
             let mut writes: BTreeSet<_> = block.exit.edges().iter().flat_map(|edge| &ahead[edge.to]).copied().collect();
-            let is_mark = |op: &Op| matches!(op, Op::Mark | Op::Arm(_));
-            let mut ordinal = block.instructions.iter().filter(|instruction| is_mark(&instruction.op)).count() as u32;
+            let mut ordinal = block.instructions.iter().filter(|instruction| instruction.op.is_step()).count() as u32;
             for op in block.instructions.iter().rev().map(|instruction| &instruction.op) {
                 writes.extend(addresses.write(op));
                 writes.extend(block.landing.iter().filter(|_| op.may_call()).flat_map(|&landing| &ahead[landing]));
                 if let Op::CallFunclet(funclet, _) = *op {
                     writes.extend(&ahead[body.funclets[funclet].entry]);
                 }
-                if is_mark(op) {
+                if op.is_step() {
                     ordinal -= 1;
                     after.extend(kept.get(&(id, ordinal)).map(|&mark| (mark, std::mem::take(&mut writes))));
                 }

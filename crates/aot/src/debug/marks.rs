@@ -103,7 +103,8 @@ impl Marker<'_, '_, '_> {
             None => (step.kind.filter(|_| step.il.start == il)?, None),
         };
         let mark = Mark::new(Position::at(unit, placed.offset), kind, step.span, copy.scope_at(step.il.start));
-        let read = copy.variables.iter().filter(|(number, _)| arm.is_none() && step.reads.contains(number));
+        let numbers = copy.outline.reads.get(&(il, placed.arm)).map_or(&[][..], Vec::as_slice);
+        let read = copy.variables.iter().filter(|(number, _)| numbers.contains(number));
         let reads = read.map(|&(_, variable)| variable).collect();
         let mark = MarkId::push(&mut self.tables.marks, Mark { statement: step.statement, arm, reads, ..mark });
         if arm.is_none() {

@@ -11,6 +11,7 @@ mod marks;
 mod names;
 mod outline;
 mod pieces;
+mod reads;
 mod statics;
 mod types;
 

@@ -7,7 +7,7 @@ use stackmark_cil::{IlOffset, Instruction, Opcode, Operand, Pdb, Table, Token, r
 use stackmark_map::{Arm, LineColumn, Lines, MarkKind, Span, Statement, StatementId, StatementKind, Tables};
 use stackmark_r2r::{Files, Sources};
 
-use super::decisions;
+use super::{decisions, reads};
 use crate::Result;
 use crate::types::{Assembly, AssemblyId, Def, Universe};
 
@@ -28,8 +28,6 @@ pub struct Step {
     /// What it is as a mark. An opening brace is none, and a closing one is no statement.
     pub kind: Option<MarkKind>,
     pub statement: Option<StatementId>,
-    /// The arguments and locals that it reads before it writes them, with the locals numbered after the arguments.
-    pub reads: Vec<u32>,
 }
 
 pub struct Local<'a> {
@@ -56,6 +54,9 @@ pub struct Outline<'a> {
     pub blocks: Vec<Block<'a>>,
     /// What each way out of an IL branch is in the source.
     pub arms: FxHashMap<(IlOffset, u32), Arm>,
+    /// What is read before it is written, from the start of a step or from a way out of a branch up to the next
+    /// branch. Locals are numbered after the arguments.
+    pub reads: FxHashMap<(IlOffset, Option<u32>), Vec<u32>>,
     /// Whether its first instruction can run again without a new call.
     pub loops_to_start: bool,
 }
@@ -127,13 +128,14 @@ impl Reader<'_> {
         let code: Vec<_> = body.instructions().collect::<Result<_, _>>()?;
         let signature = metadata.method_signature(metadata.get::<rows::MethodDef>(token)?.signature)?;
         let arguments = signature.parameters.len() as u32 + u32::from(signature.has_implicit_this());
-        steps.iter_mut().for_each(|step| step.reads = reads(&code, &step.il, arguments));
+        let reads = steps.iter().flat_map(|step| reads::of_step(&code, &step.il, arguments)).collect();
         let loops_to_start = code.iter().any(|instruction| match &instruction.operand {
             Operand::Target(target) => target.0 == 0,
             Operand::Targets(targets) => targets.contains(&IlOffset(0)),
             _ => false,
         });
-        let mut outline = Outline { name, steps, blocks: Vec::new(), arms: FxHashMap::default(), loops_to_start };
+        let mut outline =
+            Outline { name, steps, blocks: Vec::new(), arms: FxHashMap::default(), reads, loops_to_start };
         outline.arms = decisions::find(&outline, &code, self.tables);
         outline.blocks = blocks(&outline, pdb, token, &code)?;
         Ok(Some(outline))
@@ -149,10 +151,9 @@ impl Reader<'_> {
 
     fn step(&mut self, il: Range<IlOffset>, span: Span) -> Step {
         let text = self.locate(span).and_then(|(text, range)| text.get(range)).unwrap_or_default();
-        let reads = Vec::new();
         let kind = match text.split(|it| !is_in_word(it)).next().unwrap_or_default() {
-            _ if text == "{" => return Step { il, span, kind: None, statement: None, reads },
-            _ if text == "}" => return Step { il, span, kind: Some(MarkKind::Expression), statement: None, reads },
+            _ if text == "{" => return Step { il, span, kind: None, statement: None },
+            _ if text == "}" => return Step { il, span, kind: Some(MarkKind::Expression), statement: None },
             "if" => StatementKind::Conditional,
             "switch" => StatementKind::Match,
             "while" | "foreach" | "in" => StatementKind::Loop,
@@ -162,7 +163,7 @@ impl Reader<'_> {
         };
         let statement = || StatementId::push(&mut self.tables.statements, Statement { kind, span, condition: None });
         let statement = Some(*self.statements.entry(span).or_insert_with(statement));
-        Step { il, span, kind: Some(MarkKind::Statement), statement, reads }
+        Step { il, span, kind: Some(MarkKind::Statement), statement }
     }
 
     /// A PDB does not say where a method is declared. That is where its name last stands before a list of parameters.
@@ -206,13 +207,12 @@ fn blocks<'a>(outline: &Outline<'_>, pdb: &Pdb<'a>, token: Token, code: &[Instru
     }
     let span_of = |il: &Range<IlOffset>| {
         let [first, last] = [il.start, il.end].map(|edge| outline.steps.partition_point(|step| step.il.start < edge));
-        let spans = outline.steps.get(first..last)?.iter().map(|step| step.span);
-        spans
-            .reduce(|a, b| if a.file == b.file { Span::new(a.file, a.start.min(b.start), a.end.max(b.end)) } else { a })
+        outline.steps.get(first..last)?.iter().map(|step| step.span).reduce(joined)
     };
 
     let whole = IlOffset(0)..code.last().map_or(IlOffset(0), |last| IlOffset(last.offset.0 + 1));
-    let mut blocks = vec![Block { span: span_of(&whole), il: whole.clone(), locals: Vec::new(), hoisted: Vec::new() }];
+    let span = span_of(&whole).map(|body| joined(body, outline.name));
+    let mut blocks = vec![Block { span, il: whole.clone(), locals: Vec::new(), hoisted: Vec::new() }];
     for scope in pdb.local_scopes(token)? {
         let shown = scope.variables.iter().filter(|local| !local.hidden || local.name.starts_with(CLOSURE_PREFIX));
         let locals = shown.map(|local| {
@@ -239,27 +239,8 @@ fn blocks<'a>(outline: &Outline<'_>, pdb: &Pdb<'a>, token: Token, code: &[Instru
     Ok(blocks)
 }
 
-fn reads(code: &[Instruction], il: &Range<IlOffset>, arguments: u32) -> Vec<u32> {
-    let [start, end] = [il.start, il.end].map(|edge| code.partition_point(|instruction| instruction.offset < edge));
-    let mention = |instruction: &Instruction| match local_operand(instruction) {
-        Some((slot, reads)) => Some((arguments + u32::from(slot), reads)),
-        None => argument_operand(instruction).map(|(number, reads)| (number.into(), reads)),
-    };
-    let mut mentions: Vec<_> = code[start..end.max(start)].iter().filter_map(mention).collect();
-    mentions.sort_by_key(|mention| mention.0);
-    mentions.dedup_by_key(|mention| mention.0);
-    mentions.into_iter().filter_map(|(number, reads)| reads.then_some(number)).collect()
-}
-
-/// The argument that an instruction names, and whether it only reads it.
-fn argument_operand(instruction: &Instruction) -> Option<(u16, bool)> {
-    use Opcode::*;
-    match (instruction.opcode, &instruction.operand) {
-        (Ldarg0 | Ldarg1 | Ldarg2 | Ldarg3, _) => Some((instruction.opcode as u16 - Ldarg0 as u16, true)),
-        (Ldarg | LdargS, &Operand::Variable(number)) => Some((number, true)),
-        (Starg | StargS | Ldarga | LdargaS, &Operand::Variable(number)) => Some((number, false)),
-        _ => None,
-    }
+fn joined(a: Span, b: Span) -> Span {
+    if a.file == b.file { Span::new(a.file, a.start.min(b.start), a.end.max(b.end)) } else { a }
 }
 
 /// The local that an instruction names, and whether it only reads it.

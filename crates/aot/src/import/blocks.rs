@@ -105,12 +105,14 @@ impl Importer<'_, '_, '_> {
         leaders: &FxHashSet<IlOffset>,
     ) -> Result<()> {
         let mut constraint = None;
+        let is_optimized = self.universe[self.universe[self.source].def.assembly].optimized;
         for (index, instruction) in code.iter().enumerate().skip(first) {
             self.origin.il = Some(instruction.offset);
             let follows_nop = code[..index].last().is_some_and(|previous| previous.opcode == Opcode::Nop);
-            if self.application && (self.stack.is_empty() || follows_nop || walk.handlers.contains(&instruction.offset))
-            {
+            if self.application && (self.stack.is_empty() || walk.handlers.contains(&instruction.offset)) {
                 self.effect(Op::Mark);
+            } else if self.application && (follows_nop || is_optimized) {
+                self.effect(Op::StackedMark);
             }
             let next = code.get(index + 1);
             let next_offset = next.map_or(end, |next| next.offset);

@@ -34,6 +34,8 @@ pub struct Assembly<'a> {
     pub metadata: Metadata<'a>,
     /// Whether it is the user's, and not the class library's.
     pub application: bool,
+    /// Whether it is the user's, and its IL was optimized.
+    pub optimized: bool,
     /// Its symbols. Those of the class library are never read.
     pub pdb: Option<Pdb<'a>>,
     types: OnceCell<TypeIndex<'a>>,
@@ -53,8 +55,11 @@ impl<'a> Assembly<'a> {
             _ => None,
         };
         let pdb = pdb.map(|bytes| Pdb::parse_for(bytes, &container)).transpose()?;
-        let (types, null_refs, strings) = Default::default();
-        Ok(Self { name, path: path.into(), container, metadata, application, pdb, types, null_refs, strings })
+        let (path, (optimized, types, null_refs, strings)) = (path.into(), Default::default());
+        let assembly = Self { name, path, container, metadata, application, optimized, pdb, types, null_refs, strings };
+        // Bit 8 of its modes is `DisableOptimizations`.
+        let modes = assembly.attribute(Token::new(Table::Assembly, 1), "DebuggableAttribute")?;
+        Ok(Self { optimized: application && !matches!(modes, Some([_, 1, ..])), ..assembly })
     }
 
     /// Its name with version, culture and the token of its key (ECMA-335 II.6.3).

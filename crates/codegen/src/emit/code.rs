@@ -7,7 +7,7 @@ use wasm_encoder::{BlockType, Catch, InstructionSink};
 
 use super::ranges::Event;
 use super::{Moment, PlacedMark, Stretch, numeric};
-use crate::ir::{BlockId, Compare};
+use crate::ir::{BlockId, Compare, Instruction, Op};
 
 /// The only exception tag.
 pub const TAG: u32 = 0;
@@ -63,9 +63,11 @@ impl Code {
         }
     }
 
-    pub fn mark(&mut self, block: BlockId, origin: crate::ir::Origin, arm: Option<u32>, ordinal: u32) {
+    pub fn mark(&mut self, block: BlockId, step: &Instruction, ordinal: u32) {
+        let arm = if let Op::Arm(arm) = step.op { Some(arm) } else { None };
+        let (origin, stack_empty) = (step.origin, step.op == Op::Mark);
         self.tail = None;
-        self.marks.push(PlacedMark { offset: self.offset(), block, ordinal, origin, arm });
+        self.marks.push(PlacedMark { offset: self.offset(), block, ordinal, origin, arm, stack_empty });
     }
 
     pub fn get(&mut self, local: u32) {

@@ -40,9 +40,8 @@ impl Writer<'_> {
             take_at(&mut pushes, index).iter().for_each(|&(_, value)| self.push(value));
             let preparations = preparations.next_if(|entry| entry.0.1 == index).map(|entry| entry.1);
             preparations.into_iter().for_each(|preparations| self.prepare(&preparations.hot));
-            if let Op::Mark | Op::Arm(_) = instruction.op {
-                let arm = if let Op::Arm(arm) = instruction.op { Some(arm) } else { None };
-                self.code.mark(id, instruction.origin, arm, marks);
+            if instruction.op.is_step() {
+                self.code.mark(id, instruction, marks);
                 marks += 1;
             }
             let produces = self.operation(id, instruction, preparations.unwrap_or(&none));
@@ -75,7 +74,7 @@ impl Writer<'_> {
         }
         match *op {
             Op::Const(_) | Op::Symbol(_) | Op::MethodAddress(_) => unreachable!("constants are forms"),
-            Op::Mark | Op::Arm(_) | Op::Exact(..) | Op::Keep(_) | Op::Read(_) => {}
+            Op::Mark | Op::StackedMark | Op::Arm(_) | Op::Exact(..) | Op::Keep(_) | Op::Read(_) => {}
             Op::SlotAddress(slot) => self.push_frame_address(plan.frame.offset(slot)),
             Op::VirtualAddress(selector, _) => self.look_up(selector),
             Op::Unary(op, value) => numeric::unary(&mut self.code.op(), op, ty(value), ty(result.unwrap_or(value))),

@@ -59,6 +59,8 @@ pub struct PlacedMark {
     pub origin: Origin,
     /// For an arm, which one.
     pub arm: Option<u32>,
+    /// Whether it is a mark at which the IL's stack is empty.
+    pub stack_empty: bool,
 }
 
 /// A moment in a function. Variables can change between two marks with no instruction between them.

@@ -253,6 +253,8 @@ pub enum Op {
     Exact(Value, SymbolId),
     /// A statement may start here. Marks are placed from the IL alone, so that a PDB never changes the code.
     Mark,
+    /// As [`Op::Mark`], where the IL's stack is not empty. Optimized IL keeps values there between statements.
+    StackedMark,
     /// The IL branch at its origin went this way: 0 if it jumped and 1 if not, or a `switch`'s case, with the default
     /// last. Passes treat it as a [`Op::Mark`].
     Arm(u32),
@@ -281,7 +283,7 @@ macro_rules! operands {
         match $op {
             Op::Const(_) | Op::Symbol(_) | Op::MethodAddress(_) | Op::SlotAddress(_) | Op::MemorySize => {}
             Op::StackPointer | Op::Initialize(..) | Op::CallFunclet(_, None) => {}
-            Op::Mark | Op::Arm(_) | Op::Bind { .. } | Op::Read(_) => {}
+            Op::Mark | Op::StackedMark | Op::Arm(_) | Op::Bind { .. } | Op::Read(_) => {}
             Op::VirtualAddress(_, a) | Op::Unary(_, a) | Op::Load { address: a, .. } | Op::Zero(a, _) => $visit(a),
             Op::MemoryGrow(a) | Op::StackAllocate(a) | Op::CallFunclet(_, Some(a)) => $visit(a),
             Op::Check(_, a) | Op::Exact(a, _) | Op::Keep(a) => $visit(a),
@@ -311,6 +313,11 @@ impl Op {
     /// As [`Op::operands`], to change them.
     pub fn operands_mut(&mut self, mut visit: impl FnMut(&mut Value)) {
         operands!(self, visit, iter_mut);
+    }
+
+    /// Whether it is a step of the debugger. Such an instruction runs exactly when the source passes its place.
+    pub fn is_step(&self) -> bool {
+        matches!(self, Self::Mark | Self::StackedMark | Self::Arm(_))
     }
 
     /// Whether it may run other code, which may collect or throw.

@@ -17,7 +17,11 @@ impl fmt::Display for Body {
                 write!(f, "\n    ")?;
                 instruction.result.iter().try_for_each(|&value| write!(f, "{value:?}: {:?} = ", self.values[value]))?;
                 write!(f, "{:?}", instruction.op)?;
-                instruction.origin.il.iter().try_for_each(|il| write!(f, "  ; {:?} {il}", instruction.origin.instance))?;
+                instruction
+                    .origin
+                    .il
+                    .iter()
+                    .try_for_each(|il| write!(f, "  ; {:?} {il}", instruction.origin.instance))?;
             }
             writeln!(f, "\n    {:?}", block.exit)?;
         }

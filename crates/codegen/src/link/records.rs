@@ -9,8 +9,8 @@ use stackmark_cil::IlOffset;
 use stackmark_r2r::contract::{Local, ValueType, frame_slot};
 use stackmark_r2r::{Bound, BoundFlags, DebugInfo, IlPlace, NativeOffset, VarLoc, VariableNumber, VariableRecord};
 
-use crate::emit::{Function, LinkedMethod, Place, Stretch};
-use crate::ir::{Access, Body, InstanceId, Origin, Program, Start, Ty, Variable, VariableId};
+use crate::emit::{Function, LinkedMethod, Place, PlacedMark, Stretch};
+use crate::ir::{Access, BlockId, Body, InstanceId, Origin, Program, Start, Ty, Variable, VariableId};
 
 struct Records<'a> {
     program: &'a Program,
@@ -52,7 +52,7 @@ impl Records<'_> {
         let prefix_size = function.size.ilog2() / 7 + 1;
         let origin = self.end + prefix_size;
         self.bounds.push(Bound { native: NativeOffset(self.end), il: IlPlace::Prolog, flags: BoundFlags::STACK_EMPTY });
-        let marks = function.marks.iter().filter(|mark| mark.arm.is_none() && mark.origin.instance == InstanceId(0));
+        let marks = function.marks.iter().filter(|mark| mark.stack_empty && mark.origin.instance == InstanceId(0));
         let mut marks = marks.peekable();
         for &(offset, stretch) in &function.stretches {
             // Statements without code have bounds too, so that a breakpoint can be set on them.
@@ -131,8 +131,10 @@ impl Records<'_> {
                     Place::FrameAddress(offset) if variable.by_address => Some(VarLoc::Stk(frame_slot(offset as i32))),
                     _ => None,
                 };
-                // Only a parameter can be in a local when the prolog ends, and the prolog leaves that alone.
-                if variable.parameter && range.start == prolog_end && matches!(part.place, Place::Local(_)) {
+                // A parameter that is in a local before any statement has run is in the one that it came in.
+                let is_first = |mark: &PlacedMark| mark.block == BlockId(0) && part.range.start.marks == 0;
+                let arrived = range.start == prolog_end || function.marks.first().is_some_and(is_first);
+                if variable.parameter && arrived && matches!(part.place, Place::Local(_)) {
                     range.start = 0;
                 }
                 homes.extend(location.map(|location| (range, location)));

@@ -3,11 +3,6 @@
 use crate::ir::{Block, Instruction, List, Op, Origin, Ty, Value};
 
 impl Op {
-    /// Whether it is a step of the debugger. Such an instruction runs exactly when the source passes its place.
-    pub(super) fn is_step(&self) -> bool {
-        matches!(self, Self::Mark | Self::Arm(_))
-    }
-
     /// Whether it is only for the debugger, and writes no code.
     pub(super) fn is_note(&self) -> bool {
         self.is_step() || matches!(self, Self::Bind { .. } | Self::Keep(_) | Self::Read(_))

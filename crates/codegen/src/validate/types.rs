@@ -60,7 +60,7 @@ pub(super) fn instruction(program: &Program, body: &Body, instruction: &Instruct
         Op::CallFilter(a, b, c) => word && words(&[a, b, c]),
         Op::Bind { access, value, .. } => none && value.is_none_or(|value| ty(value) == machine(access.ty())),
         Op::Read(slot) => none && (slot.0 as usize) < body.slots.len(),
-        Op::Initialize(..) | Op::Mark | Op::Arm(_) | Op::Keep(_) => none,
+        Op::Initialize(..) | Op::Mark | Op::StackedMark | Op::Arm(_) | Op::Keep(_) => none,
     };
     valid.then_some(()).ok_or("the types do not fit")
 }

@@ -50,7 +50,7 @@ pub(super) fn check<M: Machine + Values>(
 ) -> Result<(), TargetError> {
     let (mut build, mut plain) = (Build::new(map, machine), Build::new(plain_map, plain_machine));
     loop {
-        let marks = (build.next_statement()?, plain.next_statement()?);
+        let marks = (build.next_statement(verdict)?, plain.next_statement(verdict)?);
         let (here, there) = (marks.0.map(|it| build.describe(it)), marks.1.map(|it| plain.describe(it)));
         let position = marks.0.map(|mark| map[mark].position);
         if here != there {
@@ -71,9 +71,8 @@ pub(super) fn check<M: Machine + Values>(
             let states = Some(&mut states).filter(|_| index == 0);
             compare_frame(verdict, (&build, &frames.0), (&plain, &frames.1), states);
         }
-        if let (Some(call), Some(mark)) = (plain.calls.last_mut(), marks.1) {
+        if let Some(call) = plain.calls.last_mut() {
             states.into_iter().for_each(|(id, state)| call.unread.entry(id).or_default().count(state));
-            plain_map[mark].reads.iter().filter_map(|id| call.unread.remove(id)).for_each(|it| verdict.needed.add(it));
         }
         for (shown, expected) in build.cursor.globals(map).into_iter().zip(plain.cursor.globals(plain_map)) {
             if shown.name == expected.name {
@@ -178,11 +177,13 @@ impl<'a, M: Machine + Values> Build<'a, M> {
     }
 
     /// Moves to the next statement of the user's code.
-    fn next_statement(&mut self) -> Result<Option<MarkId>, TargetError> {
+    fn next_statement(&mut self, verdict: &mut Verdict) -> Result<Option<MarkId>, TargetError> {
         let depth = self.cursor.depth(self.map);
         self.has_moved = false;
         loop {
             if let (Some(mark), Some(call)) = (self.cursor.mark(), self.calls.last_mut()) {
+                let read = self.map[mark].reads.iter().filter_map(|id| call.unread.remove(id));
+                read.for_each(|states| verdict.needed.add(states));
                 for assignment in &self.map[mark].assigns {
                     call.assigned.insert(assignment.variable);
                     call.unread.remove(&assignment.variable);
