@@ -103,7 +103,12 @@ pub(crate) fn live_variables(map: &SourceMap, frame: &SourceFrame, point: Point)
             // What is in c7 never moves, and would only crowd every line.
             let Some(location) = located(piece).filter(|it| !matches!(it, Location::Context(_))) else { continue };
             if let Some(field) = field_path(map, variable.ty, 0, piece.extent, &known_tag) {
-                live.push(format!("{}{field}={}", variable.name, location_text(&location, height)));
+                let constant = match &location {
+                    Location::Constant(Constant::Bytes(bytes)) => constant_text(map, variable.ty, piece.extent.offset, bytes),
+                    _ => None,
+                };
+                let place = constant.unwrap_or_else(|| location_text(&location, height));
+                live.push(format!("{}{field}={place}", variable.name));
             }
         }
     }
@@ -141,6 +146,27 @@ fn field_path(
             }
         }
         _ => within,
+    })
+}
+
+/// The scalar at `offset` of a value of type `ty`, if `bytes` are just that.
+fn constant_text(map: &SourceMap, ty: TypeId, offset: u32, bytes: &[u8]) -> Option<String> {
+    let declared = map.unaliased(ty);
+    if let TypeKind::Struct { fields, .. } = &declared.kind {
+        let field = fields.iter().filter(|field| field.offset <= offset).max_by_key(|field| field.offset)?;
+        return constant_text(map, field.ty, offset - field.offset, bytes);
+    }
+    (offset == 0 && bytes.len() == declared.size as usize && (1..=8).contains(&bytes.len())).then_some(())?;
+    let (bits, unused) = (bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)), 64 - 8 * bytes.len());
+    Some(match declared.kind {
+        TypeKind::Bool => (bits != 0).to_string(),
+        TypeKind::Integer { signed: true, .. } => ((bits << unused) as i64 >> unused).to_string(),
+        TypeKind::Integer { .. } => bits.to_string(),
+        TypeKind::Float if bytes.len() == 4 => format!("{:?}", f32::from_bits(bits as u32)),
+        TypeKind::Float => format!("{:?}", f64::from_bits(bits)),
+        TypeKind::Enum { underlying, .. } => constant_text(map, underlying, 0, bytes)?,
+        TypeKind::Object { .. } | TypeKind::String | TypeKind::Array { .. } if bits == 0 => "null".into(),
+        _ => format!("{bits:#x}"),
     })
 }
 

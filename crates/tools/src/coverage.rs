@@ -169,10 +169,9 @@ fn add_program<'m>(sums: &mut [Option<FileSums<'m>>], index: usize, program: &'m
     let map = &*program.map;
     for (id, (mark, &passes)) in map.marks.iter().zip(&program.passes).enumerate() {
         // An exit is at a `return`, which is a statement already, or at a closing brace, which is not code.
-        let (false, Some(file)) = (mark.kind == MarkKind::Exit, &mut sums[program.sources[mark.span.file.index()].0])
-        else {
-            continue;
-        };
+        let is_unlisted = map.whole_source && mark.kind == MarkKind::Expression && mark.statement.is_none();
+        let file = &mut sums[program.sources[mark.span.file.index()].0];
+        let Some(file) = file.as_mut().filter(|_| mark.kind != MarkKind::Exit && !is_unlisted) else { continue };
         let (copy, function) = function_around(map, mark);
         let line = file.lines.entry(mark.span.start.line).or_default();
         line.tests.extend(program.reached.iter().filter(|(_, reached)| reached[id]).map(|(test, _)| test));

@@ -146,6 +146,11 @@ impl<W: Watcher> Debuggee<W> {
         self.ending.as_ref()
     }
 
+    /// As [`Guest::instructions`], which in an errand does not see the host.
+    pub(crate) fn instructions(&self) -> u64 {
+        self.inspect(|guest| guest.instructions()) + self.baton().host.calls
+    }
+
     fn baton(&self) -> &Baton<W> {
         self.baton.as_ref().expect("a paused guest has handed the baton back")
     }

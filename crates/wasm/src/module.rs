@@ -131,7 +131,7 @@ impl Module {
     }
 
     pub(crate) fn image<'a>(&self, files: &'a Files) -> Result<Image<'a>> {
-        let path = Path::new("module.wasm");
+        let path = Path::new("<memory>/module.wasm");
         files.insert(path, self.wasm.clone());
         Ok(Image::open(files, path, &Options::default())?)
     }

@@ -53,16 +53,17 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
         let numbered: FxHashMap<_, _> =
             body.variables.entries().map(|(id, it)| ((it.instance, it.number), id)).collect();
         for (id, instance) in body.instances.entries() {
-            let scope = self.outline(instance.method).and_then(|outline| {
-                let Some(call) = instance.call else { return Some((outline, root)) };
-                let (call, caller) = copies.source_of(call)?;
-                let step = caller.outline.step_before(call.il.unwrap_or_default());
-                let kind = ScopeKind::Inlined {
-                    function: self.function(instance.method),
-                    parent: caller.scope_at(call.il.unwrap_or_default()),
-                    call_site: step.map_or(caller.outline.name, |step| caller.outline.steps[step].span),
-                };
-                Some((outline, ScopeId::push(&mut self.tables.scopes, Scope { kind, span: None })))
+            let scope = self.outline(instance.method).map(|outline| {
+                let Some(call) = instance.call else { return (outline, root) };
+                let function = self.function(instance.method);
+                // Inlined into a method without source, such as a record's `Equals`, it stands in for that method.
+                let kind = copies.source_of(call).map_or(ScopeKind::Function { function }, |(call, caller)| {
+                    let il = call.il.unwrap_or_default();
+                    let step = caller.outline.step_before(il);
+                    let call_site = step.map_or(caller.outline.name, |step| caller.outline.steps[step].span);
+                    ScopeKind::Inlined { function, parent: caller.scope_at(il), call_site }
+                });
+                (outline, ScopeId::push(&mut self.tables.scopes, Scope { kind, span: None }))
             });
             let mut copy = scope.map(|(outline, scope)| self.open_blocks(outline, scope));
             if let Some(copy) = &mut copy {

@@ -125,6 +125,7 @@ impl Marker<'_, '_, '_> {
     /// Code with no IL offset changes nothing. A funclet's prolog goes with its first line.
     fn add_sites(&mut self, function: &Function, root: ScopeId) {
         let stretches = function.stretches.iter().filter_map(|&(offset, stretch)| match stretch {
+            Stretch::Source(origin) if self.copies.source_of(origin).is_none() => Some((offset, (root, None))),
             Stretch::Source(origin) => Some((offset, self.owner(origin)?)),
             Stretch::Prolog | Stretch::Epilog => None,
         });

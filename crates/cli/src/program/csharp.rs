@@ -38,6 +38,13 @@ enum Level {
     Optimized,
 }
 
+impl CSharpArgs {
+    pub fn options(&self) -> Options {
+        let Self { level, strip, collect_always } = *self;
+        Options { optimize: level != Some(Level::Plain), strip, collect_always }
+    }
+}
+
 /// A module's bytes, and the map that came with them.
 pub struct WasmProgram {
     pub wasm: Vec<u8>,
@@ -118,8 +125,7 @@ impl ProgramArgs {
     }
 
     fn options(&self) -> Options {
-        let CSharpArgs { level, strip, collect_always } = self.csharp;
-        Options { optimize: level != Some(Level::Plain), strip, collect_always }
+        self.csharp.options()
     }
 
     fn compile(&self, options: &Options) -> Result<WasmProgram> {

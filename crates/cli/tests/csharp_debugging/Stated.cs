@@ -45,7 +45,7 @@ static class Cases
 
     static int Main(string[] args)
     {
-        if (args.Length > 0) return Ending(args[0]);
+        if (args.Length > 0) return Ending(args[0]); // ends
         Scalars(Opaque(7));
         Aggregates(Opaque(3));
         Collections();
@@ -53,6 +53,7 @@ static class Cases
         Handlers(Opaque(5));
         Hoisted(Opaque(10));
         Collected();
+        Disjoint(Opaque(4));
         Console.WriteLine("done"); // last
         return Loops(Opaque(40)) - 1560;
     }
@@ -231,10 +232,29 @@ static class Cases
     static void Collected()
     {
         var gone = new Link(17);
-        Opaque(gone.Value);
+        kept = gone;
+        kept = null;
         GC.Collect();
         for (int i = 0; i < 100; i++) kept = new Link(29) { Next = kept };
         Opaque(0); //= gone.Value: 17; kept.Value: 29
+    }
+
+    // `sum` has two ranges, and between them a value that no code computes.
+    static void Disjoint(int seed)
+    {
+        int sum = Opaque(seed);
+        Opaque(sum); //= sum: 4
+        sum = seed * 3;
+        Opaque(seed); //= sum: 12
+        sum = Opaque(9);
+        Opaque(sum); //= sum: 9
+        _ = new Named("a").ToString();
+    }
+
+    // At -O2 the getter is inlined into a method that has no source.
+    record Named(string Text)
+    {
+        public int Size => Text.Length; //= this.Text: "a"
     }
 
     static int Loops(int count)
@@ -262,6 +282,16 @@ static class Cases
                 break;
             case "library":
                 return new List<int>()[1]; // indexes
+            case "again":
+                try { Fail(2); } // first
+                catch (InvalidOperationException) { throw; } // again
+                break;
+            case "await":
+                var gate = new Gate();
+                Task task = Awaits(gate);
+                gate.Open!();
+                task.Wait(); // wraps
+                break;
             case "overflow":
                 return Deep(0);
             case "memory":
@@ -287,6 +317,16 @@ static class Cases
         }
         return 0;
     }
+
+    static async Task Fails(Gate gate)
+    {
+        await gate;
+        Fail(3); // resumes
+    }
+
+    static async Task Awaits(Gate gate) => await Fails(gate); // awaits
+
+    static int Uncalled(int value) => value > 0 ? 1 : 2; // uncalled
 
     static int Deep(int depth) => Deep(depth + 1) + Opaque(depth); // recurses
 }

@@ -47,6 +47,24 @@ fn run() {
         let own = frames.iter().find(|frame| frame["file"] == "Stated.cs").unwrap();
         assert_eq!((&own["line"], &frames.last().unwrap()["function"]), (&json!(line(label)), &json!("Cases.Main")));
     }
+
+    for level in ["-O0", "-O2"] {
+        let main = line("ends");
+        let again = json(&format!("run Stated.cs {level} -- again"), 1);
+        let expected = [(line("throws"), false), (line("first"), false), (line("again"), true), (main, false)];
+        assert_eq!(own_lines(&again["backtrace"]), expected);
+
+        let wrapped = json(&format!("run Stated.cs {level} -- await"), 1);
+        assert_eq!(own_lines(&wrapped["backtrace"]), [(line("wraps"), false), (main, false)]);
+        let expected = [(line("throws"), false), (line("resumes"), false), (line("awaits"), true)];
+        assert_eq!(own_lines(&wrapped["causes"][0]), expected);
+    }
+}
+
+/// The lines of a backtrace, each with whether it throws again.
+fn own_lines(frames: &Value) -> Vec<(u32, bool)> {
+    let own = |frame: &Value| Some((frame["line"].as_u64()? as u32, frame["rethrows"] == true));
+    frames.as_array().unwrap().iter().filter_map(own).collect()
 }
 
 fn reports() {
@@ -63,6 +81,8 @@ fn reports() {
 
     let verdict = json("verify Stated.cs", 0);
     assert!(verdict["wrong"] == 0 && verdict["compared"].as_u64() > Some(5000), "{verdict}");
+    let needed = &verdict["needed"];
+    assert!(needed["live"].as_u64() > Some(1000) && needed["last_seen"] == 0 && needed["optimized_out"] == 0, "{needed}");
     assert!(verdict["functions"].as_array().unwrap().iter().any(|it| it["name"] == "Cases.Hoisted.lambda"), "{verdict}");
     assert_eq!(json("verify Stated.cs --static", 0)["compared"], 0);
 }

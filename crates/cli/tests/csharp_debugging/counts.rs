@@ -1,5 +1,6 @@
 //! The instrumented copy against stepping through every instruction of the original.
 
+use std::fmt::Debug;
 use std::sync::Arc;
 
 use stackmark_map::target::{ExecutionId, Machine, Session};
@@ -15,6 +16,7 @@ pub fn trials() -> Vec<Trial> {
     vec![
         trial("counts::copy_equals_stepping", copy_equals_stepping),
         trial("counts::costs_agree_at_every_mark", || [&PLAIN, &OPTIMIZED].into_iter().for_each(|it| costs_agree(it))),
+        trial("counts::coverage_is_the_same_at_both_levels", coverage_is_the_same_at_both_levels),
         trial("counts::a_trap_is_counted_by_stepping", a_trap_is_counted_by_stepping),
     ]
 }
@@ -24,13 +26,34 @@ fn reports(session: &WasmSession) -> (Profile, Coverage, usize) {
     (Profile::of(&counts, ProfileOptions::default()), Coverage::of(&counts, |_| true), counts.failures)
 }
 
+#[track_caller]
+fn assert_same<T: PartialEq + Debug>(one: &[T], other: &[T]) {
+    assert_eq!((one.iter().zip(other).find(|(a, b)| a != b), one.len()), (None, other.len()));
+}
+
+/// It counts a method that nothing calls, and what the optimizer has removed.
+fn coverage_is_the_same_at_both_levels() {
+    let [plain, optimized] = [&PLAIN, &OPTIMIZED].map(|module| reports(&session(module, &[])).1.files.remove(0));
+    assert_same(&plain.lines, &optimized.lines);
+    assert_same(&plain.branches, &optimized.branches);
+    assert_same(&plain.functions, &optimized.functions);
+
+    let uncalled = line("uncalled");
+    assert!(plain.lines.iter().any(|it| (it.line, it.hits) == (uncalled, 0)));
+    assert!(plain.branches.iter().any(|it| (it.line, it.arms.len()) == (uncalled, 2)));
+    assert!(plain.functions.iter().any(|it| (it.name.as_str(), it.hits) == ("Cases.Uncalled", 0)));
+}
+
 fn copy_equals_stepping() {
     for arguments in [&[][..], &["throw"]] {
         let session = session(&OPTIMIZED, arguments);
         assert!(session.census(ExecutionId(0)).unwrap().is_some());
         let (counted, stepped) = (reports(&session), reports(&session.with_stride(Stride::Everything)));
-        assert_eq!(counted.0.total, stepped.0.total);
-        assert!(counted == stepped && counted.2 == arguments.len());
+        assert_eq!((counted.0.total, counted.2), (stepped.0.total, arguments.len()));
+        assert_same(&counted.0.lines, &stepped.0.lines);
+        assert_same(&counted.0.functions, &stepped.0.functions);
+        assert_same(&counted.0.calls, &stepped.0.calls);
+        assert_eq!((&counted.0.overhead, &counted.1, counted.2), (&stepped.0.overhead, &stepped.1, stepped.2));
 
         let (profile, coverage, _) = counted;
         let overhead: u64 = profile.overhead.iter().map(|row| row.cost).sum();

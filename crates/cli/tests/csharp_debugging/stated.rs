@@ -14,8 +14,8 @@ use crate::{OPTIMIZED, PLAIN, SOURCE, break_at, go, line, session, value};
 pub fn trials() -> Vec<Trial> {
     vec![
         trial("stated::plain", || assert_eq!(unknown(&PLAIN), [""; 0])),
-        // Its object has been collected.
-        trial("stated::optimized", || assert_eq!(unknown(&OPTIMIZED), ["gone.Value"])),
+        // The one's object has been collected, and the other is never computed.
+        trial("stated::optimized", || assert_eq!(unknown(&OPTIMIZED), ["gone.Value", "sum"])),
         trial("stated::exceptions", exceptions),
         trial("stated::steps_pass_over_the_library", steps_pass_over_the_library),
         trial("stated::corrupt_memory", corrupt_memory),

@@ -64,15 +64,20 @@ fn extend_ranges(tables: &mut Tables) {
     }
 }
 
+/// Each range starts as early as it can.
 fn drop_starts(tables: &mut Tables) {
-    for range in pieces(tables).filter_map(|piece| piece.ranges.first_mut()).filter(in_local) {
-        range.start = Point::first(Position::at(range.start.position.unit, 0));
+    for piece in pieces(tables) {
+        let mut free = None;
+        for range in &mut piece.ranges {
+            let top = Point::first(Position::at(range.start.position.unit, 0));
+            range.start = free.replace(range.end).map_or(top, |free| top.max(free));
+        }
     }
 }
 
 fn swap_slots(tables: &mut Tables) {
-    let index = |name: &str| tables.variables.iter().position(|variable| variable.name == name).unwrap();
-    let indices = [index("sum"), index("twice")];
+    let twice = tables.variables.iter().position(|variable| variable.name == "twice").unwrap();
+    let indices = [tables.variables[..twice].iter().rposition(|variable| variable.name == "sum").unwrap(), twice];
     let [first, second] = tables.variables.get_disjoint_mut(indices).unwrap();
     std::mem::swap(&mut first.pieces, &mut second.pieces);
 }

@@ -182,7 +182,7 @@ impl<S: Session> Adapter<S> {
                         client.event("output", json!({ "category": "stdout", "output": outcome.stdout }));
                     }
                     client.print("console", format_args!("{} {}", self.title(execution), ending(&outcome)));
-                    if self.has_result && outcome.failure.is_none() {
+                    if self.has_result && outcome.failure.is_none() && !outcome.results.is_empty() {
                         client.print("console", format_args!("result: {}", outcome.results.join(", ")));
                     }
                 }

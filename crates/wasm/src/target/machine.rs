@@ -82,7 +82,7 @@ impl WasmMachine {
         let step = now.fatal_step.unwrap_or(now.steps);
         let failure = ending.crash.map(|crash| Failure { step, meaning: Some(crash.meaning().into()) });
         self.outcome = Some(Outcome { exit_code: ending.exit_code.into(), results: Vec::new(), stdout, failure });
-        let instructions = self.debuggee.inspect(|guest| guest.instructions());
+        let instructions = self.debuggee.instructions();
         self.debuggee.watcher_mut().finish(instructions);
         Ok(())
     }

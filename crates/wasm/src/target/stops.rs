@@ -25,6 +25,8 @@ pub(super) struct Stop {
     /// Whether it is its function's first instruction, on which no branch can land.
     pub is_entry: bool,
     pub has_mark: bool,
+    /// Whether the engine's count at its breakpoint includes it, as it does for one that leaves the function.
+    pub is_counted_early: bool,
     /// False for a hook in a function that is not stepped through.
     pub is_followed: bool,
     pub hook: Option<Hook>,
@@ -72,7 +74,7 @@ impl Stops {
                 let (position, is_entry) = (Position::at(unit, it.address - function.body.start), index == 0);
                 let flow = match &it.operator {
                     _ if !is_followed => Flow::Call,
-                    Operator::Return | Operator::Throw { .. } | Operator::ThrowRef | Operator::Unreachable => Flow::Leave,
+                    operator if leaves(operator) => Flow::Leave,
                     _ if index + 1 == instructions.len() => Flow::Leave,
                     Operator::TryTable { .. } => Flow::Next,
                     Operator::If { .. } | Operator::Else => Flow::Jump,
@@ -85,7 +87,8 @@ impl Stops {
                 };
                 let has_mark = function.has_marks && module.map().marks_at(position).len() > 0;
                 let hook = hook.filter(|_| is_entry);
-                all.push(Stop { address: it.address, position, flow, is_entry, has_mark, is_followed, hook });
+                let (address, is_counted_early) = (it.address, leaves(&it.operator));
+                all.push(Stop { address, position, flow, is_entry, has_mark, is_counted_early, is_followed, hook });
             }
         }
         let indices = all.iter().enumerate().map(|(index, stop)| (stop.address, index)).collect();
@@ -95,6 +98,10 @@ impl Stops {
     pub fn at(&self, address: u32) -> Option<usize> {
         self.indices.get(&address).copied()
     }
+}
+
+fn leaves(operator: &Operator<'_>) -> bool {
+    matches!(operator, Operator::Return | Operator::Throw { .. } | Operator::ThrowRef | Operator::Unreachable)
 }
 
 fn hook(module: &Module, unit: UnitId) -> Option<Hook> {

@@ -111,6 +111,8 @@ impl Walk {
         let (is_entry, has_mark) = stop.map_or((false, false), |stop| (stop.is_entry, stop.has_mark));
         let (position, hook) = (stop.filter(|stop| stop.is_followed).map(|stop| stop.position), stop.and_then(|it| it.hook));
 
+        let is_counted_early = stop.is_some_and(|stop| stop.is_counted_early);
+
         let is_unwound = std::mem::take(&mut self.is_unwound);
         if is_unwound || flow == Some(Flow::JumpOrLeave) {
             let calls = followed_frames(&self.module, &self.stops, guest).len();
@@ -121,6 +123,8 @@ impl Walk {
         let is_local = !is_unwound && self.calls.len() == height && !matches!(flow, None | Some(Flow::Call));
         let cost = if is_local || self.stops.stride == Stride::Everything {
             self.now.cost + u64::from(flow.is_some())
+        } else if is_counted_early {
+            guest.instructions() - 1
         } else {
             // The engine has not yet counted the call that leads to an entry, unless it had a tick there.
             let counted = guest.instructions();
