@@ -44,6 +44,12 @@ impl Config {
         Dict::<i32, Cell>::from_raw(Some(self.root.clone())).get(index)
     }
 
+    /// The version of TVM that it asks for.
+    pub(crate) fn version(&self) -> Result<u32, Error> {
+        let (_tag, version) = self.parameter(VERSION)?.map_or(Ok((0, 0)), |cell| cell.parse::<(u8, u32)>())?;
+        Ok(version)
+    }
+
     pub(crate) fn gas_prices(&self, masterchain: bool) -> Result<GasLimitsPrices, Error> {
         let prices = self.parameter(if masterchain { MASTERCHAIN_GAS } else { BASECHAIN_GAS })?;
         GasLimitsPrices::load_from(&mut prices.ok_or(Error::CellUnderflow)?.as_slice()?)

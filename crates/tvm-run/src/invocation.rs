@@ -25,7 +25,7 @@ pub struct Invocation {
     /// Where the run stops.
     pub gas: GasLimits,
     /// Whether code in a library is reached by a jump that costs gas, as the emulator does for a get method. In a
-    /// transaction it is free.
+    /// transaction it is free from TVM 9 on.
     pub jumps_to_library: bool,
     /// Whether every signature check succeeds.
     pub ignore_signatures: bool,

@@ -92,6 +92,14 @@ pub fn a_mismatch_falls_back_on_the_official_log() {
     assert_eq!(column(caught["variables"].as_array().unwrap(), "value"), lines[5]["result"]);
 }
 
+pub fn a_library_costs_a_jump_before_tvm_9() {
+    let project = Project::prebuilt();
+    project.record("library");
+    let lines = listed(&project);
+    assert_exact(&lines);
+    assert_eq!(column(&lines, "gas"), json!([133, 23]));
+}
+
 pub fn shards_are_numbered_through() {
     let project = Project::recorded();
     project.write("second.rec", project.read(RECORDING));

@@ -70,6 +70,16 @@ class Probe {
     return this.chain.runGetMethod(this.address, name).catch(() => {});
   }
 
+  /**
+   * Gives the library cell that stands for the code.
+   * @param {Cell} code
+   */
+  publish(code) {
+    const libraries = Dictionary.empty(Dictionary.Keys.Buffer(32), Dictionary.Values.Cell()).set(code.hash(), code);
+    this.chain.libs = beginCell().storeDictDirect(libraries).endCell();
+    return new Cell({ exotic: true, bits: beginCell().storeUint(2, 8).storeBuffer(code.hash()).endCell().bits });
+  }
+
   /** @param {number} version */
   runOnTvm(version) {
     const config = Dictionary.loadDirect(Dictionary.Keys.Int(32), Dictionary.Values.Cell(), this.chain.config);
@@ -99,9 +109,7 @@ const SCENARIOS = {
     await system.chain.runTickTock(system.address, "tock");
 
     // In debt for storage, with its code in a library.
-    const library = new Cell({ exotic: true, bits: beginCell().storeUint(2, 8).storeBuffer(code.hash()).endCell().bits });
-    const libraries = Dictionary.empty(Dictionary.Keys.Buffer(32), Dictionary.Values.Cell()).set(code.hash(), code);
-    probe.chain.libs = beginCell().storeDictDirect(libraries).endCell();
+    const library = probe.publish(code);
     const debtor = new Probe(probe.chain, new Address(0, Buffer.alloc(32, 5)));
     const account = createShardAccount({ address: debtor.address, code: library, data: Cell.EMPTY, balance: 10n });
     if (account.account) account.account.storageStats = { used: { cells: 9n, bits: 900n }, lastPaid: START, storageExtra: null };
@@ -119,6 +127,17 @@ const SCENARIOS = {
     await probe.send(request(5, 300, 0), { bounce: false });
     probe.runOnTvm(10);
     await probe.get("versioned");
+  },
+
+  async library() {
+    const probe = new Probe(await Blockchain.create(), new Address(0, Buffer.alloc(32, 5)));
+    const nop = beginCell().storeUint(0, 8).endCell();
+    const account = createShardAccount({ address: probe.address, code: probe.publish(nop), data: Cell.EMPTY, balance: toNano(1) });
+    await probe.chain.setShardAccount(probe.address, account);
+    for (const version of [8, 9]) {
+      probe.runOnTvm(version);
+      await probe.send(Cell.EMPTY);
+    }
   },
 
   async saved(code) {

@@ -260,7 +260,7 @@ impl Session for ReplaySession {
         let invocation = invocation_of(&replay)?;
         let guide = log.and_then(|log| Guide::new(&log, &replay, invocation).ok());
         let is_guided = guide.is_some();
-        let mut machine = TvmMachine::replaying(self.program(invocation)?, invocation, replay.caps_gas(), guide)?;
+        let mut machine = TvmMachine::replaying(self.program(invocation)?, invocation, replay.caps_gas, guide)?;
         machine.official = (!is_guided).then_some(replay);
         Ok(machine)
     }

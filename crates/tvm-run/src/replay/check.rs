@@ -27,6 +27,8 @@ pub struct Replay {
     pub(crate) message: Option<Message>,
     /// The messages that went out, in order.
     pub(crate) sent: Vec<Cell>,
+    /// Whether gas beyond the limit is left out of `gasUsed`, as it is in a transaction that takes place.
+    pub(crate) caps_gas: bool,
     effects: Effects,
 }
 
@@ -98,7 +100,8 @@ impl Replay {
             }
         };
         let (sent, effects) = Default::default();
-        let mut replay = Self { invocation, address, deploys, verdict: None, message, sent, effects };
+        let caps_gas = matches!(case.call, Call::Transaction { .. });
+        let mut replay = Self { invocation, address, deploys, verdict: None, message, sent, caps_gas, effects };
         let ended = |exit_code, gas, steps, accepted| Verdict { exit_code, gas, steps, accepted, action_failure: None };
         match (&case.official, phases) {
             (Official::Transaction { account, .. }, Some(phases)) => replay.expect(case, phases, account.as_ref())?,
@@ -148,15 +151,10 @@ impl Replay {
         Ok(())
     }
 
-    /// Whether gas beyond the limit is left out of `gasUsed`, as it is in a transaction that takes place.
-    pub(crate) fn caps_gas(&self) -> bool {
-        self.invocation.as_ref().is_ok_and(|invocation| !invocation.jumps_to_library)
-    }
-
     /// In what `outcome` differs from the official one, if in anything.
     pub fn difference(&self, outcome: &Outcome) -> Option<String> {
         let verdict = self.verdict?;
-        let capped = self.caps_gas() && outcome.accepted && outcome.exit_code == OUT_OF_GAS;
+        let capped = self.caps_gas && outcome.accepted && outcome.exit_code == OUT_OF_GAS;
         let gas = if capped { outcome.gas.min(outcome.gas_limit) } else { outcome.gas };
         let committed = outcome.committed.as_ref();
         let result = self.effects.stack.as_ref().and_then(|official| {

@@ -157,7 +157,8 @@ impl<'a> Opening<'a> {
             &[libraries.root().clone(), sent.as_ref().and_then(|sent| sent.libraries.root().clone())],
             parameters.into_iter().chain(message),
         )?;
-        Ok(Ok(Invocation { stack, gas, jumps_to_library: false, ..invocation }))
+        let jumps_to_library = self.case.config().version().map_err(malformed("configuration"))? < 9;
+        Ok(Ok(Invocation { stack, gas, jumps_to_library, ..invocation }))
     }
 
     /// A message that can bounce is credited after storage is paid for; any other, before.
