@@ -27,6 +27,12 @@ pub fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()>
     writeln!(out)
 }
 
+/// An error with its causes, each once: a library's error may both quote its cause and give it as its source.
+pub fn explain(error: &anyhow::Error) -> String {
+    let causes = error.chain().skip(1).map(ToString::to_string);
+    causes.fold(error.to_string(), |text, cause| if text.contains(&cause) { text } else { format!("{text}: {cause}") })
+}
+
 /// Prints a warning on standard error.
 pub fn warn(message: impl Display) {
     anstream::eprintln!("warning: {message}");

@@ -89,11 +89,18 @@ fn a_standard_exit_code_is_explained() {
 #[test]
 fn a_lazy_load_that_fails_is_not_a_failed_assertion() {
     // A transfer, with no storage to load the owner from.
-    let report = stackmark("run", &["--json", WALLET, "--body", "x{53540001}"]).json(1);
+    let printed = stackmark("run", &["--json", WALLET, "--body", "x{53540001}"]);
+    assert!(printed.stderr.contains("give one with --storage"), "{}", printed.stderr);
+    let report = printed.json(1);
     assert_eq!(
         json!([report["exit_code"], report["backtrace"][0]["line"], report["failed_condition"]]),
         json!([9, 22, null])
     );
+}
+
+#[test]
+fn a_handler_has_no_result() {
+    assert_eq!(stackmark("run", &["--json", WALLET]).json(0)["result"], json!([]));
 }
 
 #[test]
@@ -227,5 +234,6 @@ fn bad_calls_are_refused_by_cause() {
     call(&["feeFor"]).assert_refuses("is inlined everywhere");
     call(&["nothing"]).assert_refuses("onInternalMessage, balance, owner, simulateTransfer");
     call(&["balance", "--body", "x{}"]).assert_refuses("for a message handler");
+    stackmark("show", &["stackmark.rec"]).assert_refuses("is a recording, and this takes one program");
     stackmark("run", &["Cargo.toml"]).assert_refuses("cannot tell what Cargo.toml is");
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::{Args as _, FromArgMatches};
 use stackmark_dap::{Launch, serve};
 
-use crate::output::Status;
+use crate::output::{Status, explain};
 use crate::program::{RunArgs, RunSession};
 
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ pub struct Args {}
 
 pub fn run(_: Args, _json: bool) -> Result<Status> {
     let home = env::current_dir().unwrap_or_default();
-    serve(io::stdin(), io::stdout(), |launch| open(launch, &home).map_err(|error| format!("{error:#}").into()))?;
+    serve(io::stdin(), io::stdout(), |launch| open(launch, &home).map_err(|error| explain(&error).into()))?;
     Ok(Status::Success)
 }
 

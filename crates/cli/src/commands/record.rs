@@ -17,7 +17,7 @@ use stackmark_map::SourceMap;
 use stackmark_report::printable;
 use stackmark_tvm_run::recording::{Compilation, Recorder, ReplaySession, Tally};
 
-use crate::output::{Status, json_line, stdout, warn};
+use crate::output::{Status, explain, json_line, stdout, warn};
 use crate::program::CompilerArgs;
 use crate::recording::count;
 use crate::recording::sources::{Candidates, hash_of, map_of};
@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long, value_name = "PROGRAM")]
     with: Vec<PathBuf>,
     /// The project's own test command, such as `npx jest`
-    #[arg(last = true, required = true, value_name = "COMMAND")]
+    #[arg(trailing_var_arg = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
     #[command(flatten)]
     compiler: CompilerArgs,
@@ -149,7 +149,7 @@ fn watch(args: &Args, project: &Path, taping: &mut Taping) -> Result<(ExitStatus
             let name = printable(&entries.join(", "));
             match &build {
                 Ok(build) => taping.warnings.extend(build.fallback.iter().map(|why| format!("{name}: {why}"))),
-                Err(error) => taping.warnings.push(format!("no map for {name}: {error:#}")),
+                Err(error) => taping.warnings.push(format!("no map for {name}: {}", explain(error))),
             }
             build.map_or(Ok(()), |build| taping.keep(&build.map))
         };

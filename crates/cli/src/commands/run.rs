@@ -36,6 +36,10 @@ pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
         basis.write(&mut out)?;
     }
     out.flush()?;
+    #[cfg(feature = "ton")]
+    if let crate::program::RunSession::Call(call) = &session {
+        call.warn_of_empty_storage(report.outcome.exit_code);
+    }
     Ok(if report.outcome.failure.is_some() { Status::Failure } else { Status::Success })
 }
 

@@ -26,7 +26,9 @@ pub struct Args {
 pub fn run(args: Args, json: bool) -> Result<Status> {
     let text = || {
         let bytes = read(args.file.as_deref())?;
-        anyhow::Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').to_owned())
+        anyhow::Ok(
+            String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n"),
+        )
     };
     #[cfg(feature = "dotnet")]
     if !is_for_ton(&args.with) {

@@ -15,6 +15,7 @@ use super::ProgramArgs;
 use super::run::CallArgs;
 use crate::output::warn;
 
+const CELL_UNDERFLOW: i64 = 9;
 const ON_INTERNAL: &str = "onInternalMessage";
 const ON_BOUNCED: &str = "onBouncedMessage";
 const ON_EXTERNAL: &str = "onExternalMessage";
@@ -86,6 +87,13 @@ impl Call {
         // Bad arguments are an error now, not at some later start.
         call.machine()?;
         Ok(call)
+    }
+
+    /// Names the likeliest cause of a cell underflow in a contract that was given no storage.
+    pub fn warn_of_empty_storage(&self, exit_code: i64) {
+        if exit_code == CELL_UNDERFLOW && self.args.contract.state.storage.is_none() {
+            warn("the storage was an empty cell; if that is what ran out, give one with --storage");
+        }
     }
 
     fn machine(&self) -> Result<TvmMachine> {

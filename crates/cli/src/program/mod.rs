@@ -19,6 +19,8 @@ use anyhow::{Result, bail};
 use stackmark_map::SourceMap;
 use stackmark_map::target::Code;
 
+#[cfg(feature = "dotnet")]
+pub use csharp::{CSharpArgs, is_csharp_source};
 pub use inspect::{Focus, InspectArgs};
 pub use run::{RunArgs, RunSession};
 #[cfg(feature = "ton")]
@@ -86,6 +88,14 @@ impl ProgramArgs {
 
     /// The error for a file that no target opens.
     pub fn unknown_kind<T>(&self) -> Result<T> {
+        #[cfg(feature = "ton")]
+        if self.extension() == "rec" {
+            bail!("{} is a recording, and this takes one program: give its source", self.program.display());
+        }
+        #[cfg(feature = "dotnet")]
+        if let Some(project) = stackmark_aot::sdk::project_in(&self.program) {
+            bail!("{} is a folder: name its project, {}", self.program.display(), project.display());
+        }
         bail!(
             "cannot tell what {} is: expected a .tolk or .fc source, a .compile.ts, a built .boc, or for C# a .cs, .csproj, .dll or built .wasm",
             self.program.display()

@@ -26,7 +26,7 @@ impl<S: Session> Screen<S> {
             (None, Some(action)) => self.act(action),
         };
         if let Err(error) = done {
-            self.say(Tone::Problem, format!("{error:#}"));
+            self.say(Tone::Problem, crate::output::explain(&error));
         }
     }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use stackmark_testbed::{Corpus, Trial, tester_programs};
 use stackmark_tools::verify::Verdict;
 use stackmark_tvm_asm::{Block, Item, assemble};
-use stackmark_tvm_build::compiler::compile;
+use stackmark_tvm_build::compiler::{Options, PathMapping, compile};
 use stackmark_tvm_run::parse_argument;
 
 use crate::built::{Built, options};
@@ -30,7 +30,7 @@ fn bench(folder: &Path) {
     for path in files.filter(is_contract) {
         assert_eq!(Built::file(&path).static_verdict().findings, [], "{}", path.display());
         contracts += 1;
-        marks += placed_marks(&path);
+        marks += placed_marks(&path, &options());
     }
     println!("{contracts} contracts, {marks} marks");
     assert_eq!(contracts, 12);
@@ -39,13 +39,14 @@ fn bench(folder: &Path) {
 fn tester(folder: &Path) {
     let (mut programs, mut marks, mut cases, mut verdict) = (0, 0, 0, Verdict::default());
     for program in tester_programs(folder) {
-        if compile(&program.path, &options()).is_err() {
+        let options = options_of(&program.path);
+        if compile(&program.path, &options).is_err() {
             println!("the compiler refuses {}", program.path.display());
             continue;
         }
-        let built = Built::file(&program.path);
+        let built = Built::with(&program.path, &options);
         programs += 1;
-        marks += placed_marks(&program.path);
+        marks += placed_marks(&program.path, &options);
         verdict.check_map(&built.map, &*built.program);
         for (method_id, arguments) in program.cases {
             let arguments = arguments.iter().map(|text| parse_argument(text).unwrap()).collect();
@@ -68,8 +69,17 @@ fn tester(folder: &Path) {
     assert_eq!(verdict.wrong, 0);
 }
 
+/// A program of tolk-tester names its aliases in a comment.
+fn options_of(path: &Path) -> Options {
+    let mapping = |line: &str| {
+        let (alias, folder) = line.strip_prefix("@path_mapping ")?.split_once("={DIR}/")?;
+        Some(PathMapping { alias: alias.into(), folder: path.with_file_name(folder.trim_end_matches(['/', '\\'])) })
+    };
+    Options { path_mappings: fs::read_to_string(path).unwrap().lines().filter_map(mapping).collect(), ..options() }
+}
+
 /// Checks that each mark in the text of a procedure that is in the code has a place, and counts them.
-fn placed_marks(path: &Path) -> usize {
+fn placed_marks(path: &Path, options: &Options) -> usize {
     fn callees(block: &Block, names: &mut HashSet<String>) {
         for item in &block.items {
             if let Item::Op(op) = item {
@@ -78,7 +88,7 @@ fn placed_marks(path: &Path) -> usize {
             }
         }
     }
-    let fift = compile(path, &options()).unwrap().fift;
+    let fift = compile(path, options).unwrap().fift;
     let assembly = assemble(&fift).unwrap();
     let mut emitted: HashSet<_> =
         assembly.procedures.iter().filter_map(|it| Some(it.name.as_ref()?.to_string())).collect();

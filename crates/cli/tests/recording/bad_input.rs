@@ -7,7 +7,7 @@ use crate::project::{PROBE, Project, RECORDING, Ran, SOURCE, assert_exact};
 
 pub fn a_command_without_contracts_is_explained() {
     let (bare, project) = (Project::empty(), Project::new());
-    let node = |script| ["record", "--", "node", "--eval", script];
+    let node = |script| ["record", "node", "--eval", script];
     project.write(RECORDING, "an earlier recording");
     project
         .assert_refuses(&["record", "--", env!("CARGO_BIN_EXE_stackmark"), "--version"], "started no Node.js process");

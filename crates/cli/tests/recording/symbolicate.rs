@@ -23,6 +23,8 @@ pub fn a_log_gets_its_lines() {
 
     for pasted in [
         format!("\u{feff}  {}", log.replace('\n', "\r\n    ")),
+        log.replace('\n', "\r"),
+        format!("vmLogs: '{}'", log.replace('\n', "\\n' +\r\n  '")),
         format!("vmLogs: '{}'", log.replace('\n', "\\n' +\n  '")),
     ] {
         project.write("pasted.log", pasted);

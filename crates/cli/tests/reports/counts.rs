@@ -131,7 +131,7 @@ fn recursion_does_not_grow_the_paths() {
     });
     assert_eq!(shallow.calls.len(), deep.calls.len());
     let fib = deep.functions.iter().find(|function| function.name == "fib").unwrap();
-    assert_eq!((fib.calls, fib.total), (3193, fib.own + fib.overhead));
+    assert_eq!((fib.calls, fib.total), (Some(3193), fib.own + fib.overhead));
 }
 
 fn a_diverged_execution_is_left_out() {

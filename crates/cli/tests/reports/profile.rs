@@ -33,7 +33,7 @@ fn costs_are_booked_where_they_arise() {
 
     // An inlined call is a frame: it has the cost, and its caller's line has it in the total.
     let (twice, call) = (function("twice"), line("result = twice(x)"));
-    assert!(twice.calls == 3 && twice.own >= 3 * 26 && call.cost == 0);
+    assert!(twice.calls == Some(3) && twice.own >= 3 * 26 && call.cost == 0);
     assert!((2 * 26..twice.total).contains(&call.total));
     // The look-up of a callee arises on the line that calls.
     assert!(line("refuse(x);").overhead > 100 && overhead("dispatch") > line("refuse(x);").overhead);
@@ -140,6 +140,7 @@ fn a_bad_baseline_is_named() {
         (good.replace("\"lines\"", "\"rows\""), "missing field `lines`"),
         (good.replace("\"version\": 1", "\"version\": 2"), "format version 2"),
         (good.replace("\"gas\"", "\"instructions\""), "counts instructions, and this run counts gas"),
+        (String::new(), "damaged: EOF while parsing a value at line 1 column 0\n"),
         ("[]".to_owned(), "not a Stackmark profile"),
     ] {
         project.write("bad.json", content);

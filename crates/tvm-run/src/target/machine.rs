@@ -186,7 +186,9 @@ impl TvmMachine {
         self.log = log;
         if self.engine.exit_code.is_some() {
             self.end = self.engine.outcome().map(|outcome| {
-                let summary = summarize(&outcome, self.progress.steps - 1);
+                let mut summary = summarize(&outcome, self.progress.steps - 1);
+                // What a message's handler leaves on the stack is no result.
+                summary.results.retain(|_| self.viewing.message.is_none());
                 (outcome, summary)
             });
         }

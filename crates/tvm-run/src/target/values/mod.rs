@@ -35,7 +35,7 @@ const MAX_SIZE: u32 = 1 << 16;
 /// What a machine keeps only to show values.
 pub(super) struct Viewing {
     /// The program drops it from the stack, so it is kept from the start.
-    message: Option<Cell>,
+    pub message: Option<Cell>,
     sizes: dictionary::Sizes,
 }
 
