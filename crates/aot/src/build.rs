@@ -34,10 +34,10 @@ pub fn build(path: &Path, options: &Options) -> Result<Compiled, Error> {
 
     let key = sdk.key().with(own_identity()).with(format!("{options:?}")).with(overlay.as_os_str().as_encoded_bytes());
     let key = sdk.hash_assemblies(&assembly.path, key)?;
-    let mut compiled = match cached(&cache, &key) {
+    let inputs = Inputs { application: assembly.path.clone(), framework: sdk.framework.clone(), overlay };
+    let mut compiled = match cached(&cache, &key, &inputs) {
         Some(compiled) => compiled,
         None => {
-            let inputs = Inputs { application: assembly.path.clone(), framework: sdk.framework.clone(), overlay };
             let compiled = compile(&inputs, options)?;
             cache.entry("modules", &key, |draft| {
                 write(&draft.join(MODULE), &compiled.wasm)?;
@@ -57,13 +57,14 @@ fn own_identity() -> String {
     format!("{:?}", executable.map(|file| (file.len(), file.modified().ok())))
 }
 
-fn cached(cache: &Cache, key: &Key) -> Option<Compiled> {
+fn cached(cache: &Cache, key: &Key, inputs: &Inputs) -> Option<Compiled> {
     let entry = cache.find("modules", key)?;
     let load = || {
         Some(Compiled {
             wasm: fs::read(entry.join(MODULE)).ok()?,
             map: SourceMap::from_json(&fs::read_to_string(entry.join(MAP)).ok()?).ok()?,
             warnings: serde_json::from_slice(&fs::read(entry.join(WARNINGS)).ok()?).ok()?,
+            inputs: inputs.clone(),
         })
     };
     let compiled = load();

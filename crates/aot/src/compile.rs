@@ -40,6 +40,8 @@ pub struct Compiled {
     pub map: SourceMap,
     /// What will not work at run time, or in a debugger.
     pub warnings: Vec<String>,
+    /// What it was compiled from. Its ReadyToRun tables refer to these assemblies.
+    pub inputs: Inputs,
 }
 
 /// Compiles an assembly, with all that it reaches of the class library.
@@ -53,5 +55,5 @@ pub fn compile(inputs: &Inputs, options: &Options) -> Result<Compiled> {
     }
     let linked = stackmark_codegen::link(&program, options.strip)?;
     let map = debug::source_map(&analysis, &program, &linked)?;
-    Ok(Compiled { wasm: linked.wasm, map, warnings: analysis.warnings() })
+    Ok(Compiled { wasm: linked.wasm, map, warnings: analysis.warnings(), inputs: inputs.clone() })
 }

@@ -1,17 +1,22 @@
 //! The program under the debugger: where it stands, and why it stops.
 
 use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
 
 use gdbstub::common::Signal;
 use gdbstub::common::Tid;
 use gdbstub::stub::MultiThreadStopReason as Stop;
 use gdbstub_arch::wasm::addr::{WasmAddr, WasmAddrType};
 use stackmark_map::{ScopeId, ScopeKind};
-use stackmark_wasm::export::with_dwarf;
+use stackmark_wasm::export::with_dwarf_for_stub;
 use stackmark_wasm::{Debuggee, Guest, Happening, Invocation, Module, Watcher};
 
 /// The run-time library calls this when nothing catches an exception, with the throwing stack still whole.
 const UNHANDLED: &str = "Stackmark.Exceptions.Unhandled";
+
+/// A runaway recursion has hundreds of thousands, and the stack is sent whole at every stop.
+const MOST_FRAMES: usize = 4096;
 
 /// A run of a module that waits for a debugger, before its first instruction.
 pub struct Inferior {
@@ -25,6 +30,8 @@ pub struct Inferior {
     stepping: bool,
     interruption: Option<Signal>,
     printed: usize,
+    module: Arc<Module>,
+    has_recurred: bool,
 }
 
 /// Pauses at all that a debugger may care for, and remembers what that was.
@@ -38,8 +45,13 @@ impl Watcher for Latest {
 }
 
 impl Inferior {
-    /// Starts `module`, which the debugger will know by `name`.
-    pub fn new(module: &Module, name: &str, invocation: &Invocation) -> Result<Self, crate::Error> {
+    /// Starts `module`, which the debugger will know by `name`. The paths in its map start from the folder `sources`.
+    pub fn new(
+        module: &Arc<Module>,
+        name: &str,
+        sources: &Path,
+        invocation: &Invocation,
+    ) -> Result<Self, crate::Error> {
         module.require_debug_information()?;
         let map = module.map();
         let is_unhandled = |scope: ScopeId| matches!(map[scope].kind, ScopeKind::Function { function } if map[function].name == UNHANDLED);
@@ -47,12 +59,14 @@ impl Inferior {
         let mut inferior = Self {
             debuggee: Debuggee::new(&module.debuggable()?, invocation, Latest(Happening::Tick))?,
             name: name.to_owned(),
-            image: with_dwarf(module.wasm(), map)?,
+            image: with_dwarf_for_stub(module.wasm(), map, &sources.to_string_lossy())?,
             breakpoints: BTreeSet::new(),
             unhandled: unhandled.and_then(|site| module.address(site.position)),
             stepping: false,
             interruption: None,
             printed: 0,
+            module: module.clone(),
+            has_recurred: false,
         };
         let unhandled = inferior.unhandled;
         inferior.debuggee.inspect(move |guest| guest.add_breakpoints(unhandled))?;
@@ -117,13 +131,30 @@ impl Inferior {
         unhandled.is_some() && unhandled <= here && asked < unhandled
     }
 
-    fn offset(&self, frame: usize) -> Option<u32> {
+    pub(crate) fn offset(&self, frame: usize) -> Option<u32> {
         self.debuggee.inspect(move |guest| guest.address(frame))
     }
 
     /// Where a frame goes on, as LLDB numbers it.
     pub(crate) fn pc(&self, frame: usize) -> Option<u64> {
         self.offset(frame).map(in_module)
+    }
+
+    /// Where each frame goes on, from the innermost.
+    pub(crate) fn call_stack(&self) -> Vec<u32> {
+        self.debuggee.inspect(|guest| Vec::from_iter((0..MOST_FRAMES).map_while(|frame| guest.address(frame))))
+    }
+
+    /// Whether this is the first stop at which one of the user's functions is on the stack twice.
+    pub(crate) fn first_recurs(&mut self) -> bool {
+        if self.has_recurred {
+            return false;
+        }
+        let positions = self.call_stack().into_iter().filter_map(|offset| self.module.position(offset));
+        let mut positions = positions.filter(|&at| self.module.map().site(at).is_some_and(|site| site.owner.is_some()));
+        let mut seen = BTreeSet::new();
+        self.has_recurred = positions.any(|position| !seen.insert(position.unit));
+        self.has_recurred
     }
 
     pub(crate) fn newly_printed(&mut self) -> &[u8] {

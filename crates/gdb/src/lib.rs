@@ -2,6 +2,23 @@
 //!
 //! The module runs unmodified. What LLDB reads as the module is a copy with DWARF after it, in which the code is at the
 //! same offsets, so there is no file for the user to find.
+//!
+//! ```no_run
+//! use std::net::TcpListener;
+//!
+//! use stackmark_gdb::Inferior;
+//! use stackmark_map::SourceMap;
+//! use stackmark_wasm::{Invocation, Module};
+//!
+//! let map = SourceMap::from_json(&std::fs::read_to_string("app.map.json")?)?;
+//! let module = Module::new(std::fs::read("app.wasm")?, map.into())?.into();
+//! let invocation = Invocation::new(vec!["app".into()], std::io::empty());
+//! let mut inferior = Inferior::new(&module, "app", "src".as_ref(), &invocation)?;
+//! // In LLDB: process connect --plugin wasm connect://127.0.0.1:1234
+//! let (connection, _) = TcpListener::bind("127.0.0.1:1234")?.accept()?;
+//! inferior.serve(connection, &mut std::io::stdout())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod inferior;
 mod target;
@@ -18,6 +35,10 @@ pub use inferior::Inferior;
 
 /// The largest packet that LLDB asks for. It reads all of the module through these.
 const PACKET_SIZE: usize = 128 << 10;
+
+/// LLDB 22 gives all wasm frames one address, and so tells them apart only by their function.
+const RECURSION: &str = "warning: LLDB 22 shows the innermost call's variables in every frame of a recursive method; \
+                         `stackmark debug` tells them apart\n";
 
 /// Why a session cannot start or go on.
 #[derive(Debug, thiserror::Error)]
@@ -65,6 +86,9 @@ impl Inferior {
                     match stop {
                         // LLDB does not ask for a wasm thread's position: it expects it with the stop.
                         Some(reason) => {
+                            if self.first_recurs() {
+                                running.borrow_conn().print(RECURSION);
+                            }
                             let pc = self.pc(0).unwrap_or_default().to_le_bytes();
                             running.report_stop_with_regs(self, reason, &mut [(WasmRegId::Pc, &pc[..])].into_iter())?
                         }
@@ -103,6 +127,13 @@ impl Buffered {
     fn new(stream: TcpStream) -> io::Result<Self> {
         stream.set_nodelay(true)?;
         Ok(Self { stream, pending: Vec::new() })
+    }
+
+    /// Shows text in the debugger, ahead of the stop that is reported next.
+    fn print(&mut self, text: &str) {
+        let packet = format!("O{}", hex::encode(text));
+        let checksum = packet.bytes().fold(0, u8::wrapping_add);
+        self.pending.extend(format!("${packet}#{checksum:02x}").bytes());
     }
 
     fn waiting_byte(&mut self) -> io::Result<Option<u8>> {

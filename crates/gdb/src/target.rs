@@ -18,13 +18,12 @@ use gdbstub::target::{Target, TargetError, TargetResult};
 use gdbstub_arch::wasm::reg::WasmRegisters;
 use gdbstub_arch::wasm::reg::id::WasmRegId;
 use stackmark_wasm::Error;
+use stackmark_wasm::export::POSITION_LOCAL;
 
 use crate::Inferior;
 use crate::inferior::in_module;
 
 const TRIPLE: &str = "wasm32-unknown-unknown-wasm";
-/// A runaway recursion has hundreds of thousands, and the stack is sent whole at every stop.
-const MOST_FRAMES: usize = 4096;
 
 /// Copies as much as there is and as fits.
 fn copy(from: &[u8], offset: u64, to: &mut [u8]) -> usize {
@@ -207,13 +206,15 @@ impl ProcessInfo for Inferior {
 
 impl Wasm for Inferior {
     fn wasm_call_stack(&self, _: Tid, next: &mut dyn FnMut(u64)) -> Result<(), Error> {
-        let offsets =
-            self.debuggee.inspect(|guest| Vec::from_iter((0..MOST_FRAMES).map_while(|frame| guest.address(frame))));
-        offsets.into_iter().map(in_module).for_each(next);
+        self.call_stack().into_iter().map(in_module).for_each(next);
         Ok(())
     }
 
     fn read_wasm_local(&self, _: Tid, frame: usize, local: usize, to: &mut [u8]) -> Result<usize, Error> {
+        if local == POSITION_LOCAL as usize {
+            // A caller goes on just past its call.
+            return send(self.offset(frame).map(|offset| u64::from(offset) - u64::from(frame > 0)), to);
+        }
         send(self.debuggee.inspect(move |guest| guest.local(frame, local.try_into().ok()?)), to)
     }
 

@@ -16,6 +16,8 @@ use crate::output;
 pub const NO_WASM_VARIABLES: &str =
     "this image holds no wasm variable records: .NET 11's crossgen2 writes bounds for wasm, but no variable locations";
 
+const NO_ASSEMBLIES: &str = "variables have only numbers here: for names, dump the source, or give --assemblies";
+
 #[derive(Default, Serialize)]
 struct Summary {
     images: usize,
@@ -105,6 +107,9 @@ fn image_records(image: &Image<'_>, methods: &[Method], print: Print<'_>) -> Res
     })?;
     if lacks_wasm_variables(image)? {
         print(Record::Note { text: NO_WASM_VARIABLES })?;
+    }
+    if image.is_own() && methods.iter().all(|&method| matches!(image.declaration(method), Ok(None))) {
+        print(Record::Note { text: NO_ASSEMBLIES })?;
     }
     for &method in methods {
         let name = image.method_name(method)?;

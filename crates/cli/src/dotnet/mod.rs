@@ -23,6 +23,9 @@ pub struct ImageArgs {
     /// A portable PDB, or a folder of them [default: embedded in the image, or beside it]
     #[arg(long, value_name = "PATH")]
     pdb: Vec<PathBuf>,
+    /// A folder with assemblies that were compiled into the image, which name its variables [default: beside it]
+    #[arg(long, value_name = "DIR")]
+    pub assemblies: Vec<PathBuf>,
     /// The runtime's data descriptor as JSON, which must agree on how wasm registers are packed
     #[arg(long, value_name = "FILE")]
     descriptor: Option<PathBuf>,
@@ -47,7 +50,7 @@ impl ImageArgs {
         use stackmark_cil::Error::{NoPayload, NotManaged};
 
         let descriptor = self.descriptor.as_deref().map(|path| about(path, read_descriptor(path))).transpose()?;
-        let options = Options { pdbs: self.pdb.clone(), descriptor };
+        let options = Options { pdbs: self.pdb.clone(), assemblies: self.assemblies.clone(), descriptor };
         let mut opened: Vec<Image<'a>> = Vec::new();
         let mut skipped = Vec::new();
         for path in expand(paths)? {

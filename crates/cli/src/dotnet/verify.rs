@@ -66,7 +66,10 @@ pub fn run(images: &Images<'_>, name: Option<&str>, json: bool) -> Result<Status
         let Report { bounds, variables, gc_slots, methods, wrong, .. } = report;
         let records = format!("{bounds} bounds, {variables} variable records and {gc_slots} GC slots");
         writeln!(out, "checked {records} in {methods} methods: {wrong} wrong")?;
-        writeln!(out, "{located} of {declared} parameters and locals have a location")?;
+        match declared {
+            0 if variables > 0 => writeln!(out, "no record was held against its variable's type: give --assemblies")?,
+            _ => writeln!(out, "{located} of {declared} parameters and locals have a location")?,
+        }
     }
     out.flush()?;
     Ok(if report.wrong == 0 { Status::Success } else { Status::Failure })

@@ -45,6 +45,11 @@ impl CSharpArgs {
     }
 }
 
+/// Whether a file is a C# source or project.
+pub fn is_csharp_source(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("cs") || it.eq_ignore_ascii_case("csproj"))
+}
+
 /// A module's bytes, and the map that came with them.
 pub struct WasmProgram {
     pub wasm: Vec<u8>,

@@ -61,7 +61,7 @@ impl ModuleIndex {
 }
 
 impl<'a> Image<'a> {
-    /// The assembly with this index; `None` if its file is not beside the image.
+    /// The assembly with this index; `None` if its file is neither beside the image nor in a folder of the options.
     pub fn assembly(&self, index: ModuleIndex) -> Result<Option<&Assembly<'a>>> {
         let modules = &self.modules;
         if index == ModuleIndex::OWN && !self.is_composite() {
@@ -101,7 +101,12 @@ impl<'a> Image<'a> {
         let mvid = listed.filter(|&&mvid| mvid != [0; 16]);
 
         let mut refusal = None;
-        for path in ["wasm", "dll"].map(|extension| self.path.with_file_name(format!("{name}.{extension}"))) {
+        let folders = self.path.parent().into_iter().chain(self.options.assemblies.iter().map(PathBuf::as_path));
+        // Our compiler reads no Webcil, so a `.wasm` of that name is one of its modules.
+        let extensions = if self.is_own() { &["dll"][..] } else { &["wasm", "dll"] };
+        for path in
+            folders.flat_map(|folder| extensions.iter().map(|extension| folder.join(format!("{name}.{extension}"))))
+        {
             let open = || {
                 // A composite may be named after one of its components.
                 let Some(file) = self.files.find(&path)?.filter(|_| path != self.path) else { return Ok(None) };

@@ -35,6 +35,8 @@ pub const OWN_COMPILER: &str = "Stackmark";
 pub struct Options {
     /// PDB files, or folders of them, to try before an embedded PDB and the image's own folder.
     pub pdbs: Vec<PathBuf>,
+    /// Folders to look in, after the image's own, for the assemblies that it refers to.
+    pub assemblies: Vec<PathBuf>,
     /// The data descriptor of the runtime. Without one, that in the module is taken, or else the built-in constants.
     pub descriptor: Option<Descriptor>,
 }

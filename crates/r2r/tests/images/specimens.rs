@@ -26,7 +26,7 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn with_pdb(folder: &Path) -> Options {
-    Options { pdbs: vec![PathBuf::from(folder)], descriptor: None }
+    Options { pdbs: vec![PathBuf::from(folder)], ..Options::default() }
 }
 
 fn counts_and_round_trips(folder: &Path) {

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use stackmark_map::UnitId;
 use wasm_encoder::CustomSection;
-use wasmparser::{CompositeInnerType, FunctionBody, Operator, Parser, Payload, TypeRef, ValType};
+use wasmparser::{
+    BinaryReader, CompositeInnerType, FunctionBody, Operator, OperatorsReader, Parser, Payload, TypeRef, ValType,
+};
 
 use super::ExportError;
 
@@ -82,6 +84,18 @@ impl Function<'_> {
             ] => local_index,
             _ => STACK_POINTER,
         })
+    }
+
+    /// The offset after the instruction at `offset`, if that only pushes a local or a constant.
+    pub fn past_plain_push(&self, offset: u32) -> Option<u32> {
+        use Operator::*;
+        let code = BinaryReader::new(self.body.as_bytes().get(offset as usize..)?, offset as usize);
+        let mut code = OperatorsReader::new(code);
+        let pushes = matches!(
+            code.read().ok()?,
+            LocalGet { .. } | I32Const { .. } | I64Const { .. } | F32Const { .. } | F64Const { .. } | Nop
+        );
+        pushes.then(|| code.original_position() as u32)
     }
 
     /// How many bytes a local has, if it is a number.

@@ -5,7 +5,7 @@ mod dwarf;
 mod rows;
 mod source_map;
 
-pub use dwarf::with_dwarf;
+pub use dwarf::{POSITION_LOCAL, with_dwarf, with_dwarf_for_stub};
 pub use source_map::{source_map, with_source_map_url};
 
 /// Why a map cannot be exported.

@@ -37,6 +37,8 @@ pub fn source_map(wasm: &[u8], map: &SourceMap) -> Result<String, ExportError> {
             push_vlq(&mut mappings, i64::from(value) - i64::from(std::mem::replace(previous, value)));
         }
     }
+    // Node takes a last segment without a source for a repeat of the one before, unless a separator follows.
+    mappings.push(';');
     let mut names: Vec<_> = names.into_iter().collect();
     names.sort_by_key(|&(_, index)| index);
     let document = json!({

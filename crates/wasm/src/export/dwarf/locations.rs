@@ -1,38 +1,100 @@
 //! A variable's pieces and ranges as a location list.
 //!
-//! DWARF has no moments between two marks at one address, so an address shows the state with all of its marks behind.
+//! DWARF has no moments between two marks at one address, so an address shows the state at the mark that names its line.
 //! LLDB fills a missing piece with zeros, so a variable has a location only where every field of it has one.
 
-use gimli::write::{self, Expression, LocationList};
-use stackmark_map::{Constant, Extent, Location, Point, Position, TypeId, TypeKind, Variable};
+use std::ops::Range;
 
-use super::Writer;
+use gimli::write::{self, Expression, LocationList};
+use stackmark_map::{Constant, Extent, Location, Point, TypeId, TypeKind, Variable};
+
+use super::{POSITION_LOCAL, Writer};
 use crate::export::rows::Unit;
 
 /// More than any closure or struct is nested. It ends the search in a map whose types lead back to themselves.
 const DEEPEST: usize = 32;
 
+/// A stretch of a function in which a variable does not move.
+struct Stay {
+    code: Range<u32>,
+    /// Its first moment.
+    point: Point,
+    expression: Expression,
+}
+
 impl Writer<'_> {
-    pub(super) fn location_list(&self, variable: &Variable, unit: &Unit<'_>) -> Option<LocationList> {
-        let (first, last) = (Position::at(unit.id, 0), Position::at(unit.id, unit.function.range.len() as u32));
+    /// Where a variable is `within` these ascending ranges of a function.
+    pub(super) fn location_list(
+        &self,
+        variable: &Variable,
+        unit: &Unit<'_>,
+        within: &[Range<u32>],
+    ) -> Option<LocationList> {
+        let stays = Some(self.stays(variable, unit, within)).filter(|stays| !stays.is_empty())?;
+        let entry = |begin, end, data| write::Location::OffsetPair { begin, end, data };
+        let mut list = Vec::new();
+        for stay in &stays {
+            let guarded = self.for_stub.then(|| self.choice(variable, unit, std::slice::from_ref(stay))).flatten();
+            let data = guarded.unwrap_or_else(|| stay.expression.clone());
+            list.push(entry(self.address(unit, stay.code.start), self.address(unit, stay.code.end), data));
+        }
+        if self.for_stub {
+            let anywhere = self.choice(variable, unit, &stays)?;
+            list.push(entry(0, self.address(unit, 0), anywhere.clone()));
+            list.push(entry(self.address(unit, u32::MAX), i32::MAX as u64, anywhere));
+        }
+        Some(LocationList(list))
+    }
+
+    fn stays(&self, variable: &Variable, unit: &Unit<'_>, within: &[Range<u32>]) -> Vec<Stay> {
         let ranges = variable.pieces.iter().flat_map(|piece| &piece.ranges);
-        let edges = ranges.flat_map(|range| [range.start, range.end]).map(|edge| edge.position.clamp(first, last));
-        let mut edges: Vec<_> = edges.collect();
+        let moves = ranges.flat_map(|range| [range.start.position, range.end.position]).filter(|at| at.unit == unit.id);
+        let mut edges: Vec<_> = moves.flat_map(|at| [at.offset, unit.settles_at(at.offset)]).collect();
+        edges.extend(within.iter().flat_map(|code| [code.start, code.end]));
         edges.sort_unstable();
         edges.dedup();
+        let is_within = |offset| {
+            within.get(within.partition_point(|code| code.end <= offset)).is_some_and(|code| code.start <= offset)
+        };
 
-        let mut list: Vec<write::Location> = Vec::new();
-        for pair in edges.windows(2) {
-            let Some(data) = self.expression(variable, unit, Point::last(pair[0])) else { continue };
-            let (begin, end) = (self.address(unit, pair[0].offset), self.address(unit, pair[1].offset));
-            match list.last_mut() {
-                Some(write::Location::OffsetPair { end: last, data: same, .. }) if *last == begin && *same == data => {
-                    *last = end;
-                }
-                _ => list.push(write::Location::OffsetPair { begin, end, data }),
+        let mut stays: Vec<Stay> = Vec::new();
+        for code in edges.windows(2).map(|pair| pair[0]..pair[1]).filter(|code| is_within(code.start)) {
+            let (point, mut expression) = (unit.point(code.start), Expression::new());
+            let Some(()) = self.push_variable(&mut expression, variable, unit, point) else { continue };
+            match stays.last_mut() {
+                Some(last) if last.code.end == code.start && last.expression == expression => last.code.end = code.end,
+                _ => stays.push(Stay { code, point, expression }),
             }
         }
-        (!list.is_empty()).then_some(LocationList(list))
+        stays
+    }
+
+    /// One expression that picks a stay by the frame's own position. Outside them all, it leaves nothing.
+    fn choice(&self, variable: &Variable, unit: &Unit<'_>, stays: &[Stay]) -> Option<Expression> {
+        let mut choice = Expression::new();
+        choice.op_wasm_local(POSITION_LOCAL);
+        let (mut done, mut end) = (None, 0);
+        for stay in stays {
+            let gap = (end < stay.code.start).then_some((stay.code.start, None));
+            for (before, point) in gap.into_iter().chain([(stay.code.end, Some(stay.point))]) {
+                choice.op(gimli::DW_OP_dup);
+                choice.op_constu(unit.function.range.start.saturating_add(before).into());
+                choice.op(gimli::DW_OP_ge);
+                let later = choice.op_bra();
+                choice.op(gimli::DW_OP_drop);
+                if let Some(point) = point {
+                    self.push_variable(&mut choice, variable, unit, point)?;
+                }
+                // A jump has 16 bits, so the way out leads from one case's to the next one's.
+                let out = choice.op_skip();
+                done.replace(out).into_iter().for_each(|earlier| choice.set_target(earlier, out));
+                choice.set_target(later, choice.next_index());
+            }
+            end = stay.code.end;
+        }
+        choice.op(gimli::DW_OP_drop);
+        choice.set_target(done?, choice.next_index());
+        Some(choice)
     }
 
     /// The references that lead from where a variable of this type is kept to its value: the type behind each, and
@@ -45,17 +107,22 @@ impl Writer<'_> {
         std::iter::successors(behind(ty), |&(ty, _)| behind(ty)).take(DEEPEST).collect()
     }
 
-    fn expression(&self, variable: &Variable, unit: &Unit<'_>, point: Point) -> Option<Expression> {
+    fn push_variable(
+        &self,
+        expression: &mut Expression,
+        variable: &Variable,
+        unit: &Unit<'_>,
+        point: Point,
+    ) -> Option<()> {
         let pieces = variable.pieces.iter().filter_map(|piece| Some((piece.extent, piece.location_at(point)?)));
         let mut pieces: Vec<_> = pieces.collect();
         pieces.sort_by_key(|&(extent, _)| extent);
-        let mut expression = Expression::new();
         let indirections = self.indirections(variable.ty);
         let size = self.map[variable.ty].size;
         match pieces[..] {
             [] => return None,
             [(_, reference)] if !indirections.is_empty() => {
-                push_address_in(&mut expression, reference)?;
+                push_address_in(expression, reference)?;
                 for (index, &(_, offset)) in indirections.iter().enumerate() {
                     if index > 0 {
                         expression.op_deref();
@@ -63,25 +130,25 @@ impl Writer<'_> {
                     expression.op_plus_uconst(offset.into());
                 }
             }
-            [(extent, whole)] if extent.offset == 0 && extent.size >= size => push_place(&mut expression, whole, size)?,
+            [(extent, whole)] if extent.offset == 0 && extent.size >= size => push_place(expression, whole, size)?,
             _ if !self.is_covered(variable.ty, 0, &pieces, DEEPEST) => return None,
             _ => {
                 let mut end = 0;
                 for (extent, location) in pieces {
-                    push_gap(&mut expression, extent.offset.checked_sub(end)?);
+                    push_gap(expression, extent.offset.checked_sub(end)?);
                     // A reference takes 8 bytes of a struct, and only 4 of a local.
                     let size = match location {
                         Location::Local(local) => extent.size.min(unit.function.local_size(*local)?),
                         _ => extent.size,
                     };
-                    push_place(&mut expression, location, size)?;
+                    push_place(expression, location, size)?;
                     expression.op_piece(size.into());
                     end = extent.offset.saturating_add(size);
                 }
-                push_gap(&mut expression, size.saturating_sub(end));
+                push_gap(expression, size.saturating_sub(end));
             }
         }
-        Some(expression)
+        Some(())
     }
 
     fn is_covered(&self, ty: TypeId, offset: u32, pieces: &[(Extent, &Location)], depth: usize) -> bool {

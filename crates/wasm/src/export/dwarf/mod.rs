@@ -5,12 +5,12 @@ mod scopes;
 mod types;
 
 use gimli::write::{
-    Address, AttributeValue, DwarfUnit, EndianVec, FileId, FileInfo, LineProgram, LineString, Range, RangeList,
-    Sections, UnitEntryId,
+    Address, AttributeValue, DwarfUnit, EndianVec, FileId, LineProgram, LineString, Range, RangeList, Sections,
+    UnitEntryId,
 };
 use gimli::{DwAt, DwTag, Encoding, Format, LineEncoding, LittleEndian};
 use rustc_hash::{FxHashMap, FxHashSet};
-use stackmark_map::{FunctionId, ScopeId, SourceFile, SourceMap, TypeId};
+use stackmark_map::{FunctionId, ScopeId, SourceMap, TypeId};
 
 use super::ExportError;
 use super::code::{Code, with_sections};
@@ -18,11 +18,27 @@ use super::rows::{self, Unit};
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 5, address_size: 4 };
 
+/// A local that no function has. [`with_dwarf_for_stub`] reads it for the offset in the module of a byte of the
+/// instruction that a frame is at.
+pub const POSITION_LOCAL: u32 = 0xFF_FFFF;
+
 /// The module with DWARF for it. Its code stays where it is.
 pub fn with_dwarf(wasm: &[u8], map: &SourceMap) -> Result<Vec<u8>, ExportError> {
+    write(wasm, map, ".", false)
+}
+
+/// As [`with_dwarf`], for a gdb-remote stub that answers for [`POSITION_LOCAL`]. The sources are under `folder`.
+///
+/// LLDB 22 looks a location list up by the innermost frame's position, whichever frame it shows. That hides a caller's
+/// variables. So here each list also covers all other functions, and its expressions ask where their own frame is.
+pub fn with_dwarf_for_stub(wasm: &[u8], map: &SourceMap, folder: &str) -> Result<Vec<u8>, ExportError> {
+    write(wasm, map, folder, true)
+}
+
+fn write(wasm: &[u8], map: &SourceMap, folder: &str, for_stub: bool) -> Result<Vec<u8>, ExportError> {
     let code = Code::parse(wasm)?;
     let units = rows::units(map, &code)?;
-    let mut writer = Writer::new(map, code.start);
+    let mut writer = Writer::new(map, code.start, folder, for_stub);
     for unit in &units {
         writer.lines(unit);
         writer.subprogram(unit)?;
@@ -45,6 +61,7 @@ pub fn with_dwarf(wasm: &[u8], map: &SourceMap) -> Result<Vec<u8>, ExportError> 
 struct Writer<'m> {
     map: &'m SourceMap,
     code_start: u32,
+    for_stub: bool,
     dwarf: DwarfUnit,
     /// By the map's ids.
     files: Vec<FileId>,
@@ -58,29 +75,22 @@ struct Writer<'m> {
 }
 
 impl<'m> Writer<'m> {
-    fn new(map: &'m SourceMap, code_start: u32) -> Self {
+    fn new(map: &'m SourceMap, code_start: u32, folder: &str, for_stub: bool) -> Self {
         let mut dwarf = DwarfUnit::new(ENCODING);
         let mut string = |text: &str| LineString::new(without_nul(text), ENCODING, &mut dwarf.line_strings);
-        let unnamed = SourceFile::new("program", "");
-        let main = map.files.iter().find(|file| !file.library).unwrap_or(&unnamed);
-        let folder = string(".");
-        let mut describe = |file: &SourceFile| {
-            let source = Some(string(file.text.as_deref().unwrap_or_default()));
-            (string(&file.path), Some(FileInfo { source, ..FileInfo::default() }))
-        };
-        let (name, info) = describe(main);
-        let mut lines = LineProgram::new(ENCODING, LineEncoding::default(), folder, None, name, info);
-        lines.file_has_source = true;
-        let files = map.files.iter().map(describe);
-        let files = files.map(|(name, info)| lines.add_file(name, lines.default_directory(), info)).collect();
+        let main = map.files.iter().find(|file| !file.library).map_or("program", |file| &file.path);
+        // The sources are not embedded: LLDB 22 would not show them, and would garble their names.
+        let mut lines = LineProgram::new(ENCODING, LineEncoding::default(), string(folder), None, string(main), None);
+        let files = map.files.iter().map(|file| lines.add_file(string(&file.path), lines.default_directory(), None));
+        let files = files.collect();
         dwarf.unit.line_program = lines;
 
         let root = dwarf.unit.root();
         let (types, abstract_functions, roots) = Default::default();
         let mut writer =
-            Self { map, code_start, dwarf, files, types, unfinished: Vec::new(), abstract_functions, roots };
-        writer.set_text(root, gimli::DW_AT_name, &main.path);
-        writer.set_text(root, gimli::DW_AT_comp_dir, ".");
+            Self { map, code_start, for_stub, dwarf, files, types, unfinished: Vec::new(), abstract_functions, roots };
+        writer.set_text(root, gimli::DW_AT_name, main);
+        writer.set_text(root, gimli::DW_AT_comp_dir, folder);
         let producer = format!("{} {}", map.producer.compiler, map.producer.compiler_version);
         writer.set_text(root, gimli::DW_AT_producer, &producer);
         // LLDB shows no variables of a unit that says it is C#.
@@ -105,8 +115,10 @@ impl<'m> Writer<'m> {
             let entry = program.row();
             entry.address_offset = row.offset.into();
             entry.file = self.files[file.index()];
+            // LLDB means to skip a prolog when it steps in, but a wasm function is never entered at its first byte.
+            let skipped = self.for_stub && Some(index) < body;
             (entry.line, entry.column) =
-                row.span.map_or((0, 0), |span| (span.start.line.into(), span.start.column.into()));
+                row.span.filter(|_| !skipped).map_or((0, 0), |span| (span.start.line.into(), span.start.column.into()));
             entry.is_statement = row.statement;
             entry.prologue_end = Some(index) == body;
             program.generate_row();

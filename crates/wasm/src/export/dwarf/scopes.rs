@@ -22,22 +22,21 @@ impl Writer<'_> {
         let Some(method) = unit.rows.iter().find_map(|row| method_of(row.scope?)) else { return Ok(()) };
 
         // A scope comes after its parent, so this order writes each entry after the one that holds it.
-        let mut scopes: BTreeMap<ScopeId, Vec<Range<u64>>> = BTreeMap::new();
-        let ends = unit.rows.iter().skip(1).map(|row| row.offset).chain([u32::MAX]);
+        let mut scopes: BTreeMap<ScopeId, Vec<(Range<u32>, Option<Span>)>> = BTreeMap::new();
+        let ends = unit.rows.iter().skip(1).map(|row| row.offset).chain([unit.function.range.len() as u32]);
         for (row, end) in unit.rows.iter().zip(ends) {
-            let range = self.address(unit, row.offset)..self.address(unit, end);
             let innermost = row.scope.filter(|&scope| method_of(scope) == Some(method)).unwrap_or(method);
+            let mut span = row.span;
             for scope in map.scope_chain(innermost) {
-                let ranges = scopes.entry(scope).or_default();
-                match ranges.last_mut() {
-                    Some(last) if last.end == range.start => last.end = range.end,
-                    _ => ranges.push(range.clone()),
+                scopes.entry(scope).or_default().push((row.offset..end, span));
+                if let ScopeKind::Inlined { call_site, .. } = map[scope].kind {
+                    span = Some(call_site);
                 }
             }
         }
 
         let mut entries = FxHashMap::default();
-        for (scope, ranges) in scopes {
+        for (scope, stretches) in scopes {
             let entry = match map[scope].kind {
                 ScopeKind::Function { function } => {
                     let is_root = self.roots.insert(scope);
@@ -53,12 +52,19 @@ impl Writer<'_> {
                 }
                 ScopeKind::Block { parent } => self.add(entries[&parent], gimli::DW_TAG_lexical_block, ""),
             };
-            self.cover(entry, &ranges);
+            let code = joined(stretches.iter().map(|(code, _)| code));
+            let addresses = code.iter().map(|code| self.address(unit, code.start)..self.address(unit, code.end));
+            self.cover(entry, &Vec::from_iter(addresses));
             entries.insert(scope, entry);
             for &variable in map.variables_of(Some(scope)) {
                 let variable = &map[variable];
                 let entry = self.variable(entry, &variable.name, variable);
-                if let Some(list) = self.location_list(variable, unit) {
+                // Before a local is first assigned, its place holds zeros or what the loop's last turn left there.
+                let is_assigned = |span: &Option<Span>| {
+                    variable.visible_from.is_none_or(|from| span.is_some_and(|it| from <= it.start))
+                };
+                let assigned = joined(stretches.iter().filter(|(_, span)| is_assigned(span)).map(|(code, _)| code));
+                if let Some(list) = self.location_list(variable, unit, &assigned) {
                     let list = self.dwarf.unit.locations.add(list);
                     self.set(entry, gimli::DW_AT_location, AttributeValue::LocationListRef(list));
                 }
@@ -69,7 +75,9 @@ impl Writer<'_> {
 
     fn declare(&mut self, function: FunctionId) -> UnitEntryId {
         let function = &self.map[function];
-        let entry = self.add(self.dwarf.unit.root(), gimli::DW_TAG_subprogram, &function.name);
+        // A debugger finds a function by either name, and shows the full one.
+        let entry = self.add(self.dwarf.unit.root(), gimli::DW_TAG_subprogram, split_name(&function.name).1);
+        self.set_text(entry, gimli::DW_AT_linkage_name, &function.name);
         self.set_place(entry, function.span, [gimli::DW_AT_decl_file, gimli::DW_AT_decl_line]);
         if let Some(returns) = function.returns {
             self.set_type(entry, returns);
@@ -113,12 +121,7 @@ impl Writer<'_> {
             if matches!(map[variable.ty].kind, TypeKind::Indirect { .. }) {
                 continue;
             }
-            let mut depth = 0;
-            let mut path: Vec<_> = Vec::from_iter(variable.name.split(|character| {
-                depth += i32::from(character == '<') - i32::from(character == '>');
-                character == '.' && depth == 0
-            }));
-            let name = path.pop().unwrap_or_default();
+            let (path, name) = split_name(&variable.name);
             let parent = path.into_iter().fold(self.dwarf.unit.root(), |parent, name| {
                 *namespaces.entry((parent, name)).or_insert_with(|| self.add(parent, gimli::DW_TAG_namespace, name))
             });
@@ -136,4 +139,26 @@ impl Writer<'_> {
         self.set_number(entry, line, span.start.line);
         true
     }
+}
+
+/// The namespaces and classes in a full name, and its last part.
+fn split_name(name: &str) -> (Vec<&str>, &str) {
+    let mut depth = 0;
+    let mut path = Vec::from_iter(name.split(|character| {
+        depth += i32::from(character == '<') - i32::from(character == '>');
+        character == '.' && depth == 0
+    }));
+    let last = path.pop().unwrap_or_default();
+    (path, last)
+}
+
+/// Ascending ranges, with those that touch made one.
+fn joined<'r>(ranges: impl Iterator<Item = &'r Range<u32>>) -> Vec<Range<u32>> {
+    let mut ranges: Vec<_> = ranges.cloned().collect();
+    ranges.dedup_by(|next, last| {
+        let touches = next.start == last.end;
+        last.end = if touches { next.end } else { last.end };
+        touches
+    });
+    ranges
 }

@@ -6,6 +6,7 @@ use stackmark_map::{Field, TypeId, TypeKind};
 use super::{ENCODING, Writer};
 
 const POINTER_SIZE: u32 = ENCODING.address_size as u32;
+const CHARACTERS: &str = "chars";
 
 impl Writer<'_> {
     pub(super) fn set_type(&mut self, entry: UnitEntryId, ty: TypeId) {
@@ -83,7 +84,7 @@ impl Writer<'_> {
             }
             TypeKind::String => {
                 let character = self.base(gimli::DW_ATE_UTF, 2);
-                self.sequence(&ty.name, word, ("chars", character, word.saturating_add(4)))
+                self.sequence(&ty.name, word, (CHARACTERS, character, word.saturating_add(4)))
             }
             TypeKind::Array { element } => {
                 let item = self.item(*element);
@@ -142,10 +143,14 @@ impl Writer<'_> {
         let root = self.dwarf.unit.root();
         let array = self.add(root, gimli::DW_TAG_array_type, "");
         self.refer(array, item);
-        self.add(array, gimli::DW_TAG_subrange_type, "");
+        // With a count, LLDB shows characters as text, up to the zero that ends every string.
+        let range = self.add(array, gimli::DW_TAG_subrange_type, "");
+        if items == CHARACTERS {
+            self.set_number(range, gimli::DW_AT_count, 1);
+        }
         let (structure, length) =
             (self.add(root, gimli::DW_TAG_structure_type, name), self.base(gimli::DW_ATE_signed, 4));
-        self.set_number(structure, gimli::DW_AT_byte_size, offset);
+        self.set_number(structure, gimli::DW_AT_byte_size, offset.saturating_add(2 * u32::from(items == CHARACTERS)));
         self.member(structure, "Length", length, word);
         self.member(structure, items, array, offset);
         structure
