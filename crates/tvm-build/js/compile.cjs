@@ -44,6 +44,7 @@ const v8 = require("node:v8");
 
 const RESOLVE_NAME = 0;
 const BUNDLED = /^@(stdlib|fiftlib)\//;
+const LONE_RETURN = /\r(?!\n)/g;
 
 /** The files that the compiler asks for. Each is read once, so the reply holds the very text that was compiled. */
 class Files {
@@ -107,7 +108,7 @@ function readSource(name) {
  * @param {Emscripten} wasm
  * @param {Files} files
  * @param {object} config
- * @returns {{status: string, fiftCode?: string}}
+ * @returns {{status: string, fiftCode?: string, codeBoc64?: string}}
  */
 function callTolk(wasm, files, config) {
   /** @param {string} text */
@@ -149,7 +150,15 @@ async function compileTolk(request, load) {
   if (hasMarks && result.status !== "ok" && result.fiftCode === undefined) {
     result = callTolk(wasm, files, { ...config, jsonErrors: true });
   }
-  return { result, sources: [...files.sources.values()] };
+  const sources = [...files.sources.values()];
+  // To the compiler a file with CR line ends is one line, which leaves its comments nothing to tell.
+  if (!hasMarks && sources.some(({ text }) => text.search(LONE_RETURN) >= 0)) {
+    const fed = new Files(request, files.bundled);
+    sources.forEach((source) => fed.sources.set(source.name, { ...source, text: source.text.replace(LONE_RETURN, "\n") }));
+    const withLines = callTolk(wasm, fed, config);
+    if (result.status === "ok" && withLines.codeBoc64 === result.codeBoc64) result.fiftCode = withLines.fiftCode;
+  }
+  return { result, sources };
 }
 
 /** The end of a `do` block, which is not the end of a comment. */
@@ -227,6 +236,10 @@ async function compileFunc(request, load) {
     return { result: { status: "error", message: describe(error) }, sources: [] };
   }
   const result = await compile({ sources: (/** @type {string} */ name) => files.read(name) });
+  const swallowed = [...files.sources.values()].find(({ text }) => /;;[^\r\n]*\r(?!\n)/.test(text));
+  if (result.status !== "ok" && swallowed) {
+    result.message = `${swallowed.name} ends lines with CR alone, and a comment of FunC goes on to the next LF`;
+  }
   let debug;
   if (result.status === "ok" && compiler.debuggerModule) {
     enlargeDebugStack(compiler);

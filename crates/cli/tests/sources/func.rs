@@ -147,6 +147,8 @@ fn mistakes_are_named() {
         refusal(project.stackmark(&["build", "main.fc"])),
         "error: identifier expected instead of `;`\n --> fees.fc:2:18\n  |\n2 |   return amount +;\n  |                  ^\n"
     );
+    project.write("fees.fc", ";; Fees\rint fee(int amount) { return 1; }");
+    assert!(refusal(project.stackmark(&["build", "main.fc"])).contains("fees.fc ends lines with CR alone"));
     for (compiler, expected) in [
         ("func@0.3.0", "FunC 0.3.0 is not supported; the supported versions are 0.4.0 to 0.4.6"),
         ("tolk@1.2.0", "main.fc is FunC, but --compiler names a version of Tolk"),

@@ -17,7 +17,7 @@ fn an_inlined_line_is_traced_to_its_file_and_function() {
         "import \"low\"\nimport \"high\"\n\nfun main(x: int) {\n    checkLow(x);\n    checkHigh(x + 1);\n    return x;\n}",
     );
     project.write("low.tolk", "fun checkLow(n: int) {\n    assert (n > 10) throw 71;\n}");
-    project.write("high.tolk", "fun checkHigh(n: int) {\n    assert (n < 20) throw 72;\n}");
+    project.write("high.tolk", "\u{feff}fun checkHigh(n: int) { // CR\r    assert (n < 20) throw 72;\r}");
     for (argument, expected) in [
         ("5", ["checkLow low.tolk:2 n=?", "main main.tolk:5 x=5"]),
         ("25", ["checkHigh high.tolk:2 n=?", "main main.tolk:6 x=25"]),

@@ -48,7 +48,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_line(&mut self) {
-        self.offset += self.rest().find('\n').unwrap_or(self.rest().len());
+        self.offset += self.rest().find(['\n', '\r']).unwrap_or(self.rest().len());
     }
 
     /// The next run of letters, whatever they are.

@@ -162,8 +162,8 @@ impl<'a> Request<'a> {
             let mut diagnostics: Vec<_> = status.errors.into_iter().map(|error| error.place(sources)).collect();
             diagnostics.sort_by_key(|diagnostic| diagnostic.severity == Severity::Warning);
             Error::Compile(diagnostics)
-        } else if let Some(fift) = &status.fift_code {
-            Error::Compile(vec![fift_error(message, fift, sources)])
+        } else if status.fift_code.is_some() || message.starts_with("main.fif:") {
+            Error::Compile(vec![fift_error(message, status.fift_code.as_deref().unwrap_or_default(), sources)])
         } else if printed.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
             Error::Compile(printed)
         } else if message.starts_with("Assertion failed") {

@@ -47,7 +47,7 @@ impl Parser<'_> {
             Class::Fixed("const") => (Kind::Constant, Self::constant),
             Class::Fixed("type") => (Kind::TypeAlias, Self::type_alias),
             Class::Fixed("struct") => (Kind::Struct, Self::structure),
-            Class::Fixed("enum") => (Kind::Enum, Self::enumeration),
+            Class::Name if self.word() == "enum" => (Kind::Enum, Self::enumeration),
             _ => return Err(self.error(Problem::Expected("a declaration"))),
         };
         self.advance();
@@ -136,9 +136,12 @@ impl Parser<'_> {
             while parser.token.class == Class::Annotation {
                 parser.annotation()?;
             }
-            parser.eat("private");
-            parser.eat("readonly");
-            Ok(vec![parser.name()?, parser.declared_type()?, parser.optional("=", Self::expression)?])
+            // Any word before the last is a modifier.
+            let mut name = parser.name()?;
+            while parser.token.class == Class::Name {
+                name = parser.name()?;
+            }
+            Ok(vec![name, parser.declared_type()?, parser.optional("=", Self::expression)?])
         })
     }
 

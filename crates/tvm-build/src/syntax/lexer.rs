@@ -23,17 +23,18 @@ pub(super) struct Token {
     pub next: usize,
 }
 
+/// Without `enum`, `private` and `readonly`, which were names before Tolk 1.1.
 const KEYWORDS: &[&str] = &[
-    "_", "as", "asm", "assert", "break", "builtin", "catch", "const", "continue", "do", "else", "enum", "export",
-    "false", "fun", "global", "if", "import", "infix", "is", "lazy", "match", "mutate", "null", "operator", "private",
-    "readonly", "repeat", "return", "self", "struct", "throw", "tolk", "true", "try", "type", "val", "var", "while",
+    "_", "as", "asm", "assert", "break", "builtin", "catch", "const", "continue", "do", "else", "export", "false",
+    "fun", "global", "if", "import", "infix", "is", "lazy", "match", "mutate", "null", "operator", "repeat", "return",
+    "self", "struct", "throw", "tolk", "true", "try", "type", "val", "var", "while",
 ];
 
 /// No entry comes after one of its prefixes; the frequent ones come first.
 const PUNCTUATION: &[&str] = &[
     "(", ")", ",", ":", ";", ".", "{", "}", "[", "]", "==", "=>", "=", "<=>", "<<=", "<<", "<=", "<", ">>=", ">>",
-    ">=", ">", "+=", "++", "+", "-=", "--", "->", "-", "*=", "*", "/=", "/", "%=", "%", "??", "?", "&&", "&=", "&",
-    "||", "|=", "|", "^>>", "^/", "^=", "^", "~>>", "~/", "~", "!=", "!",
+    ">=", ">", "+=", "+", "-=", "->", "-", "*=", "*", "/=", "/", "%=", "%", "??", "?", "&&", "&=", "&", "||", "|=",
+    "|", "^>>", "^/", "^=", "^", "~>>", "~/", "~", "!=", "!",
 ];
 
 pub(super) fn is_annotation_char(c: char) -> bool {

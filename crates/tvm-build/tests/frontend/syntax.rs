@@ -12,6 +12,7 @@ pub fn trials() -> Vec<Trial> {
         statements_have_their_documented_children,
         operators_bind_as_the_compiler_binds_them,
         functions_come_with_their_annotations,
+        older_versions_are_read_too,
         errors_say_where_and_what,
         nesting_is_limited,
         chains_are_limited,
@@ -97,6 +98,16 @@ fn functions_come_with_their_annotations() {
     );
     let getters = tree.functions().filter(|function| function.node.kind == Kind::Function { getter: true });
     assert_eq!(Vec::from_iter(getters.map(|function| function.name.text(source))), ["colour"]);
+}
+
+fn older_versions_are_read_too() {
+    assert_outlines(&[
+        ("return a--b", "Return[-[a -[b]]]"),
+        ("private = enum + readonly", "Assign[private +[enum readonly]]"),
+    ]);
+    let source = "struct S { private: int; private readonly b: int } get f() {}";
+    let fields = parse(source).unwrap().children[0].children[2..].to_vec();
+    assert_eq!(Vec::from_iter(fields.iter().map(|field| field.name(source).unwrap())), ["private", "b"]);
 }
 
 fn errors_say_where_and_what() {

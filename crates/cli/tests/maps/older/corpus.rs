@@ -10,17 +10,18 @@ use stackmark_tools::verify::Verdict;
 use stackmark_tvm_build::compiler::{Options, compile};
 use stackmark_tvm_run::parse_argument;
 
-use super::FUNC;
+use super::{FUNC, TOLKS};
 use crate::built::{Built, options_for};
 
 pub fn trials() -> Vec<Trial> {
-    vec![
+    let func = [
         Corpus::FUNC_TESTS.trial("older::corpus::func_contracts", func_contracts),
         Corpus::FUNC_TESTS
             .trial("older::corpus::func_cases", |folder| cases(&folder.join("tests"), &options_for(FUNC))),
         Corpus::TOLK_BENCH.trial("older::corpus::func_twins", func_twins),
-        Corpus::OLDER_TOLK.trial("older::corpus::tolk", tolk),
-    ]
+    ];
+    let tolk = |package| Corpus::OLDER_TOLK.trial(&format!("older::corpus::{package}"), move |it| tolk(it, package));
+    func.into_iter().chain(TOLKS.map(tolk)).collect()
 }
 
 /// Instructions of functions, in maps that have lines.
@@ -93,29 +94,35 @@ fn func_twins(folder: &Path) {
     assert!(precisions.len() >= 12 && instructions.share() >= 0.95);
 }
 
-fn tolk(folder: &Path) {
-    for version in entries(folder.to_owned()) {
-        let series = version.file_name().unwrap().to_str().unwrap().rsplit_once('.').unwrap().0;
-        let (options, mut instructions) = (options_for(&format!("tolk-{series}")), Instructions::default());
-        println!("Tolk {series}");
-        for path in entries(version.join("contracts_Tolk")).into_iter().flat_map(entries) {
-            if fs::read_to_string(&path).unwrap().contains("fun onInternalMessage") {
-                instructions.add(&path, &Built::with(&path, &options));
-            }
+fn tolk(folder: &Path, package: &str) {
+    let (folder, options) = (folder.join(format!("{}.0", package.trim_start_matches("tolk-"))), options_for(package));
+    let (mut contracts, mut instructions) = (0, Instructions::default());
+    for path in entries(folder.join("contracts_Tolk")).into_iter().flat_map(entries) {
+        if fs::read_to_string(&path).unwrap().contains("fun onInternalMessage") {
+            instructions.add(&path, &Built::with(&path, &options));
+            contracts += 1;
         }
-        assert!(instructions.all == 0 || instructions.share() >= 0.9);
-        cases(&version.join("tolk-tester/tests"), &options);
     }
+    let share = instructions.share();
+    cases(&folder.join("tolk-tester/tests"), &options);
+    assert!(contracts == 12 && share >= 0.9, "{contracts} contracts");
 }
 
 fn cases(folder: &Path, options: &Options) {
     let (mut programs, mut cases, mut instructions, mut verdict) = (0, 0, Instructions::default(), Verdict::default());
+    let mut failures = Vec::new();
     for program in tester_programs(folder) {
         if compile(&program.path, options).is_err() {
             println!("the compiler refuses {}", program.path.display());
             continue;
         }
-        let built = Built::with(&program.path, options);
+        let built = match stackmark_tvm_build::build(&program.path, options) {
+            Ok(build) => Built::new(build.code, build.map),
+            Err(error) => {
+                failures.push(error.to_string());
+                continue;
+            }
+        };
         instructions.add(&program.path, &built);
         programs += 1;
         for (method_id, arguments) in program.cases.into_iter().filter(|_| built.map.precision == Precision::Line) {
@@ -127,6 +134,7 @@ fn cases(folder: &Path, options: &Options) {
     verdict.findings.iter().for_each(|finding| println!("{finding:?}"));
     println!("{programs} programs, {cases} cases, {} checks", verdict.checked);
     println!("variables {:.4} {:?}", verdict.variables.availability(), verdict.variables);
-    assert!(cases > 100 && instructions.share() >= 0.9);
-    assert_eq!(verdict.wrong, 0);
+    let share = instructions.share();
+    assert_eq!((verdict.wrong, failures), (0, Vec::new()));
+    assert!(cases > 100 && share >= 0.9);
 }

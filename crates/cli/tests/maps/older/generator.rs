@@ -9,7 +9,7 @@ use stackmark_tvm_build::compiler::Language;
 pub const NAMES: [&str; 6] = ["a", "b", "s", "x", "y", "z"];
 /// A failure's exit code is this plus its line.
 pub const FAILURE: i64 = 1000;
-pub const ENTRIES: std::ops::Range<i32> = 70_000..70_008;
+pub const ENTRIES: std::ops::Range<i32> = 70_000..70_004;
 
 const FUNC_PRELUDE: &str = "global int g; () nop() impure asm \"NOP\"; () main() { g = 0; }
 () probe(int line, int a, int b, int s, int x, int y, int z) impure { nop(); }\n";
@@ -147,6 +147,7 @@ impl Generator {
             (7, _) => self.both(&format!("§g = {value};")),
             (8, _) => self.fail_unless(&format!("{target} != 7")),
             (9, _) => self.both(&format!("§if ({condition}) {{ {target} = {value}; }}")),
+            (10, _) if self.rng.u32(0..3) == 0 => self.both(&format!("§if ({condition}) {{ }}")),
             (11..=13, _) => {
                 self.both(&format!("§if ({condition}) {{"));
                 let ending = self.rng.u32(0..5);

@@ -105,6 +105,8 @@ impl<'a> Aligner<'a> {
                 run.marks.push((index, location));
             } else if stack.run(word.code) {
                 continue;
+            } else if let Some(after) = self.past_empty_conditional(word, &stack) {
+                stack = after;
             } else if pushes_constant(word.code) || self.pushers.contains(word.code) {
                 stack.push_unknown();
                 run.pushed.push(word.code);
@@ -114,6 +116,22 @@ impl<'a> Aligner<'a> {
         }
         run.stacks.push(stack);
         run
+    }
+
+    /// An `if` with no statements in it is a conditional only in the debug build. The plain one drops its condition.
+    fn past_empty_conditional(&self, word: &'a Word, before: &Stack<'a>) -> Option<Stack<'a>> {
+        let past = |arm: &'a Block| {
+            let mut stack = before.clone();
+            let is_marked = arm.words.iter().any(|word| self.location(word).is_some());
+            let is_empty = stack.run("DROP")
+                && arm.words.iter().all(|word| match self.location(word) {
+                    Some(mark) => mark.vars.is_none() && mark.branch_true_ctx_id.is_none(),
+                    None => stack.run(word.code),
+                });
+            is_empty.then_some((stack, is_marked))
+        };
+        let arms = word.blocks.iter().filter(|_| matches!(word.code, "IF:<{" | "IFNOT:<{"));
+        arms.map(past).collect::<Option<Vec<_>>>()?.into_iter().find(|arm| arm.1).map(|arm| arm.0)
     }
 
     /// Puts the marks of `guide` into `run`.

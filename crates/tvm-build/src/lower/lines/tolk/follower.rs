@@ -106,14 +106,16 @@ impl<'a> Follower<'a> {
         let (routine, source) = (self.routine, &self.graph.routines[self.routine]);
         // The compiler does not quote a line that has the number of the last one, even in the next function.
         if let Some(quote) = procedure.body.words.first().filter(|it| !it.is_quoted).and_then(|it| it.quote) {
-            self.owners.entry(quote).or_default().extend(step_on_line(source, quote.line).map(|step| (routine, step)));
+            let owners = self.owners.entry(quote).or_default();
+            let own = step_on_line(source, quote.line).map(|step| (routine, step));
+            owners.extend(own.filter(|own| !owners.contains(own)));
         }
         let name = match procedure.name.contains('<') || source.name == "lambda" {
             true => procedure.name.trim_end_matches("()").replace('`', " "),
             false => source.name.clone(),
         };
         let seen = arguments(source, procedure.body.first_stack.unwrap_or_default());
-        let is_coarse = !self.quotes.is_empty() && self.owners.values().all(Vec::is_empty) && !source.steps.is_empty();
+        let is_coarse = !self.quotes.is_empty() && self.owners.values().all(Vec::is_empty) && source.steps.len() > 1;
         self.events.add(self.line, Event::Enter { routine, name, seen, is_coarse });
         if is_coarse {
             return self.events.note(format!("no line that the compiler quotes for `{}` is in it", source.name));
