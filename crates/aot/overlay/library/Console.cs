@@ -23,6 +23,7 @@ static class Terminal
     public static int get_BackgroundColor() => NoColor;
     public static void set_ForegroundColor(int color) { }
     public static void set_BackgroundColor(int color) { }
+    public static void ReadKey(bool isHidden) => throw new InvalidOperationException("Cannot read keys, as standard input is a stream. Try Console.Read.");
     public static void ResetColor() { }
     public static void Clear() { }
     public static void Beep() { }

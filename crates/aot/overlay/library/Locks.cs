@@ -17,6 +17,9 @@ static class Monitors
         public bool IsPulsed;
     }
 
+    /// <summary>How many entries of any lock, a <see cref="Lock"/> included, have not been left.</summary>
+    public static int Held;
+
     static Waiter? innermost;
 
     /// <summary>The entries of locks whose own count was full.</summary>
@@ -40,6 +43,7 @@ static class Monitors
         ref uint word = ref Word(target);
         if ((word & Full) == Full) excess++;
         else word++;
+        Held++;
     }
 
     public static void Exit(object target)
@@ -48,6 +52,7 @@ static class Monitors
         ref uint word = ref Word(target);
         if ((word & Full) == Full && excess > 0) excess--;
         else word--;
+        Held--;
     }
 
     public static void Enter(object target, ref bool isTaken) => isTaken = TryEnter(target);
@@ -66,6 +71,7 @@ static class Monitors
         Require(target);
         uint count = Word(target) & Full;
         Word(target) -= count;
+        Held -= (int)count;
         Waiter waiter = innermost = new Waiter(target, innermost);
         try
         {
@@ -76,6 +82,7 @@ static class Monitors
         {
             innermost = waiter.Outer;
             Word(target) |= count;
+            Held += (int)count;
         }
     }
 
@@ -97,6 +104,7 @@ static class Locks
     public static Lock.ThreadId TryEnter_Inlined(Lock self, int milliseconds)
     {
         self._recursionCount++;
+        Monitors.Held++;
         self._owningThreadId = LockOwner.Current_NoInitialize.Id;
         return LockOwner.Current_NoInitialize;
     }
@@ -106,6 +114,7 @@ static class Locks
     public static void ExitImpl(Lock self)
     {
         if (--self._recursionCount == 0) self._owningThreadId = 0;
+        Monitors.Held--;
     }
 }
 

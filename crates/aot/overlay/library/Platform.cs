@@ -56,6 +56,12 @@ static class Cultures
     public static bool PredefinedCulturesOnly => true;
 }
 
+/// <summary>Called where a program asks for a culture by name. The compiler takes this class for unsupported.</summary>
+static class NamedCultures
+{
+    public static void Find() => throw new PlatformNotSupportedException();
+}
+
 /// <summary>The invariant culture has all of its data, and never asks ICU.</summary>
 [Replaces("System.Globalization.CultureData")]
 static class InvariantCulture
@@ -114,4 +120,11 @@ static class TraceListeners
 {
     public static void Fail(object self, string? message, string? detail) => Assertions.Fail(null!, message, detail);
     public static void Write(object self, string? message, bool usesLogFile) { }
+}
+
+/// <summary>The runtime words the message of a file's exception that was given none.</summary>
+[Replaces("System.IO.FileLoadException")]
+static class FileMessages
+{
+    public static string FormatFileLoadExceptionMessage(string? file, int code) => "Could not load file or assembly '" + file + "'.";
 }

@@ -25,11 +25,14 @@ static class Threads
     public static int GetCurrentProcessorId() => 0;
     public static void FastPollGC() { }
     public static void SpinWait(int iterations) { }
-    public static bool Yield() => Scheduler.RunNext(Scheduler.Now);
+    public static bool Yield() => Monitors.Held == 0 && Scheduler.RunNext(Scheduler.Now);
 
+    /// <summary>Nothing else runs while a lock is held, as it would find that lock open.</summary>
     public static void SleepInternal(int milliseconds)
     {
-        for (long deadline = Scheduler.After(milliseconds); Scheduler.RunNext(deadline);) { }
+        long deadline = Scheduler.After(milliseconds);
+        if (Monitors.Held > 0 && milliseconds != Timeout.Infinite) Scheduler.SkipTo(deadline);
+        else while (Scheduler.RunNext(deadline)) { }
     }
 }
 

@@ -70,7 +70,7 @@ static class Scheduler
         return deadline == long.MaxValue || Now < deadline;
     }
 
-    static void SkipTo(long time) => Skipped += Math.Max(0, time - Now);
+    public static void SkipTo(long time) => Skipped += Math.Max(0, time - Now);
 
     /// <summary>Runs a callback as a thread of the pool would: in no context, and with nothing to catch what it throws.</summary>
     public static void RunApart<T>(Action<T> callback, T state)

@@ -5,7 +5,7 @@ use stackmark_cil::{Token, rows};
 use stackmark_codegen::ir::{Callee, Op, Ty, Value};
 
 use super::{Importer, Item};
-use crate::reach::{Dispatch, Routine};
+use crate::reach::{Dispatch, Routine, finds_culture};
 use crate::types::{Category, Member, MethodInstance, Repr, Signature, TypeId};
 use crate::{Error, Result};
 
@@ -109,6 +109,9 @@ impl Importer<'_, '_, '_> {
     pub(super) fn call_direct(&mut self, method: MethodInstance, arguments: Vec<Item>) -> Result<Option<Item>> {
         if let Some(folded) = self.fold_call(method, &arguments)? {
             return Ok(Some(folded));
+        }
+        if self.application && finds_culture(self.universe, method) && !arguments.contains(&Item::text("")) {
+            self.helper("NamedCultures.Find", &[], Vec::new())?;
         }
         if self.intrinsic(method, &arguments)? {
             let has_result = self.universe.repr(self.universe.signature(method)?.result)? != Repr::Void;

@@ -15,7 +15,7 @@ use std::rc::Rc;
 pub use overlay::Overlay;
 use rustc_hash::FxHashMap;
 use stackmark_codegen::ir::{Fault, Id, List, Method, MethodId, Shape, ShapeId, SymbolId};
-pub use unsupported::missing_feature;
+pub use unsupported::{finds_culture, missing_feature};
 pub use virtuals::{Dispatch, Need, Virtuals};
 
 use crate::import::{self, Item};

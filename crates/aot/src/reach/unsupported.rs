@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Analysis;
+use crate::debug::of_generated_method;
 use crate::types::{MethodInstance, Universe};
 
 /// Types whose methods are not compiled unless the overlay replaces them. A name that ends in `*` is a prefix.
@@ -32,7 +33,7 @@ const CLOSED: [(&str, &[&str]); 7] = [
         ],
     ),
     ("threads", &["System.Threading.PortableThreadPool*", "System.Threading.Mutex", "System.Threading.Semaphore"]),
-    ("cultures", &["System.Globalization.Icu*", "Interop+Globalization"]),
+    ("cultures", &["System.Globalization.Icu*", "Interop+Globalization", "Stackmark.NamedCultures"]),
     (
         "files",
         &[
@@ -64,8 +65,17 @@ pub fn missing_feature(universe: &Universe<'_>, method: MethodInstance) -> Optio
     match (name, info.name) {
         _ if universe[info.def.assembly].application || name.ends_with("Exception") => None,
         ("System.Threading.Thread", "Start" | "UnsafeStart") => Some("threads"),
+        ("System.Environment", "get_CurrentDirectory" | "set_CurrentDirectory") => Some("files"),
+        ("System.TimeZoneInfo", "TryGetTimeZoneFromLocalMachine" | "PopulateAllSystemTimeZones") => Some("time zones"),
+        ("System.ConsolePal", "GetWindowSize" | "GetCursorPosition") => Some("terminals"),
         _ => CLOSED.iter().find(|(_, patterns)| patterns.iter().any(matches)).map(|&(feature, _)| feature),
     }
+}
+
+/// Whether a method finds a culture by its name or number. The class library does so too, but only for the invariant one.
+pub fn finds_culture(universe: &Universe<'_>, method: MethodInstance) -> bool {
+    matches!(universe[method].name, ".ctor" | "GetCultureInfo" | "CreateSpecificCulture")
+        && universe.definition_name(universe[method].owner) == "System.Globalization.CultureInfo"
 }
 
 impl Analysis<'_, '_> {
@@ -92,7 +102,8 @@ impl Analysis<'_, '_> {
                 continue;
             }
             chain.truncate(chain.iter().rposition(is_own).map_or(chain.len(), |outermost| outermost + 1));
-            let mut names: Vec<_> = chain.iter().map(|&method| universe.method_name(method)).collect();
+            let name = |&method| of_generated_method(universe, method).unwrap_or_else(|| universe.method_name(method));
+            let mut names: Vec<_> = chain.iter().map(name).collect();
             let kept = chain.iter().position(is_own).map_or(names.len(), |own| own + 1).max(CHAIN_END);
             if names.len() > kept + CHAIN_END {
                 names.splice(kept..names.len() - CHAIN_END + 1, ["...".into()]);

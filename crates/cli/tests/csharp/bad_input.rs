@@ -14,6 +14,7 @@ pub fn trials() -> Vec<Trial> {
         a_project_is_pointed_to_and_another_framework_is_named,
         a_faulty_assembly_is_named,
         endless_instantiation_names_the_method,
+        what_is_unsupported_warns_once_and_throws,
         a_guest_is_confined_and_ends_in_a_backtrace,
     ]
 }
@@ -106,6 +107,37 @@ fn endless_instantiation_names_the_method() {
     run(&mut stackmark(folder.path(), "run App.cs -- 1 2 3")).ends_with(0, &["endless", "Endless.Grow"]);
     let deep = format!("run App.cs --{}", " 1".repeat(20));
     run(&mut stackmark(folder.path(), &deep)).ends_with(1, &["PlatformNotSupportedException", "nest this deeply"]);
+}
+
+fn what_is_unsupported_warns_once_and_throws() {
+    let cases = [
+        ("reflection", "typeof(string).GetMethods()"),
+        ("threads", "new Thread(() => { }).Start()"),
+        ("cultures", "new System.Globalization.CultureInfo(\"de-DE\")"),
+        ("files", "new FileStream(\"App.cs\", FileMode.Open).ReadByte()"),
+        ("sockets", "new System.Net.Sockets.TcpClient()"),
+        ("cryptography", "System.Security.Cryptography.SHA256.HashData([1])"),
+    ];
+    let attempts = cases.map(|(_, code)| format!("Try(() => {code});\n")).concat();
+    let source = attempts
+        + r#"
+        Try(() => Console.ReadKey());
+        Try(() => throw new FileNotFoundException());
+        static void Try(Action action) { try { action(); } catch (Exception e) { Console.WriteLine(e.GetType().Name + ": " + e.Message); } }"#;
+    let folder = folder_of(&[("App.cs", &source)]);
+    let built = run(&mut stackmark(folder.path(), "build -O0 App.cs")).succeeds();
+    let ran = run(&mut wasi_on_node(&folder.path().join("build/App.wasm"))).succeeds();
+    let lines: Vec<_> = ran.out.lines().collect();
+    for ((feature, _), line) in cases.iter().zip(&lines) {
+        assert!(
+            line.starts_with(&format!("PlatformNotSupportedException: Stackmark does not support {feature}")),
+            "{line}"
+        );
+        let warning = built.err.split("warning: not supported: ").find(|warning| warning.starts_with(feature));
+        assert!(warning.is_some_and(|chain| chain.contains("from Program.Main.lambda")), "{feature}: {}", built.err);
+    }
+    assert_eq!(built.err.matches("warning: ").count(), cases.len(), "{}", built.err);
+    assert!(lines[cases.len()].starts_with("InvalidOperationException: Cannot read keys"), "{}", ran.out);
 }
 
 fn a_guest_is_confined_and_ends_in_a_backtrace() {

@@ -14,6 +14,9 @@ const ARGUMENTS: [&str; 3] = ["one", "", "два 3"];
 const INPUT: &str = "first\r\nsécond\n\nlast";
 const UNHANDLED: i32 = 134;
 
+/// Cranelift takes far longer over a module than Node does, so it gets the programs that depend on the engine and host.
+const ON_WASMTIME: [&str; 4] = ["Exceptions", "Hello", "Resumable", "Unhandled"];
+
 /// A program as Roslyn compiled it, and what it does on `dotnet`.
 struct Reference {
     assembly: PathBuf,
@@ -27,13 +30,13 @@ pub fn trials() -> Vec<Trial> {
     for source in sources {
         let name = source.file_stem().unwrap().to_string_lossy().into_owned();
         let reference = Arc::new(LazyLock::new(move || Reference::of(&source)));
-        for (variant, flags) in
-            [("o0", "-O0"), ("o2", "-O2"), ("o0_gc", "-O0 --collect-always"), ("o2_gc", "-O2 --collect-always")]
-        {
+        for (variant, flags) in [("o2", "-O2"), ("o0_gc", "-O0 --collect-always"), ("o2_gc", "-O2 --collect-always")] {
             let reference = reference.clone();
             trials.push(trial(format!("programs::{name}::{variant}"), move || reference.on_node(flags)));
         }
-        trials.push(trial(format!("programs::{name}::wasmtime"), move || reference.on_wasmtime()));
+        if ON_WASMTIME.contains(&name.as_str()) {
+            trials.push(trial(format!("programs::{name}::wasmtime"), move || reference.on_wasmtime()));
+        }
     }
     trials
 }
@@ -67,7 +70,7 @@ impl Reference {
         } else {
             assert_eq!(ran.err, self.ran.err);
         }
-        if !flags.contains("--collect-always") {
+        if flags != "-O2 --collect-always" {
             run(stackmark(folder.path(), "verify --static").arg(&module)).succeeds();
         }
     }

@@ -25,7 +25,7 @@ JsonNode document = JsonNode.Parse("""{"list":[1,2.5],"name":"é"}""")!;
 document["added"] = true;
 WriteLine(document.ToJsonString() + " " + (double)document["list"]![1]!);
 
-WriteLine(RandomNumberGenerator.GetBytes(32).Any(part => part != 0) + CultureInfo.CurrentCulture.TextInfo.ListSeparator);
+WriteLine(RandomNumberGenerator.GetBytes(32).Any(part => part != 0) + new CultureInfo("").TextInfo.ListSeparator);
 var notes = new ConditionalWeakTable<object, string> { { document, "kept" } };
 GC.Collect();
 WriteLine(notes.TryGetValue(document, out string? note) + " " + note);

@@ -33,8 +33,22 @@ using (new Timer(_ => fired.Set(), null, 5, Timeout.Infinite))
 var seen = new ConcurrentDictionary<int, int>();
 Parallel.For(0, 20, number => seen.AddOrUpdate(number % 3, 1, (_, count) => count + 1));
 WriteLine(seen[0] + " " + seen[2]);
+
 var guard = new Lock();
-lock (guard)
-    WriteLine(guard.IsHeldByCurrentThread);
+int first = 0, second = 0;
+await Task.WhenAll(Enumerable.Range(0, 4).Select(_ => Task.Run(() =>
+{
+    lock (guard)
+        first = Slowly(first) + 1;
+    lock (seen)
+        second = Slowly(second) + 1;
+})));
+WriteLine(first + " " + second);
 AppDomain.CurrentDomain.ProcessExit += (_, _) => WriteLine("leaving with " + Environment.ExitCode);
 return 3;
+
+static int Slowly(int value)
+{
+    Thread.Sleep(2);
+    return value;
+}
