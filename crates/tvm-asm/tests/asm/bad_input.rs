@@ -15,6 +15,7 @@ use crate::programs::Generator;
 pub fn trials() -> Vec<Trial> {
     trials![
         mistakes_are_named_and_placed,
+        a_comment_ends_at_any_line_end,
         shuffled_words_never_panic,
         damaged_bocs_are_refused,
         exploding_code_is_refused,
@@ -28,6 +29,12 @@ fn mistakes_are_named_and_placed() {
         for text in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
             assert_eq!(assemble(&text).map(drop).map_err(|error| error.to_string()), Err(message.to_owned()), "{text}");
         }
+    }
+}
+
+fn a_comment_ends_at_any_line_end() {
+    for end in ["\n", "\r\n", "\r"] {
+        assert_eq!(assemble(&format!("DUP // twice{end}ADD")).unwrap().root, assemble("DUP ADD").unwrap().root);
     }
 }
 

@@ -114,7 +114,7 @@ impl<'a> Request<'a> {
                 DebugInfo::Missing(format!("FunC's debug compiler fails on this program ({failure})"))
             }
             _ if *language == Language::Func => {
-                DebugInfo::Missing(format!("this func-js (FunC {version}) has no debug compiler; 0.10 and later do"))
+                DebugInfo::Missing(format!("this func-js (FunC {version}) has no debug compiler, which came with 0.10"))
             }
             _ if !version.starts_with("1.4.") => DebugInfo::Comments,
             _ => DebugInfo::Marks(serde_json::from_str(reply.result.get()).map_err(|error| self.crashed(error))?),

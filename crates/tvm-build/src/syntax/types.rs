@@ -45,7 +45,8 @@ impl Parser<'_> {
         self.nested(|parser| {
             parser.eat("|");
             parser.skip_union_member()?;
-            while parser.eat("|") {
+            // Tolk 0.13 takes a bar after the last member too.
+            while parser.eat("|") && !matches!(parser.fixed(), ";" | ")" | "]") {
                 parser.skip_union_member()?;
             }
             if parser.eat("->") { parser.skip_type() } else { Ok(()) }

@@ -105,7 +105,7 @@ fn older_versions_are_read_too() {
         ("return a--b", "Return[-[a -[b]]]"),
         ("private = enum + readonly", "Assign[private +[enum readonly]]"),
     ]);
-    let source = "struct S { private: int; private readonly b: int } get f() {}";
+    let source = "struct S { private: int; private readonly b: int } get f() {} type T = A | B |;";
     let fields = parse(source).unwrap().children[0].children[2..].to_vec();
     assert_eq!(Vec::from_iter(fields.iter().map(|field| field.name(source).unwrap())), ["private", "b"]);
 }

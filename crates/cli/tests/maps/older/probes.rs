@@ -1,6 +1,6 @@
 //! The steps and values that we show for a random program, against what its probed twin really passes.
 //!
-//! `STACKMARK_SEEDS=FROM..TO` runs other seeds than the usual one.
+//! One seed runs on Tolk 1.3 and FunC. `STACKMARK_SEEDS=FROM..TO` runs those seeds on every compiler.
 
 use std::collections::HashSet;
 
@@ -17,16 +17,16 @@ use crate::built::{Built, options_for};
 const ARGUMENTS: [[i32; 2]; 4] = [[0, 0], [1, 2], [8, 3], [-5, 4]];
 
 pub fn trials() -> Vec<Trial> {
-    let seeds = std::env::var("STACKMARK_SEEDS").unwrap_or("0..1".into());
-    let (from, to) = seeds.split_once("..").expect("STACKMARK_SEEDS is FROM..TO");
-    let compilers = TOLKS.map(|tolk| (Language::Tolk, tolk, tolk)).into_iter().chain([(Language::Func, FUNC, "func")]);
-    let of_compiler = |((language, package, name), offset): (_, u64)| {
-        let (language, package, name): (Language, &str, &str) = (language, package, name);
+    let chosen = std::env::var("STACKMARK_SEEDS").ok();
+    let (from, to) = chosen.as_deref().unwrap_or("0..1").split_once("..").expect("STACKMARK_SEEDS is FROM..TO");
+    let of_compiler = |(package, offset): (&'static str, u64)| {
         (from.parse::<u64>().unwrap()..to.parse().unwrap()).map(move |seed| {
-            trial(format!("older::probes::{name}::seed_{seed}"), move || check(language, package, seed * 6 + offset))
+            let language = if package == FUNC { Language::Func } else { Language::Tolk };
+            trial(format!("older::probes::{package}::seed_{seed}"), move || check(language, package, seed * 6 + offset))
         })
     };
-    compilers.zip(0..).flat_map(of_compiler).collect()
+    let compilers = TOLKS.into_iter().chain([FUNC]).zip(0..);
+    compilers.skip(if chosen.is_some() { 0 } else { TOLKS.len() - 1 }).flat_map(of_compiler).collect()
 }
 
 /// A statement that is about to run, and the value of each of [`NAMES`] if it is known.

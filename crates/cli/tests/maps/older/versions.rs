@@ -20,7 +20,14 @@ fn check(package: &str, file: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/maps/older/cases").join(file);
     let built = Built::with(&path, &options_for(package));
     let script = workspace_root().join("crates/tvm-build/tests/frontend/official-hash.cjs");
-    let official = node().arg(script).arg(&path).arg(package).output().unwrap().stdout;
+    let official = node()
+        .args(["--no-wasm-dynamic-tiering", "--no-wasm-tier-up"])
+        .arg(script)
+        .arg(&path)
+        .arg(package)
+        .output()
+        .unwrap()
+        .stdout;
     assert_eq!(built.map.code_hash, str::from_utf8(&official).unwrap().trim());
     // There are lines only if our assembler gave that hash too.
     assert_eq!((built.map.precision, &built.map.notes[..]), (Precision::Line, &[][..]));
