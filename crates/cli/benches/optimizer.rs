@@ -1,18 +1,19 @@
 //! The programs in `csharp/` on `dotnet`'s JIT and as our modules: `cargo bench -p stackmark --bench optimizer`.
 //!
 //! A program's argument says how many rounds to run. A time is the CPU time of a whole process, less that of one that
-//! runs no rounds, so that no engine is charged for starting up.
+//! runs a few rounds, so that no engine is charged for starting or for warming up.
 
 use std::fs;
 use std::io::{Read, Seek};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use stackmark_testbed::{dotnet, wasi_on_node};
+use stackmark_testbed::dotnet;
 use wait4::Wait4;
 
+const WARM_UP: &str = "50";
 const ROUNDS: &str = "200";
-const RUNS: usize = 3;
+const RUNS: usize = 2;
 
 /// The least CPU time of some runs in seconds, and the first line that they print.
 fn least(command: &dyn Fn() -> Command, rounds: &str) -> (f64, String) {
@@ -28,11 +29,11 @@ fn least(command: &dyn Fn() -> Command, rounds: &str) -> (f64, String) {
 }
 
 fn measure(command: &dyn Fn() -> Command) -> (f64, String) {
-    let (start, (whole, printed)) = (least(command, "0").0, least(command, ROUNDS));
+    let (start, (whole, printed)) = (least(command, WARM_UP).0, least(command, ROUNDS));
     (whole - start, printed)
 }
 
-/// The times on `dotnet`, then of `-O2` and `-O0` on wasmtime, then of the same on Node.js.
+/// The times on `dotnet`, then of `-O2` and `-O0` on wasmtime.
 fn times(source: &Path, folder: &Path) -> Vec<f64> {
     let stackmark = |verb: &str| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
@@ -53,7 +54,6 @@ fn times(source: &Path, folder: &Path) -> Vec<f64> {
     };
     let mut measured = vec![measure(&|| with(dotnet().command(), &[&assembly]))];
     measured.extend(modules.iter().map(|module| measure(&|| with(stackmark("run"), &[module, "--".as_ref()]))));
-    measured.extend(modules.iter().map(|module| measure(&|| wasi_on_node(module))));
     assert!(measured.iter().all(|(_, printed)| *printed == measured[0].1), "{source:?} printed {measured:?}");
     measured.into_iter().map(|(time, _)| time).collect()
 }
@@ -65,12 +65,12 @@ fn main() {
     sources.sort();
 
     println!("CPU ms, and times dotnet's, on runtime {}", dotnet().runtime_version);
-    println!("{:10}{:>14}{:>14}{:>14}{:>14}{:>14}", "", "dotnet", "wasmtime -O2", "-O0", "Node.js -O2", "-O0");
+    println!("{:10}{:>14}{:>14}{:>14}", "", "dotnet", "-O2", "-O0");
     let print = |name: &str, times: &[f64]| {
         let cells: String = times.iter().map(|time| format!("{:8.0} {:5.2}", time * 1000.0, time / times[0])).collect();
         println!("{name:10}{cells}");
     };
-    let mut means = [1.0; 5];
+    let mut means = [1.0; 3];
     for source in &sources {
         let times = times(source, folder.path());
         print(&source.file_stem().unwrap().to_string_lossy(), &times);

@@ -158,7 +158,9 @@ impl Writer<'_> {
     fn before_call(&mut self, block: BlockId, site: &Preparations) {
         self.prepare(&site.cold);
         if self.code.tracks {
-            self.code.note(Event::Collect(site.live.iter().filter_map(|&value| self.local(value)).collect()));
+            let mut kept: Vec<_> = site.live.iter().filter_map(|&value| self.local(value)).collect();
+            kept.sort_unstable();
+            self.code.note(Event::Collect(kept));
             let landing = self.plan.lowered.body.blocks[block].landing;
             landing.into_iter().for_each(|landing| self.code.note(Event::Reach(landing)));
         }

@@ -19,6 +19,7 @@ mod record;
 mod reducible;
 mod roots;
 mod signature;
+mod sparse;
 mod stack;
 
 pub(crate) use frame::SMALL_FRAME;

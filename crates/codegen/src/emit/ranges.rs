@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::sparse::Sparse;
 use super::{Moment, Place, VariableRange};
 use crate::ir::{Access, BlockId, List, Ty, Value, VariableId};
 
@@ -27,7 +28,7 @@ pub enum Event {
     Set(u32, Value),
     /// A local gets a new name for what it holds.
     Rename(u32, Value),
-    /// A call may free the objects of all locals but these.
+    /// A call may free the objects of all locals but these, which ascend.
     Collect(Vec<u32>),
     /// A part is bound to a value, which is at that place if anywhere.
     Bind(Part, Option<(Value, Place)>),
@@ -35,14 +36,8 @@ pub enum Event {
 
 #[derive(Clone)]
 struct State {
-    parts: Vec<Option<Place>>,
-    locals: Vec<Option<Value>>,
-}
-
-/// Forgets what `other` does not confirm. Returns whether there was any.
-fn meet<T: PartialEq>(known: &mut [Option<T>], other: &[Option<T>]) -> bool {
-    let differing = known.iter_mut().zip(other).filter(|(known, other)| known.is_some() && **known != **other);
-    differing.map(|(known, _)| *known = None).count() > 0
+    parts: Sparse<Place>,
+    locals: Sparse<Value>,
 }
 
 struct Tracker<'a> {
@@ -75,7 +70,7 @@ pub fn ranges(events: &[(Moment, Event)], types: &List<Value, Ty>, locals: usize
     let overlaps = (parts.iter())
         .map(|&part| by_variable[&part.0].iter().copied().filter(|&other| overlap(part, parts[other])).collect())
         .collect();
-    let start = State { parts: vec![None; parts.len()], locals: vec![None; locals] };
+    let start = State { parts: Sparse::new(parts.len()), locals: Sparse::new(locals) };
     let (entries, exits) = Default::default();
     let mut tracker = Tracker { types, parts, numbers, overlaps, entries, exits, state: None, changed: true };
     while std::mem::take(&mut tracker.changed) {
@@ -83,29 +78,26 @@ pub fn ranges(events: &[(Moment, Event)], types: &List<Value, Ty>, locals: usize
         events.iter().for_each(|(_, event)| tracker.step(event));
     }
 
+    let (nowhere, mut shown) = (start.parts.clone(), start.parts.clone());
     tracker.state = Some(start);
     let mut ranges: Vec<VariableRange> = Vec::new();
-    // The latest range of each part, and whether it is still open.
-    let mut latest: Vec<Option<(usize, bool)>> = vec![None; tracker.parts.len()];
+    // The range of each part that is still open.
+    let mut open: Vec<Option<usize>> = vec![None; tracker.parts.len()];
     for (index, &(moment, ref event)) in events.iter().enumerate() {
         tracker.step(event);
         if events.get(index + 1).is_some_and(|next| next.0 == moment) || moment == end {
             continue;
         }
-        for (number, latest) in latest.iter_mut().enumerate() {
-            let place = tracker.state.as_ref().and_then(|state| state.parts[number]);
-            if let Some((range, open @ true)) = latest {
-                if Some(ranges[*range].place) == place {
-                    continue;
-                }
-                (ranges[*range].range.end, *open) = (moment, false);
-            }
-            if let Some(place) = place {
+        let places = tracker.state.as_ref().map_or(&nowhere, |state| &state.parts);
+        for number in shown.differences(places) {
+            open[number].take().into_iter().for_each(|range| ranges[range].range.end = moment);
+            if let Some(place) = places.get(number) {
                 let (variable, offset, access) = tracker.parts[number];
-                *latest = Some((ranges.len(), true));
+                open[number] = Some(ranges.len());
                 ranges.push(VariableRange { variable, offset, access, range: moment..end, place });
             }
         }
+        shown.clone_from(places);
     }
     ranges
 }
@@ -119,7 +111,7 @@ impl Tracker<'_> {
             (_, None) => {}
             (&Event::Reach(block), Some(state)) => match self.entries.get_mut(&block) {
                 Some(entry) => {
-                    self.changed |= meet(&mut entry.parts, &state.parts) | meet(&mut entry.locals, &state.locals);
+                    self.changed |= entry.parts.meet(&state.parts) | entry.locals.meet(&state.locals);
                 }
                 None => {
                     self.entries.insert(block, state.clone());
@@ -127,32 +119,26 @@ impl Tracker<'_> {
                 }
             },
             (&Event::Set(local, value), Some(state)) => {
-                state.locals[local as usize] = Some(value);
-                state.parts.iter_mut().filter(|place| **place == Some(Place::Local(local))).for_each(|it| *it = None);
+                state.locals.set(local as usize, Some(value));
+                state.parts.remove_if(|_, place| place == Place::Local(local));
             }
-            (&Event::Rename(local, value), Some(state)) => state.locals[local as usize] = Some(value),
-            (Event::Collect(kept), Some(state)) => {
-                let is_traced = |value: &mut Value| self.types[*value].is_traced();
-                for (_, value) in (0..).zip(&mut state.locals).filter(|(local, _)| !kept.contains(local)) {
-                    value.take_if(is_traced);
-                }
+            (&Event::Rename(local, value), Some(state)) => state.locals.set(local as usize, Some(value)),
+            (Event::Collect(kept), Some(State { parts, locals })) => {
+                let is_kept = |local: u32| kept.binary_search(&local).is_ok();
+                locals.remove_if(|local, value| self.types[value].is_traced() && !is_kept(local as u32));
                 // What a local is still known to hold is alive or is no reference.
-                let is_stale = |place: &mut Place| match *place {
-                    Place::Local(local) => !kept.contains(&local) && state.locals[local as usize].is_none(),
-                    _ => false,
-                };
-                for (_, place) in self.parts.iter().zip(&mut state.parts).filter(|(part, _)| part.2.ty().is_traced()) {
-                    place.take_if(is_stale);
-                }
+                let is_stale =
+                    |place| matches!(place, Place::Local(it) if !is_kept(it) && locals.get(it as usize).is_none());
+                parts.remove_if(|number, place| self.parts[number].2.ty().is_traced() && is_stale(place));
             }
             (&Event::Bind(part, bound), Some(state)) => {
                 let number = self.numbers[&part];
-                self.overlaps[number].iter().for_each(|&other| state.parts[other] = None);
+                self.overlaps[number].iter().for_each(|&other| state.parts.set(other, None));
                 let holds = |&(value, place): &(Value, Place)| match place {
-                    Place::Local(local) => state.locals[local as usize] == Some(value),
+                    Place::Local(local) => state.locals.get(local as usize) == Some(value),
                     _ => true,
                 };
-                state.parts[number] = bound.filter(holds).map(|(_, place)| place);
+                state.parts.set(number, bound.filter(holds).map(|(_, place)| place));
             }
         }
     }

@@ -6,6 +6,9 @@ use super::pieces::Pieces;
 use crate::flow::{Dominators, Flow};
 use crate::ir::{BlockId, Body, Exit, InstanceId, List, Op, SlotId};
 
+/// Every held variable is live at every call, which in a very long method would take quadratic time and room.
+const MOST_HELD: usize = 64;
+
 impl Pieces {
     /// The pieces that a load of `piece` needs. A variable is shown whole, so it is kept whole.
     pub fn read_with(&self, piece: usize) -> Range<usize> {
@@ -14,13 +17,13 @@ impl Pieces {
     }
 
     /// The slots of variables that hold references. They count as read wherever the method ends, because the address of
-    /// a dead object is given to another, and so a reference cannot be shown as it was last seen.
+    /// a dead object is given to another, and so a reference can be shown as last seen only until the next collection.
     pub fn held(&self, body: &Body) -> Vec<SlotId> {
         let held = self.slots.entries().filter(|(_, usage)| {
             usage.variables.iter().any(|&variable| body.variables[variable].instance == InstanceId(0))
                 && self.all[usage.pieces.clone()].iter().any(|piece| piece.access.ty().is_traced())
         });
-        held.map(|(slot, _)| slot).collect()
+        held.map(|(slot, _)| slot).take(MOST_HELD).collect()
     }
 }
 
