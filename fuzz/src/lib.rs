@@ -1,0 +1,64 @@
+//! What the targets do with an input that opens: all that a command would.
+
+use std::io::sink;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use stackmark_map::SourceMap;
+use stackmark_map::target::{ExecutionId, Session, TargetError};
+use stackmark_tools::coverage::Coverage;
+use stackmark_tools::debugger::Granularity::Line;
+use stackmark_tools::debugger::{Debugger, Direction, Motion};
+use stackmark_tools::profile::{Profile, ProfileOptions};
+use stackmark_tools::verify::Verdict;
+use stackmark_tools::{Counts, Granularity, Trace, TraceOptions};
+use stackmark_tvm_run::{Contract, InternalMessage, Program, Run, parse_cell};
+
+/// The map of the contract that [`relay`] runs.
+pub const RELAY_MAP: &str = include_str!("../../crates/cli/tests/formats/relay.map.json");
+
+/// A message to the contract of the format fixtures, under this map.
+pub fn relay(map: SourceMap) -> Result<Run, TargetError> {
+    let code = stackmark_tvm_asm::read_boc(include_bytes!("../../crates/cli/tests/formats/relay.boc"))?;
+    let program = Arc::new(Program::with_map(&code, Arc::new(map))?);
+    let mut contract = Contract::new(code);
+    contract.data = parse_cell("x{05}")?;
+    let message = InternalMessage { body: parse_cell("x{0000000700}")?, ..InternalMessage::default() };
+    Ok(Run::new(program, contract.internal_message(&message)?, "relay"))
+}
+
+/// Lists, runs, traces, verifies and debugs a session. An error is a fine answer; a panic or a hang is a finding.
+pub fn step_through(session: impl Session) -> Result<(), TargetError> {
+    for id in (0..session.executions().len()).map(ExecutionId) {
+        session.fidelity(id)?;
+        session.sending_step(id)?;
+        let (Some(map), code) = (session.map(id), session.code(id)?) else { continue };
+        stackmark_report::write_listing(&mut sink(), &map, &code.instructions())?;
+        stackmark_report::write_run(&mut sink(), &map, &stackmark_tools::run(&map, session.start(id)?)?)?;
+        let options = TraceOptions { granularity: Granularity::Expression, library: true };
+        let mut writer = stackmark_report::TraceWriter::new(&map);
+        for step in Trace::new(&map, session.start(id)?, options) {
+            writer.write(&mut sink(), step?)?;
+        }
+        let mut verdict = Verdict::default();
+        verdict.check_map(&map, &*code);
+        verdict.check_run(&map, session.start(id)?)?;
+    }
+    let mut debugger = Debugger::new(session, None)?;
+    for direction in [Direction::Forward, Direction::Backward] {
+        for motion in [Motion::StepIn(Line), Motion::StepOver(Line), Motion::StepOut(Line), Motion::Continue] {
+            debugger.go(motion, direction, &AtomicBool::new(false))?;
+            debugger.frames().for_each(|frame| drop(debugger.variables(&frame)));
+        }
+    }
+    Ok(())
+}
+
+/// Makes the reports of coverage and cost.
+pub fn count(session: &(impl Session + Sync)) -> Result<(), TargetError> {
+    let counts = Counts::collect_on(session, NonZeroUsize::MIN)?;
+    stackmark_report::write_lcov(&mut sink(), &Coverage::of(&counts, |_| true).files)?;
+    stackmark_report::write_profile(&mut sink(), &Profile::of(&counts, ProfileOptions { library: false }), 15)?;
+    Ok(())
+}
