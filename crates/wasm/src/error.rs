@@ -21,7 +21,7 @@ pub enum Error {
         module: String,
     },
     /// The map has no source lines.
-    #[error("the module has no debug information: it was built with --strip, or from an assembly without a PDB")]
+    #[error("the module has no debug information: it was built from an assembly without a PDB")]
     NoDebugInformation,
     /// The engine refused the module, or failed.
     #[error("wasmtime: {0}")]

@@ -14,6 +14,7 @@ struct Spot
 {
     public int Row;
     public float Height;
+    public long Floor;
 }
 
 class Order
@@ -31,7 +32,7 @@ static class Shop
     public static string Total(Order order, double discount, int debt)
     {
         long sum = (1L << 40) + debt;
-        var spot = new Spot { Row = debt * 2, Height = (float)discount };
+        var spot = new Spot { Row = debt * 2, Height = (float)discount, Floor = -5_000_000_000 };
         foreach (int amount in order.Amounts)
         {
             sum += Doubled(amount); // loop

@@ -88,7 +88,13 @@ fn place(comment: &str) -> String {
 
 fn lldb_stops_at_lines_and_shows_the_variables_of_every_frame() {
     let stop_at = |comment| format!("tbreak {}", place(comment));
-    let total = ["discount = 0.5", "debt = -7", "sum = 1099511627769", "(Row = -14, Height = 0.5)", "amount = 3"];
+    let total = [
+        "discount = 0.5",
+        "debt = -7",
+        "sum = 1099511627769",
+        "(Row = -14, Height = 0.5, Floor = -5000000000)",
+        "amount = 3",
+    ];
     let reserve = ["captured = 22", "_length = 2", "last = 1"];
     for level in LEVELS {
         let mut server = Server::start(built(), &format!("{level}/Debugged.wasm"));
@@ -99,6 +105,7 @@ fn lldb_stops_at_lines_and_shows_the_variables_of_every_frame() {
             (&stop_at("loop"), &[]),
             ("continue", &[&place("loop")]),
             ("frame variable", &total),
+            ("print (long long)debt", &["(long long) -7"]),
             ("print *order", &["Size = Large"]),
             ("print *order->Customer", &["Length = 3", "u\"Zoë\""]),
             ("print order->Amounts->items[2]", &["(int) 5"]),

@@ -71,7 +71,8 @@ impl Reference {
             assert_eq!(ran.err, self.ran.err);
         }
         if flags != "-O2 --collect-always" {
-            run(stackmark(folder.path(), "verify --static").arg(&module)).succeeds();
+            let mut verify = stackmark(folder.path(), "verify --static --assemblies");
+            run(verify.arg(self.assembly.parent().unwrap()).arg(&module)).succeeds();
         }
     }
 

@@ -10,7 +10,7 @@ use stackmark_r2r::contract::{Local, ValueType, frame_slot};
 use stackmark_r2r::{Bound, BoundFlags, DebugInfo, IlPlace, NativeOffset, VarLoc, VariableNumber, VariableRecord};
 
 use crate::emit::{Function, LinkedMethod, Place, PlacedMark, Stretch};
-use crate::ir::{Access, BlockId, Body, InstanceId, Origin, Program, Start, Ty, Variable, VariableId};
+use crate::ir::{Access, BlockId, Body, InstanceId, Op, Origin, Program, Start, Ty, Variable, VariableId};
 
 struct Records<'a> {
     program: &'a Program,
@@ -96,6 +96,17 @@ impl Records<'_> {
         ranges
     }
 
+    /// Whether a variable is the parameter in a local, as it is passed. A narrow integer is cut into another first.
+    fn comes_in(&self, id: VariableId, local: u32) -> bool {
+        let entry = &self.body.blocks[BlockId(0)];
+        let first = entry.instructions.iter().find_map(|instruction| match instruction.op {
+            Op::Bind { variable, value, .. } if variable == id => value,
+            _ => None,
+        });
+        let passed = local.checked_sub(1).and_then(|index| entry.parameters.get(index as usize));
+        self.body.variables[id].parameter && first.is_some() && first.as_ref() == passed
+    }
+
     fn homes(&self, id: VariableId, variable: &Variable) -> Vec<(Range<u32>, VarLoc)> {
         let shape = &self.program.shapes[variable.shape];
         let scalar = if let (&[(0, access)], true) = (&shape.fields[..], shape.complete) { Some(access) } else { None };
@@ -131,10 +142,10 @@ impl Records<'_> {
                     Place::FrameAddress(offset) if variable.by_address => Some(VarLoc::Stk(frame_slot(offset as i32))),
                     _ => None,
                 };
-                // A parameter that is in a local before any statement has run is in the one that it came in.
+                // A parameter that is in its own local before any statement has run has been there from the start.
                 let is_first = |mark: &PlacedMark| mark.block == BlockId(0) && part.range.start.marks == 0;
                 let arrived = range.start == prolog_end || function.marks.first().is_some_and(is_first);
-                if variable.parameter && arrived && matches!(part.place, Place::Local(_)) {
+                if arrived && matches!(part.place, Place::Local(local) if self.comes_in(id, local)) {
                     range.start = 0;
                 }
                 homes.extend(location.map(|location| (range, location)));

@@ -119,6 +119,8 @@ impl Writer<'_> {
         pieces.sort_by_key(|&(extent, _)| extent);
         let indirections = self.indirections(variable.ty);
         let size = self.map[variable.ty].size;
+        let is_number =
+            matches!(self.map.unaliased(variable.ty).kind, TypeKind::Integer { .. } | TypeKind::Enum { .. });
         match pieces[..] {
             [] => return None,
             [(_, reference)] if !indirections.is_empty() => {
@@ -129,6 +131,10 @@ impl Writer<'_> {
                     }
                     expression.op_plus_uconst(offset.into());
                 }
+            }
+            // LLDB takes every local for 8 bytes, and a cast would see the upper ones. A piece cuts them off.
+            [(extent, local @ Location::Local(_))] if self.for_stub && is_number && extent == (0, size).into() => {
+                push_piece(expression, local, size)?;
             }
             [(extent, whole)] if extent.offset == 0 && extent.size >= size => push_place(expression, whole, size)?,
             _ if !self.is_covered(variable.ty, 0, &pieces, DEEPEST) => return None,
@@ -141,8 +147,7 @@ impl Writer<'_> {
                         Location::Local(local) => extent.size.min(unit.function.local_size(*local)?),
                         _ => extent.size,
                     };
-                    push_place(expression, location, size)?;
-                    expression.op_piece(size.into());
+                    push_piece(expression, location, size)?;
                     end = extent.offset.saturating_add(size);
                 }
                 push_gap(expression, size.saturating_sub(end));
@@ -165,6 +170,21 @@ fn push_gap(expression: &mut Expression, size: u32) {
     if size > 0 {
         expression.op_piece(size.into());
     }
+}
+
+/// LLDB takes no implicit value as a piece, and cuts a number on its stack to the size of an address.
+fn push_piece(expression: &mut Expression, location: &Location, size: u32) -> Option<()> {
+    let Location::Constant(constant) = location else {
+        push_place(expression, location, size)?;
+        expression.op_piece(size.into());
+        return Some(());
+    };
+    for word in bytes(constant, size)?.chunks(4) {
+        expression.op_constu(word.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte)));
+        expression.op(gimli::DW_OP_stack_value);
+        expression.op_piece(word.len() as u64);
+    }
+    Some(())
 }
 
 /// Describes where a value of `size` bytes is. `None` for a place that wasm does not have.
