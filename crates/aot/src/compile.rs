@@ -7,7 +7,7 @@ use stackmark_r2r::Files;
 
 use crate::reach::Analysis;
 use crate::types::Universe;
-use crate::{Result, debug, image};
+use crate::{Error, Result, debug, image};
 
 /// The assemblies that a compilation starts from.
 #[derive(Clone, Debug)]
@@ -46,6 +46,16 @@ pub struct Compiled {
 
 /// Compiles an assembly, with all that it reaches of the class library.
 pub fn compile(inputs: &Inputs, options: &Options) -> Result<Compiled> {
+    translate(inputs, options).map_err(|error| match error {
+        // Damage that was found outside of any method.
+        Error::Cil(_) | Error::Invalid(_) => {
+            error.within(format_args!("{} or an assembly that it refers to", inputs.application.display()))
+        }
+        _ => error,
+    })
+}
+
+fn translate(inputs: &Inputs, options: &Options) -> Result<Compiled> {
     let files = Files::default();
     let universe = Universe::new(&files, inputs)?;
     let mut analysis = Analysis::run(&universe, *options)?;

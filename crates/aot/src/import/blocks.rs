@@ -11,7 +11,7 @@ use stackmark_codegen::ir::{BlockId, Edge, Exit, Op, SlotId, Start, Ty, Value};
 
 use super::builder::is_float;
 use super::regions::Region;
-use super::{Importer, Item};
+use super::{Importer, Item, nesting};
 use crate::types::TypeId;
 use crate::{Error, Result};
 
@@ -60,6 +60,7 @@ impl Importer<'_, '_, '_> {
         il: &stackmark_cil::Body<'_>,
         forced: &[IlOffset],
     ) -> Result<Option<IlOffset>> {
+        nesting::check_clauses(&il.clauses)?;
         let code = il.instructions().collect::<Result<Vec<_>, _>>()?;
         let mut handlers: FxHashSet<_> = il.clauses.iter().map(|clause| clause.handler.start).collect();
         handlers
@@ -116,6 +117,7 @@ impl Importer<'_, '_, '_> {
             }
             let next = code.get(index + 1);
             let next_offset = next.map_or(end, |next| next.offset);
+            nesting::check_exits(walk.clauses, instruction, next_offset)?;
             let flow = match self.control(walk, instruction, next_offset)? {
                 Some(flow) => flow,
                 None => self.operation(instruction, next, &mut constraint).map(|()| Flow::Continues)?,

@@ -15,6 +15,7 @@ mod fields;
 mod folding;
 mod intrinsics;
 mod machine;
+mod nesting;
 mod objects;
 mod opcodes;
 mod regions;

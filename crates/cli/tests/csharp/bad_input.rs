@@ -67,7 +67,10 @@ fn a_project_is_pointed_to_and_another_framework_is_named() {
 
 fn a_faulty_assembly_is_named() {
     let folder = folder_of(&[
-        ("Lib.cs", "public static class Lib { public static int Answer() => 0x1234_5678; }"),
+        (
+            "Lib.cs",
+            "public static class Lib { public static int Answer() { try { return 0x1234_5678; } finally { System.GC.KeepAlive(null); } } }",
+        ),
         ("App.cs", "System.Console.WriteLine(Lib.Answer());"),
     ]);
     let path = |name: &str| folder.path().join(name);
@@ -91,6 +94,10 @@ fn a_faulty_assembly_is_named() {
     let constant = [0x20, 0x78, 0x56, 0x34, 0x12];
     damaged("Lib.dll", &constant, &[0x58, 0, 0, 0, 0]).ends_with(2, &["Lib.Answer"]);
     damaged("Lib.dll", &constant, &[0xEE, 0, 0, 0, 0]).ends_with(2, &["Lib.Answer"]);
+    // After `stloc.0`, the `leave.s` becomes a `br.s`, which would skip the `finally`.
+    damaged("Lib.dll", &[0x12, 0x0A, 0xDE], &[0x12, 0x0A, 0x2B]).ends_with(2, &["Lib.Answer", "crosses the edge"]);
+    // The clause's `try` grows from 8 bytes into its handler.
+    damaged("Lib.dll", &[2, 0, 0, 0, 8, 8, 0], &[2, 0, 0, 0, 9]).ends_with(2, &["Lib.Answer", "does not nest"]);
     // The first reference is to System.Runtime, and starts with its version.
     let version = [10, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
     damaged("App.dll", &version, &[8]).ends_with(2, &["App.dll is for .NET 8"]);

@@ -103,5 +103,5 @@ fn the_example_fails_as_its_page_says() {
     let page = fs::read_to_string(folder.join("README.md")).unwrap();
     let shown = page.split_once("$ stackmark run Invoices.cs\n").unwrap().1.split_once("```").unwrap().0;
     let ran = run(&mut stackmark(&folder, "run Invoices.cs"));
-    ran.ends_with(1, &shown.lines().collect::<Vec<_>>());
+    ran.ends_with(1, &shown.lines().filter(|&line| line != "...").collect::<Vec<_>>());
 }
