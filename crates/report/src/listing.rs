@@ -104,7 +104,9 @@ pub(crate) fn live_variables(map: &SourceMap, frame: &SourceFrame, point: Point)
             let Some(location) = located(piece).filter(|it| !matches!(it, Location::Context(_))) else { continue };
             if let Some(field) = field_path(map, variable.ty, 0, piece.extent, &known_tag) {
                 let constant = match &location {
-                    Location::Constant(Constant::Bytes(bytes)) => constant_text(map, variable.ty, piece.extent.offset, bytes),
+                    Location::Constant(Constant::Bytes(bytes)) => {
+                        constant_text(map, variable.ty, piece.extent.offset, bytes)
+                    }
                     _ => None,
                 };
                 let place = constant.unwrap_or_else(|| location_text(&location, height));

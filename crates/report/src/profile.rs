@@ -23,7 +23,7 @@ pub fn write_profile(out: &mut impl Write, profile: &Profile, top: usize) -> io:
     };
 
     let functions = profile.functions.iter().take(top).map(|it| {
-        let (total, calls) = (plain(grouped(it.total)), plain(grouped(it.calls)));
+        let (total, calls) = (plain(grouped(it.total)), plain(it.calls.map(grouped).unwrap_or_default()));
         let name = (if it.library { Style::new() } else { NAME }, it.name.clone());
         [figures(it.own), vec![total, calls, name, place(it.file.as_deref(), it.line)]].concat()
     });

@@ -37,7 +37,8 @@ pub(crate) fn instructions<'a>(body: &FunctionBody<'a>) -> Result<Vec<Instructio
         let mut depth = blocks.len();
         match operator {
             Operator::Block { .. } | Operator::Loop { .. } | Operator::If { .. } | Operator::TryTable { .. } => {
-                let (is_loop, is_if) = (matches!(operator, Operator::Loop { .. }), matches!(operator, Operator::If { .. }));
+                let (is_loop, is_if) =
+                    (matches!(operator, Operator::Loop { .. }), matches!(operator, Operator::If { .. }));
                 blocks.push(Block { is_loop, is_left: false, is_undecided: is_if && reachable });
             }
             Operator::Else => {
@@ -60,7 +61,9 @@ pub(crate) fn instructions<'a>(body: &FunctionBody<'a>) -> Result<Vec<Instructio
 /// The labels that an instruction, or an exception that it catches, may branch to, as seen from outside it.
 pub(crate) fn labels(operator: &Operator<'_>) -> Result<Vec<u32>> {
     let label = |catch: &Catch| match *catch {
-        Catch::One { label, .. } | Catch::OneRef { label, .. } | Catch::All { label } | Catch::AllRef { label } => label,
+        Catch::One { label, .. } | Catch::OneRef { label, .. } | Catch::All { label } | Catch::AllRef { label } => {
+            label
+        }
     };
     Ok(match operator {
         Operator::Br { relative_depth } | Operator::BrIf { relative_depth } => vec![*relative_depth],

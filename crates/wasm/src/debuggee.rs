@@ -178,7 +178,8 @@ async fn run<W: Watcher>(module: &wasmtime::Module, store: &mut Store<Inside>, m
     store.epoch_deadline_callback(|_| Ok(wasmtime::UpdateDeadline::Continue(1)));
     let linker = linker(module.engine(), |inside: &mut Inside| inside.host.as_deref_mut())?;
     let instance = linker.instantiate_async(&mut *store, module).await?;
-    let (start, memory) = (instance.get_typed_func::<(), ()>(&mut *store, "_start")?, memory(instance, store, "memory")?);
+    let (start, memory) =
+        (instance.get_typed_func::<(), ()>(&mut *store, "_start")?, memory(instance, store, "memory")?);
     store.data_mut().instance = Some((instance, memory));
     store.set_fuel(Inside::FUEL)?;
     store.set_debug_handler(Handler(mailbox.clone()));

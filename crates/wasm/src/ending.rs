@@ -54,7 +54,9 @@ impl Ending {
             Some(Trap::MemoryOutOfBounds) if memory.iter().take(STACK_BOTTOM).any(|&byte| byte != 0) => {
                 "stack overflow".into()
             }
-            Some(Trap::MemoryOutOfBounds) => "access outside memory, by a wild pointer or too large a stackalloc".into(),
+            Some(Trap::MemoryOutOfBounds) => {
+                "access outside memory, by a wild pointer or too large a stackalloc".into()
+            }
             Some(trap) => trap.to_string(),
             None => return Err(error.into()),
         };

@@ -33,7 +33,9 @@ pub(crate) enum Purpose {
 /// Compiles a module, or takes it from the cache in a folder.
 pub(crate) fn compile(wasm: &[u8], purpose: Purpose, cache: Option<&Path>) -> Result<wasmtime::Module> {
     let engine = Engine::new(&config(purpose))?;
-    let Some(path) = cache.map(|cache| cache_entry(cache, &engine, wasm)) else { return Ok(wasmtime::Module::new(&engine, wasm)?) };
+    let Some(path) = cache.map(|cache| cache_entry(cache, &engine, wasm)) else {
+        return Ok(wasmtime::Module::new(&engine, wasm)?);
+    };
     // SAFETY: the file is what `serialize` gave, in the user's own cache. It is only ever replaced whole or removed,
     // and neither changes a mapping of it.
     #[allow(unsafe_code)]

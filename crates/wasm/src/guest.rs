@@ -73,7 +73,9 @@ impl<'a> Guest<'a> {
 
     /// Sets breakpoints. One on an instruction that cannot be reached moves on to the next that can.
     pub fn add_breakpoints(&mut self, addresses: impl IntoIterator<Item = u32>) -> Result<()> {
-        self.edit(|edit, module| addresses.into_iter().try_for_each(|at| edit.add_breakpoint(module, ModulePC::new(at))))
+        self.edit(|edit, module| {
+            addresses.into_iter().try_for_each(|at| edit.add_breakpoint(module, ModulePC::new(at)))
+        })
     }
 
     /// Undoes [`Self::add_breakpoints`].

@@ -45,7 +45,8 @@ impl Listing {
 impl Code for Listing {
     fn instructions(&self) -> Vec<Instruction> {
         let all = self.units.iter().flat_map(|&unit| self.decode(unit));
-        all.map(|(position, it)| Instruction { position, text: instruction_text(&it.operator), depth: it.depth }).collect()
+        all.map(|(position, it)| Instruction { position, text: instruction_text(&it.operator), depth: it.depth })
+            .collect()
     }
 
     fn address(&self, position: Position) -> String {
@@ -75,7 +76,9 @@ impl Code for Listing {
         let mut findings = Vec::new();
         for marks in map.marks.chunk_by(|a, b| a.position.unit == b.position.unit) {
             let instructions = self.decode(marks[0].position.unit);
-            for mark in marks.iter().filter(|mark| instructions.binary_search_by_key(&mark.position, |it| it.0).is_err()) {
+            for mark in
+                marks.iter().filter(|mark| instructions.binary_search_by_key(&mark.position, |it| it.0).is_err())
+            {
                 findings.push(Finding { position: Some(mark.position), message: "a mark is at no instruction".into() });
             }
         }

@@ -53,8 +53,10 @@ impl Module {
             let frames = backtrace.map_or(&[][..], WasmBacktrace::frames);
             let last: Vec<_> = addresses(frames).collect();
             let name = |frame: &FrameInfo| Some((UnitId(frame.func_index()), frame.func_name()?.to_owned()));
-            let names = frames.chunk_by(|a, b| a.func_index() == b.func_index()).filter_map(|it| name(&it[0])).collect();
-            let ending = Ending::of(result, memory(instance, &mut store, "memory")?.data(&store), &store.data().errors)?;
+            let names =
+                frames.chunk_by(|a, b| a.func_index() == b.func_index()).filter_map(|it| name(&it[0])).collect();
+            let ending =
+                Ending::of(result, memory(instance, &mut store, "memory")?.data(&store), &store.data().errors)?;
 
             let Host { console, traces, .. } = store.into_data();
             let history = |traces: Traces| -> Vec<Throws> {

@@ -17,9 +17,9 @@ mod types;
 
 use std::path::Path;
 
+pub use names::of_generated_method;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
-pub use names::of_generated_method;
 use stackmark_codegen::Linked;
 use stackmark_codegen::ir::{MethodId, Program};
 use stackmark_map::{Function, FunctionId, Precision, Producer, SourceFile, SourceMap, Tables, Target};

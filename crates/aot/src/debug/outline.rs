@@ -56,7 +56,7 @@ pub struct Outline<'a> {
     pub arms: FxHashMap<(IlOffset, u32), Arm>,
     /// What is read before it is written, from the start of a step or from a way out of a branch up to the next
     /// branch. Locals are numbered after the arguments.
-    pub reads: FxHashMap<(IlOffset, Option<u32>), Vec<u32>>,
+    pub reads: FxHashMap<reads::Start, Vec<u32>>,
     /// Whether its first instruction can run again without a new call.
     pub loops_to_start: bool,
 }

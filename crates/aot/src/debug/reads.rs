@@ -6,8 +6,11 @@ use stackmark_cil::{IlOffset, Instruction, Opcode, Operand};
 
 use super::outline::local_operand;
 
+/// The start of a step, or a branch and one way out of it.
+pub type Start = (IlOffset, Option<u32>);
+
 /// The entries of [`super::outline::Outline::reads`] for the step with this IL.
-pub fn of_step(code: &[Instruction], il: &Range<IlOffset>, arguments: u32) -> Vec<((IlOffset, Option<u32>), Vec<u32>)> {
+pub fn of_step(code: &[Instruction], il: &Range<IlOffset>, arguments: u32) -> Vec<(Start, Vec<u32>)> {
     let [start, end] = [il.start, il.end].map(|edge| code.partition_point(|instruction| instruction.offset < edge));
     let code = &code[start..end.max(start)];
     let mut found = vec![((il.start, None), from(code, il.start, arguments))];

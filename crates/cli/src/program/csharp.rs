@@ -68,7 +68,8 @@ impl ProgramArgs {
             "wasm" => self.program.with_extension("map.json").exists(),
             "dll" => {
                 let files = Files::default();
-                let has_main = |bytes| Container::parse(bytes).and_then(|it| it.cli_header()).is_ok_and(|it| it.entry_point != 0);
+                let has_main =
+                    |bytes| Container::parse(bytes).and_then(|it| it.cli_header()).is_ok_and(|it| it.entry_point != 0);
                 matches!(Image::open(&files, &self.program, &Default::default()), Err(stackmark_r2r::Error::IlOnly))
                     && files.read(&self.program).is_ok_and(has_main)
             }

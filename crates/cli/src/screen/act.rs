@@ -68,6 +68,9 @@ impl<S: Session> Screen<S> {
             Action::Origin => self.go_to_origin(&self.selected_expression()?)?,
             Action::Focus(by) => {
                 self.focus = Pane::ALL[(self.focus as isize + by).rem_euclid(Pane::ALL.len() as isize) as usize];
+                if self.focus == Pane::Stack && !self.has_stack() {
+                    self.focus = if by > 0 { Pane::Output } else { Pane::Instructions };
+                }
             }
             Action::Zoom => self.zoomed ^= true,
             Action::Scroll(motion) => {

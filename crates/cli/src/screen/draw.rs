@@ -18,7 +18,7 @@ impl<S: Session> Screen<S> {
     pub(super) fn draw(&mut self, frame: &mut Frame<'_>) {
         let [header, body, footer] = Layout::vertical([Length(1), Fill(1), Length(1)]).areas(frame.area());
         self.draw_header(frame, header);
-        for (pane, area) in if self.zoomed { vec![(self.focus, body)] } else { arrange(body).to_vec() } {
+        for (pane, area) in if self.zoomed { vec![(self.focus, body)] } else { arrange(body, self.has_stack()) } {
             self.draw_pane(frame, pane, area);
         }
         match &mut self.overlay {
@@ -34,6 +34,11 @@ impl<S: Session> Screen<S> {
         }
     }
 
+    /// A wasm function keeps its variables in locals, and its operand stack is not shown.
+    pub(super) fn has_stack(&self) -> bool {
+        self.debugger.map().target == stackmark_map::Target::Tvm
+    }
+
     fn draw_header(&self, frame: &mut Frame<'_>, area: Rect) {
         let machine = self.debugger.machine();
         let unit = match self.granularity {
@@ -41,7 +46,8 @@ impl<S: Session> Screen<S> {
             Granularity::Expression => "expression",
             Granularity::Instruction => "instruction",
         };
-        let counters = format!(" step {} │ gas {} │ by {unit} ", machine.steps(), machine.cost());
+        let cost = self.debugger.map().target.cost_unit();
+        let counters = format!(" step {} │ {cost} {} │ by {unit} ", machine.steps(), machine.cost());
         let counters = match self.debugger.map().precision {
             stackmark_map::Precision::Expression => counters,
             coarser => format!(" precision: {} │{counters}", coarser.name()),
@@ -116,20 +122,21 @@ fn ending(outcome: &Outcome) -> String {
     format!("exit code {}{}", outcome.exit_code, detail.unwrap_or_default())
 }
 
-fn arrange(area: Rect) -> [(Pane, Rect); 6] {
+fn arrange(area: Rect, has_stack: bool) -> Vec<(Pane, Rect)> {
     let [panes, output] = Layout::vertical([Fill(1), Length((area.height / 6).max(4))]).areas(area);
     let [top, bottom] = Layout::vertical([Fill(2), Fill(1)]).areas(panes);
     let columns = Layout::horizontal([Fill(3), Fill(2)]);
     let ([source, variables], [machine, frames]) = (columns.areas(top), columns.areas(bottom));
     let [instructions, stack] = Layout::horizontal([Fill(1), Fill(1)]).areas(machine);
-    [
+    let mut panes = vec![
         (Pane::Source, source),
         (Pane::Variables, variables),
         (Pane::Frames, frames),
-        (Pane::Instructions, instructions),
-        (Pane::Stack, stack),
+        (Pane::Instructions, if has_stack { instructions } else { machine }),
         (Pane::Output, output),
-    ]
+    ];
+    panes.extend(has_stack.then_some((Pane::Stack, stack)));
+    panes
 }
 
 fn bordered(title: &str, has_focus: bool) -> Block<'static> {

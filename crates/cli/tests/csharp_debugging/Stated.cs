@@ -228,7 +228,7 @@ static class Cases
         Opaque(doubled); //= doubled: 8; given: 4
     }
 
-    // Once `gone` is dead, a collection frees its object, and the next one may get its address.
+    // If a collection freed the object of `gone`, the next one could get its address.
     static void Collected()
     {
         var gone = new Link(17);

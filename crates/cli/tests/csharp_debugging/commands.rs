@@ -72,7 +72,10 @@ fn reports() {
     let steps = trace.lines().map(|step| serde_json::from_str::<Value>(step).unwrap());
     let last = steps.filter(|step| step["line"] == line("loop")).next_back().unwrap();
     let variable = |name: &str| last["variables"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
-    assert_eq!([&variable("i")["value"], &variable("twice")["value"], &last["depth"]], [&json!("39"), &json!("78"), &json!(1)]);
+    assert_eq!(
+        [&variable("i")["value"], &variable("twice")["value"], &last["depth"]],
+        [&json!("39"), &json!("78"), &json!(1)]
+    );
 
     let found = &json(&format!("lookup Stated.cs Stated.cs:{}", line("loop")), 0)["matches"][0];
     let back = json(&format!("lookup Stated.cs {}", found["address"].as_str().unwrap()), 0);
@@ -82,8 +85,14 @@ fn reports() {
     let verdict = json("verify Stated.cs", 0);
     assert!(verdict["wrong"] == 0 && verdict["compared"].as_u64() > Some(5000), "{verdict}");
     let needed = &verdict["needed"];
-    assert!(needed["live"].as_u64() > Some(1000) && needed["last_seen"] == 0 && needed["optimized_out"] == 0, "{needed}");
-    assert!(verdict["functions"].as_array().unwrap().iter().any(|it| it["name"] == "Cases.Hoisted.lambda"), "{verdict}");
+    assert!(
+        needed["live"].as_u64() > Some(1000) && needed["last_seen"] == 0 && needed["optimized_out"] == 0,
+        "{needed}"
+    );
+    assert!(
+        verdict["functions"].as_array().unwrap().iter().any(|it| it["name"] == "Cases.Hoisted.lambda"),
+        "{verdict}"
+    );
     assert_eq!(json("verify Stated.cs --static", 0)["compared"], 0);
 }
 
@@ -112,7 +121,9 @@ fn refusals() {
 
 fn dap() {
     let mut script = node();
-    script.arg("--test-reporter=spec").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/csharp_debugging/session.cjs"));
+    script
+        .arg("--test-reporter=spec")
+        .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/csharp_debugging/session.cjs"));
     script.env("STACKMARK", env!("CARGO_BIN_EXE_stackmark")).env("DAP_SCHEMA", &*crate::schema::SCHEMA);
     ran(script.env("STACKMARK_CACHE_DIR", cache()).env("DOTNET_ROOT", dotnet().root()), 0);
 }

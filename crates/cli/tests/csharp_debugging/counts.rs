@@ -56,10 +56,14 @@ fn copy_equals_stepping() {
         assert_eq!((&counted.0.overhead, &counted.1, counted.2), (&stepped.0.overhead, &stepped.1, stepped.2));
 
         let (profile, coverage, _) = counted;
+        assert!(profile.functions.iter().all(|it| it.calls.is_some_and(|calls| calls > 0) == it.file.is_some()));
         let overhead: u64 = profile.overhead.iter().map(|row| row.cost).sum();
         assert_eq!(profile.lines.iter().map(|line| line.cost).sum::<u64>() + overhead, profile.total);
         let hits = |label| coverage.files[0].lines.iter().find(|it| it.line == line(label)).unwrap().hits;
-        assert_eq!([hits("loop"), hits("throws"), hits("spins")], if arguments.is_empty() { [40, 2, 0] } else { [0, 1, 0] });
+        assert_eq!(
+            [hits("loop"), hits("throws"), hits("spins")],
+            if arguments.is_empty() { [40, 2, 0] } else { [0, 1, 0] }
+        );
     }
 }
 

@@ -36,7 +36,9 @@ fn cache() -> PathBuf {
 /// The words of `line` are the arguments.
 fn stackmark(line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-    command.args(line.split_whitespace()).current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/csharp_debugging"));
+    command
+        .args(line.split_whitespace())
+        .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/csharp_debugging"));
     command.env("DOTNET_ROOT", dotnet().root()).env("STACKMARK_CACHE_DIR", cache());
     command
 }

@@ -29,7 +29,8 @@ fn any_step_has_one_state() {
             states.push((machine.steps(), machine.cost(), machine.position(), machine.frames().to_vec()));
             machine.go_to(machine.steps() + 997).unwrap();
         }
-        let (end, mut random) = ((machine.steps(), machine.cost(), machine.outcome().cloned()), fastrand::Rng::with_seed(1));
+        let (end, mut random) =
+            ((machine.steps(), machine.cost(), machine.outcome().cloned()), fastrand::Rng::with_seed(1));
         for _ in 0..8 {
             let state = &states[random.usize(..states.len())];
             machine.go_to(state.0).unwrap();
@@ -43,7 +44,8 @@ fn any_step_has_one_state() {
 fn steps_back_undo_steps() {
     let view = |debugger: &Debugger<WasmSession>| {
         let frame = debugger.frame(0).unwrap();
-        let variables = debugger.variables(&frame).into_iter().map(|it| (it.name.to_owned(), it.value.state, it.value.text));
+        let variables =
+            debugger.variables(&frame).into_iter().map(|it| (it.name.to_owned(), it.value.state, it.value.text));
         (debugger.place(&frame), variables.collect::<Vec<_>>())
     };
     let mut debugger = Debugger::new(session(&OPTIMIZED, &[]), None).unwrap();

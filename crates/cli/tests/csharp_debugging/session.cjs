@@ -50,3 +50,17 @@ test('stops where an exception is thrown that nothing catches', async (t) => {
   assert.equal(byName(await client.scope(stop.frames[0], 'Exception'))._paramName, '"index"');
   assert.equal(await client.finish('continue'), 134);
 });
+
+test('pauses an endless loop, and steps in it', async (t) => {
+  const client = await launch(t, ['spin']);
+  await client.breakAt(file, { line: line('spins') });
+  await client.move('configurationDone');
+  await client.breakAt(file);
+  await client.continueRequest({ threadId: 1 });
+  const stop = await client.move('pause');
+  assert.deepEqual([stop.reason, stop.frames[0].line], ['pause', line('spins')]);
+  const before = BigInt(await client.value('spins', stop.frames[0]));
+  await client.move('next');
+  const after = await client.move('next');
+  assert.ok(BigInt(await client.value('spins', after.frames[0])) > before);
+});

@@ -14,8 +14,8 @@ use crate::{OPTIMIZED, PLAIN, SOURCE, break_at, go, line, session, value};
 pub fn trials() -> Vec<Trial> {
     vec![
         trial("stated::plain", || assert_eq!(unknown(&PLAIN), [""; 0])),
-        // The one's object has been collected, and the other is never computed.
-        trial("stated::optimized", || assert_eq!(unknown(&OPTIMIZED), ["gone.Value", "sum"])),
+        // No code computes it.
+        trial("stated::optimized", || assert_eq!(unknown(&OPTIMIZED), ["sum"])),
         trial("stated::exceptions", exceptions),
         trial("stated::steps_pass_over_the_library", steps_pass_over_the_library),
         trial("stated::corrupt_memory", corrupt_memory),
@@ -25,14 +25,16 @@ pub fn trials() -> Vec<Trial> {
 /// Checks every statement, and gives the expressions that had no value.
 fn unknown(module: &Arc<Module>) -> Vec<&'static str> {
     let stated = (1..).zip(SOURCE.lines()).filter_map(|(line, text)| Some((line, text.split_once("//= ")?.1)));
-    let mut visits: BTreeMap<u32, VecDeque<_>> = stated.map(|(line, text)| (line, text.split(" || ").collect())).collect();
+    let mut visits: BTreeMap<u32, VecDeque<_>> =
+        stated.map(|(line, text)| (line, text.split(" || ").collect())).collect();
     let mut debugger = Debugger::new(session(module, &[]), None).unwrap();
     visits.keys().for_each(|&line| break_at(&mut debugger, line));
 
     let (mut unknown, mut wrong) = (Vec::new(), Vec::new());
     while let Stop::Breakpoint(_) = go(&mut debugger, Motion::Continue, Direction::Forward) {
         let line = debugger.place(&debugger.frame(0).unwrap()).line.unwrap();
-        let visit = visits.get_mut(&line).unwrap().pop_front().unwrap_or_else(|| panic!("line {line} is reached again"));
+        let visit =
+            visits.get_mut(&line).unwrap().pop_front().unwrap_or_else(|| panic!("line {line} is reached again"));
         for (expression, expected) in visit.split("; ").map(|statement| statement.split_once(": ").unwrap()) {
             let (expression, frame) = expression.strip_prefix("#caller ").map_or((expression, 0), |own| (own, 1));
             let shown = match debugger.evaluate(expression, debugger.frame(frame).as_ref()) {
@@ -43,7 +45,9 @@ fn unknown(module: &Arc<Module>) -> Vec<&'static str> {
             };
             match shown {
                 None => unknown.push(expression),
-                Some(shown) if shown != expected => wrong.push(format!("line {line}: {expression} is {shown}, not {expected}")),
+                Some(shown) if shown != expected => {
+                    wrong.push(format!("line {line}: {expression} is {shown}, not {expected}"))
+                }
                 Some(_) => {}
             }
         }

@@ -31,7 +31,11 @@ pub fn trials() -> Vec<Trial> {
         trial("verifying::moved_statement", || {
             let line = line("loop");
             fails(Check::Course, |tables| {
-                tables.marks.iter_mut().filter(|mark| mark.span.start.line == line).for_each(|mark| mark.span.end.column += 1)
+                tables
+                    .marks
+                    .iter_mut()
+                    .filter(|mark| mark.span.start.line == line)
+                    .for_each(|mark| mark.span.end.column += 1)
             })
         }),
     ]

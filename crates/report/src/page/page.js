@@ -17,7 +17,7 @@
  * @typedef {[place: number, depth: number, text: string, steps: number, cost: number, variables: string]} Row
  * @typedef {{name: string, hash: string, approximate: boolean, places: Frame[][], rows: Row[]}} Program
  * @typedef {{name: string, file: string | null, line: number | null, self: number, total: number}} Declared
- * @typedef {Declared & {calls: number, overhead: number}} FunctionCost
+ * @typedef {Declared & {calls: number | null, overhead: number}} FunctionCost
  * @typedef {Declared & {depth: number, kind: string}} Call
  * @typedef {{unit: string, total: number, executions: number, omitted: number, summary: Summary, tests: string[],
  *   functions: FunctionCost[], overhead: {name: string, cost: number}[], calls: Call[]}} Run
@@ -332,7 +332,7 @@ function functionsView({ functions, overhead, total, unit }) {
       .sort((a, b) => b[key] - a[key])
       .map((it) => {
         const name = element("th", "", element("code", "", it.name), placeOf(it));
-        return element("tr", "", name, element("td", "", figure(it.calls)), costCell(it.self), costCell(it.total));
+        return element("tr", "", name, element("td", "", it.calls === null ? "" : figure(it.calls)), costCell(it.self), costCell(it.total));
       });
     fill(body, rows);
     sorters.forEach((sorter, index) => sorter.classList.toggle("current", keys[index] === key));

@@ -193,7 +193,7 @@ impl<'c> Books<'c> {
         let functions = functions.into_iter().map(|(declaration, Sums { own, overhead, total })| {
             let (name, file, line) = declaration.describe(counts);
             let library = declaration.line.is_none_or(|(source, _)| counts.sources[source.0].file().library);
-            let calls = entries.get(&declaration).copied().unwrap_or(0);
+            let calls = entries.get(&declaration).copied();
             FunctionCost { name, file, line, library, calls, own, overhead, total }
         });
         let mut profile = Profile {

@@ -75,8 +75,8 @@ pub struct FunctionCost {
     pub line: Option<u32>,
     /// Whether it is part of the standard library.
     pub library: bool,
-    /// How often it was entered.
-    pub calls: u64,
+    /// How often it was entered. Absent if the map does not mark its entry, as in a library without source.
+    pub calls: Option<u64>,
     /// What its own lines cost.
     #[serde(rename = "self")]
     pub own: u64,

@@ -6,6 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use stackmark_map::TypeKind::{Array, Grid, Object};
 use stackmark_map::target::{ActivationId, Machine, State, TargetError, Value, Values};
 use stackmark_map::{MarkId, MarkKind, Position, SourceMap, VariableId};
 
@@ -18,6 +19,8 @@ const LEVELS: u32 = 3;
 const CHILDREN: usize = 24;
 /// How many callers are looked at when a call reaches its first statement.
 const CALLERS: usize = 2;
+/// How many of the globals that hold objects are compared at one statement. They take turns.
+const GLOBAL_OBJECTS: usize = 4;
 
 struct Build<'a, M: Values> {
     map: &'a SourceMap,
@@ -49,12 +52,19 @@ pub(super) fn check<M: Machine + Values>(
     (plain_map, plain_machine): (&SourceMap, M),
 ) -> Result<(), TargetError> {
     let (mut build, mut plain) = (Build::new(map, machine), Build::new(plain_map, plain_machine));
+    let globals = map.variables_of(None).iter().copied().zip(plain_map.variables_of(None).iter().copied());
+    let is_object = |id: VariableId| matches!(map[map[id].ty].kind, Object { .. } | Array { .. } | Grid { .. });
+    let (objects, scalars): (Vec<_>, Vec<_>) =
+        globals.filter(|&(id, plain_id)| map[id].name == plain_map[plain_id].name).partition(|it| is_object(it.0));
+    let mut turns = objects.chunks(GLOBAL_OBJECTS).cycle();
     loop {
         let marks = (build.next_statement(verdict)?, plain.next_statement(verdict)?);
         let (here, there) = (marks.0.map(|it| build.describe(it)), marks.1.map(|it| plain.describe(it)));
         let position = marks.0.map(|mark| map[mark].position);
         if here != there {
-            let name = |map, mark: Option<MarkId>| match mark.and_then(|mark| SourcePlace::of_mark(map, mark).into_iter().next()) {
+            let name = |map, mark: Option<MarkId>| match mark
+                .and_then(|mark| SourcePlace::of_mark(map, mark).into_iter().next())
+            {
                 Some(place) => format!("line {} of {}", place.line.unwrap_or(0), place.function),
                 None => "the end".into(),
             };
@@ -67,17 +77,17 @@ pub(super) fn check<M: Machine + Values>(
         let frames = build.cursor.frames(map).filter(|frame| frame.source.span.is_some());
         let plain_frames = plain.cursor.frames(plain_map).filter(|frame| frame.source.span.is_some());
         let mut states = Vec::new();
-        for (index, frames) in frames.zip(plain_frames).take(if build.has_moved { 1 + CALLERS } else { 1 }).enumerate() {
+        for (index, frames) in frames.zip(plain_frames).take(if build.has_moved { 1 + CALLERS } else { 1 }).enumerate()
+        {
             let states = Some(&mut states).filter(|_| index == 0);
             compare_frame(verdict, (&build, &frames.0), (&plain, &frames.1), states);
         }
         if let Some(call) = plain.calls.last_mut() {
             states.into_iter().for_each(|(id, state)| call.unread.entry(id).or_default().count(state));
         }
-        for (shown, expected) in build.cursor.globals(map).into_iter().zip(plain.cursor.globals(plain_map)) {
-            if shown.name == expected.name {
-                compare(verdict, position, shown.name, (&build, shown.value), (&plain, expected.value));
-            }
+        for &(id, plain_id) in scalars.iter().chain(turns.next().into_iter().flatten()) {
+            let (shown, expected) = (build.cursor.global(map, id), plain.cursor.global(plain_map, plain_id));
+            compare(verdict, position, &map[id].name, (&build, shown), (&plain, expected));
         }
     }
     let ending = |build: &Build<'_, M>| build.cursor.machine().outcome().map(|it| (it.exit_code, it.stdout.clone()));
@@ -133,7 +143,9 @@ fn compare<M: Machine + Values>(
     verdict.compared += u64::from(state.is_known() && expected.state.is_known());
     verdict.checked += u64::from(state.is_known() && expected.state.is_known());
     let machines = (build.cursor.machine(), plain.cursor.machine());
-    if let Some(Difference { path, shown, expected }) = difference(machines, shown, expected, LEVELS, &mut CHILDREN.clone()) {
+    if let Some(Difference { path, shown, expected }) =
+        difference(machines, shown, expected, LEVELS, &mut CHILDREN.clone())
+    {
         let detail = format!(": {name}{path} is {shown} ({}), and {expected} in the plain build", state.name());
         verdict.report(build.map, Check::Comparison, Some(position), format!("`{name}` has a wrong value"), detail);
     }

@@ -104,7 +104,10 @@ impl Contexts {
             let (counters, _) = memory[address as usize..].as_chunks();
             let mut calls: Vec<_> = self.calls(path).collect();
             calls.reverse();
-            PathCensus { calls, counts: self.functions[function].evaluate(|index| u64::from_le_bytes(counters[index as usize])) }
+            PathCensus {
+                calls,
+                counts: self.functions[function].evaluate(|index| u64::from_le_bytes(counters[index as usize])),
+            }
         };
         self.contexts.iter().map(read).collect()
     }

@@ -35,7 +35,8 @@ struct Copier<'m> {
 pub(super) fn instrument(module: &Module) -> Result<(Vec<u8>, Vec<Runs>)> {
     let new_context = module.units().next().map_or(0, |(unit, _)| unit.0);
     let (parameters, signatures, functions) = Default::default();
-    let (mut copier, mut copy) = (Copier { module, parameters, signatures, new_context, functions }, wasm_encoder::Module::new());
+    let (mut copier, mut copy) =
+        (Copier { module, parameters, signatures, new_context, functions }, wasm_encoder::Module::new());
     match copier.parse_core_module(&mut copy, Parser::new(0), module.wasm()) {
         Ok(()) => Ok((copy.finish(), copier.functions)),
         Err(reencode::Error::UserError(error)) => Err(error),
@@ -60,7 +61,11 @@ impl Reencode for Copier<'_> {
         Ok(())
     }
 
-    fn parse_import_section(&mut self, imports: &mut ImportSection, section: wasmparser::ImportSectionReader<'_>) -> Written {
+    fn parse_import_section(
+        &mut self,
+        imports: &mut ImportSection,
+        section: wasmparser::ImportSectionReader<'_>,
+    ) -> Written {
         utils::parse_import_section(self, imports, section)?;
         imports.import(HOST, NEW_CONTEXT, EntityType::Function(self.parameters.len() as u32));
         Ok(())
@@ -75,13 +80,27 @@ impl Reencode for Copier<'_> {
         utils::parse_function_section(self, functions, section)
     }
 
-    fn parse_memory_section(&mut self, memories: &mut MemorySection, section: wasmparser::MemorySectionReader<'_>) -> Written {
+    fn parse_memory_section(
+        &mut self,
+        memories: &mut MemorySection,
+        section: wasmparser::MemorySectionReader<'_>,
+    ) -> Written {
         utils::parse_memory_section(self, memories, section)?;
-        memories.memory(MemoryType { minimum: 16, maximum: None, memory64: false, shared: false, page_size_log2: None });
+        memories.memory(MemoryType {
+            minimum: 16,
+            maximum: None,
+            memory64: false,
+            shared: false,
+            page_size_log2: None,
+        });
         Ok(())
     }
 
-    fn parse_export_section(&mut self, exports: &mut ExportSection, section: wasmparser::ExportSectionReader<'_>) -> Written {
+    fn parse_export_section(
+        &mut self,
+        exports: &mut ExportSection,
+        section: wasmparser::ExportSectionReader<'_>,
+    ) -> Written {
         utils::parse_export_section(self, exports, section)?;
         exports.export(COUNTERS, ExportKind::Memory, COUNTERS_INDEX);
         Ok(())
@@ -116,7 +135,11 @@ impl Reencode for Copier<'_> {
                     continue;
                 }
                 (Probe::Call { site, .. }, _) => {
-                    code.i32_const(0).local_get(context).i32_const(runs.slot(site) as i32).i32_add().i32_store(at(0, 2));
+                    code.i32_const(0)
+                        .local_get(context)
+                        .i32_const(runs.slot(site) as i32)
+                        .i32_add()
+                        .i32_store(at(0, 2));
                 }
                 _ => {}
             }
@@ -134,7 +157,8 @@ impl Reencode for Copier<'_> {
 impl Copier<'_> {
     /// Finds the context of the function with this number, and counts its entry.
     fn enter(&self, code: &mut InstructionSink<'_>, context: u32, number: u32) {
-        let is_own = |code: &mut InstructionSink<'_>| _ = code.i32_load(at(LINK_FUNCTION, 2)).i32_const(number as i32).i32_eq();
+        let is_own =
+            |code: &mut InstructionSink<'_>| _ = code.i32_load(at(LINK_FUNCTION, 2)).i32_const(number as i32).i32_eq();
         code.block(BlockType::Empty).i32_const(0).i32_load(at(0, 2)).local_set(context).loop_(BlockType::Empty);
         is_own(code.local_get(context).i32_load(at(0, 2)).local_tee(context));
         code.br_if(1).local_get(context).br_if(0).end();
@@ -145,7 +169,12 @@ impl Copier<'_> {
 }
 
 fn count<'s, 'a>(code: &'s mut InstructionSink<'a>, context: u32, counter: u32) -> &'s mut InstructionSink<'a> {
-    code.local_get(context).local_get(context).i64_load(at(8 * counter, 3)).i64_const(1).i64_add().i64_store(at(8 * counter, 3))
+    code.local_get(context)
+        .local_get(context)
+        .i64_load(at(8 * counter, 3))
+        .i64_const(1)
+        .i64_add()
+        .i64_store(at(8 * counter, 3))
 }
 
 fn at(offset: u32, align: u32) -> MemArg {

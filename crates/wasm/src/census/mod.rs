@@ -31,7 +31,8 @@ pub(crate) fn take(module: &Module, invocation: &Invocation) -> Result<Option<Ce
     let (copy, functions) = instrument(module)?;
     let compiled = compile(&copy, Purpose::Running, module.cache.as_deref())?;
     on_large_stack(|| {
-        let counting = Counting { host: Host::new(invocation.repeatable(), sink()), contexts: Contexts::new(functions) };
+        let counting =
+            Counting { host: Host::new(invocation.repeatable(), sink()), contexts: Contexts::new(functions) };
         let mut store = Store::new(compiled.engine(), counting);
         let mut linker = linker(compiled.engine(), |counting: &mut Counting| Some(&mut counting.host))?;
         linker.func_wrap(HOST, NEW_CONTEXT, new_context)?;

@@ -30,7 +30,10 @@ pub(super) enum Probe {
     /// Counts when this `br_if` jumps.
     Taken(u32),
     /// Notes the call site with this number, and counts the return.
-    Call { site: u32, counter: u32 },
+    Call {
+        site: u32,
+        counter: u32,
+    },
 }
 
 pub(super) struct Runs {
@@ -87,7 +90,13 @@ impl Runs {
     }
 
     /// Moves `run` past an instruction. It is absent where control cannot come.
-    fn pass(&mut self, operator: &Operator<'_>, at: Position, run: &mut Option<Run>, blocks: &mut Vec<Block>) -> Result<Probe> {
+    fn pass(
+        &mut self,
+        operator: &Operator<'_>,
+        at: Position,
+        run: &mut Option<Run>,
+        blocks: &mut Vec<Block>,
+    ) -> Result<Probe> {
         let (before, mut probe) = (*run, Probe::None);
         let mut count_after = |runs: &mut Self| {
             let (run, counter) = runs.counter();
@@ -168,7 +177,8 @@ impl Runs {
             });
         }
         let groups = self.weights.chunk_by(|a, b| a.0 == b.0);
-        let sums = groups.map(|group| (group[0].0, group.iter().map(|&(_, run, weight)| values[run] * u64::from(weight)).sum()));
+        let sums = groups
+            .map(|group| (group[0].0, group.iter().map(|&(_, run, weight)| values[run] * u64::from(weight)).sum()));
         sums.filter(|&(_, count)| count > 0).collect()
     }
 

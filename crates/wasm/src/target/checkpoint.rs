@@ -49,7 +49,13 @@ impl Checkpoints {
         }
         let frames = Snapshot::of(&walk.frames, last.map(|last| &last.frames), Frame::eq);
         let calls = Snapshot::of(&walk.calls, last.map(|last| &last.calls), Call::eq);
-        self.all.push(Checkpoint { moment: now, address: stop.address, visit: walk.visits.counts[index], frames, calls });
+        self.all.push(Checkpoint {
+            moment: now,
+            address: stop.address,
+            visit: walk.visits.counts[index],
+            frames,
+            calls,
+        });
         if self.all.len() == MOST {
             self.all = std::mem::take(&mut self.all).into_iter().skip(1).step_by(2).collect();
             self.halvings += 1;

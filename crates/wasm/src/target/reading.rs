@@ -41,7 +41,8 @@ impl Memory for WasmMachine {
         while !bytes.is_empty() {
             let (number, offset) = (address / BLOCK, (address % BLOCK) as usize);
             let start = (number * BLOCK) as usize;
-            let fetch = || self.debuggee.inspect(move |guest| Some(guest.memory().get(start..)?.get(..BLOCK as usize)?.into()));
+            let fetch =
+                || self.debuggee.inspect(move |guest| Some(guest.memory().get(start..)?.get(..BLOCK as usize)?.into()));
             let block = &blocks.entry(number).or_insert_with(fetch).as_ref()?[offset..];
             let (now, rest) = bytes.split_at_mut(block.len().min(bytes.len()));
             now.copy_from_slice(&block[..now.len()]);
@@ -85,7 +86,9 @@ impl WasmMachine {
             Location::Constant(Constant::Null) => return Some(()),
             Location::Constant(Constant::Bytes(constant)) => return Some(constant).map(|constant| copy(constant)),
             Location::Memory(address) => *address,
-            Location::Frame(offset) => self.walk().calls[self.call_in(frame)?].logical_frame?.checked_add_signed(*offset)?,
+            Location::Frame(offset) => {
+                self.walk().calls[self.call_in(frame)?].logical_frame?.checked_add_signed(*offset)?
+            }
             Location::Indirect { address, offset } => {
                 let mut pointer = [0; 4];
                 self.fill(frame, address, &mut pointer)?;

@@ -78,7 +78,13 @@ impl Walk {
         self.report_throw();
         self.return_to(0);
         let cost = if self.stops.stride == Stride::Everything { 0 } else { instructions };
-        self.now = Moment { steps: self.now.steps + 1, cost: cost.max(self.now.cost + 1), stop: None, raising: None, ..self.now };
+        self.now = Moment {
+            steps: self.now.steps + 1,
+            cost: cost.max(self.now.cost + 1),
+            stop: None,
+            raising: None,
+            ..self.now
+        };
     }
 
     fn at_breakpoint(&mut self, guest: &mut Guest<'_>) -> bool {
@@ -109,7 +115,8 @@ impl Walk {
         let (threw, flow, height) = (self.report_throw(), self.stop().map(|stop| stop.flow), self.calls.len());
         let stop = index.map(|index| &self.stops.all[index]);
         let (is_entry, has_mark) = stop.map_or((false, false), |stop| (stop.is_entry, stop.has_mark));
-        let (position, hook) = (stop.filter(|stop| stop.is_followed).map(|stop| stop.position), stop.and_then(|it| it.hook));
+        let (position, hook) =
+            (stop.filter(|stop| stop.is_followed).map(|stop| stop.position), stop.and_then(|it| it.hook));
 
         let is_counted_early = stop.is_some_and(|stop| stop.is_counted_early);
 
@@ -133,7 +140,8 @@ impl Walk {
 
         if let Some(position) = position {
             if is_entry {
-                let caller = self.stop().filter(|stop| stop.flow == Flow::Call && !is_unwound).map(|it| it.position.unit);
+                let caller =
+                    self.stop().filter(|stop| stop.flow == Flow::Call && !is_unwound).map(|it| it.position.unit);
                 if !caller.is_some_and(|caller| self.module.is_funclet_of(position.unit, caller)) {
                     let activation = ActivationId(self.now.activations);
                     self.now.activations += 1;
@@ -141,7 +149,8 @@ impl Walk {
                     self.report(Event::Call(activation));
                 }
                 let stack_pointer = guest.local(0, 0);
-                let base = stack_pointer.and_then(|at| logical_frame(&self.module, position.unit, at as u32, |at| guest.word(at)));
+                let base = stack_pointer
+                    .and_then(|at| logical_frame(&self.module, position.unit, at as u32, |at| guest.word(at)));
                 self.calls.push(Call { frame: self.frames.len().saturating_sub(1), logical_frame: base });
             }
             self.frames.last_mut().into_iter().for_each(|frame| frame.position = position);

@@ -19,11 +19,22 @@ pub struct Node(Children);
 
 #[derive(Clone)]
 enum Children {
-    Fields { ty: TypeId, place: Place, count: usize },
+    Fields {
+        ty: TypeId,
+        place: Place,
+        count: usize,
+    },
     Items(Items),
     /// The entries of a hash table, of which `count` are in use.
-    Table { entries: Items, count: u32, is_set: bool },
-    Characters { length: u32, state: State },
+    Table {
+        entries: Items,
+        count: u32,
+        is_set: bool,
+    },
+    Characters {
+        length: u32,
+        state: State,
+    },
 }
 
 /// Values side by side in memory that is known to be there.
@@ -125,7 +136,11 @@ impl<'a> Viewer<'a> {
                 fields.map(|it| Member { name: Name::Field(&it.name), ty: it.ty, place: place.at(it.offset) }).collect()
             }
             Children::Items(items) => (page.map(|index| index as u32))
-                .map(|index| Member { name: Name::Index(items.name(index)), ty: items.element, place: self.item(items, index) })
+                .map(|index| Member {
+                    name: Name::Index(items.name(index)),
+                    ty: items.element,
+                    place: self.item(items, index),
+                })
                 .collect(),
             Children::Table { entries, count, is_set } => {
                 // Without free entries among them, the nth in use is the nth.
@@ -148,7 +163,8 @@ impl<'a> Viewer<'a> {
             Children::Table { entries, is_set: false, .. } => return self.entries(entries, 0, false).find(is_named),
             Children::Items(Items { axes, .. }) if !axes.is_empty() => {
                 name.split(',').zip(axes).try_fold(0usize, |before, (index, &(length, lower))| {
-                    let index = usize::try_from(i64::from(index.trim().parse::<i32>().ok()?) - i64::from(lower)).ok()?;
+                    let index =
+                        usize::try_from(i64::from(index.trim().parse::<i32>().ok()?) - i64::from(lower)).ok()?;
                     before.checked_mul(length as usize)?.checked_add(index)
                 })?
             }
@@ -216,7 +232,8 @@ impl<'a> Viewer<'a> {
         let mut seen = std::collections::HashSet::new();
         while chunks.len() < MOST_VISITED as usize {
             let field = |name: &str| self.field(ty, &chunk, name).map(|(_, place)| place);
-            let ((characters, state), length) = (self.reference(&field("m_ChunkChars")?)?, self.length(&field("m_ChunkLength")?)?);
+            let ((characters, state), length) =
+                (self.reference(&field("m_ChunkChars")?)?, self.length(&field("m_ChunkLength")?)?);
             let characters = Some(self.array(characters, state)?).filter(|characters| length <= characters.count);
             chunks.push((characters.ok_or(chunk.unreadable())?.address, length));
             total = total.checked_add(length).ok_or(last.unreadable())?;
@@ -243,7 +260,8 @@ impl<'a> Viewer<'a> {
             Order::Backwards => items.count - 1 - index,
             Order::Ring { head, capacity } => (head + index) % capacity,
         };
-        Place::Memory { address: items.address, state: items.state }.at(slot.saturating_mul(self.map[items.element].size))
+        Place::Memory { address: items.address, state: items.state }
+            .at(slot.saturating_mul(self.map[items.element].size))
     }
 
     /// The entries in use, from one on. A free entry's `next` is less than -1.

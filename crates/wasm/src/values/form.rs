@@ -64,8 +64,12 @@ impl<'a> Viewer<'a> {
             },
             TypeKind::Pointer { target } => Ok(match self.reference(place)? {
                 (0, state) => (Form::Leaf("null".into()), state),
-                (address, state) if self.map[*target].kind == TypeKind::Void => (Form::Leaf(format!("{address:#x}")), state),
-                (address, state) => (Form::Tree(format!("{address:#x}"), Items::new(*target, address, 1, state).into()), state),
+                (address, state) if self.map[*target].kind == TypeKind::Void => {
+                    (Form::Leaf(format!("{address:#x}")), state)
+                }
+                (address, state) => {
+                    (Form::Tree(format!("{address:#x}"), Items::new(*target, address, 1, state).into()), state)
+                }
             }),
             TypeKind::Struct { fields, .. } => {
                 let state = place.state(declared.size).or(fields.is_empty().then_some(State::Live));
@@ -77,7 +81,8 @@ impl<'a> Viewer<'a> {
     }
 
     fn look_inside(self, address: u32, state: State, hops: u32) -> Seen {
-        let (class, object) = (self.class_of(address).ok_or(Gap::Unreadable(address))?, Place::Memory { address, state });
+        let (class, object) =
+            (self.class_of(address).ok_or(Gap::Unreadable(address))?, Place::Memory { address, state });
         let name = &self.map[class].name;
         let form = match self.map[class].kind {
             TypeKind::Object { .. } => return self.record(class, &object, state, hops),
@@ -98,7 +103,10 @@ impl<'a> Viewer<'a> {
                 let (first, count) = (address.saturating_add(ITEMS + 8 * rank), count.ok_or(Gap::Unreadable(address))?);
                 self.require_room(first, count, self.map[element].size).map_err(|_| Gap::Unreadable(address))?;
                 let lengths: Vec<_> = axes.iter().map(|(length, _)| length.to_string()).collect();
-                Form::Tree(with_lengths(name, &lengths.join(", ")), Items { axes, ..Items::new(element, first, count, state) }.into())
+                Form::Tree(
+                    with_lengths(name, &lengths.join(", ")),
+                    Items { axes, ..Items::new(element, first, count, state) }.into(),
+                )
             }
             _ => return self.look(class, &object.at(BODY), hops + 1),
         };

@@ -19,8 +19,15 @@ pub struct Raw {
 #[derive(Clone)]
 pub(super) enum Place {
     /// The state is that of the reference that led here.
-    Memory { address: u32, state: State },
-    Parts { parts: Rc<[Part<Raw>]>, offset: u32, missing: State },
+    Memory {
+        address: u32,
+        state: State,
+    },
+    Parts {
+        parts: Rc<[Part<Raw>]>,
+        offset: u32,
+        missing: State,
+    },
 }
 
 /// Why there is no value.

@@ -1,7 +1,9 @@
 //! Whatever memory holds, a value is shown in bounded space and never panics.
 
 use stackmark_map::target::{Part, State, Value};
-use stackmark_map::{Class, Extent, Field, Producer, SourceMap, Tables, Target, Type, TypeId, TypeKind, View, ViewKind};
+use stackmark_map::{
+    Class, Extent, Field, Producer, SourceMap, Tables, Target, Type, TypeId, TypeKind, View, ViewKind,
+};
 
 use super::{Memory, Node, Raw, Viewer};
 
