@@ -6,7 +6,7 @@ use stackmark_cil::{Container, Namer, Result, Table, Token, rows};
 fn method(container: &Container<'_>, token: Token) -> Result<()> {
     let metadata = container.metadata()?;
     let row = metadata.get::<rows::MethodDef>(token)?;
-    _ = (metadata.string(row.name), metadata.parameter_name(token, 0), metadata.generic_parameter_names(token));
+    _ = (metadata.string(row.name), metadata.parameter_name(token, 0));
     _ = metadata.owner(token).and_then(|owner| metadata.type_name(owner, &[]));
     _ = metadata.method_signature(row.signature).and_then(|it| Namer::new(&metadata).names(&it.parameters));
     let Some(body) = container.body(row.rva)? else { return Ok(()) };

@@ -11,6 +11,8 @@ const fs = require("node:fs");
 const path = require("node:path");
 const v8 = require("node:v8");
 
+const LARGEST_SOURCE = 16 << 20;
+
 /**
  * @typedef {object} Request
  * @property {"tolk" | "func"} language
@@ -93,6 +95,7 @@ class Files {
 function readSource(name) {
   let bytes;
   try {
+    if (fs.statSync(name).size > LARGEST_SOURCE) throw new Error(`it is larger than the limit of ${LARGEST_SOURCE >> 20} MiB`);
     bytes = fs.readFileSync(name);
   } catch (error) {
     const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);

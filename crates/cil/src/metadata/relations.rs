@@ -124,13 +124,6 @@ impl<'a> Metadata<'a> {
         self.guid(self.get::<rows::Module>(Token::new(Table::Module, 1))?.mvid)
     }
 
-    /// The names of a type's or method's type parameters, in order.
-    pub fn generic_parameter_names(&self, owner: Token) -> Result<Vec<&'a str>> {
-        self.owned(Table::GenericParam, owner)
-            .map(|row| self.string(self.get::<rows::GenericParam>(row)?.name))
-            .collect()
-    }
-
     /// The name of a method's parameter, counted from 0 without `this`.
     pub fn parameter_name(&self, method: Token, index: usize) -> Result<Option<&'a str>> {
         for row in self.owned(Table::Param, method) {

@@ -144,6 +144,7 @@ fn unreadable_sources_are_named() {
     assert!(error.starts_with("Failed to import: no path mapping is given for @lib\n"), "{error}");
     let utf16: Vec<u8> = "\u{feff}fun main() {}".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(Project::new(utf16).error(), "main.tolk is not UTF-8 text: it has a NUL byte at offset 3");
+    assert!(Project::new(vec![b' '; 17 << 20]).error().ends_with("larger than the limit of 16 MiB"));
 
     let project = Project::new("");
     assert!(project.error().starts_with("the contract has no entrypoint"));
