@@ -69,8 +69,8 @@ fn own_lines(frames: &Value) -> Vec<(u32, bool)> {
 
 fn reports() {
     let (trace, _) = ran(&mut stackmark("trace Stated.cs --json"), 0);
-    let steps = trace.lines().map(|step| serde_json::from_str::<Value>(step).unwrap());
-    let last = steps.filter(|step| step["line"] == line("loop")).next_back().unwrap();
+    let mut steps = trace.lines().map(|step| serde_json::from_str::<Value>(step).unwrap());
+    let last = steps.rfind(|step| step["line"] == line("loop")).unwrap();
     let variable = |name: &str| last["variables"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
     assert_eq!(
         [&variable("i")["value"], &variable("twice")["value"], &last["depth"]],
