@@ -149,3 +149,41 @@ fn a_threaded_jump_passes_the_mark_that_it_bypasses() {
         assert_eq!(body.blocks[edge.to].instructions[0].op, Op::Mark);
     }
 }
+
+#[test]
+fn a_variable_stays_in_the_frame_only_if_it_is_read_after_a_funclet_that_can_stop() {
+    for is_read in [false, true] {
+        let (mut program, mut b) = (program(), Builder::new(&[Ty::I32]));
+        let (variable, [entry, end]) = (b.variable(INT, Start::Zero), b.blocks());
+        let funclet = b.body.funclets.add(Funclet { kind: FuncletKind::Finally, entry });
+        b.set(variable, b.parameters[0]);
+        b.effect(Op::CallFunclet(funclet, None));
+        if is_read {
+            b.effect(Op::Read(variable));
+        }
+        b.jump(end, entry);
+        let zero = b.int(0);
+        b.call(OPAQUE, &[zero]);
+        b.exit(Exit::Return(None));
+        b.at = end;
+        let method = b.finish(&mut program, None);
+        assert_eq!(optimized(program, method).variables[VariableId(0)].slot.is_some(), is_read);
+    }
+}
+
+#[test]
+fn a_read_keeps_a_variable_that_leaves_its_slot_only_after_inlining() {
+    let mut program = program();
+    let callee = Builder::new(&[Ty::ByRef]).finish(&mut program, None);
+    let mut b = Builder::new(&[Ty::I32]);
+    let (variable, square) = (b.variable(INT, Start::Zero), b.binary(Binary::Mul, b.parameters[0], b.parameters[0]));
+    b.set(variable, square);
+    let address = b.address(variable);
+    b.call(callee, &[address]);
+    b.mark();
+    b.effect(Op::Read(variable));
+    let method = b.finish(&mut program, None);
+
+    let body = optimized(program, method);
+    assert_eq!(ops(&body).last(), Some(&Op::Keep(assignments(&body, 0)[0].unwrap())));
+}

@@ -46,6 +46,10 @@ pub(super) struct Joins {
 struct Sites {
     reads: Vec<BlockId>,
     writes: Vec<BlockId>,
+    /// How many calls of funclets came before the last write.
+    calls: u32,
+    /// Whether a funclet runs between a write and a read in one block.
+    spans_funclet: bool,
 }
 
 impl Joins {
@@ -65,10 +69,12 @@ impl Joins {
         // Each holds the index of the last piece of which it was true.
         let [mut live, mut written, mut joined]: [List<BlockId, usize>; 3] =
             [(); 3].map(|()| vec![usize::MAX; count].into());
-        for (piece, Sites { reads: mut work, mut writes }) in sites(body, flow, pieces).into_iter().enumerate() {
+        for (piece, Sites { reads: mut work, mut writes, spans_funclet, .. }) in
+            sites(body, flow, pieces).into_iter().enumerate()
+        {
             let slot = pieces.all[piece].slot;
             let is_variable = !pieces.slots[slot].variables.is_empty();
-            let mut handled = pieces.slots[slot].shared;
+            let mut handled = pieces.slots[slot].shared || is_variable && spans_funclet;
             writes.iter().for_each(|&block| written[block] = piece);
             work.iter().for_each(|&block| live[block] = piece);
             while let Some(block) = work.pop() {
@@ -109,16 +115,26 @@ fn sites(body: &Body, flow: &Flow, pieces: &Pieces) -> Vec<Sites> {
     let mut sites = vec![Sites::default(); pieces.all.len()];
     let held = pieces.held(body);
     let note = |blocks: &mut Vec<BlockId>, id| blocks.extend((blocks.last() != Some(&id)).then_some(id));
+    let mut calls = 0;
     for &id in flow.order() {
-        let read = |sites: &mut [Sites]| {
-            sites.iter_mut().filter(|site| site.writes.last() != Some(&id)).for_each(|site| note(&mut site.reads, id));
+        let read = |sites: &mut [Sites], calls: u32| {
+            for site in sites {
+                match site.writes.last() == Some(&id) {
+                    true => site.spans_funclet |= site.calls != calls,
+                    false => note(&mut site.reads, id),
+                }
+            }
         };
         for instruction in &body.blocks[id].instructions {
             match (&instruction.op, pieces.touched(&instruction.op)) {
-                (Op::Load { .. }, Some(piece)) => read(&mut sites[pieces.read_with(piece)]),
-                (_, Some(piece)) => note(&mut sites[piece].writes, id),
-                (&Op::Read(slot), _) => read(&mut sites[pieces.slots[slot].pieces.clone()]),
+                (Op::Load { .. }, Some(piece)) => read(&mut sites[pieces.read_with(piece)], calls),
+                (_, Some(piece)) => {
+                    sites[piece].calls = calls;
+                    note(&mut sites[piece].writes, id);
+                }
+                (&Op::Read(slot), _) => read(&mut sites[pieces.slots[slot].pieces.clone()], calls),
                 (Op::CallFunclet(..), _) => {
+                    calls += 1;
                     let shared = pieces.slots.iter().filter(|usage| usage.shared);
                     shared.flat_map(|usage| usage.pieces.clone()).for_each(|piece| note(&mut sites[piece].writes, id));
                 }
@@ -129,7 +145,7 @@ fn sites(body: &Body, flow: &Flow, pieces: &Pieces) -> Vec<Sites> {
             let usages = held.iter().map(|&slot| &pieces.slots[slot]);
             usages
                 .filter(|usage| usage.region == Some(flow.funclet(id)))
-                .for_each(|usage| read(&mut sites[usage.pieces.clone()]));
+                .for_each(|usage| read(&mut sites[usage.pieces.clone()], calls));
         }
     }
     sites
