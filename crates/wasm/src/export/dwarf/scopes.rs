@@ -15,6 +15,9 @@ use crate::export::ExportError;
 use crate::export::code::PARENT_FRAME;
 use crate::export::rows::Unit;
 
+/// Some code of a scope, and what the scope's own function is doing there.
+type Stretch = (Range<u32>, Option<Span>);
+
 impl Writer<'_> {
     pub(super) fn subprogram(&mut self, unit: &Unit<'_>) -> Result<(), ExportError> {
         let map = self.map;
@@ -22,7 +25,7 @@ impl Writer<'_> {
         let Some(method) = unit.rows.iter().find_map(|row| method_of(row.scope?)) else { return Ok(()) };
 
         // A scope comes after its parent, so this order writes each entry after the one that holds it.
-        let mut scopes: BTreeMap<ScopeId, Vec<(Range<u32>, Option<Span>)>> = BTreeMap::new();
+        let mut scopes: BTreeMap<ScopeId, Vec<Stretch>> = BTreeMap::new();
         let ends = unit.rows.iter().skip(1).map(|row| row.offset).chain([unit.function.range.len() as u32]);
         for (row, end) in unit.rows.iter().zip(ends) {
             let innermost = row.scope.filter(|&scope| method_of(scope) == Some(method)).unwrap_or(method);
