@@ -249,6 +249,7 @@ impl Session for RunSession {
         inner!(self, session => session.code(execution))
     }
 
+    #[allow(clippy::map_identity, reason = "a build with one target wraps nothing")]
     fn start(&self, execution: ExecutionId) -> Result<AnyMachine, TargetError> {
         match self {
             #[cfg(feature = "ton")]
