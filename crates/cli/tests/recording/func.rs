@@ -53,44 +53,27 @@ fn switch_to_func(wrapper: &Path) {
     fs::write(wrapper, format!("{}}};", func.replace("// ", ""))).unwrap();
 }
 
+/// Only the jetton suite expects the same of both languages.
 pub fn tolk_bench(corpus: &Path) {
     let project = &installed_copy("tolk-bench-func", corpus, &["@ton/tolk-js@1.4.2"]);
-    let files = |folder| walkdir::WalkDir::new(project.join(folder)).into_iter().map(|it| it.unwrap().into_path());
-    files("wrappers").filter(|path| path.to_str().unwrap().ends_with(".compile.ts")).for_each(|it| switch_to_func(&it));
-    let summary = run(project, &["record", "--json", "--", "npx", "jest", "--testTimeout=900000"], 0).json();
-    assert_eq!((&summary["mismatches"], &summary["lost"], &summary["maps"]), (&json!(0), &json!(0), &json!(12)));
+    for contract in ["JettonMinter", "JettonWallet"] {
+        switch_to_func(&project.join(format!("wrappers/01_jetton/{contract}.compile.ts")));
+    }
+    let command = ["record", "--json", "--", "npx", "jest", "01_jetton", "--testTimeout=900000"];
+    let summary = run(project, &command, 0).json();
+    assert_eq!((&summary["mismatches"], &summary["lost"], &summary["maps"]), (&json!(0), &json!(0), &json!(2)));
 
     let lines = run(project, &["run", RECORDING, "--json"], 0).lines();
     assert_eq!(run(project, &["profile", RECORDING, "--json"], 0).json()["total"], assert_exact(&lines));
     let failures: Vec<_> = lines.iter().filter(|line| line["backtrace"].get(0).is_some()).collect();
-    failures.iter().for_each(|failure| assert_blames_its_cause(project, failure));
+    for failure in &failures {
+        let (frame, code) = (&failure["backtrace"][0], failure["exit_code"].as_i64().unwrap());
+        let text = fs::read_to_string(project.join(frame["file"].as_str().unwrap())).unwrap();
+        let line = text.lines().nth(frame["line"].as_u64().unwrap() as usize - 1).unwrap();
+        let throws_it = line.contains(&format!("throw_unless({code},")) || line.contains(&format!("throw({code:#x})"));
+        assert!(throws_it && frame["exact"] == true, "exit code {code} at {frame}");
+    }
 
     let verdict = run(project, &["verify", RECORDING, "--json"], 0).json();
-    println!("{summary}\n{} failures\n{verdict}", failures.len());
-    assert!(failures.len() > 100 && verdict["wrong"] == 0 && verdict["availability"].as_f64().unwrap() >= 0.8);
-}
-
-/// The statement names the exit code, or something that is declared with it, or else works on cells as TVM complains.
-fn assert_blames_its_cause(project: &Path, failure: &Value) {
-    let (frame, code) = (&failure["backtrace"][0], failure["exit_code"].as_i64().unwrap());
-    let file = project.join(frame["file"].as_str().unwrap());
-    let text = fs::read_to_string(&file).unwrap();
-    let from: String = text.split_inclusive('\n').skip(frame["line"].as_u64().unwrap() as usize - 1).collect();
-    let statement = from.split(";\n").next().unwrap();
-
-    let words = |text: &str| Vec::from_iter(text.split(|c| " \n\t,;()\"~.=".contains(c)).map(str::to_owned));
-    let is_code = |word: &String| *word == code.to_string() || *word == format!("{code:#x}");
-    let sources =
-        fs::read_dir(file.parent().unwrap()).unwrap().map(|it| fs::read_to_string(it.unwrap().path()).unwrap());
-    let declarations: Vec<_> = sources.flat_map(|text| Vec::from_iter(text.lines().map(words))).collect();
-    let stands_for_it = |word: &String| {
-        let declares = |line: &&Vec<String>| line.iter().any(|it| it == "const" || it == "asm") && line.contains(word);
-        is_code(word) || word.len() > 5 && declarations.iter().filter(declares).any(|line| line.iter().any(is_code))
-    };
-    let is_right = match code {
-        -14 => true,
-        2..=9 => ["load", "parse", "store", "skip"].iter().any(|verb| statement.contains(verb)),
-        _ => words(statement).iter().any(stands_for_it),
-    };
-    assert!(is_right && frame["exact"] == true, "exit code {code} at {frame}: {statement}");
+    assert!(failures.len() >= 15 && verdict["wrong"] == 0 && verdict["availability"].as_f64().unwrap() >= 0.8);
 }

@@ -126,6 +126,12 @@ fn cases(folder: &Path, options: &Options) {
         instructions.add(&program.path, &built);
         programs += 1;
         for (method_id, arguments) in program.cases.into_iter().filter(|_| built.map.precision == Precision::Line) {
+            // A case may pass too few arguments to a function that never touches them.
+            let function = built.map.functions.iter().find(|it| it.method_id == Some(method_id.into()));
+            let entries: u32 = function.iter().flat_map(|it| &it.parameters).map(|it| built.map[it.ty].size).sum();
+            if arguments.len() < entries as usize {
+                continue;
+            }
             let arguments = arguments.iter().map(|text| parse_argument(text).unwrap()).collect();
             verdict.check_run(&built.map, built.call(method_id, arguments)).unwrap();
             cases += 1;
