@@ -138,8 +138,9 @@ function callTolk(wasm, files, config) {
  */
 async function compileTolk(request, load) {
   const files = new Files(request, load("stdlib.tolk.js"));
-  /** @type {Emscripten} */
-  const wasm = await load("tolkfiftlib.js")({ wasmBinary: Buffer.from(load("tolkfiftlib.wasm.js"), "base64") });
+  /** @type {() => Promise<Emscripten>} */
+  const instantiate = () => load("tolkfiftlib.js")({ wasmBinary: Buffer.from(load("tolkfiftlib.wasm.js"), "base64") });
+  const wasm = await instantiate();
   const hasMarks = request.version.startsWith("1.4.");
   const config = {
     entrypointFileName: request.entry,
@@ -158,7 +159,8 @@ async function compileTolk(request, load) {
   if (!hasMarks && sources.some(({ text }) => text.search(LONE_RETURN) >= 0)) {
     const fed = new Files(request, files.bundled);
     sources.forEach((source) => fed.sources.set(source.name, { ...source, text: source.text.replace(LONE_RETURN, "\n") }));
-    const withLines = callTolk(wasm, fed, config);
+    // An instance of these versions compiles only once.
+    const withLines = callTolk(await instantiate(), fed, config);
     if (result.status === "ok" && withLines.codeBoc64 === result.codeBoc64) result.fiftCode = withLines.fiftCode;
   }
   return { result, sources };

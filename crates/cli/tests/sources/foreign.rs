@@ -15,7 +15,8 @@ fn both_forms_are_read_back() {
     };
     let costs = || {
         let lines = report("profile", 1)["lines"].take();
-        Value::from_iter(lines.as_array().unwrap().iter().map(|it| json!([it["file"], it["line"], it["cost"]])))
+        let paid = lines.as_array().unwrap().iter().filter(|it| it["cost"] != 0);
+        Value::from_iter(paid.map(|it| json!([it["file"], it["line"], it["cost"]])))
     };
     let own = costs();
     for (format, variables) in [("tolk-v1", ""), ("ton-source-map", " last=? amount=? least=?")] {
