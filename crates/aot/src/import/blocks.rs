@@ -146,7 +146,7 @@ impl Importer<'_, '_, '_> {
             label.waiting.push((self.block, stack));
             return Ok(());
         };
-        let differs = |(carrier, item)| matches!(carrier, &Carrier::Unchanged(ref kept) if kept != item);
+        let differs = |(carrier, item): (&Carrier, &Item)| matches!(carrier, Carrier::Unchanged(kept) if kept != item);
         if carriers.iter().zip(&stack).any(differs) {
             walk.late = Some(target);
             return Ok(());

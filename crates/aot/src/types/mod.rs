@@ -107,6 +107,9 @@ impl TypeInfo {
     }
 }
 
+/// A method's owner, definition and type arguments.
+type MethodKey = (TypeId, Token, Vec<TypeId>);
+
 /// Every assembly, type and method that has been asked for.
 pub struct Universe<'a> {
     files: &'a Files,
@@ -118,7 +121,7 @@ pub struct Universe<'a> {
     type_ids: RefCell<FxHashMap<Form, TypeId>>,
     primitives: [OnceCell<TypeId>; 32],
     methods: FrozenVec<Box<MethodInfo<'a>>>,
-    method_ids: RefCell<FxHashMap<(TypeId, Token, Vec<TypeId>), MethodInstance>>,
+    method_ids: RefCell<FxHashMap<MethodKey, MethodInstance>>,
     /// What each `TypeRef` and `MemberRef` names.
     references: RefCell<FxHashMap<Def, Def>>,
     /// How many questions about types are open, one inside another.
