@@ -18,7 +18,7 @@ const ARGUMENTS: [[i32; 2]; 4] = [[0, 0], [1, 2], [8, 3], [-5, 4]];
 
 pub fn trials() -> Vec<Trial> {
     let chosen = std::env::var("STACKMARK_SEEDS").ok();
-    let (from, to) = chosen.as_deref().unwrap_or("0..1").split_once("..").expect("STACKMARK_SEEDS is FROM..TO");
+    let (from, to) = chosen.as_deref().unwrap_or("1..2").split_once("..").expect("STACKMARK_SEEDS is FROM..TO");
     let of_compiler = |(package, offset): (&'static str, u64)| {
         (from.parse::<u64>().unwrap()..to.parse().unwrap()).map(move |seed| {
             let language = if package == FUNC { Language::Func } else { Language::Tolk };

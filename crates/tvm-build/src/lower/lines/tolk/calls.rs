@@ -205,7 +205,9 @@ impl<'a> Follower<'a> {
         let mut candidates = Vec::new();
         for (index, frame) in path.frames.iter().enumerate().rev() {
             let source = self.source(frame);
-            let next = self.next_in(path, index, self.line + 1).filter(|&next| Some(next) >= frame.step);
+            // The shuffle that ends a block has the line of the statement around it, and bounds nothing.
+            let bounds = |next: &usize| Some(*next) >= frame.step && !frame.inside.contains(next);
+            let next = self.next_in(path, index, self.line + 1).filter(bounds);
             let is_reached = |&step: &usize| can_reach(source, frame, step, next);
             let ahead = frame.step.unwrap_or(0)..next.map_or(source.steps.len(), |next| next + 1);
             for step in ahead.filter(is_reached) {
