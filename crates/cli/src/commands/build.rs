@@ -51,7 +51,8 @@ impl Args {
     fn write(&self, extension: &str, code: &[u8], map: &SourceMap, json: bool) -> Result<Status> {
         // `Wallet.compile.ts` gives `Wallet.boc`.
         let name = self.program.program.file_name().unwrap_or_default();
-        let named = self.out.join(name.to_str().and_then(|name| name.strip_suffix(".ts")).map_or(name, std::ffi::OsStr::new));
+        let named =
+            self.out.join(name.to_str().and_then(|name| name.strip_suffix(".ts")).map_or(name, std::ffi::OsStr::new));
         let (artifact, map_file) = (named.with_extension(extension), named.with_extension("map.json"));
         write_file(&artifact, code)?;
         write_file(&map_file, map.to_json().as_bytes())?;

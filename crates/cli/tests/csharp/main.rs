@@ -101,6 +101,15 @@ fn beside(name: &str) -> PathBuf {
 }
 
 fn main() -> ExitCode {
-    let trials = [programs::trials(), builds::trials(), bad_input::trials(), corpus::trials(), exports::trials(), generated::trials(), lldb::trials(), records::trials()];
+    let trials = [
+        programs::trials(),
+        builds::trials(),
+        bad_input::trials(),
+        corpus::trials(),
+        exports::trials(),
+        generated::trials(),
+        lldb::trials(),
+        records::trials(),
+    ];
     run_trials(trials.into_iter().flatten().collect())
 }

@@ -136,7 +136,16 @@ pub fn write_program_page(out: &mut impl Write, map: &SourceMap, instructions: &
         costs: Vec::new(),
     });
     let programs = vec![Listing::at_rest(map, instructions)];
-    write_page(out, &Data { language: &map.producer.language, caveats: precision_lines([map]), files: files.collect(), programs, run: None })
+    write_page(
+        out,
+        &Data {
+            language: &map.producer.language,
+            caveats: precision_lines([map]),
+            files: files.collect(),
+            programs,
+            run: None,
+        },
+    )
 }
 
 fn decisions(file: &FileCoverage) -> Vec<Decision> {
