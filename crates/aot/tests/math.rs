@@ -15,8 +15,7 @@ fn every_function_agrees_with_the_runtime() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let folder = tempfile::tempdir().unwrap();
     let assembly = folder.path().join("Compare.dll");
-    let sources = fs::read_dir(root.join("overlay")).unwrap().map(|entry| entry.unwrap());
-    let sources = sources.filter(|entry| entry.file_name().to_string_lossy().starts_with("Math"));
+    let sources = fs::read_dir(root.join("overlay/math")).unwrap().map(|entry| entry.unwrap());
     let sources: Vec<String> = sources.map(|entry| entry.path().display().to_string()).collect();
     let options: Vec<&str> = sources.iter().map(String::as_str).chain(["-optimize+"]).collect();
     dotnet().compile(&root.join("tests/math/Compare.cs"), &assembly, &options);
