@@ -175,8 +175,8 @@ function watchTolk(exports, file) {
 
 /** @type {Watcher} */
 function watchFunc(exports, file) {
-  /** @param {Method} compile */
-  const noting = (compile) => /** @type {Method} */ async function (config) {
+  /** @type {(compile: Method) => (this: any, config: any) => Promise<any>} */
+  const noting = (compile) => async function (config) {
     const read = new Map();
     const sources = typeof config.sources === "function" ? notingSources(config.sources, read) : config.sources;
     const result = await compile.call(this, { ...config, sources });

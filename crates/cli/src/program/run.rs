@@ -43,7 +43,7 @@ pub(super) struct CallArgs {
     /// The function's name or method id [default: main, or else onInternalMessage; in C#, always Main]
     #[arg(long, value_name = "FUNCTION", allow_negative_numbers = true, help_heading = None)]
     pub call: Option<String>,
-    /// Arguments: on TVM, integers, true, false, null, addresses, x{hex} or BoC cells and slices, [tuples]; in C#, any text
+    /// Arguments: on TVM, integers, true, false, null, addresses, x{hex} or BoC cells and slices, `[tuples]`; in C#, any text
     #[arg(last = true, value_name = "ARG", help_heading = None)]
     pub arguments: Vec<String>,
     #[cfg(feature = "ton")]

@@ -108,7 +108,7 @@ pub enum Unary {
 }
 
 /// An operation on two values of the result's width, with wasm's meaning. `Div` is signed for integers. A division
-/// that would trap comes after a [`Check`] that keeps it from running, so it must not be moved up.
+/// that would trap comes after a [`Op::Check`] that keeps it from running, so it must not be moved up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "named as wasm's instructions are")]
 pub enum Binary {

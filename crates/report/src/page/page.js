@@ -329,7 +329,7 @@ function functionsView({ functions, overhead, total, unit }) {
   /** @type {(key: "self" | "total" | "calls") => void} */
   const sortBy = (key) => {
     const rows = [...functions]
-      .sort((a, b) => b[key] - a[key])
+      .sort((a, b) => (b[key] ?? 0) - (a[key] ?? 0))
       .map((it) => {
         const name = element("th", "", element("code", "", it.name), placeOf(it));
         return element("tr", "", name, element("td", "", it.calls === null ? "" : figure(it.calls)), costCell(it.self), costCell(it.total));
