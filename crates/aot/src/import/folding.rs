@@ -1,7 +1,7 @@
 //! What is known before the program runs: constants, questions about types, and methods that only return those.
 
 use stackmark_cil::{Opcode, Operand, Primitive};
-use stackmark_codegen::ir::{Binary, Compare, Ty};
+use stackmark_codegen::ir::{Binary, Ty};
 
 use super::arithmetic::{Relation, Sign};
 use super::{Importer, Item, opcodes};
@@ -34,14 +34,7 @@ pub fn compare((compare, sign): Relation, left: &Item, right: &Item) -> Option<b
         (_, &Item::NULL) | (&Item::NULL, _) => left.truth()?.cmp(&right.truth()?),
         _ => return None,
     };
-    Some(match compare {
-        Compare::Eq => order.is_eq(),
-        Compare::Ne => order.is_ne(),
-        Compare::Lt | Compare::LtU => order.is_lt(),
-        Compare::Le | Compare::LeU => order.is_le(),
-        Compare::Gt | Compare::GtU => order.is_gt(),
-        Compare::Ge | Compare::GeU => order.is_ge(),
-    })
+    Some(compare.holds(order))
 }
 
 impl Importer<'_, '_, '_> {

@@ -97,7 +97,7 @@ impl Code {
         match self.tail {
             Some((start, Tail::Compare(compare, wide))) => {
                 self.bytes.truncate(start);
-                self.compare_integers(numeric::opposite(compare), wide);
+                self.compare_integers(compare.opposite(), wide);
             }
             _ => _ = self.op().i32_eqz(),
         }

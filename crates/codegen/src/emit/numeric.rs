@@ -121,23 +121,6 @@ pub fn compare_floats(code: &mut Sink<'_>, op: Compare, wide: bool) {
     }
 }
 
-/// The comparison of integers that holds whenever this one does not.
-pub fn opposite(op: Compare) -> Compare {
-    use Compare::*;
-    match op {
-        Eq => Ne,
-        Ne => Eq,
-        Lt => Ge,
-        Le => Gt,
-        Gt => Le,
-        Ge => Lt,
-        LtU => GeU,
-        LeU => GtU,
-        GtU => LeU,
-        GeU => LtU,
-    }
-}
-
 /// The alignment is only a hint, and engines allow any address.
 fn place(access: Access, offset: u32) -> MemArg {
     let size = if access.ty().is_traced() { 4 } else { access.size() };

@@ -148,6 +148,37 @@ pub enum Compare {
     GeU,
 }
 
+impl Compare {
+    /// Whether it holds of operands that are in this order.
+    pub fn holds(self, order: std::cmp::Ordering) -> bool {
+        match self {
+            Self::Eq => order.is_eq(),
+            Self::Ne => order.is_ne(),
+            Self::Lt | Self::LtU => order.is_lt(),
+            Self::Le | Self::LeU => order.is_le(),
+            Self::Gt | Self::GtU => order.is_gt(),
+            Self::Ge | Self::GeU => order.is_ge(),
+        }
+    }
+
+    /// The comparison of integers that holds whenever this one does not.
+    pub fn opposite(self) -> Self {
+        use Compare::*;
+        match self {
+            Eq => Ne,
+            Ne => Eq,
+            Lt => Ge,
+            Le => Gt,
+            Gt => Le,
+            Ge => Lt,
+            LtU => GeU,
+            LeU => GtU,
+            GtU => LeU,
+            GeU => LtU,
+        }
+    }
+}
+
 /// Why a check throws. [`super::Runtime::throwers`] has a method for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fault {

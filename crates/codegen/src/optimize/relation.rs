@@ -21,20 +21,7 @@ impl Compare {
 
     /// The opposite test of values of this type. An ordering of floats has none, as a NaN fails both.
     pub(super) fn negated(self, ty: Ty) -> Option<Self> {
-        use Compare::*;
-        Some(match self {
-            Eq => Ne,
-            Ne => Eq,
-            _ if matches!(ty, Ty::F32 | Ty::F64) => return None,
-            Lt => Ge,
-            Le => Gt,
-            Gt => Le,
-            Ge => Lt,
-            LtU => GeU,
-            LeU => GtU,
-            GtU => LeU,
-            GeU => LtU,
-        })
+        (matches!(self, Self::Eq | Self::Ne) || !matches!(ty, Ty::F32 | Ty::F64)).then(|| self.opposite())
     }
 }
 

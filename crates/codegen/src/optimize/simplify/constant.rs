@@ -107,12 +107,5 @@ pub(super) fn compare(op: Compare, a: u64, b: u64, ty: Ty) -> bool {
         _ if is_float(ty) => float(a, ty).partial_cmp(&float(b, ty)),
         _ => Some(signed(a, ty).cmp(&signed(b, ty))),
     };
-    order.map_or(op == Compare::Ne, |order| match op {
-        Compare::Eq => order.is_eq(),
-        Compare::Ne => order.is_ne(),
-        Compare::Lt | Compare::LtU => order.is_lt(),
-        Compare::Le | Compare::LeU => order.is_le(),
-        Compare::Gt | Compare::GtU => order.is_gt(),
-        Compare::Ge | Compare::GeU => order.is_ge(),
-    })
+    order.map_or(op == Compare::Ne, |order| op.holds(order))
 }
