@@ -18,6 +18,7 @@ use self::blocks::Frame;
 use self::data::Appendix;
 use self::lexer::{Lexer, Token};
 use self::program::Program;
+pub use self::program::entry_point_id;
 pub(crate) use self::program::entry_point_name;
 use self::stack::{Shape, Stack, Value};
 use self::words::{Declaration, WORDS, Word};

@@ -20,6 +20,11 @@ const ENTRY_POINTS: [(&str, i64); 6] = [
     ("split_install", -4),
 ];
 
+/// The method id that Fift itself gives to a procedure of this name, if it is one of FunC's entry points.
+pub fn entry_point_id(name: &str) -> Option<i64> {
+    ENTRY_POINTS.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+}
+
 /// Fift's name for a method id, if it has one.
 pub(crate) fn entry_point_name(id: i64) -> Option<&'static str> {
     ENTRY_POINTS.iter().rev().find(|entry| entry.1 == id).map(|entry| entry.0)

@@ -75,16 +75,6 @@ impl Word<'_> {
     }
 }
 
-/// The ids that Fift itself gives to FunC's entry points.
-const ENTRY_POINTS: [(&str, i64); 6] = [
-    ("main", 0),
-    ("recv_internal", 0),
-    ("recv_external", -1),
-    ("run_ticktock", -2),
-    ("split_prepare", -3),
-    ("split_install", -4),
-];
-
 impl<'a> Script<'a> {
     pub fn read(fift: &'a str) -> Self {
         let mut script = Self { lines: fift.split('\n').collect(), procedures: Vec::new(), globals: Vec::new() };
@@ -103,7 +93,7 @@ impl<'a> Script<'a> {
             }
             match code.split(' ').collect::<Vec<_>>()[..] {
                 ["DECLPROC", name] => {
-                    let fixed = ENTRY_POINTS.iter().find(|entry| entry.0 == name).map(|entry| entry.1);
+                    let fixed = stackmark_tvm_asm::entry_point_id(name);
                     declared += i64::from(fixed.is_none());
                     ids.insert(name, fixed.unwrap_or(declared));
                 }
