@@ -47,11 +47,7 @@ static class Scheduler
     public static bool RunNext(long deadline)
     {
         Work? work = first;
-        if (work != null && (timer == null || timer.Due > Now))
-        {
-            first = work.Next;
-        }
-        else if (timer != null && timer.Due <= deadline)
+        if (timer != null && timer.Due <= deadline && (work == null || timer.Due <= Now))
         {
             (work, timer) = (timer, null);
             SkipTo(work.Due);
