@@ -2,7 +2,7 @@
 
 use stackmark_codegen::ir::{Binary, Compare, Fault, Op, Ty, Unary, Value};
 
-use super::builder::{is_float, is_word};
+use super::builder::is_word;
 use super::{Importer, Item, folding};
 use crate::{Error, Result};
 
@@ -35,12 +35,12 @@ impl Importer<'_, '_, '_> {
         let (left, right) = self.operands(left, right)?;
         let ty = self.ty(left);
         match op {
-            Binary::Rem if is_float(ty) => {
+            Binary::Rem if ty.is_float() => {
                 let remainder = self.helper_value("Arithmetic.Remainder", &[], vec![left.into(), right.into()])?;
                 return self.scalar_as(remainder, ty).map(Item::from);
             }
-            Binary::Add | Binary::Sub | Binary::Mul | Binary::Div if is_float(ty) => {}
-            _ if is_float(ty) => return Err(Error::invalid("an integer operation is applied to floats")),
+            Binary::Add | Binary::Sub | Binary::Mul | Binary::Div if ty.is_float() => {}
+            _ if ty.is_float() => return Err(Error::invalid("an integer operation is applied to floats")),
             Binary::Div | Binary::Rem | Binary::DivU | Binary::RemU if !is_safe_divisor => {
                 let is_nonzero = self.compare_with(Compare::Ne, right, 0);
                 self.check(Fault::DivideByZero, is_nonzero);
@@ -65,7 +65,7 @@ impl Importer<'_, '_, '_> {
     pub(super) fn shift(&mut self, op: Binary) -> Result<Item> {
         let (count, value) = (self.pop()?, self.pop()?);
         let value = self.scalar(value)?;
-        if is_float(self.ty(value)) {
+        if self.ty(value).is_float() {
             return Err(Error::invalid("a float is shifted"));
         }
         let count = self.scalar_as(count, self.ty(value))?;
@@ -83,7 +83,7 @@ impl Importer<'_, '_, '_> {
     pub(super) fn checked(&mut self, op: Binary, sign: Sign) -> Result<Item> {
         let (right, left) = (self.pop()?, self.pop()?);
         let (left, right) = self.operands(left, right)?;
-        if is_float(self.ty(left)) {
+        if self.ty(left).is_float() {
             return Err(Error::invalid("floats are checked for overflow"));
         }
         if self.ty(left) != Ty::I64 {
@@ -131,7 +131,7 @@ impl Importer<'_, '_, '_> {
             Compare::Gt => (Compare::GtU, Compare::Le),
             _ => (Compare::GeU, Compare::Lt),
         };
-        if is_float(self.ty(left)) {
+        if self.ty(left).is_float() {
             let fails = self.compare(opposite, left, right);
             return Ok(self.compare_with(Compare::Eq, fails, 0).into());
         }

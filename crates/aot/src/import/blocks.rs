@@ -9,7 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use stackmark_cil::{Clause, Handler, IlOffset, Instruction, Opcode, Operand};
 use stackmark_codegen::ir::{BlockId, Edge, Exit, Op, SlotId, Start, Ty, Value};
 
-use super::builder::is_float;
 use super::regions::Region;
 use super::{Importer, Item, nesting};
 use crate::types::TypeId;
@@ -271,7 +270,7 @@ impl Importer<'_, '_, '_> {
             return self.jump(walk, if truth == when { target } else { next });
         }
         let mut test = self.scalar(test)?;
-        if is_float(self.ty(test)) {
+        if self.ty(test).is_float() {
             return Err(Error::invalid("a branch tests a float"));
         }
         if self.ty(test) == Ty::I64 {

@@ -15,10 +15,6 @@ pub fn is_word(ty: Ty) -> bool {
     matches!(ty, Ty::I32 | Ty::Ref | Ty::ByRef)
 }
 
-pub fn is_float(ty: Ty) -> bool {
-    matches!(ty, Ty::F32 | Ty::F64)
-}
-
 impl Importer<'_, '_, '_> {
     pub(super) fn ty(&self, value: Value) -> Ty {
         self.body.values[value]
@@ -84,7 +80,7 @@ impl Importer<'_, '_, '_> {
     pub(super) fn coerce(&mut self, value: Value, to: Ty) -> Result<Value> {
         match self.ty(value) {
             from if from == to || is_word(from) && is_word(to) => Ok(value),
-            from if is_float(from) != is_float(to) => Err(Error::invalid("a float and an integer are mixed")),
+            from if from.is_float() != to.is_float() => Err(Error::invalid("a float and an integer are mixed")),
             from if from.is_traced() => Ok(self.emit(to, Op::Unary(Unary::ConvertUnsigned, value))),
             _ => Ok(self.emit(to, Op::Unary(Unary::Convert, value))),
         }

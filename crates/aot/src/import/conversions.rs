@@ -4,7 +4,6 @@ use stackmark_cil::Opcode;
 use stackmark_codegen::ir::{Binary, Compare, Fault, Op, Ty, Unary, Value};
 
 use super::arithmetic::Sign;
-use super::builder::is_float;
 use super::{Importer, Item};
 use crate::{Error, Result};
 
@@ -40,7 +39,7 @@ impl Importer<'_, '_, '_> {
                 _ => return Err(Error::Invalid(format!("`{}` has no operand", opcode.name()))),
             };
             let value = self.scalar(item)?;
-            return Ok(if is_float(self.ty(value)) {
+            return Ok(if self.ty(value).is_float() {
                 self.coerce(value, ty)?
             } else {
                 self.emit(ty, Op::Unary(op, value))
@@ -80,7 +79,7 @@ impl Importer<'_, '_, '_> {
             Sign::Signed => (-(1i128 << (bits - 1)), (1i128 << (bits - 1)) - 1),
             Sign::Unsigned => (0, (1i128 << bits) - 1),
         };
-        let fits = if is_float(self.ty(value)) {
+        let fits = if self.ty(value).is_float() {
             let value = self.coerce(value, Ty::F64)?;
             let whole = self.emit(Ty::F64, Op::Unary(Unary::Trunc, value));
             let (least, past) = (self.float(Ty::F64, least as f64), self.float(Ty::F64, (most + 1) as f64));

@@ -26,7 +26,7 @@ impl Importer<'_, '_, '_> {
         let address = match self.pop()? {
             whole @ (Item::Struct { .. } | Item::TypeHandle(_)) => self.struct_address(whole)?.0,
             // The class library reads a number's own field.
-            number @ Item::Value(value, _) if super::builder::is_float(self.ty(value)) => return Ok(number),
+            number @ Item::Value(value, _) if self.ty(value).is_float() => return Ok(number),
             owner => self.address(owner)?,
         };
         self.load(address, place.offset, place.ty)

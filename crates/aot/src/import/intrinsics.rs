@@ -5,7 +5,6 @@ use stackmark_cil::Primitive;
 use stackmark_codegen::ir::{Access, Binary, Compare, Op, Ty, Unary};
 
 use super::arithmetic::Sign;
-use super::builder::is_float;
 use super::{Importer, Item};
 use crate::Result;
 use crate::image::ELEMENTS;
@@ -109,7 +108,7 @@ impl Importer<'_, '_, '_> {
             return Ok(None);
         };
         let (ty, result) = (operand.ty(), result.ty());
-        let op = match (universe[method].name, arguments.len(), is_float(ty)) {
+        let op = match (universe[method].name, arguments.len(), ty.is_float()) {
             ("Sqrt", 1, true) => Ok(Unary::Sqrt),
             ("Abs", 1, true) => Ok(Unary::Abs),
             ("Floor", 1, true) => Ok(Unary::Floor),
@@ -119,7 +118,7 @@ impl Importer<'_, '_, '_> {
             ("LeadingZeroCount", 1, false) => Ok(Unary::Clz),
             ("TrailingZeroCount", 1, false) => Ok(Unary::Ctz),
             ("PopCount", 1, false) => Ok(Unary::Popcnt),
-            (name, 1, _) if name.contains("Bits") && is_float(ty) != is_float(result) && operand.size() >= 4 => {
+            (name, 1, _) if name.contains("Bits") && ty.is_float() != result.is_float() && operand.size() >= 4 => {
                 Ok(Unary::Reinterpret)
             }
             ("Min", 2, true) => Err(Binary::Min),

@@ -5,7 +5,6 @@ use stackmark_codegen::ir::{Binary, Compare, Exit, FuncletKind, Op, Ty, Unary};
 
 use super::arithmetic::{Relation, Sign};
 use super::blocks::{Flow, Walk};
-use super::builder::is_float;
 use super::{Importer, Item};
 use crate::types::{Repr, TypeId};
 use crate::{Error, Result};
@@ -177,8 +176,8 @@ impl Importer<'_, '_, '_> {
             Neg | Not => {
                 let value = self.pop().and_then(|item| self.scalar(item))?;
                 match (opcode, self.ty(value)) {
-                    (Neg, ty) if is_float(ty) => self.emit(ty, Op::Unary(Unary::Neg, value)).into(),
-                    (_, ty) if is_float(ty) => return Err(Error::invalid("`not` is applied to a float")),
+                    (Neg, ty) if ty.is_float() => self.emit(ty, Op::Unary(Unary::Neg, value)).into(),
+                    (_, ty) if ty.is_float() => return Err(Error::invalid("`not` is applied to a float")),
                     (Neg, ty) => {
                         let zero = self.integer(ty, 0);
                         self.binary(Binary::Sub, zero, value).into()

@@ -142,7 +142,7 @@ impl Importer<'_, '_, '_> {
 
     pub(super) fn scalar_as(&mut self, item: Item, ty: Ty) -> Result<Value> {
         match item {
-            Item::Integer(_, value) if !super::builder::is_float(ty) => Ok(self.integer(ty, value)),
+            Item::Integer(_, value) if !ty.is_float() => Ok(self.integer(ty, value)),
             item => self.scalar(item).and_then(|value| self.coerce(value, ty)),
         }
     }

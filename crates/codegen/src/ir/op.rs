@@ -24,6 +24,11 @@ pub enum Ty {
 }
 
 impl Ty {
+    /// Whether it is a floating-point number.
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
     /// Whether the collector must see it.
     pub fn is_traced(self) -> bool {
         matches!(self, Self::Ref | Self::ByRef)

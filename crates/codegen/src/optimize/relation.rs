@@ -21,7 +21,7 @@ impl Compare {
 
     /// The opposite test of values of this type. An ordering of floats has none, as a NaN fails both.
     pub(super) fn negated(self, ty: Ty) -> Option<Self> {
-        (matches!(self, Self::Eq | Self::Ne) || !matches!(ty, Ty::F32 | Ty::F64)).then(|| self.opposite())
+        (matches!(self, Self::Eq | Self::Ne) || !ty.is_float()).then(|| self.opposite())
     }
 }
 

@@ -8,10 +8,6 @@ fn machine(ty: Ty) -> Ty {
     if ty.is_traced() { Ty::I32 } else { ty }
 }
 
-fn is_float(ty: Ty) -> bool {
-    matches!(ty, Ty::F32 | Ty::F64)
-}
-
 fn is_wide(ty: Ty) -> bool {
     matches!(ty, Ty::I64 | Ty::F64)
 }
@@ -36,10 +32,10 @@ pub(super) fn instruction(program: &Program, body: &Body, instruction: &Instruct
         Op::Symbol(_) | Op::MethodAddress(_) | Op::MemorySize | Op::StackPointer => word,
         Op::VirtualAddress(_, a) | Op::MemoryGrow(a) | Op::StackAllocate(a) | Op::Exact(a, _) => word && words(&[a]),
         Op::Unary(op, a) => result.is_some_and(|to| unary(op, ty(a), to)),
-        Op::Binary(op, a, b) => result == Some(ty(a)) && ty(a) == ty(b) && binary(op, is_float(ty(a))),
+        Op::Binary(op, a, b) => result == Some(ty(a)) && ty(a) == ty(b) && binary(op, ty(a).is_float()),
         Op::Compare(op, a, b) => {
             let unsigned = matches!(op, Compare::LtU | Compare::LeU | Compare::GtU | Compare::GeU);
-            word && ty(a) == ty(b) && !(unsigned && is_float(ty(a)))
+            word && ty(a) == ty(b) && !(unsigned && ty(a).is_float())
         }
         Op::Select(condition, a, b) => words(&[condition]) && result == Some(ty(a)) && ty(a) == ty(b),
         Op::Load { access, address, .. } => words(&[address]) && result == Some(machine(access.ty())),
@@ -69,10 +65,10 @@ fn unary(op: Unary, from: Ty, to: Ty) -> bool {
     match op {
         Unary::Reinterpret => is_wide(from) == is_wide(to),
         Unary::Convert | Unary::ConvertUnsigned => true,
-        Unary::Extend8 | Unary::Extend16 | Unary::Clz | Unary::Ctz | Unary::Popcnt => from == to && !is_float(to),
+        Unary::Extend8 | Unary::Extend16 | Unary::Clz | Unary::Ctz | Unary::Popcnt => from == to && !to.is_float(),
         Unary::Neg => from == to,
         Unary::Abs | Unary::Sqrt | Unary::Ceil | Unary::Floor | Unary::Trunc | Unary::Nearest => {
-            from == to && is_float(to)
+            from == to && to.is_float()
         }
     }
 }

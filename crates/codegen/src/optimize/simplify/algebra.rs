@@ -1,7 +1,7 @@
 //! Rewrites of pure operations. A constant goes to the right, and the constant part of an address to the outside.
 
 use super::Simplifier;
-use super::constant::{self, is_float, ones, width};
+use super::constant::{self, ones, width};
 use crate::ir::{Access, Binary, Compare, Op, Ty, Unary, Value};
 
 impl Simplifier<'_> {
@@ -26,15 +26,15 @@ impl Simplifier<'_> {
     fn fold_unary(&mut self, op: Unary, a: Value, to: Ty) -> Option<Value> {
         let from = self.values[a];
         let converts = matches!(op, Unary::Reinterpret | Unary::Convert | Unary::ConvertUnsigned);
-        if converts && width(from) == width(to) && is_float(from) == is_float(to) {
+        if converts && width(from) == width(to) && from.is_float() == to.is_float() {
             return Some(a);
         }
         if let Some(bits) = self.bits(a) {
             return constant::unary(op, bits, from, to).map(|bits| self.constant(bits, to));
         }
         match (op, self.definition(a)) {
-            _ if converts && from == Ty::I64 && !is_float(to) => self.narrow(a, 6),
-            (Unary::Reinterpret, Some(Op::Unary(Unary::Reinterpret, inner))) if is_float(from) => Some(inner),
+            _ if converts && from == Ty::I64 && !to.is_float() => self.narrow(a, 6),
+            (Unary::Reinterpret, Some(Op::Unary(Unary::Reinterpret, inner))) if from.is_float() => Some(inner),
             (Unary::Extend8, _) if self.most(a) < 0x80 => Some(a),
             (Unary::Extend16, _) if self.most(a) < 0x8000 => Some(a),
             (
@@ -52,7 +52,7 @@ impl Simplifier<'_> {
             Op::Unary(op @ (Unary::Convert | Unary::ConvertUnsigned), inner)
                 if self.values[value] == Ty::I64
                     && width(self.values[inner]) == 32
-                    && !is_float(self.values[inner]) =>
+                    && !self.values[inner].is_float() =>
             {
                 Some((inner, op == Unary::ConvertUnsigned))
             }
@@ -106,7 +106,7 @@ impl Simplifier<'_> {
         let commutes = matches!(op, Add | Mul | And | Or | Xor);
         let bits = match (self.bits(a), self.bits(b)) {
             (Some(a), Some(b)) => return constant::binary(op, a, b, ty).map(|bits| self.constant(bits, ty)),
-            _ if is_float(ty) => return None,
+            _ if ty.is_float() => return None,
             (Some(_), None) if commutes => return Some(self.make(Op::Binary(op, b, a), ty)),
             (_, Some(bits)) => bits,
             _ if a == b && matches!(op, Sub | Xor) => return Some(self.constant(0, ty)),
@@ -168,7 +168,7 @@ impl Simplifier<'_> {
             };
             return Some(self.make(Op::Compare(op, a, b), Ty::I32));
         }
-        match (op, self.bits(b).filter(|_| !is_float(ty))?, self.definition(a)) {
+        match (op, self.bits(b).filter(|_| !ty.is_float())?, self.definition(a)) {
             (Compare::GtU, 0, _) => Some(self.make(Op::Compare(Compare::Ne, a, b), Ty::I32)),
             (Compare::Ne, 0, _) | (Compare::Eq, 1, _) if ty == Ty::I32 && self.most(a) <= 1 => Some(a),
             (Compare::Eq, 0, Some(Op::Compare(inner, x, y))) => {

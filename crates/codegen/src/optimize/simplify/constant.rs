@@ -3,10 +3,6 @@
 
 use crate::ir::{Binary, Compare, Ty, Unary};
 
-pub(super) fn is_float(ty: Ty) -> bool {
-    matches!(ty, Ty::F32 | Ty::F64)
-}
-
 pub(super) fn width(ty: Ty) -> u32 {
     if matches!(ty, Ty::I64 | Ty::F64) { 64 } else { 32 }
 }
@@ -31,7 +27,7 @@ fn rounded(value: f64, ty: Ty) -> Option<u64> {
 
 fn convert(bits: u64, from: Ty, to: Ty, unsigned: bool) -> Option<u64> {
     let integer = if unsigned { i128::from(bits) } else { signed(bits, from).into() };
-    Some(match (is_float(from), to) {
+    Some(match (from.is_float(), to) {
         (true, Ty::F32 | Ty::F64) => rounded(float(bits, from), to)?,
         (true, Ty::I64) if unsigned => float(bits, from) as u64,
         (true, Ty::I64) => float(bits, from) as i64 as u64,
@@ -55,7 +51,7 @@ pub(super) fn unary(op: Unary, bits: u64, from: Ty, to: Ty) -> Option<u64> {
         Unary::Clz => (bits.leading_zeros() + width(to) - 64).into(),
         Unary::Ctz => bits.trailing_zeros().min(width(to)).into(),
         Unary::Popcnt => bits.count_ones().into(),
-        Unary::Neg if is_float(to) => bits ^ sign,
+        Unary::Neg if to.is_float() => bits ^ sign,
         Unary::Neg => bits.wrapping_neg(),
         Unary::Abs => bits & !sign,
         Unary::Sqrt => real(f64::sqrt)?,
@@ -68,7 +64,7 @@ pub(super) fn unary(op: Unary, bits: u64, from: Ty, to: Ty) -> Option<u64> {
 }
 
 pub(super) fn binary(op: Binary, a: u64, b: u64, ty: Ty) -> Option<u64> {
-    if is_float(ty) {
+    if ty.is_float() {
         let (x, y) = (float(a, ty), float(b, ty));
         return match op {
             Binary::Add => rounded(x + y, ty),
@@ -104,7 +100,7 @@ pub(super) fn binary(op: Binary, a: u64, b: u64, ty: Ty) -> Option<u64> {
 pub(super) fn compare(op: Compare, a: u64, b: u64, ty: Ty) -> bool {
     let order = match op {
         Compare::LtU | Compare::LeU | Compare::GtU | Compare::GeU => Some(a.cmp(&b)),
-        _ if is_float(ty) => float(a, ty).partial_cmp(&float(b, ty)),
+        _ if ty.is_float() => float(a, ty).partial_cmp(&float(b, ty)),
         _ => Some(signed(a, ty).cmp(&signed(b, ty))),
     };
     order.map_or(op == Compare::Ne, |order| op.holds(order))

@@ -2,7 +2,7 @@
 
 use super::Simplifier;
 use super::algebra::smeared;
-use super::constant::{self, is_float, ones, width};
+use super::constant::{self, ones, width};
 use crate::ir::{Access, Binary, Compare, MethodId, Op, STACK_TOP, SelectorId, SymbolId, Ty, Unary, Value};
 use crate::optimize::relation::Relation;
 
@@ -36,13 +36,13 @@ impl Simplifier<'_> {
     pub(super) fn limit(&self, op: &Op, ty: Ty) -> u64 {
         match *op {
             Op::Const(bits) => bits,
-            _ if is_float(ty) => u64::MAX,
+            _ if ty.is_float() => u64::MAX,
             Op::Compare(..) => 1,
             Op::Load { access: Access::U8, .. } => 0xff,
             Op::Load { access: Access::U16, .. } => 0xffff,
             Op::Unary(Unary::Clz | Unary::Ctz | Unary::Popcnt, _) => 64,
-            Op::Unary(Unary::ConvertUnsigned, a) if !is_float(self.values[a]) => self.most(a),
-            Op::Unary(Unary::Convert, a) if !is_float(self.values[a]) && self.most(a) >> 31 == 0 => self.most(a),
+            Op::Unary(Unary::ConvertUnsigned, a) if !self.values[a].is_float() => self.most(a),
+            Op::Unary(Unary::Convert, a) if !self.values[a].is_float() && self.most(a) >> 31 == 0 => self.most(a),
             Op::Select(_, a, b) => self.most(a).max(self.most(b)),
             Op::Binary(Binary::And, a, b) => self.most(a).min(self.most(b)),
             Op::Binary(Binary::Or | Binary::Xor, a, b) => smeared(self.most(a) | self.most(b)),
@@ -78,7 +78,7 @@ impl Simplifier<'_> {
 
     /// For a comparison of a 32-bit integer with 0: that integer, and whether the comparison gives 1 when it is not 0.
     pub(super) fn tested(&self, op: Compare, a: Value, b: Value) -> Option<(Value, bool)> {
-        let word = width(self.values[a]) == 32 && !is_float(self.values[a]);
+        let word = width(self.values[a]) == 32 && !self.values[a].is_float();
         (word && matches!(op, Compare::Eq | Compare::Ne) && self.bits(b) == Some(0)).then_some((a, op == Compare::Ne))
     }
 
@@ -113,7 +113,7 @@ impl Simplifier<'_> {
             return Some(truth == sense);
         }
         let (relation, sense) = Relation::of(op, a, b, ty);
-        let implied = || (!is_float(ty)).then(|| self.implied(relation, ty)).flatten();
+        let implied = || (!ty.is_float()).then(|| self.implied(relation, ty)).flatten();
         self.known(Fact::Holds(relation)).or_else(implied).map(|holds| holds == sense)
     }
 
