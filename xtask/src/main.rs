@@ -1,7 +1,7 @@
 //! Chores for Stackmark's developers: `cargo xtask lint-js` and `cargo xtask schema`.
 
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 use std::{env, fs};
 
 use stackmark_testbed::{node, node_packages, tools_folder, workspace_root};
@@ -10,7 +10,9 @@ fn main() -> ExitCode {
     let succeeded = match env::args().nth(1).as_deref() {
         Some("lint-js") => lint_js(),
         Some("schema") => {
-            fs::write(workspace_root().join("docs/map.schema.json"), stackmark_map::json_schema()).is_ok()
+            let file = workspace_root().join("docs/map.schema.json");
+            fs::write(file, stackmark_map::json_schema()).expect("the docs are writable");
+            true
         }
         _ => {
             eprintln!("usage: cargo xtask lint-js | schema");
@@ -31,8 +33,7 @@ fn lint_js() -> bool {
     fs::write(&config, text).expect("the target folder is writable");
 
     let passes = |script: &str, arguments: &[&Path]| {
-        let mut command: Command = node();
-        command.arg(packages.join(script)).args(arguments).current_dir(root).status().is_ok_and(|it| it.success())
+        node().arg(packages.join(script)).args(arguments).current_dir(root).status().is_ok_and(|it| it.success())
     };
     let linted = passes("eslint/bin/eslint.js", &["--max-warnings=0".as_ref(), ".".as_ref()]);
     passes("typescript/bin/tsc", &["--checkJs".as_ref(), "--project".as_ref(), &config]) && linted

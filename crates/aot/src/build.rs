@@ -5,8 +5,9 @@ use std::{env, fs};
 
 use stackmark_map::SourceMap;
 
-use crate::sdk::{Assembly, Cache, Key, Sdk, SdkError, needs_msbuild, read, write};
-use crate::{Compiled, Error, Inputs, Options, compile};
+use crate::compile::compile;
+use crate::sdk::{Assembly, Cache, Key, Sdk, SdkError, needs_msbuild, packages, read, write};
+use crate::{Compiled, Error, Inputs, Options};
 
 const MODULE: &str = "module.wasm";
 const MAP: &str = "map.json";
@@ -33,8 +34,9 @@ pub fn build(path: &Path, options: &Options) -> Result<Compiled, Error> {
     let (assembly, overlay) = (assembly?, overlay?);
 
     let key = sdk.key().with(own_identity()).with(format!("{options:?}")).with(overlay.as_os_str().as_encoded_bytes());
-    let key = sdk.hash_assemblies(&assembly.path, key)?;
-    let inputs = Inputs { application: assembly.path.clone(), framework: sdk.framework.clone(), overlay };
+    let packages = packages(&assembly.path);
+    let key = sdk.hash_assemblies(&assembly.path, key.with(packages.join("/")))?;
+    let inputs = Inputs { application: assembly.path.clone(), framework: sdk.framework.clone(), overlay, packages };
     let mut compiled = match cached(&cache, &key, &inputs) {
         Some(compiled) => compiled,
         None => {

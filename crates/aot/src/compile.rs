@@ -18,6 +18,8 @@ pub struct Inputs {
     pub framework: PathBuf,
     /// The compiled overlay, which supplies what is native in that runtime.
     pub overlay: PathBuf,
+    /// The file names of the assemblies beside the program that come from NuGet packages.
+    pub packages: Vec<String>,
 }
 
 /// How to compile.
@@ -45,7 +47,7 @@ pub struct Compiled {
 }
 
 /// Compiles an assembly, with all that it reaches of the class library.
-pub fn compile(inputs: &Inputs, options: &Options) -> Result<Compiled> {
+pub(crate) fn compile(inputs: &Inputs, options: &Options) -> Result<Compiled> {
     translate(inputs, options).map_err(|error| match error {
         // Damage that was found outside of any method.
         Error::Cil(_) | Error::Invalid(_) => {
@@ -64,6 +66,8 @@ fn translate(inputs: &Inputs, options: &Options) -> Result<Compiled> {
         stackmark_codegen::optimize(&mut program);
     }
     let linked = stackmark_codegen::link(&program, options.strip)?;
+    // The module has been written, and so names none of these.
+    universe.load_unreached()?;
     let map = debug::source_map(&analysis, &program, &linked)?;
     Ok(Compiled { wasm: linked.wasm, map, warnings: analysis.warnings(), inputs: inputs.clone() })
 }

@@ -18,9 +18,10 @@ mod error;
 mod image;
 mod import;
 mod reach;
-pub mod sdk;
+mod sdk;
 mod types;
 
 pub use build::build;
-pub use compile::{Compiled, Inputs, Options, compile};
+pub use compile::{Compiled, Inputs, Options};
 pub use error::{Error, Result};
+pub use sdk::{SdkError, project_in};

@@ -28,9 +28,9 @@ mod signature;
 
 pub use container::{CliHeader, Container, Directory, Format, PdbReference, Rva, Section, WEBCIL_MAGIC, Wrapper};
 pub use error::{Error, Result};
-pub use il::{Body, Clause, Handler, IlOffset, Instruction, Instructions, Opcode, Operand};
+pub use il::{Body, Clause, Handler, IlOffset, Instruction, Instructions, Opcode, Operand, Usage, Variable};
 pub use metadata::{BlobIndex, GuidIndex, Metadata, Row, StringIndex, Table, Token, Tokens, rows};
 pub use names::{Modules, Namer, with_arguments};
 pub use pdb::{LocalName, LocalScope, Pdb, PdbId, SequencePoint, SourceRange};
 pub use reader::Reader;
-pub use signature::{ArrayShape, MethodSignature, Primitive, Type, write_compressed};
+pub use signature::{ArrayShape, MethodSignature, Primitive, Type, element, write_compressed};

@@ -110,7 +110,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A compressed signed integer, whose sign is rotated into the lowest bit.
-    pub fn compressed_signed(&mut self) -> Result<i32> {
+    pub(crate) fn compressed_signed(&mut self) -> Result<i32> {
         let start = self.position;
         let rotated = self.compressed()? as i32;
         let magnitude_bits = match self.position - start {

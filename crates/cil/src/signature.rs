@@ -8,7 +8,9 @@ const MAX_DEPTH: u32 = 128;
 /// The runtime's own limit on an array's dimensions.
 const MAX_RANK: u32 = 32;
 
-mod element {
+/// The element types that are no [`Primitive`], as `CorElementType` has them.
+#[expect(missing_docs, reason = "named as the variants of `Type` are")]
+pub mod element {
     pub const POINTER: u8 = 0x0F;
     pub const BY_REF: u8 = 0x10;
     pub const VALUE_TYPE: u8 = 0x11;
@@ -38,7 +40,7 @@ macro_rules! primitives {
 
         impl Primitive {
             /// The type with this element type.
-            pub fn from_code(code: u8) -> Option<Self> {
+            fn from_code(code: u8) -> Option<Self> {
                 match code {
                     $($code => Some(Self::$name),)+
                     _ => None,
@@ -198,6 +200,17 @@ impl Type {
     }
 
     /// Knows the common forms only, and leaves the others and all errors to `read_nested`.
+    /// The module that a ReadyToRun signature names for the type at the cursor, or for its generic definition.
+    pub fn module_at(mut reader: Reader<'_>) -> Result<Option<u32>> {
+        loop {
+            match reader.u8()? {
+                element::INSTANCE => {}
+                element::IN_MODULE => return reader.compressed().map(Some),
+                _ => return Ok(None),
+            }
+        }
+    }
+
     fn skip_nested(reader: &mut Reader<'_>, depth: u32) -> Result<()> {
         let start = reader.position();
         match reader.u8()? {
@@ -294,14 +307,6 @@ impl Type {
     pub fn write_list(types: &[Self], out: &mut Vec<u8>) {
         write_compressed(out, types.len() as u32);
         types.iter().for_each(|ty| ty.write(out));
-    }
-
-    /// The type without the modifiers and `pinned` around it.
-    pub fn unmodified(&self) -> &Self {
-        match self {
-            Self::Modified { inner, .. } | Self::Pinned(inner) => inner.unmodified(),
-            other => other,
-        }
     }
 }
 

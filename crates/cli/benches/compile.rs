@@ -2,11 +2,9 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::Command;
 
-use stackmark_testbed::dotnet;
-use wait4::Wait4;
+use stackmark_testbed::{Used, dotnet};
 
 const RUNS: usize = 5;
 const HELLO: &str = r#"Console.WriteLine("Hello, world");"#;
@@ -18,30 +16,23 @@ const LINQ: &str = r#"
 
 /// Builds after forgetting these kinds of the cache's entries. The first run fills the cache and is not counted.
 fn measure(folder: &Path, line: &str, forgotten: &[&str]) {
-    let (mut wall, mut cpu, mut memory) = (Vec::new(), Vec::new(), 0);
-    for run in 0..=RUNS {
+    let mut build = Command::new(env!("CARGO_BIN_EXE_stackmark"));
+    build.arg("build").args(line.split(' ')).current_dir(folder);
+    build.env("DOTNET_ROOT", dotnet().root()).env("STACKMARK_CACHE_DIR", folder);
+    let mut run = || {
         forgotten.iter().for_each(|kind| _ = fs::remove_dir_all(folder.join("dotnet").join(kind)));
-        let mut build = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-        build.arg("build").args(line.split(' ')).current_dir(folder).stdout(Stdio::null());
-        build.env("DOTNET_ROOT", dotnet().root()).env("STACKMARK_CACHE_DIR", folder);
-        let start = Instant::now();
-        let used = build.spawn().and_then(|mut child| child.wait4()).unwrap();
-        assert!(used.status.success(), "{line}");
-        if run > 0 {
-            wall.push(start.elapsed().as_millis());
-            cpu.push((used.rusage.utime + used.rusage.stime).as_millis());
-            memory = memory.max(used.rusage.maxrss / 1_000_000);
-        }
-    }
-    let [wall, cpu] = [wall, cpu].map(|mut times| *times.select_nth_unstable(RUNS / 2).1);
+        Used::by(&mut build)
+    };
+    run();
+    let used = Used::median((0..RUNS).map(|_| run()));
     let module = folder.join("build").join(line.split(' ').next().unwrap()).with_extension("wasm");
     let size = fs::metadata(module).unwrap().len() / 1000;
-    println!("{wall:9} {cpu:9} {memory:9} {size:9}  {line}{}", if forgotten.is_empty() { " (cached)" } else { "" });
+    used.print(&format!("{line}{}: {size} KB", if forgotten.is_empty() { " (cached)" } else { "" }));
 }
 
 fn main() {
     let folder = tempfile::tempdir().unwrap();
-    println!("runtime {}\n  wall ms    CPU ms   peak MB module KB", dotnet().runtime_version);
+    println!("runtime {}\n{}", dotnet().runtime_version, Used::HEADING);
     for (name, source) in [("Hello", HELLO), ("Linq", LINQ)] {
         let path = folder.path().join(name).with_extension("cs");
         fs::write(&path, source).unwrap();

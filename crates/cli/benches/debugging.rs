@@ -1,30 +1,19 @@
 //! What the tools cost on the programs in `csharp/`: `cargo bench -p stackmark --bench debugging`.
 //!
-//! Every figure is that of a whole process on a cached build, and the least of some runs.
+//! Every figure is that of a whole process on a cached build, and the lesser of two runs.
 
-use std::fs;
+mod csharp;
+
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
+use csharp::{cpu_seconds, programs, stackmark};
 use serde_json::json;
-use stackmark_testbed::dotnet;
-use wait4::Wait4;
+use stackmark_testbed::Used;
 
-const ROUNDS: &str = "200";
-/// The first fills the cache.
-const RUNS: usize = 4;
-
-fn least(measure: impl Fn() -> f64) -> f64 {
-    (0..RUNS).map(|_| measure()).fold(f64::INFINITY, f64::min)
-}
-
-fn cpu_seconds(command: &mut Command) -> f64 {
-    let used = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().and_then(|mut it| it.wait4()).unwrap();
-    assert!(used.status.success(), "{command:?}");
-    (used.rusage.utime + used.rusage.stime).as_secs_f64()
-}
+const ROUNDS: &str = "100";
 
 /// From the start of the adapter to its `stopped` event.
 fn seconds_to_first_stop(mut adapter: Command, source: &Path) -> f64 {
@@ -50,21 +39,22 @@ fn seconds_to_first_stop(mut adapter: Command, source: &Path) -> f64 {
 
 fn main() {
     let cache = tempfile::tempdir().unwrap();
-    let stackmark = |verb: &str| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-        command.arg(verb).env("DOTNET_ROOT", dotnet().root()).env("STACKMARK_CACHE_DIR", cache.path());
-        command
-    };
-    let sources = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/csharp")).unwrap();
-    let mut sources: Vec<_> = sources.map(|entry| entry.unwrap().path()).collect();
-    sources.sort();
-
-    println!("{:10}{:>14}{:>12}{:>12}{:>16}", "", "run, CPU ms", "coverage", "profile", "first stop, ms");
-    for source in &sources {
-        let time = |verb| least(|| cpu_seconds(stackmark(verb).arg(source).args(["--", ROUNDS])));
-        let [run, coverage, profile] = ["run", "coverage", "profile"].map(time);
-        let stop = least(|| seconds_to_first_stop(stackmark("dap"), source));
-        let name = source.file_stem().unwrap().to_string_lossy();
-        println!("{name:10}{:14.0}{:11.2}x{:11.2}x{:16.0}", run * 1000.0, coverage / run, profile / run, stop * 1000.0);
+    println!("| program | `run`, CPU ms | `coverage` | `profile` | first stop, ms | before wasmtime's cache has it |");
+    println!("|---|---|---|---|---|---|");
+    for (name, source) in programs() {
+        let [run, coverage, profile] = ["run", "coverage", "profile"].map(|verb| {
+            let command = |rounds| {
+                let mut command = stackmark(cache.path(), verb);
+                command.arg(&source).args(["--", rounds]);
+                command
+            };
+            // This fills the cache.
+            Used::by(&mut command("1"));
+            cpu_seconds(&mut command(ROUNDS))
+        });
+        let [cold, first, second] =
+            [(); 3].map(|()| 1e3 * seconds_to_first_stop(stackmark(cache.path(), "dap"), &source));
+        let (coverage, profile, stop) = (coverage / run, profile / run, first.min(second));
+        println!("| {name} | {:.0} | {coverage:.2}× | {profile:.2}× | {stop:.0} | {cold:.0} |", 1e3 * run);
     }
 }

@@ -18,7 +18,6 @@ fn measure(runs: usize, arguments: &[&str]) {
 }
 
 fn main() {
-    // A generic instance is the slowest to name, since both tables of entry points are read for it.
     let method = "Dictionary<__Canon, __Canon>.TryInsert";
     let found = stackmark(&["lookup", CORELIB, method, "--json"]).output().unwrap();
     let found: serde_json::Value = serde_json::from_slice(&found.stdout).unwrap();

@@ -1,6 +1,5 @@
 //! What recording costs a suite of tolk-bench, and how fast its recording replays, beside the sandbox:
 //! `STACKMARK_TOLK_BENCH=… cargo bench -p stackmark --bench recording -- [SUITE [ROUNDS]]`. It needs a POSIX shell.
-//! `STACKMARK_BINARY` names another build to measure.
 
 use std::fs;
 use std::path::Path;
@@ -11,7 +10,7 @@ use stackmark_testbed::{Corpus, Used, installed_copy};
 fn shell(project: &Path, script: &str) -> Command {
     let mut command = Command::new("sh");
     command.args(["-c", script]).current_dir(project).env("STACKMARK_CACHE_DIR", project.join("cache"));
-    command.env("SM", std::env::var_os("STACKMARK_BINARY").unwrap_or(env!("CARGO_BIN_EXE_stackmark").into()));
+    command.env("SM", env!("CARGO_BIN_EXE_stackmark"));
     command
 }
 
@@ -19,13 +18,13 @@ fn measure(project: &Path, script: &str) -> Used {
     Used::by(&mut shell(project, script))
 }
 
-/// Prints the medians, and gives the CPU time.
-fn report(name: &str, runs: Vec<Used>) -> f64 {
-    Used::median(runs).print(name).cpu
+/// Prints the medians.
+fn report(name: &str, runs: Vec<Used>) -> Used {
+    Used::median(runs).print(name)
 }
 
 fn main() {
-    let Some(corpus) = Corpus::TOLK_BENCH.folder() else { return println!("set {}", Corpus::TOLK_BENCH.0) };
+    let Some(corpus) = Corpus::TOLK_BENCH.folder() else { return eprintln!("skipped: set {}", Corpus::TOLK_BENCH.0) };
     let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
     let suite = arguments.next().unwrap_or_else(|| "05_wallet-v5".into());
     let rounds = arguments.next().map_or(3, |rounds| rounds.parse().unwrap());
@@ -53,7 +52,7 @@ fn main() {
         let recording = measure(project, &format!(r#""$SM" record --out {file} -- sh -c '{copies}'"#));
         let size = fs::metadata(project.join(&file)).unwrap().len();
         report(&format!("record alone, {times} times the executions: {size} bytes"), vec![recording]);
-        profiled.push(report("  profile", each(format!(r#""$SM" profile {file}"#))));
+        profiled.push((times, report("  profile", each(format!(r#""$SM" profile {file}"#)))));
         report("  coverage --html", each(format!(r#""$SM" coverage {file} --html report"#)));
     }
 
@@ -63,9 +62,13 @@ fn main() {
     else {
         panic!("the sandbox printed {printed:?}")
     };
-    let [recorded, covered] = [recorded, covered].map(|time| 100.0 * (time / plain - 1.0));
-    println!("recording adds {recorded:.1}% of CPU time, and the sandbox's coverage {covered:.1}%");
-    println!("{steps} steps; in a CPU second, the sandbox at vm_logs_gas takes {:.0}", steps / sandbox);
-    println!("and `profile` {:.0}, or {:.0} of ten times as many", steps / profiled[0], 10.0 * steps / profiled[1]);
-    println!("which is {:.0} and {:.0} times as fast", sandbox / profiled[0], 10.0 * sandbox / profiled[1]);
+    for (name, Used { wall, cpu, .. }) in [("recording", recorded), ("the sandbox's coverage", covered)] {
+        let [wall, cpu] = [wall / plain.wall, cpu / plain.cpu].map(|ratio| 100.0 * (ratio - 1.0));
+        println!("{name}: {wall:+.1}% of wall time, {cpu:+.1}% of CPU time");
+    }
+    println!("{steps} steps; the sandbox at vm_logs_gas takes {:.0} a CPU second", steps / sandbox);
+    for (times, Used { wall, cpu, .. }) in profiled {
+        let [wall, cpu] = [wall, cpu].map(|time| f64::from(times) * sandbox / time);
+        println!("`profile` of {times} times the executions is {wall:.0} times as fast, or {cpu:.0} by CPU time");
+    }
 }

@@ -45,7 +45,7 @@ impl Counted {
 
     /// A test suite's transactions fail on purpose, but a single call that fails is a failure.
     pub fn status(&self) -> Status {
-        if self.is_failed_call() { Status::Failure } else { Status::Success }
+        Status::success_if(!self.is_failed_call())
     }
 
     /// Writes `index.html` in `folder`.

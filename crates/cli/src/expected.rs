@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use stackmark_map::SourceMap;
 use stackmark_report::printable;
+use stackmark_tvm_asm::{parse_hash, read_boc};
 use stackmark_tvm_build::first_difference;
 use tycho_types::cell::{Cell, CellType, HashBytes};
 
@@ -20,12 +21,12 @@ pub struct Expected {
 
 impl Expected {
     pub fn read(text: &str) -> Result<Self> {
-        if let Some(hash) = text.parse().ok().filter(|_| !fs::exists(text).unwrap_or(false)) {
+        if let Some(hash) = parse_hash(text).ok().filter(|_| !fs::exists(text).unwrap_or(false)) {
             return Ok(Self { hash, code: None });
         }
-        let bytes = fs::read(text)
+        let bytes = crate::input::read(text.as_ref())
             .with_context(|| format!("--expect {text} is neither a hash of 64 hex digits nor a readable file"))?;
-        let code = stackmark_tvm_asm::read_boc(&bytes).with_context(|| format!("--expect {text}"))?;
+        let code = read_boc(&bytes).with_context(|| format!("--expect {text}"))?;
         // A contract whose code is a library cell runs the library that has this hash.
         let library = code.data().get(1..33).filter(|_| code.cell_type() == CellType::LibraryReference);
         Ok(match library {

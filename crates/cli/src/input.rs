@@ -1,4 +1,4 @@
-//! Reading the files that a command is given.
+//! The files that a command is given: their kinds, their contents, and naming one in an error.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -8,6 +8,16 @@ use anyhow::{Context, Result};
 
 /// The most bytes of a file that is read whole.
 const LARGEST: u64 = 256 << 20;
+
+/// Whether a file's name ends in one of these extensions, in either case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}
+
+/// Says which file an error is about.
+pub fn about<T, E: Into<anyhow::Error>>(path: &Path, result: Result<T, E>) -> Result<T> {
+    result.map_err(|error| error.into().context(path.display().to_string()))
+}
 
 /// The bytes of a file.
 pub fn read(path: &Path) -> Result<Vec<u8>> {

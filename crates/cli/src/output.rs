@@ -16,9 +16,24 @@ pub enum Status {
     Failure,
 }
 
+impl Status {
+    pub fn success_if(succeeded: bool) -> Self {
+        if succeeded { Self::Success } else { Self::Failure }
+    }
+}
+
 /// Buffered standard output that drops colours where they are not wanted. Flush it to see its errors.
-pub fn stdout() -> impl Write {
+pub type Stdout = BufWriter<anstream::AutoStream<io::StdoutLock<'static>>>;
+
+pub fn stdout() -> Stdout {
     BufWriter::with_capacity(1 << 16, anstream::stdout().lock())
+}
+
+/// Prints a command's result, as JSON or else as text.
+pub fn print(json: bool, result: &impl Serialize, text: impl FnOnce(&mut Stdout) -> io::Result<()>) -> io::Result<()> {
+    let mut out = stdout();
+    if json { json_line(&mut out, result) } else { text(&mut out) }?;
+    out.flush()
 }
 
 /// Writes `value` as one line of JSON.
@@ -41,8 +56,8 @@ pub fn warn(message: impl Display) {
 /// Replaces the file whole or not at all, creating its folder.
 pub fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
     let write = || {
-        // Renaming would put a file in the place of a pipe or a device, such as `/dev/stdout`.
-        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        // Renaming would put a file in the place of a pipe, a device or a link. `/dev/stdout` can be a link to a file.
+        if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
             return std::fs::write(path, contents);
         }
         std::fs::create_dir_all(path.parent().unwrap_or(path))?;

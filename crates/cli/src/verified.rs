@@ -1,7 +1,6 @@
 //! Checks the maps of a `RUN`, and reports the verdict.
 
 use std::collections::HashSet;
-use std::io::Write;
 
 use anyhow::{Result, anyhow, ensure};
 use serde_json::json;
@@ -9,7 +8,7 @@ use stackmark_map::target::{ExecutionId, Fidelity, Session};
 use stackmark_report::write_verdict;
 use stackmark_tools::verify::Verdict;
 
-use crate::output::{Status, stdout, warn};
+use crate::output::{Status, warn};
 use crate::precision::Basis;
 use crate::program::{Focus, Mapped, RunArgs};
 use crate::progress::Progress;
@@ -32,31 +31,24 @@ pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
         }
     }
 
-    let (mut out, basis) = (stdout(), Basis::of(&maps));
-    if json {
-        let result = json!({
-            "checked": verdict.checked,
-            "wrong": verdict.wrong,
-            "availability": verdict.variables.availability(),
-            "findings": verdict.findings,
-            "variables": verdict.variables,
-            "needed": verdict.needed,
-            "compared": verdict.compared,
-            "functions": verdict.functions.iter().map(|(name, tally)| {
-                json!({ "name": name, "availability": tally.availability(), "variables": tally })
-            }).collect::<Vec<_>>(),
-            "scalars": verdict.scalars,
-            "withheld": verdict.withheld,
-            "withheld_values": verdict.withheld_values,
-            "skipped": verdict.skipped,
-        });
-        basis.json_line(&mut out, &result)?;
-    } else {
-        write_verdict(&mut out, &verdict)?;
-        basis.write(&mut out)?;
-    }
-    out.flush()?;
-    Ok(if verdict.wrong == 0 { Status::Success } else { Status::Failure })
+    let result = json!({
+        "checked": verdict.checked,
+        "wrong": verdict.wrong,
+        "availability": verdict.variables.availability(),
+        "findings": verdict.findings,
+        "variables": verdict.variables,
+        "needed": verdict.needed,
+        "compared": verdict.compared,
+        "functions": verdict.functions.iter().map(|(name, tally)| {
+            json!({ "name": name, "availability": tally.availability(), "variables": tally })
+        }).collect::<Vec<_>>(),
+        "scalars": verdict.scalars,
+        "withheld": verdict.withheld,
+        "withheld_values": verdict.withheld_values,
+        "skipped": verdict.skipped,
+    });
+    Basis::of(&maps).print(json, &result, |out| write_verdict(out, &verdict))?;
+    Ok(Status::success_if(verdict.wrong == 0))
 }
 
 /// Compares the program with its build at `-O0`. Without one, it can only be checked at rest.

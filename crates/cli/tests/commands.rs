@@ -175,6 +175,15 @@ fn show_puts_source_beside_instructions() {
 }
 
 #[test]
+fn show_clips_text_that_is_wider_forwards_than_backwards() {
+    let folder = tempfile::tempdir().unwrap();
+    let file =
+        source(&folder, &format!("fun main(x: int) {{ /* {} */ return x * 3; }}", "\u{2764}\u{fe0f}a".repeat(60)));
+    let printed = stackmark("show", &[&file]);
+    assert!(printed.status == 0 && printed.stdout.contains("x * 3"), "{}", printed.stderr);
+}
+
+#[test]
 fn verify_reports_availability() {
     let verdict = stackmark("verify", &["--json", "examples/cases/hidden-caller.tolk", "--", "-1", "2"]).json(0);
     assert_eq!(json!([verdict["wrong"], verdict["findings"], verdict["availability"]]), json!([0, [], 1.0]));

@@ -1,7 +1,7 @@
 //! How the binary gets on with a shell: completions, colours and pipes.
 #![cfg(all(unix, feature = "ton"))]
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Read;
 use std::process::{Command, Stdio};
 
@@ -48,14 +48,37 @@ fn a_report_can_go_down_a_pipe() {
     assert!(text[..length].ends_with(b"end_of_record\n"));
 }
 
+/// `/dev/stdout` is such a link when standard output is a file.
+#[test]
+fn a_report_goes_through_a_link() {
+    let folder = tempfile::tempdir().unwrap();
+    let (link, file) = (folder.path().join("link"), folder.path().join("file"));
+    File::create(&file).and_then(|_| std::os::unix::fs::symlink(&file, &link)).unwrap();
+    let recording = BUILT.replace("relay.boc", "relay-1.rec");
+    Command::new(STACKMARK).args(["coverage", &recording, "--lcov"]).arg(&link).output().unwrap();
+    assert!(link.is_symlink() && fs::read(file).unwrap().ends_with(b"end_of_record\n"));
+}
+
 #[test]
 fn a_file_past_the_limit_is_refused_unread() {
     let folder = tempfile::tempdir().unwrap();
-    let huge = folder.path().join("huge.json");
-    File::create(&huge).unwrap().set_len(1 << 36).unwrap();
-    let commands: [&[&str]; 4] = [&["disasm"], &["asm", "--out", "a.boc"], &["run"], &["profile", BUILT, "--baseline"]];
-    for arguments in commands {
-        let output = Command::new(STACKMARK).current_dir(&folder).args(arguments).arg(&huge).output().unwrap();
+    for name in ["huge.json", "huge.wasm", "small.map.json"] {
+        File::create(folder.path().join(name)).unwrap().set_len(1 << 36).unwrap();
+    }
+    fs::copy(BUILT, folder.path().join("small.boc")).unwrap();
+    fs::copy(BUILT.replace("relay.boc", "Squares.wasm"), folder.path().join("small.wasm")).unwrap();
+    let commands: [&[&str]; 8] = [
+        &["disasm", "huge.json"],
+        &["asm", "--out", "a.boc", "huge.json"],
+        &["run", "huge.json"],
+        &["profile", BUILT, "--baseline", "huge.json"],
+        &["build", BUILT, "--expect", "huge.json"],
+        &["run", "small.boc"],
+        &["run", "small.wasm"],
+        &["run", "huge.wasm"],
+    ];
+    for arguments in commands.into_iter().filter(|it| cfg!(feature = "dotnet") || !it[1].ends_with(".wasm")) {
+        let output = Command::new(STACKMARK).current_dir(&folder).args(arguments).output().unwrap();
         let stderr = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.code() == Some(2) && stderr.contains("the limit of 256 MiB"), "{arguments:?}: {stderr}");
     }

@@ -39,6 +39,14 @@ pub struct Launch {
     pub(crate) no_debug: bool,
 }
 
+/// What the caller of [`serve`](crate::serve) makes of a [`Launch`].
+pub struct Opened<S> {
+    /// The executions to debug.
+    pub session: S,
+    /// Lines for the debug console, such as how precise the maps are.
+    pub caveats: Vec<String>,
+}
+
 /// What the protocol's `statement`, which is its default granularity, stands for.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -5,10 +5,10 @@
 //! [`stackmark_tools::debugger::Debugger`].
 //!
 //! ```no_run
-//! use stackmark_dap::{Launch, ServeError, serve};
+//! use stackmark_dap::{Launch, Opened, ServeError, serve};
 //! use stackmark_map::target::{Session, TargetError};
 //!
-//! fn on_standard_streams<S: Session>(open: fn(&Launch) -> Result<S, TargetError>) -> Result<(), ServeError> {
+//! fn on_stdio<S: Session>(open: fn(&Launch) -> Result<Opened<S>, TargetError>) -> Result<(), ServeError> {
 //!     serve(std::io::stdin(), std::io::stdout(), open)
 //! }
 //! ```
@@ -22,6 +22,6 @@ mod server;
 mod sources;
 mod wire;
 
-pub use launch::Launch;
+pub use launch::{Launch, Opened};
 pub use server::serve;
 pub use wire::ServeError;

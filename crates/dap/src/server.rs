@@ -7,12 +7,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use stackmark_map::target::{Session, TargetError};
 
-use crate::Launch;
 use crate::adapter::Adapter;
 use crate::client::{Client, Units, without_nulls};
 use crate::inbox::{Inbox, Incoming, Request};
 use crate::refusal::{Answer, Refusal, arguments};
 use crate::wire::{self, ServeError};
+use crate::{Launch, Opened};
 
 /// Serves one client until it disconnects or goes away. `open` makes the session for each `launch` and `restart`.
 ///
@@ -20,7 +20,7 @@ use crate::wire::{self, ServeError};
 pub fn serve<S: Session>(
     input: impl Read + Send + 'static,
     mut output: impl Write,
-    mut open: impl FnMut(&Launch) -> Result<S, TargetError>,
+    mut open: impl FnMut(&Launch) -> Result<Opened<S>, TargetError>,
 ) -> Result<(), ServeError> {
     let mut server = Server { output: &mut output, open: &mut open, sent: 0, client: Client::default(), adapter: None };
     match server.converse(&Inbox::reading(input)) {
@@ -31,7 +31,7 @@ pub fn serve<S: Session>(
 
 struct Server<'a, S: Session> {
     output: &'a mut dyn Write,
-    open: &'a mut dyn FnMut(&Launch) -> Result<S, TargetError>,
+    open: &'a mut dyn FnMut(&Launch) -> Result<Opened<S>, TargetError>,
     sent: u64,
     client: Client,
     adapter: Option<Adapter<S>>,
@@ -79,7 +79,7 @@ impl<S: Session> Server<'_, S> {
             ("launch", Some(_)) => return Err(Refusal::Launched),
             ("launch", None) => {
                 let launch = arguments(value)?;
-                self.adapter = Some(Adapter::new((self.open)(&launch)?, launch)?);
+                self.adapter = Some(Adapter::new((self.open)(&launch)?, launch, &mut self.client)?);
                 // Only now is there a map for breakpoints to land in.
                 self.client.event("initialized", json!({}));
             }

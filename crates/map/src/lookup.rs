@@ -3,6 +3,8 @@
 use std::ops::{Deref, Range};
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashSet;
+
 use crate::validate::validate;
 use crate::{
     FileId, FunctionId, Lines, MapError, Mark, MarkId, MarkKind, Point, Position, ScopeId, ScopeKind, Site, Span,
@@ -101,6 +103,16 @@ impl SourceMap {
         std::iter::successors(Some(scope), |&scope| self[scope].parent())
     }
 
+    /// The copy of a function that `scope` is or is a block of, inlined or not, and that function.
+    pub fn function_around(&self, mut scope: ScopeId) -> (ScopeId, FunctionId) {
+        loop {
+            match self[scope].kind {
+                ScopeKind::Block { parent } => scope = parent,
+                ScopeKind::Function { function } | ScopeKind::Inlined { function, .. } => return (scope, function),
+            }
+        }
+    }
+
     /// The functions that the code at `position` is in, innermost first. Empty for code of no function.
     pub fn source_frames(&self, position: Position) -> Vec<SourceFrame> {
         let Some(Site { scope: Some(scope), owner, .. }) = self.site(position) else { return Vec::new() };
@@ -132,12 +144,12 @@ impl SourceMap {
 
     /// The parameters and locals that a frame's source can name, outermost first. Shadowed ones are left out.
     pub fn visible_variables(&self, frame: &SourceFrame) -> Vec<VariableId> {
-        let mut visible: Vec<VariableId> = Vec::new();
+        let (mut visible, mut names) = (Vec::new(), FxHashSet::default());
         for scope in self.scope_chain(frame.scope) {
             for &id in self.variables_of(Some(scope)).iter().rev() {
                 let variable = &self[id];
                 let declared = variable.visible_from.zip(frame.span).is_none_or(|(from, span)| from <= span.start);
-                if declared && visible.iter().all(|&inner| self[inner].name != variable.name) {
+                if declared && names.insert(&variable.name) {
                     visible.push(id);
                 }
             }

@@ -6,6 +6,9 @@ use crate::{Heap, MapError, ScopeId, ScopeKind, Span, Tables, Type, TypeId};
 /// How deeply types may lie within each other. It bounds the recursion of all that walks a layout.
 const MAX_TYPE_DEPTH: u32 = 200;
 
+/// How many arms all decisions may have. Coverage lists each one, though it takes no room in the map.
+const MAX_ARMS: u32 = 1 << 22;
+
 type Verdict = Result<(), &'static str>;
 
 pub(crate) fn validate(tables: &Tables) -> Result<(), MapError> {
@@ -32,7 +35,12 @@ pub(crate) fn validate(tables: &Tables) -> Result<(), MapError> {
     each("statements", &tables.statements, |_, statement| {
         ids.spans(statement.condition.into_iter().chain([statement.span]))
     })?;
-    each("decisions", &tables.decisions, |_, decision| ids.spans([decision.span]))?;
+    let mut arms = 0_u32;
+    each("decisions", &tables.decisions, |_, decision| {
+        arms = arms.saturating_add(decision.arms);
+        require(arms <= MAX_ARMS, "has more arms than the limit of 4,194,304 for all decisions together")?;
+        ids.spans([decision.span])
+    })?;
     each("scopes", &tables.scopes, |index, scope| {
         require(scope.parent().is_none_or(|parent| parent.index() < index), "does not come after its parent")?;
         if let ScopeKind::Function { function } | ScopeKind::Inlined { function, .. } = scope.kind {

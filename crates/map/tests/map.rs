@@ -127,6 +127,8 @@ fn bad_maps_are_refused_by_cause() {
         refusal(|it| it["marks"][1]["scope"] = json!(7)),
         "the map is damaged: marks[1] names a scope that is not there"
     );
+    let decision = json!({ "kind": "match", "span": [0, 1, 1, 1, 2], "arms": 3_000_000 });
+    assert!(refusal(|it| it["decisions"] = json!([decision, decision])).contains("decisions[1] has more arms"));
     assert!(refusal(|it| it["scopes"][1]["parent"] = json!(1)).ends_with("does not come after its parent"));
     assert!(
         refusal(|it| it["types"][0] = json!({ "name": "T", "size": 1, "kind": "alias", "target": 0 }))

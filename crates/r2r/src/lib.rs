@@ -29,7 +29,9 @@ mod tables;
 mod verify;
 mod writer;
 
-pub use code::{Address, Call, Detail, FunctionCode, Listing, Op, WasmFunction, WasmModule, instruction_text};
+pub use code::{
+    Address, Call, Definition, Detail, FunctionCode, Listing, Op, WasmFunction, WasmModule, instruction_text,
+};
 pub use debug_info::{
     Bound, BoundFlags, DebugBlob, DebugInfo, DebugTable, IlPlace, NativeOffset, Register, StackSlot, VarLoc,
     VariableNumber, VariableRecord,

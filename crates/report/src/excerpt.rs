@@ -32,7 +32,7 @@ pub fn write_excerpt(out: &mut impl Write, map: &SourceMap, span: Span) -> io::R
 }
 
 /// The line that `span` starts on, ready to print: what is before the span, in it, and after it.
-pub(crate) fn split_line(map: &SourceMap, span: Span) -> Option<[String; 3]> {
+pub fn split_line(map: &SourceMap, span: Span) -> Option<[String; 3]> {
     let line = map.line_text(span.file, span.start.line)?;
     let offset =
         |column: u32| line.char_indices().nth(column.saturating_sub(1) as usize).map_or(line.len(), |(at, _)| at);

@@ -65,8 +65,10 @@ fn write_heading(out: &mut impl Write, map: &SourceMap, frames: &[SourceFrame], 
 fn source_cell(map: &SourceMap, span: Span, colour: Style) -> String {
     let [before, within, after] = split_line(map, span).unwrap_or_default();
     let within = clip(within.chars(), SOURCE_WIDTH);
-    let before: String = clip(before.trim_start().chars().rev(), SOURCE_WIDTH - within.width()).chars().rev().collect();
-    let after = clip(after.trim_end().chars(), SOURCE_WIDTH - within.width() - before.width());
+    let before: String =
+        clip(before.trim_start().chars().rev(), SOURCE_WIDTH.saturating_sub(within.width())).chars().rev().collect();
+    // Text may be wider than it was in reverse: a variation selector widens only the character before it.
+    let after = clip(after.trim_end().chars(), SOURCE_WIDTH.saturating_sub(within.width() + before.width()));
     let padding = " ".repeat(SOURCE_WIDTH.saturating_sub(before.width() + within.width() + after.width()));
     format!("{FAINT}{:>5}{FAINT:#} {before}{colour}{within}{colour:#}{after}{padding}", span.start.line)
 }

@@ -1,23 +1,32 @@
 //! What a report must say of the maps that it rests on.
 
+use std::collections::HashSet;
+
 use stackmark_map::{Precision, SourceMap};
 
 use crate::printable;
 
-/// Lines that state each precision that is coarser than expressions, and what the maps lack. Empty if all is exact.
-pub fn precision_lines<'m>(maps: impl IntoIterator<Item = &'m SourceMap>) -> Vec<String> {
-    let (mut lines, mut notes) = (Vec::new(), Vec::new());
-    for map in maps.into_iter().filter(|map| !map.functions.is_empty()) {
+/// Lines that state each precision that is coarser than expressions, and then what the maps lack. Empty if all is exact.
+pub fn caveats<'m>(maps: impl IntoIterator<Item = &'m SourceMap>) -> Vec<String> {
+    let maps: Vec<_> = maps.into_iter().filter(|map| !map.functions.is_empty()).collect();
+    let notes = maps.iter().flat_map(|map| &map.notes).map(|note| format!("note: {note}"));
+    distinct(precisions(maps.iter().copied()).into_iter().chain(notes))
+}
+
+/// A line for each precision that is coarser than expressions, and each compiler that gave it.
+pub(crate) fn precisions<'m>(maps: impl IntoIterator<Item = &'m SourceMap>) -> Vec<String> {
+    distinct(maps.into_iter().filter(|map| !map.functions.is_empty()).filter_map(|map| {
         let meaning = match map.precision {
-            Precision::Expression => None,
-            Precision::Line => Some("a place is a whole statement"),
-            Precision::Function => Some("a place is only its function"),
+            Precision::Expression => return None,
+            Precision::Line => "a whole statement",
+            Precision::Function => "only its function",
         };
-        let (precision, compiler) =
-            (map.precision.name(), format!("{} {}", map.producer.compiler, map.producer.compiler_version));
-        lines.extend(meaning.map(|meaning| format!("precision: {precision} ({}), so {meaning}", compiler.trim())));
-        notes.extend(map.notes.iter().map(|note| format!("note: {note}")));
-    }
-    let mut seen = std::collections::HashSet::new();
-    lines.into_iter().chain(notes).map(|line| printable(&line)).filter(|line| seen.insert(line.clone())).collect()
+        let compiler = format!("{} {}", map.producer.compiler, map.producer.compiler_version);
+        Some(format!("precision: {} ({}), so a place is {meaning}", map.precision.name(), compiler.trim()))
+    }))
+}
+
+fn distinct(lines: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    lines.map(|line| printable(&line)).filter(|line| seen.insert(line.clone())).collect()
 }

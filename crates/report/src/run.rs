@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
+use stackmark_map::SourceMap;
 use stackmark_map::target::Outcome;
-use stackmark_map::{SourceMap, Target};
 use stackmark_tools::{Backtrace, RunReport, ShownValue};
 
 use crate::excerpt::{write_excerpt, write_place};
@@ -49,19 +49,15 @@ pub fn write_backtrace(out: &mut impl Write, map: &SourceMap, backtrace: &Backtr
 /// Writes what an execution printed, its results, its exit code with any standard meaning, and its cost.
 pub fn write_outcome(out: &mut impl Write, map: &SourceMap, outcome: &Outcome, cost: u64) -> io::Result<()> {
     outcome.stdout.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
-    let unit = match map.target {
-        Target::Tvm => "gas",
-        Target::Wasm | Target::Native => "instructions",
-    };
     let style = if outcome.failure.is_some() { FAILURE } else { SUCCESS };
     if outcome.failure.is_none() && !outcome.results.is_empty() {
         writeln!(out, "result: {NAME}{}{NAME:#}", printable(&outcome.results.join(", ")))?;
     }
     write!(out, "{style}exit code {}{style:#}", outcome.exit_code)?;
     if let Some(meaning) = outcome.failure.as_ref().and_then(|failure| failure.meaning.as_ref()) {
-        write!(out, " ({meaning})")?;
+        write!(out, " ({})", printable(meaning))?;
     }
-    writeln!(out, " after {cost} {unit}")
+    writeln!(out, " after {cost} {}", map.target.cost_unit())
 }
 
 fn write_variable(out: &mut impl Write, shown: &ShownValue, indent: usize) -> io::Result<()> {

@@ -5,8 +5,10 @@ use std::io::{self, Write};
 use inferno::flamegraph::color::{BackgroundColor, Color, PaletteMap};
 use inferno::flamegraph::{self, Direction, Options, TextTruncateDirection};
 use serde_json::json;
+use stackmark_map::SourceMap;
 use stackmark_tools::profile::{CallCost, FrameKind, Profile};
 
+use crate::precision::precisions;
 use crate::style::printable;
 
 /// Writes `program;caller;callee COST` for each path that has a cost of its own.
@@ -14,14 +16,20 @@ pub fn write_folded(out: &mut impl Write, profile: &Profile) -> io::Result<()> {
     folded(profile).iter().try_for_each(|line| writeln!(out, "{line}"))
 }
 
-/// Writes an SVG flame graph, which zooms and searches in a browser.
-pub fn write_flame_graph(out: &mut impl Write, profile: &Profile) -> io::Result<()> {
+/// Writes an SVG flame graph, which zooms and searches in a browser. Its subtitle is the precision of the profile's
+/// `maps`, if that is coarser than expressions.
+pub fn write_flame_graph<'m>(
+    out: &mut impl Write,
+    profile: &Profile,
+    maps: impl IntoIterator<Item = &'m SourceMap>,
+) -> io::Result<()> {
     let mut colours = PaletteMap::default();
     colours.insert("", colour(FrameKind::Program));
     profile.calls.iter().for_each(|call| _ = colours.insert(folded_name(call), colour(call.kind)));
 
     let mut options = Options::default();
     options.title = format!("Call paths by {}", profile.unit);
+    options.subtitle = Some(xml_text(&precisions(maps).join("; "))).filter(|subtitle| !subtitle.is_empty());
     options.count_name.clone_from(&profile.unit);
     options.direction = Direction::Inverted;
     options.text_truncate_direction = TextTruncateDirection::Right;
@@ -82,11 +90,16 @@ fn folded(profile: &Profile) -> Vec<String> {
 /// A name with nothing that the folded format or XML gives a meaning to and cannot escape. There a semicolon ends a
 /// name, `# ` starts a comment, and a space before a number starts a count.
 fn folded_name(call: &CallCost) -> String {
-    let mut name = printable(&frame_name(call)).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}").replace(';', ",");
+    let mut name = xml_text(&frame_name(call)).replace(';', ",");
     if name.starts_with('#') || name.ends_with(|last: char| last.is_ascii_digit() || matches!(last, '.' | ' ')) {
         name = name.replace(' ', "_");
     }
     name
+}
+
+/// Text without the characters that XML has no way to hold.
+fn xml_text(text: &str) -> String {
+    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 fn colour(kind: FrameKind) -> Color {

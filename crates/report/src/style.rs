@@ -4,11 +4,14 @@ use anstyle::{AnsiColor, Style};
 use stackmark_map::target::State;
 use stackmark_tools::ShownValue;
 
-pub(crate) const FAILURE: Style = AnsiColor::Red.on_default().bold();
+/// What went wrong.
+pub const FAILURE: Style = AnsiColor::Red.on_default().bold();
 pub(crate) const SUCCESS: Style = AnsiColor::Green.on_default().bold();
-pub(crate) const NAME: Style = Style::new().bold();
+/// A function, a test or a result.
+pub const NAME: Style = Style::new().bold();
 pub(crate) const PATH: Style = AnsiColor::Cyan.on_default();
-pub(crate) const FAINT: Style = Style::new().dimmed();
+/// What matters least.
+pub const FAINT: Style = Style::new().dimmed();
 
 /// The colours that marks take in turn.
 pub(crate) const MARKS: [Style; 5] = [
@@ -21,6 +24,9 @@ pub(crate) const MARKS: [Style; 5] = [
 
 /// `text` with tabs as spaces and other control characters replaced.
 pub fn printable(text: &str) -> String {
+    if !text.contains(char::is_control) {
+        return text.to_owned();
+    }
     text.replace('\t', "    ").replace(char::is_control, "\u{fffd}")
 }
 

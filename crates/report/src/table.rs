@@ -53,7 +53,7 @@ pub(crate) fn grouped(number: impl Into<u128>) -> String {
 }
 
 /// `1 test`, `1,200 tests`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
 }
 

@@ -15,7 +15,7 @@ pub fn tools_folder() -> PathBuf {
 }
 
 /// Returns the tool's folder, after running `install` on an empty one unless it was already done for this `recipe`.
-pub fn install_once(name: &str, recipe: &str, install: impl FnOnce(&Path)) -> PathBuf {
+pub(crate) fn install_once(name: &str, recipe: &str, install: impl FnOnce(&Path)) -> PathBuf {
     let tools = tools_folder();
     fs::create_dir_all(&tools).expect("the target folder is writable");
     let lock = File::create(tools.join(format!("{name}.lock"))).expect("the target folder is writable");

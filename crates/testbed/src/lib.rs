@@ -3,7 +3,10 @@
 //! Tools are installed on first use under the target folder. Corpora are never installed: a test takes their folder
 //! from an environment variable and shows as ignored without it.
 
+#[cfg(feature = "cases")]
+pub mod cases;
 mod corpus;
+mod dap;
 mod dotnet;
 mod generator;
 mod install;
@@ -13,9 +16,10 @@ mod used;
 mod wasi;
 
 pub use corpus::{Corpus, run_trials, trial};
+pub use dap::dap_schema;
 pub use dotnet::{Dotnet, assemblies, dotnet};
 pub use generator::generated_program;
-pub use install::{install_once, tools_folder, workspace_root};
+pub use install::{tools_folder, workspace_root};
 pub use libtest_mimic::Trial;
 pub use npm::{installed_copy, node, node_packages};
 pub use tester::{TesterProgram, tester_programs};

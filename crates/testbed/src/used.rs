@@ -1,5 +1,6 @@
 //! What a command costs, for benchmarks.
 
+use std::io::read_to_string;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -20,9 +21,10 @@ impl Used {
     /// Runs a command, which must succeed, and drops its output.
     pub fn by(command: &mut Command) -> Self {
         let start = Instant::now();
-        let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        let used = child.and_then(|mut child| child.wait4()).expect("the command starts");
-        assert!(used.status.success(), "{command:?}");
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().expect("the command starts");
+        let errors = read_to_string(child.stderr.take().expect("it is piped")).expect("standard error is text");
+        let used = child.wait4().expect("the command ends");
+        assert!(used.status.success(), "{errors}\n{command:?} failed");
         let cpu = (used.rusage.utime + used.rusage.stime).as_secs_f64();
         Self { wall: start.elapsed().as_secs_f64(), cpu, megabytes: used.rusage.maxrss / 1_000_000 }
     }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::iter::Sum;
 
 use serde::Serialize;
-use stackmark_map::{Decision, DecisionKind, LineColumn, Mark, MarkKind, ScopeId, ScopeKind, SourceMap, Span};
+use stackmark_map::{Decision, DecisionKind, LineColumn, MarkKind, ScopeId, Span};
 
 use crate::{Counts, ProgramCounts, Source, SourceId, TestId};
 
@@ -172,7 +172,7 @@ fn add_program<'m>(sums: &mut [Option<FileSums<'m>>], index: usize, program: &'m
         let is_unlisted = map.whole_source && mark.kind == MarkKind::Expression && mark.statement.is_none();
         let file = &mut sums[program.sources[mark.span.file.index()].0];
         let Some(file) = file.as_mut().filter(|_| mark.kind != MarkKind::Exit && !is_unlisted) else { continue };
-        let (copy, function) = function_around(map, mark);
+        let (copy, function) = map.function_around(mark.scope);
         let line = file.lines.entry(mark.span.start.line).or_default();
         line.tests.extend(program.reached.iter().filter(|(_, reached)| reached[id]).map(|(test, _)| test));
         if matches!(mark.kind, MarkKind::Statement | MarkKind::Entry) {
@@ -183,7 +183,7 @@ fn add_program<'m>(sums: &mut [Option<FileSums<'m>>], index: usize, program: &'m
         }
 
         if mark.kind == MarkKind::Entry {
-            *file.functions.entry((mark.span.start, function)).or_default() += passes;
+            *file.functions.entry((mark.span.start, &map[function].name)).or_default() += passes;
         }
         if let Some(arm) = mark.arm {
             let taken = ArmCoverage { arm: arm.index, line: mark.span.start.line, hits: passes };
@@ -210,19 +210,6 @@ fn add_source_without_code<'m>(sums: &mut [Option<FileSums<'m>>], program: &'m P
         if let Some(file) = &mut sums[source(span)] {
             file.lines.entry(span.start.line).or_default();
             file.functions.entry((span.start, name)).or_default();
-        }
-    }
-}
-
-/// The copy of a function that a mark is in, and the function's name.
-fn function_around<'m>(map: &'m SourceMap, mark: &Mark) -> (ScopeId, &'m str) {
-    let mut scope = mark.scope;
-    loop {
-        match map[scope].kind {
-            ScopeKind::Block { parent } => scope = parent,
-            ScopeKind::Function { function } | ScopeKind::Inlined { function, .. } => {
-                return (scope, &map[function].name);
-            }
         }
     }
 }

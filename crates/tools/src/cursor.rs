@@ -8,9 +8,10 @@ use std::ops::Range;
 
 use stackmark_map::target::{ActivationId, Event, Machine, Part, Snapshot, State, TargetError, Value, Values};
 use stackmark_map::{
-    Extent, Guard, Location, MarkId, Piece, Point, Position, ScopeId, ScopeKind, SourceFrame, SourceMap, VariableId,
+    Extent, Location, MarkId, Piece, Point, Position, ScopeId, ScopeKind, SourceFrame, SourceMap, VariableId,
 };
 
+use crate::calls::drop_ended;
 use crate::memory::{Memory, PieceId};
 
 /// A point in an execution's time.
@@ -121,14 +122,17 @@ impl<M: Machine + Values> Cursor<M> {
 
     /// It shares the calls that have not changed with an `earlier` one.
     pub fn bookmark(&self, earlier: Option<&Bookmark<M::Raw>>) -> Bookmark<M::Raw> {
-        let calls = Snapshot::of(&self.calls, earlier.map(|earlier| &earlier.calls), Call::is_same);
+        let earlier = earlier.map(|earlier| &earlier.calls);
+        let settled = earlier.map_or(0, |earlier| earlier.settled_calls(&self.calls, |call| call.activation));
+        let calls = Snapshot::of(&self.calls, earlier, settled, Call::is_same);
         Bookmark { moment: self.moment, ahead: self.ahead.clone(), calls }
     }
 
     pub fn restore(&mut self, bookmark: &Bookmark<M::Raw>) -> Result<(), TargetError> {
         self.machine.go_to(bookmark.moment.steps)?;
         (self.moment, self.ahead) = (bookmark.moment, bookmark.ahead.clone());
-        bookmark.calls.restore(&mut self.calls, Call::is_same);
+        let settled = bookmark.calls.settled_calls(&self.calls, |call| call.activation);
+        bookmark.calls.restore(&mut self.calls, settled, Call::is_same);
         Ok(())
     }
 
@@ -145,7 +149,7 @@ impl<M: Machine + Values> Cursor<M> {
         }
         loop {
             while let Some(mark) = self.ahead.next().map(MarkId::from_index) {
-                if map[mark].guard.as_ref().is_none_or(|guard| self.holds(guard)) {
+                if map[mark].guard.as_ref().is_none_or(|guard| guard.holds(&self.machine)) {
                     self.remember(map, mark);
                     self.moment.phase = Phase::On(mark);
                     return Ok(Some(mark));
@@ -218,8 +222,7 @@ impl<M: Machine + Values> Cursor<M> {
     }
 
     fn decode(&self, map: &SourceMap, id: VariableId, parts: &[Part<M::Raw>]) -> Value<M::Node> {
-        let missing = if map[id].lazy { State::NotLoaded } else { State::OptimizedOut };
-        self.machine.decode(map[id].ty, parts, missing)
+        self.machine.decode(map[id].ty, parts, map[id].missing_state())
     }
 
     fn mark_in(&self, machine_frame: usize) -> Option<MarkId> {
@@ -240,11 +243,7 @@ impl<M: Machine + Values> Cursor<M> {
         self.moment = Moment { steps: self.machine.steps(), phase: Phase::Before };
         self.ahead = position.map_or(0..0, |position| self.marks_at(map, position));
 
-        while let Some(call) = self.calls.last()
-            && frames.get(self.calls.len() - 1).is_none_or(|frame| frame.activation != call.activation)
-        {
-            self.calls.pop();
-        }
+        drop_ended(&mut self.calls, frames, |call| call.activation);
         for (index, frame) in frames.iter().enumerate().skip(self.calls.len()) {
             let beneath = self.calls.last().map_or(0, |caller| caller.beneath + self.functions_in(map, index - 1));
             self.calls.push(Call { activation: frame.activation, beneath, memory: Memory::new() });
@@ -258,11 +257,6 @@ impl<M: Machine + Values> Cursor<M> {
             && marks.get(hint).is_none_or(|mark| mark.position >= position);
         let first = if fits { hint } else { marks.partition_point(|mark| mark.position < position) };
         first..first + marks[first..].iter().take_while(|mark| mark.position == position).count()
-    }
-
-    fn holds(&self, guard: &Guard) -> bool {
-        let raw = self.machine.read(self.machine.frames().len() - 1, &guard.location, 1);
-        raw.and_then(|raw| self.machine.is_nonzero(&raw)) == Some(guard.nonzero)
     }
 
     /// Call on the way to `mark`.

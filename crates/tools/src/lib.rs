@@ -22,6 +22,7 @@
 //! ```
 
 mod backtrace;
+mod calls;
 mod counts;
 pub mod coverage;
 mod cursor;

@@ -65,8 +65,7 @@ impl<'m, M: Machine + Values> Trace<'m, M> {
         let map = self.stepper.map();
         while let Some(mark) = self.stepper.next_mark()? {
             let (kind, file) = (map[mark].kind, &map[map[mark].span.file]);
-            let is_coarse = matches!(kind, MarkKind::Statement | MarkKind::Entry | MarkKind::Exit);
-            let wanted = (is_coarse || self.options.granularity == Granularity::Expression)
+            let wanted = (kind.is_coarse() || self.options.granularity == Granularity::Expression)
                 && (self.options.library || !file.library);
             if let Some(frame) = wanted.then(|| self.stepper.frames().next()).flatten() {
                 let machine = self.stepper.machine();

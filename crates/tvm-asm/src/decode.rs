@@ -96,7 +96,7 @@ pub fn decode<'a>(code: &CellSlice<'a>) -> Result<Instruction<'a>, DecodeError> 
 
 /// The first bits of `code`, at the top of a word and padded with zeros: at least 57 where it has them.
 #[inline]
-fn window(code: &CellSlice<'_>) -> u64 {
+pub(crate) fn window(code: &CellSlice<'_>) -> u64 {
     let offset = code.offset_bits();
     let data = code.cell().data().get(usize::from(offset / 8)..).unwrap_or_default();
     let word = match data.first_chunk() {

@@ -5,11 +5,12 @@
 //! `ref,`, which no layout rule touches. So Fift never splits a cell on its own, and each split is an explicit `@|`.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
-use tycho_types::cell::{Cell, CellSlice, CellType, HashBytes, MAX_BIT_LEN, Size};
+use tycho_types::cell::{Cell, CellBuilder, CellSlice, CellType, HashBytes, MAX_BIT_LEN, Size};
 
-use crate::decode::{DecodeError, Instruction, decode, take};
+use crate::decode::{DecodeError, Instruction, decode, take, window};
 use crate::dictionary::{Dictionary, Keys, Leaf};
 use crate::encode::{self, Head};
 use crate::fift::entry_point_name;
@@ -93,6 +94,25 @@ fn is_spelled(instruction: &Instruction<'_>, room: Room) -> bool {
                 embeds && is_shortest(size) && payload.get_bit(size.bits) == Ok(true)
             }
         }
+}
+
+/// The text and length of the instruction that `code` starts with, if its first 16 bits settle them. That is most
+/// instructions, and few different ones, so each is worked out once.
+#[inline]
+fn short_word(code: &CellSlice<'_>) -> Option<(&'static str, u16)> {
+    type Word = OnceLock<Option<(Box<str>, u16)>>;
+    /// By first byte, then by second. A word of one byte is first in its row.
+    static WORDS: [OnceLock<Box<[Word; 256]>>; 256] = [const { OnceLock::new() }; 256];
+    let spell = |prefix: u16| {
+        let bits = CellBuilder::from_raw_data(&prefix.to_be_bytes(), 16).ok()?;
+        let instruction = decode(&bits.as_data_slice()).ok().filter(|it| it.form.payload == Payload::None)?;
+        is_spelled(&instruction, Room::after(Size::ZERO)).then(|| (instruction.to_string().into(), instruction.bits()))
+    };
+    let [first, second, ..] = window(code).to_be_bytes();
+    let row = WORDS[usize::from(first)].get_or_init(|| Box::new([const { OnceLock::new() }; 256]));
+    let word =
+        |second: u8| row[usize::from(second)].get_or_init(|| spell(u16::from_be_bytes([first, second]))).as_ref();
+    word(0).filter(|(_, bits)| *bits == 8).or_else(|| word(second)).map(|(text, bits)| (&**text, *bits))
 }
 
 struct Printer<'a> {
@@ -193,6 +213,15 @@ impl<'a> Printer<'a> {
     ) -> std::result::Result<Option<(NodeId, CellSlice<'a>)>, LimitError> {
         let mut used = Size { bits: reserved, refs: 0 };
         while !code.is_data_empty() {
+            if let Some((text, bits)) = short_word(&code)
+                && Room::after(used).holds(Size { bits, refs: 0 })
+                && code.skip_first(bits, 0).is_ok()
+            {
+                self.new_line();
+                self.push(text);
+                used.bits += bits;
+                continue;
+            }
             let start = code;
             let Ok(instruction) = take(&mut code) else { break };
             self.new_line();

@@ -46,13 +46,17 @@ pub(crate) fn write_bits(text: &mut String, slice: &CellSlice<'_>) {
     let mut buffer = [0; 128];
     let bytes = bytes(slice, &mut buffer);
     let bits = usize::from(slice.size_bits());
-    let digit = |index: usize| bytes[index / 2] >> (4 - index % 2 * 4) & 15;
-    let letter = |digit: u8| char::from(b"0123456789ABCDEF"[usize::from(digit)]);
+    let (whole, rest) = (bits / 4, bits % 4);
+    let mut digits = [0; 256];
+    const LETTERS: &[u8; 16] = b"0123456789ABCDEF";
+    for (pair, byte) in digits.as_chunks_mut().0.iter_mut().zip(bytes) {
+        *pair = [byte >> 4, byte & 15].map(|digit| LETTERS[usize::from(digit)]);
+    }
     text.push_str("x{");
-    text.extend((0..bits / 4).map(digit).map(letter));
-    if bits % 4 > 0 {
-        let tag = 8 >> (bits % 4);
-        text.extend([letter(digit(bits / 4) & !(tag - 1) | tag), '_']);
+    text.push_str(str::from_utf8(&digits[..whole]).expect("digits are ASCII"));
+    if rest > 0 {
+        let (digit, tag) = (bytes[whole / 2] >> (4 - whole % 2 * 4) & 15, 8 >> rest);
+        text.extend([char::from(LETTERS[usize::from(digit & !(tag - 1) | tag)]), '_']);
     }
     text.push('}');
 }

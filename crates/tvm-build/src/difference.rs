@@ -1,5 +1,6 @@
 //! Where built code first differs from the code that it should be.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use stackmark_map::SourceMap;
@@ -55,8 +56,7 @@ pub fn first_difference(built: &Cell, map: &SourceMap, expected: &Cell) -> Resul
     }
     let trees = [CodeTree::new(built)?, CodeTree::new(expected)?];
     let listings = [Listing::of(&trees[0])?, Listing::of(&trees[1])?];
-    let mut ids: Vec<i64> = listings.iter().flat_map(|listing| &listing.methods).map(|method| method.id).collect();
-    ids.sort_unstable();
+    let ids: BTreeSet<i64> = listings.iter().flat_map(|listing| &listing.methods).map(|method| method.id).collect();
     let name = |id| match map.functions.iter().find(|function| function.method_id == Some(id)) {
         Some(function) => format!("`{}` (id {id})", function.name),
         None => format!("with id {id}"),

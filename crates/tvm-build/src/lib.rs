@@ -7,12 +7,14 @@
 //! ```
 
 mod build;
-pub mod cache;
+mod cache;
 pub mod compiler;
 mod difference;
 pub mod export;
 mod lower;
 mod position;
+// Public only for this crate's tests and benchmarks.
+#[doc(hidden)]
 pub mod syntax;
 
 pub use build::{Build, BuildError, Fallback, build};

@@ -1,13 +1,14 @@
 //! The blockchain configuration that contracts read through c7.
 
-use tycho_types::cell::{Cell, CellBuilder, CellSliceParts, Load};
+use tycho_types::cell::{Cell, CellBuilder, CellSliceParts, HashBytes};
 use tycho_types::dict::{Dict, RawDict};
 use tycho_types::error::Error;
-use tycho_types::models::{GasLimitsPrices, MsgForwardPrices, StoragePrices};
+use tycho_types::models::{GasLimitsPrices, MsgForwardPrices, StdAddr, StoragePrices};
 use tycho_vm::{OwnedCellSlice, SafeRc};
 
 use crate::{Entry, TVM_VERSION};
 
+const CONFIG_ADDRESS: i32 = 0;
 const VERSION: i32 = 8;
 const STORAGE_PRICES: i32 = 18;
 const GLOBAL_ID: i32 = 19;
@@ -15,7 +16,9 @@ const MASTERCHAIN_GAS: i32 = 20;
 const BASECHAIN_GAS: i32 = 21;
 const MASTERCHAIN_FORWARDING: i32 = 24;
 const BASECHAIN_FORWARDING: i32 = 25;
+const SPECIAL_ACCOUNTS: i32 = 31;
 const SIZE_LIMITS: i32 = 43;
+const PRECOMPILED_CONTRACTS: i32 = 45;
 
 /// Prices are in 65,536ths of a nanoton.
 const NANOTON: u64 = 1 << 16;
@@ -52,7 +55,34 @@ impl Config {
 
     pub(crate) fn gas_prices(&self, masterchain: bool) -> Result<GasLimitsPrices, Error> {
         let prices = self.parameter(if masterchain { MASTERCHAIN_GAS } else { BASECHAIN_GAS })?;
-        GasLimitsPrices::load_from(&mut prices.ok_or(Error::CellUnderflow)?.as_slice()?)
+        prices.ok_or(Error::CellUnderflow)?.parse()
+    }
+
+    pub(crate) fn forward_prices(&self, masterchain: bool) -> Result<MsgForwardPrices, Error> {
+        let prices = self.parameter(if masterchain { MASTERCHAIN_FORWARDING } else { BASECHAIN_FORWARDING })?;
+        prices.ok_or(Error::CellUnderflow)?.parse()
+    }
+
+    /// All prices of storage that there have been, oldest first.
+    pub(crate) fn storage_periods(&self) -> Result<Dict<u32, StoragePrices>, Error> {
+        self.parameter(STORAGE_PRICES).map(Dict::from_raw)
+    }
+
+    /// Whether the account pays no fees.
+    pub(crate) fn is_special(&self, address: &StdAddr) -> Result<bool, Error> {
+        if !address.is_masterchain() {
+            return Ok(false);
+        }
+        let own = self.parameter(CONFIG_ADDRESS)?.map(|cell| cell.parse::<HashBytes>()).transpose()?;
+        let listed = self.parameter(SPECIAL_ACCOUNTS)?.map(|cell| cell.parse::<Dict<HashBytes, ()>>()).transpose()?;
+        Ok(own == Some(address.address) || listed.unwrap_or_default().contains_key(address.address)?)
+    }
+
+    /// The fixed gas that it sets for this code, if it does.
+    pub(crate) fn precompiled_gas(&self, code: &Cell) -> Result<Option<u64>, Error> {
+        let Some(parameter) = self.parameter(PRECOMPILED_CONTRACTS)? else { return Ok(None) };
+        let (_tag, contracts) = parameter.parse::<(u8, Dict<HashBytes, (u8, u64)>)>()?;
+        Ok(contracts.get(code.repr_hash())?.map(|(_tag, gas)| gas))
     }
 
     /// The tuple of `UNPACKEDCONFIGTUPLE`.

@@ -24,6 +24,7 @@ mod entry;
 mod exit_code;
 mod fault;
 mod invocation;
+mod label;
 pub mod recording;
 pub mod replay;
 mod target;
@@ -33,7 +34,6 @@ pub use config::Config;
 pub use contract::{Contract, ContractError, InternalMessage};
 pub use engine::{Committed, Engine, OUT_OF_GAS, Outcome, Step, StepKind};
 pub use entry::Entry;
-pub use exit_code::exit_code_meaning;
 pub use invocation::{GasLimits, Invocation, Libraries};
 pub use target::{CallError, Node, Program, ProgramError, Run, TvmMachine, parse_arguments};
 

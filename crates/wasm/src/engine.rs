@@ -1,14 +1,10 @@
 //! The engine's settings, and the cache of what it has compiled.
 
-use std::cmp::Reverse;
-use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
-use sha2::{Digest, Sha256};
+use stackmark_cache::{Key, evict, note_use, replace_file};
 use wasmtime::{Config, Engine, OperatorCost, OptLevel, RegallocAlgorithm, WasmBacktraceDetails};
 
 use crate::error::{Error, Result};
@@ -40,13 +36,17 @@ pub(crate) fn compile(wasm: &[u8], purpose: Purpose, cache: Option<&Path>) -> Re
     // and neither changes a mapping of it.
     #[allow(unsafe_code)]
     if let Ok(module) = unsafe { wasmtime::Module::deserialize_file(&engine, &path) } {
-        // Only the order of eviction depends on the time.
-        let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        note_use(&path);
         return Ok(module);
     }
     let module = wasmtime::Module::new(&engine, wasm)?;
     // Without the cache, the next run is slower and no less right.
-    let _ = keep(&path, &module.serialize()?);
+    let _ = replace_file(&path, &module.serialize()?);
+    let mut total = 0;
+    evict(path.parent().unwrap_or(&path), |rank, entry| {
+        total += entry.len();
+        rank == 0 || total <= CACHE_SIZE
+    });
     Ok(module)
 }
 
@@ -84,38 +84,8 @@ fn one_each() -> OperatorCost {
     cost
 }
 
-/// `STACKMARK_CACHE_DIR`, or else `stackmark` in the user's cache folder.
-pub(crate) fn users_cache() -> Option<PathBuf> {
-    let chosen = std::env::var_os("STACKMARK_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    chosen.or_else(|| Some(dirs::cache_dir()?.join("stackmark")))
-}
-
 fn cache_entry(cache: &Path, engine: &Engine, wasm: &[u8]) -> PathBuf {
     let mut settings = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut settings);
-    let key = Sha256::new().chain_update(settings.finish().to_le_bytes()).chain_update(wasm).finalize();
-    cache.join("wasmtime").join(hex::encode(&key[..16]))
-}
-
-fn keep(path: &Path, compiled: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
-    file.write_all(compiled)?;
-    file.commit()?;
-
-    let describe = |entry: fs::DirEntry| {
-        let metadata = entry.metadata().ok()?;
-        Some((Reverse(metadata.modified().ok()?), metadata.len(), entry.path()))
-    };
-    let mut entries: Vec<_> = fs::read_dir(folder)?.flatten().filter_map(describe).collect();
-    entries.sort();
-    let mut total = 0;
-    for (_, size, other) in entries {
-        total += size;
-        if total > CACHE_SIZE && other != path {
-            fs::remove_file(other)?;
-        }
-    }
-    Ok(())
+    cache.join("wasmtime").join(Key::default().with(settings.finish().to_le_bytes()).with(wasm).name())
 }

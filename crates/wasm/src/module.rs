@@ -9,7 +9,6 @@ use stackmark_map::{Position, Precision, Producer, ScopeKind, SourceMap, Tables,
 use stackmark_r2r::{Files, FunctionIndex, FunctionKind, Image, Options};
 use wasmparser::{BinaryReader, ConstExpr, DataKind, ElementKind, FunctionBody, Operator, Parser, Payload, TypeRef};
 
-use crate::engine::users_cache;
 use crate::error::{Error, Result};
 
 /// A module at rest.
@@ -178,7 +177,18 @@ impl Module {
         if first_slot as usize > functions.len() + 16 {
             return Err(Error::Foreign("its table starts with a gap"));
         }
-        Ok((Self { wasm, map, imports, functions, table: Vec::new(), statics_end, cache: users_cache() }, first_slot))
+        Ok((
+            Self {
+                wasm,
+                map,
+                imports,
+                functions,
+                table: Vec::new(),
+                statics_end,
+                cache: stackmark_cache::users_folder(),
+            },
+            first_slot,
+        ))
     }
 
     fn read_unwind_data(&mut self, first_slot: u32) -> Result<()> {

@@ -1,5 +1,4 @@
 using System;
-using System.Collections.Generic;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
@@ -12,7 +11,7 @@ static class Objects
 }
 
 [Replaces("System.Runtime.CompilerServices.RuntimeHelpers")]
-static class Helpers
+static class ObjectServices
 {
     /// <summary>An object's second word has the count of its lock, then whether it needs no finalizing, then its hash.</summary>
     const int HashShift = Monitors.CountBits + 1;
@@ -51,101 +50,14 @@ static class Activation
 {
     public static T CreateInstance<T>()
     {
+        if (!Machine.CanConstruct<T>()) throw new MissingMethodException(SR.Format(SR.Arg_NoDefCTor, typeof(T)));
         try
         {
             return Machine.Construct<T>();
         }
-        catch (Exception cause) when (cause is not MissingMethodException)
+        catch (Exception cause)
         {
             throw new TargetInvocationException(cause);
         }
     }
-
-    public static T Refuse<T>() => throw new MissingMethodException(SR.Format(SR.Arg_NoDefCTor, typeof(T)));
-}
-
-[Replaces("System.String")]
-static class Strings
-{
-    static HashSet<string>? interned;
-
-    public static string FastAllocateString(nint length) => Heap.NewString(length);
-
-    public static string? IsInterned(string str)
-    {
-        ArgumentNullException.ThrowIfNull(str);
-        if (interned == null)
-        {
-            interned = new(StringComparer.Ordinal);
-            for (uint entry = Machine.Literals; Machine.At<uint>(entry) != 0; entry += 4) interned.Add((string)Machine.Object(Machine.At<uint>(entry)));
-        }
-        return interned.TryGetValue(str, out string? known) ? known : null;
-    }
-
-    public static string Intern(string str)
-    {
-        string? known = IsInterned(str);
-        if (known == null) interned!.Add(str);
-        return known ?? str;
-    }
-}
-
-/// <summary>Two delegates call the same if they have the same target and function.</summary>
-[Replaces("System.Delegate")]
-static class Delegates
-{
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static object CheckTarget(object? target)
-    {
-        if (target == null) MulticastDelegate.ThrowNullThisInDelegateToInstance();
-        return target!;
-    }
-
-    public static bool InternalEqualTypes(object one, object other) => Machine.ClassOf(one) == Machine.ClassOf(other);
-
-    public static bool Equals(Delegate self, object? other) =>
-        other is Delegate that && InternalEqualTypes(self, that) && self._target == that._target && self._methodPtr == that._methodPtr;
-
-    public static int GetHashCode(Delegate self) => Helpers.GetHashCode(self._target) * 33 + Helpers.GetHashCode(self.GetType());
-}
-
-[Replaces("System.MulticastDelegate")]
-static class CombinedDelegates
-{
-    public static bool IsUnmanagedFunctionPtr(MulticastDelegate self) => false;
-    public static bool InvocationListLogicallyNull(MulticastDelegate self) => self._invocationList == null;
-
-    public static MulticastDelegate NewMulticastDelegate(MulticastDelegate self, object[] list, int count, bool isCombined)
-    {
-        var combined = Unsafe.As<MulticastDelegate>(Heap.Clone(self));
-        (combined._target, combined._methodPtr) = (combined, (nint)Machine.Multicast(self));
-        (combined._invocationList, combined._invocationCount) = (list, count);
-        return combined;
-    }
-}
-
-/// <summary>An exception holds only the number of its stack trace, which the host keeps.</summary>
-[Replaces("System.Exception")]
-static class Traces
-{
-    public static string? get_StackTrace(Exception self) => self._remoteStackTraceString;
-    public static string? get_Source(Exception self) => self._source;
-    public static MethodBase? get_TargetSite(Exception self) => null;
-    public static bool IsImmutableAgileException(Exception exception) => false;
-    public static Exception.DispatchState CaptureDispatchState(Exception self) => new(null, null, Of(self), null);
-    public static void SetCurrentStackTrace(Exception self) { }
-    public static ref nuint Of(Exception exception) => ref exception._ipForWatsonBuckets;
-
-    public static void RestoreDispatchState(Exception self, in Exception.DispatchState state)
-    {
-        Of(self) = state.IpForWatsonBuckets;
-        Exceptions.Resumes = true;
-    }
-
-    public static string GetMessageFromNativeResources(Exception.ExceptionMessageKind kind) => kind switch
-    {
-        Exception.ExceptionMessageKind.OutOfMemory => "Insufficient memory to continue the execution of the program.",
-        Exception.ExceptionMessageKind.ThreadAbort => "Thread was being aborted.",
-        _ => "Thread was interrupted from a waiting state.",
-    };
 }

@@ -1,6 +1,5 @@
 using System;
 using System.Reflection;
-using System.Runtime.CompilerServices;
 
 namespace Stackmark;
 
@@ -17,7 +16,7 @@ static class Types
     public static string? get_Namespace(RuntimeType self) => TypeNames.Namespace(Machine.Address(self));
 
     public static bool Equals(RuntimeType self, object? other) => (object)self == other;
-    public static int GetHashCode(RuntimeType self) => Helpers.GetHashCode(self);
+    public static int GetHashCode(RuntimeType self) => ObjectServices.GetHashCode(self);
     public static object Clone(RuntimeType self) => self;
     public static Type get_UnderlyingSystemType(RuntimeType self) => self;
     public static RuntimeTypeHandle get_TypeHandle(RuntimeType self) => new(self);
@@ -102,26 +101,7 @@ static class TypeHandles
     public static void Construct(ref RuntimeTypeHandle self, RuntimeType type) => self.m_type = type;
     public static nint get_Value(ref RuntimeTypeHandle self) => (nint)Machine.Address(self.m_type);
     public static nint ToIntPtr(RuntimeTypeHandle handle) => get_Value(ref handle);
-    public static int GetHashCode(ref RuntimeTypeHandle self) => Helpers.GetHashCode(self.m_type);
+    public static int GetHashCode(ref RuntimeTypeHandle self) => ObjectServices.GetHashCode(self.m_type);
     public static bool Equals(ref RuntimeTypeHandle self, RuntimeTypeHandle other) => (object)self.m_type == other.m_type;
     public static bool Equals(ref RuntimeTypeHandle self, object? other) => other is RuntimeTypeHandle handle && Equals(ref self, handle);
-}
-
-/// <summary>An assembly is known only by its name, which tells it from the others.</summary>
-sealed class NamedAssembly(uint name) : Assembly
-{
-    readonly uint name = name;
-
-    public override string FullName => Process.Text(name);
-    public override string ToString() => FullName;
-    public override bool Equals(object? other) => other is NamedAssembly that && name == that.name;
-    public override int GetHashCode() => FullName.GetHashCode();
-}
-
-[Replaces("System.Reflection.Assembly")]
-static class Assemblies
-{
-    public static void Construct(Assembly self) { }
-    public static bool op_Equality(Assembly? one, Assembly? other) => Equals(one, other);
-    public static bool op_Inequality(Assembly? one, Assembly? other) => !Equals(one, other);
 }

@@ -53,6 +53,9 @@ static class Machine
     /// <summary>An object on which no constructor has run.</summary>
     public static extern T Allocate<T>() where T : class;
 
+    /// <summary>Whether <c>new T()</c> can be done. The answer is a constant, so the other branch is not compiled.</summary>
+    public static extern bool CanConstruct<T>();
+
     /// <summary><c>new T()</c>.</summary>
     public static extern T Construct<T>();
 

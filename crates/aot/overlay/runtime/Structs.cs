@@ -15,6 +15,9 @@ static class Structs
     public static int GetHashCode<T>(object box) =>
         Machine.FoldFields(nameof(FieldHash), 0, ref Content<T>(box), ref Content<T>(box));
 
+    static int RefuseInlineArray() =>
+        throw new NotSupportedException("Calling built-in Equals() or GetHashCode() on type marked as InlineArray is invalid.");
+
     static int FieldEquals<T>(int soFar, ref T one, ref T other) =>
         soFar != 0 && (one == null ? other == null : one.Equals(other)) ? 1 : 0;
 

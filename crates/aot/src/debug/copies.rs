@@ -99,7 +99,7 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
         let mut named = Vec::from_iter(signature.this.map(|_| (0, "this".to_owned(), copy.scopes[0], None)));
         for position in 0..signature.parameters.len() {
             let name = universe[def.assembly].metadata.parameter_name(def.token, position)?;
-            let name = name.filter(|name| !name.is_empty()).map_or_else(|| format!("arg{position}"), str::to_owned);
+            let name = name.map_or_else(|| format!("arg{position}"), str::to_owned);
             named.push((named.len(), name, copy.scopes[0], None));
         }
         let arguments = named.len();

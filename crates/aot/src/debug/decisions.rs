@@ -4,10 +4,10 @@
 //! the branch that settles an `if` or a loop. The arms of `&&`, `?:`, patterns and cases follow in the order of the IL.
 
 use rustc_hash::FxHashMap;
-use stackmark_cil::{IlOffset, Instruction, Opcode, Operand};
+use stackmark_cil::{IlOffset, Instruction, Opcode, Operand, Usage, Variable};
 use stackmark_map::{Arm, Decision, DecisionId, DecisionKind, StatementKind, Tables};
 
-use super::outline::{Outline, local_operand};
+use super::outline::Outline;
 
 struct Branch<'i> {
     instruction: &'i Instruction,
@@ -27,8 +27,8 @@ pub fn find(outline: &Outline<'_>, code: &[Instruction], tables: &mut Tables) ->
         for at in (start..end).filter(|&at| ways(&code[at]) > 1 && !tests_cached_delegate(&code[..at])) {
             // Unoptimized IL stores a condition, and tests it in a hidden step. It finds a case in one, too.
             let stored = at == own_end + 1
-                && matches!((code[start..own_end].last().and_then(local_operand), local_operand(&code[own_end])),
-                    (Some((written, false)), Some((read, true))) if written == read);
+                && matches!((code[start..own_end].last().and_then(Instruction::variable), code[own_end].variable()),
+                    (Some((written @ Variable::Local(_), Usage::Store)), Some((read, Usage::Load))) if written == read);
             let settles =
                 stored || at + 1 == own_end && matches!(statement, StatementKind::Conditional | StatementKind::Loop);
             if at < own_end || stored || statement == StatementKind::Match {

@@ -17,7 +17,7 @@ mod types;
 
 use std::path::Path;
 
-pub use names::of_generated_method;
+pub use names::of_method as name_of_method;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 use stackmark_codegen::Linked;
@@ -66,7 +66,7 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
     fn function(&mut self, method: MethodId) -> FunctionId {
         let span = self.outline(method).map(|outline| outline.name);
         let source = self.analysis.source(method).filter(|_| span.is_some());
-        let name = source.and_then(|source| names::of_generated_method(self.analysis.universe, source));
+        let name = source.map(|source| names::of_method(self.analysis.universe, source));
         let function = || Function::new(name.unwrap_or_else(|| self.program.methods[method].name.clone()), span);
         *self.functions.entry(method).or_insert_with(|| FunctionId::push(&mut self.tables.functions, function()))
     }
@@ -80,8 +80,7 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
         for (def, outline) in others {
             let owner = def.sibling(universe[def.assembly].metadata.owner(def.token)?);
             let method = universe.method(universe.intern(Form::Named(owner, Default::default()))?, def.token, &[])?;
-            let name = names::of_generated_method(universe, method).unwrap_or_else(|| universe.method_name(method));
-            self.tables.functions.push(Function::new(name, Some(outline.name)));
+            self.tables.functions.push(Function::new(names::of_method(universe, method), Some(outline.name)));
         }
         Ok(())
     }

@@ -46,9 +46,14 @@ pub fn holds_variables(universe: &Universe<'_>, ty: TypeId) -> bool {
     nested.is_some_and(|(_, name)| name.starts_with("<>c") || name.starts_with('<') && name.contains(">d"))
 }
 
+/// A method's name in the source, whether or not Roslyn made the method.
+pub fn of_method(universe: &Universe<'_>, method: MethodInstance) -> String {
+    of_generated_method(universe, method).unwrap_or_else(|| universe.method_name(method))
+}
+
 /// `Type.Method.Local` for a local function, `Type.Method.lambda` for a lambda, and the method's own name for the body
 /// of an iterator or an `async` method. Absent for a method that has the name which the source gave it.
-pub fn of_generated_method(universe: &Universe<'_>, method: MethodInstance) -> Option<String> {
+fn of_generated_method(universe: &Universe<'_>, method: MethodInstance) -> Option<String> {
     let info = &universe[method];
     let mut owners: Vec<_> = universe.definition_name(info.owner).split('+').collect();
     let generated = if info.name == "MoveNext" { owners.last().copied()? } else { info.name };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use stackmark_cil::{IlOffset, Instruction, Opcode, Operand, Pdb, Table, Token, rows};
+use stackmark_cil::{IlOffset, Instruction, Pdb, Table, Token, Usage, Variable, rows};
 use stackmark_map::{Arm, LineColumn, Lines, MarkKind, Span, Statement, StatementId, StatementKind, Tables};
 use stackmark_r2r::{Files, Sources};
 
@@ -127,13 +127,9 @@ impl Reader<'_> {
 
         let code: Vec<_> = body.instructions().collect::<Result<_, _>>()?;
         let signature = metadata.method_signature(metadata.get::<rows::MethodDef>(token)?.signature)?;
-        let arguments = signature.parameters.len() as u32 + u32::from(signature.has_implicit_this());
+        let arguments = signature.parameters.len() + usize::from(signature.has_implicit_this());
         let reads = steps.iter().flat_map(|step| reads::of_step(&code, &step.il, arguments)).collect();
-        let loops_to_start = code.iter().any(|instruction| match &instruction.operand {
-            Operand::Target(target) => target.0 == 0,
-            Operand::Targets(targets) => targets.contains(&IlOffset(0)),
-            _ => false,
-        });
+        let loops_to_start = code.iter().any(|instruction| instruction.operand.targets().contains(&IlOffset(0)));
         let mut outline =
             Outline { name, steps, blocks: Vec::new(), arms: FxHashMap::default(), reads, loops_to_start };
         outline.arms = decisions::find(&outline, &code, self.tables);
@@ -196,7 +192,8 @@ fn blocks<'a>(outline: &Outline<'_>, pdb: &Pdb<'a>, token: Token, code: &[Instru
     // A local comes into being after the first step that writes it. Where a hidden step does, it is always there.
     let mut first_mentions: FxHashMap<u16, Option<LineColumn>> = FxHashMap::default();
     for instruction in code {
-        if let Some((slot, reads)) = local_operand(instruction) {
+        if let Some((Variable::Local(slot), usage)) = instruction.variable() {
+            let reads = usage == Usage::Load;
             let step = outline.step_before(instruction.offset).map(|index| &outline.steps[index]);
             let step = step.filter(|step| step.il.contains(&instruction.offset));
             if step.is_some() || !reads {
@@ -241,16 +238,4 @@ fn blocks<'a>(outline: &Outline<'_>, pdb: &Pdb<'a>, token: Token, code: &[Instru
 
 fn joined(a: Span, b: Span) -> Span {
     if a.file == b.file { Span::new(a.file, a.start.min(b.start), a.end.max(b.end)) } else { a }
-}
-
-/// The local that an instruction names, and whether it only reads it.
-pub fn local_operand(instruction: &Instruction) -> Option<(u16, bool)> {
-    use Opcode::*;
-    match (instruction.opcode, &instruction.operand) {
-        (Ldloc0 | Ldloc1 | Ldloc2 | Ldloc3, _) => Some((instruction.opcode as u16 - Ldloc0 as u16, true)),
-        (Stloc0 | Stloc1 | Stloc2 | Stloc3, _) => Some((instruction.opcode as u16 - Stloc0 as u16, false)),
-        (Ldloc | LdlocS, &Operand::Variable(slot)) => Some((slot, true)),
-        (Stloc | StlocS | Ldloca | LdlocaS, &Operand::Variable(slot)) => Some((slot, false)),
-        _ => None,
-    }
 }

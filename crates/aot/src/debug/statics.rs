@@ -15,9 +15,8 @@ pub fn declare(analysis: &Analysis<'_, '_>, types: &mut Types<'_, '_, '_>, table
     let (universe, first) = (analysis.universe, tables.variables.len());
     for (field, address) in analysis.statics() {
         let (owner, info) = (universe.definition_name(field.owner), universe.field_info(field)?);
-        let is_application = universe[field.owner].def().is_some_and(|def| universe[def.assembly].application);
         let name = names::of_field(info.name);
-        if is_application && !owner.contains('<') && !name.contains('<') {
+        if universe[field.owner].application && !owner.contains('<') && !name.contains('<') {
             let name = format!("{}.{name}", names::of_type(universe, field.owner));
             let variable = Variable::new(name, types.id(info.ty, tables)?, None);
             tables.variables.push(Variable { home: Some(Location::Memory(address)), ..variable });

@@ -8,11 +8,14 @@ use stackmark_map::{self as map, Class, EnumMember, Tables, Type, TypeKind, View
 
 use super::{names, statics};
 use crate::Result;
-use crate::reach::Analysis;
+use crate::reach::{Analysis, Datum};
 use crate::types::{Category, Field, Form, TypeId, Universe};
 
-/// A type whose arguments nest deeper is not looked into: a field's type can be deeper than its owner, without end.
+/// A type whose arguments nest deeper is not looked into.
 const MAX_DEPTH: u32 = 48;
+/// A field's type can be deeper than its owner, without end and in several ways, as in `class N<T> { N<(T, T)> next; }`.
+/// So past this depth, a reference is followed only to a type that the running program knows.
+const MAX_DECLARED_DEPTH: u32 = 3;
 /// How many items of an inline array become fields.
 const MAX_INLINE_ITEMS: u32 = 256;
 const REFERENCE_SIZE: u32 = 8;
@@ -67,7 +70,7 @@ impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
         for (class, address) in self.analysis.classes() {
             let ty = self.id(class, tables)?;
             tables.heap.classes.push(Class { address, ty });
-            self.hollow.extend(Some(class).filter(|&class| !self.is_application(class)));
+            self.hollow.extend(Some(class).filter(|&class| !self.universe[class].application));
         }
         while let Some(class) = self.hollow.pop() {
             let id = self.id(class, tables)?;
@@ -84,8 +87,11 @@ impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
     fn kind(&mut self, ty: TypeId, tables: &mut Tables) -> Result<TypeKind> {
         let (universe, info) = (self.universe, &self.universe[ty]);
         let bits = 8 * universe.size_of(ty)?;
+        let is_remote = info.depth > MAX_DECLARED_DEPTH && self.analysis.data.find(&Datum::Class(ty)).is_none();
         Ok(match (&info.form, info.category) {
             _ if info.depth > MAX_DEPTH => TypeKind::Opaque,
+            _ if info.is_reference() && is_remote => TypeKind::Object { fields: Vec::new() },
+            (_, Category::Pointer) if is_remote => TypeKind::Opaque,
             (&Form::Vector(element), _) => TypeKind::Array { element: self.id(element, tables)? },
             (&Form::Array(element, rank), _) => TypeKind::Grid { element: self.id(element, tables)?, rank },
             (&Form::Pointer(target), _) => TypeKind::Pointer { target: self.id(target, tables)? },
@@ -107,7 +113,7 @@ impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
             (_, Category::Struct | Category::Nullable) => structure(self.fields(ty, tables)?),
             _ if universe.definition_name(ty) == "System.String" => TypeKind::String,
             _ => {
-                self.hollow.extend(Some(ty).filter(|&ty| self.is_application(ty)));
+                self.hollow.extend(info.application.then_some(ty));
                 TypeKind::Object { fields: Vec::new() }
             }
         })
@@ -137,7 +143,7 @@ impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
 
     /// A class of the user's that derives from a collection is shown by its fields, so that its own are seen.
     fn note_view(&self, ty: TypeId, id: map::TypeId, tables: &mut Tables) {
-        let name = self.universe.definition_name(ty).strip_prefix("System.").filter(|_| !self.is_application(ty));
+        let name = self.universe.definition_name(ty).strip_prefix("System.").filter(|_| !self.universe[ty].application);
         let kind = match name.map(|name| name.trim_start_matches("Collections.Generic.")) {
             Some("List`1") => ViewKind::List,
             Some("Stack`1") => ViewKind::Stack,
@@ -151,10 +157,6 @@ impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
             _ => return,
         };
         tables.heap.views.push(View { ty: id, kind });
-    }
-
-    fn is_application(&self, ty: TypeId) -> bool {
-        self.universe[ty].def().is_some_and(|def| self.universe[def.assembly].application)
     }
 }
 

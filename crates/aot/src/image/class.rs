@@ -3,7 +3,7 @@
 //! It is three things at once: what an object's header points to, the `RuntimeType` object, and, from its third word
 //! on, the start of a `MethodTable`, whose flags and base size the class library reads in its array code.
 
-use stackmark_cil::{Primitive, Table, rows};
+use stackmark_cil::{Primitive, Table, element, rows};
 use stackmark_codegen::ir::{List, SymbolId};
 
 use super::{CHARACTERS, ELEMENTS, Memory};
@@ -13,6 +13,10 @@ use crate::types::{Category, Form, OBJECT_HEADER, TypeId};
 
 /// Its size, after which come the virtual methods.
 pub const SIZE: u32 = 60;
+
+/// The `TypeAttributes` of types without a definition. An array is also sealed and serializable.
+const PUBLIC: u32 = 1;
+const ARRAY_ATTRIBUTES: u32 = PUBLIC | 0x100 | 0x2000;
 
 /// Bits of `MethodTable.Flags`.
 mod flag {
@@ -29,16 +33,6 @@ mod flag {
     /// Our own: the program can make objects of the type, so it has its virtual methods.
     pub const ALLOCATED: u32 = 0x200_0000;
     pub const HAS_COMPONENT_SIZE: u32 = 0x8000_0000;
-}
-
-/// `CorElementType`s that are no [`Primitive`].
-mod element {
-    pub const POINTER: u8 = 0x0F;
-    pub const BY_REF: u8 = 0x10;
-    pub const VALUE_TYPE: u8 = 0x11;
-    pub const CLASS: u8 = 0x12;
-    pub const ARRAY: u8 = 0x14;
-    pub const VECTOR: u8 = 0x1D;
 }
 
 struct Writer<'w, 'u, 'a> {
@@ -95,14 +89,17 @@ impl Writer<'_, '_, '_> {
         let (references, base_size, component) = match (&info.form, element) {
             (form, Some(element)) => {
                 let shape = universe.shape_of(element)?;
-                let traced = shape.fields.iter().filter(|(_, access)| access.ty().is_traced());
                 let bounds = if let Form::Array(_, rank) = form { 8 * rank } else { 0 };
-                (traced.map(|&(offset, _)| offset + ELEMENTS + bounds).collect(), ELEMENTS + bounds, Some(shape.size))
+                (
+                    shape.references().map(|offset| offset + ELEMENTS + bounds).collect(),
+                    ELEMENTS + bounds,
+                    Some(shape.size),
+                )
             }
             _ if ty == universe.primitive(Primitive::String)? => (Vec::new(), CHARACTERS + 2, Some(2)),
             _ => {
                 let (layout, header) = (universe.layout(ty)?, if info.is_value_type() { OBJECT_HEADER } else { 0 });
-                (layout.references().map(|offset| offset + header).collect(), layout.shape.size + header, None)
+                (layout.shape.references().map(|offset| offset + header).collect(), layout.shape.size + header, None)
             }
         };
         let mut flags = self.category(ty) | component.map_or(0, |size| flag::HAS_COMPONENT_SIZE | size & 0xFFFF);
@@ -175,7 +172,8 @@ impl Writer<'_, '_, '_> {
             _ if universe[ty].is_value_type() => (element::VALUE_TYPE, arity),
             _ => (element::CLASS, arity),
         };
-        Ok(u32::from(kind) | (count & 0xFF) << 8 | definition.map_or(0, |it| it.flags) << 16)
+        let implied = if universe[ty].category == Category::Array { ARRAY_ATTRIBUTES } else { PUBLIC };
+        Ok(u32::from(kind) | (count & 0xFF) << 8 | definition.map_or(implied, |it| it.flags) << 16)
     }
 
     /// For an instance of a generic type: its definition or 0, then a list of its arguments.

@@ -79,8 +79,7 @@ pub fn assemble(analysis: &mut Analysis<'_, '_>) -> Result<Program> {
         let (size, offsets) = match datum {
             Datum::Static(field) => {
                 let shape = universe.shape_of(universe.field_info(*field)?.ty)?;
-                let traced = shape.fields.iter().filter(|(_, access)| access.ty().is_traced());
-                (shape.size, traced.map(|&(offset, _)| offset).collect())
+                (shape.size, shape.references().collect())
             }
             Datum::Initialized(_) => (INITIALIZED_SIZE, vec![8]),
             Datum::Class(_) => {

@@ -2,7 +2,6 @@
 
 use stackmark_codegen::ir::{Binary, Compare, Fault, Op, Ty, Unary, Value};
 
-use super::builder::is_word;
 use super::{Importer, Item, folding};
 use crate::{Error, Result};
 
@@ -22,7 +21,7 @@ impl Importer<'_, '_, '_> {
         let (left, right) = (self.scalar(left)?, self.scalar(right)?);
         let types = [self.ty(left), self.ty(right)];
         let widest = [Ty::F64, Ty::F32, Ty::ByRef, Ty::Ref, Ty::I64].into_iter().find(|ty| types.contains(ty));
-        let ty = widest.map_or(Ty::I32, |ty| if is_word(ty) { Ty::I32 } else { ty });
+        let ty = widest.map_or(Ty::I32, Ty::untraced);
         Ok((self.coerce(left, ty)?, self.coerce(right, ty)?))
     }
 

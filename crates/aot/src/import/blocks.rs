@@ -6,8 +6,8 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use stackmark_cil::{Clause, Handler, IlOffset, Instruction, Opcode, Operand};
-use stackmark_codegen::ir::{BlockId, Edge, Exit, Op, SlotId, Start, Ty, Value};
+use stackmark_cil::{Clause, IlOffset, Instruction, Opcode};
+use stackmark_codegen::ir::{BlockId, Compare, Edge, Exit, Op, SlotId, Start, Ty, Value};
 
 use super::regions::Region;
 use super::{Importer, Item, nesting};
@@ -61,18 +61,10 @@ impl Importer<'_, '_, '_> {
     ) -> Result<Option<IlOffset>> {
         nesting::check_clauses(&il.clauses)?;
         let code = il.instructions().collect::<Result<Vec<_>, _>>()?;
-        let mut handlers: FxHashSet<_> = il.clauses.iter().map(|clause| clause.handler.start).collect();
-        handlers
-            .extend(il.clauses.iter().filter_map(|it| if let Handler::Filter(at) = it.kind { Some(at) } else { None }));
+        let handlers: FxHashSet<_> = il.clauses.iter().flat_map(|it| [it.filter().start, it.handler.start]).collect();
         let mut leaders = handlers.clone();
         leaders.extend(il.clauses.iter().flat_map(|it| [it.protected.start, it.protected.end, it.handler.end]));
-        for instruction in &code {
-            match &instruction.operand {
-                Operand::Target(target) => _ = leaders.insert(*target),
-                Operand::Targets(targets) => leaders.extend(targets),
-                _ => {}
-            }
-        }
+        leaders.extend(code.iter().flat_map(|instruction| instruction.operand.targets()));
         let (regions, (labels, pending)) = (il.clauses.iter().map(|_| None).collect(), Default::default());
         let mut walk = Walk { clauses: &il.clauses, regions, handlers, labels, pending, forced, late: None };
 
@@ -274,7 +266,7 @@ impl Importer<'_, '_, '_> {
             return Err(Error::invalid("a branch tests a float"));
         }
         if self.ty(test) == Ty::I64 {
-            test = self.compare_with(stackmark_codegen::ir::Compare::Ne, test, 0);
+            test = self.compare_with(Compare::Ne, test, 0);
         }
         self.fork(walk, &[target, next], |edges| {
             let [taken, fallen] = [0, 1].map(|arm| edges[arm].clone());

@@ -10,11 +10,6 @@ use crate::reach::Datum;
 use crate::types::TypeId;
 use crate::{Error, Result};
 
-/// Whether wasm holds it in an `i32`.
-pub fn is_word(ty: Ty) -> bool {
-    matches!(ty, Ty::I32 | Ty::Ref | Ty::ByRef)
-}
-
 impl Importer<'_, '_, '_> {
     pub(super) fn ty(&self, value: Value) -> Ty {
         self.body.values[value]
@@ -79,7 +74,7 @@ impl Importer<'_, '_, '_> {
     /// A value as another type of the evaluation stack, by IL's implicit conversions.
     pub(super) fn coerce(&mut self, value: Value, to: Ty) -> Result<Value> {
         match self.ty(value) {
-            from if from == to || is_word(from) && is_word(to) => Ok(value),
+            from if from.untraced() == to.untraced() => Ok(value),
             from if from.is_float() != to.is_float() => Err(Error::invalid("a float and an integer are mixed")),
             from if from.is_traced() => Ok(self.emit(to, Op::Unary(Unary::ConvertUnsigned, value))),
             _ => Ok(self.emit(to, Op::Unary(Unary::Convert, value))),

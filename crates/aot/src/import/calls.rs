@@ -113,9 +113,8 @@ impl Importer<'_, '_, '_> {
         if self.application && finds_culture(self.universe, method) && !arguments.contains(&Item::text("")) {
             self.helper("NamedCultures.Find", &[], Vec::new())?;
         }
-        if self.intrinsic(method, &arguments)? {
-            let has_result = self.universe.repr(self.universe.signature(method)?.result)? != Repr::Void;
-            return has_result.then(|| self.pop()).transpose();
+        if let Some(result) = self.intrinsic(method, &arguments)? {
+            return Ok(result);
         }
         if self.universe[method].is_abstract() {
             return Err(Error::invalid("an abstract method is called directly"));

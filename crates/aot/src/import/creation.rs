@@ -49,18 +49,28 @@ impl Importer<'_, '_, '_> {
         }
     }
 
+    fn default_constructor(&self, ty: TypeId) -> Result<Option<MethodInstance>> {
+        let is_abstract = self.universe.definition_of(ty).is_none_or(|definition| definition.is_abstract());
+        let found = self.universe.find_method(ty, ".ctor", &[], |signature| signature.parameters.is_empty())?;
+        Ok(found.filter(|_| !is_abstract))
+    }
+
+    /// Whether a program may say `new T()`. The runtime itself also calls constructors that are not public.
+    pub(super) fn can_construct(&self, ty: TypeId) -> Result<bool> {
+        let universe = self.universe;
+        Ok(self.default_constructor(ty)?.map_or(universe[ty].is_value_type(), |found| universe[found].is_public()))
+    }
+
     /// `new T()`, if `T` has such a constructor.
     pub(super) fn construct_default(&mut self, ty: TypeId) -> Result<Option<Item>> {
-        let universe = self.universe;
-        let is_abstract = universe.definition_of(ty).is_none_or(|definition| definition.is_abstract());
-        match universe.find_method(ty, ".ctor", &[], |signature| signature.parameters.is_empty())? {
-            Some(constructor) if !is_abstract => self.construct(constructor, Vec::new()).map(Some),
-            None if universe[ty].is_value_type() => {
+        match self.default_constructor(ty)? {
+            Some(constructor) => self.construct(constructor, Vec::new()).map(Some),
+            None if self.universe[ty].is_value_type() => {
                 let address = self.temporary(ty)?;
                 self.clear(address, ty)?;
                 self.load(address, 0, ty).map(Some)
             }
-            _ => Ok(None),
+            None => Ok(None),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Instance and static fields, and the static constructors that guard the latter.
 
-use stackmark_cil::Token;
+use stackmark_cil::{IlOffset, Token};
 use stackmark_codegen::ir::{Op, Ty, Value};
 
 use super::{Importer, Item};
@@ -54,6 +54,9 @@ impl Importer<'_, '_, '_> {
             return Ok((self.datum(Ty::I32, Datum::Preset(field)), ty));
         }
         let source = &universe[self.source];
+        if let Some(def) = universe[field.owner].def().filter(|def| def.assembly != source.def.assembly) {
+            self.initialize_module(def.assembly)?;
+        }
         if source.owner != field.owner || !(source.name == ".cctor" || self.initializes_on_entry()) {
             self.initialize(field.owner)?;
         }
@@ -91,8 +94,24 @@ impl Importer<'_, '_, '_> {
         is_precise && needs_no_object && source.name != ".cctor"
     }
 
+    /// This counts as the first IL instruction. Without an offset, it would be the caller's wherever it is inlined.
     pub(super) fn initialize_on_entry(&mut self) -> Result<()> {
-        if self.initializes_on_entry() { self.initialize(self.universe[self.source].owner) } else { Ok(()) }
+        let before = self.origin.il.replace(IlOffset(0));
+        self.initialize_module(self.universe[self.source].def.assembly)?;
+        if self.initializes_on_entry() {
+            self.initialize(self.universe[self.source].owner)?;
+        }
+        self.origin.il = before;
+        Ok(())
+    }
+
+    /// The module initializer of a referenced assembly runs at the first use of a method or a static field there. That
+    /// of the main one has run before `Main`.
+    fn initialize_module(&mut self, assembly: AssemblyId) -> Result<()> {
+        if assembly == AssemblyId::MAIN || !self.universe[assembly].application {
+            return Ok(());
+        }
+        self.initialize(self.universe.module_type(assembly)?)
     }
 
     /// Runs a type's static constructor, unless it has none or it has started.

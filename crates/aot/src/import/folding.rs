@@ -41,7 +41,7 @@ impl Importer<'_, '_, '_> {
     /// The result of a call that need not be made.
     pub(super) fn fold_call(&mut self, method: MethodInstance, arguments: &[Item]) -> Result<Option<Item>> {
         let universe = self.universe;
-        if universe[universe[method].def.assembly].application {
+        if universe[method].application {
             return Ok(None);
         }
         if let Some(folded) = self.fold_intrinsic(method, arguments)? {

@@ -11,12 +11,15 @@ use crate::image::ELEMENTS;
 use crate::reach::Datum;
 use crate::types::{AssemblyId, Category, Form, MethodInstance, OBJECT_HEADER, Repr, TypeId};
 
+/// `None` for a call that is to be made after all, and otherwise its result, which is `None` for `void`.
+pub type Expansion = Option<Option<Item>>;
+
 impl Importer<'_, '_, '_> {
-    /// Expands a call and pushes its result, if the method is an intrinsic.
-    pub(super) fn intrinsic(&mut self, method: MethodInstance, arguments: &[Item]) -> Result<bool> {
+    /// Expands a call, if the method is an intrinsic.
+    pub(super) fn intrinsic(&mut self, method: MethodInstance, arguments: &[Item]) -> Result<Expansion> {
         let (universe, info) = (self.universe, &self.universe[method]);
         let owner = universe.definition_name(info.owner);
-        let result = match (info.def.assembly, owner.strip_prefix("System.").unwrap_or(owner)) {
+        Ok(match (info.def.assembly, owner.strip_prefix("System.").unwrap_or(owner)) {
             _ if info.name == "Invoke" && universe.is_delegate(info.owner)? => {
                 Some(self.invoke(universe.signature(method)?, arguments.to_vec())?)
             }
@@ -29,12 +32,11 @@ impl Importer<'_, '_, '_> {
             }
             (AssemblyId::CORE, owner) => self.runtime_service(owner, method, arguments)?,
             _ => None,
-        };
-        Ok(result.map(|result| self.stack.extend(result)).is_some())
+        })
     }
 
     /// `Unsafe`'s methods, whose IL is a placeholder.
-    fn unsafe_operation(&mut self, name: &str, types: &[TypeId], arguments: &[Item]) -> Result<Option<Option<Item>>> {
+    fn unsafe_operation(&mut self, name: &str, types: &[TypeId], arguments: &[Item]) -> Result<Expansion> {
         let mut word = |index: usize, ty| self.scalar_as(arguments[index].clone(), ty);
         let result = match (name, types, arguments.len()) {
             ("As", &[ty], 1) => {
@@ -136,12 +138,7 @@ impl Importer<'_, '_, '_> {
         self.coerce(value, result).map(|value| Some(value.into()))
     }
 
-    fn runtime_service(
-        &mut self,
-        owner: &str,
-        method: MethodInstance,
-        arguments: &[Item],
-    ) -> Result<Option<Option<Item>>> {
+    fn runtime_service(&mut self, owner: &str, method: MethodInstance, arguments: &[Item]) -> Result<Expansion> {
         let (universe, info) = (self.universe, &self.universe[method]);
         let owner = owner.rsplit_once('.').map_or(owner, |(_, name)| name);
         let result = match (owner, info.name, arguments, &info.arguments[..]) {

@@ -2,13 +2,14 @@
 
 use stackmark_codegen::ir::{Exit, Op, Ty, Unary};
 
+use super::intrinsics::Expansion;
 use super::{Importer, Item};
 use crate::reach::{Datum, Dispatch, Need};
-use crate::types::{AssemblyId, Category, Def, Form, Repr, TypeId};
+use crate::types::{AssemblyId, Category, Repr, TypeId};
 use crate::{Error, Result};
 
 impl Importer<'_, '_, '_> {
-    pub(super) fn machine(&mut self, name: &str, types: &[TypeId], arguments: &[Item]) -> Result<Option<Option<Item>>> {
+    pub(super) fn machine(&mut self, name: &str, types: &[TypeId], arguments: &[Item]) -> Result<Expansion> {
         let words = |this: &mut Self| {
             arguments.iter().map(|item| this.scalar_as(item.clone(), Ty::I32)).collect::<Result<Vec<_>>>()
         };
@@ -17,10 +18,8 @@ impl Importer<'_, '_, '_> {
                 self.analysis.virtuals.needs.extend(Need::ALL.get(need as usize));
                 None
             }
-            ("Construct", &[ty], []) => match self.construct_default(ty)? {
-                Some(item) => Some(item),
-                None => self.helper("Activation.Refuse", types, Vec::new())?,
-            },
+            ("CanConstruct", &[ty], []) => Some(Item::int(self.can_construct(ty)?)),
+            ("Construct", &[ty], []) => self.construct_default(ty)?,
             ("Allocate", &[ty], []) => Some(Item::Value(self.allocate(ty)?, Some(ty))),
             ("FoldFields", &[ty], [Item::Text(helper), rest @ ..]) => {
                 Some(self.fold_fields(ty, &String::from_utf16_lossy(helper), rest)?)
@@ -63,6 +62,9 @@ impl Importer<'_, '_, '_> {
     /// Passes a number through `Structs.HELPER<F>(number, ref F, ref F)` for each field of two structs.
     fn fold_fields(&mut self, ty: TypeId, helper: &str, arguments: &[Item]) -> Result<Item> {
         let [number, one, other] = arguments else { return Err(Error::invalid("FoldFields takes four arguments")) };
+        if self.universe.inline_array_length(ty)?.is_some() {
+            return self.helper_value("Structs.RefuseInlineArray", &[], Vec::new());
+        }
         let (mut number, structs) = (number.clone(), [self.scalar(one.clone())?, self.scalar(other.clone())?]);
         for field in &self.universe.layout(ty)?.fields {
             let is_pointer = self.universe[field.ty].category == Category::Pointer;
@@ -76,9 +78,7 @@ impl Importer<'_, '_, '_> {
     /// Runs the module initializer and `Main`, and gives the exit code.
     fn run_main(&mut self) -> Result<Item> {
         let universe = self.universe;
-        let module =
-            Def { assembly: AssemblyId::MAIN, token: stackmark_cil::Token::new(stackmark_cil::Table::TypeDef, 1) };
-        self.initialize(universe.intern(Form::Named(module, Vec::new()))?)?;
+        self.initialize(universe.module_type(AssemblyId::MAIN)?)?;
         let main = universe.main()?;
         let signature = universe.signature(main)?;
         let arguments = match (signature.this, &signature.parameters[..]) {

@@ -3,14 +3,13 @@
 
 use std::ops::Range;
 
-use stackmark_cil::{Clause, Handler, IlOffset, Instruction, Opcode, Operand};
+use stackmark_cil::{Clause, IlOffset, Instruction, Opcode};
 
 use crate::{Error, Result};
 
 /// A clause's `try`, its handler, and its filter, which is empty if it has none.
 fn parts(clause: &Clause) -> [Range<IlOffset>; 3] {
-    let filter = if let Handler::Filter(start) = clause.kind { start } else { clause.handler.start };
-    [clause.protected.clone(), clause.handler.clone(), filter..clause.handler.start]
+    [clause.protected.clone(), clause.handler.clone(), clause.filter()]
 }
 
 fn are_apart(one: &Range<IlOffset>, other: &Range<IlOffset>) -> bool {
@@ -43,12 +42,7 @@ pub fn check_exits(clauses: &[Clause], instruction: &Instruction, next: IlOffset
     let is_leave = matches!(instruction.opcode, Leave | LeaveS);
     let ends =
         is_leave || matches!(instruction.opcode, Br | BrS | Ret | Throw | Rethrow | Endfinally | Endfilter | Jmp);
-    let targets = match &instruction.operand {
-        Operand::Target(target) => std::slice::from_ref(target),
-        Operand::Targets(targets) => targets,
-        _ => &[],
-    };
-    for to in targets.iter().chain((!ends).then_some(&next)) {
+    for to in instruction.operand.targets().iter().chain((!ends).then_some(&next)) {
         for (index, part) in clauses.iter().flat_map(|clause| parts(clause).into_iter().enumerate()) {
             let is_allowed = match (part.contains(&instruction.offset), part.contains(to)) {
                 (true, false) => is_leave && index < 2,

@@ -23,12 +23,11 @@ impl Importer<'_, '_, '_> {
     /// A class's finalizer, if the user wrote it. The class library's only release what a module never has.
     fn finalizer(&self, class: TypeId) -> Result<Option<MethodInstance>> {
         let universe = self.universe;
-        let is_own = |ty: TypeId| universe[ty].def().is_some_and(|def| universe[def.assembly].application);
-        if !is_own(class) || universe[class].is_value_type() {
+        if !universe[class].application || universe[class].is_value_type() {
             return Ok(None);
         }
         let finalize = universe.method_named(self.primitive(Primitive::Object)?, "Finalize", &[])?;
-        Ok(universe.implementation(class, finalize)?.filter(|&found| is_own(universe[found].owner)))
+        Ok(universe.implementation(class, finalize)?.filter(|&found| universe[found].application))
     }
 
     /// Calls a helper that takes a class and then `arguments`, and gives a new object of that class.

@@ -119,12 +119,10 @@ impl Importer<'_, '_, '_> {
     ) -> Result<()> {
         use Opcode::*;
         let opcode = instruction.opcode;
-        let (token, index) = match instruction.operand {
-            Operand::Token(token) => (token, 0),
-            Operand::Variable(index) => (Token(0), usize::from(index)),
-            _ => (Token(0), 0),
-        };
-        let after = |first: Opcode| opcode as usize - first as usize;
+        if let Some((variable, usage)) = instruction.variable() {
+            return self.use_variable(variable, usage);
+        }
+        let token = if let Operand::Token(token) = instruction.operand { token } else { Token(0) };
         let ty = |this: &Self| match token.0 {
             0 => this.primitive(suffix(opcode)),
             _ => this.universe.type_of(this.context(), token),
@@ -143,16 +141,6 @@ impl Importer<'_, '_, '_> {
             Ldstr => Item::Text(self.universe[self.context().assembly].metadata.user_string(token)?.collect()),
             Ldtoken => self.handle(token)?,
             Sizeof => Item::int(self.universe.size_of(ty(self)?)?),
-
-            Ldarg0 | Ldarg1 | Ldarg2 | Ldarg3 => self.variable(after(Ldarg0))?,
-            Ldloc0 | Ldloc1 | Ldloc2 | Ldloc3 => self.variable(self.local(after(Ldloc0)))?,
-            Stloc0 | Stloc1 | Stloc2 | Stloc3 => return self.assign(self.local(after(Stloc0))),
-            Ldarg | LdargS => self.variable(index)?,
-            Ldloc | LdlocS => self.variable(self.local(index))?,
-            Ldarga | LdargaS => self.variable_address(index)?.0.into(),
-            Ldloca | LdlocaS => self.variable_address(self.local(index))?.0.into(),
-            Starg | StargS => return self.assign(index),
-            Stloc | StlocS => return self.assign(self.local(index)),
 
             Add => self.arithmetic(Binary::Add)?,
             Sub => self.arithmetic(Binary::Sub)?,

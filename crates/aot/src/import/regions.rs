@@ -23,7 +23,7 @@ pub struct Region {
 
 /// The IL of a clause's filter and handler.
 fn handling(clause: &stackmark_cil::Clause) -> std::ops::Range<IlOffset> {
-    if let Handler::Filter(start) = clause.kind { start..clause.handler.end } else { clause.handler.clone() }
+    clause.filter().start..clause.handler.end
 }
 
 impl Importer<'_, '_, '_> {

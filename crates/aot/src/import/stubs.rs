@@ -6,7 +6,7 @@ use stackmark_codegen::ir::{Access, Binary, Compare, Edge, Exit, Ty};
 use super::{Importer, Item};
 use crate::image::ELEMENTS;
 use crate::reach::{Analysis, Datum, Routine};
-use crate::types::{MethodInstance, OBJECT_HEADER, Repr, Signature};
+use crate::types::{MethodInstance, OBJECT_HEADER, Signature};
 use crate::{Error, Result};
 
 /// The method that a routine is or stands for, and the routine's own signature.
@@ -55,9 +55,10 @@ impl Importer<'_, '_, '_> {
         let arguments = self.arguments()?;
         let result = match self.fold_intrinsic(method, &arguments)? {
             Some(folded) => Some(folded),
-            None if !self.intrinsic(method, &arguments)? => return Ok(false),
-            None if self.universe.repr(self.signature.result)? == Repr::Void => None,
-            None => Some(self.pop()?),
+            None => match self.intrinsic(method, &arguments)? {
+                Some(result) => result,
+                None => return Ok(false),
+            },
         };
         self.leave_with(result).map(|()| true)
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use stackmark_cil::{IlOffset, Instruction, Opcode, Operand, Type};
+use stackmark_cil::{IlOffset, Instruction, Type, Usage};
 use stackmark_codegen::ir::{Access, BlockId, InstanceId, Op, Shape, SlotId, Start, Ty, Value, Variable};
 
 use super::{Importer, Item};
@@ -109,32 +109,38 @@ impl Importer<'_, '_, '_> {
     /// Finds the locals that may turn out constant. C# assigns a local before it reads it, and the class library is C#.
     pub(super) fn find_settled(&mut self, code: &[Instruction]) {
         let mut writes = FxHashMap::<usize, u32>::default();
-        for instruction in code.iter().filter(|_| !self.application) {
-            let (index, count) = match (instruction.opcode, &instruction.operand) {
-                (Opcode::Stloc0 | Opcode::Stloc1 | Opcode::Stloc2 | Opcode::Stloc3, _) => {
-                    (instruction.opcode as usize - Opcode::Stloc0 as usize, 1)
-                }
-                (Opcode::Stloc | Opcode::StlocS, &Operand::Variable(index)) => (index.into(), 1),
-                (Opcode::Ldloca | Opcode::LdlocaS, &Operand::Variable(index)) => (index.into(), 2),
-                _ => continue,
-            };
-            *writes.entry(self.local(index)).or_default() += count;
+        for (variable, usage) in code.iter().filter(|_| !self.application).filter_map(Instruction::variable) {
+            if matches!(variable, stackmark_cil::Variable::Local(_)) && usage != Usage::Load {
+                *writes.entry(variable.number(self.argument_count())).or_default() +=
+                    if usage == Usage::Store { 1 } else { 2 };
+            }
         }
         self.settled = writes.into_iter().filter(|&(_, count)| count == 1).map(|(number, _)| (number, None)).collect();
     }
 
-    /// The number of a local among all variables.
-    pub(super) fn local(&self, index: usize) -> usize {
-        self.signature.this.iter().len() + self.signature.parameters.len() + index
+    fn argument_count(&self) -> usize {
+        self.signature.arguments().count()
     }
 
-    pub(super) fn variable_address(&mut self, number: usize) -> Result<(Value, TypeId)> {
+    /// `ldarg`, `stloc` and their like.
+    pub(super) fn use_variable(&mut self, variable: stackmark_cil::Variable, usage: Usage) -> Result<()> {
+        let number = variable.number(self.argument_count());
+        let item = match usage {
+            Usage::Load => self.variable(number)?,
+            Usage::Store => return self.assign(number),
+            Usage::Address => self.variable_address(number)?.0.into(),
+        };
+        self.push(item);
+        Ok(())
+    }
+
+    fn variable_address(&mut self, number: usize) -> Result<(Value, TypeId)> {
         let home = *self.homes.get(number).ok_or_else(|| Error::invalid("there is no such argument or local"))?;
         let address = self.slot_address(home.slot);
         Ok((if home.by_address { self.read(Access::I32, address, 0) } else { address }, home.ty))
     }
 
-    pub(super) fn variable(&mut self, number: usize) -> Result<Item> {
+    fn variable(&mut self, number: usize) -> Result<Item> {
         if let Some(Some(constant)) = self.settled.get(&number) {
             return Ok(constant.clone());
         }
@@ -151,10 +157,10 @@ impl Importer<'_, '_, '_> {
 
     /// Every IL argument.
     pub(super) fn arguments(&mut self) -> Result<Vec<Item>> {
-        (0..self.local(0)).map(|number| self.variable(number)).collect()
+        (0..self.argument_count()).map(|number| self.variable(number)).collect()
     }
 
-    pub(super) fn assign(&mut self, number: usize) -> Result<()> {
+    fn assign(&mut self, number: usize) -> Result<()> {
         let item = self.pop()?;
         self.settle()?;
         let (address, ty) = self.variable_address(number)?;

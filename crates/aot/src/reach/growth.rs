@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Analysis, Routine};
-use crate::types::MethodInstance;
+use crate::types::{MethodInstance, TypeId};
 use crate::{Error, Result};
 
 /// How deep a method's type arguments may nest, and how many types they may spell out.
@@ -16,6 +16,11 @@ const MAX_ROUNDS: usize = 12;
 
 /// Thirty times what a program with LINQ, `Regex` and `async` needs.
 const MAX_METHODS: usize = 300_000;
+
+/// Methods stop far below these. Only a type whose bases name ever larger instances of itself gets past them, and the
+/// runtime refuses to load such a type.
+const MAX_DESCRIBED_DEPTH: u32 = 8 * MAX_DEPTH;
+const MAX_DATA: usize = 1_000_000;
 
 impl Analysis<'_, '_> {
     /// The depth and weight of a method's largest type arguments.
@@ -37,9 +42,19 @@ impl Analysis<'_, '_> {
         {
             return None;
         }
-        let own = || callers().filter(|&it| universe[universe[it].def.assembly].application);
+        let own = || callers().filter(|&it| universe[it].application);
         let culprit = own().find(|&it| rounds(it) > 0).or(own().next());
         Some(universe.generic_name(culprit.unwrap_or(method)))
+    }
+
+    /// Refuses to describe a type that is one of endlessly many.
+    pub(super) fn check_description(&self, ty: TypeId) -> Result<()> {
+        let is_endless = self.universe[ty].depth > MAX_DESCRIBED_DEPTH || self.data.keys.len() > MAX_DATA;
+        if is_endless && self.universe[ty].application {
+            let name = self.universe.definition_name(ty);
+            return Err(Error::Invalid(format!("{name} is part of a recursive generic definition")));
+        }
+        Ok(())
     }
 
     pub(super) fn check_count(&self) -> Result<()> {

@@ -45,7 +45,7 @@ impl<'u, 'a> Overlay<'u, 'a> {
     pub fn body_for(&self, method: MethodInstance) -> Result<MethodInstance> {
         let (universe, info) = (self.universe, &self.universe[method]);
         let classes = self.classes.get(universe.definition_name(info.owner).as_bytes());
-        let Some(classes) = classes.filter(|_| !universe[info.def.assembly].application) else { return Ok(method) };
+        let Some(classes) = classes.filter(|_| !info.application) else { return Ok(method) };
         if let Some(&known) = self.replacements.borrow().get(&method) {
             return Ok(known);
         }

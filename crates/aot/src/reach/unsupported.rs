@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Analysis;
-use crate::debug::of_generated_method;
+use crate::debug::name_of_method;
 use crate::types::{MethodInstance, Universe};
 
 /// Types whose methods are not compiled unless the overlay replaces them. A name that ends in `*` is a prefix.
@@ -63,7 +63,7 @@ pub fn missing_feature(universe: &Universe<'_>, method: MethodInstance) -> Optio
     let matches =
         |pattern: &&str| pattern.strip_suffix('*').map_or(name == *pattern, |prefix| name.starts_with(prefix));
     match (name, info.name) {
-        _ if universe[info.def.assembly].application || name.ends_with("Exception") => None,
+        _ if info.application || name.ends_with("Exception") => None,
         ("System.Threading.Thread", "Start" | "UnsafeStart") => Some("threads"),
         ("System.Environment", "get_CurrentDirectory" | "set_CurrentDirectory") => Some("files"),
         ("System.TimeZoneInfo", "TryGetTimeZoneFromLocalMachine" | "PopulateAllSystemTimeZones") => Some("time zones"),
@@ -83,7 +83,7 @@ impl Analysis<'_, '_> {
     pub fn warnings(&self) -> Vec<String> {
         let universe = self.universe;
         let mut warnings = Vec::new();
-        for (_, assembly) in universe.assemblies().filter(|(_, it)| it.application && it.pdb.is_none()) {
+        for (_, assembly) in universe.assemblies().filter(|(_, it)| it.application && !it.package && it.pdb.is_none()) {
             let file = assembly.path.file_name().unwrap_or_default().display();
             warnings.push(format!("{file} has no PDB: its methods keep their names, but have no lines or variables"));
         }
@@ -96,15 +96,17 @@ impl Analysis<'_, '_> {
         let mut reported = FxHashSet::default();
         for (id, feature) in &self.unsupported {
             let mut chain: Vec<_> = self.chain(Some(*id)).filter_map(|id| self.source(id)).collect();
-            let is_own = |&method: &MethodInstance| universe[universe[method].def.assembly].application;
+            let is_application = |&method: &MethodInstance| universe[method].application;
+            let is_own =
+                |method: &MethodInstance| is_application(method) && !universe[universe[*method].def.assembly].package;
             let entry = chain.iter().position(is_own).map(|own| universe[chain[own.saturating_sub(1)]].def);
             if !reported.insert((entry, feature)) {
                 continue;
             }
             chain.truncate(chain.iter().rposition(is_own).map_or(chain.len(), |outermost| outermost + 1));
-            let name = |&method| of_generated_method(universe, method).unwrap_or_else(|| universe.method_name(method));
+            let name = |&method| name_of_method(universe, method);
             let mut names: Vec<_> = chain.iter().map(name).collect();
-            let kept = chain.iter().position(is_own).map_or(names.len(), |own| own + 1).max(CHAIN_END);
+            let kept = chain.iter().position(is_application).map_or(names.len(), |own| own + 1).max(CHAIN_END);
             if names.len() > kept + CHAIN_END {
                 names.splice(kept..names.len() - CHAIN_END + 1, ["...".into()]);
             }

@@ -166,6 +166,7 @@ impl Analysis<'_, '_> {
             if universe.is_generic_definition(ty) {
                 continue;
             }
+            self.check_description(ty)?;
             let (info, needs) = (&universe[ty], self.virtuals.needs.clone());
             let mut parts: Vec<_> = info.arguments().iter().copied().chain(info.element()).collect();
             parts.extend(universe.base(ty)?.into_iter().chain([universe.underlying(ty)?]));

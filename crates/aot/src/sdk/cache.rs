@@ -1,7 +1,6 @@
 //! Results, each kept in a folder that is named after the hash of everything that went into it.
 //!
-//! An entry is filled under another name and then renamed, so a folder that exists is complete. Any number of
-//! processes may share the cache, and it may be deleted between runs.
+//! An entry is filled under another name and then renamed, so a folder that exists is complete.
 //!
 //! ```text
 //! dotnet/overlays/<key>/      the overlay, for one runtime
@@ -10,13 +9,12 @@
 //! dotnet/modules/<key>/       a module and its map
 //! ```
 
-use std::cmp::Reverse;
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
-use std::{env, io};
+use std::time::Duration;
+use std::{fs, io};
 
-use sha2::{Digest, Sha256};
+pub(crate) use stackmark_cache::Key;
+use stackmark_cache::{evict, note_use, users_folder};
 
 use super::{Result, SdkError, real_path};
 
@@ -25,18 +23,6 @@ const KEPT: usize = 64;
 /// An entry that was used this recently may still be in use, and stays.
 const IN_USE: Duration = Duration::from_secs(300);
 
-/// A hash of several parts.
-#[derive(Clone, Default)]
-pub(crate) struct Key(Sha256);
-
-impl Key {
-    /// Lengths are hashed too, so that moving bytes from one part to the next changes the result.
-    pub fn with(self, part: impl AsRef<[u8]>) -> Self {
-        let part = part.as_ref();
-        Self(self.0.chain_update((part.len() as u64).to_le_bytes()).chain_update(part))
-    }
-}
-
 pub(crate) struct Cache {
     folder: PathBuf,
 }
@@ -44,8 +30,7 @@ pub(crate) struct Cache {
 impl Cache {
     /// The cache in `STACKMARK_CACHE_DIR`, else in `stackmark` under the user's cache folder.
     pub fn of_user() -> Result<Self> {
-        let chosen = env::var_os("STACKMARK_CACHE_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let Some(root) = chosen.or_else(|| Some(dirs::cache_dir()?.join("stackmark"))) else {
+        let Some(root) = users_folder() else {
             return Err(SdkError::Cache {
                 path: "the cache".into(),
                 cause: io::Error::other("there is no home folder"),
@@ -59,8 +44,7 @@ impl Cache {
     /// The entry's folder, if it has been made.
     pub fn find(&self, kind: &str, key: &Key) -> Option<PathBuf> {
         let entry = self.path(kind, key);
-        // Only the order of eviction depends on the time.
-        let _ = File::open(&entry).and_then(|entry| entry.set_modified(SystemTime::now()));
+        note_use(&entry);
         entry.is_dir().then_some(entry)
     }
 
@@ -76,27 +60,15 @@ impl Cache {
         match fs::rename(draft.path(), &entry) {
             Err(cause) if !entry.is_dir() => return Err(failed(cause)),
             // Another process may have made the same entry first.
-            _ => evict(&parent),
+            _ => evict(&parent, |rank, entry| {
+                rank < KEPT || entry.modified().is_ok_and(|used| used.elapsed().unwrap_or_default() <= IN_USE)
+            }),
         }
         Ok(entry)
     }
 
     fn path(&self, kind: &str, key: &Key) -> PathBuf {
-        self.folder.join(kind).join(hex::encode(&key.0.clone().finalize()[..16]))
-    }
-}
-
-fn evict(parent: &Path) {
-    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
-    let mut entries: Vec<_> =
-        entries.filter_map(|entry| Some((Reverse(entry.metadata().ok()?.modified().ok()?), entry.path()))).collect();
-    entries.sort();
-    for (Reverse(used), entry) in entries.into_iter().skip(KEPT) {
-        // The entry loses its name first, so that nobody finds half of it. Another process may be removing it too.
-        let doomed = entry.with_extension("old");
-        if used.elapsed().is_ok_and(|age| age > IN_USE) && fs::rename(&entry, &doomed).is_ok() {
-            let _ = fs::remove_dir_all(doomed);
-        }
+        self.folder.join(kind).join(key.name())
     }
 }
 
@@ -118,8 +90,8 @@ mod tests {
 
         for number in 0..=KEPT {
             let entry = cache.entry("kind", &key(number), |draft| write(&draft.join("whole"), "")).unwrap();
-            let used = SystemTime::UNIX_EPOCH + Duration::from_secs(number as u64);
-            File::open(entry).unwrap().set_modified(used).unwrap();
+            let used = std::time::UNIX_EPOCH + Duration::from_secs(number as u64);
+            fs::File::open(entry).unwrap().set_modified(used).unwrap();
         }
         assert!(cache.find("kind", &key(0)).is_none() && cache.find("kind", &key(1)).is_some());
         assert_eq!(fs::read_dir(folder.path().join("kind")).unwrap().count(), KEPT);

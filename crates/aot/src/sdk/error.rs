@@ -1,7 +1,7 @@
 //! Why no assembly came of a program.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::io;
+use std::path::PathBuf;
 
 use super::{MAJOR, TARGET_FRAMEWORK};
 
@@ -52,14 +52,4 @@ pub enum SdkError {
     /// The cache cannot be written.
     #[error("cannot write {}: {cause}. Set STACKMARK_CACHE_DIR to a writable folder", path.display())]
     Cache { path: PathBuf, cause: io::Error },
-}
-
-pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).map_err(|cause| SdkError::Read { path: path.to_owned(), cause })
-}
-
-/// Writes a file of the cache, creating its folder.
-pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let written = fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| fs::write(path, content));
-    written.map_err(|cause| SdkError::Cache { path: path.to_owned(), cause })
 }

@@ -3,6 +3,7 @@
 mod cache;
 mod diagnostic;
 mod error;
+mod files;
 mod overlay;
 mod project;
 mod references;
@@ -13,18 +14,21 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 pub(crate) use cache::{Cache, Key};
+pub(crate) use error::Result;
 pub use error::SdkError;
-pub(crate) use error::{Result, read, write};
+use files::{files_in, real_path};
+pub(crate) use files::{read, write};
 pub(crate) use project::needs_msbuild;
 pub use project::project_in;
+pub(crate) use references::packages;
 
 /// The major version of the runtime whose class library the overlay is written against.
-const MAJOR: u32 = 10;
+pub(crate) const MAJOR: u16 = 10;
 const TARGET_FRAMEWORK: &str = "net10.0";
+pub(crate) const CORE_LIBRARY: &str = "System.Private.CoreLib.dll";
 
 /// A .NET 10 SDK and its runtime.
-#[derive(Clone, Debug)]
-pub struct Sdk {
+pub(crate) struct Sdk {
     host: PathBuf,
     folder: PathBuf,
     /// The folder of the runtime's class library.
@@ -92,10 +96,4 @@ fn installed<'a>(listing: &'a str, prefix: &str) -> Vec<(&'a str, &'a str)> {
 fn path_map<'a>(pairs: impl IntoIterator<Item = (&'a Path, String)>) -> String {
     let escaped = |folder: &Path| folder.to_string_lossy().replace(',', ",,").replace('=', "==");
     pairs.into_iter().map(|(folder, name)| format!("{}={name}", escaped(folder))).collect::<Vec<_>>().join(",")
-}
-
-/// The path without links, as a child process sees its working folder, and in a form that .NET's tools take.
-fn real_path(path: &Path) -> Result<PathBuf> {
-    let real = if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() };
-    real.map_err(|cause| SdkError::Read { path: path.to_owned(), cause })
 }

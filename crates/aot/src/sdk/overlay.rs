@@ -3,17 +3,15 @@
 //! It reads the class library's private fields and calls its internal methods. Roslyn allows that because it is shown
 //! a copy of the core library in which everything is public; our compiler does not check visibility.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::fs;
+use std::path::PathBuf;
 
 use stackmark_cil::{Container, Table};
 
-use super::roslyn::files_in;
-use super::{Cache, Key, Result, Sdk, SdkError, diagnostic, read, write};
+use super::{CORE_LIBRARY, Cache, Key, Result, Sdk, SdkError, diagnostic, read, write};
 
 const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/overlay.rs"));
 const ASSEMBLY: &str = "Stackmark.Overlay.dll";
-const CORE_LIBRARY: &str = "System.Private.CoreLib.dll";
 const OPTIONS: &str = "-target:library -optimize+ -unsafe -nullable:annotations -runtimemetadataversion:v4.0.30319";
 
 // ECMA-335 II.23.1: the low three bits of a type's, field's or method's flags.
@@ -27,16 +25,12 @@ const METHOD_FLAGS: usize = 6;
 impl Sdk {
     /// The overlay's assembly for this runtime. Its path changes whenever its content does.
     pub(crate) fn overlay(&self, cache: &Cache) -> Result<PathBuf> {
-        let sources = match env::var_os("STACKMARK_OVERLAY").filter(|folder| !folder.is_empty()) {
-            Some(folder) => sources_in(folder.as_ref(), "")?,
-            None => SOURCES.iter().map(|&(name, text)| (name.to_owned(), text.into())).collect(),
-        };
-        let key = sources.iter().fold(self.key().with(OPTIONS), |key: Key, (name, text)| key.with(name).with(text));
+        let key = SOURCES.iter().fold(self.key().with(OPTIONS), |key: Key, (name, text)| key.with(name).with(text));
         let entry = cache.entry("overlays", &key, |draft| {
             let (path, copy) = (self.framework.join(CORE_LIBRARY), draft.join(CORE_LIBRARY));
             write(&copy, publicized(&read(&path)?).map_err(|cause| SdkError::Malformed { path, cause })?)?;
             let mut arguments = vec![format!("{OPTIONS} -reference:{CORE_LIBRARY} -out:{ASSEMBLY}")];
-            for (name, text) in &sources {
+            for (name, text) in SOURCES {
                 write(&draft.join(name), text)?;
                 arguments.push(format!("\"{name}\""));
             }
@@ -46,20 +40,6 @@ impl Sdk {
         })?;
         Ok(entry.join(ASSEMBLY))
     }
-}
-
-/// The sources under a folder, for work on the overlay without building the compiler again.
-fn sources_in(folder: &Path, prefix: &str) -> Result<Vec<(String, Vec<u8>)>> {
-    let mut sources = Vec::new();
-    for path in files_in(folder) {
-        let name = format!("{prefix}{}", path.file_name().unwrap_or_default().display());
-        if path.is_dir() {
-            sources.extend(sources_in(&path, &(name + "/"))?);
-        } else if name.ends_with(".cs") {
-            sources.push((name, read(&path)?));
-        }
-    }
-    Ok(sources)
 }
 
 /// A copy of an assembly in which every type, field and method is public.

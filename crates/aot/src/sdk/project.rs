@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::roslyn::files_in;
-use super::{Assembly, Cache, Result, Sdk, SdkError, TARGET_FRAMEWORK, diagnostic, path_map, read, real_path, write};
+use super::{
+    Assembly, Cache, Result, Sdk, SdkError, TARGET_FRAMEWORK, diagnostic, files_in, path_map, read, real_path, write,
+};
 
 const PROPERTIES: [&str; 12] = [
     // The same IL and PDB as for a single file.

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
 use stackmark_cil::{Container, Table, rows};
 
 use super::{Key, Result, Sdk, read};
@@ -26,6 +27,21 @@ impl Sdk {
         }
         Ok(key)
     }
+}
+
+/// The file names of the assemblies that come from NuGet packages, by the `.deps.json` that MSBuild writes beside a
+/// program. Without that file, none is known to.
+pub(crate) fn packages(application: &Path) -> Vec<String> {
+    let text = fs::read(application.with_extension("deps.json")).unwrap_or_default();
+    let dependencies: Value = serde_json::from_slice(&text).unwrap_or_default();
+    let libraries = members(&dependencies["targets"]).flat_map(|(_, target)| members(target));
+    let packages = libraries.filter(|&(name, _)| dependencies["libraries"][name]["type"] == "package");
+    let assets = packages.flat_map(|(_, package)| members(&package["runtime"]));
+    assets.filter_map(|(path, _)| path.rsplit('/').next()).map(str::to_owned).collect()
+}
+
+fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    object.as_object().into_iter().flatten()
 }
 
 /// The file name of each assembly that this one refers to.

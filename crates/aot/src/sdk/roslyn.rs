@@ -1,11 +1,11 @@
 //! One C# file through Roslyn, with the settings that `dotnet run app.cs` gives it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use super::{
-    Assembly, Cache, MAJOR, Result, Sdk, SdkError, TARGET_FRAMEWORK, diagnostic, path_map, project_in, read, write,
+    Assembly, Cache, MAJOR, Result, Sdk, SdkError, TARGET_FRAMEWORK, diagnostic, files_in, path_map, project_in, read,
+    write,
 };
 
 /// Unoptimized IL keeps every local and statement, and lets both of our levels start from the same code.
@@ -102,11 +102,4 @@ fn symbols() -> String {
         ["1_0", "1_1", "2_0", "2_1", "2_2", "3_0", "3_1"].map(|version| format!(";NETCOREAPP{version}_OR_GREATER"));
     let net: String = (5..=MAJOR).map(|major| format!(";NET{major}_0_OR_GREATER")).collect();
     format!("TRACE;DEBUG;NET;NET{MAJOR}_0;NETCOREAPP{net}{}", core.concat())
-}
-
-/// What a folder holds, sorted.
-pub(super) fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let mut files: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path()).collect();
-    files.sort();
-    files
 }

@@ -9,10 +9,8 @@ use stackmark_cil::{Container, Metadata, Pdb, Table, Token, rows};
 use stackmark_r2r::Files;
 
 use super::{AssemblyId, Def, Universe, cached};
+use crate::sdk::{CORE_LIBRARY, MAJOR};
 use crate::{Error, Inputs, Result};
-
-/// The one major version whose class library the overlay fits.
-const RUNTIME: u16 = 10;
 
 /// A type is forwarded once or twice in practice, and nested a few levels deep.
 const MAX_HOPS: usize = 64;
@@ -32,11 +30,13 @@ pub struct Assembly<'a> {
     pub path: PathBuf,
     pub container: Container<'a>,
     pub metadata: Metadata<'a>,
-    /// Whether it is the user's, and not the class library's.
+    /// Whether it came with the program, and is not the class library's.
     pub application: bool,
-    /// Whether it is the user's, and its IL was optimized.
+    /// Whether it came from a NuGet package, so that its source is not the user's to step through or to cover.
+    pub package: bool,
+    /// Whether it is the application's, and its IL was optimized.
     pub optimized: bool,
-    /// Its symbols. Those of the class library are never read.
+    /// Its symbols. Those of the class library and of packages are never read.
     pub pdb: Option<Pdb<'a>>,
     types: OnceCell<TypeIndex<'a>>,
     null_refs: OnceCell<bool>,
@@ -44,19 +44,20 @@ pub struct Assembly<'a> {
 }
 
 impl<'a> Assembly<'a> {
-    fn open(files: &'a Files, path: &Path, application: bool) -> Result<Self> {
+    fn open(files: &'a Files, path: &Path, application: bool, package: bool) -> Result<Self> {
         let container = Container::parse(files.read(path)?)?;
         let metadata = container.metadata()?;
         let name = metadata.assembly_name()?.ok_or_else(|| Error::Invalid("it is not an assembly".into()))?;
         let beside = path.with_extension("pdb");
-        let pdb = match application.then(|| container.embedded_pdb()).transpose()? {
+        let pdb = match (application && !package).then(|| container.embedded_pdb()).transpose()? {
             Some(Some(embedded)) => Some(files.insert(path.join("embedded.pdb"), embedded)),
             Some(None) if beside.is_file() => Some(files.read(&beside)?),
             _ => None,
         };
         let pdb = pdb.map(|bytes| Pdb::parse_for(bytes, &container)).transpose()?;
         let (path, (optimized, types, null_refs, strings)) = (path.into(), Default::default());
-        let assembly = Self { name, path, container, metadata, application, optimized, pdb, types, null_refs, strings };
+        let assembly =
+            Self { name, path, container, metadata, application, package, optimized, pdb, types, null_refs, strings };
         // Bit 8 of its modes is `DisableOptimizations`.
         let modes = assembly.attribute(Token::new(Table::Assembly, 1), "DebuggableAttribute")?;
         Ok(Self { optimized: application && !matches!(modes, Some([_, 1, ..])), ..assembly })
@@ -127,13 +128,12 @@ impl<'a> Assembly<'a> {
 
 impl<'a> Universe<'a> {
     /// Loads CoreLib, the overlay and the application. What they refer to is loaded when it is first used.
-    pub fn new(files: &'a Files, inputs: &Inputs) -> Result<Self> {
+    pub fn new(files: &'a Files, inputs: &'a Inputs) -> Result<Self> {
         let (assemblies, definitions, types, type_ids, primitives, methods, method_ids, references, nesting) =
             Default::default();
         let universe = Self {
             files,
-            framework: inputs.framework.clone(),
-            application_folder: inputs.application.parent().unwrap_or(Path::new("")).into(),
+            inputs,
             assemblies,
             definitions,
             types,
@@ -144,7 +144,7 @@ impl<'a> Universe<'a> {
             references,
             nesting,
         };
-        universe.load(&inputs.framework.join("System.Private.CoreLib.dll"), false)?;
+        universe.load(&inputs.framework.join(CORE_LIBRARY), false)?;
         universe.load(&inputs.overlay, false)?;
         universe.load(&inputs.application, true)?;
         universe.check_versions()?;
@@ -155,12 +155,12 @@ impl<'a> Universe<'a> {
         let other = |assembly: &Assembly<'_>, major| Error::RuntimeVersion { path: assembly.path.clone(), major };
         let (core, main) = (&self[AssemblyId::CORE], &self[AssemblyId::MAIN]);
         let major = core.metadata.get::<rows::Assembly>(Token::new(Table::Assembly, 1))?.major;
-        if major != RUNTIME {
+        if major != MAJOR {
             return Err(other(core, major));
         }
         for token in main.metadata.tokens(Table::AssemblyRef) {
             let row = main.metadata.get::<rows::AssemblyRef>(token)?;
-            if main.metadata.string(row.name)? == "System.Runtime" && row.major != RUNTIME {
+            if main.metadata.string(row.name)? == "System.Runtime" && row.major != MAJOR {
                 return Err(other(main, row.major));
             }
         }
@@ -168,24 +168,41 @@ impl<'a> Universe<'a> {
     }
 
     fn load(&self, path: &Path, application: bool) -> Result<AssemblyId> {
-        let assembly = Assembly::open(self.files, path, application);
+        let package = self.inputs.packages.iter().any(|file| path.ends_with(file));
+        let assembly = Assembly::open(self.files, path, application, package);
         self.assemblies.push(Box::new(assembly.map_err(|error| error.within(path.display()))?));
         Ok(AssemblyId(self.assemblies.len() as u32 - 1))
     }
 
-    /// The assemblies that are loaded so far.
+    /// The assemblies that are loaded, those that are loaded meanwhile included.
     pub fn assemblies(&self) -> impl Iterator<Item = (AssemblyId, &Assembly<'a>)> {
         (0..).map(AssemblyId).zip(self.assemblies.iter())
+    }
+
+    /// Loads the user's assemblies that only unreachable code refers to, as their source counts against coverage. The
+    /// program runs without them, so one may be missing.
+    pub fn load_unreached(&self) -> Result<()> {
+        for (id, assembly) in self.assemblies().filter(|(_, it)| it.application && !it.package) {
+            for token in assembly.metadata.tokens(Table::AssemblyRef) {
+                match self.referenced_assembly(id, token) {
+                    Ok(_) | Err(Error::MissingAssembly { .. }) => {}
+                    Err(error) => return Err(error),
+                }
+            }
+        }
+        Ok(())
     }
 
     fn referenced_assembly(&self, from: AssemblyId, token: Token) -> Result<AssemblyId> {
         let metadata = &self[from].metadata;
         let name = metadata.string(metadata.get::<rows::AssemblyRef>(token)?.name)?;
-        if let Some((id, _)) = self.assemblies().find(|(_, assembly)| assembly.name.eq_ignore_ascii_case(name)) {
+        let file = format!("{name}.dll");
+        let is_wanted = |it: &Assembly<'_>| it.name.eq_ignore_ascii_case(name) || it.path.ends_with(&file);
+        if let Some((id, _)) = self.assemblies().find(|(_, assembly)| is_wanted(assembly)) {
             return Ok(id);
         }
-        let file = format!("{name}.dll");
-        let folders = [(&self.framework, false), (&self.application_folder, true)];
+        let folders =
+            [(&*self.inputs.framework, false), (self.inputs.application.parent().unwrap_or(Path::new("")), true)];
         let is_plain_name = Path::new(&file).file_name().is_some_and(|last| last == file.as_str());
         match folders.into_iter().find(|(folder, _)| is_plain_name && folder.join(&file).is_file()) {
             Some((folder, application)) => self.load(&folder.join(file), application),

@@ -43,13 +43,6 @@ pub struct Layout {
     pub shape: Shape,
 }
 
-impl Layout {
-    /// The offsets of its references.
-    pub fn references(&self) -> impl Iterator<Item = u32> {
-        self.shape.fields.iter().filter(|(_, access)| access.ty().is_traced()).map(|&(offset, _)| offset)
-    }
-}
-
 impl Universe<'_> {
     pub fn repr(&self, ty: TypeId) -> Result<Repr> {
         use Primitive::*;
@@ -92,7 +85,7 @@ impl Universe<'_> {
     }
 
     pub fn holds_references(&self, ty: TypeId) -> Result<bool> {
-        Ok(self.shape_of(ty)?.fields.iter().any(|(_, access)| access.ty().is_traced()))
+        Ok(self.shape_of(ty)?.holds_references())
     }
 
     /// How a value is passed and returned: as a scalar where it is one, or is a struct of one and no padding.
@@ -136,8 +129,7 @@ impl Universe<'_> {
             let field_type = self.field_info(field)?.ty;
             parts.push((FieldPlace { token: field.token, ty: field_type, offset: 0 }, self.shape_of(field_type)?));
         }
-        let traced = |shape: &Shape| shape.fields.iter().any(|(_, access)| access.ty().is_traced());
-        let pack = if pack == 0 || parts.iter().any(|(_, part)| traced(part)) { 8 } else { pack };
+        let pack = if pack == 0 || parts.iter().any(|(_, part)| part.holds_references()) { 8 } else { pack };
         if flags & (SEQUENTIAL | EXPLICIT) == 0 {
             parts.sort_by_key(|(_, part)| std::cmp::Reverse(part.align));
         }
@@ -154,7 +146,7 @@ impl Universe<'_> {
                 _ => shape.size.next_multiple_of(align),
             };
             let end = within_limit(u64::from(place.offset) + u64::from(part.size) * u64::from(repeats))?;
-            let listed = if traced(part) || repeats as usize <= MAX_SCALARS { repeats } else { 0 };
+            let listed = if part.holds_references() || repeats as usize <= MAX_SCALARS { repeats } else { 0 };
             for copy in (0..listed).map(|index| place.offset + index * part.size) {
                 shape.fields.extend(part.fields.iter().map(|&(offset, access)| (copy + offset, access)));
             }

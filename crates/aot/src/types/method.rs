@@ -39,6 +39,8 @@ pub struct MethodInfo<'a> {
     pub arguments: Vec<TypeId>,
     pub name: &'a str,
     pub row: rows::MethodDef,
+    /// Whether it is the application's, and not the class library's.
+    pub application: bool,
     signature: OnceCell<Signature>,
 }
 
@@ -97,7 +99,8 @@ impl<'a> Universe<'a> {
         let metadata = &self[def.assembly].metadata;
         let row = metadata.get::<rows::MethodDef>(token)?;
         let (name, id) = (metadata.string(row.name)?, MethodInstance(self.methods.len() as u32));
-        let info = MethodInfo { owner, def, arguments: arguments.to_vec(), name, row, signature: OnceCell::new() };
+        let (arguments, application) = (arguments.to_vec(), self[def.assembly].application);
+        let info = MethodInfo { owner, def, arguments, name, row, application, signature: OnceCell::new() };
         self.methods.push(Box::new(info));
         self.method_ids.borrow_mut().insert(key, id);
         Ok(id)
@@ -134,6 +137,11 @@ impl<'a> Universe<'a> {
             token if token.is_nil() => Err(Error::NoEntryPoint(assembly.path.clone())),
             token => self.method_of(Context::open(AssemblyId::MAIN), token),
         }
+    }
+
+    /// An assembly's `<Module>`, whose static constructor is the module initializer.
+    pub fn module_type(&self, assembly: AssemblyId) -> Result<TypeId> {
+        self.intern(Form::Named(Def { assembly, token: Token::new(Table::TypeDef, 1) }, Vec::new()))
     }
 
     /// A type's static constructor.

@@ -15,7 +15,6 @@ mod resources;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Index;
-use std::path::PathBuf;
 
 pub use assembly::Assembly;
 pub use definition::{Category, Definition};
@@ -27,7 +26,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use stackmark_cil::{Primitive, Token};
 use stackmark_r2r::Files;
 
-use crate::Result;
+use crate::{Inputs, Result};
 
 stackmark_codegen::ids! {
     /// A loaded assembly.
@@ -72,6 +71,8 @@ pub enum Form {
 pub struct TypeInfo {
     pub form: Form,
     pub category: Category,
+    /// Whether its definition is the application's, whatever its arguments are.
+    pub application: bool,
     /// How deep its arguments nest.
     pub depth: u32,
     /// How many types its name spells out.
@@ -113,8 +114,7 @@ type MethodKey = (TypeId, Token, Vec<TypeId>);
 /// Every assembly, type and method that has been asked for.
 pub struct Universe<'a> {
     files: &'a Files,
-    framework: PathBuf,
-    application_folder: PathBuf,
+    inputs: &'a Inputs,
     assemblies: FrozenVec<Box<Assembly<'a>>>,
     definitions: FrozenMap<Def, Box<Definition<'a>>, FxBuildHasher>,
     types: FrozenVec<Box<TypeInfo>>,
@@ -179,10 +179,11 @@ impl Universe<'_> {
         };
         let depth = parts.iter().map(|&part| self[part].depth + 1).max().unwrap_or(0);
         let weight = parts.iter().fold(1u32, |sum, &part| sum.saturating_add(self[part].weight));
+        let application = matches!(form, Form::Named(def, _) if self[def.assembly].application);
         let id = TypeId(self.types.len() as u32);
         self.type_ids.borrow_mut().insert(form.clone(), id);
         let (base, interfaces, layout) = Default::default();
-        self.types.push(Box::new(TypeInfo { form, category, depth, weight, base, interfaces, layout }));
+        self.types.push(Box::new(TypeInfo { form, category, application, depth, weight, base, interfaces, layout }));
         Ok(id)
     }
 

@@ -99,6 +99,12 @@ impl<'a> Body<'a> {
 }
 
 impl Clause {
+    /// The code of its filter, which ends where the handler starts. It is empty if there is no filter.
+    pub fn filter(&self) -> Range<IlOffset> {
+        let start = if let Handler::Filter(start) = self.kind { start } else { self.handler.start };
+        start..self.handler.start
+    }
+
     fn read(mut reader: Reader<'_>, fat: bool, code_length: u32) -> Result<Self> {
         let flags = if fat { reader.u32()? } else { reader.u16()?.into() };
         let mut block = || -> Result<_> {

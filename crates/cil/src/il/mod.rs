@@ -2,12 +2,14 @@
 
 mod body;
 mod opcode;
+mod variable;
 
 use std::fmt;
 
 pub use body::{Body, Clause, Handler};
 pub use opcode::Opcode;
 use opcode::OperandKind;
+pub use variable::{Usage, Variable};
 
 use crate::{Error, Reader, Result, Token};
 
@@ -42,6 +44,17 @@ pub enum Operand {
     Targets(Vec<IlOffset>),
 }
 
+impl Operand {
+    /// Where it may jump to, if it is that of a branch or a `switch`.
+    pub fn targets(&self) -> &[IlOffset] {
+        match self {
+            Self::Target(target) => std::slice::from_ref(target),
+            Self::Targets(targets) => targets,
+            _ => &[],
+        }
+    }
+}
+
 /// One instruction. A prefix is an instruction of its own.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Instruction {
@@ -62,7 +75,7 @@ pub struct Instructions<'a> {
 
 impl<'a> Instructions<'a> {
     /// Decodes `code` from its start.
-    pub fn new(code: &'a [u8]) -> Self {
+    fn new(code: &'a [u8]) -> Self {
         Self { reader: Reader::new(code, "IL"), length: code.len() }
     }
 

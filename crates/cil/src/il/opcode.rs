@@ -27,7 +27,7 @@ macro_rules! opcodes {
 
         impl Opcode {
             /// The opcode with this encoding.
-            pub fn from_code(code: u16) -> Option<Self> {
+            pub(super) fn from_code(code: u16) -> Option<Self> {
                 match code {
                     $($code => Some(Self::$variant),)+
                     _ => None,

@@ -148,11 +148,16 @@ impl<'a> Metadata<'a> {
     }
 
     /// The raw value of a column. The caller has checked that the table has this row.
+    #[inline]
     fn cell(&self, table: Table, row: u32, column: usize) -> u32 {
         let layout = &self.tables[table as usize];
         let start = (row as usize - 1) * usize::from(layout.row_size);
         let (from, to) = (usize::from(layout.offsets[column]), usize::from(layout.offsets[column + 1]));
-        layout.bytes[start + from..start + to].iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte))
+        match layout.bytes[start + from..start + to] {
+            [a, b] => u16::from_le_bytes([a, b]).into(),
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]),
+            _ => unreachable!("a column has two bytes or four"),
+        }
     }
 
     /// A name.
@@ -169,7 +174,7 @@ impl<'a> Metadata<'a> {
     }
 
     /// A GUID in its stored byte order; zeros for the nil index.
-    pub fn guid(&self, index: GuidIndex) -> Result<[u8; 16]> {
+    pub(crate) fn guid(&self, index: GuidIndex) -> Result<[u8; 16]> {
         match index.0.checked_sub(1) {
             None => Ok([0; 16]),
             Some(index) => Reader::new(self.guids, "#GUID heap").at((index as usize).saturating_mul(16)).array(),

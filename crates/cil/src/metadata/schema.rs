@@ -99,7 +99,7 @@ macro_rules! tables {
             pub const ALL: &[Self] = &[$(Self::$name),+];
 
             /// The table with this number.
-            pub fn from_number(number: u8) -> Option<Self> {
+            pub(crate) fn from_number(number: u8) -> Option<Self> {
                 match number {
                     $($number => Some(Self::$name),)+
                     _ => None,

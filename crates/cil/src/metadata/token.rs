@@ -9,9 +9,8 @@ use super::Table;
 pub struct Token(pub u32);
 
 impl Token {
-    const ROW_MASK: u32 = 0x00FF_FFFF;
     /// The largest row that a token can name.
-    pub const MAX_ROW: u32 = Self::ROW_MASK;
+    pub(crate) const MAX_ROW: u32 = 0x00FF_FFFF;
 
     /// The token of a row. A row too large for a token becomes the largest one, and never a row of another table.
     pub const fn new(table: Table, row: u32) -> Self {
@@ -30,7 +29,7 @@ impl Token {
 
     /// The row, or a user string's offset in its heap.
     pub fn row(self) -> u32 {
-        self.0 & Self::ROW_MASK
+        self.0 & Self::MAX_ROW
     }
 
     /// Whether the token names no row.

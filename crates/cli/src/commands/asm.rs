@@ -1,16 +1,18 @@
 //! `stackmark asm`.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Serialize;
 use stackmark_tvm_asm::{
-    Assembly, Guard, Mark, Stripped, assemble, assemble_with_real_marks, looks_like_boc, read_boc, strip_marks,
+    Assembly, Guard, Mark, Stripped, assemble, assemble_with_real_marks, looks_like_boc, parse_hash, read_boc,
+    strip_marks,
 };
 use tycho_types::boc::Boc;
 use tycho_types::cell::HashBytes;
 
+use crate::input::{self, about, has_extension};
 use crate::output::{self, Status};
 
 #[derive(clap::Args)]
@@ -21,7 +23,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// Fail unless the code has this hash; for a marked BoC with several possible sources, pick the one that has it
-    #[arg(long, value_name = "HASH")]
+    #[arg(long, value_name = "HASH", value_parser = parse_hash)]
     expect: Option<HashBytes>,
     /// List where each mark landed (the JSON always does)
     #[arg(long)]
@@ -50,7 +52,7 @@ struct Position {
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
-    let bytes = crate::input::read(&args.file)?;
+    let bytes = input::read(&args.file)?;
     let Stripped { assembly, is_ambiguous } = build(&args, &bytes)?;
     let hash = assembly.root.repr_hash();
     if let Some(expected) = &args.expect {
@@ -67,32 +69,26 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
     let marks = assembly.marks().into_iter().map(|mark| position(&assembly, mark)).collect();
     let report =
         Report { artifact: args.out.to_string_lossy(), hash: hash.to_string(), ambiguous: is_ambiguous, marks };
-    let mut out = output::stdout();
-    if json {
-        output::json_line(&mut out, &report)?;
-    } else {
-        print(&mut out, &report, args.marks)?;
-    }
-    out.flush()?;
+    output::print(json, &report, |out| write(out, &report, args.marks))?;
     Ok(Status::Success)
 }
 
 fn build(args: &Args, bytes: &[u8]) -> Result<Stripped> {
-    let name = || args.file.display().to_string();
-    let root = if looks_like_boc(bytes) || args.file.extension().is_some_and(|extension| extension == "boc") {
-        ensure!(!args.keep_marks, "{}: --keep-marks takes Fift text, not a BoC", name());
-        read_boc(bytes).with_context(name)?
+    let (file, name) = (&args.file, args.file.display());
+    let root = if looks_like_boc(bytes) || has_extension(file, &["boc"]) {
+        ensure!(!args.keep_marks, "{name}: --keep-marks takes Fift text, not a BoC");
+        about(file, read_boc(bytes))?
     } else {
-        let text = std::str::from_utf8(bytes).with_context(|| format!("{}: neither a BoC nor UTF-8 text", name()))?;
+        let text = std::str::from_utf8(bytes).with_context(|| format!("{name}: neither a BoC nor UTF-8 text"))?;
         let assembled = if args.keep_marks { assemble_with_real_marks(text) } else { assemble(text) };
-        let assembly = assembled.map_err(|error| located(&args.file, text, &error))?;
+        let assembly = assembled.map_err(|error| located(file, text, &error))?;
         if args.keep_marks || !assembly.marks().is_empty() {
             return Ok(Stripped { assembly, is_ambiguous: false });
         }
         // The disassembly of marked code spells its marks as raw bits.
         assembly.root
     };
-    strip_marks(&root, args.expect.as_ref()).with_context(name)
+    about(file, strip_marks(&root, args.expect.as_ref()))
 }
 
 /// The message, then the part of the line around the error with a caret under it.
@@ -117,7 +113,7 @@ fn position(assembly: &Assembly, Mark { id, place, guard }: Mark) -> Position {
     }
 }
 
-fn print(out: &mut impl Write, report: &Report<'_>, list_marks: bool) -> Result<()> {
+fn write(out: &mut impl Write, report: &Report<'_>, list_marks: bool) -> io::Result<()> {
     writeln!(out, "wrote {}\nhash  {}", report.artifact, report.hash)?;
     if list_marks {
         for Position { id, node, cell, offset, end, guard } in &report.marks {

@@ -2,13 +2,15 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use stackmark_map::{SourceMap, Target};
+use stackmark_map::SourceMap;
 
-use crate::output::{Status, json_line, stdout, write_file};
-use crate::program::ProgramArgs;
+use crate::output::{Status, print, write_file};
+use crate::precision::Basis;
+use crate::program::{ProgramArgs, map_beside};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,26 +50,21 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
 }
 
 impl Args {
-    fn write(&self, extension: &str, code: &[u8], map: &SourceMap, json: bool) -> Result<Status> {
+    fn write(&self, extension: &str, code: &[u8], map: &Arc<SourceMap>, json: bool) -> Result<Status> {
         // `Wallet.compile.ts` gives `Wallet.boc`.
         let name = self.program.program.file_name().unwrap_or_default();
         let named =
             self.out.join(name.to_str().and_then(|name| name.strip_suffix(".ts")).map_or(name, std::ffi::OsStr::new));
-        let (artifact, map_file) = (named.with_extension(extension), named.with_extension("map.json"));
+        let (artifact, map_file) = (named.with_extension(extension), map_beside(&named));
         write_file(&artifact, code)?;
         write_file(&map_file, map.to_json().as_bytes())?;
 
         let (artifact, map_file, hash) = (artifact.to_string_lossy(), map_file.to_string_lossy(), &map.code_hash);
-        let mut out = stdout();
-        if json {
-            let built = json!({ "artifact": artifact, "map": map_file, "hash": hash, "precision": map.precision });
-            json_line(&mut out, &built)?;
-        } else {
+        let built = json!({ "artifact": artifact, "map": map_file, "hash": hash, "precision": map.precision });
+        print(json, &built, |out| {
             writeln!(out, "code  {artifact}\nmap   {map_file}\nhash  {hash}")?;
-            let caveats = stackmark_report::precision_lines(Some(map).filter(|map| map.target == Target::Tvm));
-            caveats.iter().try_for_each(|line| writeln!(out, "{line}"))?;
-        }
-        out.flush()?;
+            Basis::of([map]).write(out)
+        })?;
         Ok(Status::Success)
     }
 }

@@ -1,6 +1,5 @@
 //! `stackmark coverage`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -11,7 +10,7 @@ use stackmark_tools::profile::{Profile, ProfileOptions};
 use stackmark_tools::{Counts, Source};
 
 use crate::counted::Counted;
-use crate::output::{Status, stdout, write_report};
+use crate::output::{Status, warn, write_report};
 use crate::program::RunArgs;
 
 #[derive(clap::Args)]
@@ -79,7 +78,7 @@ impl FromStr for Place {
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
     let counted = Counted::replay(&args.run)?;
-    let counts = &counted.counts;
+    let (counts, basis) = (&counted.counts, counted.basis());
     let is_under = |source: &Source, folder: &Path| {
         Path::new(&source.file().path).starts_with(folder.strip_prefix(".").unwrap_or(folder))
     };
@@ -100,33 +99,25 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
             !source.file().library && !source.is_later_version()
         };
         write_report(path, |out| stackmark_report::write_lcov(out, coverage.files.iter().filter(on_disk)))?;
+        for caveat in basis.caveats() {
+            warn(format_args!("LCOV has no place for this {caveat}"));
+        }
     }
     if let Some(folder) = &args.html {
         counted.write_page(folder, &coverage, &Profile::of(counts, ProfileOptions { library: args.stdlib }))?;
     }
 
-    let (mut out, basis) = (stdout(), counted.basis());
-    match (line, json) {
-        (None, false) => stackmark_report::write_coverage(&mut out, &coverage)?,
-        (None, true) => basis.json_line(&mut out, &coverage)?,
-        (Some((file, line)), false) => {
-            let text = counts.sources[file.source.0].line(line.line).unwrap_or_default();
-            stackmark_report::write_line_coverage(&mut out, &coverage, file, line, text)?;
-        }
-        (Some((file, line)), true) => {
+    match line {
+        None => basis.print(json, &coverage, |out| stackmark_report::write_coverage(out, &coverage))?,
+        Some((file, line)) => {
             let tests: Vec<_> = line.tests.iter().map(|test| &coverage.tests[test.0]).collect();
             let branches: Vec<_> = file.branches.iter().filter(|decision| decision.line == line.line).collect();
-            let (file, hits, line) = (&file.file, line.hits, line.line);
-            basis.json_line(
-                &mut out,
-                &json!({ "file": file, "line": line, "hits": hits, "tests": tests, "branches": branches }),
-            )?;
+            let result = json!({ "file": file.file, "line": line.line, "hits": line.hits, "tests": tests, "branches": branches });
+            let text = counts.sources[file.source.0].line(line.line).unwrap_or_default();
+            basis
+                .print(json, &result, |out| stackmark_report::write_line_coverage(out, &coverage, file, line, text))?;
         }
     }
-    if !json {
-        basis.write(&mut out)?;
-    }
-    out.flush()?;
 
     let mut status = counted.status();
     for Threshold { measure, ratio, percent } in &args.fail_under {

@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use stackmark_tvm_asm::{disassemble, read_boc};
 
-use crate::output::{self, Status};
+use crate::input::{about, read};
+use crate::output::{Status, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,16 +16,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
-    let name = || args.file.display().to_string();
-    let bytes = crate::input::read(&args.file)?;
-    let root = read_boc(&bytes).with_context(name)?;
-    let text = disassemble(&root).with_context(name)?;
-    let mut out = output::stdout();
-    if json {
-        output::json_line(&mut out, &serde_json::json!({ "hash": root.repr_hash().to_string(), "text": text }))?;
-    } else {
-        out.write_all(text.as_bytes())?;
-    }
-    out.flush()?;
+    let root = about(&args.file, read_boc(&read(&args.file)?))?;
+    let text = about(&args.file, disassemble(&root))?;
+    let result = serde_json::json!({ "hash": root.repr_hash().to_string(), "text": text });
+    print(json, &result, |out| out.write_all(text.as_bytes()))?;
     Ok(Status::Success)
 }

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use stackmark_aot::Compiled;
 use stackmark_r2r::Files;
 
 use crate::dotnet::{ImageArgs, dump};
 use crate::output::Status;
-use crate::program::{CSharpArgs, is_csharp_source};
+use crate::program::CSharpArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,15 +25,9 @@ pub struct Args {
     csharp: CSharpArgs,
 }
 
-pub fn run(mut args: Args, json: bool) -> anyhow::Result<Status> {
+pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
     let files = Files::default();
-    for source in args.images.iter().filter(|path| is_csharp_source(path)) {
-        let Compiled { wasm, inputs, .. } = stackmark_aot::build(source, &args.csharp.options())?;
-        files.insert(source, wasm);
-        let folders = [inputs.application.parent(), inputs.overlay.parent(), Some(&inputs.framework)];
-        args.image.assemblies.extend(folders.into_iter().flatten().map(PathBuf::from));
-    }
-    let images = args.image.open(&files, &args.images)?;
+    let images = args.image.build_and_open(&files, &args.images, &args.csharp)?;
     let print = if args.summary { dump::summary } else { dump::records };
     print(&images, args.method.as_deref(), json)?;
     Ok(Status::Success)

@@ -11,9 +11,9 @@ use serde::Serialize;
 use serde_json::json;
 use stackmark_map::SourceMap;
 
-use crate::output::{Status, stdout, write_file};
+use crate::output::{Status, write_file};
 use crate::precision::Basis;
-use crate::program::ProgramArgs;
+use crate::program::{ProgramArgs, map_beside};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,14 +57,8 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
         Format::Dwarf | Format::Sourcemap => args.wasm()?,
     };
     let (file, hash) = (args.out.to_string_lossy(), &map.code_hash);
-    let (mut out, basis) = (stdout(), Basis::of([&map]));
-    if json {
-        basis.json_line(&mut out, &json!({ "file": file, "format": args.format, "hash": hash }))?;
-    } else {
-        writeln!(out, "file  {file}\nhash  {hash}")?;
-        basis.write(&mut out)?;
-    }
-    out.flush()?;
+    let result = json!({ "file": file, "format": args.format, "hash": hash });
+    Basis::of([&map]).print(json, &result, |out| writeln!(out, "file  {file}\nhash  {hash}"))?;
     Ok(Status::Success)
 }
 
@@ -95,7 +89,7 @@ impl Args {
         };
         if self.format == Format::Dwarf {
             self.write(&self.out, &with_dwarf(&wasm, &map)?)?;
-        } else if self.out.extension().is_some_and(|extension| extension == "wasm") {
+        } else if crate::input::has_extension(&self.out, &["wasm"]) {
             let beside = self.out.with_added_extension("map");
             let name = beside.file_name().unwrap_or_default().to_string_lossy();
             self.write(&self.out, &with_source_map_url(&wasm, &name)?)?;
@@ -109,7 +103,7 @@ impl Args {
     fn write(&self, path: &Path, contents: &[u8]) -> Result<()> {
         if let Ok(existing) = fs::canonicalize(path) {
             let input = &self.program.program;
-            let own = [input.clone(), input.with_extension("map.json")];
+            let own = [input.clone(), map_beside(input)];
             let is_input = own.iter().any(|file| fs::canonicalize(file).is_ok_and(|file| file == existing));
             ensure!(!is_input, "{} is the program or its own map: give --out another file", path.display());
         }

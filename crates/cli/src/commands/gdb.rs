@@ -42,5 +42,5 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
     let (connection, _) = listener.accept()?;
     drop((listener, out));
     inferior.serve(connection, &mut io::stdout())?;
-    Ok(if inferior.exit_code().is_some_and(|code| code != 0) { Status::Failure } else { Status::Success })
+    Ok(Status::success_if(inferior.exit_code().is_none_or(|code| code == 0)))
 }

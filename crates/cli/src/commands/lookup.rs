@@ -6,10 +6,10 @@ use std::io::Write;
 use anyhow::{Result, anyhow, bail};
 use serde::Serialize;
 use stackmark_map::{FileId, Position, SourceMap};
-use stackmark_report::{write_excerpt, write_place};
+use stackmark_report::{printable, write_excerpt, write_place};
 use stackmark_tools::SourcePlace;
 
-use crate::output::{Status, stdout};
+use crate::output::Status;
 use crate::precision::Basis;
 use crate::program::{Focus, InspectArgs, Mapped};
 
@@ -49,14 +49,9 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
     };
     let matches: Vec<Match> = found.into_iter().map(describe).collect();
 
-    let (mut out, basis) = (stdout(), Basis::of([&map]));
-    if json {
-        basis.json_line(&mut out, &serde_json::json!({ "matches": matches }))?;
-    } else {
-        matches.iter().try_for_each(|found| write_match(&mut out, &map, found))?;
-        basis.write(&mut out)?;
-    }
-    out.flush()?;
+    Basis::of([&map]).print(json, &serde_json::json!({ "matches": matches }), |out| {
+        matches.iter().try_for_each(|found| write_match(out, &map, found))
+    })?;
     Ok(Status::Success)
 }
 
@@ -95,7 +90,7 @@ fn on_line(map: &SourceMap, file: FileId, line: u32) -> Result<Vec<(Position, Ve
 }
 
 fn write_match(out: &mut impl Write, map: &SourceMap, found: &Match) -> std::io::Result<()> {
-    writeln!(out, "{}  {}", found.address, found.instruction)?;
+    writeln!(out, "{}  {}", found.address, printable(&found.instruction))?;
     if found.frames.is_empty() {
         writeln!(out, "    in no function of the source")?;
     }

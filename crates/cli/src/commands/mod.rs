@@ -44,7 +44,7 @@ pub enum Command {
     /// Debug a call or a recording in the terminal, backwards as well as forwards
     Debug(debug::Args),
     /// Serve the Debug Adapter Protocol on standard input and output, for an editor
-    Dap(dap::Args),
+    Dap,
     /// Run a C# program under LLDB, which attaches over gdb-remote
     #[cfg(feature = "dotnet")]
     Gdb(gdb::Args),
@@ -82,7 +82,7 @@ impl Command {
             Self::Coverage(args) => coverage::run(args, json),
             Self::Profile(args) => profile::run(args, json),
             Self::Debug(args) => debug::run(args, json),
-            Self::Dap(args) => dap::run(args, json),
+            Self::Dap => dap::run(),
             #[cfg(feature = "dotnet")]
             Self::Gdb(args) => gdb::run(args, json),
             Self::Show(args) => show::run(args, json),

@@ -10,7 +10,8 @@ use stackmark_tools::coverage::Coverage;
 use stackmark_tools::profile::{Comparison, Profile, ProfileOptions};
 
 use crate::counted::Counted;
-use crate::output::{Status, stdout, warn, write_report};
+use crate::input::{about, read_text};
+use crate::output::{Status, warn, write_report};
 use crate::program::RunArgs;
 
 #[derive(clap::Args)]
@@ -75,19 +76,12 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
     }
     write_files(&args, &counted, &profile)?;
 
-    let (mut out, basis) = (stdout(), counted.basis());
-    match &comparison {
-        _ if json => {
-            basis.json_line(&mut out, &Printed { profile: profile.document(), baseline: comparison.as_ref() })?
-        }
-        Some(comparison) => report::write_comparison(&mut out, comparison, &profile.unit, args.top)?,
-        None if args.paths => report::write_call_paths(&mut out, &profile)?,
-        None => report::write_profile(&mut out, &profile, args.top)?,
-    }
-    if !json {
-        basis.write(&mut out)?;
-    }
-    out.flush()?;
+    let result = Printed { profile: profile.document(), baseline: comparison.as_ref() };
+    counted.basis().print(json, &result, |out| match &comparison {
+        Some(comparison) => report::write_comparison(out, comparison, &profile.unit, args.top),
+        None if args.paths => report::write_call_paths(out, &profile),
+        None => report::write_profile(out, &profile, args.top),
+    })?;
 
     let tolerance = args.tolerance.unwrap_or(0.0);
     if let Some(Comparison { before, after, .. }) = comparison.filter(|it| it.exceeds(tolerance)) {
@@ -99,14 +93,14 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
 }
 
 fn read_baseline(path: &Path) -> Result<Profile> {
-    let json = crate::input::read_text(path).context("no baseline")?;
-    Profile::from_json(&json).with_context(|| path.display().to_string())
+    about(path, Profile::from_json(&read_text(path).context("no baseline")?))
 }
 
 fn write_files(args: &Args, counted: &Counted, profile: &Profile) -> Result<()> {
     if let Some(path) = &args.flamegraph {
         ensure!(profile.total > 0, "nothing ran, so there is no flame graph");
-        write_report(path, |out| report::write_flame_graph(out, profile))?;
+        let maps = counted.counts.programs.iter().map(|program| &*program.map);
+        write_report(path, |out| report::write_flame_graph(out, profile, maps))?;
     }
     if let Some(path) = &args.folded {
         write_report(path, |out| report::write_folded(out, profile))?;

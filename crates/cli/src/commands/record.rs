@@ -14,12 +14,12 @@ use anstream::eprintln;
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 use stackmark_map::SourceMap;
-use stackmark_report::printable;
+use stackmark_report::{counted, printable};
 use stackmark_tvm_run::recording::{Compilation, Recorder, ReplaySession, Tally};
 
 use crate::output::{Status, explain, json_line, stdout, warn};
 use crate::program::CompilerArgs;
-use crate::recording::count;
+use crate::recording::no_source;
 use crate::recording::sources::{Candidates, hash_of, map_of};
 
 /// How often reports are written to the recording, and so the most that is lost if this process is killed.
@@ -89,8 +89,12 @@ fn record(args: &Args, json: bool) -> Result<ExitStatus> {
     let tally = taping.recorder.tally();
     if tally.transactions + tally.get_methods == 0 {
         let nothing = anyhow!("nothing was recorded: {}", why_nothing(tally, &project));
+        if status.success() {
+            return Err(nothing);
+        }
         // A failure of the command itself is the greater news, and keeps its status.
-        return if status.success() { Err(nothing) } else { Ok(status).inspect(|_| eprintln!("error: {nothing}")) };
+        eprintln!("error: {nothing}");
+        return Ok(status);
     }
 
     let mut wanted: BTreeSet<_> = taping.unmatched().into_keys().collect();
@@ -190,7 +194,7 @@ fn why_nothing(tally: &Tally, project: &Path) -> String {
 fn summarize(out: &Path, tally: &Tally, maps: usize, unmatched: &BTreeMap<[u8; 32], usize>, json: bool) -> Result<()> {
     unsupported(tally).into_iter().for_each(warn);
     for (reason, times) in &tally.lost {
-        warn(format_args!("{} not recorded: {reason}", count(*times, "execution")));
+        warn(format_args!("{} not recorded: {reason}", counted(*times, "execution")));
     }
     let bytes = fs::metadata(out)?.len();
     if json {
@@ -211,20 +215,20 @@ fn summarize(out: &Path, tally: &Tally, maps: usize, unmatched: &BTreeMap<[u8; 3
         return Ok(stdout.flush()?);
     }
     let (transactions, get_methods) =
-        (count(tally.transactions, "transaction"), count(tally.get_methods, "get method"));
+        (counted(tally.transactions, "transaction"), counted(tally.get_methods, "get method"));
     let (out, kilobytes) = (out.display(), bytes.div_ceil(1000));
-    let tests = if tally.tests > 0 { format!(" of {}", count(tally.tests, "test")) } else { String::new() };
+    let tests = if tally.tests > 0 { format!(" of {}", counted(tally.tests, "test")) } else { String::new() };
     eprintln!("\nRecorded {transactions} and {get_methods}{tests} in {out} ({kilobytes} kB)");
     match tally.mismatches {
-        0 => eprintln!("  {} with source; every replay matches the official emulator", count(maps, "contract")),
+        0 => eprintln!("  {} with source; every replay matches the official emulator", counted(maps, "contract")),
         some => eprintln!(
             "  {} with source; {} did not replay as in the official emulator: `stackmark run` says how",
-            count(maps, "contract"),
-            count(some, "execution")
+            counted(maps, "contract"),
+            counted(some, "execution")
         ),
     }
     for (hash, times) in unmatched {
-        eprintln!("  no source for code {} ({}): give it with --with", hex::encode(hash), count(*times, "execution"));
+        eprintln!("  {}", no_source(hash, *times));
     }
     eprintln!("Next: stackmark run|coverage|profile|debug {out}");
     Ok(())

@@ -1,14 +1,12 @@
 //! `stackmark run`.
 
-use std::io::Write;
-
 use anyhow::{Context, anyhow};
 use serde_json::json;
 use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, Session};
 use stackmark_tools::RunReport;
 
-use crate::output::{Status, stdout};
+use crate::output::Status;
 use crate::precision::Basis;
 use crate::program::RunArgs;
 
@@ -28,19 +26,13 @@ pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
     let report = session.start(ExecutionId(0)).and_then(|machine| stackmark_tools::run(&map, machine));
     let report = report.map_err(|error| anyhow!(error))?;
 
-    let (mut out, basis) = (stdout(), Basis::of([&map]));
-    if json {
-        basis.json_line(&mut out, &report_json(&map, &report))?;
-    } else {
-        stackmark_report::write_run(&mut out, &map, &report)?;
-        basis.write(&mut out)?;
-    }
-    out.flush()?;
+    Basis::of([&map])
+        .print(json, &report_json(&map, &report), |out| stackmark_report::write_run(out, &map, &report))?;
     #[cfg(feature = "ton")]
     if let crate::program::RunSession::Call(call) = &session {
         call.warn_of_empty_storage(report.outcome.exit_code);
     }
-    Ok(if report.outcome.failure.is_some() { Status::Failure } else { Status::Success })
+    Ok(Status::success_if(report.outcome.failure.is_none()))
 }
 
 /// What `--json` says of any execution.

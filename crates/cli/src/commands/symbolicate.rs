@@ -12,12 +12,15 @@ use crate::output::Status;
 pub struct Args {
     /// A log of TON's VM, or a wasm stack trace as V8 or wasmtime prints it [default: standard input]
     file: Option<PathBuf>,
-    /// The contracts or images that ran, or folders of images
+    /// The contracts, images or C# programs that ran, or folders of images
     #[arg(long, required = true, num_args = 1.., value_name = "PROGRAM")]
     with: Vec<PathBuf>,
     #[cfg(feature = "dotnet")]
     #[command(flatten)]
     image: crate::dotnet::ImageArgs,
+    #[cfg(feature = "dotnet")]
+    #[command(flatten)]
+    csharp: crate::program::CSharpArgs,
     #[cfg(feature = "ton")]
     #[command(flatten)]
     compiler: crate::program::CompilerArgs,
@@ -31,21 +34,15 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
         )
     };
     #[cfg(feature = "dotnet")]
-    if !is_for_ton(&args.with) {
+    if !args.with.iter().any(|path| input::has_extension(path, &["tolk", "fc", "func", "ts", "boc"])) {
         let files = stackmark_r2r::Files::default();
-        return crate::dotnet::symbolicate::run(&args.image.open(&files, &args.with)?, &text()?, json);
+        let images = args.image.build_and_open(&files, &args.with, &args.csharp)?;
+        return crate::dotnet::symbolicate::run(&images, &text()?, json);
     }
     #[cfg(feature = "ton")]
     return crate::recording::symbolicate::run(&args.with, &args.compiler, &text()?, json);
     #[cfg(not(feature = "ton"))]
     anyhow::bail!("this build of Stackmark does not read TON's programs")
-}
-
-#[cfg(feature = "dotnet")]
-fn is_for_ton(programs: &[PathBuf]) -> bool {
-    let mut extensions = programs.iter().filter_map(|path| path.extension());
-    extensions
-        .any(|extension| ["tolk", "fc", "func", "ts", "boc"].iter().any(|ton| extension.eq_ignore_ascii_case(ton)))
 }
 
 fn read(file: Option<&Path>) -> Result<Vec<u8>> {

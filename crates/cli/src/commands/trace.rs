@@ -4,8 +4,8 @@ use std::io::Write;
 
 use anyhow::{Context, anyhow};
 use serde::Serialize;
+use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, Machine, Session};
-use stackmark_map::{SourceMap, Target};
 use stackmark_report::{TraceWriter, printable, write_outcome};
 use stackmark_tools::{Granularity, Trace, TraceOptions};
 
@@ -96,14 +96,13 @@ fn trace_instructions(
 ) -> anyhow::Result<Status> {
     let mut machine = session.start(id).map_err(|error| anyhow!(error))?;
     // Among many executions, the instructions of wallets and other foreign code would drown the source steps.
-    let shown = session.executions().len() == 1;
-    let code = session.code(id).map_err(|error| anyhow!(error))?;
-    let instructions = crate::recording::assembly::Instructions::new(code.as_ref());
-    while let Some(step) = instructions.step(&mut machine).map_err(|error| anyhow!(error))? {
-        match (shown, json) {
-            (true, true) => crate::output::json_line(out, &Numbered { execution, step })?,
-            (true, false) => step.write(out, 0)?,
-            (false, _) => {}
+    if session.executions().len() > 1 {
+        machine.go_to(u64::MAX).map_err(|error| anyhow!(error))?;
+    } else {
+        let code = session.code(id).map_err(|error| anyhow!(error))?;
+        let instructions = crate::recording::assembly::Instructions::new(code.as_ref());
+        while let Some(step) = instructions.step(&mut machine).map_err(|error| anyhow!(error))? {
+            if json { crate::output::json_line(out, &Numbered { execution, step })? } else { step.write(out, 0)? }
         }
     }
     conclude(&crate::program::empty_map(String::new()), &machine, json, out)
@@ -114,7 +113,5 @@ fn conclude(map: &SourceMap, machine: &impl Machine, json: bool, out: &mut impl 
     if !json {
         write_outcome(out, map, outcome, machine.cost())?;
     }
-    // On TVM, 1 is another code of success.
-    let has_failed = outcome.failure.is_some() || map.target != Target::Tvm && outcome.exit_code != 0;
-    Ok(if has_failed { Status::Failure } else { Status::Success })
+    Ok(Status::success_if(outcome.is_success))
 }

@@ -1,6 +1,6 @@
 //! The debug tables of images, in full or counted.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -8,9 +8,11 @@ use stackmark_r2r::{
     Architecture, Bound, Declaration, Detail, FunctionKind, GcBase, GcPlace, GcSlot, Home, Image, Layout, Listing,
     Method, Place, Variable, VariableNumber, VariableRecord,
 };
+use stackmark_report::printable;
 
+use super::Images;
 use super::records::{Code, Declared, Record};
-use super::{Images, about};
+use crate::input::about;
 use crate::output;
 
 pub const NO_WASM_VARIABLES: &str =
@@ -49,23 +51,21 @@ pub fn summary(images: &Images<'_>, name: Option<&str>, json: bool) -> Result<()
     for (image, methods) in images.methods(name)? {
         about(image.path(), summary.add(image, &methods))?;
     }
-    let mut out = output::stdout();
-    if json {
-        output::json_line(&mut out, &summary)?;
-    } else {
-        let Summary { images, skipped, runtime_functions, methods, unnamed, bounds, variables, notes } = summary;
-        let aside = |count, what| if count == 0 { String::new() } else { format!(" ({count} {what})") };
-        writeln!(out, "images             {images}{}", aside(skipped, "other files hold no ReadyToRun code"))?;
-        writeln!(out, "runtime functions  {runtime_functions}")?;
-        writeln!(out, "methods            {methods}{}", aside(unnamed, "without a definition"))?;
-        writeln!(out, "bounds             {bounds}")?;
-        writeln!(out, "variable records   {variables}")?;
-        notes.iter().try_for_each(|text| writeln!(out, "{}", Record::Note { text }))?;
-    }
-    Ok(out.flush()?)
+    Ok(output::print(json, &summary, |out| summary.write(out))?)
 }
 
 impl Summary {
+    fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        let Self { images, skipped, runtime_functions, methods, unnamed, bounds, variables, notes } = self;
+        let aside = |count, what| if count == 0 { String::new() } else { format!(" ({count} {what})") };
+        writeln!(out, "images             {images}{}", aside(*skipped, "other files hold no ReadyToRun code"))?;
+        writeln!(out, "runtime functions  {runtime_functions}")?;
+        writeln!(out, "methods            {methods}{}", aside(*unnamed, "without a definition"))?;
+        writeln!(out, "bounds             {bounds}")?;
+        writeln!(out, "variable records   {variables}")?;
+        notes.iter().try_for_each(|text| writeln!(out, "{}", Record::Note { text }))
+    }
+
     fn add(&mut self, image: &Image<'_>, methods: &[Method]) -> stackmark_r2r::Result<()> {
         self.images += 1;
         self.methods += methods.len();
@@ -87,7 +87,7 @@ pub fn records(images: &Images<'_>, name: Option<&str>, json: bool) -> Result<()
     let mut out = output::stdout();
     let mut print = |record: Record<'_>| match json {
         true => Ok(output::json_line(&mut out, &record)?),
-        false => Ok(writeln!(out, "{record}")?),
+        false => Ok(writeln!(out, "{}", printable(&record.to_string()))?),
     };
     for (image, methods) in images.methods(name)? {
         about(image.path(), image_records(image, &methods, &mut print))?;

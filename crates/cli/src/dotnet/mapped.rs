@@ -7,7 +7,8 @@ use anyhow::{Result, ensure};
 use stackmark_map::SourceMap;
 use stackmark_r2r::{Files, Image, ImageCode, Method};
 
-use super::{ImageArgs, NO_PDB, about};
+use super::{ImageArgs, NO_PDB};
+use crate::input::about;
 use crate::output::warn;
 use crate::program::{Focus, Mapped};
 
@@ -46,7 +47,7 @@ pub fn whole(args: &ImageArgs, path: &Path) -> Result<(Vec<u8>, Arc<SourceMap>)>
     } else if map.marks.iter().any(|mark| mark.approximate) {
         warn("lines are approximate, except at confirmed calls, and the export cannot say which those are");
     }
-    Ok((about(image.path(), std::fs::read(image.path()))?, map.into()))
+    Ok((image.container().file().to_vec(), map.into()))
 }
 
 fn select(image: &Image<'_>, focus: Focus<'_>) -> Result<Vec<Method>> {

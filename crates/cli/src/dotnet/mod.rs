@@ -12,12 +12,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use stackmark_aot::Compiled;
 use stackmark_r2r::{Descriptor, Error, Files, Image, Method, Options};
+
+use crate::input::{about, has_extension, read_text};
+use crate::program::{CSharpArgs, is_csharp_source};
 
 const NO_PDB: &str = "no PDB is embedded in the assembly or beside it; name one with --pdb";
 
 /// What an image does not say of itself.
-#[derive(clap::Args, Clone, Debug, Default)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "ReadyToRun images")]
 pub struct ImageArgs {
     /// A portable PDB, or a folder of them [default: embedded in the image, or beside it]
@@ -25,7 +29,7 @@ pub struct ImageArgs {
     pdb: Vec<PathBuf>,
     /// A folder with assemblies that were compiled into the image, which name its variables [default: beside it]
     #[arg(long, value_name = "DIR")]
-    pub assemblies: Vec<PathBuf>,
+    assemblies: Vec<PathBuf>,
     /// The runtime's data descriptor as JSON, which must agree on how wasm registers are packed
     #[arg(long, value_name = "FILE")]
     descriptor: Option<PathBuf>,
@@ -36,11 +40,6 @@ pub struct Images<'a> {
     pub opened: Vec<Image<'a>>,
     /// How many files were passed over for holding no ReadyToRun code.
     pub skipped: usize,
-}
-
-/// Says which file an error is about.
-pub fn about<T, E: Into<anyhow::Error>>(path: &Path, result: Result<T, E>) -> Result<T> {
-    result.map_err(|error| error.into().context(path.display().to_string()))
 }
 
 impl ImageArgs {
@@ -76,10 +75,22 @@ impl ImageArgs {
         }
         Ok(Images { opened, skipped: skipped.len() })
     }
+
+    /// As [`Self::open`], where a C# source or project stands for the module that it builds.
+    pub fn build_and_open<'a>(&self, files: &'a Files, paths: &[PathBuf], csharp: &CSharpArgs) -> Result<Images<'a>> {
+        let mut args = self.clone();
+        for source in paths.iter().filter(|path| is_csharp_source(path)) {
+            let Compiled { wasm, inputs, .. } = stackmark_aot::build(source, &csharp.options())?;
+            files.insert(source, wasm);
+            let folders = [inputs.application.parent(), inputs.overlay.parent(), Some(&inputs.framework)];
+            args.assemblies.extend(folders.into_iter().flatten().map(PathBuf::from));
+        }
+        args.open(files, paths)
+    }
 }
 
 fn read_descriptor(path: &Path) -> Result<Descriptor> {
-    Ok(Descriptor::from_json(&crate::input::read_text(path).context("no data descriptor")?)?)
+    Ok(Descriptor::from_json(&read_text(path).context("no data descriptor")?)?)
 }
 
 fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -92,7 +103,7 @@ fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let first = files.len();
         for entry in about(path, fs::read_dir(path))? {
             let file = about(path, entry)?.path();
-            if file.is_file() && file.extension().is_some_and(|extension| extension == "dll" || extension == "wasm") {
+            if file.is_file() && has_extension(&file, &["dll", "wasm"]) {
                 files.push(file);
             }
         }

@@ -36,7 +36,7 @@ impl Console for Captured {
 }
 
 pub fn run(args: &RunArgs, program: &ProgramArgs, json: bool) -> Result<Status> {
-    let (invocation, module) = (args.invocation(true)?, program.runnable()?);
+    let (invocation, module) = (args.invocation(true)?, program.runnable_module()?);
     let exit_code = if json {
         let Finished { ending, throws, causes, console } = module.run(invocation, Captured::default())?;
         let report = json!({
@@ -72,7 +72,7 @@ pub fn run(args: &RunArgs, program: &ProgramArgs, json: bool) -> Result<Status> 
         }
         ending.exit_code
     };
-    Ok(if exit_code == 0 { Status::Success } else { Status::Failure })
+    Ok(Status::success_if(exit_code == 0))
 }
 
 /// It has no variables: only the engine's slower code for debugging keeps them.

@@ -7,9 +7,11 @@ use std::io::Write;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use stackmark_r2r::{Architecture, Error, Image, NoLine};
+use stackmark_report::printable;
 
 use super::frames::{self, Frame};
-use super::{Images, NO_PDB, about};
+use super::{Images, NO_PDB};
+use crate::input::about;
 use crate::output::{self, Status};
 
 #[derive(Default, Serialize)]
@@ -70,14 +72,16 @@ pub fn run(images: &Images<'_>, trace: &str, json: bool) -> Result<Status> {
         }
         // A joined trace stays as it is, above its frames, for the sake of the text between them.
         if !resolved || symbols.len() > 1 {
-            writeln!(out, "{line}")?;
+            writeln!(out, "{}", printable(line))?;
         }
-        symbols.iter().filter(|_| resolved).try_for_each(|symbol| writeln!(out, "    {symbol}"))?;
+        for symbol in symbols.iter().filter(|_| resolved) {
+            writeln!(out, "    {}", printable(&symbol.to_string()))?;
+        }
     }
     out.flush()?;
     warnings.extend((!resolved_any).then(|| "none of the frames is in the images given".to_owned()));
     warnings.iter().for_each(output::warn);
-    Ok(if resolved_any { Status::Success } else { Status::Failure })
+    Ok(Status::success_if(resolved_any))
 }
 
 /// Whether the frame's module is called like the image, or has its size.
@@ -151,7 +155,8 @@ fn resolve_in(image: &Image<'_>, frame: &Frame<'_>, warnings: &mut BTreeSet<Stri
         Err(reason) => {
             match reason {
                 NoLine::Stripped => warn(&Error::Stripped),
-                NoLine::NoPdb => warn(&NO_PDB),
+                // Our own modules hold the class library, which never has one.
+                NoLine::NoPdb if !image.is_own() => warn(&NO_PDB),
                 _ => false,
             };
             Ok(Symbol { reason: Some(reason.to_string()), ..symbol })

@@ -4,9 +4,11 @@ use std::io::Write;
 
 use anyhow::Result;
 use serde::Serialize;
+use stackmark_report::printable;
 
+use super::Images;
 use super::dump::{NO_WASM_VARIABLES, lacks_wasm_variables};
-use super::{Images, about};
+use crate::input::about;
 use crate::output::{self, Status};
 
 #[derive(Default, Serialize)]
@@ -56,21 +58,17 @@ pub fn run(images: &Images<'_>, name: Option<&str>, json: bool) -> Result<Status
     report.wrong = report.findings.len();
     report.availability = if declared == 0 { 1.0 } else { located as f64 / declared as f64 };
 
-    let mut out = output::stdout();
-    if json {
-        output::json_line(&mut out, &report)?;
-    } else {
+    output::print(json, &report, |out| {
         for Finding { image, function, message, .. } in &report.findings {
-            writeln!(out, "{image}: {function}: {message}")?;
+            writeln!(out, "{}", printable(&format!("{image}: {function}: {message}")))?;
         }
         let Report { bounds, variables, gc_slots, methods, wrong, .. } = report;
         let records = format!("{bounds} bounds, {variables} variable records and {gc_slots} GC slots");
         writeln!(out, "checked {records} in {methods} methods: {wrong} wrong")?;
         match declared {
-            0 if variables > 0 => writeln!(out, "no record was held against its variable's type: give --assemblies")?,
-            _ => writeln!(out, "{located} of {declared} parameters and locals have a location")?,
+            0 if variables > 0 => writeln!(out, "no record was held against its variable's type: give --assemblies"),
+            _ => writeln!(out, "{located} of {declared} parameters and locals have a location"),
         }
-    }
-    out.flush()?;
-    Ok(if report.wrong == 0 { Status::Success } else { Status::Failure })
+    })?;
+    Ok(Status::success_if(report.wrong == 0))
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use stackmark_map::target::{Code, Execution, ExecutionId, Session, TargetError};
-use stackmark_map::{Function, Precision, Producer, SourceMap, Tables, Target};
+use stackmark_map::{Function, SourceMap};
 use stackmark_tvm_run::{
     Contract, InternalMessage, Invocation, Program, TvmMachine, parse_address, parse_argument, parse_arguments,
     parse_cell, parse_coins,
@@ -76,10 +76,7 @@ pub struct Call {
 
 impl Call {
     pub(super) fn new(program: &ProgramArgs, args: &CallArgs) -> Result<Self> {
-        let ton = program.ton_or(|code| {
-            warn(format_args!("{} has no map beside it, so there are no source lines", program.program.display()));
-            Some(empty_map(code.repr_hash().to_string()))
-        })?;
+        let ton = program.runnable_ton()?;
         let first = ton.map.functions.iter().find(|function| function.method_id == Some(0));
         let title = args.call.as_deref().or(first.map(|function| function.name.as_str())).unwrap_or("main");
         let execution = [Execution::only(title)];
@@ -120,12 +117,6 @@ impl Session for Call {
     fn start(&self, _: ExecutionId) -> Result<TvmMachine, TargetError> {
         Ok(self.machine()?)
     }
-}
-
-/// A map that says nothing about the code with this hash.
-pub fn empty_map(code_hash: String) -> SourceMap {
-    let tables = Tables::new(Target::Tvm, code_hash, Producer::new("", "", ""));
-    SourceMap::new(Tables { precision: Precision::Function, ..tables }).expect("empty tables are consistent")
 }
 
 impl CallArgs {
@@ -207,8 +198,10 @@ fn method_id(map: &SourceMap, call: &str) -> Result<i32> {
     if map.functions.is_empty() {
         // Without a map, the id is the one that compilers give to a function of that name.
         return Ok(match call {
-            "main" | ON_INTERNAL => 0,
+            ON_INTERNAL => 0,
             ON_EXTERNAL => -1,
+            "onRunTickTock" => -2,
+            _ if let Some(id) = stackmark_tvm_asm::entry_point_id(call) => id.try_into()?,
             _ => i32::from(tycho_types::crc::crc_16(call.as_bytes())) | 0x1_0000,
         });
     }

@@ -1,10 +1,9 @@
 //! C# programs: a source, a project or an assembly that is compiled on demand, or a module with its map.
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use stackmark_aot::Options;
 use stackmark_cil::Container;
 use stackmark_map::target::Code;
@@ -13,7 +12,7 @@ use stackmark_r2r::{Files, Image};
 use stackmark_wasm::{Listing, Module};
 
 use super::{Focus, Mapped, ProgramArgs};
-use crate::dotnet::about;
+use crate::input::{about, has_extension, read};
 use crate::output::warn;
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -47,7 +46,7 @@ impl CSharpArgs {
 
 /// Whether a file is a C# source or project.
 pub fn is_csharp_source(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("cs") || it.eq_ignore_ascii_case("csproj"))
+    has_extension(path, &["cs", "csproj"])
 }
 
 /// A module's bytes, and the map that came with them.
@@ -59,35 +58,34 @@ pub struct WasmProgram {
 impl ProgramArgs {
     /// Whether it is compiled to wasm, or is a module that may have been.
     pub fn is_csharp(&self) -> bool {
-        ["cs", "csproj", "dll", "wasm"].contains(&self.extension().as_str())
+        is_csharp_source(&self.program) || self.is(&["dll", "wasm"])
     }
 
-    /// Whether it is an assembly with `Main` and no ReadyToRun code, or a module with its map: a program, and not only an image.
+    /// Whether it is a program, and not only an image: an assembly with `Main` and no ReadyToRun code, or a module with
+    /// its map.
     pub(super) fn is_own_artifact(&self) -> bool {
-        match self.extension().as_str() {
-            "wasm" => self.program.with_extension("map.json").exists(),
-            "dll" => {
-                let files = Files::default();
-                let has_main =
-                    |bytes| Container::parse(bytes).and_then(|it| it.cli_header()).is_ok_and(|it| it.entry_point != 0);
-                matches!(Image::open(&files, &self.program, &Default::default()), Err(stackmark_r2r::Error::IlOnly))
-                    && files.read(&self.program).is_ok_and(has_main)
-            }
-            _ => false,
+        if !self.is(&["dll"]) {
+            return self.is_module() && self.has_map();
         }
+        let files = Files::default();
+        let has_main =
+            |bytes| Container::parse(bytes).and_then(|it| it.cli_header()).is_ok_and(|it| it.entry_point != 0);
+        matches!(Image::open(&files, &self.program, &Default::default()), Err(stackmark_r2r::Error::IlOnly))
+            && files.read(&self.program).is_ok_and(has_main)
     }
 
     /// Builds the program, takes it from the cache, or reads a module and its map. Prints the warnings.
     pub fn csharp(&self) -> Result<WasmProgram> {
-        if self.extension() != "wasm" {
-            return self.compile(&self.options());
+        if !self.is_module() {
+            let compiled = stackmark_aot::build(&self.program, &self.csharp.options())?;
+            compiled.warnings.iter().for_each(warn);
+            return Ok(WasmProgram { wasm: compiled.wasm, map: compiled.map.into() });
         }
-        let (wasm, path) = (read(&self.program)?, self.program.with_extension("map.json"));
-        if !path.exists() {
-            about(&self.program, Module::without_map(wasm))?;
-            bail!("{} has no map: `stackmark build` writes {} beside it", self.program.display(), path.display());
+        if !self.has_map() {
+            // A file that is none of our modules has a worse fault than that.
+            self.module_without_map()?;
         }
-        let json = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let (wasm, (path, json)) = (read(&self.program)?, self.read_map()?);
         Ok(WasmProgram { wasm, map: about(&path, SourceMap::from_json(&json))?.into() })
     }
 
@@ -97,11 +95,9 @@ impl ProgramArgs {
     }
 
     /// As [`Self::module`], for a plain run, which needs neither debug information nor a map.
-    pub fn runnable(&self) -> Result<Module> {
-        if self.extension() == "wasm" && !self.is_own_artifact() {
-            let module = about(&self.program, Module::without_map(read(&self.program)?))?;
-            warn(format_args!("{} has no map beside it, so there are no source lines", self.program.display()));
-            return Ok(module);
+    pub fn runnable_module(&self) -> Result<Module> {
+        if self.is_module() && !self.has_map() {
+            return self.module_without_map().inspect(|_| self.warn_of_no_map());
         }
         let WasmProgram { wasm, map } = self.csharp()?;
         about(&self.program, Module::new(wasm, map))
@@ -109,11 +105,12 @@ impl ProgramArgs {
 
     /// The program at `-O0`, to compare with. Absent if it is that already, or is a module.
     pub fn unoptimized(&self) -> Result<Option<Arc<Module>>> {
-        if self.extension() == "wasm" || !self.options().optimize {
+        let options = self.csharp.options();
+        if self.is_module() || !options.optimize {
             return Ok(None);
         }
         // Its warnings are those of the other build.
-        let compiled = stackmark_aot::build(&self.program, &Options { optimize: false, ..self.options() })?;
+        let compiled = stackmark_aot::build(&self.program, &Options { optimize: false, ..options })?;
         self.debuggable(WasmProgram { wasm: compiled.wasm, map: compiled.map.into() }).map(Some)
     }
 
@@ -130,14 +127,8 @@ impl ProgramArgs {
         Ok(Mapped { code: Box::new(listing.with(focused)), map })
     }
 
-    fn options(&self) -> Options {
-        self.csharp.options()
-    }
-
-    fn compile(&self, options: &Options) -> Result<WasmProgram> {
-        let compiled = stackmark_aot::build(&self.program, options)?;
-        compiled.warnings.iter().for_each(warn);
-        Ok(WasmProgram { wasm: compiled.wasm, map: compiled.map.into() })
+    fn module_without_map(&self) -> Result<Module> {
+        about(&self.program, Module::without_map(read(&self.program)?))
     }
 
     fn debuggable(&self, WasmProgram { wasm, map }: WasmProgram) -> Result<Arc<Module>> {
@@ -145,8 +136,4 @@ impl ProgramArgs {
         about(&self.program, module.require_debug_information())?;
         Ok(module.into())
     }
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }

@@ -12,7 +12,7 @@ mod run;
 #[cfg(feature = "ton")]
 mod ton;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -24,7 +24,10 @@ pub use csharp::{CSharpArgs, is_csharp_source};
 pub use inspect::{Focus, InspectArgs};
 pub use run::{RunArgs, RunSession};
 #[cfg(feature = "ton")]
-pub use {call::empty_map, ton::CompilerArgs};
+pub use ton::{CompilerArgs, empty_map};
+
+use crate::input::{self, has_extension};
+use crate::output::warn;
 
 #[derive(clap::Args)]
 pub struct ProgramArgs {
@@ -44,6 +47,11 @@ pub struct Mapped {
     pub code: Box<dyn Code>,
 }
 
+/// Where the map of a built artifact is.
+pub fn map_beside(artifact: &Path) -> PathBuf {
+    artifact.with_extension("map.json")
+}
+
 impl ProgramArgs {
     /// A program with the default options.
     fn of(program: PathBuf) -> Self {
@@ -59,13 +67,14 @@ impl ProgramArgs {
     /// Opens the program for a command that does not run it.
     #[cfg_attr(not(feature = "dotnet"), allow(unused_variables))]
     pub fn open(&self, focus: Focus<'_>) -> Result<Mapped> {
-        match self.extension().as_str() {
-            #[cfg(feature = "ton")]
-            extension if extension == "boc" || self.is_ton_source() => self.ton()?.mapped(),
-            #[cfg(feature = "dotnet")]
-            _ if self.is_csharp() => self.mapped_csharp(focus),
-            _ => self.unknown_kind(),
+        #[cfg(feature = "dotnet")]
+        if self.is_csharp() {
+            return self.mapped_csharp(focus);
         }
+        #[cfg(feature = "ton")]
+        return self.ton().map(|ton| Mapped { map: ton.map, code: Box::new(ton.program) });
+        #[cfg(not(feature = "ton"))]
+        self.unknown_kind()
     }
 
     /// Whether it is a ReadyToRun image, or a folder of them, and no more.
@@ -74,26 +83,44 @@ impl ProgramArgs {
         if self.is_own_artifact() {
             return false;
         }
-        ["wasm", "dll", "exe"].contains(&self.extension().as_str()) || self.program.is_dir()
+        self.is(&["wasm", "dll", "exe"]) || self.program.is_dir()
     }
 
     /// Whether it is a wasm module, whoever built it.
     pub fn is_module(&self) -> bool {
-        self.extension() == "wasm"
+        self.is(&["wasm"])
     }
 
-    fn extension(&self) -> String {
-        self.program.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    fn is(&self, extensions: &[&str]) -> bool {
+        has_extension(&self.program, extensions)
+    }
+
+    /// Whether a built artifact has a map beside it.
+    fn has_map(&self) -> bool {
+        map_beside(&self.program).exists()
+    }
+
+    /// The file and the text of a built artifact's map.
+    fn read_map(&self) -> Result<(PathBuf, String)> {
+        let path = map_beside(&self.program);
+        if !path.exists() {
+            bail!("{} has no map: `stackmark build` writes {} beside it", self.program.display(), path.display());
+        }
+        input::read_text(&path).map(|json| (path, json))
+    }
+
+    fn warn_of_no_map(&self) {
+        warn(format_args!("{} has no map beside it, so there are no source lines", self.program.display()));
     }
 
     /// The error for a file that no target opens.
     pub fn unknown_kind<T>(&self) -> Result<T> {
         #[cfg(feature = "ton")]
-        if self.extension() == "rec" {
+        if self.is(&["rec"]) {
             bail!("{} is a recording, and this takes one program: give its source", self.program.display());
         }
         #[cfg(feature = "dotnet")]
-        if let Some(project) = stackmark_aot::sdk::project_in(&self.program) {
+        if let Some(project) = stackmark_aot::project_in(&self.program) {
             bail!("{} is a folder: name its project, {}", self.program.display(), project.display());
         }
         bail!(

@@ -34,16 +34,11 @@ pub(super) struct RecordedArgs {
 impl ProgramArgs {
     /// Whether the file is a recording or a saved transaction, and no program.
     pub(super) fn is_recorded(&self) -> bool {
-        ["rec", "json"].contains(&self.extension().as_str()) || is_recording(&self.program)
+        self.is(&["rec", "json"]) || is_recording(&self.program)
     }
 }
 
 impl RecordedArgs {
-    /// As `--with` would give them.
-    pub fn with(with: Vec<PathBuf>) -> Self {
-        Self { with, ..Self::default() }
-    }
-
     pub fn open(&self, first: &ProgramArgs, consequences: bool) -> Result<ReplaySession> {
         let paths: Vec<_> = std::iter::once(&first.program).chain(&self.more).collect();
         let mut seen = BTreeSet::new();
@@ -105,8 +100,7 @@ impl RecordedArgs {
 }
 
 fn open(path: &Path) -> Result<Recording> {
-    let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-    let opened = match is_json && !is_recording(path) {
+    let opened = match input::has_extension(path, &["json"]) && !is_recording(path) {
         true => Recording::of_saved_transaction(&input::read_text(path)?),
         false => Recording::open(path),
     };

@@ -1,9 +1,9 @@
 //! The `RUN` of the command line: one call of a program, or executions of recordings.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use stackmark_dap::Launch;
 use stackmark_map::SourceMap;
 use stackmark_map::target::{Census, Code, Execution, ExecutionId, Fidelity, Session, TargetError};
 #[cfg(feature = "ton")]
@@ -29,13 +29,13 @@ pub struct RunArgs {
     /// Further images, for `verify`
     #[cfg(not(feature = "ton"))]
     #[arg(hide = true)]
-    more: Vec<PathBuf>,
+    more: Vec<std::path::PathBuf>,
     #[command(flatten)]
     call: CallArgs,
     /// What a C# program reads as its standard input [default: this command's, or nothing in a debugger]
     #[cfg(feature = "dotnet")]
     #[arg(long, value_name = "FILE", help_heading = "C#")]
-    stdin: Option<PathBuf>,
+    stdin: Option<std::path::PathBuf>,
 }
 
 #[derive(clap::Args, Clone, Default, PartialEq)]
@@ -70,40 +70,26 @@ pub enum RunSession {
 }
 
 impl RunArgs {
-    /// A `RUN` from plain values, as a debugger's `launch` request gives them. Beside a recording, a program is taken
-    /// as `--with` would take it.
-    pub fn launch(
-        program: Option<PathBuf>,
-        call: Option<String>,
-        arguments: Vec<String>,
-        recording: Option<PathBuf>,
-    ) -> Result<Self> {
-        let mut paths = recording.into_iter().chain(program);
-        let program = ProgramArgs::of(paths.next().context("give a `program` or a `recording`")?);
-        let mut call_args = CallArgs::default();
-        (call_args.call, call_args.arguments) = (call, arguments);
+    /// The `RUN` of a debugger's `launch` request. Beside a recording, a program is taken as `--with` would take it.
+    pub fn launch(launch: &Launch) -> Result<Self> {
+        let mut paths = launch.recording.iter().chain(&launch.program).cloned();
+        let mut call = CallArgs::default();
+        (call.call, call.arguments) = (launch.call.clone(), launch.args.clone());
         Ok(Self {
-            program,
+            program: ProgramArgs::of(paths.next().context("give a `program` or a `recording`")?),
             #[cfg(feature = "ton")]
-            recorded: RecordedArgs::with(paths.collect()),
+            recorded: RecordedArgs { with: paths.collect(), test: launch.test.clone(), ..RecordedArgs::default() },
             #[cfg(not(feature = "ton"))]
             more: paths.collect(),
-            call: call_args,
+            call,
             #[cfg(feature = "dotnet")]
             stdin: None,
         })
     }
 
-    /// As `--test` and `--execution` would.
-    #[cfg(feature = "ton")]
-    pub fn select(mut self, test: Option<String>, execution: Option<usize>) -> Self {
-        (self.recorded.test, self.recorded.execution) = (test, execution);
-        self
-    }
-
     /// The files that were named.
     #[cfg(feature = "dotnet")]
-    pub fn paths(&self) -> Vec<PathBuf> {
+    pub fn paths(&self) -> Vec<std::path::PathBuf> {
         #[cfg(feature = "ton")]
         let more = &self.recorded.more;
         #[cfg(not(feature = "ton"))]

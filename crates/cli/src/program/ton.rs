@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
-use stackmark_map::SourceMap;
+use anyhow::Result;
+use stackmark_map::{Precision, Producer, SourceMap, Tables, Target};
 use stackmark_tvm_build::compiler::{Choice, Language, Options, PathMapping, Wrapper};
 use stackmark_tvm_run::Program;
 use tycho_types::cell::Cell;
 
-use super::{Mapped, ProgramArgs};
+use super::ProgramArgs;
+use crate::input::{about, read};
 use crate::output::warn;
 
 #[derive(clap::Args, Clone)]
@@ -55,34 +56,48 @@ pub struct TonProgram {
 }
 
 impl TonProgram {
-    pub(super) fn mapped(self) -> Result<Mapped> {
-        Ok(Mapped { map: self.map, code: Box::new(self.program) })
+    /// `origin` is the file that is to blame if the two do not go together.
+    fn new(code: Cell, map: SourceMap, origin: &Path) -> Result<Self> {
+        let map = Arc::new(map);
+        Ok(Self { program: about(origin, Program::with_map(&code, map.clone()))?, code, map })
     }
 }
 
+/// A map that says nothing about the code with this hash.
+pub fn empty_map(code_hash: String) -> SourceMap {
+    let tables = Tables::new(Target::Tvm, code_hash, Producer::new("", "", ""));
+    SourceMap::new(Tables { precision: Precision::Function, ..tables }).expect("empty tables are consistent")
+}
+
 impl ProgramArgs {
-    /// Opens the program for a command that takes only TON's.
+    /// Builds the program, takes it from the cache, or reads a BoC and its map. Prints the warnings.
     pub fn ton(&self) -> Result<TonProgram> {
-        self.ton_or(|_| None)
+        if Language::of(&self.program).is_some() || Wrapper::contract_name(&self.program).is_some() {
+            return self.build();
+        } else if !self.is(&["boc"]) {
+            return self.unknown_kind();
+        }
+        let (code, (path, json)) = (self.read_boc()?, self.read_map()?);
+        let map = about(&path, stackmark_tvm_build::read_map(&json, &code))?;
+        TonProgram::new(code, map, &path)
     }
 
-    /// As [`Self::ton`], with a stand-in for the map of a BoC that has none.
-    pub(super) fn ton_or(&self, stand_in: impl FnOnce(&Cell) -> Option<SourceMap>) -> Result<TonProgram> {
-        let (code, map, origin) = match self.extension().as_str() {
-            _ if self.is_ton_source() => self.build().map(|(code, map)| (code, map, self.program.clone()))?,
-            "boc" => read_artifact(&self.program, stand_in)?,
-            _ => return self.unknown_kind(),
-        };
-        let map = Arc::new(map);
-        let program = Program::with_map(&code, map.clone()).with_context(|| origin.display().to_string())?;
-        Ok(TonProgram { code, map, program })
+    /// As [`Self::ton`], for a run, which needs no map.
+    pub(super) fn runnable_ton(&self) -> Result<TonProgram> {
+        if !self.is(&["boc"]) || self.has_map() {
+            return self.ton();
+        }
+        let code = self.read_boc()?;
+        self.warn_of_no_map();
+        let map = empty_map(code.repr_hash().to_string());
+        TonProgram::new(code, map, &self.program)
     }
 
-    pub(super) fn is_ton_source(&self) -> bool {
-        Language::of(&self.program).is_some() || Wrapper::contract_name(&self.program).is_some()
+    fn read_boc(&self) -> Result<Cell> {
+        about(&self.program, stackmark_tvm_asm::read_boc(&read(&self.program)?))
     }
 
-    fn build(&self) -> Result<(Cell, SourceMap)> {
+    fn build(&self) -> Result<TonProgram> {
         let options = Options {
             compiler: self.compiler.compiler.as_deref().map_or(Ok(Choice::Project), str::parse)?,
             path_mappings: self.compiler.path_mapping.clone(),
@@ -99,22 +114,6 @@ impl ProgramArgs {
         let build = stackmark_tvm_build::build(&entry, &options)?;
         build.warnings.iter().for_each(|warning| anstream::eprintln!("{warning}"));
         build.fallback.into_iter().for_each(warn);
-        Ok((build.code, build.map))
+        TonProgram::new(build.code, build.map, &self.program)
     }
-}
-
-/// The code, its map, and the file that is to blame if the two do not go together.
-fn read_artifact(boc: &Path, stand_in: impl FnOnce(&Cell) -> Option<SourceMap>) -> Result<(Cell, SourceMap, PathBuf)> {
-    let bytes = crate::input::read(boc)?;
-    let code = stackmark_tvm_asm::read_boc(&bytes).with_context(|| boc.display().to_string())?;
-    let path = boc.with_extension("map.json");
-    if !path.exists() {
-        let Some(map) = stand_in(&code) else {
-            bail!("{} has no map: `stackmark build` writes {} beside it", boc.display(), path.display())
-        };
-        return Ok((code, map, boc.to_owned()));
-    }
-    let json = crate::input::read_text(&path)?;
-    let map = stackmark_tvm_build::read_map(&json, &code).with_context(|| path.display().to_string())?;
-    Ok((code, map, path))
 }

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use stackmark_map::Position;
 use stackmark_map::target::{Code, Machine, TargetError};
+use stackmark_report::printable;
 
 /// An instruction that ran.
 #[derive(Serialize)]
@@ -19,7 +20,7 @@ pub struct Executed {
 impl Executed {
     pub fn write(&self, out: &mut impl Write, indent: usize) -> io::Result<()> {
         let (hash, offset) = self.address.as_deref().and_then(|address| address.split_once(':')).unwrap_or(("?", "?"));
-        let instruction = self.instruction.as_deref().unwrap_or("(in code that is not the contract's)");
+        let instruction = printable(self.instruction.as_deref().unwrap_or("(in code that is not the contract's)"));
         writeln!(out, "{:indent$}{hash:>8.8}:{offset:<4} {:>5} gas  {instruction}", "", self.gas)
     }
 }

@@ -4,26 +4,22 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::Arc;
 
-use anstyle::{AnsiColor, Style};
 use anyhow::{Result, anyhow};
 use serde_json::json;
 use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, Fidelity, Session, TargetError};
-use stackmark_report::{printable, write_backtrace, write_place, write_run};
+use stackmark_report::style::{FAILURE, FAINT, NAME};
+use stackmark_report::{counted, printable, write_backtrace, write_place, write_run};
 use stackmark_tools::{Backtrace, RunReport};
 use stackmark_tvm_run::recording::{Kind, Recorded, ReplaySession};
 use stackmark_tvm_run::replay::ActionFailure;
 
 use super::assembly::{Executed, Instructions};
-use super::{count, trust};
+use super::{no_source, trust};
 use crate::commands::run::report_json;
 use crate::output::{Status, stdout};
 use crate::precision::Basis;
 use crate::program::empty_map;
-
-const BOLD: Style = Style::new().bold();
-const FAINT: Style = Style::new().dimmed();
-const FAILURE: Style = AnsiColor::Red.on_default().bold();
 
 /// In a list, a backtrace has at most this many frames, and a chain this many levels of indentation.
 const MAX_FRAMES: usize = 8;
@@ -71,7 +67,7 @@ pub fn run(session: &ReplaySession, json: bool) -> Result<Status> {
         let test = session.test(recorded);
         if let Some(test) = test.filter(|_| test != heading) {
             let gap = if heading.replace(test).is_some() { "\n" } else { "" };
-            writeln!(out, "{gap}{BOLD}{}{BOLD:#}", printable(&test.to_string()))?;
+            writeln!(out, "{gap}{NAME}{}{NAME:#}", printable(&test.to_string()))?;
         }
         match &replayed {
             Some(replayed) if listing.single => listing.write_in_full(&mut out, recorded, replayed)?,
@@ -85,7 +81,7 @@ pub fn run(session: &ReplaySession, json: bool) -> Result<Status> {
     out.flush()?;
     // Tests provoke failures on purpose, so in a list they are no news.
     let failed = listing.totals.diverged > 0 || listing.single && listing.totals.failed > 0;
-    Ok(if failed { Status::Failure } else { Status::Success })
+    Ok(Status::success_if(!failed))
 }
 
 fn in_order(session: &ReplaySession) -> Vec<(&Recorded, usize)> {
@@ -260,7 +256,7 @@ impl Listing<'_> {
     fn write_totals(&self, out: &mut impl Write) -> Result<()> {
         let Totals { failed, logged, diverged, unmatched } = &self.totals;
         if !self.single {
-            write!(out, "\n{}, {failed} failed; ", count(self.session.selected().len(), "execution"))?;
+            write!(out, "\n{}, {failed} failed; ", counted(self.session.selected().len(), "execution"))?;
             match logged + diverged {
                 0 => writeln!(out, "no replay mismatch")?,
                 all => writeln!(out, "{all} replayed otherwise, of which {logged} follow the official log")?,
@@ -268,12 +264,7 @@ impl Listing<'_> {
             writeln!(out, "{FAINT}--execution NUMBER shows one in full, with its variables{FAINT:#}")?;
         }
         for (hash, times) in unmatched {
-            writeln!(
-                out,
-                "no source for code {} ({}): give it with --with",
-                hex::encode(hash),
-                count(*times, "execution")
-            )?;
+            writeln!(out, "{}", no_source(hash, *times))?;
         }
         Ok(())
     }

@@ -6,12 +6,13 @@ pub mod sources;
 pub mod symbolicate;
 
 use stackmark_map::target::{Execution, Fidelity};
+use stackmark_report::counted;
 
 use crate::output::warn;
 
-/// `1 test`, `2 tests`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+/// What is said of code that ran so many times and has no map.
+pub fn no_source(hash: &[u8; 32], times: usize) -> String {
+    format!("no source for code {} ({}): give it with --with", hex::encode(hash), counted(times, "execution"))
 }
 
 /// Says so if a replay does not match the official run, and tells whether what it shows is true all the same.

@@ -11,6 +11,8 @@ use stackmark_tvm_build::Build;
 use stackmark_tvm_build::compiler::{self, Choice, Language, Options, PathMapping, Wrapper};
 use stackmark_tvm_run::recording::{Compilation, CompiledSource};
 
+use crate::input;
+
 /// The hash of what a compilation gave.
 pub fn hash_of(compilation: &Compilation) -> Option<[u8; 32]> {
     Some(read_boc(compilation.code.as_bytes()).ok()?.repr_hash().0)
@@ -85,7 +87,7 @@ fn is_unchanged(source: &CompiledSource) -> bool {
     source
         .path
         .as_ref()
-        .and_then(|path| fs::read(path).ok())
+        .and_then(|path| input::read(path).ok())
         .is_some_and(|now| String::from_utf8_lossy(&now) == source.text)
 }
 
@@ -109,7 +111,7 @@ impl Candidates {
         for file in walk.filter_entry(|entry| is_own(&entry.file_name().to_string_lossy())).flatten() {
             let path = file.path().strip_prefix(".").unwrap_or(file.path()).to_owned();
             let name = file.file_name().to_string_lossy();
-            let contents = || fs::read(&path).unwrap_or_default();
+            let contents = || input::read(&path).unwrap_or_default();
             if name.ends_with(".map.json") {
                 found.maps.push(path);
             } else if name.ends_with(".compiled.json") {
@@ -135,7 +137,7 @@ impl Candidates {
         mut build: impl FnMut(&Path) -> Option<SourceMap>,
         mut keep: impl FnMut(&SourceMap) -> Result<()>,
     ) -> Result<()> {
-        let read = |path: &PathBuf| SourceMap::from_json(&fs::read_to_string(path).ok()?).ok();
+        let read = |path: &PathBuf| SourceMap::from_json(&input::read_text(path).ok()?).ok();
         let (mut maps, mut contracts) = (self.maps.iter().filter_map(read), self.contracts.iter());
         while !wanted.is_empty() {
             let worthwhile = !compiled || !self.built.is_disjoint(wanted);

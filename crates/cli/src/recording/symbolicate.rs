@@ -157,7 +157,7 @@ pub fn run(programs: &[PathBuf], compiler: &CompilerArgs, log: &str, json: bool)
             "none of the log's cells is in the programs given: other sources, options or another compiler made that code",
         );
     }
-    Ok(if resolved_any { Status::Success } else { Status::Failure })
+    Ok(Status::success_if(resolved_any))
 }
 
 fn echo(out: &mut impl Write, text: &str) -> std::io::Result<()> {

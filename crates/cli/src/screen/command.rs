@@ -1,7 +1,7 @@
 //! Typed commands, and the breakpoints that they and the keys set.
 
 use anyhow::{Context, Result, bail};
-use stackmark_map::target::{Session, State};
+use stackmark_map::target::Session;
 use stackmark_tools::debugger::{Breakpoint, BreakpointId, ExceptionFilter, Landing, Trigger};
 
 use super::{Screen, Tone};
@@ -82,12 +82,7 @@ impl<S: Session> Screen<S> {
 
     fn print(&mut self, expression: &str) -> Result<()> {
         let value = self.debugger.evaluate(expression, self.frame().as_ref())?;
-        let text = match (value.text, value.state) {
-            (Some(text), State::Live) => text,
-            (Some(text), state) => format!("{text} ({})", state.name()),
-            (None, state) => format!("<{}>", state.name()),
-        };
-        self.say(Tone::Plain, format!("{expression}: {} = {text}", value.ty));
+        self.say(Tone::Plain, format!("{expression}: {} = {}", value.ty, value.text_with_state()));
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use stackmark_map::target::{Session, State};
 use stackmark_map::{FileId, MarkKind};
-use stackmark_report::printable;
+use stackmark_report::{printable, split_line};
 use stackmark_tools::StackFrame;
 
 use super::tree::{Content, Row};
@@ -46,17 +46,11 @@ impl<S: Session> Screen<S> {
             }
 
             // Of a statement with a body, only the first line is marked.
-            let text = map.line_text(file, number).unwrap_or_default();
             let running = running.filter(|span| span.start.line == number);
-            let at = |column: u32| {
-                text.char_indices().nth((column as usize).saturating_sub(1)).map_or(text.len(), |it| it.0)
-            };
-            let start = running.map_or(text.len(), |span| at(span.start.column));
-            let end = running.filter(|span| span.end.line == number).map_or(text.len(), |span| at(span.end.column));
-            let (before, marked, after) = (&text[..start], &text[start..end.max(start)], &text[end.max(start)..]);
-            let marked = printable(marked).yellow().bold().underlined();
-            let parts = [dot.red(), label, pointer(running.is_some()), printable(before).into(), marked];
-            Line::from_iter(parts.into_iter().chain([printable(after).into()]))
+            let whole = || [printable(map.line_text(file, number).unwrap_or_default()), String::new(), String::new()];
+            let [before, marked, after] = running.and_then(|span| split_line(map, span)).unwrap_or_else(whole);
+            let marked = marked.yellow().bold().underlined();
+            Line::from_iter([dot.red(), label, pointer(running.is_some()), before.into(), marked, after.into()])
         };
         rows.map(line).collect()
     }
@@ -86,7 +80,7 @@ impl<S: Session> Screen<S> {
 
     fn frame_line(&self, frame: &StackFrame, is_selected: bool) -> Line<'static> {
         let place = self.debugger.place(frame);
-        let file = place.file.as_deref().and_then(|path| path.rsplit('/').next()).unwrap_or("?");
+        let file = place.file.as_deref().and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or("?");
         let line = place.line.map(|line| format!(":{}{line}", if place.exact { "" } else { "~" }));
         let at = format!(" {}{}", printable(file), line.unwrap_or_default());
         let inlined = if place.inlined { " inlined" } else { "" };

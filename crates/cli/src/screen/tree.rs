@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use stackmark_map::target::{State, Value, Values};
+use stackmark_tools::expression::quoted;
 
 const PAGE: usize = 50;
 
@@ -90,9 +91,4 @@ impl Tree {
             self.rows.push(Row { depth, expression: parent.to_owned(), content: Content::More(count - shown) });
         }
     }
-}
-
-fn quoted(name: &str) -> String {
-    let is_plain = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '$'));
-    if is_plain { name.to_owned() } else { format!("`{name}`") }
 }

@@ -14,6 +14,7 @@ pub fn trials() -> Vec<Trial> {
         a_project_is_pointed_to_and_another_framework_is_named,
         a_faulty_assembly_is_named,
         endless_instantiation_names_the_method,
+        types_that_lead_to_ever_larger_ones_are_cut_off_or_refused,
         what_is_unsupported_warns_once_and_throws,
         a_guest_is_confined_and_ends_in_a_backtrace,
     ]
@@ -114,6 +115,19 @@ fn endless_instantiation_names_the_method() {
     run(&mut stackmark(folder.path(), "run App.cs -- 1 2 3")).ends_with(0, &["endless", "Endless.Grow"]);
     let deep = format!("run App.cs --{}", " 1".repeat(20));
     run(&mut stackmark(folder.path(), &deep)).ends_with(1, &["PlatformNotSupportedException", "nest this deeply"]);
+}
+
+fn types_that_lead_to_ever_larger_ones_are_cut_off_or_refused() {
+    let fields = "
+        var (nest, forks) = (new Nest<int>(), new Forks<int>[1]);
+        return nest.Next == null && forks[0].Left == null ? 0 : 1;
+        class Nest<T> { public Nest<(T, T)>? Next; }
+        unsafe struct Forks<T> { public Forks<T[]>[]? Left; public Forks<Nest<T>>* Right; }";
+    let bases = "return new Grown<int>().GetHashCode(); class Base<T>; class Grown<T> : Base<Grown<Grown<T>>>;";
+    let folder = folder_of(&[("Fields.cs", fields), ("Bases.cs", bases)]);
+    run(&mut stackmark(folder.path(), "build -O0 Fields.cs")).succeeds();
+    run(&mut wasi_on_node(&folder.path().join("build/Fields.wasm"))).succeeds();
+    run(&mut stackmark(folder.path(), "build -O0 Bases.cs")).ends_with(2, &["recursive generic definition"]);
 }
 
 fn what_is_unsupported_warns_once_and_throws() {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use serde_json::Value;
-use stackmark_testbed::{Trial, trials, wasi_on_node, workspace_root};
+use stackmark_testbed::{Trial, dotnet, trials, wasi_on_node, workspace_root};
 use wait4::Wait4;
 use wasmparser::{Parser, Payload};
 
@@ -14,7 +14,7 @@ use crate::{folder_of, run, stackmark};
 pub fn trials() -> Vec<Trial> {
     trials![
         a_source_gives_the_same_bytes_in_any_folder_and_the_same_code_when_stripped,
-        a_project_builds_with_its_reference_and_its_folder_stays_clean,
+        a_project_builds_with_its_references_and_its_folder_stays_clean,
         ten_gigabytes_of_garbage_fit_in_100_megabytes,
         the_example_fails_as_its_page_says,
     ]
@@ -58,26 +58,48 @@ fn a_source_gives_the_same_bytes_in_any_folder_and_the_same_code_when_stripped()
     assert_eq!(output(), "two\n");
 }
 
-fn a_project_builds_with_its_reference_and_its_folder_stays_clean() {
+fn a_project_builds_with_its_references_and_its_folder_stays_clean() {
     let project = |kind: &str, items: &str| {
         let properties = format!("<TargetFramework>net10.0</TargetFramework><OutputType>{kind}</OutputType>");
         format!("<Project Sdk='Microsoft.NET.Sdk'><PropertyGroup>{properties}</PropertyGroup>{items}</Project>")
     };
+    let references = "<ItemGroup><ProjectReference Include='../lib/Lib.csproj;../idle/Idle.csproj'/>
+        <PackageReference Include='Pack' Version='1.0.0'/></ItemGroup>";
+    let packed = "<PropertyGroup><DebugType>embedded</DebugType>
+        <PackageOutputPath>../feed</PackageOutputPath></PropertyGroup>";
+    let sources = "<configuration><packageSources><clear/><add key='local' value='feed'/></packageSources>
+        <config><add key='globalPackagesFolder' value='packages'/></config></configuration>";
+    let library = "public static class Lib {
+        public static int Answer;
+        [System.Runtime.CompilerServices.ModuleInitializer] internal static void Start() => Answer = 21; }";
+    let main = "\u{FEFF}System.Console.WriteLine(Pack.Twice(Lib.Answer));\r\n\
+        class Unused { static int Call() => Idle.Zero(); }\r\n";
     let folder = folder_of(&[
-        ("app/App.csproj", &project("Exe", "<ItemGroup><ProjectReference Include='../lib/Lib.csproj'/></ItemGroup>")),
-        ("app/src/Main.cs", "\u{FEFF}System.Console.WriteLine(Lib.Answer());\r\n"),
+        ("nuget.config", sources),
+        ("app/App.csproj", &project("Exe", references)),
+        ("app/src/Main.cs", main),
         ("lib/Lib.csproj", &project("Library", "")),
-        ("lib/Lib.cs", "public static class Lib { public static int Answer() => 42; }"),
+        ("lib/Lib.cs", library),
+        ("idle/Idle.csproj", &project("Library", "")),
+        ("idle/Idle.cs", "public static class Idle { public static int Zero() => 0; }"),
+        ("pack/Pack.csproj", &project("Library", packed)),
+        ("pack/Pack.cs", "public static class Pack { public static int Twice(int n) => 2 * n; }"),
     ]);
-    run(&mut stackmark(folder.path(), "build app/App.csproj")).succeeds();
+    fs::create_dir(folder.path().join("feed")).unwrap();
+    let pack = ["pack", "--disable-build-servers"];
+    run(dotnet().command().args(pack).current_dir(folder.path().join("pack"))).succeeds();
+
+    let built = run(&mut stackmark(folder.path(), "build app/App.csproj")).succeeds();
+    assert!(!built.err.contains("PDB"), "{}", built.err);
     assert_eq!(run(&mut wasi_on_node(&folder.path().join("build/App.wasm"))).succeeds().out, "42\n");
     assert_eq!(["app", "lib"].map(|name| fs::read_dir(folder.path().join(name)).unwrap().count()), [2, 2]);
 
+    // A project that only dead code uses counts against coverage, and a package does not count.
     let map: Value = serde_json::from_slice(&fs::read(folder.path().join("build/App.map.json")).unwrap()).unwrap();
-    let files = map["files"].as_array().unwrap().iter().filter(|file| file["text"].is_string());
-    let mut paths: Vec<_> = files.map(|file| file["path"].as_str().unwrap()).collect();
+    let files = map["files"].as_array().unwrap().iter();
+    let mut paths: Vec<_> = files.map(|file| (file["path"].as_str().unwrap(), file["text"].is_string())).collect();
     paths.sort();
-    assert_eq!(paths, ["../lib/Lib.cs", "src/Main.cs"]);
+    assert_eq!(paths, ["../idle/Idle.cs", "../lib/Lib.cs", "src/Main.cs"].map(|path| (path, true)));
 }
 
 fn ten_gigabytes_of_garbage_fit_in_100_megabytes() {

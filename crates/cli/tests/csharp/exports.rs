@@ -9,7 +9,7 @@ use stackmark_testbed::{Corpus, Trial, node_24, trials, wasi_on_node};
 use tempfile::TempDir;
 
 use crate::builds::code_section;
-use crate::{beside, folder_of, run, stackmark};
+use crate::{PATIENCE, beside, folder_of, run, run_with, stackmark};
 
 const SOURCE: &str = include_str!("Debugged.cs");
 pub const LEVELS: [&str; 2] = ["O0", "O2"];
@@ -18,6 +18,7 @@ pub fn trials() -> Vec<Trial> {
     let mut trials = trials![
         llvm_finds_no_fault_in_the_dwarf_and_the_module_still_runs,
         node_resolves_a_trap_through_the_source_map,
+        symbolicate_takes_the_source_of_a_module_that_trapped,
         what_cannot_be_exported_is_refused,
     ];
     trials.push(Corpus::SHARED.trial("csharp::exports::crossgen2s_calls_have_their_lines", |shared| {
@@ -80,6 +81,13 @@ fn node_resolves_a_trap_through_the_source_map() {
         let trap = format!("Debugged.cs:{}:19", line("trap"));
         assert_eq!(frames, [trap, format!("Debugged.cs:{}:5", line("main") + 2)], "at -{level}");
     }
+}
+
+fn symbolicate_takes_the_source_of_a_module_that_trapped() {
+    let trace = run(wasi_on_node(&built().join("O0/Debugged.wasm")).arg("trap")).err;
+    let frames = run_with(&mut stackmark(built(), "symbolicate -O0 --with Debugged.cs"), &trace, PATIENCE);
+    frames.ends_with(0, &[&format!("at Shop.Trap in ./Debugged.cs:{} ", line("trap"))]);
+    assert_eq!(frames.err, "");
 }
 
 fn what_cannot_be_exported_is_refused() {

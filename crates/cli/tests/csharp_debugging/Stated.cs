@@ -32,6 +32,16 @@ class Link(int value)
     public Link? Next;
 }
 
+// Its constructor runs below `Plus`, even where that is inlined.
+static class Seeded
+{
+    static readonly int seed;
+
+    static Seeded() => seed = 7;
+
+    public static int Plus(int more) => seed + more; //= more: 2
+}
+
 static class Cases
 {
     static int calls;
@@ -54,6 +64,7 @@ static class Cases
         Hoisted(Opaque(10));
         Collected();
         Disjoint(Opaque(4));
+        Opaque(Seeded.Plus(2));
         Console.WriteLine("done"); // last
         return Loops(Opaque(40)) - 1560;
     }

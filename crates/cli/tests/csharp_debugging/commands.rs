@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use stackmark_testbed::{Trial, dotnet, node, trial};
+use stackmark_testbed::{Trial, dap_schema, dotnet, node, trial};
 
 use crate::{OPTIMIZED, PLAIN, cache, line, ran, scratch, stackmark};
 
@@ -31,6 +31,9 @@ fn run() {
     fs::write(&input, "é\n").unwrap();
     let (out, errors) = ran(stackmark("run Stated.cs --stdin").arg(&input).args(["--", "echo"]), 1);
     assert!(out == "é\n" && errors.ends_with("exit code 3\n"), "{out}{errors}");
+    for command in ["trace", "coverage", "profile"] {
+        ran(stackmark(&format!("{command} Stated.cs --stdin")).arg(&input).args(["--", "echo"]), 1);
+    }
     let (_, errors) = ran(&mut stackmark("run Stated.cs -- throw"), 1);
     assert!(errors.contains("Unhandled exception. System.InvalidOperationException: no\n\n#0 Cases.Fail"), "{errors}");
 
@@ -124,6 +127,6 @@ fn dap() {
     script
         .arg("--test-reporter=spec")
         .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/csharp_debugging/session.cjs"));
-    script.env("STACKMARK", env!("CARGO_BIN_EXE_stackmark")).env("DAP_SCHEMA", &*crate::schema::SCHEMA);
+    script.env("STACKMARK", env!("CARGO_BIN_EXE_stackmark")).env("DAP_SCHEMA", dap_schema());
     ran(script.env("STACKMARK_CACHE_DIR", cache()).env("DOTNET_ROOT", dotnet().root()), 0);
 }

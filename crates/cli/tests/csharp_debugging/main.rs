@@ -4,8 +4,6 @@
 mod commands;
 mod counts;
 mod rewinding;
-#[path = "../dap/schema.rs"]
-mod schema;
 mod stated;
 mod verifying;
 

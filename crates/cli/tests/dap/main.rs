@@ -1,12 +1,10 @@
 //! `stackmark dap` under Microsoft's test client, and the VS Code extension. The tests are the scripts beside this file.
+#![cfg(feature = "ton")]
 
-mod schema;
-
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use stackmark_testbed::{install_once, node, workspace_root};
+use stackmark_testbed::{dap_schema, installed_copy, node, workspace_root};
 
 fn beside(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/dap").join(name)
@@ -21,7 +19,7 @@ fn succeed(command: &mut Command) {
 fn script(name: &str) -> Command {
     let mut command = node();
     command.arg("--test-reporter=spec").arg(beside(name));
-    command.env("STACKMARK", env!("CARGO_BIN_EXE_stackmark")).env("DAP_SCHEMA", &*schema::SCHEMA);
+    command.env("STACKMARK", env!("CARGO_BIN_EXE_stackmark")).env("DAP_SCHEMA", dap_schema());
     command.env("STACKMARK_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command
 }
@@ -49,13 +47,6 @@ fn bad_input() {
 #[test]
 fn extension() {
     let extension = workspace_root().join("editors/vscode");
-    let lock = fs::read_to_string(extension.join("package-lock.json")).unwrap();
-    let packager = install_once("vsce", &lock, |folder| {
-        for name in ["package.json", "package-lock.json"] {
-            fs::copy(extension.join(name), folder.join(name)).unwrap();
-        }
-        let npm = if cfg!(windows) { "npm.cmd" } else { "npm" };
-        succeed(Command::new(npm).args(["ci", "--ignore-scripts"]).current_dir(folder));
-    });
+    let packager = installed_copy("vsce", &extension, &[]);
     succeed(script("extension.cjs").env("EXTENSION", extension).env("PACKAGER", packager.join("node_modules")));
 }

@@ -25,6 +25,17 @@ test("the client's own scenario hits a breakpoint, and the run ends with its res
   assert.equal(await client.exit, 0);
 });
 
+test('a precision that is coarser than expressions is said at each launch', async (t) => {
+  const client = new Client(t);
+  const auction = program('../../../../examples/func/auction.fc').file;
+  await client.open({ program: auction, call: 'simulate_bids', args: [100, 200], stopOnEntry: true });
+  await client.move('configurationDone');
+  const said = 'precision: line (func 0.4.6), so a place is a whole statement\n';
+  assert.equal(client.printed, said);
+  await client.move('restart');
+  assert.equal(client.printed, said + said);
+});
+
 test('steps go in, over and out, and each way back', async (t) => {
   const client = new Client(t);
   await client.open({ ...MAIN, stopOnEntry: true });

@@ -1,7 +1,5 @@
 //! `dump`, `symbolicate`, `verify`, `lookup` and `show` on ReadyToRun images, as a user runs them.
 
-#[path = "../../../r2r/tests/images/cases.rs"]
-mod cases;
 mod own;
 mod specimens;
 

@@ -4,27 +4,20 @@ use std::fs;
 
 use serde_json::json;
 use stackmark_r2r::{Register, StackSlot, VarLoc, Version};
-use stackmark_testbed::{Trial, dotnet, node};
+use stackmark_testbed::cases::{self, home, image_with, int};
+use stackmark_testbed::{Trial, dotnet, node, trials};
 
-use crate::cases::{self, home, image_with, int};
 use crate::{folder_of, stackmark};
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn()); 6] = [
-        ("dump_lists_the_exact_records", dump_lists_the_exact_records),
-        ("verify_reports_each_mutation", verify_reports_each_mutation),
-        ("show_has_the_live_variables", show_has_the_live_variables),
-        ("a_trace_from_node_resolves", a_trace_from_node_resolves),
-        ("each_bad_input_has_its_message", each_bad_input_has_its_message),
-        ("the_framework_is_summarized_and_searched", the_framework_is_summarized_and_searched),
-    ];
-    let trial = |(name, test): (&str, fn())| {
-        Trial::test(format!("own::{name}"), move || {
-            test();
-            Ok(())
-        })
-    };
-    tests.into_iter().map(trial).collect()
+    trials![
+        dump_lists_the_exact_records,
+        verify_reports_each_mutation,
+        show_has_the_live_variables,
+        a_trace_from_node_resolves,
+        each_bad_input_has_its_message,
+        the_framework_is_summarized_and_searched,
+    ]
 }
 
 fn image() -> Vec<u8> {

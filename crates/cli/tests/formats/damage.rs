@@ -77,6 +77,25 @@ fn each_kind_of_damage_is_named() {
 }
 
 #[test]
+fn a_name_cannot_command_the_terminal() {
+    let at = MODULE.windows(12).position(|bytes| bytes == b"Squares.Main").unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.wasm"), [&MODULE[..at], b"\x1b[2J", &MODULE[at + 4..]].concat()).unwrap();
+    let printed = |line: &str| {
+        let mut stackmark = Command::new(env!("CARGO_BIN_EXE_stackmark"));
+        let output = stackmark.args(line.split(' ')).current_dir(&folder).env("CLICOLOR_FORCE", "1").output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    let dump = printed("dump a.wasm --method Main");
+    assert!(dump.contains("method \u{fffd}[2Jres.Main") && !dump.contains('\x1b'), "{dump}");
+
+    let frame = dump.split(' ').find(|word| word.starts_with("wasm-function[")).unwrap();
+    fs::write(folder.path().join("trace"), format!("\x1b[2J\nat {frame}")).unwrap();
+    let trace = printed("symbolicate trace --with a.wasm");
+    assert!(trace.contains("at \u{fffd}[2Jres.Main") && !trace.contains('\x1b'), "{trace}");
+}
+
+#[test]
 fn a_forged_module_never_panics() {
     let code = Parser::new(0).parse_all(MODULE).find_map(|payload| match payload.unwrap() {
         Payload::CodeSectionStart { range, .. } => Some(range),

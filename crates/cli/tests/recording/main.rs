@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod func;
+#[cfg(all(target_os = "linux", feature = "dotnet"))]
 mod manual;
 mod project;
 mod replay;
@@ -32,8 +33,9 @@ fn main() -> ExitCode {
         bad_input::changed_sources_are_reported,
         bad_input::bad_selections_are_named,
         func::the_suites_own_compilation_is_mapped,
-        manual::its_commands_work,
     ];
+    #[cfg(all(target_os = "linux", feature = "dotnet"))]
+    trials.extend(manual::trials());
     trials.push(Corpus::TOLK_BENCH.trial("recording::suites::tolk_bench", suites::tolk_bench));
     trials.push(Corpus::TOLK_BENCH.trial("recording::func::tolk_bench", func::tolk_bench));
     run_trials(trials)

@@ -1,64 +1,179 @@
-//! The commands in the README and the manual.
+//! The commands in the README, the manual and the examples' pages, typed into a shell in the order of their page.
 //!
-//! One whose first file is a Tolk example, or the example's recording, is run, in the order of its page. Any other names
-//! the reader's own files or waits for a terminal, so only its options are checked.
+//! They run in a reader's project: a copy of `examples/blueprint`, with `examples` and [`OWN_FILES`] in it. The page of
+//! any other example runs in that example's folder. What a `console` block shows must be printed.
 
-use std::fs;
-use std::path::Path;
+use std::collections::HashSet;
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
 
-use stackmark_testbed::workspace_root;
+use stackmark_testbed::{Trial, cases, dotnet, trials, workspace_root};
 use walkdir::WalkDir;
 
-use crate::project::{Project, RECORDING, Ran};
+use crate::project::{Project, Ran};
 use crate::suites::example;
 
 const PREFIXES: [&str; 3] = ["stackmark ", "$ stackmark ", "cargo run --release -- "];
 
-pub fn its_commands_work() {
-    let (project, root) = (Project::new(), workspace_root());
-    project.write(RECORDING, &example().recording);
-    let files = |folder| {
-        let entries = WalkDir::new(root.join(folder)).into_iter().filter_entry(|it| it.file_name() != "node_modules");
-        entries.map(|entry| entry.unwrap().into_path())
+/// How each command that cannot be run starts. Only its options are checked.
+const NOT_RUN: [&str; 1] = [
+    // It needs an app that .NET 11 has published. `dotnet/specimens.rs` runs it on such images, where they are at hand.
+    "symbolicate trace.txt --with publish/",
+];
+
+/// What a command has in it if its program fails.
+const FAILING: [&str; 4] = ["Invoices.cs", "-- 100 100", "-- 100 103", "--execution 19"];
+/// The commands that then end with status 1.
+const SHOWING_FAILURES: [&str; 4] = ["run", "trace", "coverage", "profile"];
+
+/// Files that the pages take the reader to have.
+const OWN_FILES: [(&str, &str); 7] = [
+    ("Cases.cs", include_str!("../csharp/records/Cases.cs")),
+    ("contracts/imports/stdlib.fc", "int now() asm \"NOW\";"),
+    ("contracts/wallet.fc", "int main() { return now(); }"),
+    ("contracts/main.tolk", "import \"@lib/fees\"\nfun main() { return FEE }"),
+    ("vendor/lib/fees.tolk", "const FEE = 1"),
+    ("wrappers/Auction.compile.ts", "export const compile = { lang: 'func', targets: ['contracts/auction.fc'] };"),
+    (".local/share/bash-completion/completions/other", ""),
+];
+
+pub fn trials() -> Vec<Trial> {
+    trials![the_commands_for_ton_work, the_commands_for_dotnet_work]
+}
+
+fn the_commands_for_ton_work() {
+    let project = project();
+    std::os::unix::fs::symlink(example().project.join("node_modules"), project.path("node_modules")).unwrap();
+    copy("examples/blueprint", &project, "");
+    copy("examples/func", &project, "contracts");
+    project.run(&["build", "contracts/auction.fc"], 0);
+    project.write("deployed.boc", project.read("build/auction.boc"));
+    assert!(follow(&project, |command| !is_for_dotnet(command)) >= 35);
+}
+
+fn the_commands_for_dotnet_work() {
+    let project = project();
+    project.write("Cases.wasm", cases::image(&cases::all(), |_| {}));
+    assert!(follow(&project, is_for_dotnet) >= 15);
+}
+
+fn is_for_dotnet(command: &str) -> bool {
+    [".cs", ".dll", ".wasm", "_framework"].iter().any(|file| command.contains(file))
+}
+
+fn project() -> Project {
+    // MSBuild drops the quotation marks from a path.
+    let project = Project::named("проект a b ");
+    for example in fs::read_dir(workspace_root().join("examples")).unwrap() {
+        let folder = format!("examples/{}", example.unwrap().file_name().display());
+        // Jest would find its tests a second time.
+        if folder != "examples/blueprint" {
+            copy(&folder, &project, &folder);
+        }
+    }
+    OWN_FILES.iter().for_each(|(name, text)| project.write(name, text));
+    project
+}
+
+fn files(folder: &str) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = WalkDir::new(workspace_root().join(folder)).sort_by_file_name().into_iter();
+    let entries = entries.filter_entry(|entry| entry.file_name() != "node_modules");
+    entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file())
+}
+
+fn copy(folder: &str, project: &Project, to: &str) {
+    for file in files(folder) {
+        let name = Path::new(to).join(file.strip_prefix(workspace_root().join(folder)).unwrap());
+        project.write(name.to_str().unwrap(), fs::read(file).unwrap());
+    }
+}
+
+/// Checks each of the wanted commands once, and counts them.
+fn follow(project: &Project, is_wanted: fn(&str) -> bool) -> usize {
+    let pages = ["README.md", "docs", "examples"].into_iter().flat_map(files);
+    let cases = cases::source().with_file_name("").display().to_string();
+    let (mut done, mut wrong) = (HashSet::new(), String::new());
+    for page in pages.filter(|path| path.extension().is_some_and(|it| it == "md")) {
+        let own = project.path(page.parent().unwrap().strip_prefix(workspace_root()).unwrap().to_str().unwrap());
+        let folder = if own.is_dir() { own } else { project.path("") };
+        for (command, shown) in commands(&fs::read_to_string(&page).unwrap()) {
+            if is_wanted(command) && done.insert(command.to_owned()) {
+                let (status, Ran(output)) = perform(project, &folder, command);
+                let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).replace(&cases, "");
+                let is_run = !NOT_RUN.iter().any(|start| command.starts_with(start));
+                let missing = shown.into_iter().find(|line| is_run && !printed.contains(line));
+                if output.status.code() != Some(status) || missing.is_some() {
+                    wrong +=
+                        &format!("{}: {command}\n{}, lacks {missing:?}\n{printed}\n", page.display(), output.status);
+                }
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong}");
+    done.len()
+}
+
+/// What follows the program's name on the lines of the shell blocks, each with the output that is shown for it.
+fn commands(page: &str) -> Vec<(&str, Vec<&str>)> {
+    let mut commands: Vec<(_, Vec<_>)> = Vec::new();
+    for block in page.split("```").skip(1).step_by(2).filter(|it| it.starts_with("sh") || it.starts_with("console")) {
+        let mut is_output = false;
+        for line in block.lines() {
+            if let Some(command) = PREFIXES.iter().find_map(|prefix| line.strip_prefix(prefix)) {
+                commands.push((command.split(" #").next().unwrap().trim_end(), Vec::new()));
+                is_output = line.starts_with('$');
+            } else if is_output && line.trim() != "..." {
+                commands.last_mut().unwrap().1.push(line.trim());
+            }
+        }
+    }
+    commands
+}
+
+/// Does what the reader would. Also gives the status that the command should end with.
+fn perform(project: &Project, folder: &Path, command: &str) -> (i32, Ran) {
+    let (name, line) = (command.split(' ').next().unwrap(), format!("stackmark {command}"));
+    let mut shell = Command::new(if name == "debug" { "script" } else { "sh" });
+    match name {
+        _ if NOT_RUN.iter().any(|start| command.starts_with(start)) => shell.args(["-c", &format!("{line} --help")]),
+        "debug" => shell.args(["--quiet", "--return", "/dev/null", "-c", &format!("stty rows 30 cols 100; {line}")]),
+        _ => shell.args(["-c", &line]),
     };
-    let has = |path: &Path, extension| path.extension().is_some_and(|it| it == extension);
-    for source in files("examples").filter(|path| has(path, "tolk") || has(path, "fc")) {
-        project.write(source.strip_prefix(root).unwrap().to_str().unwrap(), fs::read(&source).unwrap());
+    let binary = Path::new(env!("CARGO_BIN_EXE_stackmark")).with_file_name("");
+    let path = env::join_paths([binary].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
+    shell.current_dir(folder).env("PATH", path).env("SHELL", "/bin/sh").env("DOTNET_ROOT", dotnet().root());
+    shell.env("STACKMARK_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("manual-cache"));
+    if command.contains("~/") {
+        shell.env("HOME", project.path(""));
     }
 
-    let mut ran = 0;
-    for page in ["README.md", "docs", "examples"].into_iter().flat_map(files).filter(|path| has(path, "md")) {
-        for command in commands(&fs::read_to_string(&page).unwrap()) {
-            ran += usize::from(check(&project, command, &format!("{}: {command}", page.display())));
-        }
+    let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    if name == "debug" && read_until(child.stdout.as_mut().unwrap(), "Variables").contains("Variables") {
+        child.stdin.as_ref().unwrap().write_all(b"sq").unwrap();
+    } else if name == "gdb"
+        && let Some(address) = read_until(child.stderr.as_mut().unwrap(), "'\n").split("connect://").nth(1)
+    {
+        // A debugger that leaves ends the server.
+        TcpStream::connect(address.trim_end_matches("'\n")).unwrap();
     }
-    assert!(ran >= 20, "only {ran} commands were run");
+    let fails = SHOWING_FAILURES.contains(&name) && FAILING.iter().any(|text| command.contains(text));
+    (fails.into(), Ran(child.wait_with_output().unwrap()))
 }
 
-/// What follows the program's name, on the lines of the shell blocks.
-fn commands(page: &str) -> impl Iterator<Item = &str> {
-    let blocks = page.split("```").skip(1).step_by(2).filter(|it| it.starts_with("sh") || it.starts_with("console"));
-    blocks.flat_map(str::lines).filter_map(|line| PREFIXES.iter().find_map(|prefix| line.strip_prefix(prefix)))
-}
-
-/// Tells whether the command was run.
-fn check(project: &Project, command: &str, context: &str) -> bool {
-    let words = shlex::split(command.trim_end_matches('\\')).unwrap_or_else(|| panic!("{context}"));
-    let mut parts = words.split(|word| [">", "<", "|", "&", "&&"].contains(&word.as_str()));
-    let mut words: Vec<_> = parts.next().unwrap().iter().map(String::as_str).collect();
-    let is_here = words.get(1).is_some_and(|file| project.path(file).is_file());
-    if is_here && words[0] != "debug" {
-        let ran = Ran(project.command(&words).output().unwrap());
-        assert!(matches!(ran.0.status.code(), Some(0 | 1)), "{context}\n{}", ran.stderr());
-        if let Some([file]) = parts.next().filter(|_| command.contains(" > ")) {
-            project.write(file, ran.stdout());
+/// Reads a stream until it has given `text`. If it ends first, prints what it gave.
+fn read_until(stream: &mut impl Read, text: &str) -> String {
+    let (mut read, mut chunk) = (String::new(), [0; 4096]);
+    while !read.contains(text) {
+        match stream.read(&mut chunk).unwrap() {
+            0 => {
+                eprintln!("{read}");
+                break;
+            }
+            length => read += &String::from_utf8_lossy(&chunk[..length]),
         }
-        return true;
     }
-    if cfg!(feature = "dotnet") {
-        words.insert(words.iter().position(|word| *word == "--").unwrap_or(words.len()), "--help");
-        let ran = Ran(project.command(&words).output().unwrap());
-        assert!(ran.0.status.success(), "{context}\n{}", ran.stderr());
-    }
-    false
+    read
 }

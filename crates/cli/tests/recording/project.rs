@@ -39,7 +39,12 @@ pub fn line_of(comment: &str) -> usize {
 impl Project {
     /// Its name has what quoting gets wrong.
     pub fn empty() -> Self {
-        Self(tempfile::Builder::new().prefix("проект \"a b\" ").tempdir().unwrap())
+        Self::named("проект \"a b\" ")
+    }
+
+    /// An empty one, whose name starts with `prefix`.
+    pub fn named(prefix: &str) -> Self {
+        Self(tempfile::Builder::new().prefix(prefix).tempdir().unwrap())
     }
 
     /// Its scenarios compile the probe.

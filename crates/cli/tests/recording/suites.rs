@@ -18,9 +18,9 @@ it('fails', () => expect(1).toBe(2));
 
 /// A copy of `examples/blueprint` in which `record` has run.
 pub struct Example {
-    project: PathBuf,
+    pub project: PathBuf,
     ran: Ran,
-    pub recording: Vec<u8>,
+    recording: Vec<u8>,
 }
 
 pub fn example() -> &'static Example {

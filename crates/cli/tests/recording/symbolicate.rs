@@ -34,6 +34,8 @@ pub fn a_log_gets_its_lines() {
     symbolicate("cut.log", 0).assert_warns("cut at its start");
     project.write("short.log", "execute SETCP 0\nexecute DICTPUSHCONST 19\n");
     symbolicate("short.log", 2).assert_warns("vm_logs_location");
+    project.write("damaged.log", format!("code cell hash: Aé{} offset: 0\nexecute NOP\n", "B".repeat(63)));
+    symbolicate("damaged.log", 2).assert_warns("vm_logs_location");
     project.write("other.log", format!("code cell hash: {} offset: 0\nexecute NOP\n", "AB".repeat(32)));
     symbolicate("other.log", 1).assert_warns("none of the log's cells");
 }

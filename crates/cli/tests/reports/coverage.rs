@@ -149,6 +149,7 @@ fn the_standard_library_is_left_out_unless_asked_for() {
     assert_eq!(names(""), ["main.tolk"]);
     assert!(names("--stdlib --lcov lcov.info").iter().any(|name| name.starts_with("@stdlib/strings")));
     assert_eq!(project.read("lcov.info").matches("SF:").count(), 1);
+    assert_eq!(project.run(0, "coverage --lcov lcov.info main.tolk -- 12").1, "wrote lcov.info\n");
 
     let [folded, apart] = ["", "--stdlib"].map(|flag| project.json(0, &format!("profile {flag} main.tolk -- 12")));
     let in_library = |profile: &Value| profile["lines"].as_array().unwrap().iter().any(|it| it["file"] != "main.tolk");

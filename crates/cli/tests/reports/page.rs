@@ -3,6 +3,7 @@
 use std::fs::File;
 
 use serde_json::{Value, json};
+use stackmark_map::Precision;
 use stackmark_map::target::{ExecutionId, Session};
 use stackmark_report::RunPage;
 use stackmark_testbed::{Trial, trials};
@@ -43,7 +44,8 @@ fn write_reports(project: &Project, suite: &Suite) -> (Coverage, Profile) {
     let instructions = &[suite.code(ExecutionId(0)).unwrap().instructions()];
     let page = RunPage { counts, coverage: &coverage, profile: &profile, instructions };
     stackmark_report::write_run_page(&mut File::create(project.path("run.html")).unwrap(), page).unwrap();
-    stackmark_report::write_flame_graph(&mut File::create(project.path("flame.svg")).unwrap(), &profile).unwrap();
+    let mut flame = File::create(project.path("flame.svg")).unwrap();
+    stackmark_report::write_flame_graph(&mut flame, &profile, [&*counts.programs[0].map]).unwrap();
     (coverage, profile)
 }
 
@@ -115,6 +117,7 @@ fn hostile_text_stays_text() {
     const MARKUP: &str = "</script></title></text>]]><!--<script>alert(1)</script><img src=x onerror=alert(2)>&amp;\"'";
     let (file, function, test) = (format!("{MARKUP} 1"), format!("# {MARKUP} 2"), format!("{MARKUP}\n3"));
     let program = constructs_with(|tables| {
+        (tables.precision, tables.producer.compiler) = (Precision::Line, format!("{MARKUP}\u{ffff}"));
         let source = tables.files.iter_mut().find(|file| !file.library).unwrap();
         source.path.clone_from(&file);
         source.text = source.text.take().map(|text| text.replacen("//", &format!("// {MARKUP}\u{0}\u{202e}"), 1));
@@ -149,6 +152,7 @@ fn hostile_text_stays_text() {
         has(".listing h3", &function),
         { "read": injected, "is": 0 },
         { "open": project.path("flame.svg") },
+        has("#subtitle", &format!("precision: line ({MARKUP}\u{fffd} ")),
         has("#frames title", &format!("{} (", function.replace(';', ",").replace(' ', "_"))),
         { "read": "document.querySelector('#frames').getAttribute('total_samples')", "is": profile.total.to_string() },
         { "read": injected, "is": 0 },

@@ -9,7 +9,9 @@ fn sources_are_confirmed_or_the_first_difference_is_named() {
     let project = Project::new("").with_func_example();
     let built = printed_json(project.stackmark(&["build", "auction.fc", "--out", "deployed", "--json"]), 0);
     let hash = built["hash"].as_str().unwrap();
-    for expected in [hash, &hash.to_uppercase(), "deployed/auction.boc"] {
+    let as_long_as_a_hash = "語".repeat(22);
+    std::fs::copy(project.path("deployed/auction.boc"), project.path(&as_long_as_a_hash)).unwrap();
+    for expected in [hash, &hash.to_uppercase(), &format!("0x{hash}"), "deployed/auction.boc", &as_long_as_a_hash] {
         printed(project.stackmark(&["build", "auction.fc", "--out", "same", "--expect", expected]), 0);
     }
 
@@ -34,7 +36,8 @@ fn sources_are_confirmed_or_the_first_difference_is_named() {
     assert!(stderr(&output).contains(&format!("not {hash}\n  give --expect the code itself")), "{}", stderr(&output));
     assert!(!project.path("build").exists());
 
-    for (expected, reason) in [(&hash[1..], "is neither a hash of 64 hex digits nor"), ("bids.fc", "not a BoC")] {
+    let (too_long, no_hash) = (format!("ff{hash}"), "is neither a hash of 64 hex digits nor");
+    for (expected, reason) in [(&hash[1..], no_hash), (&too_long, no_hash), ("bids.fc", "not a BoC")] {
         let message = refusal(project.stackmark(&["build", "auction.fc", "--expect", expected]));
         assert!(message.contains(reason), "{message}");
     }

@@ -3,7 +3,7 @@
 use serde_json::json;
 use stackmark_testbed::node_packages;
 
-use crate::project::{Project, frames, printed, printed_json, refusal, result};
+use crate::project::{Project, frames, printed, printed_json, refusal, result, stderr};
 
 const LOW_BID: [&str; 8] = ["run", "auction.fc", "--json", "--call", "simulate_bids", "--", "100", "103"];
 const FUNC_JS: &str = "@ton-community/func-js";
@@ -43,8 +43,22 @@ fn every_report_states_the_precision() {
         let json = printed_json(project.stackmark(&[&[command, "auction.fc", "--json"], rest].concat()), 0);
         assert_eq!(json["precision"], "line", "{command}");
     }
-    printed(project.stackmark(&[&["coverage", "auction.fc", "--html", "report"], &call[..]].concat()), 0);
-    assert!(project.read("report/index.html").contains("precision: line (func 0.4.6)"));
+    let with = |options: &[&str]| project.stackmark(&[options, &["auction.fc"], &call].concat());
+    printed(with(&["profile", "--html", "report", "--flamegraph", "flame.svg"]), 0);
+    for file in ["report/index.html", "flame.svg"] {
+        assert!(project.read(file).contains("precision: line (func 0.4.6)"), "{file}");
+    }
+    let lcov = with(&["coverage", "--lcov", "lcov.info"]).output().unwrap();
+    assert!(stderr(&lcov).contains("warning: LCOV has no place for this precision: line (func 0.4.6)"), "{lcov:?}");
+}
+
+#[test]
+fn without_a_map_a_handler_is_still_called_by_its_name() {
+    let project = Project::new("").with_func_example();
+    printed(project.stackmark(&["build", "auction.fc"]), 0);
+    std::fs::remove_file(project.path("build/auction.map.json")).unwrap();
+    let call = ["run", "build/auction.boc", "--json", "--call", "recv_internal", "--body", "x{00000002}"];
+    assert_eq!(printed_json(project.stackmark(&call), 1)["exit_code"], 0xffff);
 }
 
 /// `x` is assigned where no mark says so, and must not be shown as it was passed.

@@ -36,7 +36,7 @@ impl Frame {
         let mut order: Vec<_> = body.slots.ids().filter(|&slot| used[slot]).collect();
         order.sort_by_key(|&id| {
             let (slot, shape) = (&body.slots[id], &program.shapes[body.slots[id].shape]);
-            let traced = shape.fields.iter().any(|field| field.1.ty().is_traced());
+            let traced = shape.holds_references();
             (!(slot.start == Start::Zero || slot.start == Start::Undefined && traced), Reverse(shape.align))
         });
 

@@ -48,7 +48,7 @@ pub fn write(plan: &Plan<'_>, function: &FunctionPlan) -> (Function, Vec<u8>) {
     let mut writer =
         Writer { plan, function, code, frame_pointer, locals, scratch: None, label: None, exception: None };
     if blocks().any(|block| plan.dispatch.label.is_some_and(|label| block.parameters == [label])) {
-        writer.label = Some(writer.add_local(ValType::I32));
+        writer.label = Some(add_local(&mut writer.locals, ValType::I32));
     }
 
     writer.prolog();
@@ -64,6 +64,11 @@ pub fn write(plan: &Plan<'_>, function: &FunctionPlan) -> (Function, Vec<u8>) {
     writer.code.depth = 1;
     writer.code.close();
     writer.finish(prolog_end)
+}
+
+fn add_local(locals: &mut Vec<ValType>, ty: ValType) -> u32 {
+    locals.push(ty);
+    locals.len() as u32 - 1
 }
 
 impl Writer<'_> {
@@ -97,21 +102,14 @@ impl Writer<'_> {
         (function, body)
     }
 
-    fn add_local(&mut self, ty: ValType) -> u32 {
-        self.locals.push(ty);
-        self.locals.len() as u32 - 1
-    }
-
     /// An `i32` for use within the code of one instruction.
     pub fn scratch(&mut self) -> u32 {
-        self.scratch = self.scratch.or_else(|| Some(self.add_local(ValType::I32)));
-        self.scratch.unwrap_or_default()
+        *self.scratch.get_or_insert_with(|| add_local(&mut self.locals, ValType::I32))
     }
 
     /// The tag carries nothing, so all landings can keep their exception in one local.
     pub fn exception(&mut self) -> u32 {
-        self.exception = self.exception.or_else(|| Some(self.add_local(ValType::EXNREF)));
-        self.exception.unwrap_or_default()
+        *self.exception.get_or_insert_with(|| add_local(&mut self.locals, ValType::EXNREF))
     }
 
     pub fn local(&self, value: Value) -> Option<u32> {

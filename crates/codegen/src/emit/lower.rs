@@ -3,8 +3,8 @@
 //! Constants and slot addresses become [`Form`]s, which are written again at each use. Renamings are resolved, constant
 //! displacements move into loads and stores, and what nothing uses is gone.
 
+use super::Indices;
 use super::frame::Frame;
-use super::{Indices, wasm_type};
 use crate::flow::Flow;
 use crate::ir::{Binary, Body, Callee, Compare, Exit, Instruction, List, Op, Program, Ty, Unary, Value};
 
@@ -99,13 +99,13 @@ impl Lowered {
                     Op::SlotAddress(slot) => sums[result] = Some((frame_pointer, frame.offset(slot))),
                     Op::Exact(source, _) | Op::Unary(Unary::Reinterpret, source) => {
                         let keeps_alive = !ty.is_traced() || values[source].is_traced();
-                        if wasm_type(values[source]) == wasm_type(ty)
+                        if values[source].untraced() == ty.untraced()
                             && (keeps_alive && !held[result] || matches!(forms[source], Form::Constant(_)))
                         {
                             same[result] = source;
                             return false;
                         }
-                        sums[result] = sums[source].filter(|_| wasm_type(values[source]) == wasm_type(ty));
+                        sums[result] = sums[source].filter(|_| values[source].untraced() == ty.untraced());
                     }
                     Op::Binary(Binary::Add, base, addend) if ty != Ty::I64 => {
                         if let Form::Constant(addend @ ..MAX_DISPLACEMENT) = forms[addend] {
@@ -114,7 +114,7 @@ impl Lowered {
                         }
                     }
                     Op::Compare(compare @ (Compare::Eq | Compare::Ne), tested, zero)
-                        if forms[zero] == Form::Constant(0) && wasm_type(values[tested]) == wasm_type(Ty::I32) =>
+                        if forms[zero] == Form::Constant(0) && values[tested].untraced() == Ty::I32 =>
                     {
                         tests[result] = Some((tested, compare == Compare::Ne));
                     }
@@ -151,7 +151,7 @@ impl Lowered {
                 if let Op::Bind { variable, value: Some(value), .. } = *op {
                     named[value] |= program.methods[instances[variables[variable].instance].method].application;
                 }
-                let needed = !is_pure(op) || result.is_some_and(|result| uses[result] > 0 || named[result]);
+                let needed = !op.is_removable() || result.is_some_and(|result| uses[result] > 0 || named[result]);
                 if needed {
                     op.operands(|&value| uses[value] += 1);
                 }
@@ -189,12 +189,6 @@ impl Lowered {
     }
 
     pub fn is_integer_zero(&self, value: Value) -> bool {
-        self.forms[value] == Form::Constant(0) && !matches!(self.body.values[value], Ty::F32 | Ty::F64)
+        self.forms[value] == Form::Constant(0) && !self.body.values[value].is_float()
     }
-}
-
-fn is_pure(op: &Op) -> bool {
-    use Op::*;
-    matches!(op, Const(_) | Symbol(_) | MethodAddress(_) | SlotAddress(_) | VirtualAddress(..) | MemorySize)
-        || matches!(op, Unary(..) | Binary(..) | Compare(..) | Select(..) | Load { .. } | Exact(..))
 }

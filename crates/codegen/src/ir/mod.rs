@@ -9,13 +9,17 @@
 //!
 //! A front end puts every argument, local and struct in a slot, and needs no block parameters.
 
+mod exit;
 mod id;
 mod method;
 mod op;
 mod print;
 mod program;
+mod scalar;
 
+pub use exit::*;
 pub use id::*;
 pub use method::*;
 pub use op::*;
 pub use program::*;
+pub use scalar::*;

@@ -1,188 +1,11 @@
-//! Instructions and the ways that a block ends.
+//! Instructions.
 
 use stackmark_cil::IlOffset;
 
-use super::{BlockId, FuncletId, InstanceId, MethodId, SelectorId, ShapeId, SlotId, SymbolId, Value, VariableId};
-
-/// The type of a value. `I32`, `Ref` and `ByRef` are all wasm's `i32`, and any of them may stand where another is
-/// expected; only the collector tells them apart. It moves nothing, so a reference needs only to be *also* in the
-/// frame while something may collect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Ty {
-    /// A 32-bit integer, or an address that keeps nothing alive.
-    I32,
-    /// A 64-bit or native integer, or an unmanaged pointer.
-    I64,
-    /// A `float`.
-    F32,
-    /// A `double`.
-    F64,
-    /// An object, or null.
-    Ref,
-    /// Any address. If it is within an object, it keeps the object alive.
-    ByRef,
-}
-
-impl Ty {
-    /// Whether it is a floating-point number.
-    pub fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
-    }
-
-    /// Whether the collector must see it.
-    pub fn is_traced(self) -> bool {
-        matches!(self, Self::Ref | Self::ByRef)
-    }
-
-    /// How a whole value of this type is kept in memory.
-    pub fn access(self) -> Access {
-        match self {
-            Self::I32 => Access::I32,
-            Self::I64 => Access::I64,
-            Self::F32 => Access::F32,
-            Self::F64 => Access::F64,
-            Self::Ref => Access::Ref,
-            Self::ByRef => Access::ByRef,
-        }
-    }
-}
-
-/// A scalar in memory. Narrow integers are extended when loaded and cut when stored. A reference has 8 bytes of room,
-/// as the 64-bit class library expects, of which only the first 4 mean anything.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "named as the types are")]
-pub enum Access {
-    I8,
-    U8,
-    I16,
-    U16,
-    I32,
-    I64,
-    F32,
-    F64,
-    Ref,
-    ByRef,
-}
-
-impl Access {
-    /// The type of the loaded value.
-    pub fn ty(self) -> Ty {
-        match self {
-            Self::I8 | Self::U8 | Self::I16 | Self::U16 | Self::I32 => Ty::I32,
-            Self::I64 => Ty::I64,
-            Self::F32 => Ty::F32,
-            Self::F64 => Ty::F64,
-            Self::Ref => Ty::Ref,
-            Self::ByRef => Ty::ByRef,
-        }
-    }
-
-    /// The room that it takes, which is also its alignment.
-    pub fn size(self) -> u32 {
-        match self {
-            Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
-            Self::I32 | Self::F32 => 4,
-            Self::I64 | Self::F64 | Self::Ref | Self::ByRef => 8,
-        }
-    }
-}
-
-/// An operation on one value, with wasm's meaning. The types of operand and result pick the instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "named as wasm's instructions are")]
-pub enum Unary {
-    /// The same bits under another type of the same width.
-    Reinterpret,
-    /// To another width or kind, taking integers as signed. Floats saturate, and NaN becomes 0.
-    Convert,
-    /// As `Convert`, taking integers as unsigned.
-    ConvertUnsigned,
-    Extend8,
-    Extend16,
-    Clz,
-    Ctz,
-    Popcnt,
-    Neg,
-    Abs,
-    Sqrt,
-    Ceil,
-    Floor,
-    Trunc,
-    Nearest,
-}
-
-/// An operation on two values of the result's width, with wasm's meaning. `Div` is signed for integers. A division
-/// that would trap comes after a [`Op::Check`] that keeps it from running, so it must not be moved up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "named as wasm's instructions are")]
-pub enum Binary {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    DivU,
-    Rem,
-    RemU,
-    And,
-    Or,
-    Xor,
-    Shl,
-    Shr,
-    ShrU,
-    Rotl,
-    Rotr,
-    Min,
-    Max,
-    Copysign,
-}
-
-/// A comparison that gives 0 or 1. Those ending in `U` are for integers only. With a NaN, only `Ne` holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "named as wasm's instructions are")]
-pub enum Compare {
-    Eq,
-    Ne,
-    Lt,
-    Le,
-    Gt,
-    Ge,
-    LtU,
-    LeU,
-    GtU,
-    GeU,
-}
-
-impl Compare {
-    /// Whether it holds of operands that are in this order.
-    pub fn holds(self, order: std::cmp::Ordering) -> bool {
-        match self {
-            Self::Eq => order.is_eq(),
-            Self::Ne => order.is_ne(),
-            Self::Lt | Self::LtU => order.is_lt(),
-            Self::Le | Self::LeU => order.is_le(),
-            Self::Gt | Self::GtU => order.is_gt(),
-            Self::Ge | Self::GeU => order.is_ge(),
-        }
-    }
-
-    /// The comparison of integers that holds whenever this one does not.
-    pub fn opposite(self) -> Self {
-        use Compare::*;
-        match self {
-            Eq => Ne,
-            Ne => Eq,
-            Lt => Ge,
-            Le => Gt,
-            Gt => Le,
-            Ge => Lt,
-            LtU => GeU,
-            LeU => GtU,
-            GtU => LeU,
-            GeU => LtU,
-        }
-    }
-}
+use super::{
+    Access, Binary, Compare, FuncletId, InstanceId, MethodId, SelectorId, ShapeId, SlotId, SymbolId, Unary, Value,
+    VariableId,
+};
 
 /// Why a check throws. [`super::Runtime::throwers`] has a method for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -356,6 +179,24 @@ impl Op {
         matches!(self, Self::Mark | Self::StackedMark | Self::Arm(_))
     }
 
+    /// Whether it gives the same value throughout a call of its method, and costs nothing to hold.
+    pub(crate) fn is_leaf(&self) -> bool {
+        matches!(self, Self::Const(_) | Self::Symbol(_) | Self::MethodAddress(_) | Self::SlotAddress(_))
+    }
+
+    /// Whether its result depends on its operands alone.
+    pub(crate) fn is_pure(&self) -> bool {
+        use Op::*;
+        self.is_leaf()
+            || matches!(self, Unary(..) | Binary(..) | Compare(..) | Select(..) | Exact(..) | VirtualAddress(..))
+            || matches!(self, Load { fixed: true, .. })
+    }
+
+    /// Whether it may be left out when nothing uses its result.
+    pub(crate) fn is_removable(&self) -> bool {
+        self.is_pure() || matches!(self, Self::Load { .. } | Self::MemorySize)
+    }
+
     /// Whether it may run other code, which may collect or throw.
     pub fn may_call(&self) -> bool {
         matches!(
@@ -383,77 +224,4 @@ pub struct Instruction {
     pub op: Op,
     /// Where it comes from.
     pub origin: Origin,
-}
-
-/// A way to a block of the same root or funclet.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Edge {
-    /// The block.
-    pub to: BlockId,
-    /// A value for each of its parameters.
-    pub arguments: Vec<Value>,
-}
-
-impl From<BlockId> for Edge {
-    fn from(to: BlockId) -> Self {
-        Self { to, arguments: Vec::new() }
-    }
-}
-
-/// How a block ends.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Exit {
-    /// Goes on.
-    Jump(Edge),
-    /// Takes the first edge if an `I32` is not 0, and otherwise the second.
-    Branch(Value, [Edge; 2]),
-    /// Takes the edge that an `I32` numbers, or the last if it is past them.
-    Switch(Value, Vec<Edge>),
-    /// Leaves the root or funclet.
-    Return(Option<Value>),
-    /// Starts the second pass of an exception, with wasm's `throw`. The block has no landing.
-    Raise,
-    /// Goes on with the second pass in the caller, with `throw_ref`. Only reached from a landing, and has none.
-    Resume,
-    /// Is never reached, as after a call that always throws.
-    #[default]
-    Unreachable,
-}
-
-impl Exit {
-    /// Where it may go.
-    pub fn edges(&self) -> &[Edge] {
-        match self {
-            Self::Jump(edge) => std::slice::from_ref(edge),
-            Self::Branch(_, edges) => edges,
-            Self::Switch(_, edges) => edges,
-            _ => &[],
-        }
-    }
-
-    /// As [`Exit::edges`], to change them.
-    pub fn edges_mut(&mut self) -> &mut [Edge] {
-        match self {
-            Self::Jump(edge) => std::slice::from_mut(edge),
-            Self::Branch(_, edges) => edges,
-            Self::Switch(_, edges) => edges,
-            _ => &mut [],
-        }
-    }
-
-    /// Visits the values that it uses, the edges' arguments included.
-    pub fn operands(&self, mut visit: impl FnMut(&Value)) {
-        if let Self::Branch(value, _) | Self::Switch(value, _) | Self::Return(Some(value)) = self {
-            visit(value);
-        }
-        self.edges().iter().flat_map(|edge| &edge.arguments).for_each(visit);
-    }
-
-    /// As [`Exit::operands`], to change them.
-    pub fn operands_mut(&mut self, mut visit: impl FnMut(&mut Value)) {
-        if let Self::Branch(value, _) | Self::Switch(value, _) | Self::Return(Some(value)) = self {
-            visit(value);
-        }
-        self.edges_mut().iter_mut().flat_map(|edge| &mut edge.arguments).for_each(visit);
-    }
 }

@@ -28,6 +28,16 @@ impl Shape {
     pub fn scalar(access: Access) -> Self {
         Self { size: access.size(), align: access.size(), fields: vec![(0, access)], complete: true }
     }
+
+    /// The offsets of the fields that the collector must see.
+    pub fn references(&self) -> impl Iterator<Item = u32> {
+        self.fields.iter().filter(|(_, access)| access.ty().is_traced()).map(|&(offset, _)| offset)
+    }
+
+    /// Whether it has any such field.
+    pub fn holds_references(&self) -> bool {
+        self.references().next().is_some()
+    }
 }
 
 /// What the source asks of the inliner.

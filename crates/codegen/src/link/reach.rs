@@ -9,10 +9,10 @@ use crate::ir::{Body, Callee, FuncletId, List, MethodId, Op, Program, Takes};
 
 /// What the code of one method refers to.
 #[derive(Clone, Default)]
-pub struct References {
+struct References {
     methods: Vec<MethodId>,
     signatures: Vec<Signature>,
-    pub funclets: Vec<FuncletId>,
+    funclets: Vec<FuncletId>,
 }
 
 impl References {

@@ -1,6 +1,6 @@
 //! Tidies control flow: needless parameters, empty blocks, and chains of blocks that can be one.
 
-use super::edit::{Renames, can_replace};
+use super::edit::{Renames, can_replace, retain_arguments};
 use crate::flow::Flow;
 use crate::ir::{Block, BlockId, Body, Exit, Instruction, List, Op, Origin, Unary, Value};
 
@@ -70,14 +70,7 @@ fn remove_parameters(body: &mut Body, flow: &Flow) -> bool {
     }
 
     let stays = |parameter: &Value| renames.get(*parameter) == *parameter && copies[*parameter].is_none();
-    for &id in flow.order() {
-        let mut exit = std::mem::take(&mut body.blocks[id].exit);
-        for edge in exit.edges_mut() {
-            let mut parameters = body.blocks[edge.to].parameters.iter();
-            edge.arguments.retain(|_| parameters.next().is_some_and(stays));
-        }
-        body.blocks[id].exit = exit;
-    }
+    retain_arguments(body, flow.order(), stays);
     for &id in flow.order() {
         let block = &mut body.blocks[id];
         let origin = Origin { il: None, ..block.instructions.first().map_or(block.exit_origin, |first| first.origin) };

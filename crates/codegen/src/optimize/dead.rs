@@ -1,5 +1,6 @@
 //! Removes instructions and block parameters whose values nothing needs.
 
+use super::edit::retain_arguments;
 use crate::flow::Flow;
 use crate::ir::{BlockId, Body, Exit, List, Op, Value};
 
@@ -14,14 +15,7 @@ enum Source {
 pub(super) fn remove_dead_code(body: &mut Body) {
     let flow = Flow::new(body);
     let needed = needed(body, &flow);
-    for &id in flow.order() {
-        let mut exit = std::mem::take(&mut body.blocks[id].exit);
-        for edge in exit.edges_mut() {
-            let mut parameters = body.blocks[edge.to].parameters.iter();
-            edge.arguments.retain(|_| parameters.next().is_some_and(|&parameter| needed[parameter]));
-        }
-        body.blocks[id].exit = exit;
-    }
+    retain_arguments(body, flow.order(), |&parameter| needed[parameter]);
     for &id in flow.order() {
         let block = &mut body.blocks[id];
         if !flow.predecessors(id).is_empty() {

@@ -1,29 +1,11 @@
 //! What every pass needs to read and rewrite instructions.
 
-use crate::ir::{Block, Instruction, List, Op, Origin, Ty, Value};
+use crate::ir::{Block, BlockId, Body, Instruction, List, Op, Origin, Ty, Value};
 
 impl Op {
     /// Whether it is only for the debugger, and writes no code.
     pub(super) fn is_note(&self) -> bool {
         self.is_step() || matches!(self, Self::Bind { .. } | Self::Keep(_) | Self::Read(_))
-    }
-
-    /// Whether it gives the same value throughout a call of its method, and costs nothing to hold.
-    pub(super) fn is_leaf(&self) -> bool {
-        matches!(self, Self::Const(_) | Self::Symbol(_) | Self::MethodAddress(_) | Self::SlotAddress(_))
-    }
-
-    /// Whether its result depends on its operands alone.
-    pub(super) fn is_pure(&self) -> bool {
-        use Op::*;
-        self.is_leaf()
-            || matches!(self, Unary(..) | Binary(..) | Compare(..) | Select(..) | Exact(..) | VirtualAddress(..))
-            || matches!(self, Load { fixed: true, .. })
-    }
-
-    /// Whether it may be left out when nothing uses its result.
-    pub(super) fn is_removable(&self) -> bool {
-        self.is_pure() || matches!(self, Self::Load { .. } | Self::MemorySize)
     }
 
     /// Visits its operands and the value that it binds.
@@ -58,6 +40,18 @@ impl Block {
             instruction.result.iter_mut().for_each(&mut change);
         }
         self.exit.operands_mut(change);
+    }
+}
+
+/// Takes from the edges of `blocks` the arguments for each parameter that does not stay. The parameters are still there.
+pub(super) fn retain_arguments(body: &mut Body, blocks: &[BlockId], stays: impl Fn(&Value) -> bool) {
+    for &id in blocks {
+        let mut exit = std::mem::take(&mut body.blocks[id].exit);
+        for edge in exit.edges_mut() {
+            let mut parameters = body.blocks[edge.to].parameters.iter();
+            edge.arguments.retain(|_| parameters.next().is_some_and(&stays));
+        }
+        body.blocks[id].exit = exit;
     }
 }
 

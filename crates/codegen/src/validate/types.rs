@@ -4,30 +4,22 @@ use crate::ir::{Binary, Body, Callee, Compare, Exit, FuncletKind, Instruction, O
 
 type Outcome = Result<(), &'static str>;
 
-fn machine(ty: Ty) -> Ty {
-    if ty.is_traced() { Ty::I32 } else { ty }
-}
-
-fn is_wide(ty: Ty) -> bool {
-    matches!(ty, Ty::I64 | Ty::F64)
-}
-
 /// Whether the values can stand for those types, one for one.
 pub(super) fn agree(body: &Body, values: &[Value], types: &[Ty]) -> bool {
-    values.iter().map(|&value| machine(body.values[value])).eq(types.iter().copied().map(machine))
+    values.iter().map(|&value| body.values[value].untraced()).eq(types.iter().copied().map(Ty::untraced))
 }
 
 pub(super) fn instruction(program: &Program, body: &Body, instruction: &Instruction) -> Outcome {
-    let ty = |value: Value| machine(body.values[value]);
+    let ty = |value: Value| body.values[value].untraced();
     let words = |values: &[Value]| values.iter().all(|&value| ty(value) == Ty::I32);
     let result = instruction.result.map(ty);
     let (word, none) = (result == Some(Ty::I32), result.is_none());
     let fits = |method, arguments| {
         let method: &crate::ir::Method = &program.methods[method];
-        agree(body, arguments, &method.parameters) && result == method.result.map(machine)
+        agree(body, arguments, &method.parameters) && result == method.result.map(Ty::untraced)
     };
     let valid = match instruction.op {
-        Op::Const(bits) => result.is_some_and(|ty| is_wide(ty) || bits >> 32 == 0),
+        Op::Const(bits) => result.is_some_and(|ty| ty.is_wide() || bits >> 32 == 0),
         Op::SlotAddress(slot) => word && (slot.0 as usize) < body.slots.len(),
         Op::Symbol(_) | Op::MethodAddress(_) | Op::MemorySize | Op::StackPointer => word,
         Op::VirtualAddress(_, a) | Op::MemoryGrow(a) | Op::StackAllocate(a) | Op::Exact(a, _) => word && words(&[a]),
@@ -38,8 +30,8 @@ pub(super) fn instruction(program: &Program, body: &Body, instruction: &Instruct
             word && ty(a) == ty(b) && !(unsigned && ty(a).is_float())
         }
         Op::Select(condition, a, b) => words(&[condition]) && result == Some(ty(a)) && ty(a) == ty(b),
-        Op::Load { access, address, .. } => words(&[address]) && result == Some(machine(access.ty())),
-        Op::Store { access, address, value, .. } => none && words(&[address]) && ty(value) == machine(access.ty()),
+        Op::Load { access, address, .. } => words(&[address]) && result == Some(access.ty().untraced()),
+        Op::Store { access, address, value, .. } => none && words(&[address]) && ty(value) == access.ty().untraced(),
         Op::Copy { to, from, .. } => none && words(&[to, from]),
         Op::Zero(a, _) | Op::Check(_, a) => none && words(&[a]),
         Op::CopyBytes(a, b, c) | Op::FillBytes(a, b, c) => none && words(&[a, b, c]),
@@ -54,7 +46,7 @@ pub(super) fn instruction(program: &Program, body: &Body, instruction: &Instruct
             FuncletKind::Filter => false,
         },
         Op::CallFilter(a, b, c) => word && words(&[a, b, c]),
-        Op::Bind { access, value, .. } => none && value.is_none_or(|value| ty(value) == machine(access.ty())),
+        Op::Bind { access, value, .. } => none && value.is_none_or(|value| ty(value) == access.ty().untraced()),
         Op::Read(slot) => none && (slot.0 as usize) < body.slots.len(),
         Op::Initialize(..) | Op::Mark | Op::StackedMark | Op::Arm(_) | Op::Keep(_) => none,
     };
@@ -63,7 +55,7 @@ pub(super) fn instruction(program: &Program, body: &Body, instruction: &Instruct
 
 fn unary(op: Unary, from: Ty, to: Ty) -> bool {
     match op {
-        Unary::Reinterpret => is_wide(from) == is_wide(to),
+        Unary::Reinterpret => from.is_wide() == to.is_wide(),
         Unary::Convert | Unary::ConvertUnsigned => true,
         Unary::Extend8 | Unary::Extend16 | Unary::Clz | Unary::Ctz | Unary::Popcnt => from == to && !to.is_float(),
         Unary::Neg => from == to,
@@ -79,10 +71,10 @@ fn binary(op: Binary, float: bool) -> bool {
 }
 
 pub(super) fn exit(body: &Body, exit: &Exit, result: Option<Ty>) -> Outcome {
-    let ty = |value: Value| machine(body.values[value]);
+    let ty = |value: Value| body.values[value].untraced();
     let valid = match *exit {
         Exit::Branch(value, _) | Exit::Switch(value, _) => ty(value) == Ty::I32 && !exit.edges().is_empty(),
-        Exit::Return(value) => value.map(ty) == result.map(machine),
+        Exit::Return(value) => value.map(ty) == result.map(Ty::untraced),
         _ => true,
     };
     let supplied = exit

@@ -131,7 +131,8 @@ impl Builder {
     }
 
     pub fn store(&mut self, address: Value, offset: u32, value: Value) {
-        self.effect(Op::Store { access: self.body.values[value].access(), address, offset, value });
+        let access = if self.body.values[value].is_traced() { Access::ByRef } else { Access::I32 };
+        self.effect(Op::Store { access, address, offset, value });
     }
 
     pub fn get(&mut self, slot: SlotId) -> Value {

@@ -17,10 +17,10 @@ use self::breakpoints::Breakpoints;
 use self::disassembly::Listings;
 use self::handles::Handles;
 use self::motions::Run;
-use crate::Launch;
 use crate::client::Client;
 use crate::refusal::{Answer, Refusal, arguments};
 use crate::sources::{Named, Sources};
+use crate::{Launch, Opened};
 
 /// The one thread, which stands for whichever execution the debugger is in.
 const THREAD: u32 = 1;
@@ -39,10 +39,10 @@ pub(crate) struct Adapter<S: Session> {
 }
 
 impl<S: Session> Adapter<S> {
-    pub fn new(session: S, launch: Launch) -> Result<Self, Refusal> {
+    pub fn new(opened: Opened<S>, launch: Launch, client: &mut Client) -> Result<Self, Refusal> {
         let mut sources = Sources::default();
         sources.start(&launch);
-        let debugger = debugger(session, &launch)?;
+        let debugger = debugger(opened, &launch, client)?;
         Ok(Self {
             has_result: has_result(&debugger),
             debugger,
@@ -56,9 +56,9 @@ impl<S: Session> Adapter<S> {
     }
 
     /// Starts over on a program that may have changed. If that fails, all stays as it was.
-    pub fn restart(&mut self, session: S, launch: Launch, client: &mut Client) -> Result<(), Refusal> {
+    pub fn restart(&mut self, opened: Opened<S>, launch: Launch, client: &mut Client) -> Result<(), Refusal> {
         let exceptions = self.debugger.exceptions;
-        self.debugger = debugger(session, &launch)?;
+        self.debugger = debugger(opened, &launch, client)?;
         self.debugger.exceptions = exceptions;
         self.has_result = has_result(&self.debugger);
         self.sources.start(&launch);
@@ -135,11 +135,13 @@ struct SourceArguments {
     source_reference: usize,
 }
 
-fn debugger<S: Session>(session: S, launch: &Launch) -> Result<Debugger<S>, Refusal> {
+fn debugger<S: Session>(opened: Opened<S>, launch: &Launch, client: &mut Client) -> Result<Debugger<S>, Refusal> {
+    let Opened { session, caveats } = opened;
     let first = launch.execution.map(|number| numbered(&session, number)).transpose()?;
     let mut debugger = Debugger::new(session, first)?;
     debugger.reach = if first.is_some() { Reach::Chain } else { Reach::Session };
     debugger.library = launch.step_into_library;
+    caveats.iter().for_each(|caveat| client.print("console", caveat));
     Ok(debugger)
 }
 

@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use stackmark_map::target::{Session, State, Value, Values};
+use stackmark_map::target::{Session, Value, Values};
 use stackmark_tools::debugger::NodeOf;
+use stackmark_tools::expression::quoted;
 use stackmark_tools::{NamedValue, StackFrame};
 
 use super::Adapter;
@@ -93,7 +94,7 @@ impl<S: Session> Adapter<S> {
         let mut variables = Vec::new();
         for (name, value) in children.into_iter().filter(|_| is_indexed || filter != Some(Filter::Indexed)) {
             let (path, frame) = self.path_of_child(reference, &name)?;
-            let mut variable = json!({ "name": name, "value": text(&value), "evaluateName": path });
+            let mut variable = json!({ "name": name, "value": value.text_with_state(), "evaluateName": path });
             self.describe_value(&mut variable, value, path, frame);
             variables.push(variable);
         }
@@ -107,7 +108,7 @@ impl<S: Session> Adapter<S> {
         let frame = self.frame_or_top(request.frame_id)?;
         let value = self.debugger.evaluate(&request.expression, frame.as_ref())?;
         let bare = value.text.clone().filter(|_| request.context.as_deref() == Some("clipboard"));
-        let mut result = json!({ "result": bare.unwrap_or_else(|| text(&value)) });
+        let mut result = json!({ "result": bare.unwrap_or_else(|| value.text_with_state()) });
         // Only a path has children, so it needs no parentheses.
         self.describe_value(&mut result, value, request.expression.trim().into(), frame);
         Ok(result)
@@ -115,8 +116,7 @@ impl<S: Session> Adapter<S> {
 
     /// An expression for a child, and the frame to evaluate it in.
     pub(super) fn path_of_child(&self, parent: usize, name: &str) -> Result<(String, Option<StackFrame>), Refusal> {
-        let is_word = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '$'));
-        let word = if is_word { name.to_owned() } else { format!("`{name}`") };
+        let word = quoted(name);
         match self.handles.get(parent) {
             Some(Handle::Locals(frame)) => Ok((word, Some(*frame))),
             Some(Handle::Globals) => Ok((word, None)),
@@ -141,15 +141,6 @@ impl<S: Session> Adapter<S> {
             object["variablesReference"] =
                 self.handles.add(Handle::Children(Parent { node, count, path, frame })).into();
         }
-    }
-}
-
-/// Editors show no more of a value than this, so it carries the state.
-fn text<Node>(value: &Value<Node>) -> String {
-    match (&value.text, value.state) {
-        (Some(text), State::Live) => text.clone(),
-        (Some(text), state) => format!("{text} ({})", state.name()),
-        (None, state) => format!("<{}>", state.name()),
     }
 }
 

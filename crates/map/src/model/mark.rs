@@ -62,6 +62,13 @@ pub enum MarkKind {
     Branch,
 }
 
+impl MarkKind {
+    /// Whether stepping by statement stops at it: a statement, or a function's entry or exit.
+    pub fn is_coarse(self) -> bool {
+        matches!(self, Self::Statement | Self::Entry | Self::Exit)
+    }
+}
+
 /// A test of a value in the machine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Guard {

@@ -148,7 +148,9 @@ pub struct Outcome {
     pub results: Vec<String>,
     /// What it printed.
     pub stdout: String,
-    /// Why it failed, if it did.
+    /// Whether the program succeeded. One that gives an exit code of failure by itself has no [`Self::failure`].
+    pub is_success: bool,
+    /// What stopped it, if anything did.
     pub failure: Option<Failure>,
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use crate::{Extent, Guard, Location, TypeId};
+use crate::{Extent, Guard, Location, TypeId, Variable};
 
 /// Reads values, and presents them by type as a lazy tree.
 ///
@@ -73,6 +73,13 @@ impl Guard {
     }
 }
 
+impl Variable {
+    /// The state of the parts of it that are not known.
+    pub fn missing_state(&self) -> State {
+        if self.lazy { State::NotLoaded } else { State::OptimizedOut }
+    }
+}
+
 /// What was read of one piece of a value.
 #[derive(Clone, Debug)]
 pub struct Part<Raw> {
@@ -127,4 +134,15 @@ pub struct Value<Node> {
     pub text: Option<String>,
     /// How many children it has, and the way to them.
     pub children: Option<(usize, Node)>,
+}
+
+impl<Node> Value<Node> {
+    /// Its text with its state, unless that is `live`: `5`, `5 (last-seen)` or `<optimized-out>`.
+    pub fn text_with_state(&self) -> String {
+        match (&self.text, self.state) {
+            (Some(text), State::Live) => text.clone(),
+            (Some(text), state) => format!("{text} ({})", state.name()),
+            (None, state) => format!("<{}>", state.name()),
+        }
+    }
 }

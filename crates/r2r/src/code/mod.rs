@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use stackmark_cil::Rva;
 use stackmark_map::{Position, UnitId};
-pub use wasm_module::{WasmFunction, WasmModule};
+pub use wasm_module::{Definition, WasmFunction, WasmModule};
 pub use wasm_text::text as instruction_text;
 
 use crate::contract::ValueType;

@@ -15,10 +15,13 @@ use crate::{Descriptor, Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct WasmFunction(pub u32);
 
-pub(super) struct Definition<'m, 'a> {
+/// A function that a module defines.
+pub struct Definition<'m, 'a> {
+    /// The types of its parameters.
     pub parameters: &'m [ValType],
     /// The address of the size that comes before the body.
     pub prefix: Address,
+    /// Its locals and instructions.
     pub body: FunctionBody<'a>,
 }
 
@@ -31,6 +34,7 @@ pub struct WasmModule<'a> {
     imported_functions: u32,
     /// The type of each defined function.
     signatures: Vec<u32>,
+    code_start: u32,
     /// Each size prefix starts where the body before it ends; the first one starts here.
     first_prefix: u32,
     bodies: Vec<Range<u32>>,
@@ -43,7 +47,8 @@ pub struct WasmModule<'a> {
 }
 
 impl<'a> WasmModule<'a> {
-    pub(crate) fn parse(file: &'a [u8]) -> Result<Self> {
+    /// Reads any module, with or without an image in it.
+    pub fn parse(file: &'a [u8]) -> Result<Self> {
         if u32::try_from(file.len()).is_err() {
             return Err(Error::Unsupported("a wasm module of 4 GiB or more"));
         }
@@ -95,6 +100,7 @@ impl<'a> WasmModule<'a> {
                 let start = range.start;
                 let mut count = BinaryReader::new(self.file.get(start..).unwrap_or_default(), 0);
                 count.read_var_u32()?;
+                self.code_start = start as u32;
                 self.first_prefix = (start + count.current_position()) as u32;
             }
             Payload::CodeSectionEntry(body) => self.bodies.push(body.range().start as u32..body.range().end as u32),
@@ -136,7 +142,13 @@ impl<'a> WasmModule<'a> {
         self.names.get(&function).copied()
     }
 
-    pub(super) fn definition(&self, function: WasmFunction) -> Option<Definition<'_, 'a>> {
+    /// Where the content of the code section starts.
+    pub fn code_start(&self) -> Address {
+        Address(self.code_start)
+    }
+
+    /// `None` for an import, or a function that is not there.
+    pub fn definition(&self, function: WasmFunction) -> Option<Definition<'_, 'a>> {
         let index = function.0.checked_sub(self.imported_functions)? as usize;
         let body = self.bodies.get(index)?;
         let bytes = self.file.get(body.start as usize..body.end as usize)?;

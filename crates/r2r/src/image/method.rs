@@ -1,23 +1,13 @@
 //! Methods: a root, the funclets that follow it, and the entry point that says which method it is.
 
-use stackmark_cil::{Directory, Token, Type};
+use stackmark_cil::Directory;
 
 use super::{Image, cached};
-use crate::tables::entry_points::{instance_at, read_definitions, read_instances};
+use crate::tables::entry_points::{EntryPoint, INSTANCES, instance_at, read_definitions, read_instances};
 use crate::{
     CoreHeader, DebugInfo, Error, FunctionIndex, GcInfo, MethodReference, ModuleIndex, Result, RuntimeFunction,
     SectionId,
 };
-
-const INSTANCES: &str = "InstanceMethodEntryPoints section";
-
-/// The entry point that leads to a root.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Root {
-    Definition(ModuleIndex, Token),
-    /// The position of its signature in its section.
-    Instance(u32),
-}
 
 /// A compiled method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,10 +27,10 @@ impl Method {
 
 impl<'a> Image<'a> {
     /// The entry point of each runtime function. The tables lead the other way, so this reads all of them, once.
-    fn roots(&self) -> Result<&[Option<Root>]> {
+    pub(super) fn roots(&self) -> Result<&[Option<EntryPoint>]> {
         let read = || {
             let mut roots = vec![None; self.functions.count() as usize];
-            let mut enter = |function: FunctionIndex, root| match roots.get_mut(function.0 as usize) {
+            let mut enter = |root, function: FunctionIndex| match roots.get_mut(function.0 as usize) {
                 Some(entry) => {
                     entry.get_or_insert(root);
                     Ok(())
@@ -58,19 +48,21 @@ impl<'a> Image<'a> {
                 };
                 if let Some(place) = place {
                     let section = self.container.bytes(place, "MethodDefEntryPoints section")?;
-                    read_definitions(section, |token, function| enter(function, Root::Definition(module, token)))?;
+                    read_definitions(section, |token, function| {
+                        enter(EntryPoint { module, token, signature: None }, function)
+                    })?;
                 }
             }
             let instances = self.section(SectionId::INSTANCE_ENTRY_POINTS, INSTANCES)?.rest();
             if !instances.is_empty() {
-                read_instances(instances, |position, function| enter(function, Root::Instance(position as u32)))?;
+                read_instances(instances, enter)?;
             }
             Ok(roots)
         };
         cached(&self.roots, read).map(Vec::as_slice)
     }
 
-    fn is_root(&self, function: FunctionIndex) -> Result<bool> {
+    pub(super) fn is_root(&self, function: FunctionIndex) -> Result<bool> {
         match (self.functions.is_funclet(function)?, &self.debug) {
             (Some(funclet), _) => Ok(!funclet),
             // Stubs have debug information and no entry point.
@@ -108,17 +100,12 @@ impl<'a> Image<'a> {
 
     /// What a method's entry point calls it, and the module in which that is to be read. `None` for a stub.
     pub fn entry_point(&self, method: Method) -> Result<Option<(ModuleIndex, MethodReference)>> {
-        Ok(match self.roots()?.get(method.root.0 as usize).copied().flatten() {
-            None => None,
-            Some(Root::Definition(module, token)) => Some((module, MethodReference::new(token))),
-            Some(Root::Instance(position)) => {
-                let section = self.section(SectionId::INSTANCE_ENTRY_POINTS, INSTANCES)?.rest();
-                let reference = instance_at(section, position as usize)?;
-                // An instance is named by its definition, which is wherever its owner is.
-                let module = reference.module.or(reference.owner.as_ref().and_then(module_of));
-                Some((module.unwrap_or_default(), reference))
-            }
-        })
+        let Some(&Some(EntryPoint { module, token, signature })) = self.roots()?.get(method.root.0 as usize) else {
+            return Ok(None);
+        };
+        let section = self.section(SectionId::INSTANCE_ENTRY_POINTS, INSTANCES)?.rest();
+        let instance = signature.map(|position| instance_at(section, position as usize)).transpose()?;
+        Ok(Some((module, instance.unwrap_or(MethodReference::new(token)))))
     }
 
     /// A root or funclet, with its unwind data.
@@ -135,13 +122,5 @@ impl<'a> Image<'a> {
     pub fn gc_info(&self, method: Method) -> Result<Option<GcInfo>> {
         let known = self.layout.architecture != crate::Architecture::X86;
         known.then(|| GcInfo::read(self.runtime_function(method.root)?.after_unwind, self.layout)).transpose()
-    }
-}
-
-fn module_of(ty: &Type) -> Option<ModuleIndex> {
-    match ty {
-        Type::InModule(index, _) => Some(ModuleIndex(*index)),
-        Type::Instance(generic, _) => module_of(generic),
-        _ => None,
     }
 }

@@ -17,11 +17,11 @@ use assembly::Modules;
 pub use declaration::{Declaration, Shape, Variable, VariableType};
 pub use location::{Home, Place};
 pub use method::Method;
-use method::Root;
 use stackmark_cil::{Container, Directory, Format, Reader, Rva};
 
 use crate::code::WasmModule;
 use crate::contract::RegisterForm;
+use crate::tables::entry_points::EntryPoint;
 use crate::{
     Architecture, DebugTable, Descriptor, Error, Files, Fixup, Header, ImportSection, Layout, Result, RuntimeFunctions,
     SectionId,
@@ -54,7 +54,7 @@ pub struct Image<'a> {
     debug: Option<DebugTable<'a>>,
     imports: Vec<ImportSection>,
     modules: Modules<'a>,
-    roots: OnceCell<Result<Vec<Option<Root>>>>,
+    roots: OnceCell<Result<Vec<Option<EntryPoint>>>>,
     register_form: OnceCell<Result<Option<RegisterForm>>>,
     wasm: OnceCell<Result<WasmModule<'a>>>,
     pub(crate) rewritten: OnceCell<Result<bool>>,

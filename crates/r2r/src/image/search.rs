@@ -2,8 +2,9 @@
 
 use stackmark_cil::{Table, rows};
 
-use super::{Image, Method};
-use crate::{Address, Detail, Error, NativeOffset, Result, WasmFunction};
+use super::{Assembly, Image, Method};
+use crate::tables::entry_points::EntryPoint;
+use crate::{Address, Detail, Error, FunctionIndex, NativeOffset, Result, WasmFunction};
 
 /// A name without its type arguments. Those follow an identifier, which the `<` of a compiler-made name does not.
 fn without_type_arguments(name: &str) -> String {
@@ -31,27 +32,29 @@ fn hexadecimal(text: &str) -> Option<u32> {
 impl Image<'_> {
     /// The methods whose full name is `wanted` or ends in it, part by part. Type arguments may be left out.
     pub fn methods_named(&self, wanted: &str) -> Result<Vec<Method>> {
-        self.named_among(&self.methods()?, wanted)
+        self.named_among((0..self.functions.count()).map(FunctionIndex), wanted)
     }
 
-    fn named_among(&self, methods: &[Method], wanted: &str) -> Result<Vec<Method>> {
-        let mut found = Vec::new();
-        let plain = without_type_arguments(wanted);
-        for &method in methods {
+    /// Passes over the functions that are funclets.
+    fn named_among(&self, functions: impl Iterator<Item = FunctionIndex>, wanted: &str) -> Result<Vec<Method>> {
+        let (mut found, plain, roots) = (Vec::new(), without_type_arguments(wanted), self.roots()?);
+        for function in functions {
             // Spelling a full name is slow, and the simple one rules out nearly every method.
-            if let Some((module, reference)) = self.entry_point(method)?
-                && reference.token.is(Table::MethodDef)
-                && let Some(assembly) = self.assembly(module)?
+            if let Some(Some(EntryPoint { module, token, .. })) = roots.get(function.0 as usize)
+                && token.is(Table::MethodDef)
+                && let Some(Assembly { metadata, .. }) = self.assembly(*module)?
             {
-                let simple =
-                    assembly.metadata.string(assembly.metadata.get::<rows::MethodDef>(reference.token)?.name)?;
+                let simple = metadata.string(metadata.get::<rows::MethodDef>(*token)?.name)?;
                 if !wanted.contains(simple) && !simple.ends_with(&plain) {
                     continue;
                 }
             }
-            let name = self.method_name(method)?;
-            if ends_with_parts(&name, wanted) || ends_with_parts(&without_type_arguments(&name), wanted) {
-                found.push(method);
+            if self.is_root(function)? {
+                let method = self.method_of(function)?;
+                let name = self.method_name(method)?;
+                if ends_with_parts(&name, wanted) || ends_with_parts(&without_type_arguments(&name), wanted) {
+                    found.push(method);
+                }
             }
         }
         Ok(found)
@@ -86,7 +89,11 @@ impl Image<'_> {
         let split = place.rsplit_once('+').and_then(|(name, offset)| Some((name, NativeOffset(hexadecimal(offset)?))));
         let (name, native) = split.unwrap_or((place, NativeOffset(0)));
         let mut addresses = Vec::new();
-        for method in among.map_or_else(|| self.methods_named(name), |methods| self.named_among(methods, name))? {
+        let methods = match among {
+            Some(methods) => self.named_among(methods.iter().map(|method| method.root), name)?,
+            None => self.methods_named(name)?,
+        };
+        for method in methods {
             let listing = self.listing(method, Detail::Offsets)?;
             let code = listing.functions.iter().find(|code| code.range.contains(&native));
             let op = code.and_then(|code| code.ops.iter().rfind(|op| op.native <= native).or(code.ops.first()));

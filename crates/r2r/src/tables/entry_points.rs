@@ -7,7 +7,7 @@ use crate::encoding::hashtable;
 use crate::encoding::number::{read_unsigned, write_unsigned};
 use crate::{Error, FunctionIndex, Result};
 
-const INSTANCES: &str = "InstanceMethodEntryPoints section";
+pub(crate) const INSTANCES: &str = "InstanceMethodEntryPoints section";
 
 const INSTANTIATION: u32 = 0x04;
 const SLOT: u32 = 0x08;
@@ -23,6 +23,15 @@ pub struct ModuleIndex(pub u32);
 impl ModuleIndex {
     /// The image's own assembly.
     pub const OWN: Self = Self(0);
+}
+
+/// The entry point that leads to a root.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct EntryPoint {
+    pub module: ModuleIndex,
+    pub token: Token,
+    /// For an instance, the position of its signature in its section.
+    pub signature: Option<u32>,
 }
 
 /// A method as an image names it, with the type arguments that make it one instance.
@@ -69,25 +78,28 @@ impl MethodReference {
         Ok(Self {
             module: has(MODULE).then(|| reader.compressed().map(ModuleIndex)).transpose()?,
             owner: has(OWNER).then(|| Type::read(reader)).transpose()?,
-            token: Token::new(if has(MEMBER_REF) { Table::MemberRef } else { Table::MethodDef }, reader.compressed()?),
+            token: method_token(flags, reader.compressed()?),
             arguments: if has(INSTANTIATION) { Type::read_list(reader)? } else { Vec::new() },
             constraint: has(CONSTRAINED).then(|| Type::read(reader)).transpose()?,
             variant: flags & Self::VARIANTS,
         })
     }
 
-    /// Moves past a method signature. Naming one method means passing every other one, so this must not allocate.
-    fn skip(reader: &mut Reader<'_>) -> Result<()> {
+    /// Moves past a method signature, and gives the method's module and token. Naming one method means passing every
+    /// other one, so this must not allocate.
+    fn skip(reader: &mut Reader<'_>) -> Result<(ModuleIndex, Token)> {
         let flags = reader.compressed()?;
-        let count = |flag| usize::from(flags & flag != 0);
-        let types = |reader: &mut Reader<'_>, count| (0..count).try_for_each(|_| Type::skip(reader));
-        if flags & MODULE != 0 {
-            reader.compressed()?;
+        let has = |flag| flags & flag != 0;
+        let mut module = has(MODULE).then(|| reader.compressed()).transpose()?;
+        if has(OWNER) {
+            // An instance is named by its definition, which is wherever its owner is.
+            module = module.or(Type::module_at(*reader)?);
+            Type::skip(reader)?;
         }
-        types(reader, count(OWNER))?;
-        let _row = reader.compressed()?;
-        let arguments = if flags & INSTANTIATION != 0 { reader.count()? } else { 0 };
-        Ok(types(reader, arguments + count(CONSTRAINED))?)
+        let token = method_token(flags, reader.compressed()?);
+        let arguments = if has(INSTANTIATION) { reader.count()? } else { 0 };
+        (0..arguments + usize::from(has(CONSTRAINED))).try_for_each(|_| Type::skip(reader))?;
+        Ok((module.map_or(ModuleIndex::OWN, ModuleIndex), token))
     }
 
     /// Appends the bytes that [`MethodReference::read`] reads.
@@ -108,6 +120,10 @@ impl MethodReference {
         }
         self.constraint.iter().for_each(|constraint| constraint.write(out));
     }
+}
+
+fn method_token(flags: u32, row: u32) -> Token {
+    Token::new(if flags & MEMBER_REF != 0 { Table::MemberRef } else { Table::MethodDef }, row)
 }
 
 /// The lowest bit says whether fixups follow, and takes the next bit with it if they do.
@@ -139,16 +155,19 @@ pub(crate) fn write_definitions(methods: &[(Token, FunctionIndex)]) -> Result<Ve
     Ok(array::write(&present, |_| 5, |index, out| roots[index].into_iter().for_each(|root| write_root(out, root))))
 }
 
-/// The position of each instance's signature in the section, with its root.
-pub(crate) fn read_instances(section: &[u8], mut found: impl FnMut(usize, FunctionIndex) -> Result<()>) -> Result<()> {
+/// Each instance that has code, with its root.
+pub(crate) fn read_instances(
+    section: &[u8],
+    mut found: impl FnMut(EntryPoint, FunctionIndex) -> Result<()>,
+) -> Result<()> {
     let table = Reader::new(section, INSTANCES);
     // Entries do not share bytes, so a table that reads more than it holds is looping over them.
     let mut unread = section.len();
     for position in hashtable::values(table)? {
         let mut entry = table.at(position);
-        MethodReference::skip(&mut entry)?;
+        let (module, token) = MethodReference::skip(&mut entry)?;
         unread = unread.checked_sub(entry.position() - position).ok_or(table.malformed("its entries overlap"))?;
-        found(position, read_root(&mut entry)?)?;
+        found(EntryPoint { module, token, signature: Some(position as u32) }, read_root(&mut entry)?)?;
     }
     Ok(())
 }

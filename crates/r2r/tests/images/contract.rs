@@ -6,8 +6,8 @@ use stackmark_map::{Location, Point, SourceMap};
 use stackmark_r2r::contract::{ContractError, Local, RegisterForm, ValueType, frame_slot};
 use stackmark_r2r::*;
 use stackmark_testbed::Trial;
+use stackmark_testbed::cases::{self, home, image_with, int, local};
 
-use crate::cases::{self, home, image_with, int, local};
 use crate::{only_method, open};
 
 const TRACKED: &str = "OptimizedTrackedVariables";

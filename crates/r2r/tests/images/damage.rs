@@ -13,9 +13,9 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use stackmark_map::target::Code;
 use stackmark_r2r::{Address, Files, Image, ImageCode, Options, Result};
+use stackmark_testbed::cases;
 use stackmark_testbed::{Corpus, Trial};
 
-use crate::cases;
 use crate::codecs::check;
 
 /// The files are below 40 KiB.

@@ -3,9 +3,9 @@
 use stackmark_cil::{Container, IlOffset, Pdb};
 use stackmark_r2r::*;
 use stackmark_testbed::Trial;
+use stackmark_testbed::cases::{self, Case, bound, token};
 use wasm_encoder::{Function, MemArg, ValType};
 
-use crate::cases::{self, Case, bound, token};
 use crate::open;
 
 pub fn trials() -> Vec<Trial> {

@@ -1,6 +1,5 @@
 //! The readers and writers against real images, known records, each other, and damaged input.
 
-mod cases;
 mod codecs;
 mod contract;
 mod damage;

@@ -3,9 +3,9 @@
 use stackmark_cil::{Container, Format, Primitive, Type, Wrapper};
 use stackmark_r2r::*;
 use stackmark_testbed::Trial;
+use stackmark_testbed::cases::{self, Case, home};
 use wasm_encoder::{ConstExpr, DataSection, ExportKind, ExportSection, GlobalSection, GlobalType, Module, ValType};
 
-use crate::cases::{self, Case, home};
 use crate::{only_method, open};
 
 pub fn trials() -> Vec<Trial> {

@@ -14,10 +14,9 @@ use stackmark_tools::coverage::{Coverage, FileCoverage, LineCoverage, Summary};
 use stackmark_tools::profile::{CallCost, FunctionCost, OverheadCost, Profile};
 use stackmark_tools::{Counts, SourceId};
 
+use self::instructions::Listing;
+use crate::caveats;
 use crate::coverage::{arm_name, construct_name};
-use instructions::Listing;
-
-use crate::precision_lines;
 
 const HEAD: &str = concat!(include_str!("head.html"), "<style>\n", include_str!("page.css"), "</style>\n");
 const SCRIPT: &str = include_str!("page.js");
@@ -102,7 +101,7 @@ pub fn write_run_page(out: &mut impl Write, page: RunPage) -> io::Result<()> {
     let programs = counts.programs.iter().zip(instructions);
     let data = Data {
         language: counts.programs.first().map_or("", |program| &program.map.producer.language),
-        caveats: precision_lines(counts.programs.iter().map(|program| &*program.map)),
+        caveats: caveats(counts.programs.iter().map(|program| &*program.map)),
         files: files.collect(),
         programs: programs.map(|(program, instructions)| Listing::of_run(program, instructions)).collect(),
         run: Some(Run {
@@ -140,7 +139,7 @@ pub fn write_program_page(out: &mut impl Write, map: &SourceMap, instructions: &
         out,
         &Data {
             language: &map.producer.language,
-            caveats: precision_lines([map]),
+            caveats: caveats([map]),
             files: files.collect(),
             programs,
             run: None,

@@ -10,6 +10,7 @@ use stackmark_map::target::{ActivationId, Census, CostKind, Event, Frame, Machin
 use stackmark_map::{MarkId, Position, SourceMap};
 
 use super::{ExecutionId, ProgramCounts, Spent, Spot, TestId};
+use crate::calls::drop_ended;
 
 /// An index into [`Counter::paths`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -149,11 +150,7 @@ impl<'m> Counter<'m> {
 
     /// Brings the stack in line with the machine's. A caller's position stays put for as long as its callee lives.
     fn follow(&mut self, frames: &[Frame]) {
-        while let Some(&(activation, _)) = self.stack.last()
-            && frames.get(self.stack.len() - 1).is_none_or(|frame| frame.activation != activation)
-        {
-            self.stack.pop();
-        }
+        drop_ended(&mut self.stack, frames, |&(activation, _)| activation);
         for index in self.stack.len()..frames.len() {
             let path = match self.stack.last() {
                 Some(&(_, path)) => self.extend(path, frames[index - 1].position),

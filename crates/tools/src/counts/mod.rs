@@ -303,7 +303,7 @@ impl Worker<'_> {
         self.executions += 1;
         self.steps += machine.steps();
         self.cost += machine.cost();
-        self.failures += usize::from(machine.outcome().is_some_and(|outcome| outcome.failure.is_some()));
+        self.failures += usize::from(machine.outcome().is_some_and(|outcome| !outcome.is_success));
         if machine.ended_as_recorded() { Ok(()) } else { self.check(session, id).map_err(failed) }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use stackmark_map::{FileId, LineColumn, MarkId, MarkKind, SourceMap, Span};
 
-use super::timeline::{Pass, is_coarse};
+use super::timeline::Pass;
 use super::{BreakpointError, DataTarget, Landing, Trigger};
 
 /// A trigger, settled for all of a session's maps at once. A line that has code in one program must not slide down to
@@ -74,7 +74,7 @@ impl Anchor {
                     let marks = map.marks_on_line(file, place.line).iter().copied();
                     marks.filter(move |&id| !exact || map[id].span.start == *place)
                 });
-                let (coarse, fine): (Vec<_>, Vec<_>) = on_line.partition(|&id| is_coarse(map[id].kind));
+                let (coarse, fine): (Vec<_>, Vec<_>) = on_line.partition(|&id| map[id].kind.is_coarse());
                 match (*exact, coarse.is_empty()) {
                     (true, false) => (first_to_run(map, coarse), When::Always),
                     (true, true) => (first_to_run(map, fine), When::Always),
@@ -147,9 +147,7 @@ fn entries(map: &SourceMap, wanted: &str) -> Vec<MarkId> {
         let plain: String = name.chars().filter(is_outside_brackets).collect();
         [name, &plain].iter().any(|name| name.strip_suffix(wanted).is_some_and(|it| it.is_empty() || it.ends_with('.')))
     };
-    let is_entry = |&id: &MarkId| {
-        let function = || map.source_frames_in(map[id].scope, None).first().map(|frame| &map[frame.function]);
-        map[id].kind == MarkKind::Entry && function().is_some_and(|function| is_named(&function.name))
-    };
+    let is_entry =
+        |&id: &MarkId| map[id].kind == MarkKind::Entry && is_named(&map[map.function_around(map[id].scope).1].name);
     (0..map.marks.len()).map(MarkId::from_index).filter(is_entry).collect()
 }

@@ -15,8 +15,9 @@ use crate::cursor::{Bookmark, Cursor, Moment, Phase};
 
 /// The least number of steps between bookmarks.
 const INTERVAL: u64 = 1024;
-/// How many frames a bookmark may look at for each step since the last, which keeps time linear in a deep recursion.
-const FRAMES_PER_STEP: u64 = 16;
+/// How many frames a bookmark may hold for each step since the last, which keeps its share of time and memory bounded
+/// in a deep recursion.
+const FRAMES_PER_STEP: u64 = 64;
 /// How far the first stop is looked for. Past this, an execution opens at its first instruction.
 const FIRST_STOP_WITHIN: u64 = 100_000;
 
@@ -233,7 +234,7 @@ impl<M: Machine + Values> Timeline<M> {
 
         let is_elsewhere = |other: Span| (other.file, other.start.line) != (span.file, span.start.line);
         let enters_line = call.latest.replace(span).is_none_or(is_elsewhere);
-        let starts_line = is_coarse(kind)
+        let starts_line = kind.is_coarse()
             && call.statement.replace((span, kind)).is_none_or(|(previous, its_kind)| {
                 let loops =
                     (its_kind, kind) == (MarkKind::Statement, MarkKind::Statement) && span.start <= previous.start;
@@ -268,11 +269,6 @@ impl<M: Machine + Values> Timeline<M> {
             None => _ = self.exceptions.remove(&self.frontier.steps.saturating_sub(1)),
         }
     }
-}
-
-/// Whether a kind of mark can be a stop by line.
-pub(super) fn is_coarse(kind: MarkKind) -> bool {
-    matches!(kind, MarkKind::Statement | MarkKind::Entry | MarkKind::Exit)
 }
 
 fn note_height(heights: &mut Vec<Height>, from: u64, change: isize) {

@@ -21,6 +21,7 @@ use stackmark_map::target::State;
 
 pub(crate) use evaluate::Environment;
 pub(crate) use template::Template;
+pub use token::quoted;
 
 use self::operand::Operand;
 

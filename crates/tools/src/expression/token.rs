@@ -77,6 +77,11 @@ fn token(text: &str, after_dot: bool) -> Result<(Token, usize), (&'static str, R
     }
 }
 
+/// A variable's or field's name as an expression spells it: in backticks, unless it is one word.
+pub fn quoted(name: &str) -> String {
+    if !name.is_empty() && word_at(name) == name { name.to_owned() } else { format!("`{name}`") }
+}
+
 fn word_at(text: &str) -> &str {
     &text[..text.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').unwrap_or(text.len())]
 }

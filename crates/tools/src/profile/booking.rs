@@ -33,11 +33,15 @@ struct Sums {
     total: u64,
 }
 
+/// The call paths, the empty one first. It is flat, since a path can be longer than a thread's stack is deep.
+struct Tree<'c>(Vec<Node<'c>>);
+
 #[derive(Default)]
 struct Node<'c> {
     own: u64,
     total: u64,
-    children: BTreeMap<(FrameKind, Declaration<'c>), Node<'c>>,
+    /// Indices into the tree.
+    children: BTreeMap<(FrameKind, Declaration<'c>), usize>,
 }
 
 struct Books<'c> {
@@ -48,7 +52,7 @@ struct Books<'c> {
     functions: BTreeMap<Declaration<'c>, Sums>,
     entries: BTreeMap<Declaration<'c>, u64>,
     overhead: BTreeMap<&'static str, u64>,
-    tree: Node<'c>,
+    tree: Tree<'c>,
 }
 
 impl Profile {
@@ -61,7 +65,7 @@ impl Profile {
             functions: BTreeMap::new(),
             entries: BTreeMap::new(),
             overhead: BTreeMap::new(),
-            tree: Node::default(),
+            tree: Tree(vec![Node::default()]),
         };
         counts.programs.iter().for_each(|program| books.add_program(program));
         if counts.unmapped.1 > 0 {
@@ -107,9 +111,7 @@ impl<'c> Books<'c> {
     fn add_program(&mut self, program: &'c ProgramCounts) {
         let map = &*program.map;
         for (mark, &passes) in map.marks.iter().zip(&program.passes).filter(|(mark, _)| mark.kind == MarkKind::Entry) {
-            if let Some(frame) = map.source_frames_in(mark.scope, None).first() {
-                *self.entries.entry(program.declaration(frame.function)).or_default() += passes;
-            }
+            *self.entries.entry(program.declaration(map.function_around(mark.scope).1)).or_default() += passes;
         }
         for (calls, spots) in &program.paths {
             for (&spot, spent) in spots {
@@ -204,12 +206,11 @@ impl<'c> Books<'c> {
             lines: lines.collect(),
             overhead: overhead.into_iter().map(|(name, cost)| OverheadCost { name: name.to_owned(), cost }).collect(),
             functions: functions.collect(),
-            calls: Vec::new(),
+            calls: tree.list(counts),
         };
         profile.lines.sort_by_key(|line| Reverse((line.cost, line.total)));
         profile.overhead.sort_by_key(|row| Reverse(row.cost));
         profile.functions.sort_by_key(|function| Reverse((function.own, function.total)));
-        tree.list(counts, 0, &mut profile.calls);
         profile
     }
 }
@@ -221,23 +222,31 @@ impl Declaration<'_> {
     }
 }
 
-impl<'c> Node<'c> {
+impl<'c> Tree<'c> {
     fn add(&mut self, path: &[(FrameKind, Declaration<'c>)], amount: u64) {
-        let mut node = self;
+        let mut node = 0;
         for &frame in path {
-            node = node.children.entry(frame).or_default();
-            node.total += amount;
+            let new = self.0.len();
+            node = *self.0[node].children.entry(frame).or_insert(new);
+            self.0.extend((node == new).then(Node::default));
+            self.0[node].total += amount;
         }
-        node.own += amount;
+        self.0[node].own += amount;
     }
 
-    fn list(&self, counts: &Counts, depth: usize, calls: &mut Vec<CallCost>) {
-        let mut children: Vec<_> = self.children.iter().collect();
-        children.sort_by_key(|(_, child)| Reverse(child.total));
-        for (&(kind, declaration), child) in children {
+    /// In preorder, dearest sibling first.
+    fn list(&self, counts: &Counts) -> Vec<CallCost> {
+        let children = |node: &Node<'c>, depth: usize| {
+            let mut all: Vec<_> = node.children.iter().map(|(&frame, &child)| (depth, frame, &self.0[child])).collect();
+            all.sort_by_key(|(_, _, child)| Reverse(child.total));
+            all.into_iter().rev()
+        };
+        let (mut calls, mut pending) = (Vec::new(), Vec::from_iter(children(&self.0[0], 0)));
+        while let Some((depth, (kind, declaration), node)) = pending.pop() {
             let (name, file, line) = declaration.describe(counts);
-            calls.push(CallCost { depth, kind, name, file, line, own: child.own, total: child.total });
-            child.list(counts, depth + 1, calls);
+            calls.push(CallCost { depth, kind, name, file, line, own: node.own, total: node.total });
+            pending.extend(children(node, depth + 1));
         }
+        calls
     }
 }

@@ -4,13 +4,13 @@
 //! place. So run them side by side, and at each statement look at both as a debugger would. Whatever the optimized one
 //! shows, live or last-seen, must be what the plain one shows, down to the fields and items.
 
-use std::collections::{HashMap, HashSet};
-
+use rustc_hash::{FxHashMap, FxHashSet};
 use stackmark_map::TypeKind::{Array, Grid, Object};
 use stackmark_map::target::{ActivationId, Machine, State, TargetError, Value, Values};
 use stackmark_map::{MarkId, MarkKind, Position, SourceMap, VariableId};
 
 use super::{Check, Tally, Verdict};
+use crate::calls::drop_ended;
 use crate::cursor::Cursor;
 use crate::{SourcePlace, StackFrame};
 
@@ -34,9 +34,9 @@ struct Build<'a, M: Values> {
 struct Call {
     activation: ActivationId,
     /// The variables that a mark has assigned.
-    assigned: HashSet<VariableId>,
+    assigned: FxHashSet<VariableId>,
     /// In the plain build, the states that the other has shown each variable in since it was last assigned or read.
-    unread: HashMap<VariableId, Tally>,
+    unread: FxHashMap<VariableId, Tally>,
 }
 
 /// Where two values differ, and what each shows there.
@@ -110,10 +110,11 @@ fn compare_frame<M: Machine + Values>(
         let what = format!("`{function}` is shown as a caller where the plain build has another");
         return verdict.report(map, Check::Course, Some(position), what, String::new());
     }
-    let mut own = map.visible_variables(&frame.source);
+    let visible = map.visible_variables(&frame.source);
+    let mut own: FxHashMap<_, _> = visible.iter().map(|&id| (&map[id].name, id)).collect();
     for plain_id in plain.map.visible_variables(&plain_frame.source) {
         let name = &plain.map[plain_id].name;
-        let id = own.iter().position(|&id| map[id].name == *name).map(|index| own.remove(index));
+        let id = own.remove(name);
         let shown = id.map(|id| build.cursor.local(map, frame, id));
         let state = shown.as_ref().map_or(State::OptimizedOut, |shown| shown.state);
         let expected = plain.cursor.local(plain.map, plain_frame, plain_id);
@@ -126,7 +127,7 @@ fn compare_frame<M: Machine + Values>(
         }
         shown.into_iter().zip([expected]).for_each(|it| compare(verdict, position, name, (build, it.0), (plain, it.1)));
     }
-    for id in own {
+    for id in visible.into_iter().filter(|&id| own.contains_key(&map[id].name)) {
         let what = format!("`{}` is in scope, and in the plain build it is not", map[id].name);
         verdict.report(map, Check::Comparison, Some(position), what, String::new());
     }
@@ -203,11 +204,7 @@ impl<'a, M: Machine + Values> Build<'a, M> {
             }
             let Some(mark) = self.cursor.advance(self.map, u64::MAX, |_, _| {})? else { return Ok(None) };
             let frames = self.cursor.machine().frames();
-            while let Some(call) = self.calls.last()
-                && frames.get(self.calls.len() - 1).is_none_or(|frame| frame.activation != call.activation)
-            {
-                self.calls.pop();
-            }
+            drop_ended(&mut self.calls, frames, |call| call.activation);
             for frame in &frames[self.calls.len()..] {
                 let (assigned, unread) = Default::default();
                 self.calls.push(Call { activation: frame.activation, assigned, unread });

@@ -5,19 +5,19 @@
 //! later reading differs from a note, then a location is wrong, or an assignment has no mark and a tool would have
 //! shown the old value past it. These notes are kept apart from the stepper's memory, which they check in turn.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use stackmark_map::target::{ActivationId, Machine, Part, State, TargetError, Value, Values};
-use stackmark_map::{Extent, MarkId, MarkKind, Point, ScopeId, ScopeKind, SourceMap, StatementKind, VariableId};
+use stackmark_map::{Extent, MarkId, MarkKind, Point, ScopeId, SourceMap, StatementKind, VariableId};
 
 use super::layout::{Misfit, misfits};
 use super::{Check, Verdict};
 use crate::Stepper;
+use crate::calls::drop_ended;
 
 /// Bounds the count of a value's scalars, which may be a large array's.
 const MOST_FIELDS: usize = 64;
 
-type Notes<Raw> = HashMap<VariableId, HashMap<Extent, Raw>>;
+type Notes<Raw> = FxHashMap<VariableId, FxHashMap<Extent, Raw>>;
 
 struct Checker<'a, M: Values> {
     verdict: &'a mut Verdict,
@@ -26,7 +26,7 @@ struct Checker<'a, M: Values> {
     /// For each frame of the machine.
     notes: Vec<(ActivationId, Notes<M::Raw>)>,
     /// The statement marks of assignments that have not assigned yet, by frame and copy of a function.
-    unfinished: HashMap<(ActivationId, ScopeId), MarkId>,
+    unfinished: FxHashMap<(ActivationId, ScopeId), MarkId>,
     /// Whether the caller passed arguments that do not fit their types, so that the run proves nothing.
     ill_called: bool,
     /// What the latest mark assigns.
@@ -44,7 +44,7 @@ pub(super) fn check<M: Machine + Values>(
         map,
         stepper: Stepper::new(map, machine),
         notes: Vec::new(),
-        unfinished: HashMap::new(),
+        unfinished: FxHashMap::default(),
         ill_called: false,
         in_transit: Vec::new(),
     };
@@ -105,8 +105,8 @@ impl<M: Machine + Values> Checker<'_, M> {
     /// A statement that is an assignment must pass a mark that assigns, or an old value would outlast it.
     fn follow_assignment(&mut self, id: MarkId) {
         let (map, mark) = (self.map, &self.map[id]);
-        let function = map.scope_chain(mark.scope).find(|&scope| !matches!(map[scope].kind, ScopeKind::Block { .. }));
-        let Some(key) = self.notes.last().map(|(activation, _)| *activation).zip(function) else { return };
+        let Some(&(activation, _)) = self.notes.last() else { return };
+        let key = (activation, map.function_around(mark.scope).0);
         if let Some(start) = self.unfinished.remove(&key).filter(|_| mark.kind != MarkKind::Entry) {
             if map[start].span.contains(mark.span) {
                 self.unfinished.insert(key, start);
@@ -128,12 +128,9 @@ impl<M: Machine + Values> Checker<'_, M> {
         let (map, machine) = (self.map, self.stepper.machine());
         let frames = machine.frames();
         let is_first_mark = self.notes.is_empty();
-        self.notes.truncate(frames.len());
-        while self.notes.last().is_some_and(|(activation, _)| *activation != frames[self.notes.len() - 1].activation) {
-            self.notes.pop();
-        }
+        drop_ended(&mut self.notes, frames, |&(activation, _)| activation);
         let new = frames.iter().skip(self.notes.len());
-        self.notes.extend(new.map(|frame| (frame.activation, Notes::new())));
+        self.notes.extend(new.map(|frame| (frame.activation, Notes::default())));
         let Some((_, notes)) = self.notes.last_mut() else { return };
 
         for &id in map.scope_chain(scope).flat_map(|scope| map.variables_of(Some(scope))) {
@@ -201,13 +198,12 @@ impl<M: Machine + Values> Checker<'_, M> {
         let (Some(frame), Some((_, notes))) = (self.stepper.frames().next(), self.notes.last()) else { return };
         let (map, machine) = (self.map, self.stepper.machine());
         for (id, shown) in map.visible_variables(&frame.source).into_iter().zip(self.stepper.variables(&frame)) {
-            let noted = notes.get(&id).into_iter().flatten();
-            let parts: Vec<_> =
-                noted.map(|(&extent, raw)| Part { extent, raw: raw.clone(), state: State::LastSeen }).collect();
-            let missing = if map[id].lazy { State::NotLoaded } else { State::OptimizedOut };
-            if shown.value.state == State::LastSeen
-                && !agrees(machine, &shown.value, &machine.decode(map[id].ty, &parts, missing))
-            {
+            let noted = || {
+                let part = |(&extent, raw): (_, &M::Raw)| Part { extent, raw: raw.clone(), state: State::LastSeen };
+                let parts: Vec<_> = notes.get(&id).into_iter().flatten().map(part).collect();
+                machine.decode(map[id].ty, &parts, map[id].missing_state())
+            };
+            if shown.value.state == State::LastSeen && !agrees(machine, &shown.value, &noted()) {
                 let what = format!("`{}` is shown with a value from before an assignment", shown.name);
                 self.verdict.report(map, Check::Staleness, Some(map[mark].position), what, String::new());
             }

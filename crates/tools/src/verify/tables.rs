@@ -35,11 +35,8 @@ pub(super) fn count_locations(map: &SourceMap, tally: &mut Tally) {
             continue;
         };
         for variable in map.visible_variables(frame).into_iter().map(|variable| &map[variable]) {
-            tally.count(match variable.pieces.iter().any(|piece| piece.location_at(map.point_of(id)).is_some()) {
-                true => State::Live,
-                false if variable.lazy => State::NotLoaded,
-                false => State::OptimizedOut,
-            });
+            let is_located = variable.pieces.iter().any(|piece| piece.location_at(map.point_of(id)).is_some());
+            tally.count(if is_located { State::Live } else { variable.missing_state() });
         }
     }
 }

@@ -47,7 +47,7 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// The lines of `source` around `range`, which is widened to whole characters.
-    pub fn new(source: &Source, range: Range<usize>) -> Self {
+    pub(super) fn new(source: &Source, range: Range<usize>) -> Self {
         let text = source.text.as_str();
         let start = (0..=range.start.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
         let end = (range.end.max(start)..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());

@@ -15,7 +15,7 @@ use stackmark_tvm_asm::read_boc;
 use super::diagnostic::{Reported, fift_error, printed_diagnostics};
 use super::package::Package;
 use super::{Compiled, DebugInfo, Diagnostic, Error, Excerpt, Language, Options, Severity, Source};
-use crate::cache::{Digest, Input, Key, Recipe};
+use crate::cache::{Digest, Input};
 
 pub(super) const SCRIPT: &str = include_str!("../../js/compile.cjs");
 
@@ -88,7 +88,7 @@ impl<'a> Request<'a> {
     }
 
     /// Compiles, and also returns the files on disk that the result depends on.
-    pub fn run(&self, recipe: Recipe) -> Result<(Compiled, Vec<Input>), Error> {
+    pub fn run(&self) -> Result<(Compiled, Vec<Input>), Error> {
         let reply: Reply = serde_json::from_slice(&self.ask_node()?).map_err(|error| self.crashed(error))?;
         let (mut sources, mut inputs, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         for ReadSource { name, text, digest, lossy } in reply.sources {
@@ -128,7 +128,6 @@ impl<'a> Request<'a> {
             debug,
             warnings,
             sources,
-            key: Key::new(recipe, &inputs),
         };
         Ok((compiled, inputs))
     }
@@ -158,17 +157,21 @@ impl<'a> Request<'a> {
         // Older compilers put words such as these before the place.
         let printed = message.split_once(" compilation error: ").map_or(message, |(_, placed)| placed);
         let printed = printed_diagnostics(printed, sources);
-        if !status.errors.is_empty() {
-            let mut diagnostics: Vec<_> = status.errors.into_iter().map(|error| error.place(sources)).collect();
+        let errors_first = |mut diagnostics: Vec<Diagnostic>| {
             diagnostics.sort_by_key(|diagnostic| diagnostic.severity == Severity::Warning);
             Error::Compile(diagnostics)
+        };
+        if !status.errors.is_empty() {
+            errors_first(status.errors.into_iter().map(|error| error.place(sources)).collect())
         } else if status.fift_code.is_some() || message.starts_with("main.fif:") {
             Error::Compile(vec![fift_error(message, status.fift_code.as_deref().unwrap_or_default(), sources)])
         } else if printed.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
-            Error::Compile(printed)
+            errors_first(printed)
         } else if message.starts_with("Assertion failed") {
             self.crashed(message)
         } else {
+            // Up to Tolk 1.2, the warnings come before a reason that has no place.
+            let message = message.rsplit_once("fatal: ").map_or(message, |(_, reason)| reason);
             // The script's own reason already names the entry file.
             let unread = message.strip_prefix("Failed to read ").and_then(|rest| rest.split_once(": "));
             Error::Refused(unread.map_or(message, |(_, reason)| reason).to_owned())

@@ -8,6 +8,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use serde_json::json;
+
+use super::package::FUNC_BINARY;
 use super::{Error, Language, Options, Progress};
 use crate::cache::Cache;
 
@@ -38,7 +41,12 @@ pub(super) fn install(
     sweep(&compilers, &project);
     let staging = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(&compilers).map_err(unwritable)?;
     // Without a manifest here, npm would install into whatever project encloses the cache.
-    fs::write(staging.path().join("package.json"), r#"{ "private": true }"#).map_err(unwritable)?;
+    let mut manifest = json!({ "private": true });
+    if (language, version) == (Language::Func, "0.4.5") {
+        // Its func-js depends on FunC 0.4.6, and runs this one as well.
+        manifest["overrides"] = json!({ FUNC_BINARY: version });
+    }
+    fs::write(staging.path().join("package.json"), manifest.to_string()).map_err(unwritable)?;
     npm_install(&format!("{}@{package_version}", language.package()), staging.path())?;
     fs::rename(staging.path(), &project).map_err(unwritable)?;
     Ok(project)

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-/// Each version of FunC, with the newest `@ton-community/func-js` that has it.
+/// Each version of FunC, with the `@ton-community/func-js` that is installed for it.
 const FUNC_PACKAGES: [(&str, &str); 7] = [
     ("0.4.0", "0.4.0"),
     ("0.4.1", "0.5.0"),
     ("0.4.2", "0.6.0"),
     ("0.4.3", "0.6.1"),
     ("0.4.4", "0.7.0"),
-    ("0.4.5", "0.6.3-tvmbeta.3"),
+    ("0.4.5", "0.9.0"),
     ("0.4.6", "0.11.0"),
 ];
 
@@ -65,7 +65,7 @@ impl Language {
     }
 
     /// The versions that we can map, in words.
-    pub fn supported_versions(self) -> &'static str {
+    pub(super) fn supported_versions(self) -> &'static str {
         match self {
             Self::Tolk => "0.13.x to 1.4.x",
             Self::Func => "0.4.0 to 0.4.6",

@@ -27,12 +27,9 @@ pub use options::{Choice, OnProgress, Options, PathMapping, Progress};
 pub use source::Source;
 pub use wrapper::Wrapper;
 
-use crate::cache::{Key, Recipe};
+use crate::cache::Recipe;
 use driver::Request;
 use package::Package;
-
-/// The name under which the compiler's output is cached.
-const BLOB: &str = "compiled.json";
 
 /// Everything that the compiler says about a program.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -56,8 +53,6 @@ pub struct Compiled {
     /// Every file that the compiler read, in that order, which is that of the file ids in Tolk's ranges:
     /// `@stdlib/common.tolk`, the entry file, then the imports.
     pub sources: Vec<Source>,
-    /// Stands for this compiler, these options and these sources. The cache keeps this output under it.
-    pub key: Key,
 }
 
 /// What a compiler tells of where its code comes from.
@@ -111,22 +106,16 @@ pub fn compile(entry: &Path, options: &Options) -> Result<Compiled, Error> {
     let recipe = recipe(&package, entry, &request);
     let cache = options.cache();
 
-    if let Some(cache) = &cache
-        && let Some(key) = cache.current_key(recipe)
-        && let Some(blob) = cache.get(key, BLOB)
-        && let Ok(compiled) = serde_json::from_slice(&blob)
-    {
+    if let Some(compiled) = cache.as_ref().and_then(|cache| cache.load(recipe)) {
         return Ok(compiled);
     }
 
     options.report(Progress::Compiling { language: package.language, entry, version: &package.version });
-    let (compiled, inputs) = request.run(recipe)?;
-    if let Some(cache) = &cache {
-        let blob = serde_json::to_vec(&compiled).map_err(io::Error::from);
-        let stored = blob.and_then(|blob| cache.put(compiled.key, BLOB, &blob));
-        if let Err(error) = stored.and_then(|()| cache.remember_inputs(recipe, &inputs)) {
-            options.report(Progress::NotCached { folder: cache.folder(), error: &error });
-        }
+    let (compiled, inputs) = request.run()?;
+    if let Some(cache) = &cache
+        && let Err(error) = cache.store(recipe, &inputs, &compiled)
+    {
+        options.report(Progress::NotCached { folder: &cache.folder, error: &error });
     }
     Ok(compiled)
 }

@@ -26,7 +26,7 @@ pub struct Options {
     pub experimental_options: String,
     /// The compiler's optimization level; 2 is its default.
     pub optimization_level: u8,
-    /// Where builds and installed compilers are kept, instead of [`Cache::of_user`].
+    /// Where builds and installed compilers are kept, instead of `STACKMARK_CACHE_DIR` or the user's cache folder.
     pub cache_folder: Option<PathBuf>,
     /// Receives progress reports.
     pub on_progress: Option<OnProgress>,
@@ -49,8 +49,8 @@ impl Default for Options {
 
 impl Options {
     /// The cache that these options use; none if no folder is given and the user has no home folder.
-    pub fn cache(&self) -> Option<Cache> {
-        self.cache_folder.clone().map(Cache::at).or_else(Cache::of_user)
+    pub(super) fn cache(&self) -> Option<Cache> {
+        Cache::find(self.cache_folder.clone())
     }
 
     pub(super) fn report(&self, progress: Progress<'_>) {

@@ -11,7 +11,7 @@ use super::{Choice, Error, Language, Options, install};
 /// The files of Tolk's package that the driver loads.
 const TOLK_PARTS: [&str; 3] = ["dist/tolkfiftlib.js", "dist/tolkfiftlib.wasm.js", "dist/stdlib.tolk.js"];
 /// The package that holds the FunC compiler itself. Its version starts with the compiler's.
-const FUNC_BINARY: &str = "@ton-community/func-js-bin";
+pub(super) const FUNC_BINARY: &str = "@ton-community/func-js-bin";
 
 /// An installed compiler of a supported version.
 pub(super) struct Package {
@@ -90,6 +90,8 @@ impl Package {
                 let version = version.ok_or_else(|| damaged(binary.clone(), io::ErrorKind::NotFound.into()))?;
                 let parts = vec![folder.join("dist/index.js"), binary.join("package.json")];
                 stamp.push_str(&version);
+                // The betas that are numbered so hold FunC 0.4.4.
+                let version = version.replace("0.4.5-tvmbeta", "0.4.4-");
                 (version.split('-').next().unwrap_or_default().to_owned(), parts)
             }
         };

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use stackmark_map::{Position, SourceMap, UnitId};
+use stackmark_map::SourceMap;
 use stackmark_tvm_asm::{CodeTree, LimitError, Listing, RowKind};
 use tycho_types::cell::Cell;
 
 use super::location::{LocationId, Locations};
+use crate::position::position;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -26,8 +27,10 @@ pub(super) fn mapping(map: &SourceMap, code: &Cell, locations: &mut Locations) -
         let offset = row.place.offset.0;
         let cell = cells.entry(tree.cell(row.place.node).repr_hash().to_string()).or_default();
         let instruction = Instruction { name: row.mnemonic, offset, debug_sections: Vec::new() };
-        let position = Position::at(UnitId(row.place.node.0), offset.into());
-        cell.entry(offset).or_insert(instruction).debug_sections.extend(locations.of_instruction(map, position));
+        cell.entry(offset)
+            .or_insert(instruction)
+            .debug_sections
+            .extend(locations.of_instruction(map, position(row.place)));
     }
 
     // Offsets already count a dictionary's label, so this table has another use: the package compares hashes as text,

@@ -21,7 +21,7 @@ mod walk;
 use std::collections::HashMap;
 use std::path::Path;
 
-use stackmark_map::{MapError, Producer, Site, SourceMap, Tables, Target};
+use stackmark_map::{MapError, MarkId, Position, Producer, Site, SourceMap, Tables, Target};
 use stackmark_tvm_asm::{Assembly, CodeTree, LimitError, Listing, Procedure, RowKind};
 
 use crate::compiler::{Compiled, Marks};
@@ -110,20 +110,23 @@ fn resolve(
     Ok((tables, snapshots))
 }
 
+fn add_site(tables: &mut Tables, position: Position, owner: Option<MarkId>) {
+    let scope = owner.map(|owner| tables[owner].scope);
+    tables.sites.push(Site { position, scope, owner, stack_height: None });
+}
+
 /// Gives a site to each step that no word of the Fift text stands for. A jump to the next cell belongs to the code that
 /// it leads to; the rest is the method dispatcher, or code that an `asm` body wrote as bits.
 fn add_unwritten_sites(listing: &Listing, tables: &mut Tables, snapshots: &mut Vec<Snapshot>) {
-    let written: HashMap<_, _> = tables.sites.iter().map(|site| (site.position, *site)).collect();
-    let mut next: Option<Site> = None;
+    let written: HashMap<_, _> = tables.sites.iter().map(|site| (site.position, site.owner)).collect();
+    let mut next = None;
     for row in listing.rows.iter().rev() {
         let position = position(row.place);
-        next = Some(written.get(&position).copied().unwrap_or_else(|| {
+        next = written.get(&position).copied().unwrap_or_else(|| {
             let heir = next.filter(|_| matches!(row.kind, RowKind::Jump(_)));
-            let (scope, owner) = heir.map_or((None, None), |site| (site.scope, site.owner));
-            let site = Site { position, scope, owner, stack_height: None };
-            tables.sites.push(site);
-            snapshots.push(Snapshot { position, at_mark: false, height: None, pieces: Vec::new() });
-            site
-        }));
+            add_site(tables, position, heir);
+            snapshots.push(Snapshot::empty(position));
+            heir
+        });
     }
 }

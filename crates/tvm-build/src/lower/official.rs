@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use stackmark_map::{Inlining, Mark, MarkId, MarkKind, Position, Precision, ScopeKind, Site, Tables};
+use stackmark_map::{Inlining, Mark, MarkId, MarkKind, Position, Precision, ScopeKind, Tables};
 use stackmark_tvm_asm::limits::descend;
 use stackmark_tvm_asm::{self as asm, Block, CodeTree, Construct, Item, Linkage, Listing, NodeId, Op, Place, RowKind};
 use tycho_types::boc::Boc;
@@ -16,7 +16,7 @@ use tycho_types::cell::{Cell, CellBuilder, HashBytes};
 use tycho_types::dict::RawIter;
 
 use super::script::{self, Script};
-use super::{Error, Inconsistency};
+use super::{Error, Inconsistency, add_site};
 use crate::position::position;
 
 /// The block tree of the compiler's Fift text, read by its brackets alone. A place's node counts instructions and ends.
@@ -95,8 +95,7 @@ impl Unplaced {
                     }
                 }
             }
-            let (owner, scope) = (owners[depth], owners[depth].map(|owner| tables[owner].scope));
-            tables.sites.push(Site { position: position(row.place), scope, owner, stack_height: None });
+            add_site(tables, position(row.place), owners[depth]);
         }
         // Whether a procedure stayed in the dictionary is decided by Fift.
         for function in &mut tables.functions {

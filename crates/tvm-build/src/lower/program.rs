@@ -56,6 +56,10 @@ impl<'a> Program<'a> {
     fn add_functions(&mut self, symbols: &Symbols, tables: &mut Tables) -> Result<(), Inconsistency> {
         let methods = Methods::of(self.sources);
         let mut outlined = HashMap::new();
+        let mut inlinings = HashMap::new();
+        for file in &self.sources.files {
+            inlinings.extend(file.tree.functions().map(|it| (file.bytes(&it.node.range), it.inlining(file.text()))));
+        }
         for raw in &symbols.functions {
             let Some(name) = self.sources.bytes(raw.ident_loc) else {
                 self.functions.push(None);
@@ -72,17 +76,11 @@ impl<'a> Program<'a> {
                 self.outlines.push(new.ok_or(Inconsistency("a function has no body"))?);
             }
 
-            let declaration = file.tree.functions().find(|function| std::ptr::eq(function.node, node));
-            let annotated = |name| declaration.is_some_and(|function| function.annotation(name, file.text()).is_some());
             let parameter =
                 |raw: &super::input::Typed| Parameter { name: raw.name.clone(), ty: TypeId::from_index(raw.ty_idx) };
             let function = Function {
                 // A function that is inlined in place says so in its marks, whatever its annotation.
-                inlining: match () {
-                    () if annotated("inline_ref") => Inlining::Referenced,
-                    () if annotated("inline") => Inlining::Pasted,
-                    () => Inlining::Called,
-                },
+                inlining: inlinings.get(&file.bytes(&node.range)).copied().unwrap_or(Inlining::Called),
                 parameters: raw.params.iter().map(parameter).collect(),
                 returns: Some(TypeId::from_index(raw.return_ty_idx)),
                 ..Function::new(&raw.name, Some(self.sources.span(name)))

@@ -16,6 +16,13 @@ pub(super) struct Snapshot {
     pub pieces: Vec<Located>,
 }
 
+impl Snapshot {
+    /// That of a site at which nothing is known.
+    pub fn empty(position: Position) -> Self {
+        Self { position, at_mark: false, height: None, pieces: Vec::new() }
+    }
+}
+
 /// A variable, an entry of its layout, and where that is.
 pub(super) type Located = (VariableId, u32, Whereabouts);
 

@@ -11,7 +11,7 @@ use stackmark_map::Constant;
 use super::input::IrSlot;
 
 /// An IR slot of one copy of a procedure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Slot {
     copy: u32,
     ir: IrSlot,
@@ -148,14 +148,19 @@ impl Slots {
         self.placeholders.extend(ends.iter().flat_map(|end| &end.placeholders));
     }
 
-    pub fn find(&self, slot: Slot) -> Option<Whereabouts> {
-        let on_stack = self.stack.as_ref().filter(|_| !self.is_doubtful(slot)).and_then(|stack| {
-            // The lowest of several copies moves least, which keeps ranges long.
-            let named = stack.iter().position(|&entry| entry == Some(slot));
-            let index = named.or_else(|| Some(self.former.iter().rfind(|former| former.0 == slot)?.1))?;
-            Some(Whereabouts::Depth((stack.len() - 1 - index) as u32))
-        });
-        on_stack.or_else(|| self.constants.get(&slot).cloned().map(Whereabouts::Constant))
+    /// Each slot whose value is somewhere, once, and where that is with `above` more entries on the stack.
+    pub fn located(&self, above: u32) -> Vec<(Slot, Whereabouts)> {
+        let mut located = Vec::new();
+        if let Some(stack) = &self.stack {
+            // The first of a slot's places counts. The lowest of several copies moves least, which keeps ranges long.
+            let named = stack.iter().enumerate().filter_map(|(index, entry)| Some(((*entry)?, index)));
+            let trusted = named.chain(self.former.iter().rev().copied()).filter(|&(slot, _)| !self.is_doubtful(slot));
+            located.extend(trusted.map(|(slot, at)| (slot, Whereabouts::Depth((stack.len() - 1 - at) as u32 + above))));
+        }
+        located.extend(self.constants.iter().map(|(&slot, constant)| (slot, Whereabouts::Constant(constant.clone()))));
+        located.sort_by_key(|&(slot, _)| slot);
+        located.dedup_by_key(|&mut (slot, _)| slot);
+        located
     }
 
     fn is_doubtful(&self, slot: Slot) -> bool {

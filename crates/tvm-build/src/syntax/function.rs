@@ -1,5 +1,7 @@
 //! A function declaration together with its annotations.
 
+use stackmark_map::Inlining;
+
 use super::{Kind, Node};
 
 /// The parts of a [`Kind::Function`].
@@ -32,10 +34,15 @@ impl Node {
     }
 }
 
-impl<'a> Function<'a> {
-    /// The annotation with this name, given without its `@`.
-    pub fn annotation(&self, name: &str, source: &str) -> Option<&'a Node> {
-        self.annotations.iter().find(|annotation| annotation.name(source) == Some(name))
+impl Function<'_> {
+    /// What its annotations ask for. The compiler may inline it in place all the same.
+    pub fn inlining(&self, source: &str) -> Inlining {
+        let has = |name| self.annotations.iter().any(|annotation| annotation.name(source) == Some(name));
+        match (has("inline_ref"), has("inline")) {
+            (true, _) => Inlining::Referenced,
+            (_, true) => Inlining::Pasted,
+            _ => Inlining::Called,
+        }
     }
 
     /// Whether it is a method that takes `mutate self`.

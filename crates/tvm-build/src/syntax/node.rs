@@ -194,6 +194,11 @@ impl Node {
         }
     }
 
+    /// The [`Kind::Name`] of the function or method that a [`Kind::Call`] calls, if it calls one by name.
+    pub fn callee_name(&self) -> Option<&Node> {
+        self.child(0)?.children.iter().rfind(|child| child.kind == Kind::Name)
+    }
+
     /// The opening keyword of an `if` or a loop, which the compiler marks on its own before the statement runs, or of a
     /// lambda, where it stands for the name in `enter_fun` (and is `(fu` if the lambda is in parentheses).
     pub fn keyword(&self) -> Option<Range<usize>> {

@@ -3,7 +3,6 @@
 use std::fs;
 
 use stackmark_testbed::Trial;
-use stackmark_tvm_build::cache::BUILDS_KEPT;
 use stackmark_tvm_build::compiler::{Choice, PathMapping};
 
 use crate::project::Project;
@@ -75,7 +74,9 @@ fn a_changed_compiler_misses() {
 fn a_damaged_or_unwritable_cache_costs_only_time() {
     let mut project = Project::new("fun main() {}");
     let first = project.compile().unwrap();
-    project.options.cache().unwrap().put(first.key, "compiled.json", b"{\"version\":").unwrap();
+    let inside = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).find(|it| it.is_dir());
+    let build = inside(project.path("cache/builds")).and_then(inside).unwrap();
+    fs::write(build.join("compiled.json"), "{\"version\":").unwrap();
     assert_eq!((project.compile().unwrap().hash, project.runs()), (first.hash, 2));
     assert_eq!((project.compile().unwrap().hash, project.runs()), (first.hash, 2));
 
@@ -87,10 +88,9 @@ fn old_builds_are_dropped() {
     let project = Project::new("");
     let build = |n| {
         project.write("main.tolk", format!("fun main() {{ return {n} }}"));
-        project.compile().unwrap().key
+        project.compile().unwrap();
+        project.runs()
     };
-    let keys: Vec<_> = (0..=BUILDS_KEPT).map(build).collect();
-    let cache = project.options.cache().unwrap();
-    let dropped: Vec<_> = keys.iter().filter(|&&key| cache.get(key, "compiled.json").is_none()).collect();
-    assert_eq!(dropped, [&keys[0]]);
+    assert_eq!([1, 2, 3, 4, 5, 6, 7, 8, 9].map(build), [1, 2, 3, 4, 5, 6, 7, 8, 9]);
+    assert_eq!([2, 9, 1].map(build), [9, 9, 10]);
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use stackmark_testbed::{Trial, node, workspace_root};
+use stackmark_testbed::{Trial, node, node_packages, workspace_root};
 use stackmark_tvm_build::compiler::{Choice, Error, Language, PathMapping, compile};
 use tycho_types::boc::Boc;
 
@@ -17,10 +17,12 @@ pub fn trials() -> Vec<Trial> {
         warnings_are_placed,
         errors_point_past_tabs_and_wide_characters,
         every_error_is_listed_before_the_warnings,
+        a_warning_does_not_hide_why_an_older_compiler_failed,
         a_bad_asm_line_is_found_in_the_source,
         unreadable_sources_are_named,
         a_crash_is_one_line,
         unusable_compilers_are_named,
+        func_0_4_5_is_not_the_beta_of_that_number,
         choices_and_mappings_parse,
     ]
 }
@@ -123,6 +125,17 @@ fn every_error_is_listed_before_the_warnings() {
     assert_eq!(lines, [3, 4, 1]);
 }
 
+fn a_warning_does_not_hide_why_an_older_compiler_failed() {
+    for (source, reason) in
+        [("fun main() { return nope }", "undefined symbol `nope`"), ("fun f() {}", "the contract has no entrypoint")]
+    {
+        let mut project = Project::new(format!("tolk 0.6\n{source}"));
+        project.options.compiler = Choice::Folder(node_packages().join("tolk-1.2"));
+        let error = project.error();
+        assert!(error.starts_with(reason), "{error}");
+    }
+}
+
 fn a_bad_asm_line_is_found_in_the_source() {
     let project =
         Project::new("fun f(): int asm \"\"\"\n  1 PUSHINT\n  2 BOGUS // why\n\"\"\"\nfun main() { return f() }");
@@ -186,6 +199,18 @@ fn unusable_compilers_are_named() {
     project.write("empty/package.json", r#"{"name":"@ton/tolk-js","version":"1.4.2"}"#);
     assert!(matches!(project.compile(), Err(Error::DamagedPackage { .. })));
     assert_eq!(project.runs(), 0);
+}
+
+fn func_0_4_5_is_not_the_beta_of_that_number() {
+    let mut project = Project::new("#pragma version =0.4.5;\n() main() { }");
+    for (name, version) in [("func-js", "0.6.3-tvmbeta.3"), ("func-js-bin", "0.4.5-tvmbeta.3")] {
+        let manifest = format!(r#"{{"name":"@ton-community/{name}","version":"{version}"}}"#);
+        project.write(&format!("node_modules/@ton-community/{name}/package.json"), manifest);
+    }
+    project.write("node_modules/@ton-community/func-js/dist/index.js", "throw new Error('the beta ran')");
+    project.options.language = Some(Language::Func);
+    project.options.compiler = Choice::Version(Language::Func, "0.4.5".to_owned());
+    assert_eq!(project.compile().unwrap().version, "0.4.5");
 }
 
 fn choices_and_mappings_parse() {

@@ -4,17 +4,13 @@
 
 use num_traits::Signed;
 use tycho_types::cell::{Cell, CellBuilder, Store};
+use tycho_types::models::OutAction;
 use tycho_types::num::Tokens;
 use tycho_vm::{SafeRc, VmState};
 
 use super::stack::{TonStack, fits, operands};
 use super::{Row, depth};
 use crate::fault::{Flow, Raised};
-
-const SEND_TAG: u32 = 0x0ec3_c86d;
-const RESERVE_TAG: u32 = 0x36e6_b809;
-const CODE_TAG: u32 = 0xad4d_e08e;
-const LIBRARY_TAG: u32 = 0x26fa_1dd4;
 
 pub(super) fn rows() -> Vec<Row> {
     vec![
@@ -28,7 +24,7 @@ pub(super) fn rows() -> Vec<Row> {
         // SETCODE
         Row::replace(16, 0xfb04..=0xfb04, |vm, _| {
             let code = operands(vm, 1)?.pop_cell()?;
-            append(vm, (CODE_TAG, code))
+            append(vm, (OutAction::TAG_SET_CODE, code))
         }),
         Row::replace(16, 0xfb06..=0xfb07, change_library),
     ]
@@ -42,7 +38,7 @@ fn append(vm: &mut VmState<'_>, action: impl Store) -> Flow {
 }
 
 pub(super) fn send(vm: &mut VmState<'_>, mode: u8, message: &Cell) -> Flow {
-    append(vm, (SEND_TAG, mode, message))
+    append(vm, (OutAction::TAG_SEND_MSG, mode, message))
 }
 
 /// RAWRESERVE, RAWRESERVEX
@@ -56,7 +52,7 @@ fn reserve(vm: &mut VmState<'_>, opcode: u32) -> Flow {
         return Err(Raised::RangeCheck.into());
     }
     let amount = u128::try_from(&*amount).map(Tokens::new).ok().filter(Tokens::is_valid);
-    append(vm, (RESERVE_TAG, mode, amount.ok_or(Raised::CellOverflow)?, extra))
+    append(vm, (OutAction::TAG_RESERVE, mode, amount.ok_or(Raised::CellOverflow)?, extra))
 }
 
 /// SETLIBCODE, CHANGELIB
@@ -69,12 +65,12 @@ fn change_library(vm: &mut VmState<'_>, opcode: u32) -> Flow {
     }
     if opcode & 1 == 0 {
         let code = SafeRc::unwrap_or_clone(stack.pop_cell()?);
-        return append(vm, (LIBRARY_TAG, mode << 1 | 1, code));
+        return append(vm, (OutAction::TAG_CHANGE_LIB, mode << 1 | 1, code));
     }
     let mut hash = CellBuilder::new();
     match stack.pop_int()? {
         value if fits(&value, 256, false) => hash.store_bigint_truncate(&value, 256, false)?,
         _ => return Err(Raised::RangeCheck.into()),
     }
-    append(vm, (LIBRARY_TAG, mode << 1, hash))
+    append(vm, (OutAction::TAG_CHANGE_LIB, mode << 1, hash))
 }

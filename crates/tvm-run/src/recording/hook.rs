@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
 use serde_json::json;
+use stackmark_tvm_asm::parse_hash;
 use tycho_types::boc::Boc;
 use tycho_types::cell::{Cell, HashBytes};
 use tycho_types::models::{ExtraCurrencyCollection, StdAddr, StdAddrFormat};
@@ -146,7 +147,7 @@ fn cell(base64: &str) -> Result<Cell, RecordingError> {
 }
 
 fn seed(hex: &str) -> Result<[u8; 32], RecordingError> {
-    if hex.is_empty() { Ok([0; 32]) } else { Ok(hex.parse::<HashBytes>().map_err(unknown)?.0) }
+    if hex.is_empty() { Ok([0; 32]) } else { Ok(parse_hash(hex).map_err(unknown)?.0) }
 }
 
 impl Texts {

@@ -112,16 +112,13 @@ impl Recording {
     }
 
     /// A recording of one case.
-    pub fn of_case(case: Case) -> Result<Self, RecordingError> {
+    pub(super) fn of_case(case: Case) -> Result<Self, RecordingError> {
         let summaries = vec![Summary::of(&case, &Replay::new(&case)?)];
         Ok(Self { summaries, tests: Vec::new(), maps: Vec::new(), complete: true, store: Store::Saved(Box::new(case)) })
     }
 
     /// The inputs and the official outcome of the execution at an index of [`Self::summaries`].
-    ///
-    /// # Panics
-    /// If there is no such execution.
-    pub fn case(&self, index: usize) -> Result<Case, RecordingError> {
+    pub(super) fn case(&self, index: usize) -> Result<Case, RecordingError> {
         match &self.store {
             Store::Saved(case) => Ok(Case::clone(case)),
             Store::File(blocks) => {
@@ -132,7 +129,7 @@ impl Recording {
     }
 
     /// The official emulator's log of an execution, which is kept only if its replay did not match.
-    pub fn log(&self, index: usize) -> Result<Option<String>, RecordingError> {
+    pub(super) fn log(&self, index: usize) -> Result<Option<String>, RecordingError> {
         let Store::File(blocks) = &self.store else { return Ok(None) };
         let Some(&offset) = blocks.logs.get(&(index as u32)) else { return Ok(None) };
         Ok(blocks.read(offset)?.log().map(str::to_owned))

@@ -1,6 +1,7 @@
 //! One transaction, saved as JSON.
 
 use serde::Deserialize;
+use stackmark_tvm_asm::{parse_hash, read_boc};
 use tycho_types::cell::{Cell, CellBuilder, HashBytes};
 use tycho_types::models::{OptionalAccount, Transaction};
 
@@ -39,7 +40,7 @@ fn invalid<E: std::fmt::Display>(key: &'static str) -> impl Fn(E) -> RecordingEr
 }
 
 fn cell(key: &'static str, text: Option<&String>) -> Result<Option<Cell>, RecordingError> {
-    text.map(|text| stackmark_tvm_asm::read_boc(text.as_bytes())).transpose().map_err(invalid(key))
+    text.map(|text| read_boc(text.as_bytes())).transpose().map_err(invalid(key))
 }
 
 impl Recording {
@@ -60,7 +61,7 @@ impl Recording {
             Some(Number::Text(time)) => time.parse().map_err(invalid("lt"))?,
             None => transaction.as_ref().map_or(0, |transaction| transaction.lt),
         };
-        let seed = saved.random_seed.as_deref().map(str::parse::<HashBytes>).transpose();
+        let seed = saved.random_seed.as_deref().map(parse_hash).transpose();
         let account = shard_account(cell("account", Some(&saved.account))?.unwrap_or_default())?;
         Self::of_case(Case {
             config: cell("config", saved.config.as_ref())?.unwrap_or_else(|| Config::default().root().clone()),

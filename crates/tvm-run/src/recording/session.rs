@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use stackmark_map::target::{Code, Execution, ExecutionId, Fidelity, Session, TargetError};
 use stackmark_map::{Prefix, SourceMap, TypeKind};
+use stackmark_tvm_asm::parse_hash;
 use tycho_types::cell::HashBytes;
 
 use super::{Kind, Recording, Summary, Test};
@@ -62,7 +63,7 @@ impl ReplaySession {
         let mut code: FxHashMap<_, Known> = FxHashMap::default();
         let mut maps: Vec<_> = maps.into_iter().chain(recordings.iter().flat_map(|one| one.maps.clone())).collect();
         maps.retain(|map| {
-            let Ok(HashBytes(hash)) = map.code_hash.parse() else { return false };
+            let Ok(HashBytes(hash)) = parse_hash(&map.code_hash) else { return false };
             Arc::ptr_eq(code.entry(hash).or_default().map.get_or_insert_with(|| map.clone()), map)
         });
         maps.sort_by(|a, b| a.code_hash.cmp(&b.code_hash));
@@ -143,7 +144,7 @@ impl ReplaySession {
 
     /// Whether this is the hash of the sandbox's own wallet, whose source no project has.
     pub fn is_treasury(hash: &[u8; 32]) -> bool {
-        TREASURY.parse().is_ok_and(|treasury: HashBytes| treasury.0 == *hash)
+        parse_hash(TREASURY) == Ok(HashBytes(*hash))
     }
 
     /// The contract, and the method or the kind of message: `Wallet: internal Transfer`.

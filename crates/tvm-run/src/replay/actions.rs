@@ -3,12 +3,10 @@
 use serde::{Deserialize, Serialize};
 use stackmark_map::target::{Machine, TargetError};
 use tycho_types::cell::{Cell, DynCell};
-use tycho_types::models::{ActionPhase, OwnedRelaxedMessage, RelaxedMsgInfo};
+use tycho_types::models::{ActionPhase, OutAction, OwnedRelaxedMessage, RelaxedMsgInfo};
 
 use super::Message;
 use crate::TvmMachine;
-
-const SEND_MESSAGE: u32 = 0x0ec3_c86d;
 
 /// Why the action phase failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,7 +56,7 @@ fn links(list: &DynCell) -> impl Iterator<Item = &DynCell> {
 pub(crate) fn sending_actions(list: &Cell, sent: &[Cell]) -> Vec<Option<u32>> {
     let mut links: Vec<_> = links(list.as_ref()).collect();
     links.reverse();
-    let sends = (0..).zip(links).filter(|(_, link)| link.parse::<u32>().is_ok_and(|tag| tag == SEND_MESSAGE));
+    let sends = (0..).zip(links).filter(|(_, link)| link.parse() == Ok(OutAction::TAG_SEND_MSG));
     let mut sends = sends.filter_map(|(index, link)| Some((index, link.reference(1)?)));
     if sends.clone().count() == sent.len() {
         return sends.map(|(index, _)| Some(index)).collect();

@@ -7,7 +7,7 @@ use tycho_types::cell::Cell;
 
 /// One transaction or get method. `C` is a cell, or what stands for one in a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Case<C = Cell> {
+pub(crate) struct Case<C = Cell> {
     /// The root of the configuration's dictionary.
     pub config: C,
     /// The root of the dictionary of published libraries.
@@ -26,7 +26,7 @@ pub struct Case<C = Cell> {
 
 /// What the emulator was asked to run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Call<C = Cell> {
+pub(crate) enum Call<C = Cell> {
     /// A transaction.
     Transaction {
         /// The `ShardAccount` before it.
@@ -44,7 +44,7 @@ pub enum Call<C = Cell> {
 
 /// What starts a transaction.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Trigger<C = Cell> {
+pub(crate) enum Trigger<C = Cell> {
     /// An internal or an external message.
     Message(C),
     /// The start of a block.
@@ -55,7 +55,7 @@ pub enum Trigger<C = Cell> {
 
 /// A call of a get method.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct GetCall<C = Cell> {
+pub(crate) struct GetCall<C = Cell> {
     /// The contract's code.
     pub code: C,
     /// Its storage.
@@ -76,7 +76,7 @@ pub struct GetCall<C = Cell> {
 
 /// The official emulator's answer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Official<C = Cell> {
+pub(crate) enum Official<C = Cell> {
     /// It was not asked.
     Unknown,
     /// A transaction took place.

@@ -9,13 +9,14 @@ use tycho_types::models::{
     AccountState, ActionPhase, ComputePhase, ShardAccount, StdAddr, StoragePhase, Transaction, TxInfo,
 };
 
-use super::context::{same, stack_in};
+use super::context::same;
+use super::stacks::stack_in;
 use super::transaction::Opening;
 use super::{ActionFailure, Call, Case, CaseError, Message, Official, Skipped, malformed};
 use crate::{Entry, GasLimits, Invocation, OUT_OF_GAS, Outcome};
 
 /// A case, decoded. It belongs to one thread, as TVM's values do.
-pub struct Replay {
+pub(crate) struct Replay {
     /// TVM's input, or why TVM did not start.
     pub invocation: Result<Invocation, Skipped>,
     /// The contract's address.
@@ -24,11 +25,11 @@ pub struct Replay {
     pub deploys: bool,
     /// What the official emulator said, if it was asked and TVM started.
     pub verdict: Option<Verdict>,
-    pub(crate) message: Option<Message>,
+    pub message: Option<Message>,
     /// The messages that went out, in order.
-    pub(crate) sent: Vec<Cell>,
+    pub sent: Vec<Cell>,
     /// Whether gas beyond the limit is left out of `gasUsed`, as it is in a transaction that takes place.
-    pub(crate) caps_gas: bool,
+    pub caps_gas: bool,
     effects: Effects,
 }
 
@@ -127,7 +128,7 @@ impl Replay {
             }
         };
         let Ok(invocation) = &mut self.invocation else { return Ok(()) };
-        let metered = case.precompiled_gas(&invocation.code)?.is_none();
+        let metered = case.config().precompiled_gas(&invocation.code).map_err(malformed("configuration"))?.is_none();
         if !metered {
             let prices = case.config().gas_prices(self.address.is_masterchain()).map_err(malformed("configuration"))?;
             invocation.gas = GasLimits::fixed(prices.gas_limit);

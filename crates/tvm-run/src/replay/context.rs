@@ -1,18 +1,16 @@
-//! What transactions and get methods share: libraries, the parameters in c7, and stacks.
+//! What transactions and get methods share: libraries, the parameters in c7, and comparing values.
 
 use std::cmp::Ordering;
 
 use tycho_types::cell::{Cell, CellSlice, HashBytes};
-use tycho_types::dict::{Dict, RawDict};
-use tycho_types::error::Error;
+use tycho_types::dict::RawDict;
 use tycho_types::models::{CurrencyCollection, StdAddr};
-use tycho_vm::{RcStackValue, Stack};
+use tycho_vm::RcStackValue;
 
+use super::stacks::{stack_in, unreadable, value_in};
 use super::{Case, CaseError, GetCall, malformed};
 use crate::entry::Held;
 use crate::{Config, Contract, Entry, GasLimits, Invocation, Libraries};
-
-const PRECOMPILED_CONTRACTS: i32 = 45;
 
 /// The places among the parameters that a replay fills.
 #[derive(Clone, Copy)]
@@ -29,20 +27,6 @@ pub(super) enum Parameter {
 }
 
 impl Case {
-    pub(super) fn config_parameter(&self, index: i32) -> Result<Option<Cell>, Error> {
-        Dict::<i32, Cell>::from_raw(Some(self.config.clone())).get(index)
-    }
-
-    /// The fixed gas that the configuration sets for this code, if it does.
-    pub(super) fn precompiled_gas(&self, code: &Cell) -> Result<Option<u64>, CaseError> {
-        let look_up = || {
-            let Some(parameter) = self.config_parameter(PRECOMPILED_CONTRACTS)? else { return Ok(None) };
-            let (_tag, contracts) = parameter.parse::<(u8, Dict<HashBytes, (u8, u64)>)>()?;
-            Ok(contracts.get(code.repr_hash())?.map(|(_tag, gas)| gas))
-        };
-        look_up().map_err(malformed("configuration"))
-    }
-
     /// A run of `code` at `address`, with an empty stack, and with the parameters of a get method but for `own`.
     pub(super) fn invocation(
         &self,
@@ -73,9 +57,10 @@ impl Case {
             }
         }
 
-        let blocks = self.previous_blocks.as_deref().map(Stack::load_stack_value_from_cell).transpose();
-        let blocks = blocks.map_err(malformed("list of previous blocks"))?.map_or_else(Entry::null, Entry::from);
-        let precompiled = self.precompiled_gas(&contract.code)?.map_or_else(Entry::null, Entry::integer);
+        let blocks = self.previous_blocks.as_ref().map(value_in).transpose();
+        let blocks = blocks.map_err(unreadable("list of previous blocks"))?.unwrap_or_else(Entry::null);
+        let precompiled = contract.config.precompiled_gas(&contract.code).map_err(malformed("configuration"))?;
+        let precompiled = precompiled.map_or_else(Entry::null, Entry::integer);
         let common = [(Parameter::PreviousBlocks, blocks), (Parameter::PrecompiledGas, precompiled)];
 
         let invocation = contract.get_method(0, Vec::new())?;
@@ -96,15 +81,11 @@ impl Case {
         let address = StdAddr::new(get.address.0, HashBytes(get.address.1));
         let state = (get.code.clone(), get.data.clone());
         let invocation = self.invocation(state, address, HashBytes(self.seed), &[], [(Parameter::Balance, balance)])?;
-        let mut stack = stack_in(&get.stack).map_err(malformed("stack of arguments"))?;
+        let mut stack = stack_in(&get.stack).map_err(unreadable("stack of arguments"))?;
         stack.push(Entry::integer(get.method_id));
         let gas = GasLimits { limit: get.gas_limit, max: get.gas_limit.max(gas_used), credit: 0 };
         Ok(Invocation { stack, gas, ..invocation })
     }
-}
-
-pub(super) fn stack_in(cell: &Cell) -> Result<Vec<Entry>, Error> {
-    Ok(cell.parse::<Stack>()?.items.into_iter().map(Entry::from).collect())
 }
 
 pub(super) fn currencies(value: &CurrencyCollection) -> Entry {
@@ -119,13 +100,36 @@ pub(super) fn other_currencies(value: &CurrencyCollection) -> Entry {
 pub(super) fn same(a: &RcStackValue, b: &RcStackValue) -> bool {
     let same_contents =
         |a: CellSlice, b: CellSlice| a.lex_cmp(&b).is_ok_and(Ordering::is_eq) && a.references().eq(b.references());
-    match (Held::by(a), Held::by(b)) {
-        (Held::Null, Held::Null) | (Held::NaN, Held::NaN) | (Held::Continuation, Held::Continuation) => true,
-        (Held::Integer(a), Held::Integer(b)) => a == b,
-        (Held::Cell(a), Held::Cell(b)) => a == b,
-        (Held::Slice(a), Held::Slice(b)) => same_contents(a.apply(), b.apply()),
-        (Held::Builder(a), Held::Builder(b)) => same_contents(a.as_full_slice(), b.as_full_slice()),
-        (Held::Tuple(a), Held::Tuple(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
-        _ => false,
+    // A list can be too long to recurse on.
+    let mut pending = vec![(a, b)];
+    while let Some((a, b)) = pending.pop() {
+        let is_same = match (Held::by(a), Held::by(b)) {
+            (Held::Null, Held::Null) | (Held::NaN, Held::NaN) | (Held::Continuation, Held::Continuation) => true,
+            (Held::Integer(a), Held::Integer(b)) => a == b,
+            (Held::Cell(a), Held::Cell(b)) => a == b,
+            (Held::Slice(a), Held::Slice(b)) => same_contents(a.apply(), b.apply()),
+            (Held::Builder(a), Held::Builder(b)) => same_contents(a.as_full_slice(), b.as_full_slice()),
+            (Held::Tuple(a), Held::Tuple(b)) => {
+                pending.extend(a.iter().zip(b));
+                a.len() == b.len()
+            }
+            _ => false,
+        };
+        if !is_same {
+            return false;
+        }
+    }
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_lists_are_compared_to_their_ends() {
+        let list = |last| (0..50_000).fold(Entry::integer(last), |tail, _| Entry::tuple([Entry::null(), tail]));
+        assert!(same(&list(1).0, &list(1).0));
+        assert!(!same(&list(1).0, &list(2).0));
     }
 }

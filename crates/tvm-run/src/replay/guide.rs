@@ -3,6 +3,7 @@
 //! After each step the engine has the log's stack, gas and exception, and is at the log's address; if that cannot be
 //! had, the guide gives up. The engine still supplies what no log has: continuations and control registers.
 
+use stackmark_tvm_asm::parse_hash;
 use tycho_types::boc::Boc;
 use tycho_types::cell::{Cell, HashBytes};
 use tycho_vm::{GasConsumer, GasParams, SafeRc, Stack};
@@ -213,7 +214,7 @@ impl StackReader<'_> {
                 atom.parse::<num_bigint::BigInt>().ok().map(Entry::integer)
             };
         };
-        let has_hash = |cell: &Cell| inside.parse().is_ok_and(|hash: HashBytes| hash == *cell.repr_hash());
+        let has_hash = |cell: &Cell| parse_hash(inside) == Ok(*cell.repr_hash());
         match (kind, Boc::decode_hex(inside)) {
             ("C", Ok(cell)) => Some(Entry::cell(cell)),
             ("CS", Ok(cell)) => Some(Entry::slice(cell)),

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use stackmark_tvm_asm::parse_hash;
 use tycho_types::cell::HashBytes;
 
 /// What a log says of one step. Which parts it has depends on the log's verbosity.
@@ -64,7 +65,7 @@ pub fn parse_log(log: &str) -> Vec<LoggedStep<'_>> {
 
 fn parse_address(text: &str) -> Option<(HashBytes, u16)> {
     let (hash, offset) = text.split_once(" offset:")?;
-    Some((hash.trim().parse().ok()?, number(offset.trim())?))
+    Some((parse_hash(hash.trim()).ok()?, number(offset.trim())?))
 }
 
 /// The number that `text` starts with.

@@ -1,6 +1,6 @@
 //! Replay of the compute phase of something that the official emulator ran.
 //!
-//! A [`Case`] holds the emulator's inputs and its verdict. Only TVM runs again: fees and the action phase are read
+//! A *case* holds the emulator's inputs and its verdict. Only TVM runs again: fees and the action phase are read
 //! from the official transaction. A replay is trusted only once it has ended as the official run did.
 
 mod actions;
@@ -10,12 +10,14 @@ mod context;
 mod guide;
 mod log;
 mod message;
+mod stacks;
 mod transaction;
 
 pub use actions::ActionFailure;
 pub(crate) use actions::{queuing_step, sending_actions};
-pub use case::{Call, Case, GetCall, Official, Trigger};
-pub use check::{Replay, Verdict};
+pub(crate) use case::{Call, Case, GetCall, Official, Trigger};
+pub(crate) use check::Replay;
+pub use check::Verdict;
 pub(crate) use guide::{Guide, Taken};
 pub use log::{LoggedStep, parse_log};
 pub(crate) use message::{Message, MessageKind};
@@ -27,6 +29,16 @@ pub enum CaseError {
     /// A cell does not hold what its place calls for.
     #[error("the {0} is malformed: {1}")]
     Malformed(&'static str, tycho_types::error::Error),
+    /// A stack or a value is past a limit.
+    #[error("the {part} is past the limit of {cells} cells, with a shared one counted at every use, or {depth} deep")]
+    TooLarge {
+        /// Which.
+        part: &'static str,
+        /// The most cells that it may have.
+        cells: usize,
+        /// How deep they may be.
+        depth: u16,
+    },
     /// The configuration lacks something.
     #[error(transparent)]
     Contract(#[from] crate::ContractError),

@@ -4,11 +4,9 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tycho_types::cell::{Cell, CellBuilder, DynCell, HashBytes};
-use tycho_types::dict::Dict;
 use tycho_types::error::Error;
 use tycho_types::models::{
-    Account, AccountState, ComputePhaseSkipReason, CurrencyCollection, GasLimitsPrices, MsgForwardPrices, ShardAccount,
-    StateInit, StdAddr, StoragePrices,
+    Account, AccountState, ComputePhaseSkipReason, CurrencyCollection, ShardAccount, StateInit, StdAddr,
 };
 use tycho_types::num::Tokens;
 use tycho_vm::SafeRc;
@@ -17,12 +15,6 @@ use super::context::{Parameter, currencies, other_currencies};
 use super::message::Internal;
 use super::{Case, CaseError, Message, Trigger, malformed};
 use crate::{Entry, GasLimits, Invocation};
-
-const CONFIG_ADDRESS: i32 = 0;
-const STORAGE_PRICES: i32 = 18;
-const MASTERCHAIN_FORWARDING: i32 = 24;
-const BASECHAIN_FORWARDING: i32 = 25;
-const SPECIAL_ACCOUNTS: i32 = 31;
 
 /// Logical times of blocks are multiples of this.
 const BLOCK_TIME: u64 = 1_000_000;
@@ -94,7 +86,7 @@ impl<'a> Opening<'a> {
         let sent = message.as_ref().and_then(Message::internal).map_or(0, |sent| sent.created_lt.saturating_add(1));
         Ok(Self {
             case,
-            special: is_special(case, &address).map_err(malformed("configuration"))?,
+            special: case.config().is_special(&address).map_err(malformed("configuration"))?,
             tock: matches!(trigger, Trigger::Tock),
             block_time: asked - asked % BLOCK_TIME,
             logical_time: asked.max(sent).max(account.as_ref().map_or(0, |account| account.last_trans_lt)),
@@ -186,8 +178,7 @@ impl<'a> Opening<'a> {
 
     /// Every distinct cell but the root is paid for.
     fn import_fee(&self, message: &Cell) -> Result<Tokens, Error> {
-        let index = if self.address.is_masterchain() { MASTERCHAIN_FORWARDING } else { BASECHAIN_FORWARDING };
-        let prices = self.case.config_parameter(index)?.ok_or(Error::CellUnderflow)?.parse::<MsgForwardPrices>()?;
+        let prices = self.case.config().forward_prices(self.address.is_masterchain())?;
         let (mut seen, mut price) = (FxHashSet::default(), 0);
         let mut pending: Vec<&DynCell> = message.references().collect();
         while let Some(cell) = pending.pop() {
@@ -203,7 +194,7 @@ impl<'a> Opening<'a> {
         let Some(Account { storage_stat: storage, .. }) = &self.account else { return Ok(Tokens::ZERO) };
         let (cells, bits) = (u128::from(storage.used.cells.into_inner()), u128::from(storage.used.bits.into_inner()));
         let (mut price, mut until) = (0_u128, self.case.now);
-        let periods = Dict::<u32, StoragePrices>::from_raw(self.case.config_parameter(STORAGE_PRICES)?);
+        let periods = self.case.config().storage_periods()?;
         for period in periods.values().reversed().filter(|_| !self.special && storage.last_paid != 0) {
             let period = period?;
             let (cell_price, bit_price) = match self.address.is_masterchain() {
@@ -219,23 +210,13 @@ impl<'a> Opening<'a> {
     }
 
     fn gas_limits(&self, funds: &Funds) -> Result<GasLimits, Error> {
-        let prices: GasLimitsPrices = self.case.config().gas_prices(self.address.is_masterchain())?;
+        let prices = self.case.config().gas_prices(self.address.is_masterchain())?;
         let bought = |value: &CurrencyCollection| crate::contract::gas_bought(&prices, value.tokens.into_inner());
         let max = if self.special { prices.special_gas_limit } else { bought(&funds.balance) };
         let limit = if self.special || self.message.is_none() { max } else { bought(&funds.incoming).min(max) };
         let external = self.message.as_ref().is_some_and(|message| message.internal().is_none());
         Ok(GasLimits { limit, max, credit: if external { prices.gas_credit.min(max) } else { 0 } })
     }
-}
-
-fn is_special(case: &Case, address: &StdAddr) -> Result<bool, Error> {
-    if !address.is_masterchain() {
-        return Ok(false);
-    }
-    let config = case.config_parameter(CONFIG_ADDRESS)?.map(|cell| cell.parse::<HashBytes>()).transpose()?;
-    let listed =
-        case.config_parameter(SPECIAL_ACCOUNTS)?.map(|cell| cell.parse::<Dict<HashBytes, ()>>()).transpose()?;
-    Ok(config == Some(address.address) || listed.unwrap_or_default().contains_key(address.address)?)
 }
 
 /// The tuple of `INMSGPARAMS`.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use stackmark_map::target::{Code, Finding, Instruction, TargetError};
 use stackmark_map::{Location, Point, Position, SourceMap};
-use stackmark_tvm_asm::{NodeId, RowKind};
+use stackmark_tvm_asm::{NodeId, RowKind, parse_hash};
 use tycho_types::cell::HashBytes;
 
 use super::program::{Program, check_identity, position_of};
@@ -38,7 +38,7 @@ impl Code for Program {
 
     fn resolve(&self, address: &str) -> Result<Vec<Position>, TargetError> {
         let (hash, offset) = (address.trim().split_once(':'))
-            .and_then(|(hash, offset)| Some((hash.parse::<HashBytes>().ok()?, offset.parse::<u32>().ok()?)))
+            .and_then(|(hash, offset)| Some((parse_hash(hash).ok()?, offset.parse::<u32>().ok()?)))
             .ok_or_else(|| AddressError::Malformed(address.to_owned()))?;
         let has_hash = |node| self.tree.cell(node).repr_hash() == &hash;
         let rows = self.listing.rows.iter().filter(|row| u32::from(row.place.offset.0) == offset);

@@ -73,9 +73,10 @@ impl CallStack {
 
     /// It shares the frames that have not changed with an `earlier` one.
     pub(super) fn save(&self, earlier: Option<&SavedCalls>) -> SavedCalls {
+        let settled = earlier.map_or(0, |earlier| earlier.frames.settled_calls(&self.frames, |frame| frame.activation));
         SavedCalls {
-            frames: Snapshot::of(&self.frames, earlier.map(|earlier| &earlier.frames), Frame::eq),
-            records: Snapshot::of(&self.records, earlier.map(|earlier| &earlier.records), Record::is_same),
+            frames: Snapshot::of(&self.frames, earlier.map(|earlier| &earlier.frames), settled, Frame::eq),
+            records: Snapshot::of(&self.records, earlier.map(|earlier| &earlier.records), settled, Record::is_same),
             away: self.away,
             under_children: self.under_children.clone(),
             started: self.started,
@@ -83,8 +84,9 @@ impl CallStack {
     }
 
     pub(super) fn restore(&mut self, saved: &SavedCalls) {
-        saved.frames.restore(&mut self.frames, Frame::eq);
-        saved.records.restore(&mut self.records, Record::is_same);
+        let settled = saved.frames.settled_calls(&self.frames, |frame| frame.activation);
+        saved.frames.restore(&mut self.frames, settled, Frame::eq);
+        saved.records.restore(&mut self.records, settled, Record::is_same);
         self.under_children.clone_from(&saved.under_children);
         (self.away, self.started) = (saved.away, saved.started);
     }

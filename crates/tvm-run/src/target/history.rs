@@ -16,7 +16,7 @@ use crate::Engine;
 const INTERVAL: u64 = 4096;
 /// How many frames and stack entries a checkpoint may look at for each step since the last, which keeps time linear
 /// in a deep recursion.
-const ITEMS_PER_STEP: u64 = 32;
+const ITEMS_PER_STEP: u64 = 64;
 
 /// Where a machine is, apart from TVM's own state.
 #[derive(Default)]
@@ -46,7 +46,7 @@ impl Checkpoint {
         Self {
             progress: Progress { steps, gas, position, calls, children },
             code: vm.code.clone(),
-            stack: Snapshot::of(&vm.stack.items, earlier.map(|earlier| &earlier.stack), is_same),
+            stack: Snapshot::of(&vm.stack.items, earlier.map(|earlier| &earlier.stack), 0, is_same),
             registers: vm.cr.clone(),
             events,
         }
@@ -55,7 +55,7 @@ impl Checkpoint {
     fn restore(&self, engine: &mut Engine, progress: &mut Progress) {
         let vm = &mut engine.vm;
         (vm.code, vm.cr) = (self.code.clone(), self.registers.clone());
-        self.stack.restore(&mut SafeRc::make_mut(&mut vm.stack).items, is_same);
+        self.stack.restore(&mut SafeRc::make_mut(&mut vm.stack).items, 0, is_same);
         let Progress { steps, gas, position, ref calls, children } = self.progress;
         (progress.steps, progress.gas, progress.position, progress.children) = (steps, gas, position, children);
         progress.calls.restore(calls);

@@ -11,8 +11,9 @@ use super::history::{History, Progress};
 use super::program::{Program, ProgramError};
 use super::values::Viewing;
 use crate::corrections::Opcode;
+use crate::exit_code::exit_code_meaning;
 use crate::replay::{Guide, Replay, Taken};
-use crate::{Engine, Entry, Invocation, OUT_OF_GAS, Outcome, Step, StepKind, exit_code_meaning};
+use crate::{Engine, Entry, Invocation, OUT_OF_GAS, Outcome, Step, StepKind};
 
 /// What a location holds. Nearly always that is one entry, and stepping reads millions.
 pub(super) type Entries = SmallVec<[Entry; 1]>;
@@ -287,6 +288,7 @@ fn summarize(outcome: &Outcome, last_step: u64) -> target::Outcome {
         exit_code: outcome.exit_code.into(),
         results: results.iter().map(Entry::to_string).collect(),
         stdout: outcome.output.clone(),
+        is_success: failure.is_none(),
         failure,
     }
 }

@@ -6,10 +6,13 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use stackmark_map::{Location, Position, ScopeId, SourceMap, Target, UnitId};
+use stackmark_map::{Location, Position, ScopeId, SourceMap, Target, Type, TypeKind, UnitId};
 use stackmark_tvm_asm::{CodeTree, LimitError, Listing, NodeId, Place, RowKind};
 use tycho_types::cell::{Cell, CellBuilder, DynCell};
 use tycho_vm::OwnedCellSlice;
+
+/// The most stack entries that a value may take.
+const MAX_SIZE: u64 = 1 << 16;
 
 /// Why code cannot be run under a map.
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +34,9 @@ pub enum ProgramError {
         /// The code's hash.
         code: String,
     },
+    /// The map has a type that no value on the stack can have.
+    #[error("the map's type `{0}` is smaller than its fields, or takes more than {MAX_SIZE} stack entries")]
+    Layout(String),
     /// An invocation runs other code than the program's.
     #[error("the invocation runs code with hash {invocation}, and the program has {program}")]
     OtherInvocation {
@@ -89,6 +95,9 @@ impl Program {
     /// Code with its map, which is refused unless it has the code's hash.
     pub fn with_map(code: &Cell, map: Arc<SourceMap>) -> Result<Self, ProgramError> {
         check_identity(code, &map)?;
+        if let Some(ty) = map.types.iter().find(|ty| !has_room(&map, ty)) {
+            return Err(ProgramError::Layout(ty.name.clone()));
+        }
         let mut program = Self::new(code)?;
         for site in &map.sites {
             program.heights.extend(site.stack_height.map(|height| (site.position, height)));
@@ -182,6 +191,17 @@ pub(super) fn check_identity(code: &Cell, map: &SourceMap) -> Result<(), Program
     } else {
         Ok(())
     }
+}
+
+/// This bounds the work on a value: fields that overlapped could double it at each level.
+fn has_room(map: &SourceMap, ty: &Type) -> bool {
+    let needed = match &ty.kind {
+        TypeKind::Struct { fields, .. } | TypeKind::Tensor { fields } => {
+            fields.iter().map(|field| u64::from(map[field.ty].size.max(map.unaliased(field.ty).size))).sum()
+        }
+        _ => 0,
+    };
+    (needed..=MAX_SIZE).contains(&ty.size.into())
 }
 
 /// An equal cell under which no cell occurs twice in memory, or is shared with anything else.

@@ -3,22 +3,34 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use stackmark_map::Point;
-use stackmark_map::target::{Event, Machine, Values};
+use stackmark_map::target::{Event, Machine, Part, State, Value, Values};
+use stackmark_map::{Function, Point, SourceMap};
 use stackmark_tvm_build::compiler::{Choice, Options};
-use stackmark_tvm_run::{Contract, Entry, Program, TvmMachine};
+use stackmark_tvm_run::{Contract, Entry, Node, Program, TvmMachine};
+use tycho_types::cell::Cell;
+
+/// The code and the map of a file in this folder.
+pub fn build(file: &str) -> (Cell, Arc<SourceMap>) {
+    let cache_folder = Some(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    let compiler = Choice::Folder(stackmark_testbed::node_packages());
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/target").join(file);
+    let build = stackmark_tvm_build::build(&source, &Options { compiler, cache_folder, ..Options::default() });
+    let build = build.unwrap_or_else(|error| panic!("{error}"));
+    (build.code, Arc::new(build.map))
+}
+
+/// The stack that `function` has left, as a value of its type.
+pub fn result(machine: &TvmMachine, function: &Function) -> Value<Node> {
+    let raw = machine.stack();
+    let whole = Part { extent: (0, raw.len() as u32).into(), raw: raw.into(), state: State::Live };
+    machine.decode(function.returns.unwrap(), &[whole], State::OptimizedOut)
+}
 
 #[test]
 fn an_exception_passes_a_lambda_a_loop_and_recursion_on_its_way_to_a_handler() {
-    let cache_folder = Some(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-    let options =
-        Options { compiler: Choice::Folder(stackmark_testbed::node_packages()), cache_folder, ..Options::default() };
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/target/compiled.tolk");
-    let build = stackmark_tvm_build::build(&source, &options).unwrap();
-    let map = Arc::new(build.map);
-    let invocation = Contract::new(build.code.clone()).get_method(0, vec![Entry::integer(2)]).unwrap();
-    let mut machine =
-        TvmMachine::new(Arc::new(Program::with_map(&build.code, map.clone()).unwrap()), &invocation).unwrap();
+    let (code, map) = build("compiled.tolk");
+    let invocation = Contract::new(code.clone()).get_method(0, vec![Entry::integer(2)]).unwrap();
+    let mut machine = TvmMachine::new(Arc::new(Program::with_map(&code, map.clone()).unwrap()), &invocation).unwrap();
     let lines = |machine: &TvmMachine| -> Vec<u32> {
         machine.frames().iter().map(|frame| map.source_frames(frame.position)[0].span.unwrap().start.line).collect()
     };
@@ -38,5 +50,5 @@ fn an_exception_passes_a_lambda_a_loop_and_recursion_on_its_way_to_a_handler() {
 
     machine.go_to(u64::MAX).unwrap();
     let main = map.functions.iter().find(|function| function.name == "main").unwrap();
-    assert_eq!(machine.top_as(main.returns.unwrap()).unwrap().text.unwrap(), "Point { x: 73, y: 20 }");
+    assert_eq!(result(&machine, main).text.unwrap(), "Point { x: 73, y: 20 }");
 }

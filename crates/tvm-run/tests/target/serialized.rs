@@ -1,24 +1,17 @@
 //! Data that the real compiler's code serialized, shown by type.
 
-use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use stackmark_map::SourceMap;
 use stackmark_map::target::{Machine, Value, Values};
-use stackmark_tvm_build::compiler::{Choice, Options};
 use stackmark_tvm_run::{Contract, Entry, InternalMessage, Invocation, Node, Program, TvmMachine, parse_argument};
 use tycho_types::cell::Cell;
 
+use crate::compiled::{build, result};
+
 const HOME: &str = "0:00000000000000000000000000000000000000000000000000000000000000aa";
 
-static BUILT: LazyLock<(Cell, Arc<SourceMap>)> = LazyLock::new(|| {
-    let cache_folder = Some(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-    let compiler = Choice::Folder(stackmark_testbed::node_packages());
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/target/serialized.tolk");
-    let build = stackmark_tvm_build::build(&source, &Options { compiler, cache_folder, ..Options::default() });
-    let build = build.unwrap_or_else(|error| panic!("{error}"));
-    (build.code, Arc::new(build.map))
-});
+static BUILT: LazyLock<(Cell, Arc<SourceMap>)> = LazyLock::new(|| build("serialized.tolk"));
 
 fn contract() -> Contract {
     Contract::new(BUILT.0.clone())
@@ -33,7 +26,7 @@ fn call(name: &str, arguments: Vec<Entry>) -> (TvmMachine, Value<Node>) {
     let mut machine = start(&contract().get_method(function.method_id.unwrap() as i32, arguments).unwrap());
     machine.go_to(u64::MAX).unwrap();
     assert_eq!(machine.outcome().unwrap().exit_code, 0, "{name}");
-    let result = machine.top_as(function.returns.unwrap()).unwrap();
+    let result = result(&machine, function);
     (machine, result)
 }
 

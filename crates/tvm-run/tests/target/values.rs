@@ -2,7 +2,7 @@
 
 use stackmark_map::target::{Part, State, Value, Values};
 use stackmark_map::*;
-use stackmark_tvm_run::{Node, parse_argument, parse_arguments};
+use stackmark_tvm_run::{Node, Program, parse_argument, parse_arguments};
 
 use crate::mapped::{Mapped, Running};
 
@@ -145,6 +145,29 @@ fn a_long_value_is_cut_and_paged() {
         (count, page),
         (255, [("253", "1253"), ("254", "1254")].map(|(a, b)| (a.into(), Some(b.into()))).into())
     );
+}
+
+/// Structs of `size` entries, each with two fields of the one before.
+fn doubling(size: u32) -> Mapped {
+    let mut mapped = Mapped::new(&[("main", "PROC", "NOP")]);
+    mapped.tables.types.push(Type { name: "T0".into(), size, kind: TypeKind::Void });
+    for level in 0..100 {
+        let fields = ["a", "b"].map(|name| Field { name: name.into(), ty: TypeId(level), offset: 0 }).into();
+        let kind = TypeKind::Struct { fields, prefix: None, custom_serializer: false };
+        mapped.tables.types.push(Type { name: format!("T{}", level + 1), size, kind });
+    }
+    mapped
+}
+
+#[test]
+fn a_type_that_unfolds_without_bound_is_cut_or_refused() {
+    let text = decode(&doubling(0).start(&[]), "T100", &[]).text.unwrap();
+    assert!(text.starts_with("T100 { a: T99 { ") && text.len() < 1000, "{text}");
+    for (size, name) in [(1, "`T1`"), (u32::MAX, "`T0`")] {
+        let Mapped { code, tables } = doubling(size);
+        let error = Program::with_map(&code, SourceMap::new(tables).unwrap().into()).unwrap_err().to_string();
+        assert!(error.contains(name), "{error}");
+    }
 }
 
 #[test]

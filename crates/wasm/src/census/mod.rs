@@ -42,9 +42,11 @@ pub(crate) fn take(module: &Module, invocation: &Invocation) -> Result<Option<Ce
 
         let result = instance.get_typed_func::<(), ()>(&mut store, "_start")?.call(&mut store, ());
         let Counting { host, contexts } = store.data();
-        Ok(match Ending::of(result, own.data(&store), &host.errors)?.crash {
-            Some(Crash::Trap(_)) => None,
-            crash => Some(Census { paths: contexts.read(counters.data(&store)), failed: crash.is_some() }),
+        Ok(match Ending::of(result, own.data(&store), &host.errors)? {
+            Ending { crash: Some(Crash::Trap(_)), .. } => None,
+            Ending { exit_code, .. } => {
+                Some(Census { paths: contexts.read(counters.data(&store)), failed: exit_code != 0 })
+            }
         })
     })
 }

@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use stackmark_map::UnitId;
+use stackmark_r2r::{Definition, WasmFunction, WasmModule};
 use wasm_encoder::CustomSection;
-use wasmparser::{
-    BinaryReader, CompositeInnerType, FunctionBody, Operator, OperatorsReader, Parser, Payload, TypeRef, ValType,
-};
+use wasmparser::{BinaryReader, FunctionBody, Operator, OperatorsReader, Parser, Payload, ValType};
 
 use super::ExportError;
 
@@ -15,59 +14,20 @@ const STACK_POINTER: u32 = 0;
 /// The parameter in which a funclet gets its parent's frame.
 pub(super) const PARENT_FRAME: u32 = 1;
 
-pub(super) struct Code<'a> {
-    /// Where the code section's content starts in the file. DWARF's addresses count from there.
-    pub start: u32,
-    imported: u32,
-    functions: Vec<Function<'a>>,
-}
-
 pub(super) struct Function<'a> {
     /// The body's place in the file.
     pub range: Range<u32>,
-    parameters: Vec<ValType>,
+    parameters: &'a [ValType],
     body: FunctionBody<'a>,
 }
 
-impl<'a> Code<'a> {
-    pub fn parse(wasm: &'a [u8]) -> Result<Self, ExportError> {
-        let mut code = Self { start: 0, imported: 0, functions: Vec::new() };
-        let (mut types, mut signatures) = (Vec::new(), Vec::new());
-        for payload in Parser::new(0).parse_all(wasm) {
-            match payload? {
-                Payload::TypeSection(groups) => {
-                    for group in groups {
-                        types.extend(group?.types().map(|ty| match &ty.composite_type.inner {
-                            CompositeInnerType::Func(function) => function.params().to_vec(),
-                            _ => Vec::new(),
-                        }));
-                    }
-                }
-                Payload::ImportSection(imports) => {
-                    for import in imports.into_imports() {
-                        code.imported += u32::from(matches!(import?.ty, TypeRef::Func(_) | TypeRef::FuncExact(_)));
-                    }
-                }
-                Payload::FunctionSection(section) => signatures = section.into_iter().collect::<Result<_, _>>()?,
-                Payload::CodeSectionStart { range, .. } => code.start = range.start as u32,
-                Payload::CodeSectionEntry(body) => {
-                    let signature = signatures.get(code.functions.len()).and_then(|&ty| types.get(ty as usize));
-                    let range = body.range().start as u32..body.range().end as u32;
-                    code.functions.push(Function { range, parameters: signature.cloned().unwrap_or_default(), body });
-                }
-                _ => {}
-            }
-        }
-        Ok(code)
+impl<'a> Function<'a> {
+    pub fn of(module: &'a WasmModule<'a>, unit: UnitId) -> Result<Self, ExportError> {
+        let definition = module.definition(WasmFunction(unit.0));
+        let Definition { parameters, body, .. } = definition.ok_or(ExportError::Mismatch(unit.0))?;
+        Ok(Self { range: body.range().start as u32..body.range().end as u32, parameters, body })
     }
 
-    pub fn function(&self, unit: UnitId) -> Result<&Function<'a>, ExportError> {
-        let index = unit.0.checked_sub(self.imported);
-        index.and_then(|index| self.functions.get(index as usize)).ok_or(ExportError::Mismatch(unit.0))
-    }
-}
-
-impl Function<'_> {
     /// The local that holds a root's frame once its prolog has run. One that allocates stack copies it there.
     pub fn frame_local(&self) -> Result<u32, ExportError> {
         use Operator::*;

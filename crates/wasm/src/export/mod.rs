@@ -15,12 +15,18 @@ pub enum ExportError {
     #[error("DWARF and source maps are written for wasm code only")]
     NotWasm,
     /// The module is damaged.
-    #[error("not a valid wasm module: {0}")]
-    Module(#[from] wasmparser::BinaryReaderError),
+    #[error(transparent)]
+    Module(#[from] stackmark_r2r::Error),
     /// The map is another module's.
     #[error("the map has a place in function {0} that the module does not have")]
     Mismatch(u32),
     /// The map says something that DWARF has no room for.
     #[error("cannot write DWARF: {0}")]
     Dwarf(#[from] gimli::write::Error),
+}
+
+impl From<wasmparser::BinaryReaderError> for ExportError {
+    fn from(error: wasmparser::BinaryReaderError) -> Self {
+        Self::Module(error.into())
+    }
 }

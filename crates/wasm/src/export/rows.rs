@@ -1,9 +1,10 @@
 //! A map as one source place for each stretch of code, which is all that a line table can say.
 
 use stackmark_map::{MarkKind, Point, Position, ScopeId, ScopeKind, Site, SourceMap, Span, Target, UnitId};
+use stackmark_r2r::WasmModule;
 
 use super::ExportError;
-use super::code::{Code, Function};
+use super::code::Function;
 
 /// What the code belongs to from an offset of its function up to the next row.
 #[derive(Clone, Copy)]
@@ -20,7 +21,7 @@ pub(super) struct Row {
 /// A wasm function and its rows, the first of which is at offset 0.
 pub(super) struct Unit<'c> {
     pub id: UnitId,
-    pub function: &'c Function<'c>,
+    pub function: Function<'c>,
     pub rows: Vec<Row>,
 }
 
@@ -43,13 +44,13 @@ impl Unit<'_> {
 }
 
 /// The functions of which the map says anything, in the order of the code.
-pub(super) fn units<'c>(map: &SourceMap, code: &'c Code<'c>) -> Result<Vec<Unit<'c>>, ExportError> {
+pub(super) fn units<'c>(map: &SourceMap, module: &'c WasmModule<'c>) -> Result<Vec<Unit<'c>>, ExportError> {
     if map.target != Target::Wasm {
         return Err(ExportError::NotWasm);
     }
     let unit = |sites: &[Site]| {
         let id = sites[0].position.unit;
-        let function = code.function(id)?;
+        let function = Function::of(module, id)?;
         let size = function.range.len() as u32;
         if sites.iter().any(|site| site.position.offset > size) {
             return Err(ExportError::Mismatch(id.0));

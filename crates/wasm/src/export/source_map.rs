@@ -1,20 +1,22 @@
 //! Source maps of version 3 (ECMA-426). For wasm there is one generated line, and a column is a byte of the module.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 use stackmark_map::{SourceMap, Span};
+use stackmark_r2r::WasmModule;
 use wasm_encoder::Encode;
 
-use super::code::{Code, with_sections};
+use super::code::with_sections;
 use super::{ExportError, rows};
 
 const BASE_64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 /// The JSON of a source map for `wasm`, with the sources in it. Each segment is named after its innermost function.
 pub fn source_map(wasm: &[u8], map: &SourceMap) -> Result<String, ExportError> {
-    let code = Code::parse(wasm)?;
+    let module = WasmModule::parse(wasm)?;
     let mut segments: Vec<(u32, Option<[u32; 4]>)> = Vec::new();
     let mut names = rustc_hash::FxHashMap::default();
-    for unit in rows::units(map, &code)? {
+    for unit in rows::units(map, &module)? {
         for row in &unit.rows {
             let origin = row.span.zip(row.scope).and_then(|(span, scope)| {
                 let function = map.source_frames_in(scope, None).first()?.function;
@@ -53,12 +55,9 @@ pub fn source_map(wasm: &[u8], map: &SourceMap) -> Result<String, ExportError> {
 
 /// The module with the section by which a browser finds its source map: a file of this name beside it.
 pub fn with_source_map_url(wasm: &[u8], file_name: &str) -> Result<Vec<u8>, ExportError> {
-    let escape = |byte: u8| match byte {
-        b'-' | b'.' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
     let mut url = Vec::new();
-    file_name.bytes().map(escape).collect::<String>().encode(&mut url);
+    utf8_percent_encode(file_name, ESCAPED).to_string().encode(&mut url);
     with_sections(wasm, &[("sourceMappingURL", &url)])
 }
 

@@ -32,8 +32,8 @@ pub(super) struct Checkpoints {
 impl Checkpoint {
     pub fn restore(&self, walk: &mut Walk) {
         walk.now = self.moment;
-        self.frames.restore(&mut walk.frames, Frame::eq);
-        self.calls.restore(&mut walk.calls, Call::eq);
+        self.frames.restore(&mut walk.frames, 0, Frame::eq);
+        self.calls.restore(&mut walk.calls, 0, Call::eq);
     }
 }
 
@@ -47,8 +47,8 @@ impl Checkpoints {
         if !is_due || now.steps != walk.visits.steps || stop.hook.is_some() {
             return;
         }
-        let frames = Snapshot::of(&walk.frames, last.map(|last| &last.frames), Frame::eq);
-        let calls = Snapshot::of(&walk.calls, last.map(|last| &last.calls), Call::eq);
+        let frames = Snapshot::of(&walk.frames, last.map(|last| &last.frames), 0, Frame::eq);
+        let calls = Snapshot::of(&walk.calls, last.map(|last| &last.calls), 0, Call::eq);
         self.all.push(Checkpoint {
             moment: now,
             address: stop.address,

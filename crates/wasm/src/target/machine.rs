@@ -81,7 +81,8 @@ impl WasmMachine {
         }
         let step = now.fatal_step.unwrap_or(now.steps);
         let failure = ending.crash.map(|crash| Failure { step, meaning: Some(crash.meaning().into()) });
-        self.outcome = Some(Outcome { exit_code: ending.exit_code.into(), results: Vec::new(), stdout, failure });
+        let (exit_code, is_success) = (ending.exit_code.into(), ending.exit_code == 0);
+        self.outcome = Some(Outcome { exit_code, results: Vec::new(), stdout, is_success, failure });
         let instructions = self.debuggee.instructions();
         self.debuggee.watcher_mut().finish(instructions);
         Ok(())

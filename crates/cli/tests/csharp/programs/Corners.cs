@@ -27,6 +27,7 @@ Show("signless", () => ((object)new int[1] is uint[]) + " " + ((object)new Day[1
 Show("negative length", () => new int[int.Parse("-1")]);
 Show("huge", () => new long[int.MaxValue]);
 Show("names", () => string.Join(" ", new[] { typeof(int[][,]), typeof(Dictionary<int, string[]>.Enumerator), typeof(int*), typeof(Outer<int>.Inner<byte>), typeof(void) }.Select(t => t + "/" + t.Name + "/" + t.Namespace)));
+Show("attributes", () => string.Join(" ", new[] { typeof(Pair[]), typeof(int[,]), typeof(int*) }.Select(t => (int)t.Attributes)));
 Show("definition", () => typeof(Dictionary<,>) + " " + typeof(List<int>).GetGenericTypeDefinition().FullName);
 Show("full name", () => typeof(List<int?>).FullName + " " + typeof(Outer<Pair>.Inner<byte>[]).FullName);
 Show("assembly", () => typeof(string).AssemblyQualifiedName);
@@ -37,6 +38,10 @@ Show("enum unbox", () => (Day)(object)(byte)1 + " " + (byte)(object)Day.Tue + " 
 Show("initializer", () => Outer<int>.Broken.Value);
 Show("initializer again", () => Outer<int>.Broken.Value);
 Show("constructor", () => Make<Throws>());
+Show("private constructor", Activator.CreateInstance<Hidden>);
+Show("constructor that misses a method", () => Make<Misses>());
+Show("inline array equality", () => new Four<int>().Equals(new Four<int>()));
+Show("inline array hash", () => new Four<string>().GetHashCode());
 Show("struct constructor", () => Make<Counted>().Value + " " + (new Counted[1])[0].Value);
 Show("struct equality", () => new Loose("a", 0.0).Equals(new Loose(new string('a', 1), -0.0)) + " " + new Loose(null, double.NaN).Equals(new Loose(null, double.NaN)));
 Show("typed reference", () => { int x = 4; var r = __makeref(x); __refvalue(r, int) = 9; return x + " " + __reftype(r); });
@@ -75,6 +80,8 @@ struct Loose(string? text, double real) { public string? Text = text; public dou
 struct Counted { public int Value; public Counted() => Value = 8; }
 class Throws { public Throws() => throw new FormatException("no"); }
 [StructLayout(LayoutKind.Explicit)] struct Union { [FieldOffset(0)] public double Real; [FieldOffset(4)] public int High; }
+class Hidden { Hidden() { } }
+class Misses { public Misses() => throw new MissingMethodException("its own"); }
 [InlineArray(4)] struct Four<T> { T first; }
 interface IName { string Name<T>() => "default"; }
 class Base : IName { public virtual string Name<T>() => "base"; public virtual Base Self() => new(); }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::flow::Flow;
 use crate::ir::{
-    Access, Binary, Body, Exit, FuncletId, FuncletKind, Instruction, List, Op, Program, Shape, SlotId, Start, Unary,
+    Access, Binary, Body, FuncletId, FuncletKind, Instruction, List, Op, Program, Shape, SlotId, Start, Ty, Unary,
     Value, VariableId,
 };
 use crate::optimize::edit::Cursor;
@@ -94,8 +94,7 @@ impl Pieces {
                     _ => pieces.visit(program, body, instruction, &constants),
                 }
             }
-            let exit: &Exit = &body.blocks[id].exit;
-            exit.operands(|&value| pieces.escape(value));
+            body.blocks[id].exit.operands(|&value| pieces.escape(value));
         }
         for (id, variable) in body.variables.entries() {
             variable.slot.iter().for_each(|&slot| pieces.slots[slot].variables.push(id));
@@ -117,7 +116,7 @@ impl Pieces {
     fn visit(&mut self, program: &Program, body: &Body, instruction: &Instruction, constants: &[Option<u32>]) {
         let mut derive = |base: Value, distance: u32| {
             let place = self.places[base].filter(|&(_, offset)| offset < 1 << 24);
-            let result = instruction.result.filter(|&result| body.values[result].access() != Access::F32);
+            let result = instruction.result.filter(|&result| body.values[result] != Ty::F32);
             place.zip(result).map(|((slot, offset), result)| self.places[result] = Some((slot, offset + distance)))
         };
         let derived = match instruction.op {

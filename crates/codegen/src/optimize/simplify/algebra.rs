@@ -1,7 +1,7 @@
 //! Rewrites of pure operations. A constant goes to the right, and the constant part of an address to the outside.
 
 use super::Simplifier;
-use super::constant::{self, ones, width};
+use super::constant::{self, ones};
 use crate::ir::{Access, Binary, Compare, Op, Ty, Unary, Value};
 
 impl Simplifier<'_> {
@@ -26,7 +26,7 @@ impl Simplifier<'_> {
     fn fold_unary(&mut self, op: Unary, a: Value, to: Ty) -> Option<Value> {
         let from = self.values[a];
         let converts = matches!(op, Unary::Reinterpret | Unary::Convert | Unary::ConvertUnsigned);
-        if converts && width(from) == width(to) && from.is_float() == to.is_float() {
+        if converts && from.untraced() == to.untraced() {
             return Some(a);
         }
         if let Some(bits) = self.bits(a) {
@@ -50,9 +50,7 @@ impl Simplifier<'_> {
     fn extended(&self, value: Value) -> Option<(Value, bool)> {
         match self.definition(value)? {
             Op::Unary(op @ (Unary::Convert | Unary::ConvertUnsigned), inner)
-                if self.values[value] == Ty::I64
-                    && width(self.values[inner]) == 32
-                    && !self.values[inner].is_float() =>
+                if self.values[value] == Ty::I64 && self.values[inner].untraced() == Ty::I32 =>
             {
                 Some((inner, op == Unary::ConvertUnsigned))
             }

@@ -4,7 +4,7 @@
 use crate::ir::{Binary, Compare, Ty, Unary};
 
 pub(super) fn width(ty: Ty) -> u32 {
-    if matches!(ty, Ty::I64 | Ty::F64) { 64 } else { 32 }
+    if ty.is_wide() { 64 } else { 32 }
 }
 
 /// The constant with every bit set.
@@ -13,7 +13,7 @@ pub(super) fn ones(ty: Ty) -> u64 {
 }
 
 fn signed(bits: u64, ty: Ty) -> i64 {
-    if width(ty) == 64 { bits as i64 } else { i64::from(bits as i32) }
+    if ty.is_wide() { bits as i64 } else { i64::from(bits as i32) }
 }
 
 fn float(bits: u64, ty: Ty) -> f64 {

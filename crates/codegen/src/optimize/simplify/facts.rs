@@ -78,7 +78,7 @@ impl Simplifier<'_> {
 
     /// For a comparison of a 32-bit integer with 0: that integer, and whether the comparison gives 1 when it is not 0.
     pub(super) fn tested(&self, op: Compare, a: Value, b: Value) -> Option<(Value, bool)> {
-        let word = width(self.values[a]) == 32 && !self.values[a].is_float();
+        let word = self.values[a].untraced() == Ty::I32;
         (word && matches!(op, Compare::Eq | Compare::Ne) && self.bits(b) == Some(0)).then_some((a, op == Compare::Ne))
     }
 

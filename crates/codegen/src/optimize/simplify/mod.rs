@@ -67,7 +67,7 @@ impl Simplifier<'_> {
     /// An earlier result of the same operation, or else a new one.
     fn number(&mut self, op: Op, ty: Ty, name: Option<Value>) -> Value {
         if op.is_leaf() {
-            let key = (op, if ty.is_traced() { Ty::I32 } else { ty });
+            let key = (op, ty.untraced());
             if let Some(&value) = self.leaves.get(&key) {
                 return value;
             }
@@ -178,11 +178,10 @@ impl Simplifier<'_> {
             },
         };
         // A delegate's call has an arm for each form of target, and only one of them fits.
-        let machine = |ty: Ty| if ty.is_traced() { Ty::I32 } else { ty };
-        let given = |value: &Value| machine(self.values[*value]);
+        let given = |value: &Value| self.values[*value].untraced();
         let target = &self.program.methods[method];
-        let fits = arguments.iter().map(given).eq(target.parameters.iter().copied().map(machine));
-        (fits && result.as_ref().map(given) == target.result.map(machine)).then_some(method)
+        let fits = arguments.iter().map(given).eq(target.parameters.iter().copied().map(Ty::untraced));
+        (fits && result.as_ref().map(given) == target.result.map(Ty::untraced)).then_some(method)
     }
 
     fn exit(&mut self, exit: &mut Exit) {

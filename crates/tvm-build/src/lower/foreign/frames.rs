@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use stackmark_map::{
     Assignment, Function, FunctionId, Inlining, Mark, MarkId, MarkKind, Parameter, Position, Scope, ScopeId, ScopeKind,
-    Site, Span, Tables, Type, TypeId, TypeKind, Variable, VariableId,
+    Span, Tables, Type, TypeId, TypeKind, Variable, VariableId,
 };
 use stackmark_tvm_asm::Row;
 
 use super::document::Location;
+use crate::lower::add_site;
 use crate::lower::ranges::{self, Located, Snapshot};
 use crate::lower::slots::Whereabouts;
 use crate::position::position;
@@ -71,7 +72,7 @@ impl<'a> Builder<'a> {
             let note = "identical cells have one list of locations, so their lines are approximate".to_owned();
             self.tables.notes.extend(Some(note).filter(|note| !self.tables.notes.contains(note)));
         }
-        let mut snapshot = Snapshot { position: at, at_mark: false, height: None, pieces: Vec::new() };
+        let mut snapshot = Snapshot::empty(at);
         for (location, span) in locations {
             let (scope, mut kind) = self.enter(&mut state, location, span, is_shared);
             if !is_shared {
@@ -92,8 +93,7 @@ impl<'a> Builder<'a> {
             state.owner = Some(MarkId::push(&mut self.tables.marks, mark));
             self.snapshots.push(Snapshot { at_mark: true, pieces: snapshot.pieces.clone(), ..snapshot });
         }
-        let scope = state.owner.map(|owner| self.tables[owner].scope);
-        self.tables.sites.push(Site { position: at, scope, owner: state.owner, stack_height: None });
+        add_site(&mut self.tables, at, state.owner);
         self.snapshots.push(snapshot);
         self.open[depth] = state;
     }
@@ -132,7 +132,7 @@ impl<'a> Builder<'a> {
         if let (Some((position, method_id)), true) = (start, state.frames.is_empty()) {
             let entry = Mark { approximate, ..Mark::new(position, MarkKind::Entry, span, scope) };
             state.owner = Some(MarkId::push(&mut self.tables.marks, entry));
-            self.snapshots.push(Snapshot { position, at_mark: true, height: None, pieces: Vec::new() });
+            self.snapshots.push(Snapshot { at_mark: true, ..Snapshot::empty(position) });
             let earlier = self
                 .tables
                 .sites

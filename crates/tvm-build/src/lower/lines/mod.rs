@@ -14,12 +14,12 @@ mod walk;
 
 use std::path::Path;
 
-use stackmark_map::{Mark, MarkId, MarkKind, Precision, Producer, Site, SourceMap, Tables, Target};
+use stackmark_map::{Mark, MarkId, MarkKind, Precision, Producer, SourceMap, Tables, Target};
 use stackmark_tvm_asm::{CodeTree, Listing};
 use tycho_types::cell::Cell;
 
 use super::script::Script;
-use super::{Error, add_unwritten_sites, ranges, sources};
+use super::{Error, add_site, add_unwritten_sites, ranges, sources};
 use crate::build::assemble_as;
 use crate::compiler::{Compiled, Language};
 use crate::position::position;
@@ -76,8 +76,6 @@ fn add_methods(tables: &mut Tables, mut copies: Copies, (script, events): (&Scri
         }
     }
     for row in &listing.rows {
-        let owner = row.method.and_then(|method| owners.get(&method).copied());
-        let scope = owner.map(|owner| tables[owner].scope);
-        tables.sites.push(Site { position: position(row.place), scope, owner, stack_height: None });
+        add_site(tables, position(row.place), row.method.and_then(|method| owners.get(&method).copied()));
     }
 }

@@ -88,6 +88,22 @@ impl Routine {
         std::iter::successors(Some(step), |&step| self.steps[step].parent)
     }
 
+    /// Whether `step` is `outer`, or is nested in it.
+    pub fn is_within(&self, step: usize, outer: usize) -> bool {
+        self.chain(step).any(|it| it == outer)
+    }
+
+    /// The step after `step` in its block.
+    pub fn next(&self, step: usize) -> Option<usize> {
+        let siblings = self.siblings(step);
+        siblings.get(siblings.partition_point(|&it| it <= step)).copied()
+    }
+
+    pub fn closing_brace(&self) -> Span {
+        let LineColumn { line, column } = self.span.end;
+        Span { start: LineColumn::new(line, column - 1), ..self.span }
+    }
+
     /// The steps of the block that `step` is in.
     pub fn siblings(&self, step: usize) -> &[usize] {
         let blocks = self.steps[step].parent.map(|parent| &self.steps[parent].blocks);

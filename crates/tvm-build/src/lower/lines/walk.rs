@@ -5,7 +5,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use stackmark_map::{
-    Arm, Assignment, Decision, DecisionId, DecisionKind, Mark, MarkId, MarkKind, Site, Span, Statement, StatementId,
+    Arm, Assignment, Decision, DecisionId, DecisionKind, Mark, MarkId, MarkKind, Span, Statement, StatementId,
     StatementKind, Tables,
 };
 use stackmark_tvm_asm::{self as asm, Block, Construct, Item, Linkage, Op, Place};
@@ -13,6 +13,7 @@ use stackmark_tvm_asm::{self as asm, Block, Construct, Item, Linkage, Op, Place}
 use super::copies::{Copies, CopyId};
 use super::events::{Event, Moment, Seen};
 use super::routine::{Routine, Write};
+use crate::lower::add_site;
 use crate::lower::ranges::Snapshot;
 use crate::lower::slots::Whereabouts;
 use crate::position::{position, top_is};
@@ -86,10 +87,8 @@ impl<'a> Walker<'a> {
     }
 
     fn site(&mut self, path: &Path, place: Place) {
-        let (position, owner) = (position(place), path.owner);
-        let scope = owner.map(|owner| self.tables[owner].scope);
-        self.tables.sites.push(Site { position, scope, owner, stack_height: None });
-        self.snapshots.push(Snapshot { position, at_mark: false, height: None, pieces: Vec::new() });
+        add_site(self.tables, position(place), path.owner);
+        self.snapshots.push(Snapshot::empty(position(place)));
     }
 
     fn routine(&self, frame: Frame) -> &'a Routine {

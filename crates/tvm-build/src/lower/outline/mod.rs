@@ -2,7 +2,7 @@
 
 mod reader;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use stackmark_map::{StatementId, StatementKind};
@@ -20,6 +20,11 @@ pub(super) struct Outline<'a> {
     statements: HashMap<usize, StatementId>,
     /// In source order.
     pub locals: Vec<Local<'a>>,
+    /// The indices of the locals of each name.
+    namesakes: HashMap<&'a str, Vec<usize>>,
+    /// The nodes that are some local's scope.
+    scopes: HashSet<*const Node>,
+    /// By the start of their targets.
     pub writes: Vec<Write<'a>>,
 }
 
@@ -136,10 +141,25 @@ impl<'a> Outline<'a> {
         levels
     }
 
+    /// The locals of this name, in source order, each with its index.
+    pub fn locals_named(&self, name: &str) -> impl DoubleEndedIterator<Item = (usize, &Local<'a>)> + use<'a, '_> {
+        self.namesakes.get(name).into_iter().flatten().map(|&index| (index, &self.locals[index]))
+    }
+
+    /// The local whose declaration has this range.
+    pub fn local_at(&self, range: &Range<usize>) -> Option<&Local<'a>> {
+        let index = self.locals.partition_point(|local| local.node.range.start < range.start);
+        self.locals.get(index).filter(|local| local.node.range == *range)
+    }
+
+    pub fn is_scope(&self, node: &Node) -> bool {
+        self.scopes.contains(&std::ptr::from_ref(node))
+    }
+
     /// What `name` refers to at a byte offset.
     pub fn resolve(&self, name: &'a str, at: usize) -> Referent<'a> {
-        let visible = |local: &Local| local.name == name && local.visible_from <= at && local.scope.range.contains(&at);
-        self.locals.iter().rposition(visible).map_or(Referent::Outer(name), Referent::Local)
+        let visible = |(_, local): &(_, &Local)| local.visible_from <= at && local.scope.range.contains(&at);
+        self.locals_named(name).rfind(visible).map_or(Referent::Outer(name), |(index, _)| Referent::Local(index))
     }
 
     /// The variable and the fields that an expression such as `a.b!.0` names.
@@ -161,8 +181,7 @@ impl<'a> Outline<'a> {
     /// a custom serializer, which is entered with the range of the built-in call that it serves.
     pub fn call_at(&self, range: Range<usize>, callee: Option<&str>) -> Option<&'a Node> {
         let is_meant = |call: &&Node| {
-            let name = call.child(0).and_then(|callee| callee.children.iter().rfind(|it| it.kind == Kind::Name));
-            name.is_some_and(|name| {
+            call.callee_name().is_some_and(|name| {
                 name.name(self.file.text()) == callee && (call.range == range || name.range == range)
             })
         };
@@ -174,8 +193,12 @@ impl<'a> Outline<'a> {
     }
 
     pub fn writes_within(&self, node: &Node) -> impl Iterator<Item = &Write<'a>> + use<'a, '_> {
-        let range = node.range.clone();
-        self.writes.iter().filter(move |write| range.contains(&write.target.range.start))
+        self.writes_starting_in(&node.range).iter()
+    }
+
+    fn writes_starting_in(&self, range: &Range<usize>) -> &[Write<'a>] {
+        let before = |offset| self.writes.partition_point(|write| write.target.range.start < offset);
+        &self.writes[before(range.start)..before(range.end)]
     }
 
     /// What `write` stores, if no other write of its assignment can change that, or the variable, on the way. The
@@ -191,7 +214,7 @@ impl<'a> Outline<'a> {
 
     /// The assignment whose own mark has this range.
     pub fn assignment_at(&self, range: &Range<usize>) -> Option<&Write<'a>> {
-        self.writes.iter().find(|write| write.is_marked() && write.target.range == *range)
+        self.writes_starting_in(range).iter().find(|write| write.is_marked() && write.target.range == *range)
     }
 }
 

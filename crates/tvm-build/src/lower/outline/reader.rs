@@ -1,6 +1,6 @@
 //! Reading a function's syntax into an [`Outline`].
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use stackmark_map::{Statement, StatementId};
 
@@ -36,9 +36,11 @@ impl<'a> Outline<'a> {
     /// Outlines a [`Kind::Function`] or [`Kind::Lambda`], adding its statements to `table`.
     pub fn new(file: &'a File<'a>, node: &'a Node, methods: &Methods, table: &mut Vec<Statement>) -> Option<Self> {
         let body = node.children.last().filter(|body| body.kind == Kind::Block)?;
-        let outline = Self { file, node, body, statements: HashMap::new(), locals: Vec::new(), writes: Vec::new() };
+        let (statements, locals, namesakes, scopes, writes) = Default::default();
+        let outline = Self { file, node, body, statements, locals, namesakes, scopes, writes };
         let mut reader = Reader { outline, methods, table };
         reader.read(body, Context { scope: body, statement: body, in_unmarked_arm: false });
+        reader.outline.writes.sort_by_key(|write| write.target.range.start);
         Some(reader.outline)
     }
 }
@@ -62,7 +64,6 @@ impl<'a> Reader<'a, '_> {
         match (node.kind, node.children.as_slice()) {
             (Kind::Lambda, _) => return,
             (Kind::Block | Kind::Match, _) => context.scope = node,
-
             (Kind::Declaration { .. }, [pattern, ..]) => {
                 // Before Tolk 1.3, a name with `redef` is assigned.
                 self.write(pattern, node, None, context);
@@ -113,6 +114,8 @@ impl<'a> Reader<'a, '_> {
 
     fn add_local(&mut self, node: &'a Node, scope: &'a Node, visible_from: usize, late: bool, value: Option<&'a Node>) {
         if let Some(name) = node.name(self.outline.file.text()).filter(|&name| name != "_") {
+            self.outline.namesakes.entry(name).or_default().push(self.outline.locals.len());
+            self.outline.scopes.insert(scope);
             self.outline.locals.push(Local { name, node, scope, visible_from, late, value });
         }
     }

@@ -27,6 +27,13 @@ impl<'a> Walker<'a, '_> {
         let Some(node) = outline.nodes_around(origin.range()).filter(|node| node.range == origin.range()).last() else {
             return Ok(());
         };
+        // Once the code is at source that comes after the construct, nothing more of the construct follows.
+        let is_past = |item: &Item| {
+            let Item::Mark(mark) = item else { return false };
+            let Ok(&Event::Loc { range }) = self.event(mark) else { return false };
+            self.program.sources.bytes(range).is_some_and(|source| outline.holds(source) && source.start >= origin.end)
+        };
+        let rest = &rest[..rest.iter().position(is_past).unwrap_or(rest.len())];
         // A lazy load borrows the range of the statement that needs it, and comes before the statement's own test.
         if node.kind != Kind::Match && self.any_source(rest, false, &|source| source == origin)? {
             return Ok(());

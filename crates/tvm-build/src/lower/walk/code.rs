@@ -1,12 +1,12 @@
 //! Blocks, instructions, and the dispatch of events.
 
-use stackmark_map::{MarkKind, Site};
+use stackmark_map::MarkKind;
 use stackmark_tvm_asm::{self as asm, Block, Construct, Item, Linkage, Op, Place};
 
 use super::{Path, Step, Walker, position};
-use crate::lower::Inconsistency;
 use crate::lower::input::Event;
 use crate::lower::slots::Slots;
+use crate::lower::{Inconsistency, add_site};
 use crate::syntax::{Kind, Node};
 
 impl<'a> Walker<'a, '_> {
@@ -103,12 +103,11 @@ impl<'a> Walker<'a, '_> {
 
         let (own_snapshots, first_mark) = (first_snapshot..self.snapshots.len(), self.tables.marks.len());
         self.prepare_for_reentry(path)?;
-        let at_op = path.clone();
         let mut ends = Vec::new();
         for (index, block) in op.blocks.iter().enumerate() {
             match op.construct {
                 Construct::InlineCall => self.callee(path, block)?,
-                _ => ends.push(self.nested(&at_op, op, index, block)?),
+                _ => ends.push(self.nested(path, op, index, block)?),
             }
         }
         // The marks of an empty arm are behind when the conditional's own instructions run.
@@ -177,10 +176,8 @@ impl<'a> Walker<'a, '_> {
     }
 
     fn site(&mut self, path: &Path<'a>, place: Place) {
-        let (position, owner) = (position(place), path.owner);
-        let scope = owner.map(|owner| self.tables[owner].scope);
-        self.tables.sites.push(Site { position, scope, owner, stack_height: None });
-        self.snapshot(path, position, false);
+        add_site(self.tables, position(place), path.owner);
+        self.snapshot(path, position(place), false);
     }
 
     /// Notes that an instruction runs for the latest source.
@@ -190,7 +187,7 @@ impl<'a> Walker<'a, '_> {
         // After a keyword or an assignment's target comes a shuffle, and before a `throw` nothing is dropped.
         let is_shuffle = self.tables[owner].kind != MarkKind::Expression
             || outline.assignment_at(&origin.range()).is_some()
-            || outline.locals.iter().any(|local| local.node.range == origin.range());
+            || outline.local_at(&origin.range()).is_some();
         if !is_shuffle {
             path.last_executed = Some(origin);
             if frame.statement().is_none_or(|statement| !matches!(statement.kind, Kind::Throw | Kind::Assert)) {

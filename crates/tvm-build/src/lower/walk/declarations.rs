@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use stackmark_map::{Assignment, Constant, MarkKind, TypeId, TypeKind, Variable, VariableId};
 
-use super::{Binding, Path, Step, Walker};
+use super::bindings::Binding;
+use super::{Path, Step, Walker};
 use crate::lower::Inconsistency;
 use crate::lower::input::IrSlot;
 use crate::lower::outline::{Local, Referent};
@@ -60,7 +61,7 @@ impl<'a> Walker<'a, '_> {
         let (call, call_mark) = (copy.call, copy.call_mark);
         if is_message_body && let [.., caller, _] = path.frames.as_mut_slice() {
             // The handler of bounced messages works on its caller's very slot, where any other callee gets a copy.
-            caller.bindings.retain(|binding| binding.slots != declared.slots);
+            caller.bindings.remove(&declared.slots);
         }
         let takes_self = parameters.first().is_some_and(|first| first.name(text) == Some("self"));
         let binding = self.bind(path, Referent::Outer(declared.name), declared)?;
@@ -128,7 +129,7 @@ impl<'a> Walker<'a, '_> {
         let from = path.origin.filter(|&origin| outline.holds(origin)).map_or(0, |origin| origin.start);
         let find = |fits: &dyn Fn(&Local) -> bool| {
             let is_bound = |index| self.copies[frame.copy].variables.contains_key(&Referent::Local(index));
-            outline.locals.iter().enumerate().position(|(index, it)| it.name == name && !is_bound(index) && fits(it))
+            outline.locals_named(name).find(|&(index, local)| !is_bound(index) && fits(local)).map(|(index, _)| index)
         };
         let is_open = |scope| frame.levels.iter().any(|level| std::ptr::eq(level.node(), scope));
         Ok(find(&|local| if local.is_caught() { local.scope.range.start } else { local.node.range.start } == from)
@@ -146,7 +147,7 @@ impl<'a> Walker<'a, '_> {
         let variable = VariableId::push(&mut self.tables.variables, declared.variable);
         let binding = Rc::new(Binding { variable, slots: declared.slots });
         let frame = path.frame_mut()?;
-        frame.bindings.push(binding.clone());
+        frame.bindings.add(binding.clone());
         self.copies[frame.copy].variables.insert(key, binding.clone());
         Ok(binding)
     }

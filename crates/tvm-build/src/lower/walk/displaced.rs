@@ -78,10 +78,9 @@ impl<'a> Walker<'a, '_> {
                     continue;
                 }
                 Event::Var { is_parameter: false, ref var_name, .. } => home(&open).and_then(|outline| {
-                    let mut earlier = outline.locals.iter().filter(|local| local.node.range.start < origin.start);
-                    earlier
-                        .rfind(|local| local.late && local.name == var_name)
-                        .map(|it| outline.file.bytes(&it.node.range))
+                    let mut named = outline.locals_named(var_name).map(|(_, local)| local);
+                    let earlier = named.rfind(|local| local.late && local.node.range.start < origin.start);
+                    earlier.map(|local| outline.file.bytes(&local.node.range))
                 }),
                 _ => None,
             };
@@ -105,7 +104,7 @@ fn precedes(outline: &Outline, source: Bytes, origin: Bytes) -> bool {
     }
     // A target is assigned after its value is computed, though it stands first.
     let assigned_after = outline.assignment_at(&source.range()).map(|write| write.operation.range.end);
-    let declared_after = outline.locals.iter().find(|it| it.node.range == source.range()).map(|it| it.visible_from);
+    let declared_after = outline.local_at(&source.range()).map(|it| it.visible_from);
     if let Some(end) = assigned_after.or(declared_after) {
         return end <= origin.start
             || origin.start < source.start && end <= origin.end && !is_statement(outline, origin);

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use stackmark_map::{Inlining, MarkId, MarkKind, Scope, ScopeId, ScopeKind};
 
-use super::{Binding, Frame, FunctionCopy, Path, Step, Walker};
+use super::bindings::{Binding, Bindings};
+use super::{Frame, FunctionCopy, Path, Step, Walker};
 use crate::lower::Inconsistency;
 use crate::lower::input::IrSlot;
 use crate::lower::outline::Referent;
@@ -66,7 +67,7 @@ impl<'a> Walker<'a, '_> {
             copy: self.copies.len(),
             levels: Vec::new(),
             statement_mark: None,
-            bindings: Vec::new(),
+            bindings: Bindings::default(),
             builtins: 0,
         };
         path.frames.push(frame);
@@ -135,12 +136,14 @@ impl<'a> Walker<'a, '_> {
     /// The scope of the innermost block around `source` that declares something.
     pub(super) fn scope_around(&mut self, copy: usize, source: Bytes) -> ScopeId {
         let FunctionCopy { outline, scope, .. } = self.copies[copy];
-        let declares = |node: &&Node| outline.locals.iter().any(|local| std::ptr::eq(local.scope, *node));
-        outline.nodes_around(source.range()).skip(1).filter(declares).fold(scope, |parent, node| {
-            *self.copies[copy].block_scopes.entry(node.range.start).or_insert_with(|| {
-                let span = Some(outline.file.span(&node.range));
-                ScopeId::push(&mut self.tables.scopes, Scope { kind: ScopeKind::Block { parent }, span })
-            })
-        })
+        outline.nodes_around(source.range()).skip(1).filter(|node| outline.is_scope(node)).fold(
+            scope,
+            |parent, node| {
+                *self.copies[copy].block_scopes.entry(node.range.start).or_insert_with(|| {
+                    let span = Some(outline.file.span(&node.range));
+                    ScopeId::push(&mut self.tables.scopes, Scope { kind: ScopeKind::Block { parent }, span })
+                })
+            },
+        )
     }
 }

@@ -3,8 +3,9 @@
 use num_bigint::BigInt;
 use stackmark_map::{Assignment, Constant, Extent, MarkId, Original, Tables, Type, TypeId, TypeKind, Variant};
 
+use super::bindings::Binding;
 use super::writes::follow_fields;
-use super::{Binding, Path, Walker};
+use super::{Path, Walker};
 use crate::lower::outline::Referent;
 use crate::syntax::{Kind, Node};
 

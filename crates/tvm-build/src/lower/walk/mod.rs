@@ -3,6 +3,7 @@
 //! The events are a stream only along one path through the code. So the walk carries a [`Path`], gives each nested
 //! block a copy, and goes on after the block from its own. Every copy of a procedure is walked anew.
 
+mod bindings;
 mod branches;
 mod code;
 mod declarations;
@@ -16,17 +17,18 @@ mod writes;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use stackmark_map::{DecisionId, Mark, MarkId, MarkKind, Position, ScopeId, Tables, VariableId};
+use stackmark_map::{DecisionId, Mark, MarkId, MarkKind, Position, ScopeId, Tables};
 use stackmark_tvm_asm::{self as asm, Place};
 
 use super::Inconsistency;
 use super::outline::{Level, Outline, Referent};
 use super::program::Program;
-use super::ranges::{Located, Snapshot};
-use super::slots::{Slot, Slots, Whereabouts};
+use super::ranges::Snapshot;
+use super::slots::{Slots, Whereabouts};
 use super::sources::Bytes;
 use crate::position::{position, top_is};
 use crate::syntax::Node;
+use bindings::{Binding, Bindings};
 
 type Step = Result<(), Inconsistency>;
 
@@ -82,12 +84,6 @@ struct FunctionCopy<'a> {
     variables: HashMap<Referent<'a>, Rc<Binding>>,
 }
 
-/// A variable and its slots.
-struct Binding {
-    variable: VariableId,
-    slots: Vec<Slot>,
-}
-
 /// All that depends on the way by which the code was reached.
 #[derive(Clone, Default)]
 struct Path<'a> {
@@ -120,7 +116,7 @@ struct Frame<'a> {
     levels: Vec<Level<'a>>,
     /// The mark that started the innermost statement.
     statement_mark: Option<MarkId>,
-    bindings: Vec<Rc<Binding>>,
+    bindings: Bindings,
     /// How many built-in functions are open. They have no source, so they are no frames.
     builtins: u32,
 }
@@ -174,8 +170,11 @@ impl<'a> Walker<'a, '_> {
     fn snapshot(&mut self, path: &Path, position: Position, at_mark: bool) {
         // The marks of an empty arm are passed before its conditional pops the condition.
         let condition = u32::from(path.guard.is_some());
-        let bindings = path.frames.iter().flat_map(|frame| &frame.bindings);
-        let pieces = bindings.flat_map(|binding| binding.locate(&path.slots, condition)).collect();
+        let mut pieces = Vec::new();
+        for (slot, whereabouts) in path.slots.located(condition) {
+            let owners = path.frames.iter().flat_map(|frame| frame.bindings.of_slot(slot));
+            pieces.extend(owners.map(|(variable, offset)| (variable, offset, whereabouts.clone())));
+        }
         let height = path.slots.height().map(|height| height + condition);
         self.snapshots.push(Snapshot { position, at_mark, height, pieces });
     }
@@ -185,21 +184,13 @@ impl<'a> Walker<'a, '_> {
         let condition = u32::from(self.tables[mark].guard.is_some());
         let snapshot = &mut self.snapshots[self.mark_snapshots[mark.index()]];
         let same_stack = snapshot.height == slots.height().map(|height| height + condition);
-        for piece in binding.locate(slots, condition) {
-            let is_new = snapshot.pieces.iter().all(|known| (known.0, known.1) != (piece.0, piece.1));
-            if is_new && (same_stack || matches!(piece.2, Whereabouts::Constant(_))) {
-                snapshot.pieces.push(piece);
+        for (slot, whereabouts) in slots.located(condition) {
+            for (_, offset) in binding.slots.iter().zip(0..).filter(|(own, _)| **own == slot) {
+                let is_new = snapshot.pieces.iter().all(|known| (known.0, known.1) != (binding.variable, offset));
+                if is_new && (same_stack || matches!(whereabouts, Whereabouts::Constant(_))) {
+                    snapshot.pieces.push((binding.variable, offset, whereabouts.clone()));
+                }
             }
         }
-    }
-}
-
-impl Binding {
-    /// Where its pieces are, with `above` more entries on the stack.
-    fn locate(&self, slots: &Slots, above: u32) -> impl Iterator<Item = Located> {
-        self.slots.iter().zip(0..).filter_map(move |(&slot, offset)| match slots.find(slot)? {
-            Whereabouts::Depth(depth) => Some((self.variable, offset, Whereabouts::Depth(depth + above))),
-            constant => Some((self.variable, offset, constant)),
-        })
     }
 }

@@ -32,7 +32,7 @@ impl<'a> Walker<'a, '_> {
                 || node.range == range && matches!(node.kind, Kind::Block | Kind::Arm)
         });
         // A declaration is marked by the `var` event that follows.
-        let is_declaration = outline.locals.iter().any(|local| local.node.range == range);
+        let is_declaration = outline.local_at(&range).is_some();
         let write = outline.assignment_at(&range);
         if is_declaration || only_a_stop && path.owner != last_owner || repeated && write.is_none() {
             return Ok(());
@@ -81,9 +81,8 @@ impl<'a> Walker<'a, '_> {
         }
         for (index, &level) in wanted.iter().enumerate().skip(shared) {
             if let Some(Level::Sequence(parent)) = index.checked_sub(1).map(|parent| wanted[parent]) {
-                let from = previous.map_or(0, |node| node.range.end);
-                let passed = |node: &&Node| from <= node.range.start && node.range.end <= level.node().range.start;
-                self.pass_over(path, sequence(parent).iter().filter(passed).collect())?;
+                let rest = after(parent, previous);
+                self.pass_over(path, &rest[..rest.partition_point(|node| node.range.end <= level.node().range.start)])?;
             }
             previous = None;
             path.frame_mut()?.levels.push(level);
@@ -104,8 +103,7 @@ impl<'a> Walker<'a, '_> {
         while let Some(&level) = path.frame()?.levels.get(keep..).and_then(<[_]>::last) {
             jump = jump.or(Some(level.node()).filter(|node| is_jump(node)));
             if let (Level::Sequence(node), None) = (level, jump) {
-                let from = closed.map_or(0, |node| node.range.end);
-                jump = self.pass_over(path, sequence(node).iter().filter(|next| from <= next.range.start).collect())?;
+                jump = self.pass_over(path, after(node, closed))?;
             }
             closed = path.frame_mut()?.levels.pop().map(Level::node);
         }
@@ -113,10 +111,10 @@ impl<'a> Walker<'a, '_> {
     }
 
     /// Passes statements that left no code, up to the first `return` or `throw`, which it returns.
-    fn pass_over(&mut self, path: &mut Path<'a>, statements: Vec<&'a Node>) -> Result<Option<&'a Node>, Inconsistency> {
+    fn pass_over(&mut self, path: &mut Path<'a>, statements: &'a [Node]) -> Result<Option<&'a Node>, Inconsistency> {
         for statement in statements {
             if statement.kind == Kind::Block {
-                match self.pass_over(path, statement.children.iter().collect())? {
+                match self.pass_over(path, &statement.children)? {
                     None => continue,
                     jump => return Ok(jump),
                 }
@@ -138,6 +136,12 @@ impl<'a> Walker<'a, '_> {
         path.frame_mut()?.statement_mark = Some(self.mark(path, MarkKind::Statement, source)?);
         Ok(())
     }
+}
+
+/// What runs in a block or a `match` arm after `previous`, or else from its start.
+fn after<'a>(parent: &'a Node, previous: Option<&Node>) -> &'a [Node] {
+    let (all, from) = (sequence(parent), previous.map_or(0, |node| node.range.end));
+    &all[all.partition_point(|node| node.range.start < from)..]
 }
 
 fn is_jump(statement: &Node) -> bool {

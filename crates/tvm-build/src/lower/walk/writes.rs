@@ -8,8 +8,9 @@ use std::rc::Rc;
 
 use stackmark_map::{Assignment, Extent, MarkId, Original, Tables, TypeId, TypeKind};
 
+use super::bindings::Binding;
 use super::known::same_layout;
-use super::{Binding, Path, Step, Walker};
+use super::{Path, Step, Walker};
 use crate::lower::Inconsistency;
 use crate::lower::outline::{Referent, Write};
 use crate::lower::slots::Slot;

@@ -3,12 +3,13 @@
 //! Gas is paid for each cell loaded or built, so which cells an operation touches is part of its meaning: a search
 //! loads each node on the key's path once, and a change then builds new nodes from the bottom of that path up.
 
-use tycho_types::cell::{Cell, CellBuilder, CellDataBuilder, CellFamily, CellSlice, CellSliceRange, LoadMode};
+use tycho_types::cell::{Cell, CellBuilder, CellDataBuilder, CellSlice, LoadMode};
 use tycho_types::dict::SetMode;
 use tycho_vm::{GasConsumer, OwnedCellSlice};
 
 use crate::corrections::depth::build;
 use crate::fault::{Fault, Raised};
+use crate::label::Label;
 
 /// A key or a part of one.
 pub(super) type Bits = CellDataBuilder;
@@ -48,25 +49,6 @@ impl Direction {
     }
 }
 
-#[derive(Clone, Copy)]
-enum Label {
-    /// Spelled out in the node's cell.
-    Stored(CellSliceRange),
-    Repeated {
-        bit: bool,
-        length: u16,
-    },
-}
-
-impl Label {
-    fn bits(self) -> u16 {
-        match self {
-            Self::Stored(range) => range.size_bits(),
-            Self::Repeated { length, .. } => length,
-        }
-    }
-}
-
 struct Node {
     /// As its parent refers to it, which may be through a library.
     cell: Cell,
@@ -79,13 +61,7 @@ struct Node {
 
 impl Node {
     fn label(&self) -> CellSlice<'_> {
-        match self.label {
-            Label::Stored(range) => range.apply_allow_exotic(self.body.cell()),
-            Label::Repeated { bit, length } => {
-                let run = if bit { Cell::all_ones_ref() } else { Cell::all_zeros_ref() };
-                run.as_slice_allow_exotic().get_prefix(length, 0)
-            }
-        }
+        self.label.in_cell(self.body.cell().as_ref())
     }
 
     /// Key bits down to the end of the label.
@@ -120,52 +96,11 @@ fn joined(parts: &[CellSlice<'_>]) -> Result<Bits, Fault> {
     Ok(bits)
 }
 
-fn length_bits(max_bits: u16) -> u16 {
-    (u16::BITS - max_bits.leading_zeros()) as u16
-}
-
-/// Writes the shortest of a label's three encodings; of equals, the one with the lowest tag.
-fn write_label(label: CellSlice<'_>, max_bits: u16, node: &mut CellBuilder) -> Result<(), Fault> {
-    let (length, width) = (label.size_bits(), length_bits(max_bits));
-    let (unary_size, counted_size, repeated_size) = (2 + 2 * length, 2 + width + length, 3 + width);
-    if let Some(bit) = label.test_uniform().filter(|_| repeated_size < unary_size.min(counted_size)) {
-        node.store_small_uint(0b110 | u8::from(bit), 3)?;
-        return Ok(node.store_uint(length.into(), width)?);
-    }
-    if counted_size < unary_size {
-        node.store_small_uint(0b10, 2)?;
-        node.store_uint(length.into(), width)?;
-    } else {
-        node.store_bit_zero()?;
-        node.store_ones(length)?;
-        node.store_bit_zero()?;
-    }
-    Ok(node.store_slice_data(label)?)
-}
-
-fn read_label(slice: &mut CellSlice<'_>, max_bits: u16) -> Result<Label, Fault> {
-    let (length, repeated) = if !slice.load_bit()? {
-        let length = slice.count_leading(true)?;
-        slice.skip_first(length + 1, 0)?;
-        (length, None)
-    } else {
-        let repeated = if slice.load_bit()? { Some(slice.load_bit()?) } else { None };
-        (slice.load_uint(length_bits(max_bits))? as u16, repeated)
-    };
-    if length > max_bits {
-        return Err(Raised::CellUnderflow.into());
-    }
-    Ok(match repeated {
-        Some(bit) => Label::Repeated { bit, length },
-        None => Label::Stored(slice.load_prefix(length, 0)?.range()),
-    })
-}
-
 impl Trie<'_, '_> {
     fn load(&self, cell: Cell, depth: u16) -> Result<Node, Fault> {
         let mut body = self.gas.load_cell_as_slice(cell.clone(), LoadMode::Full)?;
         let mut slice = body.apply();
-        let label = read_label(&mut slice, self.key_bits.checked_sub(depth).ok_or(Raised::Dictionary)?)?;
+        let label = Label::read(&mut slice, self.key_bits.checked_sub(depth).ok_or(Raised::Dictionary)?)?;
         let is_fork = depth + label.bits() < self.key_bits;
         if self.shape == Shape::Fixed && is_fork && (slice.size_bits(), slice.size_refs()) != (0, 2) {
             return Err(Raised::Dictionary.into());
@@ -211,7 +146,7 @@ impl Trie<'_, '_> {
 
     fn start_node(&self, label: CellSlice<'_>, depth: u16) -> Result<CellBuilder, Fault> {
         let mut node = CellBuilder::new();
-        write_label(label, self.key_bits - depth, &mut node)?;
+        Label::write(label, self.key_bits - depth, &mut node)?;
         Ok(node)
     }
 

@@ -9,6 +9,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use tycho_types::cell::{Cell, CellBuilder, CellFamily, CellSlice, DynCell, HashBytes};
 
+use crate::label::Label;
+
 /// The most entries that a dictionary may have. Only one whose subtrees are shared can pass it.
 const MAX_ENTRIES: u32 = i32::MAX as u32;
 
@@ -96,22 +98,9 @@ impl Sizes {
 /// Appends a node's label to `key`, of which `left` bits are still to come.
 fn read_node<'a>(node: &'a DynCell, left: u16, key: &mut CellBuilder) -> Option<Below<'a>> {
     let mut data = node.as_slice().ok()?;
-    let counter_bits = (u16::BITS - left.leading_zeros()) as u16;
-    let (repeated, length) = if data.load_bit().ok()? {
-        let repeated = data.load_bit().ok()?.then(|| data.load_bit()).transpose().ok()?;
-        (repeated, data.load_uint(counter_bits).ok()? as u16)
-    } else {
-        let ones = data.count_leading(true).ok()?;
-        data.skip_first(ones + 1, 0).ok()?;
-        (None, ones)
-    };
-    match repeated {
-        Some(true) => key.store_ones(length),
-        Some(false) => key.store_zeros(length),
-        None => key.store_slice(data.load_prefix(length, 0).ok()?),
-    }
-    .ok()?;
-    match left.checked_sub(length)? {
+    let label = Label::read(&mut data, left).ok()?;
+    key.store_slice_data(label.in_cell(node)).ok()?;
+    match left - label.bits() {
         0 => Some(Below::Leaf(data)),
         rest if data.is_data_empty() && data.size_refs() == 2 => {
             Some(Below::Fork([data.get_reference(0).ok()?, data.get_reference(1).ok()?], rest - 1))

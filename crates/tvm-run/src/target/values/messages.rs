@@ -3,16 +3,12 @@
 use stackmark_map::target::State::Live;
 use stackmark_map::{Tables, TypeId};
 use tycho_types::cell::{Cell, CellSlice};
+use tycho_types::models::OutAction;
 
 use super::item::{Item, RAW_CELL};
 use super::unpack::{contents, load_address, load_coins, load_maybe_reference, opcode, slice_entry, unpack};
 use crate::Entry;
 use crate::target::scalars;
-
-const SEND_TAG: u32 = 0x0ec3_c86d;
-const SET_CODE_TAG: u32 = 0xad4d_e08e;
-const RESERVE_TAG: u32 = 0x36e6_b809;
-const LIBRARY_TAG: u32 = 0x26fa_1dd4;
 
 type Fields = Vec<(&'static str, Item)>;
 
@@ -120,18 +116,18 @@ fn action(tables: &Tables, mut data: CellSlice<'_>) -> Option<Item> {
     let data = &mut data;
     let reference = |data: &mut CellSlice<'_>| data.load_reference_cloned().ok();
     let (name, fields) = match data.load_u32().ok()? {
-        SEND_TAG => {
+        OutAction::TAG_SEND_MSG => {
             let (mode, cell) = (number(data.load_u8().ok()?), reference(data)?);
             let message = message(tables, &cell, Direction::Out).unwrap_or_else(|| raw(Some(cell)));
             ("Send", vec![("mode", mode), ("message", message)])
         }
-        SET_CODE_TAG => ("SetCode", vec![("code", raw(Some(reference(data)?)))]),
-        RESERVE_TAG => {
+        OutAction::TAG_SET_CODE => ("SetCode", vec![("code", raw(Some(reference(data)?)))]),
+        OutAction::TAG_RESERVE => {
             let mut fields = vec![("mode", number(data.load_u8().ok()?)), ("amount", coins(data)?)];
             fields.extend(load_maybe_reference(data)?.map(|root| ("extraCurrencies", raw(Some(root)))));
             ("Reserve", fields)
         }
-        LIBRARY_TAG => {
+        OutAction::TAG_CHANGE_LIB => {
             let mode = number(data.load_uint(7).ok()?);
             let library = match load_maybe_reference(data)? {
                 Some(code) => ("code", raw(Some(code))),

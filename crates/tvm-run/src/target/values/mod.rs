@@ -29,9 +29,6 @@ use crate::{Entry, Invocation};
 /// About how long a value's line may get, in bytes.
 const ROOM: usize = 240;
 
-/// The most entries that a value may take. A hostile map could otherwise ask for gigabytes.
-const MAX_SIZE: u32 = 1 << 16;
-
 /// What a machine keeps only to show values.
 pub(super) struct Viewing {
     /// The program drops it from the stack, so it is kept from the start.
@@ -79,7 +76,7 @@ impl Values for TvmMachine {
         let Some(size) = viewer.tables.types.get(ty.index()).map(|ty| ty.size) else {
             return Value { ty: String::new(), state: missing, text: None, children: None };
         };
-        let mut slots = vec![None; size.min(MAX_SIZE) as usize];
+        let mut slots = vec![None; size as usize];
         for Part { extent, raw, state } in parts.iter().filter(|part| part.raw.len() == part.extent.size as usize) {
             for (slot, entry) in slots.iter_mut().skip(extent.offset as usize).zip(raw) {
                 *slot = Some((entry.clone(), *state));
@@ -106,14 +103,6 @@ impl Values for TvmMachine {
 }
 
 impl TvmMachine {
-    /// The top of the stack as a value of type `ty`: once a function has returned, its result.
-    pub fn top_as(&self, ty: TypeId) -> Option<Value<Node>> {
-        let size = self.program.map()?.types.get(ty.index())?.size;
-        let mut stack = self.stack();
-        let raw = stack.split_off(stack.len().checked_sub(size as usize)?).into();
-        Some(self.decode(ty, &[Part { extent: (0, size).into(), raw, state: State::Live }], State::OptimizedOut))
-    }
-
     fn viewer(&self) -> Viewer<'_> {
         static UNMAPPED: LazyLock<Tables> =
             LazyLock::new(|| Tables::new(Target::Tvm, String::new(), Producer::new("", "", "")));

@@ -144,13 +144,14 @@ impl Decoder<'_> {
         let mut items = Vec::new();
         for field in fields {
             let item = self.item(field.ty, slots, field.offset);
-            let value = self.viewer.value(&item, line.room());
-            // A field that takes no room is always known, which says nothing of the others.
-            if value.state.is_known() && self.viewer.tables[field.ty].size > 0 {
-                state = state.max(Some(value.state));
-            }
-            if !line.is_full() {
-                line.push(name.and(Some(&field.name)), &value);
+            // A field that takes no entry is always known, which says nothing of the others.
+            let takes_entries = self.viewer.tables[field.ty].size > 0;
+            if takes_entries || !line.is_full() {
+                let value = self.viewer.value(&item, line.room());
+                state = state.max(Some(value.state).filter(|state| takes_entries && state.is_known()));
+                if !line.is_full() {
+                    line.push(name.and(Some(&field.name)), &value);
+                }
             }
             items.push((field.name.clone(), item));
         }

@@ -166,7 +166,7 @@ impl<'a> Reader<'a> {
         })?;
         input.strip(variant.prefix)?;
         let value = if *kind(variant) == TypeKind::Null { Vec::new() } else { self.value(variant.ty, input)? };
-        let mut entries = vec![Entry::null(); size.min(MAX_VALUES) as usize];
+        let mut entries = vec![Entry::null(); size as usize];
         entries.get_mut(variant.offset as usize..)?.get_mut(..value.len())?.clone_from_slice(&value);
         *entries.get_mut(tag_offset as usize)? = Entry::integer(variant.tag);
         Some(entries)

@@ -11,9 +11,10 @@ use gimli::write::{
 use gimli::{DwAt, DwTag, Encoding, Format, LineEncoding, LittleEndian};
 use rustc_hash::{FxHashMap, FxHashSet};
 use stackmark_map::{FunctionId, ScopeId, SourceMap, TypeId};
+use stackmark_r2r::WasmModule;
 
 use super::ExportError;
-use super::code::{Code, with_sections};
+use super::code::with_sections;
 use super::rows::{self, Unit};
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 5, address_size: 4 };
@@ -36,9 +37,9 @@ pub fn with_dwarf_for_stub(wasm: &[u8], map: &SourceMap, folder: &str) -> Result
 }
 
 fn write(wasm: &[u8], map: &SourceMap, folder: &str, for_stub: bool) -> Result<Vec<u8>, ExportError> {
-    let code = Code::parse(wasm)?;
-    let units = rows::units(map, &code)?;
-    let mut writer = Writer::new(map, code.start, folder, for_stub);
+    let module = WasmModule::parse(wasm)?;
+    let units = rows::units(map, &module)?;
+    let mut writer = Writer::new(map, module.code_start().0, folder, for_stub);
     for unit in &units {
         writer.lines(unit);
         writer.subprogram(unit)?;

@@ -10,7 +10,7 @@
 use std::collections::HashSet;
 
 use serde::Deserialize;
-use stackmark_map::{LineColumn, Span, StatementKind};
+use stackmark_map::{Span, StatementKind};
 use stackmark_tvm_asm::limits::descend;
 
 use super::statements::Read;
@@ -176,9 +176,9 @@ impl<'a> Aligner<'a> {
 
     /// The `return` statement, or else the closing brace.
     fn exit(&self, step: Option<usize>) -> Span {
-        let (routine, end) = (&self.read.routine, self.read.routine.span.end);
+        let routine = &self.read.routine;
         let returning = step.map(|step| &routine.steps[step]).filter(|step| step.kind == StatementKind::Return);
-        returning.map_or(Span { start: LineColumn::new(end.line, end.column - 1), ..routine.span }, |step| step.span)
+        returning.map_or(routine.closing_brace(), |step| step.span)
     }
 
     fn named(&self, location: &Location, step: usize, stack: &Stack<'a>) -> Named<'a> {

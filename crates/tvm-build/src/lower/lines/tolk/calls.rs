@@ -44,10 +44,9 @@ impl Graph<'_> {
 
 /// Whether the code can get to `step` with no quote of its function on the way, and go on to that of `next`.
 fn can_reach(source: &Routine, frame: &Frame, step: usize, next: Option<usize>) -> bool {
-    let is_within = |outer: usize, step: usize| source.chain(step).any(|it| it == outer);
     // Only a procedure that Fift pastes has the rest of its function in an arm of a conditional.
     let stays_inside = source.inlining == Inlining::Pasted && frame.id == 0
-        || frame.inside.last().is_none_or(|&it| is_within(it, step));
+        || frame.inside.last().is_none_or(|&it| source.is_within(step, it));
     let Some(parent) = source.steps[step].parent else { return stays_inside };
     let arm = arm_of(source, parent, step);
     let is_in_other_arm =
@@ -57,7 +56,7 @@ fn can_reach(source: &Routine, frame: &Frame, step: usize, next: Option<usize>) 
     };
     // A statement is quoted before anything that is nested in it runs.
     stays_inside
-        && frame.step.is_some_and(|open| is_within(parent, open))
+        && frame.step.is_some_and(|open| source.is_within(open, parent))
         && !is_in_other_arm(frame.step)
         && !(is_in_other_arm(next) && frame.inside.contains(&parent))
         && !frame.behind.iter().any(is_behind)
@@ -87,7 +86,7 @@ impl<'a> Follower<'a> {
             return is_entered && !path.top().approximate;
         };
         let (frame, source) = (&path.frames[depth], &self.graph.routines[routine]);
-        let is_open = frame.step.is_some_and(|open| source.chain(open).any(|it| it == step));
+        let is_open = frame.step.is_some_and(|open| source.is_within(open, step));
         let is_ahead = !is_open && Some(step) > frame.step;
         let restarts = !is_open && !is_ahead && depth > 0 && {
             let outer = Path { frames: path.frames[..depth].to_vec(), ..path.clone() };
@@ -139,7 +138,7 @@ impl<'a> Follower<'a> {
         let file = self.source(path.top()).span.file;
         let goes_on_there = |frame: &&Frame| {
             let source = self.source(frame);
-            let next = frame.step.and_then(|step| source.siblings(step).iter().copied().find(|&next| next > step));
+            let next = frame.step.and_then(|step| source.next(step));
             source.span.file != file
                 && step_on_line(source, quote.line).is_some_and(|it| [frame.step, next].contains(&Some(it)))
         };
@@ -246,9 +245,7 @@ impl<'a> Follower<'a> {
         let Some(step) = path.top().step.filter(|_| word.passes_if_nonzero().is_some()) else { return false };
         let (frame, assertion) = match (source.steps[step].kind, depth.checked_sub(1)) {
             (StatementKind::Return, Some(caller)) => (caller, path.frames[caller].step),
-            (StatementKind::Declaration | StatementKind::Assignment, _) => {
-                (depth, source.siblings(step).iter().copied().find(|&next| next > step))
-            }
+            (StatementKind::Declaration | StatementKind::Assignment, _) => (depth, source.next(step)),
             _ => return false,
         };
         let is_assertion = |&it: &usize| self.source(&path.frames[frame]).steps[it].kind == StatementKind::Assert;

@@ -6,7 +6,7 @@
 
 use std::collections::HashMap;
 
-use stackmark_map::{LineColumn, Span, StatementKind};
+use stackmark_map::{Span, StatementKind};
 use stackmark_tvm_asm::limits::descend;
 
 use super::Graph;
@@ -238,7 +238,7 @@ impl<'a> Follower<'a> {
     /// Makes `step` of the innermost frame the open one. It comes after all that are open, or is nested in them.
     pub fn advance(&mut self, path: &mut Path, step: usize) {
         let source = self.source(path.top());
-        let is_open = |step: &usize| path.top().step.is_some_and(|open| source.chain(open).any(|it| it == *step));
+        let is_open = |step: &usize| path.top().step.is_some_and(|open| source.is_within(open, *step));
         let (shared, opening): (_, Vec<_>) =
             (source.chain(step).find(is_open), source.chain(step).take_while(|it| !is_open(it)).collect());
         let Some(&outermost) = opening.last() else { return };
@@ -265,11 +265,9 @@ impl<'a> Follower<'a> {
     /// Runs the innermost frame's open blocks to their ends, up to the step `floor`.
     fn close_steps(&mut self, path: &mut Path, floor: Option<usize>) -> Ending {
         let source = self.source(path.top());
-        while let Some(step) =
-            path.top().step.filter(|&step| floor.is_none_or(|floor| source.chain(floor).all(|it| it != step)))
+        while let Some(step) = path.top().step.filter(|&step| floor.is_none_or(|floor| !source.is_within(floor, step)))
         {
-            let next = source.siblings(step).iter().copied().find(|&next| next > step);
-            match (source.steps[step].kind, next) {
+            match (source.steps[step].kind, source.next(step)) {
                 (StatementKind::Return, _) => return Ending::Return(source.steps[step].span),
                 (StatementKind::Throw, _) => return Ending::Elsewhere,
                 // The compiler has moved the rest of the function into an arm of a conditional.
@@ -289,7 +287,7 @@ impl<'a> Follower<'a> {
             self.start(path, first);
         }
         match self.close_steps(path, None) {
-            Ending::Through => Ending::Return(closing_brace(source)),
+            Ending::Through => Ending::Return(source.closing_brace()),
             ending => ending,
         }
     }
@@ -321,9 +319,4 @@ pub(super) fn step_on_line(routine: &Routine, line: u32) -> Option<usize> {
 /// Which of the blocks of `step` holds `nested`.
 pub(super) fn arm_of(routine: &Routine, step: usize, nested: usize) -> Option<usize> {
     routine.steps[step].blocks.iter().position(|block| routine.chain(nested).any(|it| block.contains(&it)))
-}
-
-fn closing_brace(routine: &Routine) -> Span {
-    let LineColumn { line, column } = routine.span.end;
-    Span { start: LineColumn::new(line, column - 1), ..routine.span }
 }

@@ -80,7 +80,7 @@ impl<'a> Layouts<'a> {
                 _ => return None,
             };
             let receiver = callee.child(0).filter(|_| callee.kind == Kind::Member).map(|it| it.text(text));
-            let name = callee.children.iter().rfind(|it| it.kind == Kind::Name)?.name(text)?;
+            let name = value.callee_name()?.name(text)?;
             if receiver.is_some_and(|it| self.declared.contains_key(it)) && ["fromCell", "fromSlice"].contains(&name) {
                 return receiver;
             }

@@ -35,6 +35,8 @@ struct Graph<'a> {
     /// By routine, all that may be inlined into it, at any depth.
     within: Vec<HashSet<usize>>,
     is_inlinable: Vec<bool>,
+    /// By routine, whether stack comments can be read for its variables.
+    has_plain_names: Vec<bool>,
     /// The names of the built-in functions.
     built_in: HashSet<&'a str>,
 }
@@ -81,6 +83,7 @@ pub(super) fn follow(compiled: &Compiled, script: &Script, files: &[SourceFile])
         callees,
         within,
         is_inlinable,
+        has_plain_names: routines.iter().map(names::has_plain_names).collect(),
         built_in: named(Kind::Builtin),
     };
 

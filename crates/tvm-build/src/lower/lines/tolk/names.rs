@@ -38,13 +38,14 @@ pub(super) fn arguments(routine: &Routine, comment: &str) -> Vec<Seen> {
         let local = routine.locals.iter().position(|local| local.is_parameter && local.name == name)?;
         Some(Seen { local, suffix: suffix.to_owned(), whereabouts: Whereabouts::Depth(depth) })
     };
-    let mut seen: Vec<_> = names(comment).zip(0..).filter_map(seen).filter(|_| has_plain_names(routine)).collect();
+    let comment = if has_plain_names(routine) { comment } else { "" };
+    let mut seen: Vec<_> = names(comment).zip(0..).filter_map(seen).collect();
     seen.reverse();
     seen
 }
 
 /// A name in backticks can look like several, or like a field's.
-fn has_plain_names(routine: &Routine) -> bool {
+pub(super) fn has_plain_names(routine: &Routine) -> bool {
     routine.locals.iter().all(|local| !local.name.contains([' ', '\t', '.', '=', '\'']))
 }
 
@@ -57,7 +58,7 @@ impl<'a> Follower<'a> {
     /// Ends a run of shuffles at an instruction of the open step, or at the end of a block, where that step `is_done`.
     pub(super) fn name_variables(&mut self, path: &Path, comment: Option<&str>, is_done: bool) {
         let (stops, stack) = (std::mem::take(&mut self.pending), std::mem::take(&mut self.stack));
-        let is_plain = |frame: &Frame| has_plain_names(self.source(frame));
+        let is_plain = |frame: &Frame| self.graph.has_plain_names[frame.routine];
         let Some(comment) =
             comment.filter(|_| !stops.is_empty() && path.aside.is_none() && path.frames.iter().all(is_plain))
         else {
@@ -73,7 +74,7 @@ impl<'a> Follower<'a> {
             let source = self.source(frame);
             let mut changed: Vec<&Target> = Vec::new();
             for later in stops[index..].iter().filter(|later| later.frame == stop.frame) {
-                let is_open = frame.step.is_some_and(|open| source.chain(open).any(|it| it == later.step));
+                let is_open = frame.step.is_some_and(|open| source.is_within(open, later.step));
                 match is_open && !is_done {
                     // What an open step writes last is still ahead, but its condition is behind if a nested one is open.
                     true => {

@@ -52,11 +52,7 @@ pub(super) fn routine<'a, 's: 'a>(
     let own_name = declaration.and_then(|it| it.name.name(text)).unwrap_or("lambda");
     let name = receiver.map_or(own_name.to_owned(), |receiver| format!("{receiver}.{own_name}"));
     let name_range = declaration.map(|it| it.name.range.clone()).or(outline.node.keyword()).unwrap_or_default();
-    let inlining = match |name| declaration.is_some_and(|it| it.annotation(name, text).is_some()) {
-        annotated if annotated("inline_ref") => Inlining::Referenced,
-        annotated if annotated("inline") => Inlining::Pasted,
-        _ => Inlining::Called,
-    };
+    let inlining = declaration.map_or(Inlining::Called, |it| it.inlining(text));
     let mut routine = Routine::new(name, file.span(&name_range), file.span(&outline.node.range), inlining);
 
     let mut add_local = |name: &str, range: &Range<usize>, scope: Span, visible_from: Option<usize>, layout| {
@@ -216,7 +212,7 @@ impl<'a> Builder<'a> {
                 }
             }
             (Kind::Call, Some(callee)) => {
-                let name = callee.children.iter().rfind(|it| it.kind == Kind::Name);
+                let name = node.callee_name();
                 let receiver = callee.child(0).filter(|it| it.kind == Kind::Reference).and_then(|it| it.name(text));
                 if let Some((start, name)) = name.and_then(|name| Some((name.range.start, name.name(text)?))) {
                     let (receiver, span) = (receiver.map(str::to_owned), self.span(&(start..node.range.end)));
@@ -235,10 +231,11 @@ impl<'a> Builder<'a> {
         }
         for write in &self.outline.writes {
             let (at, operation) = (write.target.range.start, write.operation);
-            let callee = operation.child(0).and_then(|it| it.children.iter().rfind(|it| it.kind == Kind::Name));
             let follows_an_instruction = match operation.kind {
                 // An inlined function can write back with no instruction at all.
-                Kind::Call => callee.and_then(|it| it.name(text)).is_some_and(|name| !bodied.contains(name)),
+                Kind::Call => {
+                    operation.callee_name().and_then(|it| it.name(text)).is_some_and(|name| !bodied.contains(name))
+                }
                 _ => {
                     self.single.contains(&operation.range)
                         && operation.child(0).is_some_and(|it| it.range == write.target.range)

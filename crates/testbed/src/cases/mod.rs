@@ -1,4 +1,4 @@
-//! Images from our own writer, with the variable records that dotnet/runtime's own wasm tests assert.
+//! ReadyToRun images from our own writer, with the variable records that dotnet/runtime's own wasm tests assert.
 //!
 //! Their code is padding of the right length, which calls nothing and ends in a trap.
 
@@ -15,8 +15,9 @@ use stackmark_r2r::{
 use wasm_encoder::ValType::{F64, I32, I64};
 use wasm_encoder::{Function, ValType};
 
+/// The C# file that declares the methods.
 pub fn source() -> PathBuf {
-    stackmark_testbed::workspace_root().join("crates/r2r/tests/programs/Cases.cs")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("src/cases/Cases.cs")
 }
 
 /// The IL, with its PDB embedded.
@@ -25,36 +26,45 @@ pub fn assembly() -> &'static [u8] {
     ASSEMBLY.get_or_init(|| {
         let folder = tempfile::tempdir().unwrap();
         let path: &Path = &folder.path().join("Cases.dll");
-        stackmark_testbed::dotnet().compile(&source(), path, &["-t:library", "-debug:embedded"]);
+        crate::dotnet().compile(&source(), path, &["-t:library", "-debug:embedded"]);
         fs::read(path).unwrap()
     })
 }
 
+/// The token of the method with this name.
 pub fn token(name: &str) -> Token {
     let metadata = Container::parse(assembly()).unwrap().metadata().unwrap();
     let named = |&token: &Token| metadata.string(metadata.get::<rows::MethodDef>(token).unwrap().name) == Ok(name);
     metadata.tokens(Table::MethodDef).find(named).unwrap()
 }
 
+/// A method of the assembly, as if compiled.
 #[derive(Clone)]
 pub struct Case {
+    /// Its name in the source.
     pub name: &'static str,
+    /// Its tables.
     pub method: CompiledMethod,
+    /// Its root, and then its funclets.
     pub functions: Vec<WrappedFunction>,
 }
 
+/// A wasm local.
 pub fn local(index: u32, ty: ValueType) -> VarLoc {
     VarLoc::Reg(Local { index, ty: Some(ty) }.encode().unwrap())
 }
 
+/// A wasm local that is an `i32`.
 pub fn int(index: u32) -> VarLoc {
     local(index, ValueType::I32)
 }
 
+/// A slot of the method's frame.
 pub fn home(offset: i32) -> VarLoc {
     VarLoc::Stk(frame_slot(offset))
 }
 
+/// A bound at which the evaluation stack is empty.
 pub fn bound(native: u32, il: IlPlace) -> Bound {
     Bound { native: NativeOffset(native), il, flags: BoundFlags::STACK_EMPTY }
 }
@@ -72,6 +82,7 @@ fn padding(parameters: &[ValType], locals: &[(u32, ValType)], length: u32) -> Wr
 }
 
 impl Case {
+    /// A method with a root of `length` bytes, and no variables.
     pub fn new(
         name: &'static str,
         parameters: &[ValType],
@@ -98,6 +109,7 @@ impl Case {
         self
     }
 
+    /// With one more record, for the variable of that IL number.
     pub fn var(mut self, number: u32, start: u32, end: u32, location: VarLoc) -> Self {
         let range = NativeOffset(start)..NativeOffset(end);
         self.method.debug.variables.push(VariableRecord { variable: VariableNumber::Il(number), range, location });
@@ -115,6 +127,7 @@ impl Case {
     }
 }
 
+/// A case for each shape of method.
 pub fn all() -> Vec<Case> {
     let double = |index| local(index, ValueType::F64);
     vec![

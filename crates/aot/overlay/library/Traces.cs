@@ -1,0 +1,30 @@
+using System;
+using System.Reflection;
+
+namespace Stackmark;
+
+/// <summary>An exception holds only the number of its stack trace, which the host keeps.</summary>
+[Replaces("System.Exception")]
+static class Traces
+{
+    public static string? get_StackTrace(Exception self) => self._remoteStackTraceString;
+    public static string? get_Source(Exception self) => self._source;
+    public static MethodBase? get_TargetSite(Exception self) => null;
+    public static bool IsImmutableAgileException(Exception exception) => false;
+    public static Exception.DispatchState CaptureDispatchState(Exception self) => new(null, null, Of(self), null);
+    public static void SetCurrentStackTrace(Exception self) { }
+    public static ref nuint Of(Exception exception) => ref exception._ipForWatsonBuckets;
+
+    public static void RestoreDispatchState(Exception self, in Exception.DispatchState state)
+    {
+        Of(self) = state.IpForWatsonBuckets;
+        Exceptions.Resumes = true;
+    }
+
+    public static string GetMessageFromNativeResources(Exception.ExceptionMessageKind kind) => kind switch
+    {
+        Exception.ExceptionMessageKind.OutOfMemory => "Insufficient memory to continue the execution of the program.",
+        Exception.ExceptionMessageKind.ThreadAbort => "Thread was being aborted.",
+        _ => "Thread was interrupted from a waiting state.",
+    };
+}
