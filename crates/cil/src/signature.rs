@@ -199,7 +199,6 @@ impl Type {
         Self::skip_nested(reader, 0)
     }
 
-    /// Knows the common forms only, and leaves the others and all errors to `read_nested`.
     /// The module that a ReadyToRun signature names for the type at the cursor, or for its generic definition.
     pub fn module_at(mut reader: Reader<'_>) -> Result<Option<u32>> {
         loop {
@@ -211,6 +210,7 @@ impl Type {
         }
     }
 
+    /// Knows the common forms only, and leaves the others and all errors to `read_nested`.
     fn skip_nested(reader: &mut Reader<'_>, depth: u32) -> Result<()> {
         let start = reader.position();
         match reader.u8()? {
