@@ -32,7 +32,7 @@ pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
     if let crate::program::RunSession::Call(call) = &session {
         call.warn_of_empty_storage(report.outcome.exit_code);
     }
-    Ok(Status::success_if(report.outcome.failure.is_none()))
+    Ok(Status::success_if(report.outcome.is_success))
 }
 
 /// What `--json` says of any execution.
