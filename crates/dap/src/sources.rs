@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use stackmark_map::{FileId, SourceFile, SourceMap};
+use stackmark_map::{FileId, SourceFile, SourceMap, file_name};
 use stackmark_tools::debugger::BreakpointError;
 
 use crate::Launch;
@@ -72,7 +72,7 @@ impl Sources {
     /// The protocol's `Source` for a file.
     pub fn describe(&mut self, file: &SourceFile) -> Value {
         let index = self.index(file);
-        let name = file.path.rsplit(['/', '\\']).next().unwrap_or_default();
+        let name = file_name(&file.path);
         match &self.known[index].on_disk {
             Some(path) => json!({ "name": name, "path": path.to_string_lossy() }),
             None if file.text.is_none() => json!({ "name": name, "presentationHint": "deemphasize" }),

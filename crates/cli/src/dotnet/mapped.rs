@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use stackmark_map::SourceMap;
+use stackmark_map::{SourceMap, file_name};
 use stackmark_r2r::{Files, Image, ImageCode, Method};
 
 use super::{ImageArgs, NO_PDB};
@@ -60,8 +60,7 @@ fn select(image: &Image<'_>, focus: Focus<'_>) -> Result<Vec<Method>> {
         }
         Focus::Place(place) => match place.rsplit_once(':').filter(|(_, line)| line.parse::<u32>().is_ok()) {
             Some((file, _)) if !file.ends_with(']') => {
-                let name = |path: &str| path.rsplit(['/', '\\']).next().map(str::to_owned);
-                let methods = image.methods_in_files(|path| name(path) == name(file))?;
+                let methods = image.methods_in_files(|path| file_name(path) == file_name(file))?;
                 ensure!(!methods.is_empty(), "no PDB that was found puts a compiled method in {file}");
                 Ok(methods)
             }

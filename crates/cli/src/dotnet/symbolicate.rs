@@ -6,6 +6,7 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
+use stackmark_map::file_name;
 use stackmark_r2r::{Architecture, Error, Image, NoLine};
 use stackmark_report::printable;
 
@@ -86,7 +87,7 @@ pub fn run(images: &Images<'_>, trace: &str, json: bool) -> Result<Status> {
 
 /// Whether the frame's module is called like the image, or has its size.
 fn is_named_for(frame: &Frame<'_>, image: &Image<'_>) -> bool {
-    let file = frame.module.split(['?', '#']).next().and_then(|url| url.rsplit(['/', '\\']).next()).unwrap_or_default();
+    let file = frame.module.split(['?', '#']).next().map_or("", file_name);
     let stem = image.path().file_stem().unwrap_or_default();
     stem == file.trim_end_matches(".wasm") || frame.module_size() == Some(image.container().file().len())
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use stackmark_map::target::{Session, State};
-use stackmark_map::{FileId, MarkKind};
+use stackmark_map::{FileId, MarkKind, file_name};
 use stackmark_report::{printable, split_line};
 use stackmark_tools::StackFrame;
 
@@ -80,7 +80,7 @@ impl<S: Session> Screen<S> {
 
     fn frame_line(&self, frame: &StackFrame, is_selected: bool) -> Line<'static> {
         let place = self.debugger.place(frame);
-        let file = place.file.as_deref().and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or("?");
+        let file = place.file.as_deref().map_or("?", file_name);
         let line = place.line.map(|line| format!(":{}{line}", if place.exact { "" } else { "~" }));
         let at = format!(" {}{}", printable(file), line.unwrap_or_default());
         let inlined = if place.inlined { " inlined" } else { "" };

@@ -41,6 +41,11 @@ impl SourceFile {
     }
 }
 
+/// The last part of a path, which may be of any system.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 fn without_dots(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut plain, component| {
         if component != Component::ParentDir || !plain.pop() {

@@ -4,8 +4,9 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use stackmark_cil::{Container, Metadata, Pdb, Table, Token, rows};
+use stackmark_map::file_name;
 
-use super::{Image, cached, file_name};
+use super::{Image, cached};
 use crate::{Error, Header, ModuleIndex, Result, SectionId};
 
 /// An assembly: the image's own, a component, or one whose generic code the image instantiates.

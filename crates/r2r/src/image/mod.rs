@@ -18,6 +18,7 @@ pub use declaration::{Declaration, Shape, Variable, VariableType};
 pub use location::{Home, Place};
 pub use method::Method;
 use stackmark_cil::{Container, Directory, Format, Reader, Rva};
+use stackmark_map::file_name;
 
 use crate::code::WasmModule;
 use crate::contract::RegisterForm;
@@ -83,11 +84,6 @@ fn text<'a>(container: &Container<'a>, place: Directory, what: &'static str) -> 
     Ok(text.trim_end_matches('\0'))
 }
 
-/// The last part of a path that an image holds. It may be of any system, and must not lead out of the folder.
-fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
 impl<'a> Image<'a> {
     /// Opens the image at `path`. For a component of a composite image, that is the composite beside it.
     pub fn open(files: &'a Files, path: &Path, options: &Options) -> Result<Self> {
@@ -96,6 +92,7 @@ impl<'a> Image<'a> {
         let Some(owner) = header.core.section(SectionId::OWNER_COMPOSITE) else {
             return Self::new(files, path, options, container, header);
         };
+        // A path that an image holds must not lead out of the folder.
         let owner = path.with_file_name(file_name(text(&container, owner, "name of the composite image")?));
         let composite = || {
             let container = Container::parse(files.read(&owner)?)?;

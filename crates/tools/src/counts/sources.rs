@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use stackmark_map::{FileId, SourceFile, SourceMap};
+use stackmark_map::{FileId, SourceFile, SourceMap, file_name};
 
 use super::ProgramCounts;
 
@@ -67,5 +67,5 @@ pub fn program_name(map: &SourceMap) -> &str {
     let own = map.functions.iter().filter(|function| function.span.is_some_and(|span| !map[span.file].library));
     let main = own.min_by_key(|function| function.method_id.map_or(u64::MAX, i64::unsigned_abs));
     let path = main.and_then(|function| function.span).map_or(&map.code_hash, |span| &map[span.file].path);
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
+    file_name(path)
 }
