@@ -41,6 +41,7 @@ pub(crate) fn validate(tables: &Tables) -> Result<(), MapError> {
         require(arms <= MAX_ARMS, "has more arms than the limit of 4,194,304 for all decisions together")?;
         ids.spans([decision.span])
     })?;
+    each("unplaced", &tables.unplaced, |_, span| ids.spans([*span]))?;
     each("scopes", &tables.scopes, |index, scope| {
         require(scope.parent().is_none_or(|parent| parent.index() < index), "does not come after its parent")?;
         if let ScopeKind::Function { function } | ScopeKind::Inlined { function, .. } = scope.kind {

@@ -56,6 +56,11 @@ pub struct Tables {
     pub statements: Vec<Statement>,
     /// Source constructs that choose between arms.
     pub decisions: Vec<Decision>,
+    /// Source that has or may have code whose runs the marks do not tell, with one span for each statement, decision or
+    /// function. The line on which a span starts is what counts: that line, and the decisions and functions that start
+    /// on it, may have run more often than their marks were passed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unplaced: Vec<Span>,
     /// Scopes, each after its parent. Every copy of a function in the code has its own.
     pub scopes: Vec<Scope>,
     /// Variables. Every copy of a function in the code has its own.
@@ -83,6 +88,7 @@ impl Tables {
             functions: Vec::new(),
             statements: Vec::new(),
             decisions: Vec::new(),
+            unplaced: Vec::new(),
             scopes: Vec::new(),
             variables: Vec::new(),
             marks: Vec::new(),
