@@ -1,9 +1,7 @@
 //! One run of `js/compile.cjs`.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{self, Path};
-use std::process::{Command, Stdio};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -14,10 +12,8 @@ use stackmark_tvm_asm::read_boc;
 
 use super::diagnostic::{Reported, fift_error, printed_diagnostics};
 use super::package::Package;
-use super::{Compiled, DebugInfo, Diagnostic, Error, Excerpt, Language, Options, Severity, Source};
+use super::{Compiled, DebugInfo, Diagnostic, Error, Excerpt, Language, Options, Severity, Source, node};
 use crate::cache::{Digest, Input};
-
-pub(super) const SCRIPT: &str = include_str!("../../js/compile.cjs");
 
 /// A compilation that is ready to run.
 pub(super) struct Request<'a> {
@@ -133,23 +129,10 @@ impl<'a> Request<'a> {
     }
 
     fn ask_node(&self) -> Result<Vec<u8>, Error> {
-        let cannot_run = |error| Error::spawning("node", "the compiler", error);
-        let mut node = Command::new("node")
-            .args(["--input-type=commonjs", "--eval", SCRIPT])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(cannot_run)?;
-        // If Node dies before it reads, its exit status and last words say more than the broken pipe does.
-        let _ = node.stdin.take().map(|mut stdin| stdin.write_all(self.json.as_bytes()));
-        let output = node.wait_with_output().map_err(cannot_run)?;
-        if output.status.success() {
-            return Ok(output.stdout);
-        }
-        let printed = String::from_utf8_lossy(&output.stderr);
-        let last_words = printed.lines().rfind(|line| !line.trim().is_empty());
-        Err(self.crashed(last_words.map_or_else(|| format!("Node.js ended with {}", output.status), str::to_owned)))
+        node::ask("compile.cjs", &self.json).map_err(|failure| match failure {
+            node::Failure::NotStarted(error) => error,
+            node::Failure::Crashed(reason) => self.crashed(reason),
+        })
     }
 
     fn failure(&self, status: Status, sources: &[Source]) -> Error {

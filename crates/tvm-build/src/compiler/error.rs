@@ -51,6 +51,14 @@ pub enum Error {
         /// The system's reason.
         source: io::Error,
     },
+    /// The scripts that run the compiler cannot be written.
+    #[error("cannot write to the temporary folder {}", folder.display())]
+    TemporaryFolder {
+        /// The folder.
+        folder: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
     /// The text names neither a version nor a folder.
     #[error("`{0}` is neither a version, such as tolk@1.4.2 or func@0.4.6, nor a folder")]
     UnknownCompiler(String),

@@ -8,6 +8,7 @@ mod driver;
 mod error;
 mod install;
 mod language;
+mod node;
 mod options;
 mod package;
 mod source;
@@ -124,13 +125,13 @@ pub fn compile(entry: &Path, options: &Options) -> Result<Compiled, Error> {
 fn recipe(package: &Package, entry: &Path, request: &Request) -> Recipe {
     // The same relative name in two projects must not share one list of inputs.
     let place = std::path::absolute(entry).unwrap_or_default();
-    Recipe::of([
+    let scripts = node::SCRIPTS.iter().map(|(_, text)| text.as_bytes());
+    Recipe::of(scripts.chain([
         env!("CARGO_PKG_VERSION").as_bytes(),
-        driver::SCRIPT.as_bytes(),
         package.stamp.as_bytes(),
         place.as_os_str().as_encoded_bytes(),
         request.json.as_bytes(),
-    ])
+    ]))
 }
 
 fn check_readable(entry: &Path) -> io::Result<()> {

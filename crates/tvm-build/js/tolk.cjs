@@ -1,0 +1,83 @@
+// Runs the Tolk compiler.
+//
+// Its own `runTolkCompiler` does not forward `withDebugMarks`, so this calls its WebAssembly module itself.
+"use strict";
+
+const { Files } = require("./files.cjs");
+
+/** @typedef {import("./compile.cjs").Request} Request */
+
+/**
+ * @typedef {object} Emscripten
+ * @property {(size: number) => number} _malloc
+ * @property {(config: number, callback: number, payload: number) => number} _tolk_compile
+ * @property {(callback: (...words: number[]) => void, signature: string) => number} addFunction
+ * @property {(text: string) => number} lengthBytesUTF8
+ * @property {(address: number, value: number, type: string) => void} setValue
+ * @property {(text: string, address: number, size: number) => void} stringToUTF8
+ * @property {(address: number) => string} UTF8ToString
+ */
+
+const RESOLVE_NAME = 0;
+const LONE_RETURN = /\r(?!\n)/g;
+
+/**
+ * @param {Emscripten} wasm
+ * @param {Files} files
+ * @param {object} config
+ * @returns {{status: string, fiftCode?: string, codeBoc64?: string}}
+ */
+function callTolk(wasm, files, config) {
+  /** @param {string} text */
+  const allocate = (text) => {
+    const size = wasm.lengthBytesUTF8(text) + 1;
+    const address = wasm._malloc(size);
+    wasm.stringToUTF8(text, address, size);
+    return address;
+  };
+  const callback = wasm.addFunction((kind, query, answer, failure) => {
+    const name = wasm.UTF8ToString(query);
+    try {
+      wasm.setValue(answer, allocate(kind === RESOLVE_NAME ? files.resolve(name) : files.read(name)), "*");
+    } catch (error) {
+      wasm.setValue(failure, allocate(/** @type {Error} */ (error).message), "*");
+    }
+  }, /^1\.[34]\./.test(files.request.version) ? "viiiii" : "viiii");
+  return JSON.parse(wasm.UTF8ToString(wasm._tolk_compile(allocate(JSON.stringify(config)), callback, 0)));
+}
+
+/**
+ * @param {Request} request
+ * @param {(file: string) => any} load
+ */
+async function compileTolk(request, load) {
+  const files = new Files(request, load("stdlib.tolk.js"));
+  /** @type {() => Promise<Emscripten>} */
+  const instantiate = () => load("tolkfiftlib.js")({ wasmBinary: Buffer.from(load("tolkfiftlib.wasm.js"), "base64") });
+  const wasm = await instantiate();
+  const hasMarks = request.version.startsWith("1.4.");
+  const config = {
+    entrypointFileName: request.entry,
+    optimizationLevel: request.optimizationLevel,
+    experimentalOptions: request.experimentalOptions,
+    withStackComments: true,
+    ...(hasMarks ? { withDebugMarks: true } : { withSrcLineComments: true }),
+  };
+  // With `jsonErrors` the compiler drops the warnings of a good build, so that is asked for only after a failure.
+  let result = callTolk(wasm, files, config);
+  if (hasMarks && result.status !== "ok" && result.fiftCode === undefined) {
+    result = callTolk(wasm, files, { ...config, jsonErrors: true });
+  }
+  const sources = [...files.sources.values()];
+  // To the compiler a file with CR line ends is one line, which leaves its comments nothing to tell.
+  if (!hasMarks && sources.some(({ text }) => text.search(LONE_RETURN) >= 0)) {
+    const fed = new Files(request, files.bundled);
+    sources.forEach((source) => fed.sources.set(source.name, { ...source, text: source.text.replace(LONE_RETURN, "\n") }));
+    // An instance of these versions compiles only once.
+    const withLines = callTolk(await instantiate(), fed, config);
+    if (result.status === "ok" && withLines.codeBoc64 === result.codeBoc64) result.fiftCode = withLines.fiftCode;
+  }
+  return { result, sources };
+}
+
+module.exports = { compileTolk };

@@ -1,0 +1,63 @@
+//! Running our scripts with Node.js.
+//!
+//! They are written to files first. On Windows, Volta's `node` goes through `cmd.exe`, which cuts an argument at its
+//! first line end, so a script cannot be passed with `--eval`.
+
+use std::io::{self, Write};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use tempfile::TempDir;
+
+use super::Error;
+
+/// The files of the `js` folder, by name.
+pub(super) const SCRIPTS: &[(&str, &str)] = &[
+    ("compile.cjs", include_str!("../../js/compile.cjs")),
+    ("errors.cjs", include_str!("../../js/errors.cjs")),
+    ("files.cjs", include_str!("../../js/files.cjs")),
+    ("func.cjs", include_str!("../../js/func.cjs")),
+    ("tolk.cjs", include_str!("../../js/tolk.cjs")),
+];
+
+/// Why a script gave no reply.
+pub(super) enum Failure {
+    NotStarted(Error),
+    /// With the last line that it printed.
+    Crashed(String),
+}
+
+/// Runs one of [`SCRIPTS`] with `request` as its input, and gives its output.
+pub(super) fn ask(script: &str, request: &str) -> Result<Vec<u8>, Failure> {
+    let unwritable = |source| Failure::NotStarted(Error::TemporaryFolder { folder: env::temp_dir(), source });
+    let folder = write_scripts().map_err(unwritable)?;
+    let cannot_run = |error| Failure::NotStarted(Error::spawning("node", "the compiler", error));
+    let mut node = Command::new("node")
+        .arg(folder.path().join(script))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .map_err(cannot_run)?;
+    if let Some(mut stdin) = node.stdin.take() {
+        // If Node dies before it reads, its exit status and last words say more than the broken pipe does.
+        let _ = stdin.write_all(request.as_bytes());
+    }
+    let output = node.wait_with_output().map_err(cannot_run)?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let printed = String::from_utf8_lossy(&output.stderr);
+    Err(Failure::Crashed(match printed.lines().rfind(|line| !line.trim().is_empty()) {
+        Some(last_words) => last_words.to_owned(),
+        None => format!("Node.js ended with {}", output.status),
+    }))
+}
+
+fn write_scripts() -> io::Result<TempDir> {
+    let folder = tempfile::Builder::new().prefix("stackmark-").tempdir()?;
+    for (name, text) in SCRIPTS {
+        fs::write(folder.path().join(name), text)?;
+    }
+    Ok(folder)
+}
