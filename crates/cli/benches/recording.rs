@@ -23,6 +23,9 @@ fn report(name: &str, runs: Vec<Used>) -> Used {
     Used::median(runs).print(name)
 }
 
+/// Where the hook reports, in a shell under `record`: beside the first folder of its `PATH`.
+const SPOOL: &str = "${PATH%%:*}/../spool";
+
 fn main() {
     let Some(corpus) = Corpus::TOLK_BENCH.folder() else { return eprintln!("skipped: set {}", Corpus::TOLK_BENCH.0) };
     let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
@@ -33,7 +36,7 @@ fn main() {
 
     println!("{}", Used::HEADING);
     // This also fills Jest's cache and ours, and keeps what the hook reported.
-    let keeping = format!(r#"mkdir spool; "$SM" record -- sh -c '{jest} && cp "$STACKMARK_SPOOL"/*.jsonl spool'"#);
+    let keeping = format!(r#"mkdir spool; "$SM" record -- sh -c '{jest} && cp "{SPOOL}"/* spool'"#);
     measure(project, &keeping);
     let pair = |_| (measure(project, &jest), measure(project, &format!(r#""$SM" record -- {jest}"#)));
     let (plain, recorded) = (0..rounds).map(pair).unzip();
@@ -44,9 +47,8 @@ fn main() {
 
     let mut profiled = Vec::new();
     for times in [1, 10] {
-        let copies = format!(
-            r#"for n in $(seq {times}); do for f in spool/*; do cp $f "$STACKMARK_SPOOL/$n-${{f#*/}}"; done; done"#
-        );
+        let copies =
+            format!(r#"for n in $(seq {times}); do for f in spool/*; do cp $f "{SPOOL}/$n-${{f#*/}}"; done; done"#);
         let (file, each) =
             (format!("{times}.rec"), |script: String| (0..5).map(|_| measure(project, &script)).collect());
         let recording = measure(project, &format!(r#""$SM" record --out {file} -- sh -c '{copies}'"#));

@@ -10,6 +10,7 @@ const WHOLE_CELLS = 5;
 /**
  * @typedef {object} Request
  * @property {string} executor the sandbox's module
+ * @property {string | null} pnp the `.pnp.cjs` that it takes to load that, under Yarn's Plug'n'Play
  * @property {string} config
  * @property {object} parameters
  * @property {string} [stack] the arguments of a get method
@@ -33,12 +34,18 @@ function log(executor, { config, parameters, stack, libraries, account, message 
   return result.vmLog ?? result.vmResults?.vmLog;
 }
 
+/** @param {Request} request */
+function createExecutor({ executor, pnp }) {
+  if (pnp && !process.versions.pnp) require(pnp).setup();
+  return require(executor).Executor.create();
+}
+
 async function main() {
   const executors = new Map();
   for await (const line of readline.createInterface({ input: fs.createReadStream("", { fd: 0 }) })) {
     /** @type {Request} */
     const request = JSON.parse(line);
-    if (!executors.has(request.executor)) executors.set(request.executor, await require(request.executor).Executor.create());
+    if (!executors.has(request.executor)) executors.set(request.executor, await createExecutor(request));
     let reply = null;
     try {
       reply = log(executors.get(request.executor), request) ?? null;

@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{fs, thread};
@@ -19,8 +17,9 @@ use stackmark_tvm_run::recording::{Compilation, Recorder, ReplaySession, Tally};
 
 use crate::output::{Status, explain, json_line, stdout, warn};
 use crate::program::CompilerArgs;
-use crate::recording::no_source;
 use crate::recording::sources::{Candidates, hash_of, map_of};
+use crate::recording::suite::{Signals, Suite};
+use crate::recording::{no_source, private_folder};
 
 /// How often reports are written to the recording, and so the most that is lost if this process is killed.
 const POLL: Duration = Duration::from_millis(100);
@@ -65,36 +64,30 @@ impl Taping {
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
     let status = record(&args, json)?;
-    if !status.success() {
-        #[cfg(unix)]
-        let signal = std::os::unix::process::ExitStatusExt::signal(&status);
-        #[cfg(not(unix))]
-        let signal: Option<i32> = None;
-        std::process::exit(status.code().or(signal.map(|signal| 128 + signal)).unwrap_or(1));
+    if status != 0 {
+        std::process::exit(status);
     }
     Ok(Status::Success)
 }
 
-fn record(args: &Args, json: bool) -> Result<ExitStatus> {
+/// Returns the command's status.
+fn record(args: &Args, json: bool) -> Result<i32> {
     let cannot_write = || format!("cannot write {}", args.out.display());
     check_writable(&args.out).with_context(cannot_write)?;
-    let (project, scratch) = (std::env::current_dir()?, tempfile::Builder::new().prefix("stackmark-").tempdir()?);
-    let recorder = Recorder::new(&args.out, scratch.path(), &project)?;
+    let project = std::env::current_dir()?;
+    let no_scratch = || format!("cannot write in the temporary folder {}", std::env::temp_dir().display());
+    let scratch = private_folder().with_context(no_scratch)?;
+    let signals = Signals::catch(scratch.path())?;
+    let recorder = Recorder::new(&args.out, scratch.path(), &project).with_context(no_scratch)?;
     let mut taping = Taping { recorder, mapped: BTreeSet::new(), warnings: Vec::new() };
     for path in &args.with {
         taping.keep(&args.compiler.program(path).ton()?.map)?;
     }
 
-    let (status, compiled) = watch(args, &project, &mut taping)?;
+    let (status, compiled) = watch(args, &project, &signals, &mut taping)?;
     let tally = taping.recorder.tally();
     if tally.transactions + tally.get_methods == 0 {
-        let nothing = anyhow!("nothing was recorded: {}", why_nothing(tally, &project));
-        if status.success() {
-            return Err(nothing);
-        }
-        // A failure of the command itself is the greater news, and keeps its status.
-        eprintln!("error: {nothing}");
-        return Ok(status);
+        return fail(status, anyhow!("nothing was recorded: {}", why_nothing(tally, &project)));
     }
 
     let mut wanted: BTreeSet<_> = taping.unmatched().into_keys().collect();
@@ -111,6 +104,18 @@ fn record(args: &Args, json: bool) -> Result<ExitStatus> {
     let tally = taping.recorder.finish().with_context(cannot_write)?;
     taping.warnings.iter().for_each(warn);
     summarize(&args.out, &tally, taping.mapped.len(), &unmatched, json)?;
+    if !tally.lost.is_empty() {
+        return fail(status, anyhow!("{} is incomplete: {}", args.out.display(), losses(&tally)));
+    }
+    Ok(status)
+}
+
+/// A failure of the command itself is the greater news, and keeps its status.
+fn fail(status: i32, error: anyhow::Error) -> Result<i32> {
+    if status == 0 {
+        return Err(error);
+    }
+    eprintln!("error: {error}");
     Ok(status)
 }
 
@@ -125,26 +130,13 @@ fn check_writable(out: &Path) -> std::io::Result<()> {
 }
 
 /// Runs the command, recording as it goes and mapping what it compiles. Also tells whether it compiled anything.
-fn watch(args: &Args, project: &Path, taping: &mut Taping) -> Result<(ExitStatus, bool)> {
-    // Ctrl-C reaches the command too. Outliving it once lets the recording be finished.
-    static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-    ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-    })?;
-
-    let (program, arguments) = args.command.split_first().context("give a command after `--`")?;
-    let cannot_run = || format!("cannot run `{}`", program.display());
-    // On Windows `npx` is `npx.cmd`, which only a search like the shell's finds.
-    let mut command = Command::new(which::which(program).with_context(cannot_run)?);
-    let mut child = command.args(arguments).envs(taping.recorder.environment()).spawn().with_context(cannot_run)?;
-
+fn watch(args: &Args, project: &Path, signals: &Signals, taping: &mut Taping) -> Result<(i32, bool)> {
+    let suite = Suite::start(&args.command, taping.recorder.environment())?;
     let (ended, end) = mpsc::channel();
     let (to_map, compilations) = mpsc::channel::<Compilation>();
     let (mapped, maps) = mpsc::channel();
     thread::scope(|scope| {
-        scope.spawn(move || ended.send(child.wait()));
+        scope.spawn(move || ended.send(suite.wait(signals)));
         scope.spawn(move || {
             compilations.iter().try_for_each(|one| mapped.send((map_of(&one, project), one.entries)).ok())
         });
@@ -162,7 +154,8 @@ fn watch(args: &Args, project: &Path, taping: &mut Taping) -> Result<(ExitStatus
                 break status;
             }
             status = end.recv_timeout(POLL).ok().transpose()?;
-            let reported = taping.recorder.poll().with_context(|| format!("cannot write {}", args.out.display()))?;
+            let reported = if status.is_some() { taping.recorder.drain() } else { taping.recorder.poll() };
+            let reported = reported.with_context(|| format!("cannot write {}", args.out.display()))?;
             for compilation in reported.into_iter().filter(|compilation| seen.insert(hash_of(compilation))) {
                 to_map.send(compilation)?;
             }
@@ -179,13 +172,23 @@ fn unsupported(tally: &Tally) -> Option<String> {
     Some(format!("@ton/sandbox {} is not supported: its Executor has no `{method}`", printable(version)))
 }
 
+fn losses(tally: &Tally) -> String {
+    let losses = tally.lost.iter().map(|(reason, times)| format!("{} ({times} lost)", printable(reason)));
+    losses.collect::<Vec<_>>().join("; ")
+}
+
 fn why_nothing(tally: &Tally, project: &Path) -> String {
-    let installed = project.ancestors().any(|folder| folder.join("node_modules/@ton/sandbox").exists());
-    let reason = match tally.lost.keys().next().cloned().or_else(|| unsupported(tally)) {
+    let has_sandbox =
+        |folder: &Path| ["node_modules/@ton/sandbox", ".pnp.cjs"].iter().any(|it| folder.join(it).exists());
+    let installed = project.ancestors().any(has_sandbox);
+    let reason = match unsupported(tally) {
         Some(reason) => return reason,
+        None if !tally.lost.is_empty() => return losses(tally),
         None if !tally.sandboxes.is_empty() => "the command loaded @ton/sandbox, but ran no contract in it",
         None if tally.processes == 0 => "the command started no Node.js process, or dropped NODE_OPTIONS on the way",
-        None if installed => "the command ran no contract: it never loaded @ton/sandbox's emulator",
+        None if installed => {
+            "the command never loaded @ton/sandbox's emulator, or only in a process that dropped NODE_OPTIONS"
+        }
         None => "@ton/sandbox is not installed here, and the command loaded none from elsewhere",
     };
     reason.to_owned()
@@ -193,9 +196,6 @@ fn why_nothing(tally: &Tally, project: &Path) -> String {
 
 fn summarize(out: &Path, tally: &Tally, maps: usize, unmatched: &BTreeMap<[u8; 32], usize>, json: bool) -> Result<()> {
     unsupported(tally).into_iter().for_each(warn);
-    for (reason, times) in &tally.lost {
-        warn(format_args!("{} not recorded: {reason}", counted(*times, "execution")));
-    }
     let bytes = fs::metadata(out)?.len();
     if json {
         let unmatched = unmatched.iter().map(|(hash, times)| json!({ "hash": hex::encode(hash), "executions": times }));
@@ -230,6 +230,8 @@ fn summarize(out: &Path, tally: &Tally, maps: usize, unmatched: &BTreeMap<[u8; 3
     for (hash, times) in unmatched {
         eprintln!("  {}", no_source(hash, *times));
     }
-    eprintln!("Next: stackmark run|coverage|profile|debug {out}");
+    if tally.lost.is_empty() {
+        eprintln!("Next: stackmark run|coverage|profile|debug {out}");
+    }
     Ok(())
 }

@@ -39,7 +39,7 @@ pub(super) enum Record<'a> {
         execution: u32,
         text: &'a str,
     },
-    /// The recorder finished its work.
+    /// The recorder finished its work, and lost nothing.
     End,
 }
 

@@ -1,4 +1,4 @@
-//! What `js/hook.cjs` reports.
+//! What the hook in `js/hook` reports.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -15,8 +15,6 @@ use tycho_types::num::VarUint248;
 use super::{RecordingError, Test};
 use crate::replay::{Call, Case, GetCall, Official, Trigger};
 
-pub(super) const SCRIPT: &str = include_str!("../../js/hook.cjs");
-
 /// One line of a process's report.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -26,6 +24,8 @@ pub(super) enum Event {
     Sandbox(Sandbox),
     Compilation(Compilation),
     Execution(Box<Reported>),
+    /// An execution or a compilation that the hook saw and could not describe, for this reason.
+    Lost(String),
 }
 
 /// A copy of `@ton/sandbox` that the command loaded.
@@ -42,6 +42,8 @@ pub struct Sandbox {
 pub struct Compilation {
     /// The compiler's package.
     pub package: PathBuf,
+    /// The `.pnp.cjs` that provides the package, under Yarn's Plug'n'Play. The package is then inside an archive.
+    pub pnp: Option<PathBuf>,
     /// The names of the files that it was asked to compile.
     pub entries: Vec<String>,
     /// The files that it read.
@@ -72,6 +74,7 @@ pub struct CompiledSource {
 pub(super) struct Reported {
     pub test: Option<Test>,
     executor: usize,
+    pnp: Option<usize>,
     config: usize,
     /// JSON.
     parameters: String,
@@ -244,6 +247,7 @@ impl Reported {
             }
         };
         request["executor"] = text(self.executor)?.as_str().into();
+        request["pnp"] = json!(self.pnp.map(text).transpose()?);
         request["config"] = text(self.config)?.as_str().into();
         request["parameters"] = parameters.into();
         Ok(request)

@@ -4,10 +4,12 @@ mod cells;
 mod format;
 mod hook;
 mod logs;
+mod preload;
 mod reader;
 mod recorder;
 mod saved;
 mod session;
+mod spool;
 mod summary;
 mod writer;
 

@@ -26,7 +26,7 @@ pub struct Recording {
     pub tests: Vec<Test>,
     /// The maps of the code that the project compiled.
     pub maps: Vec<Arc<SourceMap>>,
-    /// False if the recorder was killed, or the file was cut.
+    /// False if the recorder lost executions or was killed, or if the file was cut.
     pub complete: bool,
     store: Store,
 }

@@ -2,36 +2,33 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use rustc_hash::FxHashMap;
 use stackmark_map::SourceMap;
 use tycho_types::models::IntAddr;
 
 use super::format::Record;
-use super::hook::{Event, Reported, SCRIPT, Texts};
+use super::hook::{Event, Reported, Texts};
+use super::logs::LogRequests;
+use super::preload::{self, Variable};
+use super::spool::{Report, reports_in};
 use super::writer::Writer;
-use super::{Cause, Compilation, Kind, RecordingError, Sandbox, Summary, Test, logs};
+use super::{Cause, Compilation, Kind, RecordingError, Sandbox, Summary, Test};
 use crate::replay::{Message, Replay, sending_actions};
-
-const HOOK: &str = "hook.cjs";
-const REQUESTS: &str = "requests";
-/// A log can have 32 MiB, and take the emulator seconds to write.
-const MAX_LOGS: usize = 500;
 
 /// Collects the executions of the Node.js processes that are started with its [environment](Self::environment).
 pub struct Recorder {
-    scratch: PathBuf,
+    environment: Vec<Variable>,
+    spool: PathBuf,
     project: PathBuf,
     out: PathBuf,
     /// The file is made at the first execution, so a run without any leaves an earlier recording alone.
     writer: Option<Writer>,
-    processes: BTreeMap<PathBuf, Process>,
+    processes: BTreeMap<PathBuf, (Report, Process)>,
     unwritten_maps: Vec<String>,
-    /// The executions whose logs are to be fetched.
-    requested: Vec<u32>,
+    logs: LogRequests,
     tally: Tally,
 }
 
@@ -52,14 +49,18 @@ pub struct Tally {
     pub code: BTreeMap<[u8; 32], usize>,
     /// Executions whose replay ended otherwise than the official run.
     pub mismatches: usize,
-    /// Executions that could not be recorded, by reason.
+    /// Executions and compilations that could not be recorded, by reason. Any of them makes the recording incomplete.
     pub lost: BTreeMap<String, usize>,
+}
+
+impl Tally {
+    fn lose(&mut self, events: usize, reason: String) {
+        *self.lost.entry(reason).or_default() += events;
+    }
 }
 
 #[derive(Default)]
 struct Process {
-    /// How much of its report has been taken in.
-    read: u64,
     texts: Texts,
     test_file: Option<String>,
     /// The messages sent in the current test file.
@@ -76,25 +77,25 @@ fn identity(test: Option<u32>, message: &Message) -> Option<MessageId> {
 impl Recorder {
     /// A recorder that writes to `out`, works in the empty folder `scratch`, and names tests' files from `project`.
     pub fn new(out: &Path, scratch: &Path, project: &Path) -> io::Result<Self> {
-        fs::write(scratch.join(HOOK), SCRIPT)?;
+        let scratch = std::path::absolute(scratch)?;
+        let spool = scratch.join("spool");
+        fs::create_dir(&spool)?;
         Ok(Self {
-            scratch: std::path::absolute(scratch)?,
+            environment: preload::install(&scratch)?,
+            spool,
             project: project.to_owned(),
             out: out.to_owned(),
             writer: None,
             processes: BTreeMap::new(),
             unwritten_maps: Vec::new(),
-            requested: Vec::new(),
+            logs: LogRequests::new(&scratch)?,
             tally: Tally::default(),
         })
     }
 
-    /// The variables to give the command. They keep this process's own `NODE_OPTIONS`.
-    pub fn environment(&self) -> [(&'static str, OsString); 2] {
-        let hook = self.scratch.join(HOOK).to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
-        let mut options = OsString::from(format!("--require \"{hook}\" "));
-        options.push(std::env::var_os("NODE_OPTIONS").unwrap_or_default());
-        [("NODE_OPTIONS", options), ("STACKMARK_SPOOL", self.scratch.clone().into())]
+    /// The variables to give the command. They keep what this process has in `NODE_OPTIONS` and `PATH`.
+    pub fn environment(&self) -> Vec<(&'static str, OsString)> {
+        self.environment.clone()
     }
 
     /// What has been recorded so far.
@@ -104,52 +105,55 @@ impl Recorder {
 
     /// Writes the executions that were reported since the last call, and returns the compilations.
     pub fn poll(&mut self) -> io::Result<Vec<Compilation>> {
-        let mut reports = Vec::new();
-        for entry in fs::read_dir(&self.scratch)? {
-            let path = entry?.path();
-            reports.extend(path.extension().is_some_and(|extension| extension == "jsonl").then_some(path));
-        }
-        reports.sort();
-        self.tally.processes = reports.len();
         let mut compilations = Vec::new();
-        for path in reports {
-            let mut process = self.processes.remove(&path).unwrap_or_default();
-            if fs::metadata(&path)?.len() > process.read {
-                self.take_in(&path, &mut process, &mut compilations)?;
-            }
-            self.processes.insert(path, process);
+        for path in reports_in(&self.spool)? {
+            let (mut report, mut process) =
+                self.processes.remove(&path).unwrap_or_else(|| (Report::new(path.clone()), Process::default()));
+            report.take_lines(|line| match self.take_in(line, &mut process, &mut compilations) {
+                Ok(()) => Ok(()),
+                Err(RecordingError::Io(error)) => Err(error),
+                Err(unusable) => {
+                    self.tally.lose(1, unusable.to_string());
+                    Ok(())
+                }
+            })?;
+            self.processes.insert(path, (report, process));
         }
+        self.tally.processes = self.processes.len();
         self.write_maps()?;
         self.writer.as_mut().map_or(Ok(()), Writer::flush)?;
         Ok(compilations)
     }
 
-    fn take_in(&mut self, path: &Path, process: &mut Process, compilations: &mut Vec<Compilation>) -> io::Result<()> {
-        let mut report = BufReader::with_capacity(1 << 16, File::open(path)?);
-        let end = report.get_ref().metadata()?.len();
-        report.seek_relative(process.read as i64)?;
-        let mut line = Vec::new();
-        // A line without its end is still being written, or was when its process was killed.
-        while process.read < end && report.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
-            process.read += line.len() as u64;
-            let event = serde_json::from_slice(&line).map_err(|error| RecordingError::Hook(error.to_string()));
-            let taken = event.and_then(|event| {
-                match event {
-                    Event::Text(text) => process.texts.push(text),
-                    Event::Sandbox(sandbox) => _ = self.tally.sandboxes.insert(sandbox),
-                    Event::Compilation(compilation) => compilations.push(compilation),
-                    Event::Execution(reported) => self.execution(&reported, process)?,
-                }
-                Ok(())
-            });
-            match taken {
-                Ok(()) => {}
-                Err(RecordingError::Io(error)) => return Err(error),
-                Err(other) => *self.tally.lost.entry(other.to_string()).or_default() += 1,
-            }
-            line.clear();
+    fn take_in(
+        &mut self,
+        line: &[u8],
+        process: &mut Process,
+        compilations: &mut Vec<Compilation>,
+    ) -> Result<(), RecordingError> {
+        match serde_json::from_slice(line).map_err(|error| RecordingError::Hook(error.to_string()))? {
+            Event::Text(text) => process.texts.push(text),
+            Event::Sandbox(sandbox) => _ = self.tally.sandboxes.insert(sandbox),
+            Event::Compilation(compilation) => compilations.push(compilation),
+            Event::Execution(reported) => self.execution(&reported, process)?,
+            Event::Lost(reason) => self.tally.lose(1, reason),
         }
         Ok(())
+    }
+
+    /// The last [`poll`](Self::poll), for when the command has ended. It also counts what the tests failed to report.
+    pub fn drain(&mut self) -> io::Result<Vec<Compilation>> {
+        let compilations = self.poll()?;
+        self.count_unwritten();
+        Ok(compilations)
+    }
+
+    fn count_unwritten(&mut self) {
+        for (report, _) in std::mem::take(&mut self.processes).into_values() {
+            if let Some((events, reason)) = report.unwritten() {
+                self.tally.lose(events, reason.to_owned());
+            }
+        }
     }
 
     fn execution(&mut self, reported: &Reported, process: &mut Process) -> Result<(), RecordingError> {
@@ -194,10 +198,8 @@ impl Recorder {
             process.sent.extend(identity(test, &message).map(|sent| (sent, Cause { execution, action })));
         }
         self.tally.mismatches += usize::from(!matched);
-        if !matched && self.requested.len() < MAX_LOGS {
-            let line = format!("{}\n", reported.request(&process.texts, &case)?);
-            File::options().append(true).create(true).open(self.scratch.join(REQUESTS))?.write_all(line.as_bytes())?;
-            self.requested.push(execution);
+        if !matched && self.logs.has_room() {
+            self.logs.add(execution, &reported.request(&process.texts, &case)?)?;
         }
         Ok(())
     }
@@ -215,17 +217,18 @@ impl Recorder {
 
     /// Runs the executions that did not match again in the official emulator, and adds their logs.
     pub fn add_logs(&mut self) -> io::Result<()> {
-        let Some(writer) = self.writer.as_mut().filter(|_| !self.requested.is_empty()) else { return Ok(()) };
-        let mut executions = self.requested.drain(..);
-        logs::fetch(&self.scratch.join(REQUESTS), |text| {
-            let Some((execution, text)) = executions.next().zip(text.as_deref()) else { return Ok(()) };
-            writer.apart(&Record::Log { execution, text })
-        })
+        let Some(writer) = &mut self.writer else { return Ok(()) };
+        self.logs.fetch(|execution, text| writer.apart(&Record::Log { execution, text }))
     }
 
-    /// Marks the recording as complete.
+    /// Closes the recording, and marks it as complete unless something was [lost](Tally::lost).
     pub fn finish(mut self) -> io::Result<Tally> {
-        self.writer.as_mut().map_or(Ok(()), |writer| writer.apart(&Record::End))?;
+        self.count_unwritten();
+        match &mut self.writer {
+            Some(writer) if self.tally.lost.is_empty() => writer.apart(&Record::End)?,
+            Some(writer) => writer.end_block()?,
+            None => {}
+        }
         Ok(self.tally)
     }
 }

@@ -118,7 +118,7 @@ impl Writer {
         block.write_all(&bytes)
     }
 
-    fn end_block(&mut self) -> io::Result<()> {
+    pub fn end_block(&mut self) -> io::Result<()> {
         self.local.clear();
         self.block_size = 0;
         self.block.take().map_or(Ok(()), |block| block.finish()?.flush())

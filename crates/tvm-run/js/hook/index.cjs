@@ -1,0 +1,22 @@
+// Preloaded into every Node.js process of a recorded command, from the recorder's temporary folder. It reports what the
+// sandbox executes and what the compilers compile.
+//
+// It changes no argument and no result of theirs, and loads nothing of the project's.
+"use strict";
+
+const { syncBuiltinESMExports } = require("node:module");
+
+const { followChildren } = require("./children.cjs");
+const { watchFunc, watchReads, watchTolk } = require("./compilers.cjs");
+const { watchLoaders } = require("./loaders.cjs");
+const { watchSandbox } = require("./sandbox.cjs");
+
+followChildren();
+watchReads();
+watchLoaders([
+  [/[\\/]dist[\\/]executor[\\/]Executor\.js$/, watchSandbox],
+  [/[\\/]tolk-js[\\/]dist[\\/]index\.js$/, watchTolk],
+  [/[\\/]func-js[\\/]dist[\\/]index\.js$/, watchFunc],
+]);
+// Otherwise `import { readFileSync } from "node:fs"` may keep the function that was there before.
+syncBuiltinESMExports();
