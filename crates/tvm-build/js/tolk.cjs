@@ -20,6 +20,8 @@ const { Files } = require("./files.cjs");
 
 const RESOLVE_NAME = 0;
 const LONE_RETURN = /\r(?!\n)/g;
+/** The control characters that the compiler copies from a source into its JSON without escaping them. */
+const UNESCAPED_CONTROL = /(?![\t\n\r])\p{Cc}/gu;
 
 /**
  * @param {Emscripten} wasm
@@ -43,7 +45,8 @@ function callTolk(wasm, files, config) {
       wasm.setValue(failure, allocate(/** @type {Error} */ (error).message), "*");
     }
   }, /^1\.[34]\./.test(files.request.version) ? "viiiii" : "viiii");
-  return JSON.parse(wasm.UTF8ToString(wasm._tolk_compile(allocate(JSON.stringify(config)), callback, 0)));
+  const reply = wasm.UTF8ToString(wasm._tolk_compile(allocate(JSON.stringify(config)), callback, 0));
+  return JSON.parse(reply.replace(UNESCAPED_CONTROL, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`));
 }
 
 /**

@@ -3,6 +3,7 @@
 mod built;
 mod corpus;
 mod generator;
+mod line_ends;
 mod older;
 mod places;
 mod probes;
@@ -10,7 +11,14 @@ mod sabotage;
 mod stated;
 
 fn main() -> std::process::ExitCode {
-    let trials =
-        [corpus::trials(), older::trials(), places::trials(), probes::trials(), sabotage::trials(), stated::trials()];
+    let trials = [
+        corpus::trials(),
+        line_ends::trials(),
+        older::trials(),
+        places::trials(),
+        probes::trials(),
+        sabotage::trials(),
+        stated::trials(),
+    ];
     stackmark_testbed::run_trials(trials.into_iter().flatten().collect())
 }

@@ -14,12 +14,17 @@ use stackmark_testbed::{Trial, trial};
 use stackmark_tools::{ShownValue, Trace, TraceOptions};
 use stackmark_tvm_run::parse_arguments;
 
-use crate::built::Built;
+use crate::built::{Built, options};
+use crate::line_ends::assert_same_with_crlf;
 
 pub fn trials() -> Vec<Trial> {
     let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/maps/cases")).unwrap();
     let case = |path: std::path::PathBuf| {
-        trial(format!("stated::{}", path.file_stem().unwrap().display()), move || check(&Built::file(&path), &path))
+        trial(format!("stated::{}", path.file_stem().unwrap().display()), move || {
+            let built = Built::file(&path);
+            check(&built, &path);
+            assert_same_with_crlf(&built.map, &path, &options());
+        })
     };
     files.map(|file| case(file.unwrap().path())).collect()
 }

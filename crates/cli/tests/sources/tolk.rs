@@ -132,7 +132,7 @@ fn an_unchanged_program_needs_no_node_and_a_changed_import_does() {
 
 #[test]
 fn files_as_people_save_them_give_the_same_code_lines_and_columns() {
-    let main = "import \"общий код/check\"\nfun main(x: int) {\n\t/* 日本語 🙂 */ check(x);\n\treturn x;\n}\n";
+    let main = "import \"общий код/check\"\nfun main(x: int) {\n\t/* 日本語 🙂 */ check(x);\n\tif (x == 1) {\n\t\treturn 7;\n\t}\n\treturn x;\n}\n";
     let check = "@inline fun check(x: int) { // «проверка»\n\t/* é */\tassert (x > 0) throw 77;\n}\n";
     let hashes = [("", "\n"), ("", "\r\n"), ("", "\r"), ("\u{feff}", "\r\n")].map(|(mark, line_end)| {
         let project = Project::new("");
@@ -147,6 +147,7 @@ fn files_as_people_save_them_give_the_same_code_lines_and_columns() {
             json!([["my contracts/общий код/check.tolk", 2, 10], [entry, 3, 14]]),
             "{mark:?} {line_end:?}"
         );
+        assert_eq!(run["backtrace"][0]["variables"][0]["value"], "0", "{mark:?} {line_end:?}");
         printed_json(project.stackmark(&["build", entry, "--json"]), 0)["hash"].take()
     });
     assert!(hashes[0].is_string() && hashes.iter().all(|hash| *hash == hashes[0]), "{hashes:?}");

@@ -23,6 +23,8 @@ pub(super) struct Lexer<'a> {
     text: &'a str,
     offset: usize,
     line: u32,
+    /// LF, unless the text has none. A CR inside a line is a blank, and a compiler's comments may quote one.
+    line_end: char,
     /// The start of the latest token.
     pub position: Position,
 }
@@ -30,7 +32,8 @@ pub(super) struct Lexer<'a> {
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let mut lexer = Self { text, offset: 0, line: 1, position: Position { line: 1, offset: 0 } };
+        let line_end = if text.contains('\n') { '\n' } else { '\r' };
+        let mut lexer = Self { text, offset: 0, line: 1, line_end, position: Position { line: 1, offset: 0 } };
         if text.starts_with("#!") {
             lexer.skip_line();
         }
@@ -48,7 +51,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_line(&mut self) {
-        self.offset += self.rest().find(['\n', '\r']).unwrap_or(self.rest().len());
+        self.offset += self.rest().find(self.line_end).unwrap_or(self.rest().len());
     }
 
     /// The next run of letters, whatever they are.

@@ -36,6 +36,8 @@ fn a_comment_ends_at_any_line_end() {
     for end in ["\n", "\r\n", "\r"] {
         assert_eq!(assemble(&format!("DUP // twice{end}ADD")).unwrap().root, assemble("DUP ADD").unwrap().root);
     }
+    let quoting = "DUP // `if (x) {\r...}`\nADD";
+    assert_eq!(assemble(quoting).unwrap().root, assemble("DUP ADD").unwrap().root);
 }
 
 fn shuffled_words_never_panic() {

@@ -7,6 +7,7 @@ use stackmark_testbed::{Trial, node, trial, workspace_root};
 
 use super::{FUNC, OLDEST_FUNC, TOLKS};
 use crate::built::{Built, options_for};
+use crate::line_ends::assert_same_with_crlf;
 use crate::stated;
 
 pub fn trials() -> Vec<Trial> {
@@ -32,6 +33,7 @@ fn check(package: &str, file: &str) {
     // There are lines only if our assembler gave that hash too.
     assert_eq!((built.map.precision, &built.map.notes[..]), (Precision::Line, &[][..]));
     stated::check(&built, &path);
+    assert_same_with_crlf(&built.map, &path, &options_for(package));
 }
 
 /// Each word whose rule has changed, with every amount of room around its thresholds.

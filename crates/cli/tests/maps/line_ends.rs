@@ -1,0 +1,133 @@
+//! A program that is saved with CRLF has the same map as with LF, but for the text of its files.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use stackmark_map::{SourceFile, SourceMap, Tables};
+use stackmark_testbed::{Corpus, Trial, trial};
+use stackmark_tvm_build::build;
+use stackmark_tvm_build::compiler::Options;
+use walkdir::WalkDir;
+
+use crate::built::{Built, options, options_for};
+
+/// The compilers quote source in the comments of their Fift, with whatever characters it has.
+const TOLK: &str = "\
+fun twiceAndOne(x: int): int asm \"\"\"
+    DUP // \u{c} a comment }>
+    ADD
+
+    INC
+\"\"\";
+fun main(x: int): int {
+    if (x == 0) { // \u{1b} \u{85} \u{2028} \t// \" { <{ é
+        return 7;
+    }
+    var y = twiceAndOne(x) + /* \u{c} \u{1} */
+        1;
+    assert (y > /* 点点点点点点点点点点点点点点点点点点点点 */
+        x) throw 77;
+    return y;
+}
+";
+
+const FUNC: &str = "\
+int twice_and_one(int x) asm \"\"\"
+DUP // \u{c} a comment }>
+SWAP
+ADD
+
+INC
+\"\"\";
+int main(int x) {
+    if (x == 0) { ;; \u{1b} \u{85} \u{2028} é
+        return 7;
+    }
+    int y = twice_and_one(x) + {- \u{c} \u{1} -}
+        1;
+    do {
+        y -= 1;
+    } ;; down to x
+    until (y <= x);
+    return y;
+}
+";
+
+pub fn trials() -> Vec<Trial> {
+    let own = [
+        ("@ton/tolk-js", "tolk", TOLK),
+        ("tolk-0.13", "tolk", TOLK),
+        ("tolk-1.3", "tolk", TOLK),
+        ("@ton-community/func-js", "fc", FUNC),
+    ];
+    let mut trials = vec![
+        Corpus::TOLK_BENCH.trial("line_ends::tolk_bench", |folder| corpus(&folder.join("contracts_Tolk"))),
+        Corpus::TOLK_TESTER.trial("line_ends::tolk_tester", corpus),
+        Corpus::FUNC_TESTS.trial("line_ends::func_tests", corpus),
+    ];
+    for (package, extension, source) in own {
+        let name = package.rsplit('/').next().unwrap();
+        trials.push(trial(format!("line_ends::{name}"), move || {
+            let path = Built::write(&format!("line-ends-{name}.{extension}"), source);
+            let built = Built::with(&path, &options_for(package));
+            assert_eq!(built.map.notes, [""; 0]);
+            assert!(built.map.variables.iter().any(|it| it.name == "y" && !it.pieces.is_empty()));
+            assert_same_with_crlf(&built.map, &path, &options_for(package));
+        }));
+    }
+    trials
+}
+
+/// Checks `map` against that of a CRLF copy of the file at `path`, which imports no other.
+pub fn assert_same_with_crlf(map: &SourceMap, path: &Path, options: &Options) {
+    let copy = copy_with_crlf(path, &format!("{}-{}", map.producer.language, map.producer.compiler_version));
+    let other = build(&copy, options).unwrap().map;
+    assert!(without_files(map) == without_files(&other), "{} has another map with CRLF", path.display());
+}
+
+fn without_files(map: &SourceMap) -> Tables {
+    let lines = |file: &SourceFile| SourceFile::new("", file.text.as_deref().unwrap().replace("\r\n", "\n"));
+    Tables { files: map.files.iter().map(lines).collect(), ..Tables::clone(map) }
+}
+
+/// Tests that run at the same time on one file must each have a `folder` of their own.
+fn copy_with_crlf(path: &Path, folder: &str) -> PathBuf {
+    let relative: PathBuf = path.components().skip(1).collect();
+    let text = fs::read_to_string(path).unwrap().replace("\r\n", "\n").replace('\n', "\r\n");
+    Built::write(&format!("crlf/{folder}/{}", relative.display()), &text)
+}
+
+fn corpus(folder: &Path) {
+    let mut entries = Vec::new();
+    for file in WalkDir::new(folder).sort_by_file_name() {
+        let path = file.unwrap().into_path();
+        if !path.extension().is_some_and(|it| it == "tolk" || it == "fc" || it == "func") {
+            continue;
+        }
+        let (copy, text) = (copy_with_crlf(&path, "corpus"), fs::read_to_string(&path).unwrap());
+        let is_program = [" main(", "fun onInternalMessage", " recv_internal"].iter().any(|it| text.contains(it));
+        if is_program && !text.contains("@compilation_should_fail") {
+            entries.push((path, copy));
+        }
+    }
+    let (mut same, mut different) = (0, Vec::new());
+    for (path, copy) in entries {
+        let Ok(with_lf) = build(&path, &options()) else {
+            println!("{} does not compile by itself", path.display());
+            continue;
+        };
+        let with_crlf = build(&copy, &options()).unwrap();
+        if with_lf.code != with_crlf.code {
+            // A string of several lines, or a file's path, is part of the code.
+            println!("{} has other official code with CRLF", path.display());
+            assert_eq!(with_lf.map.notes, with_crlf.map.notes);
+            assert_eq!(with_lf.map.marks.len(), with_crlf.map.marks.len());
+        } else if without_files(&with_lf.map) == without_files(&with_crlf.map) {
+            same += 1;
+        } else {
+            different.push(path);
+        }
+    }
+    println!("{same} programs have the same map");
+    assert!(same >= 12 && different.is_empty(), "{different:?}");
+}
