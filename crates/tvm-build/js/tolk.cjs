@@ -22,6 +22,33 @@ const RESOLVE_NAME = 0;
 const LONE_RETURN = /\r(?!\n)/g;
 /** The control characters that the compiler copies from a source into its JSON without escaping them. */
 const UNESCAPED_CONTROL = /(?![\t\n\r])\p{Cc}/gu;
+/** The body of each `MARK_…` word of `Asm.fif`, which enters the mark in the official table of positions. */
+const MARK_WORD = /^\{ over bbits @adddebugmark \}(?= : MARK_)/gm;
+
+/**
+ * Our assembler places the marks, so the official one need only skip them. Its table takes a quarter of a long build.
+ * @param {Record<string, string>} bundled
+ */
+function withoutMarkTable(bundled) {
+  return { ...bundled, "@fiftlib/Asm.fif": bundled["@fiftlib/Asm.fif"]?.replace(MARK_WORD, "{ drop }") };
+}
+
+/**
+ * Every call in the compiler that may throw goes through JavaScript, which fetches the callee from the module's table of
+ * functions. V8 is slow at that, so each table gets to remember its entries. Only JavaScript ever changes them.
+ */
+function cacheTableEntries() {
+  const { get, set } = WebAssembly.Table.prototype;
+  WebAssembly.Table.prototype.get = function (first) {
+    const entries = new Array(this.length);
+    this.get = (index) => (entries[index] ??= get.call(this, index));
+    this.set = (index, value) => {
+      entries[index] = undefined;
+      set.call(this, index, value);
+    };
+    return this.get(first);
+  };
+}
 
 /**
  * @param {Emscripten} wasm
@@ -54,7 +81,8 @@ function callTolk(wasm, files, config) {
  * @param {(file: string) => any} load
  */
 async function compileTolk(request, load) {
-  const files = new Files(request, load("stdlib.tolk.js"));
+  cacheTableEntries();
+  const files = new Files(request, withoutMarkTable(load("stdlib.tolk.js")));
   /** @type {() => Promise<Emscripten>} */
   const instantiate = () => load("tolkfiftlib.js")({ wasmBinary: Buffer.from(load("tolkfiftlib.wasm.js"), "base64") });
   const wasm = await instantiate();
@@ -63,8 +91,7 @@ async function compileTolk(request, load) {
     entrypointFileName: request.entry,
     optimizationLevel: request.optimizationLevel,
     experimentalOptions: request.experimentalOptions,
-    withStackComments: true,
-    ...(hasMarks ? { withDebugMarks: true } : { withSrcLineComments: true }),
+    ...(hasMarks ? { withDebugMarks: true } : { withStackComments: true, withSrcLineComments: true }),
   };
   // With `jsonErrors` the compiler drops the warnings of a good build, so that is asked for only after a failure.
   let result = callTolk(wasm, files, config);
