@@ -13,6 +13,8 @@ const { compileTolk } = require("./tolk.cjs");
  * @property {"tolk" | "func"} language
  * @property {string} version
  * @property {string} package the folder of the compiler's package
+ * @property {boolean} isTact whether that package is Tact's, which holds a FunC compiler
+ * @property {string | null} debugCompiler the folder of a func-js that has FunC's debug compiler
  * @property {string} entry
  * @property {string[]} preceding FunC's targets before the entry
  * @property {string} experimentalOptions

@@ -1,6 +1,6 @@
 //! Maps for the code that a test suite ran: from its own calls of the compiler, or else from a search of the project.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -68,8 +68,7 @@ pub fn map_of(compilation: &Compilation, project: &Path) -> Result<Build> {
         fs::create_dir_all(path.parent().unwrap_or(&base))?;
         fs::write(path, &source.text)?;
     }
-    let options = Options { cache_folder: Some(copy.path().join(".cache")), ..options(&locate) };
-    let build = Build::from_compiled(compiler::compile(&locate(&entry.name), &options)?, &base)?;
+    let build = Build::from_compiled(compiler::compile_uncached(&locate(&entry.name), &options(&locate))?, &base)?;
     if !same_code(&build) {
         bail!("compiled again from the same text, it gives other code");
     }
@@ -100,6 +99,8 @@ pub struct Candidates {
     contracts: Vec<PathBuf>,
     /// The hashes of what Blueprint has built.
     built: BTreeSet<[u8; 32]>,
+    /// The FunC that Tact generated, by the hash of the code that it built from that.
+    generated: BTreeMap<[u8; 32], PathBuf>,
 }
 
 impl Candidates {
@@ -116,6 +117,8 @@ impl Candidates {
                 found.maps.push(path);
             } else if name.ends_with(".compiled.json") {
                 found.built.extend(read_boc(&contents()).map(|code| code.repr_hash().0));
+            } else if let Some(source) = compiler::func_generated_for(&path) {
+                found.generated.extend(read_boc(&contents()).map(|code| (code.repr_hash().0, source)));
             } else if Wrapper::contract_name(&path).is_some() {
                 // It knows a contract's options and targets, so it goes before the bare sources.
                 found.contracts.insert(0, path);
@@ -123,6 +126,7 @@ impl Candidates {
                 found.contracts.push(path);
             }
         }
+        found.contracts.retain(|path| !found.generated.values().any(|source| source == path));
         found
     }
 
@@ -139,9 +143,13 @@ impl Candidates {
     ) -> Result<()> {
         let read = |path: &PathBuf| SourceMap::from_json(&input::read_text(path).ok()?).ok();
         let (mut maps, mut contracts) = (self.maps.iter().filter_map(read), self.contracts.iter());
+        let generated: Vec<&PathBuf> = wanted.iter().filter_map(|hash| self.generated.get(hash)).collect();
+        let mut generated = generated.into_iter();
         while !wanted.is_empty() {
-            let worthwhile = !compiled || !self.built.is_disjoint(wanted);
-            let next = maps.next().or_else(|| contracts.by_ref().filter(|_| worthwhile).find_map(|path| build(path)));
+            let mut next = maps.next().or_else(|| generated.find_map(|path| build(path)));
+            if next.is_none() && (!compiled || !self.built.is_disjoint(wanted)) {
+                next = contracts.find_map(|path| build(path));
+            }
             let Some(map) = next else { break };
             if hex::FromHex::from_hex(&map.code_hash).is_ok_and(|hash: [u8; 32]| wanted.remove(&hash)) {
                 keep(&map)?;

@@ -1,7 +1,7 @@
 //! One run of `js/compile.cjs`.
 
 use std::collections::BTreeMap;
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -18,6 +18,8 @@ use crate::cache::{Digest, Input};
 /// A compilation that is ready to run.
 pub(super) struct Request<'a> {
     package: &'a Package,
+    /// Why FunC has no debug build, if that is known beforehand.
+    no_debug_compiler: Option<String>,
     /// What the script reads.
     pub json: String,
 }
@@ -68,19 +70,28 @@ struct Success {
 }
 
 impl<'a> Request<'a> {
-    pub fn new(package: &'a Package, entry: &Path, options: &Options) -> Result<Self, Error> {
+    pub fn new(package: &'a Package, entry: &Path, preceding: &[PathBuf], options: &Options) -> Result<Self, Error> {
+        let (mut debug_compiler, mut no_debug_compiler) = (None, None);
+        if package.language == Language::Func {
+            match package.debug_compiler(options) {
+                Ok(found) => debug_compiler = Some(spell(&found.folder)?),
+                Err(error) => no_debug_compiler = Some(one_line(&error)),
+            }
+        }
         let mappings = options.path_mappings.iter().map(|mapping| Ok((&mapping.alias, spell(&mapping.folder)?)));
         let request = json!({
             "language": package.language,
             "version": package.version,
-            "preceding": options.preceding.iter().map(|target| spell(target)).collect::<Result<Vec<_>, _>>()?,
+            "preceding": preceding.iter().map(|target| spell(target)).collect::<Result<Vec<_>, _>>()?,
             "experimentalOptions": options.experimental_options,
             "package": spell(&package.folder)?,
+            "isTact": package.is_tact,
+            "debugCompiler": debug_compiler,
             "entry": spell(entry)?,
             "pathMappings": mappings.collect::<Result<BTreeMap<_, _>, Error>>()?,
             "optimizationLevel": options.optimization_level,
         });
-        Ok(Self { package, json: request.to_string() })
+        Ok(Self { package, no_debug_compiler, json: request.to_string() })
     }
 
     /// Compiles, and also returns the files on disk that the result depends on.
@@ -109,8 +120,8 @@ impl<'a> Request<'a> {
             Some(DebugBuild { failure: Some(failure), .. }) => {
                 DebugInfo::Missing(format!("FunC's debug compiler fails on this program ({failure})"))
             }
-            _ if *language == Language::Func => {
-                DebugInfo::Missing(format!("this func-js (FunC {version}) has no debug compiler, which came with 0.10"))
+            _ if let Some(why) = &self.no_debug_compiler => {
+                DebugInfo::Missing(format!("FunC's debug compiler is not available ({why})"))
             }
             _ if !version.starts_with("1.4.") => DebugInfo::Comments,
             _ => DebugInfo::Marks(serde_json::from_str(reply.result.get()).map_err(|error| self.crashed(error))?),
@@ -180,6 +191,10 @@ fn spell(path: &Path) -> Result<String, Error> {
         return spell(&absolute);
     }
     Ok(text.replace(path::MAIN_SEPARATOR, "/"))
+}
+
+fn one_line(error: &Error) -> String {
+    error.to_string().lines().take(2).collect::<Vec<_>>().join(" ")
 }
 
 fn not_utf8(source: &Source) -> Diagnostic {

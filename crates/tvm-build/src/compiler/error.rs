@@ -86,6 +86,9 @@ pub enum Error {
     /// The chosen folder holds no compiler.
     #[error("there is no {} package in {}", .0.package(), .1.display())]
     NoPackage(Language, PathBuf),
+    /// The source is FunC that Tact generated, and Tact is not installed.
+    #[error("Tact generated {}, and its FunC needs @tact-lang/compiler: install the project's packages", .0.display())]
+    NoTact(PathBuf),
     /// A file of the compiler's package is missing or unreadable.
     #[error("the {language} compiler is damaged, so delete and reinstall its package: cannot read {}", file.display())]
     DamagedPackage {

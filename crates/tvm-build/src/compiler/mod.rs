@@ -12,11 +12,12 @@ mod node;
 mod options;
 mod package;
 mod source;
+mod tact;
 mod wrapper;
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -26,9 +27,10 @@ pub use error::Error;
 pub use language::Language;
 pub use options::{Choice, OnProgress, Options, PathMapping, Progress};
 pub use source::Source;
+pub use tact::func_generated_for;
 pub use wrapper::Wrapper;
 
-use crate::cache::Recipe;
+use crate::cache::{Cache, Recipe};
 use driver::Request;
 use package::Package;
 
@@ -63,7 +65,7 @@ pub enum DebugInfo {
     Marks(Marks),
     /// Earlier Tolk has comments in its Fift.
     Comments,
-    /// FunC has a debug compiler, whose code is not the official code.
+    /// FunC 0.4.6 has a debug compiler, whose code is not the official code. It is the guide to earlier versions too.
     Twin {
         /// Its Fift, with `DEBUGMARK`s.
         fift: String,
@@ -100,12 +102,19 @@ impl Compiled {
 
 /// Compiles the program whose main file is `entry`, or takes the result from the cache without starting Node.js.
 pub fn compile(entry: &Path, options: &Options) -> Result<Compiled, Error> {
+    compile_with(entry, options, options.cache())
+}
+
+/// As [`compile`], for sources that are about to be deleted, whose build is not worth keeping.
+pub fn compile_uncached(entry: &Path, options: &Options) -> Result<Compiled, Error> {
+    compile_with(entry, options, None)
+}
+
+fn compile_with(entry: &Path, options: &Options, cache: Option<Cache>) -> Result<Compiled, Error> {
     check_readable(entry).map_err(|source| Error::Entry { path: entry.to_owned(), source })?;
-    let package =
-        Package::find_or_install(options.language.or(Language::of(entry)).unwrap_or_default(), entry, options)?;
-    let request = Request::new(&package, entry, options)?;
+    let (package, preceding) = choose_compiler(entry, options)?;
+    let request = Request::new(&package, entry, &preceding, options)?;
     let recipe = recipe(&package, entry, &request);
-    let cache = options.cache();
 
     if let Some(compiled) = cache.as_ref().and_then(|cache| cache.load(recipe)) {
         return Ok(compiled);
@@ -119,6 +128,20 @@ pub fn compile(entry: &Path, options: &Options) -> Result<Compiled, Error> {
         options.report(Progress::NotCached { folder: &cache.folder, error: &error });
     }
     Ok(compiled)
+}
+
+/// The compiler for `entry`, and the files that it compiles before that.
+fn choose_compiler(entry: &Path, options: &Options) -> Result<(Package, Vec<PathBuf>), Error> {
+    let language = options.language.or(Language::of(entry)).unwrap_or_default();
+    let Some(version) = tact::generated_version(entry).filter(|_| options.preceding.is_empty()) else {
+        return Ok((Package::find_or_install(language, entry, options)?, options.preceding.clone()));
+    };
+    let tact = Package::of_tact(entry, version)?;
+    let library = tact::standard_library(&tact.folder);
+    match options.compiler {
+        Choice::Project => Ok((tact, library)),
+        _ => Ok((Package::find_or_install(language, entry, options)?, library)),
+    }
 }
 
 /// All that decides a build but the sources' content.

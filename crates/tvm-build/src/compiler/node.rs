@@ -17,6 +17,8 @@ pub(super) const SCRIPTS: &[(&str, &str)] = &[
     ("errors.cjs", include_str!("../../js/errors.cjs")),
     ("files.cjs", include_str!("../../js/files.cjs")),
     ("func.cjs", include_str!("../../js/func.cjs")),
+    ("func-debug.cjs", include_str!("../../js/func-debug.cjs")),
+    ("tact.cjs", include_str!("../../js/tact.cjs")),
     ("tolk.cjs", include_str!("../../js/tolk.cjs")),
 ];
 

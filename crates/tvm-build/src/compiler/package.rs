@@ -6,14 +6,17 @@ use std::{fs, io};
 
 use serde::Deserialize;
 
-use super::{Choice, Error, Language, Options, install};
+use super::{Choice, Error, Language, Options, install, tact};
 
 /// The files of Tolk's package that the driver loads.
 const TOLK_PARTS: [&str; 3] = ["dist/tolkfiftlib.js", "dist/tolkfiftlib.wasm.js", "dist/stdlib.tolk.js"];
 /// The package that holds the FunC compiler itself. Its version starts with the compiler's.
 pub(super) const FUNC_BINARY: &str = "@ton-community/func-js-bin";
+/// The file of that package that holds FunC's debug compiler, from func-js 0.10 on.
+const FUNC_DEBUG_PART: &str = "dist/funcfiftlib.debugger.js";
 
 /// An installed compiler of a supported version.
+#[derive(Clone)]
 pub(super) struct Package {
     pub language: Language,
     /// Absolute.
@@ -23,6 +26,9 @@ pub(super) struct Package {
     /// Changes when the package does. Hashing its 8 MB would cost many times a cache hit, so this has the sizes and
     /// times of its files.
     pub stamp: String,
+    /// Whether it is Tact's package, which holds a FunC compiler.
+    pub is_tact: bool,
+    has_debug_compiler: bool,
 }
 
 #[derive(Deserialize)]
@@ -43,13 +49,36 @@ impl Package {
                 (Self::above(language, entry).ok().flatten().filter(|own| own.version == *version), version.as_str())
             }
         };
+        match own {
+            Some(package) => Ok(package),
+            None => Self::in_cache(language, wanted, options),
+        }
+    }
+
+    /// The FunC compiler of the Tact that Node.js would load for a script beside `entry`.
+    pub fn of_tact(entry: &Path, version: String) -> Result<Self, Error> {
+        let real = fs::canonicalize(entry).map_err(|source| Error::Entry { path: entry.to_owned(), source })?;
+        let mut places = real.ancestors().map(|above| above.join("node_modules").join(tact::PACKAGE));
+        let folder = places.find(|place| place.is_dir()).ok_or_else(|| Error::NoTact(entry.to_owned()))?;
+        let stamp = stamp_of(Language::Func, version.clone(), tact::COMPILER_PARTS.map(|part| folder.join(part)))?;
+        Ok(Self { language: Language::Func, folder, version, stamp, is_tact: true, has_debug_compiler: false })
+    }
+
+    /// The func-js whose debug compiler is the guide to this FunC's code: itself if it has one, or else the default.
+    pub fn debug_compiler(&self, options: &Options) -> Result<Self, Error> {
+        if self.has_debug_compiler {
+            return Ok(self.clone());
+        }
+        Self::in_cache(Language::Func, Language::Func.pinned_version(), options)
+    }
+
+    /// Installs the version unless the cache has it.
+    fn in_cache(language: Language, wanted: &str, options: &Options) -> Result<Self, Error> {
         let unsupported = || Error::UnsupportedVersion { language, version: wanted.to_owned(), package: None };
         let package_version = language.package_version(wanted).ok_or_else(unsupported)?;
-        let installed = match (own, options.cache()) {
-            (None, Some(cache)) => Self::in_project(language, &install::project_folder(&cache, language, wanted))?,
-            (own, _) => own,
-        };
-        if let Some(package) = installed {
+        if let Some(cache) = options.cache()
+            && let Some(package) = Self::in_project(language, &install::project_folder(&cache, language, wanted))?
+        {
             return Ok(package);
         }
         let project = install::install(language, wanted, package_version, options)?;
@@ -80,6 +109,7 @@ impl Package {
             installed_version(folder, name).map_err(|error| damaged(folder.join("package.json"), error))
         };
         let Some(mut stamp) = version_in(folder, language.package())? else { return Ok(None) };
+        let mut has_debug_compiler = false;
         let (version, parts) = match language {
             Language::Tolk => (stamp.clone(), TOLK_PARTS.map(|part| folder.join(part)).to_vec()),
             Language::Func => {
@@ -90,6 +120,7 @@ impl Package {
                 let version = version.ok_or_else(|| damaged(binary.clone(), io::ErrorKind::NotFound.into()))?;
                 let parts = vec![folder.join("dist/index.js"), binary.join("package.json")];
                 stamp.push_str(&version);
+                has_debug_compiler = binary.join(FUNC_DEBUG_PART).exists();
                 // The betas that are numbered so hold FunC 0.4.4.
                 let version = version.replace("0.4.5-tvmbeta", "0.4.4-");
                 (version.split('-').next().unwrap_or_default().to_owned(), parts)
@@ -98,13 +129,20 @@ impl Package {
         if language.package_version(&version).is_none() {
             return Err(Error::UnsupportedVersion { language, version, package: Some(folder.to_owned()) });
         }
-        for part in parts {
-            let file = fs::metadata(&part).map_err(|error| damaged(part, error))?;
-            let _ = write!(stamp, " {} {:?}", file.len(), file.modified().ok());
-        }
+        let stamp = stamp_of(language, stamp, parts)?;
         let folder = std::path::absolute(folder).map_err(|error| damaged(folder.to_owned(), error))?;
-        Ok(Some(Self { language, folder, version, stamp }))
+        Ok(Some(Self { language, folder, version, stamp, is_tact: false, has_debug_compiler }))
     }
+}
+
+/// A package's [`Package::stamp`]: its versions, then the size and time of each of its `parts`.
+fn stamp_of(language: Language, versions: String, parts: impl IntoIterator<Item = PathBuf>) -> Result<String, Error> {
+    let mut stamp = versions;
+    for file in parts {
+        let metadata = fs::metadata(&file).map_err(|source| Error::DamagedPackage { language, file, source })?;
+        let _ = write!(stamp, " {} {:?}", metadata.len(), metadata.modified().ok());
+    }
+    Ok(stamp)
 }
 
 /// The version of the package in `folder`, if it has this name.
