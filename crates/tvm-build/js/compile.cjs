@@ -23,8 +23,8 @@ const { compileTolk } = require("./tolk.cjs");
  */
 
 async function main() {
-  // One run is too short to repay V8's optimizing compiler, which would take more CPU time than the run itself.
-  v8.setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
+  // V8's optimizing compiler takes more time than it saves in a short run, so only code that has run very long gets it.
+  v8.setFlagsFromString("--wasm-tiering-budget=500000000");
   /** @type {Request} */
   const request = JSON.parse(fs.readFileSync(0, "utf8"));
   /** @param {string} file */
