@@ -74,11 +74,37 @@ fn assert_only_functions(project: &Project, reason: &str) {
     assert!(text.contains("precision: function") && text.contains(reason), "{text}");
 }
 
+/// Before 0.4.4, FunC calls a function that has a `try` with other instructions, so `main` cannot be aligned.
+const FOR_OLD_FUNC: &str = "#pragma version =0.4.1;
+int guarded(int x) impure {
+  try { throw_if(70, x); } catch (_, code) {
+    throw(code + x);
+  }
+  return 0;
+}
+int main(int a) {
+  return guarded(a + 1) + 1;
+}
+";
+
 #[test]
-fn the_projects_version_is_used_even_without_a_debug_compiler() {
+fn an_older_func_has_the_lines_of_each_function_that_the_debug_build_shares() {
     let project = Project::bare("");
     project.install(FUNC_JS, "func-js-0.5");
-    assert_only_functions(&project, "this func-js (FunC 0.4.1) has no debug compiler");
+    project.write("main.fc", FOR_OLD_FUNC);
+    let run = printed_json(project.stackmark(&["run", "main.fc", "--json", "--", "4"]), 1);
+    assert_eq!([&run["exit_code"], &run["precision"]], [&json!(75), &json!("line")]);
+    assert_eq!(frames(&run), ["guarded main.fc:4 x=5 code=70", "main main.fc:~8 a=4"]);
+    let text = printed(project.stackmark(&["build", "main.fc"]), 0);
+    assert!(text.contains("(func 0.4.1)") && text.contains("the debug build differs in `main`"), "{text}");
+}
+
+#[test]
+fn an_older_func_has_functions_if_the_debug_compiler_cannot_be_installed() {
+    let project = Project::bare("");
+    project.install(FUNC_JS, "func-js-0.5");
+    project.write("cache/compilers", "a file, where the folder would go");
+    assert_only_functions(&project, "FunC's debug compiler is not available (cannot install the compiler in");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use stackmark_testbed::Trial;
 /// The pinned copies of Tolk that quote lines.
 const TOLKS: [&str; 5] = ["tolk-0.13", "tolk-1.0", "tolk-1.1", "tolk-1.2", "tolk-1.3"];
 const FUNC: &str = "@ton-community/func-js";
-/// FunC 0.4.1, which has no debug compiler.
+/// FunC 0.4.1, which has no debug compiler, and other code for `try` than the one that has.
 const OLDEST_FUNC: &str = "func-js-0.5";
 
 pub fn trials() -> Vec<Trial> {

@@ -11,7 +11,8 @@ use crate::line_ends::assert_same_with_crlf;
 use crate::stated;
 
 pub fn trials() -> Vec<Trial> {
-    let cases = TOLKS.map(|tolk| (tolk, "inlined.tolk")).into_iter().chain([(FUNC, "calls.fc"), (FUNC, "flow.fc")]);
+    let func_cases = [(FUNC, "calls.fc"), (FUNC, "flow.fc"), (OLDEST_FUNC, "flow.fc")];
+    let cases = TOLKS.map(|tolk| (tolk, "inlined.tolk")).into_iter().chain(func_cases);
     let case = |(package, file)| trial(format!("older::versions::{file}::{package}"), move || check(package, file));
     let layout = |package| trial(format!("older::versions::layout::{package}"), move || layout(package));
     cases.map(case).chain([FUNC, OLDEST_FUNC].map(layout)).collect()

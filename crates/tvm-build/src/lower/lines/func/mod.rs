@@ -4,6 +4,7 @@ mod align;
 mod declarations;
 mod expressions;
 mod lexer;
+mod older;
 mod statements;
 mod types;
 
@@ -45,7 +46,7 @@ pub(super) fn follow(compiled: &Compiled, script: &Script) -> Result<(Program, E
     }
     let pushers = pushers(&declarations);
 
-    let (twin, locations): (_, Vec<Location>) = match &compiled.debug {
+    let (mut twin, locations): (_, Vec<Location>) = match &compiled.debug {
         DebugInfo::Twin { fift, locations } => (Some(Script::read(fift)), serde_json::from_str(locations.get())?),
         DebugInfo::Missing(why) => {
             events.note(format!("{why}, so there are no lines"));
@@ -53,6 +54,11 @@ pub(super) fn follow(compiled: &Compiled, script: &Script) -> Result<(Program, E
         }
         _ => (None, Vec::new()),
     };
+    if let Some(twin) = &mut twin
+        && compiled.version != older::DEBUG_VERSION
+    {
+        older::as_before_046(twin);
+    }
     let (mut unaligned, mut unproven) = (Vec::new(), Vec::new());
     for (id, (procedure, read)) in functions.iter().enumerate() {
         let seen = if read.has_known_parameters { arguments(&read.routine) } else { Vec::new() };
