@@ -2,6 +2,7 @@
 
 mod built;
 mod corpus;
+mod counted;
 mod generator;
 mod line_ends;
 mod older;
