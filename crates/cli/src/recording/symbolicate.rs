@@ -13,7 +13,7 @@ use stackmark_map::target::Instruction;
 use stackmark_map::{Position, UnitId};
 use stackmark_report::{printable, write_excerpt, write_place};
 use stackmark_tools::SourcePlace;
-use stackmark_tvm_run::replay::parse_log;
+use stackmark_tvm_run::replay::{parse_log, unpaste_log};
 
 use crate::output::{Status, stdout, warn};
 use crate::precision::Basis;
@@ -72,8 +72,7 @@ impl Locator {
 
 /// Prints the log with its source. Fails if none of its steps is in these programs.
 pub fn run(programs: &[PathBuf], compiler: &CompilerArgs, log: &str, json: bool) -> Result<Status> {
-    // Test runners print a log as a quoted string.
-    let log = log.replace("\\n' +\n", "\n").replace("\\n", "\n");
+    let log = unpaste_log(&anstream::adapter::strip_str(log).to_string());
     let steps = parse_log(&log);
     ensure!(!steps.is_empty(), "the input is not a VM log: it has no line like `execute SETCP 0`");
     ensure!(

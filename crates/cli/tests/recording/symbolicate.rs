@@ -24,6 +24,10 @@ pub fn a_log_gets_its_lines() {
     for pasted in [
         format!("\u{feff}  {}", log.replace('\n', "\r\n    ")),
         log.replace('\n', "\r"),
+        log.replace(' ', "\u{a0}"),
+        log.replace(' ', " \u{202f}\t").replace('\n', "\u{2028}"),
+        log.replace("code", "co\u{ad}de\u{200b}").replace('-', "\u{2212}"),
+        format!("\x1b[32m{}\x1b[39m", log.replace('\n', "\x1b[39m\n\x1b[32m").replace("code ", "code \x1b[1m")),
         format!("vmLogs: '{}'", log.replace('\n', "\\n' +\r\n  '")),
         format!("vmLogs: '{}'", log.replace('\n', "\\n' +\n  '")),
     ] {

@@ -26,6 +26,25 @@ pub struct LoggedStep<'a> {
     pub exit_code: Option<i32>,
 }
 
+/// A log as the VM wrote it, from one that went through a test runner, a chat or a browser.
+pub fn unpaste_log(pasted: &str) -> String {
+    let mut log = String::with_capacity(pasted.len());
+    for letter in pasted.chars() {
+        match letter {
+            '\n' | '\u{85}' | '\u{2028}' | '\u{2029}' => log.push('\n'),
+            // Soft hyphens, marks of no width and marks of direction.
+            '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' => {}
+            // Typography's hyphens, dashes and minus sign.
+            '\u{2010}'..='\u{2015}' | '\u{2212}' => log.push('-'),
+            _ if !letter.is_whitespace() => log.push(letter),
+            _ if !log.ends_with(' ') => log.push(' '),
+            _ => {}
+        }
+    }
+    // Test runners print a log as a quoted string.
+    log.replace("\\n' +\n", "\n").replace("\\n", "\n")
+}
+
 /// Reads the steps of a log, ignoring whatever else is in the text.
 ///
 /// Lines may be indented or prefixed, as test runners print them.

@@ -19,7 +19,7 @@ pub(crate) use case::{Call, Case, GetCall, Official, Trigger};
 pub(crate) use check::Replay;
 pub use check::Verdict;
 pub(crate) use guide::{Guide, Taken};
-pub use log::{LoggedStep, parse_log};
+pub use log::{LoggedStep, parse_log, unpaste_log};
 pub(crate) use message::{Message, MessageKind};
 pub use transaction::Skipped;
 
