@@ -35,6 +35,11 @@ impl Expected {
         })
     }
 
+    /// Whether it is the code itself, and not just its hash or a library cell that stands for it.
+    pub fn is_code(&self) -> bool {
+        self.code.is_some()
+    }
+
     /// Tells whether `code` is the expected one, and reports how it differs if it is not.
     pub fn confirm(&self, code: &Cell, map: &SourceMap, json: bool) -> Result<bool> {
         let (built, expected) = (code.repr_hash(), &self.hash);

@@ -2,6 +2,7 @@
 
 mod commands;
 mod counted;
+mod destination;
 #[cfg(feature = "dotnet")]
 mod dotnet;
 #[cfg(feature = "ton")]

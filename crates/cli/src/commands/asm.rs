@@ -12,6 +12,7 @@ use stackmark_tvm_asm::{
 use tycho_types::boc::Boc;
 use tycho_types::cell::HashBytes;
 
+use crate::destination::Destinations;
 use crate::input::{self, about, has_extension};
 use crate::output::{self, Status};
 
@@ -52,6 +53,7 @@ struct Position {
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
+    Destinations::check([args.out.clone()], std::slice::from_ref(&args.file))?;
     let bytes = input::read(&args.file)?;
     let Stripped { assembly, is_ambiguous } = build(&args, &bytes)?;
     let hash = assembly.root.repr_hash();

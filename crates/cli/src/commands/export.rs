@@ -1,19 +1,19 @@
 //! `stackmark export`.
 
-use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::json;
 use stackmark_map::SourceMap;
 
+use crate::destination::Destinations;
 use crate::output::{Status, write_file};
 use crate::precision::Basis;
-use crate::program::{ProgramArgs, map_beside};
+use crate::program::ProgramArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,13 +48,14 @@ enum Format {
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
+    let destinations = args.destinations()?;
     let map = match args.format {
         #[cfg(feature = "ton")]
-        Format::TolkV1 => args.ton(stackmark_tvm_build::export::Format::TolkV1)?,
+        Format::TolkV1 => args.ton(stackmark_tvm_build::export::Format::TolkV1, &destinations)?,
         #[cfg(feature = "ton")]
-        Format::TonSourceMap => args.ton(stackmark_tvm_build::export::Format::TonSourceMap)?,
+        Format::TonSourceMap => args.ton(stackmark_tvm_build::export::Format::TonSourceMap, &destinations)?,
         #[cfg(feature = "dotnet")]
-        Format::Dwarf | Format::Sourcemap => args.wasm()?,
+        Format::Dwarf | Format::Sourcemap => args.wasm(&destinations)?,
     };
     let (file, hash) = (args.out.to_string_lossy(), &map.code_hash);
     let result = json!({ "file": file, "format": args.format, "hash": hash });
@@ -65,48 +66,54 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
 impl Args {
     /// Exports, and gives the map.
     #[cfg(feature = "ton")]
-    fn ton(&self, format: stackmark_tvm_build::export::Format) -> Result<Arc<SourceMap>> {
+    fn ton(&self, format: stackmark_tvm_build::export::Format, destinations: &Destinations) -> Result<Arc<SourceMap>> {
         #[cfg(feature = "dotnet")]
-        ensure!(!self.program.is_csharp(), "that format is for TON programs: C# has `dwarf` and `sourcemap`");
+        anyhow::ensure!(!self.program.is_csharp(), "that format is for TON programs: C# has `dwarf` and `sourcemap`");
         let program = self.program.ton()?;
         let exported = stackmark_tvm_build::export::export(&program.map, &program.code, format)?;
-        self.write(&self.out, &serde_json::to_vec(&exported)?)?;
+        destinations.spare_sources_of(&program.map)?;
+        write_file(&self.out, &serde_json::to_vec(&exported)?)?;
         Ok(program.map)
     }
 
     /// Exports, and gives the map.
     #[cfg(feature = "dotnet")]
-    fn wasm(&self) -> Result<Arc<SourceMap>> {
+    fn wasm(&self, destinations: &Destinations) -> Result<Arc<SourceMap>> {
         use stackmark_wasm::export::{source_map, with_dwarf, with_source_map_url};
 
         let path = &self.program.program;
-        ensure!(self.program.is_csharp(), "that format is for C# and wasm, and {} is neither", path.display());
+        anyhow::ensure!(self.program.is_csharp(), "that format is for C# and wasm, and {} is neither", path.display());
         let (wasm, map) = if self.program.is_module() && self.program.is_image() {
             crate::dotnet::mapped::whole(&self.image, path)?
         } else {
             let module = self.program.module()?;
             (module.wasm().to_vec(), module.map().clone())
         };
+        destinations.spare_sources_of(&map)?;
         if self.format == Format::Dwarf {
-            self.write(&self.out, &with_dwarf(&wasm, &map)?)?;
-        } else if crate::input::has_extension(&self.out, &["wasm"]) {
-            let beside = self.out.with_added_extension("map");
+            write_file(&self.out, &with_dwarf(&wasm, &map)?)?;
+        } else if let Some(beside) = self.source_map_beside() {
             let name = beside.file_name().unwrap_or_default().to_string_lossy();
-            self.write(&self.out, &with_source_map_url(&wasm, &name)?)?;
-            self.write(&beside, source_map(&wasm, &map)?.as_bytes())?;
+            write_file(&self.out, &with_source_map_url(&wasm, &name)?)?;
+            write_file(&beside, source_map(&wasm, &map)?.as_bytes())?;
         } else {
-            self.write(&self.out, source_map(&wasm, &map)?.as_bytes())?;
+            write_file(&self.out, source_map(&wasm, &map)?.as_bytes())?;
         }
         Ok(map)
     }
 
-    fn write(&self, path: &Path, contents: &[u8]) -> Result<()> {
-        if let Ok(existing) = fs::canonicalize(path) {
-            let input = &self.program.program;
-            let own = [input.clone(), map_beside(input)];
-            let is_input = own.iter().any(|file| fs::canonicalize(file).is_ok_and(|file| file == existing));
-            ensure!(!is_input, "{} is the program or its own map: give --out another file", path.display());
-        }
-        write_file(path, contents)
+    /// Where the source map goes, if `--out` is a copy of the module that names it.
+    #[cfg(feature = "dotnet")]
+    fn source_map_beside(&self) -> Option<PathBuf> {
+        let is_beside = self.format == Format::Sourcemap && crate::input::has_extension(&self.out, &["wasm"]);
+        is_beside.then(|| self.out.with_added_extension("map"))
+    }
+
+    fn destinations(&self) -> Result<Destinations> {
+        let (outputs, inputs) = ([self.out.clone()], self.program.inputs());
+        #[cfg(feature = "dotnet")]
+        let (outputs, inputs) =
+            (outputs.into_iter().chain(self.source_map_beside()), [inputs, self.image.inputs()].concat());
+        Destinations::check(outputs, &inputs)
     }
 }

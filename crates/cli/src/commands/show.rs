@@ -7,6 +7,7 @@ use anyhow::ensure;
 use serde_json::json;
 use stackmark_tools::SourcePlace;
 
+use crate::destination::Destinations;
 use crate::output::{Status, stdout, write_report};
 use crate::precision::Basis;
 use crate::program::{Focus, InspectArgs, Mapped};
@@ -24,8 +25,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
+    let destinations = Destinations::check(args.html.clone(), &args.program.inputs())?;
     let Mapped { map, code } =
         args.program.open(args.function.as_deref().map_or(Focus::Everything, Focus::Function))?;
+    destinations.spare_sources_of(&map)?;
     let mut instructions = code.instructions();
     if let Some(name) = args.function.as_ref().filter(|_| !args.program.narrows()) {
         instructions.retain(|it| map.source_frames(it.position).iter().any(|frame| map[frame.function].name == *name));

@@ -43,6 +43,11 @@ pub struct Images<'a> {
 }
 
 impl ImageArgs {
+    /// The files that were named.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        self.pdb.iter().chain(&self.descriptor).cloned().collect()
+    }
+
     /// Opens files, and the `.dll` and `.wasm` files of folders. A published app mixes images with plain assemblies
     /// and native code, so those are passed over as long as one image is left.
     pub fn open<'a>(&self, files: &'a Files, paths: &[PathBuf]) -> Result<Images<'a>> {

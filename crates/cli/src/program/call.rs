@@ -1,5 +1,6 @@
 //! A call of a TON program: which function, with what, and in what state of the contract.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
@@ -120,6 +121,14 @@ impl Session for Call {
 }
 
 impl CallArgs {
+    /// The files that cells are read from: each `@PATH`, also within a tuple.
+    pub(super) fn inputs(&self) -> Vec<PathBuf> {
+        let ContractArgs { state, message } = &self.contract;
+        let texts = self.arguments.iter().chain(&state.storage).chain(&state.library).chain(&message.body);
+        let words = texts.flat_map(|text| text.split([' ', ',', '[', ']', '(', ')']).chain([text.as_str()]));
+        words.filter_map(|word| word.split_once('@')).map(|(_, path)| path.into()).collect()
+    }
+
     fn invocation(&self, map: &SourceMap, contract: &Contract) -> Result<Invocation> {
         let call = self.call.as_deref().unwrap_or("0");
         let method_id = method_id(map, if call == ON_BOUNCED { ON_INTERNAL } else { call })?;

@@ -30,6 +30,14 @@ impl InspectArgs {
         cfg!(feature = "dotnet") && self.program.is_image()
     }
 
+    /// The files that opening it reads, as far as the command line names them.
+    pub fn inputs(&self) -> Vec<std::path::PathBuf> {
+        let inputs = self.program.inputs();
+        #[cfg(feature = "dotnet")]
+        let inputs = [inputs, self.image.inputs()].concat();
+        inputs
+    }
+
     /// Opens at least what is in focus.
     pub fn open(&self, focus: Focus<'_>) -> Result<Mapped> {
         #[cfg(feature = "dotnet")]

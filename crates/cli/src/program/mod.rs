@@ -77,6 +77,17 @@ impl ProgramArgs {
         self.unknown_kind()
     }
 
+    /// The files that opening it reads, as far as the command line names them.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let mut inputs = vec![self.program.clone()];
+        if self.is(&["boc", "wasm"]) {
+            inputs.push(map_beside(&self.program));
+        }
+        #[cfg(feature = "ton")]
+        inputs.extend(self.compiler.func_target.iter().cloned());
+        inputs
+    }
+
     /// Whether it is a ReadyToRun image, or a folder of them, and no more.
     pub fn is_image(&self) -> bool {
         #[cfg(feature = "dotnet")]

@@ -24,7 +24,7 @@ pub struct CompilerArgs {
     path_mapping: Vec<PathMapping>,
     /// A FunC file to compile before the program, such as stdlib.fc; may be repeated
     #[arg(long, value_name = "FILE")]
-    func_target: Vec<PathBuf>,
+    pub(super) func_target: Vec<PathBuf>,
     /// The `experimentalOptions` of Tolk up to 1.2, such as remove-unused-functions
     #[arg(long, value_name = "OPTIONS")]
     tolk_experimental: Option<String>,

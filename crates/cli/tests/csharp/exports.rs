@@ -97,7 +97,7 @@ fn what_cannot_be_exported_is_refused() {
     let export = |line: &str| run(&mut stackmark(folder.path(), &format!("export {line}")));
     export("text.wasm --format dwarf --out out.wasm").ends_with(2, &["text.wasm"]);
     export("Bare.wasm --format dwarf --out out.wasm").ends_with(2, &["Bare.wasm", "strip"]);
-    export("App.cs --format sourcemap --out App.cs").ends_with(2, &["App.cs is the program"]);
+    export("App.cs --format sourcemap --out App.cs").ends_with(2, &["App.cs is an input"]);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 4);
 }
 
