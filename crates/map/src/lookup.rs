@@ -161,6 +161,13 @@ impl SourceMap {
         visible
     }
 
+    /// The user's file that has the main function, or else the function that is nearest to being that.
+    pub fn main_file(&self) -> Option<FileId> {
+        let own = self.functions.iter().filter(|function| function.span.is_some_and(|span| !self[span.file].library));
+        let main = own.min_by_key(|function| function.method_id.map_or(u64::MAX, i64::unsigned_abs))?;
+        Some(main.span?.file)
+    }
+
     /// The files whose path is `path` or, failing that, ends in it or is its end, folder by folder.
     pub fn files_matching(&self, path: &str) -> Vec<FileId> {
         let parts = |path: &str| -> Vec<String> {

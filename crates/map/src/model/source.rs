@@ -33,6 +33,15 @@ impl SourceFile {
         allowed.iter().any(|folder| path.starts_with(without_dots(folder))).then_some(path)
     }
 
+    /// Whether another map's file is this one: it has the same path and the same lines.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.path == other.path
+            && match (&self.text, &other.text) {
+                (Some(own), Some(text)) => own == text || self.could_be(text.as_bytes()),
+                (own, text) => own == text,
+            }
+    }
+
     /// Whether these bytes have its lines, whatever ends them and with or without a byte-order mark. A file without
     /// its text could be any.
     pub fn could_be(&self, bytes: &[u8]) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Code, Machine, TargetError, Values};
-use crate::{Position, SourceMap};
+use crate::{Position, SameCode, SourceMap};
 
 /// A run: one call of a function, or all that a recorded test suite executed.
 pub trait Session {
@@ -22,6 +22,17 @@ pub trait Session {
         maps.sort_by(|a, b| a.code_hash.cmp(&b.code_hash));
         maps.dedup_by(|a, b| a.code_hash == b.code_hash);
         maps
+    }
+
+    /// The sources that give the code of one of the run's maps, if the run knows of several. That map is then their
+    /// [`SameCode::shown_map`].
+    fn same_code(&self, _map: &SourceMap) -> Option<&SameCode> {
+        None
+    }
+
+    /// Whether no execution of the run was lost before it got here.
+    fn is_complete(&self) -> bool {
+        true
     }
 
     /// An execution's code, whether or not it has a map.

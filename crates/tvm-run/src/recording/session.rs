@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use stackmark_map::target::{Code, Execution, ExecutionId, Fidelity, Session, TargetError};
-use stackmark_map::{Prefix, SourceMap, TypeKind};
+use stackmark_map::{Prefix, SameCode, SourceMap, TypeKind};
 use stackmark_tvm_asm::parse_hash;
 use tycho_types::cell::HashBytes;
 
@@ -53,21 +53,50 @@ pub struct ReplaySession {
 
 #[derive(Default)]
 struct Known {
+    sources: SameCode,
+    /// The code with the map that it is shown with.
+    shown: Prepared,
+    /// The code with the map of each source but the first.
+    alternatives: Vec<Prepared>,
+}
+
+/// Code with one map or none, which is decoded when it first runs.
+#[derive(Default)]
+struct Prepared {
     map: Option<Arc<SourceMap>>,
     program: OnceLock<Result<Arc<Program>, String>>,
 }
 
+impl Prepared {
+    fn new(map: Option<Arc<SourceMap>>) -> Self {
+        Self { map, program: OnceLock::new() }
+    }
+
+    fn program(&self, invocation: &Invocation) -> Result<Arc<Program>, TargetError> {
+        let root = invocation.root();
+        let prepare = || self.map.clone().map_or_else(|| Program::new(root), |map| Program::with_map(root, map));
+        Ok(self.program.get_or_init(|| prepare().map(Arc::new).map_err(|error| error.to_string())).clone()?)
+    }
+}
+
 impl ReplaySession {
-    /// A session of the selected executions. Code gets the first map with its hash, from `maps` or else the recordings.
+    /// A session of the selected executions. Code gets the `maps` with its hash, or else those of the recordings.
     pub fn new(recordings: Vec<Recording>, maps: Vec<Arc<SourceMap>>, selection: &Selection) -> Self {
         let mut code: FxHashMap<_, Known> = FxHashMap::default();
-        let mut maps: Vec<_> = maps.into_iter().chain(recordings.iter().flat_map(|one| one.maps.clone())).collect();
-        maps.retain(|map| {
-            let Ok(HashBytes(hash)) = parse_hash(&map.code_hash) else { return false };
-            Arc::ptr_eq(code.entry(hash).or_default().map.get_or_insert_with(|| map.clone()), map)
-        });
+        let recorded = recordings.iter().flat_map(|one| &one.maps);
+        let unreplaced = recorded.filter(|map| !maps.iter().any(|given| given.code_hash == map.code_hash));
+        for map in maps.iter().chain(unreplaced) {
+            if let Ok(HashBytes(hash)) = parse_hash(&map.code_hash) {
+                code.entry(hash).or_default().sources.add(map.clone());
+            }
+        }
+        for known in code.values_mut() {
+            known.shown = Prepared::new(known.sources.shown_map());
+            known.alternatives =
+                known.sources.maps().iter().skip(1).map(|map| Prepared::new(Some(map.clone()))).collect();
+        }
+        let mut maps: Vec<_> = code.values().filter_map(|known| known.shown.map.clone()).collect();
         maps.sort_by(|a, b| a.code_hash.cmp(&b.code_hash));
-        maps.dedup_by(|a, b| Arc::ptr_eq(a, b));
         for hash in recordings.iter().flat_map(|one| &one.summaries).filter_map(|summary| summary.code.ok()) {
             code.entry(hash).or_default();
         }
@@ -125,9 +154,14 @@ impl ReplaySession {
         self.recordings[recorded.recording].tests.get(self.summary(recorded).test? as usize)
     }
 
-    /// What users call the code with this hash: the name of its main file, or else the start of the hash.
+    /// What users call the code with this hash: the name of its main file, of each source that gives it, or else the
+    /// start of the hash.
     pub fn code_name(&self, hash: &[u8; 32]) -> String {
-        let map = self.code.get(hash).and_then(|known| known.map.as_ref());
+        let known = self.code.get(hash);
+        if let Some(known) = known.filter(|known| known.sources.is_ambiguous()) {
+            return known.sources.names().join(" or ");
+        }
+        let map = known.and_then(|known| known.shown.map.as_ref());
         let main = map.and_then(|map| {
             let entry = map.functions.iter().find(|function| function.method_id == Some(0));
             entry
@@ -150,7 +184,7 @@ impl ReplaySession {
     /// The contract, and the method or the kind of message: `Wallet: internal Transfer`.
     pub fn title(&self, recorded: &Recorded) -> String {
         let summary = self.summary(recorded);
-        let map = summary.code.ok().and_then(|hash| self.code.get(&hash)?.map.as_deref());
+        let map = summary.code.ok().and_then(|hash| self.code.get(&hash)?.shown.map.as_deref());
         let detail = match summary.kind {
             Kind::Get(id) => {
                 let function = map.and_then(|map| map.functions.iter().find(|f| f.method_id == Some(id.into())));
@@ -176,6 +210,11 @@ impl ReplaySession {
         queuing_step(self.start(execution)?, action)
     }
 
+    /// As [`Session::start`], with one of the later maps of [the same code](Session::same_code): 0 is the second.
+    pub fn start_alternative(&self, execution: ExecutionId, alternative: usize) -> Result<TvmMachine, TargetError> {
+        self.start_with(execution, |known| known.alternatives.get(alternative))
+    }
+
     fn recorded(&self, execution: ExecutionId) -> Result<&Recorded, TargetError> {
         let place = self.places.get(execution.0).ok_or_else(|| format!("there is no execution {}", execution.0))?;
         Ok(&self.selected[*place])
@@ -187,11 +226,23 @@ impl ReplaySession {
         Ok((Replay::new(&self.recordings[recording].case(index)?)?, self.recordings[recording].log(index)?))
     }
 
-    fn program(&self, invocation: &Invocation) -> Result<Arc<Program>, TargetError> {
-        let root = invocation.root();
-        let known = self.code.get(&root.repr_hash().0).ok_or("the recording misnames the code of an execution")?;
-        let prepare = || known.map.clone().map_or_else(|| Program::new(root), |map| Program::with_map(root, map));
-        Ok(known.program.get_or_init(|| prepare().map(Arc::new).map_err(|error| error.to_string())).clone()?)
+    fn known(&self, invocation: &Invocation) -> Result<&Known, TargetError> {
+        Ok(self.code.get(&invocation.root().repr_hash().0).ok_or("the recording misnames the code of an execution")?)
+    }
+
+    fn start_with(
+        &self,
+        execution: ExecutionId,
+        choose: impl FnOnce(&Known) -> Option<&Prepared>,
+    ) -> Result<TvmMachine, TargetError> {
+        let (replay, log) = self.decode(execution)?;
+        let invocation = invocation_of(&replay)?;
+        let program = choose(self.known(invocation)?).ok_or("the code has no such source")?.program(invocation)?;
+        let guide = log.and_then(|log| Guide::new(&log, &replay, invocation).ok());
+        let is_guided = guide.is_some();
+        let mut machine = TvmMachine::replaying(program, invocation, replay.caps_gas, guide)?;
+        machine.official = (!is_guided).then_some(replay);
+        Ok(machine)
     }
 }
 
@@ -241,29 +292,36 @@ impl Session for ReplaySession {
     }
 
     fn map(&self, execution: ExecutionId) -> Option<Arc<SourceMap>> {
-        self.code.get(&self.summary(self.recorded(execution).ok()?).code.ok()?)?.map.clone()
+        self.code.get(&self.summary(self.recorded(execution).ok()?).code.ok()?)?.shown.map.clone()
     }
 
     fn maps(&self) -> Vec<Arc<SourceMap>> {
         self.maps.clone()
     }
 
+    fn same_code(&self, map: &SourceMap) -> Option<&SameCode> {
+        let known = self.code.get(&parse_hash(&map.code_hash).ok()?.0)?;
+        known.sources.is_ambiguous().then_some(&known.sources)
+    }
+
+    fn is_complete(&self) -> bool {
+        self.recordings.iter().all(|recording| recording.complete)
+    }
+
     fn code(&self, execution: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError> {
         let known = self.code.get(&self.summary(self.recorded(execution)?).code?);
-        Ok(match known.and_then(|known| known.program.get()) {
+        Ok(match known.and_then(|known| known.shown.program.get()) {
             Some(program) => program.clone()?,
-            None => self.program(invocation_of(&self.decode(execution)?.0)?)?,
+            None => {
+                let (replay, _) = self.decode(execution)?;
+                let invocation = invocation_of(&replay)?;
+                self.known(invocation)?.shown.program(invocation)?
+            }
         })
     }
 
     fn start(&self, execution: ExecutionId) -> Result<TvmMachine, TargetError> {
-        let (replay, log) = self.decode(execution)?;
-        let invocation = invocation_of(&replay)?;
-        let guide = log.and_then(|log| Guide::new(&log, &replay, invocation).ok());
-        let is_guided = guide.is_some();
-        let mut machine = TvmMachine::replaying(self.program(invocation)?, invocation, replay.caps_gas, guide)?;
-        machine.official = (!is_guided).then_some(replay);
-        Ok(machine)
+        self.start_with(execution, |known| Some(&known.shown))
     }
 
     fn fidelity(&self, execution: ExecutionId) -> Result<Fidelity, TargetError> {
