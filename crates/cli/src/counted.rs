@@ -1,15 +1,17 @@
 //! A run that was replayed for `coverage` or `profile`: what to warn of, and the page that both write.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
+use stackmark_map::SameCode;
 use stackmark_map::target::{Fidelity, Session};
-use stackmark_report::RunPage;
+use stackmark_report::{RunPage, printable};
 use stackmark_tools::Counts;
 use stackmark_tools::coverage::Coverage;
 use stackmark_tools::profile::Profile;
 
+use crate::destination::Destinations;
 use crate::output::{Status, warn, write_report};
 use crate::precision::Basis;
 use crate::program::{RunArgs, RunSession};
@@ -23,13 +25,24 @@ pub struct Counted {
     pub counts: Counts,
 }
 
+/// Where `--html` puts the report.
+pub fn page_in(folder: &Path) -> PathBuf {
+    folder.join("index.html")
+}
+
 impl Counted {
     pub fn basis(&self) -> Basis {
         Basis::of(self.counts.programs.iter().map(|program| &program.map))
     }
 
-    pub fn replay(run: &RunArgs) -> Result<Self> {
+    /// Replays the run, unless writing `outputs` afterwards would lose something.
+    pub fn replay(run: &RunArgs, outputs: impl IntoIterator<Item = PathBuf>) -> Result<Self> {
+        let destinations = Destinations::check(outputs, &run.inputs())?;
         let session = run.session()?;
+        for map in session.maps() {
+            let others = session.same_code(&map).map(SameCode::maps).unwrap_or_default();
+            others.iter().chain([&map]).try_for_each(|map| destinations.spare_sources_of(map))?;
+        }
         let counts = {
             let progress = Progress::new("replaying", session.executions().len());
             Counts::collect_reporting(&session, &|| progress.advance())?
@@ -56,7 +69,7 @@ impl Counted {
         });
         let instructions = &instructions.collect::<Result<Vec<_>>>()?;
         let page = RunPage { counts: &self.counts, coverage, profile, instructions };
-        write_report(&folder.join("index.html"), |out| stackmark_report::write_run_page(out, page))
+        write_report(&page_in(folder), |out| stackmark_report::write_run_page(out, page))
     }
 
     fn is_failed_call(&self) -> bool {
@@ -98,6 +111,9 @@ impl Counted {
             let more = if unmapped.len() > MOST_NAMED { " and more" } else { "" };
             let named = unmapped[..unmapped.len().min(MOST_NAMED)].join(", ");
             warn(format_args!("{named}{more} ran without a source map, and counts in no line; --with adds a source"));
+        }
+        for program in self.counts.programs.iter().filter(|program| program.same_code.is_ambiguous()) {
+            warn(printable(&program.same_code.note()));
         }
         for source in sources.iter().filter(|source| source.is_later_version() && !source.file().library) {
             let (path, name) = (&source.file().path, &source.name);

@@ -22,6 +22,20 @@ impl Status {
     }
 }
 
+/// Ends a command that checks something: prints why it fails, if it does. `printed` is how printing its result went.
+pub fn conclude(printed: io::Result<()>, status: Status, failures: &[String]) -> Result<Status> {
+    // A reader that has had enough, such as `head`, must not turn a failed check into a pass.
+    if let Err(error) = printed
+        && error.kind() != io::ErrorKind::BrokenPipe
+    {
+        return Err(error.into());
+    }
+    for failure in failures {
+        anstream::eprintln!("failed: {}", stackmark_report::printable(failure));
+    }
+    Ok(if failures.is_empty() { status } else { Status::Failure })
+}
+
 /// Buffered standard output that drops colours where they are not wanted. Flush it to see its errors.
 pub type Stdout = BufWriter<anstream::AutoStream<io::StdoutLock<'static>>>;
 

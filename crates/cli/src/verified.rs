@@ -6,15 +6,17 @@ use anyhow::{Result, anyhow, ensure};
 use serde_json::json;
 use stackmark_map::target::{ExecutionId, Fidelity, Session};
 use stackmark_report::write_verdict;
+use stackmark_tools::Completeness;
 use stackmark_tools::verify::Verdict;
 
-use crate::output::{Status, warn};
+use crate::output::{Status, conclude, warn};
 use crate::precision::Basis;
 use crate::program::{Focus, Mapped, RunArgs};
 use crate::progress::Progress;
 
 pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
     let (mut verdict, mut maps) = (Verdict::default(), Vec::new());
+    let mut completeness = Completeness::default();
     match run.program().filter(|_| statically) {
         Some(program) => {
             let Mapped { map, code } = program.open(Focus::Everything)?;
@@ -26,7 +28,7 @@ pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
         None if let Some(program) = run.csharp() => check_csharp(run, program, &mut verdict)?,
         None => {
             let session = run.session()?;
-            check_session(&session, statically, &mut verdict)?;
+            completeness = check_session(&session, statically, &mut verdict)?;
             maps = session.maps();
         }
     }
@@ -34,7 +36,7 @@ pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
     let result = json!({
         "checked": verdict.checked,
         "wrong": verdict.wrong,
-        "availability": verdict.variables.availability(),
+        "availability": verdict.variables.is_measured().then(|| verdict.variables.availability()),
         "findings": verdict.findings,
         "variables": verdict.variables,
         "needed": verdict.needed,
@@ -46,9 +48,12 @@ pub fn run(run: &RunArgs, statically: bool, json: bool) -> Result<Status> {
         "withheld": verdict.withheld,
         "withheld_values": verdict.withheld_values,
         "skipped": verdict.skipped,
+        "incomplete_recording": completeness.incomplete_recording,
+        "diverged": completeness.diverged,
     });
-    Basis::of(&maps).print(json, &result, |out| write_verdict(out, &verdict))?;
-    Ok(Status::success_if(verdict.wrong == 0))
+    let printed = Basis::of(&maps).print(json, &result, |out| write_verdict(out, &verdict));
+    let failure = completeness.gap().map(|gap| format!("only a part of the run is checked: {gap}"));
+    conclude(printed, Status::success_if(verdict.wrong == 0), failure.as_slice())
 }
 
 /// Compares the program with its build at `-O0`. Without one, it can only be checked at rest.
@@ -70,8 +75,8 @@ fn check_csharp(run: &RunArgs, program: &crate::program::ProgramArgs, verdict: &
     verdict.check_against(optimized, plain).map_err(|error| anyhow!(error))
 }
 
-fn check_session(session: &impl Session, statically: bool, verdict: &mut Verdict) -> Result<()> {
-    let mut checked = HashSet::new();
+fn check_session(session: &impl Session, statically: bool, verdict: &mut Verdict) -> Result<Completeness> {
+    let (mut checked, mut diverged) = (HashSet::new(), 0);
     let progress = Progress::new("verifying", session.executions().len());
     for (index, execution) in session.executions().iter().enumerate() {
         progress.advance();
@@ -88,6 +93,7 @@ fn check_session(session: &impl Session, statically: bool, verdict: &mut Verdict
                 return Ok(());
             }
             if let Fidelity::Diverged(how) = session.fidelity(id)? {
+                diverged += 1;
                 let number = execution.number;
                 progress.suspend(|| {
                     warn(format_args!("execution {number} is not checked, since its replay diverges: {how}"));
@@ -99,5 +105,5 @@ fn check_session(session: &impl Session, statically: bool, verdict: &mut Verdict
         check().map_err(|error| anyhow!(error))?;
     }
     ensure!(!checked.is_empty(), "there is nothing to verify: no code that ran has a map");
-    Ok(())
+    Ok(Completeness { incomplete_recording: !session.is_complete(), diverged })
 }

@@ -4,27 +4,48 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use stackmark_map::DecisionKind;
-use stackmark_tools::coverage::{ArmCoverage, Coverage, DecisionCoverage, FileCoverage, LineCoverage, Ratio, Summary};
+use stackmark_tools::coverage::{
+    ArmCoverage, Coverage, DecisionCoverage, FileCoverage, LineCoverage, Ratio, Summary, Unplaced,
+};
 
+use crate::precision::write_gap;
 use crate::style::{FAILURE, FAINT, NAME, PATH, printable};
 use crate::table::{Align, Cell, counted, grouped, share, write_table};
 
 /// The table names so many stretches of a file's uncovered lines.
 const MOST_GAPS: usize = 6;
 
-/// Writes a row for each file and one for their sum.
+/// Writes a row for each file and one for their sum, and then what the figures leave out.
 pub fn write_coverage(out: &mut impl Write, coverage: &Coverage) -> io::Result<()> {
     let row = |name: Cell, summary: Summary| -> Vec<Cell> {
-        std::iter::once(name)
-            .chain([summary.lines, summary.branches, summary.functions].into_iter().flat_map(cells))
-            .collect()
+        let ratios = [summary.lines, summary.branches, Some(summary.functions)];
+        std::iter::once(name).chain(ratios.into_iter().flat_map(cells)).collect()
     };
     let file_row =
         |file: &FileCoverage| [row((PATH, file.file.clone()), file.summary), vec![(FAINT, gaps(file))]].concat();
     let rows = coverage.files.iter().map(file_row).chain([row((NAME, "all files".into()), coverage.summary)]);
     let figures = ["lines", "", "branches", "", "functions", ""].map(|heading| (Align::Right, heading));
     let columns = [&[(Align::Left, "file")], figures.as_slice(), &[(Align::Left, "lines not run")]].concat();
-    write_table(out, &columns, rows.collect())
+    write_table(out, &columns, rows.collect())?;
+
+    for file in &coverage.files {
+        let name = printable(&file.file);
+        match file.summary {
+            Summary { lines: None, .. } => writeln!(out, "no lines or branches in the map of {PATH}{name}{PATH:#}")?,
+            Summary { branches: None, .. } => writeln!(out, "no branches in the map of {PATH}{name}{PATH:#}")?,
+            _ => {}
+        }
+        if let Some(unplaced) = describe_unplaced(file) {
+            writeln!(out, "unplaced in {PATH}{name}{PATH:#}, and in no figure: {}", printable(&unplaced))?;
+        }
+    }
+    write_gap(out, coverage.completeness)
+}
+
+/// Writes that a line is unplaced.
+pub fn write_unplaced_line(out: &mut impl Write, file: &FileCoverage, line: u32, text: &str) -> io::Result<()> {
+    write_line_heading(out, file, line, text)?;
+    writeln!(out, "unplaced: how often it ran is not known")
 }
 
 /// Writes how often a line ran, how its decisions went, and which tests reached it.
@@ -35,7 +56,7 @@ pub fn write_line_coverage(
     line: &LineCoverage,
     text: &str,
 ) -> io::Result<()> {
-    writeln!(out, "{PATH}{}:{}{PATH:#}  {}", printable(&file.file), line.line, printable(text.trim()))?;
+    write_line_heading(out, file, line.line, text)?;
     match (line.hits, line.tests.len()) {
         (0, _) => writeln!(out, "{FAILURE}never ran{FAILURE:#}")?,
         (hits, 0) => writeln!(out, "ran {}", times(hits))?,
@@ -50,7 +71,14 @@ pub fn write_line_coverage(
         let (construct, arms) = (construct_name(decision.kind), arms.collect::<Vec<_>>().join(", "));
         writeln!(out, "{construct} at column {}: {arms}", decision.column)?;
     }
-    Ok(())
+    for decision in file.unplaced.branches.iter().filter(|decision| decision.line == line.line) {
+        writeln!(out, "{} at column {}: unplaced", construct_name(decision.kind), decision.column)?;
+    }
+    write_gap(out, coverage.completeness)
+}
+
+fn write_line_heading(out: &mut impl Write, file: &FileCoverage, line: u32, text: &str) -> io::Result<()> {
+    writeln!(out, "{PATH}{}:{line}{PATH:#}  {}", printable(&file.file), printable(text.trim()))
 }
 
 fn times(hits: u64) -> String {
@@ -80,7 +108,8 @@ pub(crate) fn arm_name(decision: &DecisionCoverage, arm: &ArmCoverage) -> String
     names[usize::from(arm.arm > 0)].to_owned()
 }
 
-fn cells(ratio: Ratio) -> [Cell; 2] {
+fn cells(ratio: Option<Ratio>) -> [Cell; 2] {
+    let ratio = ratio.unwrap_or_default();
     let style = match ratio.percent() {
         None => FAINT,
         Some(90.0..) => AnsiColor::Green.on_default(),
@@ -93,16 +122,45 @@ fn cells(ratio: Ratio) -> [Cell; 2] {
 
 /// `12, 30-34`: each stretch in which no line ran.
 fn gaps(file: &FileCoverage) -> String {
-    let stretches = file.lines.chunk_by(|a, b| (a.hits == 0) == (b.hits == 0)).filter(|lines| lines[0].hits == 0);
-    let mut gaps: Vec<_> = stretches
-        .map(|lines| match lines {
-            [first, .., last] => format!("{}-{}", first.line, last.line),
-            _ => lines[0].line.to_string(),
-        })
-        .collect();
+    let mut gaps = stretches(file, Some(0));
     if gaps.len() > MOST_GAPS {
         let more = gaps.drain(MOST_GAPS..).count();
         gaps.push(format!("and {more} more"));
     }
     gaps.join(", ")
+}
+
+/// The stretches whose lines with code all have these hits, or with none are all unplaced.
+fn stretches(file: &FileCoverage, hits: Option<u64>) -> Vec<String> {
+    let placed = file.lines.iter().map(|line| (line.line, hits == Some(line.hits)));
+    let unplaced = file.unplaced.lines.iter().map(|&line| (line, hits.is_none()));
+    let mut lines: Vec<_> = placed.chain(unplaced).collect();
+    lines.sort_unstable();
+    let wanted = lines.chunk_by(|a, b| a.1 == b.1).filter(|lines| lines[0].1);
+    let name = |lines: &[(u32, bool)]| match lines {
+        [first, .., last] => format!("{}-{}", first.0, last.0),
+        _ => lines[0].0.to_string(),
+    };
+    wanted.map(name).collect()
+}
+
+/// `lines 3-5, 9; 2 arms on line 4; function f`. Absent if nothing in the file is unplaced.
+pub(crate) fn describe_unplaced(file: &FileCoverage) -> Option<String> {
+    let Unplaced { lines, branches, functions } = &file.unplaced;
+    let plural = |count: usize| if count == 1 { "" } else { "s" };
+    let mut parts = Vec::new();
+    if !lines.is_empty() {
+        parts.push(format!("line{} {}", plural(lines.len()), stretches(file, None).join(", ")));
+    }
+    if !branches.is_empty() {
+        let mut lines: Vec<_> = branches.iter().map(|decision| decision.line.to_string()).collect();
+        lines.dedup();
+        let arms = counted(branches.iter().map(|decision| decision.arms).sum(), "arm");
+        parts.push(format!("{arms} on line{} {}", plural(lines.len()), lines.join(", ")));
+    }
+    if !functions.is_empty() {
+        let names: Vec<_> = functions.iter().map(|function| function.name.as_str()).collect();
+        parts.push(format!("function{} {}", plural(names.len()), names.join(", ")));
+    }
+    (!parts.is_empty()).then(|| parts.join("; "))
 }

@@ -5,9 +5,21 @@ use std::io::{self, Write};
 
 use stackmark_tools::coverage::FileCoverage;
 
+use crate::coverage::describe_unplaced;
+use crate::printable;
+
 /// Writes a record for each file. The format has no escapes, so a line break in a name is replaced.
 pub fn write_lcov<'c>(out: &mut impl Write, files: impl IntoIterator<Item = &'c FileCoverage>) -> io::Result<()> {
     files.into_iter().try_for_each(|file| write_record(out, file))
+}
+
+/// What the format has no way to say of a file.
+pub fn lcov_caveat(file: &FileCoverage) -> Option<String> {
+    let caveat = match file.summary.lines {
+        None => format!("LCOV has only the functions of {}, whose map has no lines", file.file),
+        Some(_) => format!("LCOV leaves out what is unplaced in {}: {}", file.file, describe_unplaced(file)?),
+    };
+    Some(printable(&caveat))
 }
 
 fn write_record(out: &mut impl Write, file: &FileCoverage) -> io::Result<()> {
@@ -33,10 +45,15 @@ fn write_record(out: &mut impl Write, file: &FileCoverage) -> io::Result<()> {
             }
         }
     }
-    writeln!(out, "BRF:{}\nBRH:{}", file.summary.branches.total, file.summary.branches.covered)?;
+    if let Some(branches) = file.summary.branches {
+        writeln!(out, "BRF:{}\nBRH:{}", branches.total, branches.covered)?;
+    }
 
     file.lines.iter().try_for_each(|line| writeln!(out, "DA:{},{}", line.line, line.hits))?;
-    writeln!(out, "LF:{}\nLH:{}\nend_of_record", file.summary.lines.total, file.summary.lines.covered)
+    if let Some(lines) = file.summary.lines {
+        writeln!(out, "LF:{}\nLH:{}", lines.total, lines.covered)?;
+    }
+    writeln!(out, "end_of_record")
 }
 
 fn on_one_line(name: &str) -> String {

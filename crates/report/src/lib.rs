@@ -31,9 +31,9 @@ mod table;
 mod trace;
 mod verdict;
 
-pub use coverage::{write_coverage, write_line_coverage};
+pub use coverage::{write_coverage, write_line_coverage, write_unplaced_line};
 pub use excerpt::{split_line, write_excerpt, write_place};
-pub use lcov::write_lcov;
+pub use lcov::{lcov_caveat, write_lcov};
 pub use listing::write_listing;
 pub use page::{RunPage, write_program_page, write_run_page};
 pub use precision::caveats;

@@ -1,10 +1,21 @@
-//! What a report must say of the maps that it rests on.
+//! What a report must say of the maps and the run that it rests on.
 
 use std::collections::HashSet;
+use std::io::{self, Write};
 
 use stackmark_map::{Precision, SourceMap};
+use stackmark_tools::Completeness;
 
 use crate::printable;
+use crate::style::FAILURE;
+
+/// Writes what the figures leave out of their run, if anything.
+pub(crate) fn write_gap(out: &mut impl Write, completeness: Completeness) -> io::Result<()> {
+    match completeness.gap() {
+        Some(gap) => writeln!(out, "{FAILURE}only a part of the run is counted:{FAILURE:#} {gap}"),
+        None => Ok(()),
+    }
+}
 
 /// Lines that state each precision that is coarser than expressions, and then what the maps lack. Empty if all is exact.
 pub fn caveats<'m>(maps: impl IntoIterator<Item = &'m SourceMap>) -> Vec<String> {

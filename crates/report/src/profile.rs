@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use stackmark_tools::profile::{Change, Comparison, FrameKind, Profile};
+use stackmark_tools::profile::{Change, Comparison, FrameKind, LineCost, Profile};
 
+use crate::precision::write_gap;
 use crate::stacks::frame_name;
 use crate::style::{FAINT, NAME, PATH, printable};
 use crate::table::Align::{Left, Right};
@@ -32,10 +33,11 @@ pub fn write_profile(out: &mut impl Write, profile: &Profile, top: usize) -> io:
     let columns = [(Right, "self"), (Right, ""), (Right, "total"), (Right, "calls"), (Left, "function"), (Left, "")];
     write_table(out, &columns, functions.chain(others).collect())?;
 
-    let lines = profile.lines.iter().take(top).map(|it| {
-        [figures(it.cost), vec![plain(grouped(it.total)), place(Some(&it.file), Some(it.line)), text(&it.text)]]
-            .concat()
-    });
+    let lines = profile
+        .lines
+        .iter()
+        .take(top)
+        .map(|it| [figures(it.cost), vec![plain(grouped(it.total))], describe_line(it)].concat());
     let others = rest(profile.lines.iter().skip(top).map(|it| it.cost).collect(), 1, "line");
     writeln!(out)?;
     let columns = [(Right, "self"), (Right, ""), (Right, "total"), (Left, "line"), (Left, "")];
@@ -95,14 +97,7 @@ pub fn write_comparison(out: &mut impl Write, comparison: &Comparison, unit: &st
             vec![(NAME, it.name.clone()), place(it.file.as_deref(), it.line), (FAINT, format!("self {}", own.1))]
         },
     )?;
-    write_changes(
-        out,
-        "line",
-        lines,
-        top,
-        |it| it.cost,
-        |change| vec![place(Some(&change.latest().file), Some(change.latest().line)), text(&change.latest().text)],
-    )?;
+    write_changes(out, "line", lines, top, |it| it.cost, |change| describe_line(change.latest()))?;
     write_changes(out, "overhead", overhead, top, |it| it.cost, |change| vec![plain(&change.latest().name)])
 }
 
@@ -130,7 +125,8 @@ fn write_changes<T>(
 
 fn write_total(out: &mut impl Write, profile: &Profile) -> io::Result<()> {
     let (steps, executions) = (counted(profile.steps as usize, "step"), counted(profile.executions, "execution"));
-    writeln!(out, "{NAME}{} {}{NAME:#} in {steps} of {executions}", grouped(profile.total), printable(&profile.unit))
+    writeln!(out, "{NAME}{} {}{NAME:#} in {steps} of {executions}", grouped(profile.total), printable(&profile.unit))?;
+    write_gap(out, profile.completeness)
 }
 
 fn signed(change: i128) -> Cell {
@@ -143,6 +139,13 @@ fn signed(change: i128) -> Cell {
 
 fn place(file: Option<&str>, line: Option<u32>) -> Cell {
     (PATH, file.zip(line).map(|(file, line)| format!("{file}:{line}")).unwrap_or_default())
+}
+
+fn describe_line(it: &LineCost) -> Vec<Cell> {
+    match it.line {
+        Some(_) => vec![place(Some(&it.file), it.line), text(&it.text)],
+        None => vec![(PATH, it.file.clone()), (FAINT, format!("all of {}, whose map has no lines", it.function))],
+    }
 }
 
 fn text(line: &str) -> Cell {

@@ -25,12 +25,16 @@ pub fn write_verdict(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> 
     writeln!(out, "{} checks, {style}{} wrong{style:#}", verdict.checked, verdict.wrong)?;
 
     let Tally { live, last_seen, not_loaded, optimized_out } = verdict.variables;
-    writeln!(
-        out,
-        "{:.1}% of variables have a value at statements: {live} live, {last_seen} last-seen, {optimized_out} optimized-out \
+    if !verdict.variables.is_measured() {
+        writeln!(out, "no variable was looked at")?;
+    } else {
+        writeln!(
+            out,
+            "{:.1}% of variables have a value at statements: {live} live, {last_seen} last-seen, {optimized_out} optimized-out \
          ({not_loaded} not loaded yet)",
-        verdict.variables.availability() * 100.0
-    )?;
+            verdict.variables.availability() * 100.0
+        )?;
+    }
     let mut functions: Vec<_> = verdict.functions.iter().filter(|(_, tally)| tally.optimized_out > 0).collect();
     functions.sort_by(|a, b| a.1.availability().total_cmp(&b.1.availability()));
     for (name, tally) in functions.iter().take(MOST_FUNCTIONS) {

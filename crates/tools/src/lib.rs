@@ -23,6 +23,7 @@
 
 mod backtrace;
 mod calls;
+mod completeness;
 mod counts;
 pub mod coverage;
 mod cursor;
@@ -38,6 +39,7 @@ mod trace;
 pub mod verify;
 
 pub use backtrace::{Backtrace, BacktraceFrame};
+pub use completeness::Completeness;
 pub use counts::{CountError, Counts, ProgramCounts, Source, SourceId, Spent, TestId, program_name};
 pub use place::SourcePlace;
 pub use run::{RunReport, run};

@@ -1,16 +1,17 @@
 //! `stackmark coverage`.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::json;
-use stackmark_tools::coverage::{Coverage, FileCoverage, LineCoverage, Ratio, Summary};
+use stackmark_tools::coverage::{Coverage, FileCoverage, Threshold};
 use stackmark_tools::profile::{Profile, ProfileOptions};
 use stackmark_tools::{Counts, Source};
 
-use crate::counted::Counted;
-use crate::output::{Status, warn, write_report};
+use crate::counted::{Counted, page_in};
+use crate::output::{Status, conclude, warn, write_report};
 use crate::program::RunArgs;
 
 #[derive(clap::Args)]
@@ -38,29 +39,6 @@ pub struct Args {
 }
 
 #[derive(Clone)]
-struct Threshold {
-    measure: &'static str,
-    ratio: fn(&Summary) -> Ratio,
-    percent: f64,
-}
-
-impl FromStr for Threshold {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (measure, percent) = text.split_once('=').unwrap_or(("lines", text));
-        let (measure, ratio): (_, fn(&Summary) -> Ratio) = match measure {
-            "lines" => ("lines", |it| it.lines),
-            "branches" => ("branches", |it| it.branches),
-            "functions" => ("functions", |it| it.functions),
-            _ => return Err("expected lines, branches or functions before the `=`"),
-        };
-        let percent = percent.trim_end_matches('%').parse().ok().filter(|percent| (0.0..=100.0).contains(percent));
-        Ok(Self { measure, ratio, percent: percent.ok_or("expected a percentage from 0 to 100")? })
-    }
-}
-
-#[derive(Clone)]
 struct Place {
     file: String,
     line: u32,
@@ -77,7 +55,7 @@ impl FromStr for Place {
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
-    let counted = Counted::replay(&args.run)?;
+    let counted = Counted::replay(&args.run, args.lcov.clone().into_iter().chain(args.html.as_deref().map(page_in)))?;
     let (counts, basis) = (&counted.counts, counted.basis());
     let is_under = |source: &Source, folder: &Path| {
         Path::new(&source.file().path).starts_with(folder.strip_prefix(".").unwrap_or(folder))
@@ -102,43 +80,45 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
         for caveat in basis.caveats() {
             warn(format_args!("LCOV has no place for this {caveat}"));
         }
+        coverage.files.iter().filter(on_disk).filter_map(stackmark_report::lcov_caveat).for_each(warn);
     }
     if let Some(folder) = &args.html {
         counted.write_page(folder, &coverage, &Profile::of(counts, ProfileOptions { library: args.stdlib }))?;
     }
 
-    match line {
-        None => basis.print(json, &coverage, |out| stackmark_report::write_coverage(out, &coverage))?,
-        Some((file, line)) => {
-            let tests: Vec<_> = line.tests.iter().map(|test| &coverage.tests[test.0]).collect();
-            let branches: Vec<_> = file.branches.iter().filter(|decision| decision.line == line.line).collect();
-            let result = json!({ "file": file.file, "line": line.line, "hits": line.hits, "tests": tests, "branches": branches });
-            let text = counts.sources[file.source.0].line(line.line).unwrap_or_default();
-            basis
-                .print(json, &result, |out| stackmark_report::write_line_coverage(out, &coverage, file, line, text))?;
-        }
+    let printed = match line {
+        None => basis.print(json, &coverage, |out| stackmark_report::write_coverage(out, &coverage)),
+        Some((file, line)) => print_line(&counted, &coverage, file, line, json),
+    };
+    let mut failures: Vec<_> = args.fail_under.iter().filter_map(|threshold| threshold.shortfall(&coverage)).collect();
+    if let Some(gap) = coverage.completeness.gap().filter(|_| !args.fail_under.is_empty()) {
+        failures.push(format!("no threshold is met by a part of a run: {gap}"));
     }
-
-    let mut status = counted.status();
-    for Threshold { measure, ratio, percent } in &args.fail_under {
-        let ratio @ Ratio { covered, total } = ratio(&coverage.summary);
-        if ratio.percent().is_some_and(|reached| reached < *percent) {
-            anstream::eprintln!("failed: {covered} of {total} {measure} are covered, which is under {percent}%");
-            status = Status::Failure;
-        }
-    }
-    Ok(status)
+    conclude(printed, counted.status(), &failures)
 }
 
-fn find_line<'c>(
-    counts: &Counts,
-    coverage: &'c Coverage,
-    place: &Place,
-) -> Result<(&'c FileCoverage, &'c LineCoverage)> {
-    let matching = counts.programs.iter().flat_map(|program| {
-        program.map.files_matching(&place.file).into_iter().map(|file| program.sources[file.index()])
+fn print_line(counted: &Counted, coverage: &Coverage, file: &FileCoverage, number: u32, json: bool) -> io::Result<()> {
+    let line = file.lines.iter().find(|line| line.line == number);
+    let tests: Vec<_> = line.iter().flat_map(|line| &line.tests).map(|test| &coverage.tests[test.0]).collect();
+    let result = json!({
+        "file": file.file,
+        "line": number,
+        "hits": line.map(|line| line.hits),
+        "tests": tests,
+        "branches": file.branches.iter().filter(|decision| decision.line == number).collect::<Vec<_>>(),
+        "unplaced_branches": file.unplaced.branches.iter().filter(|it| it.line == number).collect::<Vec<_>>(),
+        "incomplete_recording": coverage.completeness.incomplete_recording,
+        "diverged": coverage.completeness.diverged,
     });
-    let matching: Vec<_> = matching.collect();
+    let text = counted.counts.sources[file.source.0].line(number).unwrap_or_default();
+    counted.basis().print(json, &result, |out| match line {
+        Some(line) => stackmark_report::write_line_coverage(out, coverage, file, line, text),
+        None => stackmark_report::write_unplaced_line(out, file, number, text),
+    })
+}
+
+fn find_line<'c>(counts: &Counts, coverage: &'c Coverage, place: &Place) -> Result<(&'c FileCoverage, u32)> {
+    let matching: Vec<_> = counts.programs.iter().flat_map(|program| program.sources_matching(&place.file)).collect();
     let mut files: Vec<_> = coverage.files.iter().filter(|file| file.file == place.file).collect();
     if files.is_empty() {
         files.extend(coverage.files.iter().filter(|file| matching.contains(&file.source)));
@@ -151,10 +131,11 @@ fn find_line<'c>(
         [file] => *file,
         _ => bail!("{} could be any of {}", place.file, list(&mut files.into_iter())),
     };
-    let next = file.lines.iter().find(|line| line.line >= place.line);
-    let line = next.filter(|line| line.line == place.line).with_context(|| {
-        let next = next.map(|next| format!("; the next line that has some is {}", next.line));
-        format!("{}:{} has no code{}", place.file, place.line, next.unwrap_or_default())
-    })?;
-    Ok((file, line))
+    ensure!(file.summary.lines.is_some(), "the map of {} has no lines", place.file);
+    let with_code = file.lines.iter().map(|line| line.line).chain(file.unplaced.lines.iter().copied());
+    match with_code.filter(|&line| line >= place.line).min() {
+        Some(line) if line == place.line => Ok((file, line)),
+        Some(next) => bail!("{}:{} has no code; the next line that has some is {next}", place.file, place.line),
+        None => bail!("{}:{} has no code", place.file, place.line),
+    }
 }

@@ -9,9 +9,10 @@ use stackmark_report as report;
 use stackmark_tools::coverage::Coverage;
 use stackmark_tools::profile::{Comparison, Profile, ProfileOptions};
 
-use crate::counted::Counted;
+use crate::counted::{Counted, page_in};
+use crate::destination::{Destinations, replaces};
 use crate::input::{about, read_text};
-use crate::output::{Status, warn, write_report};
+use crate::output::{Status, conclude, warn, write_report};
 use crate::program::RunArgs;
 
 #[derive(clap::Args)]
@@ -65,7 +66,11 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
-    let counted = Counted::replay(&args.run)?;
+    let reports = [&args.flamegraph, &args.folded, &args.cpuprofile].into_iter().flatten().cloned();
+    let reports: Vec<_> = reports.chain(args.html.as_deref().map(page_in)).collect();
+    // Only a new baseline may take the old one's place.
+    Destinations::check(reports.clone(), args.baseline.as_slice())?;
+    let counted = Counted::replay(&args.run, reports.into_iter().chain(args.save.clone()))?;
     let profile = Profile::of(&counted.counts, ProfileOptions { library: args.stdlib });
     let comparison = baseline.as_ref().map(|baseline| profile.compare(baseline)).transpose()?;
     if let Some(before) = baseline.as_ref().map(|it| it.executions).filter(|&before| before != profile.executions) {
@@ -74,29 +79,48 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
             "the number of executions went from {before} to {now}, so the runs differ in more than code"
         ));
     }
-    write_files(&args, &counted, &profile)?;
+    write_reports(&args, &counted, &profile)?;
+
+    let mut failures = Vec::new();
+    let tolerance = args.tolerance.unwrap_or(0.0);
+    if let Some(Comparison { before, after, .. }) = comparison.as_ref().filter(|it| it.exceeds(tolerance)) {
+        let (growth, unit) = (after - before, &profile.unit);
+        failures.push(format!("the total grew by {growth} {unit}, more than the tolerance of {tolerance}%"));
+    }
+    if let Some(gap) = profile.completeness.gap().filter(|_| comparison.is_some()) {
+        failures.push(format!("a part of a run does not compare with a baseline: {gap}"));
+    }
+    if let Some(path) = &args.save {
+        let is_baseline = args.baseline.as_ref().is_some_and(|baseline| replaces(path, baseline));
+        match profile.completeness.gap() {
+            Some(gap) => failures.push(format!("{} is not saved from a part of a run: {gap}", path.display())),
+            // Renewing it would let the same run pass next time.
+            None if is_baseline && !failures.is_empty() => warn(format_args!("{} is kept as it was", path.display())),
+            None => save(path, &profile)?,
+        }
+    }
 
     let result = Printed { profile: profile.document(), baseline: comparison.as_ref() };
-    counted.basis().print(json, &result, |out| match &comparison {
+    let printed = counted.basis().print(json, &result, |out| match &comparison {
         Some(comparison) => report::write_comparison(out, comparison, &profile.unit, args.top),
         None if args.paths => report::write_call_paths(out, &profile),
         None => report::write_profile(out, &profile, args.top),
-    })?;
+    });
+    conclude(printed, counted.status(), &failures)
+}
 
-    let tolerance = args.tolerance.unwrap_or(0.0);
-    if let Some(Comparison { before, after, .. }) = comparison.filter(|it| it.exceeds(tolerance)) {
-        let (growth, unit) = (after - before, &profile.unit);
-        anstream::eprintln!("failed: the total grew by {growth} {unit}, more than the tolerance of {tolerance}%");
-        return Ok(Status::Failure);
-    }
-    Ok(counted.status())
+fn save(path: &Path, profile: &Profile) -> Result<()> {
+    write_report(path, |out| {
+        serde_json::to_writer_pretty(&mut *out, &profile.document())?;
+        writeln!(out)
+    })
 }
 
 fn read_baseline(path: &Path) -> Result<Profile> {
     about(path, Profile::from_json(&read_text(path).context("no baseline")?))
 }
 
-fn write_files(args: &Args, counted: &Counted, profile: &Profile) -> Result<()> {
+fn write_reports(args: &Args, counted: &Counted, profile: &Profile) -> Result<()> {
     if let Some(path) = &args.flamegraph {
         ensure!(profile.total > 0, "nothing ran, so there is no flame graph");
         let maps = counted.counts.programs.iter().map(|program| &*program.map);
@@ -111,12 +135,6 @@ fn write_files(args: &Args, counted: &Counted, profile: &Profile) -> Result<()> 
     if let Some(folder) = &args.html {
         let coverage = Coverage::of(&counted.counts, |source| args.stdlib || !source.file().library);
         counted.write_page(folder, &coverage, profile)?;
-    }
-    if let Some(path) = &args.save {
-        write_report(path, |out| {
-            serde_json::to_writer_pretty(&mut *out, &profile.document())?;
-            writeln!(out)
-        })?;
     }
     Ok(())
 }

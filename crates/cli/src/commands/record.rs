@@ -4,17 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{fs, thread};
 
 use anstream::eprintln;
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
-use stackmark_map::SourceMap;
+use stackmark_map::{SameCode, SourceMap};
 use stackmark_report::{counted, printable};
 use stackmark_tvm_run::recording::{Compilation, Recorder, ReplaySession, Tally};
 
+use crate::destination::Destinations;
 use crate::output::{Status, explain, json_line, stdout, warn};
 use crate::program::CompilerArgs;
 use crate::recording::sources::{Candidates, hash_of, map_of};
@@ -42,14 +43,18 @@ pub struct Args {
 /// A recording in the making, and the code that it has maps for.
 struct Taping {
     recorder: Recorder,
-    mapped: BTreeSet<String>,
+    /// By hash.
+    mapped: BTreeMap<String, SameCode>,
+    /// The hashes whose source `--with` settles.
+    given: BTreeSet<String>,
     /// Kept until the command has finished its own output.
     warnings: Vec<String>,
 }
 
 impl Taping {
     fn keep(&mut self, map: &SourceMap) -> Result<()> {
-        if self.mapped.insert(map.code_hash.clone()) {
+        let sources = self.mapped.entry(map.code_hash.clone()).or_default();
+        if !self.given.contains(&map.code_hash) && sources.add(Arc::new(map.clone())) {
             self.recorder.add_map(map)?;
         }
         Ok(())
@@ -57,7 +62,7 @@ impl Taping {
 
     fn unmatched(&self) -> BTreeMap<[u8; 32], usize> {
         let mut code = self.recorder.tally().code.clone();
-        code.retain(|hash, _| !self.mapped.contains(&hex::encode(hash)) && !ReplaySession::is_treasury(hash));
+        code.retain(|hash, _| !self.mapped.contains_key(&hex::encode(hash)) && !ReplaySession::is_treasury(hash));
         code
     }
 }
@@ -73,16 +78,18 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
 /// Returns the command's status.
 fn record(args: &Args, json: bool) -> Result<i32> {
     let cannot_write = || format!("cannot write {}", args.out.display());
+    Destinations::check_recording(&args.out, &args.with)?;
     check_writable(&args.out).with_context(cannot_write)?;
     let project = std::env::current_dir()?;
     let no_scratch = || format!("cannot write in the temporary folder {}", std::env::temp_dir().display());
     let scratch = private_folder().with_context(no_scratch)?;
     let signals = Signals::catch(scratch.path())?;
     let recorder = Recorder::new(&args.out, scratch.path(), &project).with_context(no_scratch)?;
-    let mut taping = Taping { recorder, mapped: BTreeSet::new(), warnings: Vec::new() };
+    let mut taping = Taping { recorder, mapped: BTreeMap::new(), given: BTreeSet::new(), warnings: Vec::new() };
     for path in &args.with {
         taping.keep(&args.compiler.program(path).ton()?.map)?;
     }
+    taping.given = taping.mapped.keys().cloned().collect();
 
     let (status, compiled) = watch(args, &project, &signals, &mut taping)?;
     let tally = taping.recorder.tally();
@@ -103,7 +110,7 @@ fn record(args: &Args, json: bool) -> Result<i32> {
     let unmatched = taping.unmatched();
     let tally = taping.recorder.finish().with_context(cannot_write)?;
     taping.warnings.iter().for_each(warn);
-    summarize(&args.out, &tally, taping.mapped.len(), &unmatched, json)?;
+    summarize(&args.out, &tally, &taping.mapped, &unmatched, json)?;
     if !tally.lost.is_empty() {
         return fail(status, anyhow!("{} is incomplete: {}", args.out.display(), losses(&tally)));
     }
@@ -156,7 +163,7 @@ fn watch(args: &Args, project: &Path, signals: &Signals, taping: &mut Taping) ->
             status = end.recv_timeout(POLL).ok().transpose()?;
             let reported = if status.is_some() { taping.recorder.drain() } else { taping.recorder.poll() };
             let reported = reported.with_context(|| format!("cannot write {}", args.out.display()))?;
-            for compilation in reported.into_iter().filter(|compilation| seen.insert(hash_of(compilation))) {
+            for compilation in reported.into_iter().filter(|compilation| seen.insert(identity(compilation))) {
                 to_map.send(compilation)?;
             }
             maps.try_iter().try_for_each(|map| take(taping, map))?;
@@ -165,6 +172,15 @@ fn watch(args: &Args, project: &Path, signals: &Signals, taping: &mut Taping) ->
         maps.iter().try_for_each(|map| take(taping, map))?;
         Ok((status, !seen.is_empty()))
     })
+}
+
+/// What a compilation has in common with another of the same source, however that spelled the paths.
+fn identity(compilation: &Compilation) -> (Option<[u8; 32]>, BTreeSet<(PathBuf, String)>) {
+    let files = compilation.sources.iter().map(|source| {
+        let on_disk = source.path.as_ref().and_then(|path| fs::canonicalize(path).ok());
+        (on_disk.unwrap_or_else(|| source.name.clone().into()), source.text.clone())
+    });
+    (hash_of(compilation), files.collect())
 }
 
 fn unsupported(tally: &Tally) -> Option<String> {
@@ -194,9 +210,20 @@ fn why_nothing(tally: &Tally, project: &Path) -> String {
     reason.to_owned()
 }
 
-fn summarize(out: &Path, tally: &Tally, maps: usize, unmatched: &BTreeMap<[u8; 32], usize>, json: bool) -> Result<()> {
+fn summarize(
+    out: &Path,
+    tally: &Tally,
+    mapped: &BTreeMap<String, SameCode>,
+    unmatched: &BTreeMap<[u8; 32], usize>,
+    json: bool,
+) -> Result<()> {
     unsupported(tally).into_iter().for_each(warn);
-    let bytes = fs::metadata(out)?.len();
+    let (bytes, maps) = (fs::metadata(out)?.len(), mapped.len());
+    let mut same_code = Vec::new();
+    for (hash, sources) in mapped.iter().filter(|(_, sources)| sources.is_ambiguous()) {
+        warn(printable(&sources.note()));
+        same_code.push(json!({ "hash": hash, "sources": sources.names() }));
+    }
     if json {
         let unmatched = unmatched.iter().map(|(hash, times)| json!({ "hash": hex::encode(hash), "executions": times }));
         let summary = json!({
@@ -208,6 +235,7 @@ fn summarize(out: &Path, tally: &Tally, maps: usize, unmatched: &BTreeMap<[u8; 3
             "maps": maps,
             "mismatches": tally.mismatches,
             "lost": tally.lost.values().sum::<usize>(),
+            "same_code": same_code,
             "unmatched": unmatched.collect::<Vec<_>>(),
         });
         let mut stdout = stdout();

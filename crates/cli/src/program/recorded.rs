@@ -59,7 +59,8 @@ impl RecordedArgs {
             if !recording.complete {
                 let (path, whole) = (path.display(), recording.summaries.len());
                 warn(format_args!(
-                    "{path} ends early, after {whole} whole executions: it was cut, or `record` was killed"
+                    "{path} ends early, after {whole} whole executions, and so is incomplete: it was cut, or `record` \
+                     was killed or lost executions"
                 ));
             }
             changed.extend(recording.maps.iter().flat_map(|map| changed_sources(map, path)));

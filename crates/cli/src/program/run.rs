@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use stackmark_dap::Launch;
-use stackmark_map::SourceMap;
 use stackmark_map::target::{Census, Code, Execution, ExecutionId, Fidelity, Session, TargetError};
+use stackmark_map::{SameCode, SourceMap};
 #[cfg(feature = "ton")]
 use stackmark_tvm_run::recording::ReplaySession;
 #[cfg(feature = "dotnet")]
@@ -95,6 +95,20 @@ impl RunArgs {
         #[cfg(not(feature = "ton"))]
         let more = &self.more;
         std::iter::once(&self.program.program).chain(more).cloned().collect()
+    }
+
+    /// The files that the run reads, as far as the command line names them.
+    pub fn inputs(&self) -> Vec<std::path::PathBuf> {
+        let mut inputs = self.program.inputs();
+        #[cfg(feature = "ton")]
+        {
+            inputs.extend(self.recorded.more.iter().cloned());
+            inputs.extend(self.recorded.with.iter().flat_map(|path| self.program.compiler.program(path).inputs()));
+            inputs.extend(self.call.inputs());
+        }
+        #[cfg(feature = "dotnet")]
+        inputs.extend(self.stdin.clone());
+        inputs
     }
 
     /// The program, unless this is a recording.
@@ -229,6 +243,14 @@ impl Session for RunSession {
 
     fn maps(&self) -> Vec<Arc<SourceMap>> {
         inner!(self, session => session.maps())
+    }
+
+    fn same_code(&self, map: &SourceMap) -> Option<&SameCode> {
+        inner!(self, session => session.same_code(map))
+    }
+
+    fn is_complete(&self) -> bool {
+        inner!(self, session => session.is_complete())
     }
 
     fn code(&self, execution: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError> {

@@ -10,14 +10,14 @@ use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, Fidelity, Session, TargetError};
 use stackmark_report::style::{FAILURE, FAINT, NAME};
 use stackmark_report::{counted, printable, write_backtrace, write_place, write_run};
-use stackmark_tools::{Backtrace, RunReport};
+use stackmark_tools::{Backtrace, Completeness, RunReport};
 use stackmark_tvm_run::recording::{Kind, Recorded, ReplaySession};
 use stackmark_tvm_run::replay::ActionFailure;
 
 use super::assembly::{Executed, Instructions};
 use super::{no_source, trust};
 use crate::commands::run::report_json;
-use crate::output::{Status, stdout};
+use crate::output::{Status, conclude, stdout};
 use crate::precision::Basis;
 use crate::program::empty_map;
 
@@ -33,6 +33,15 @@ struct Replayed {
     queued_at: Backtrace,
     /// What ran up to the failure, in code without a map.
     assembly: Vec<Executed>,
+    /// The same execution in each other source that gives this code.
+    alternatives: Vec<Alternative>,
+}
+
+struct Alternative {
+    name: String,
+    map: Arc<SourceMap>,
+    backtrace: Backtrace,
+    queued_at: Backtrace,
 }
 
 #[derive(Default)]
@@ -80,8 +89,9 @@ pub fn run(session: &ReplaySession, json: bool) -> Result<Status> {
     }
     out.flush()?;
     // Tests provoke failures on purpose, so in a list they are no news.
-    let failed = listing.totals.diverged > 0 || listing.single && listing.totals.failed > 0;
-    Ok(Status::success_if(!failed))
+    let failed = listing.single && listing.totals.failed > 0;
+    let completeness = Completeness { incomplete_recording: !session.is_complete(), diverged: listing.totals.diverged };
+    conclude(Ok(()), Status::success_if(!failed), completeness.gap().as_slice())
 }
 
 fn in_order(session: &ReplaySession) -> Vec<(&Recorded, usize)> {
@@ -143,7 +153,28 @@ impl Listing<'_> {
             }
             _ => Vec::new(),
         };
-        Ok((fidelity, Some(Replayed { map, report, queued_at: queued_at.unwrap_or_default(), assembly })))
+        let alternatives = self.alternatives(&map, id, queuing)?;
+        Ok((fidelity, Some(Replayed { map, report, queued_at: queued_at.unwrap_or_default(), assembly, alternatives })))
+    }
+
+    fn alternatives(
+        &self,
+        map: &SourceMap,
+        id: ExecutionId,
+        queuing: Option<u64>,
+    ) -> Result<Vec<Alternative>, TargetError> {
+        let Some(sources) = self.session.same_code(map) else { return Ok(Vec::new()) };
+        let mut alternatives = Vec::new();
+        for (index, (map, name)) in sources.maps().iter().zip(sources.names()).skip(1).enumerate() {
+            let start = || self.session.start_alternative(id, index);
+            let backtrace = stackmark_tools::run(map, start()?)?.backtrace;
+            let queued_at = match queuing {
+                Some(step) => Backtrace::at(map, start()?, step)?,
+                None => Backtrace::default(),
+            };
+            alternatives.push(Alternative { name, map: map.clone(), backtrace, queued_at });
+        }
+        Ok(alternatives)
     }
 
     fn json(&self, recorded: &Recorded, fidelity: Option<&Fidelity>, replayed: Option<&Replayed>) -> serde_json::Value {
@@ -164,6 +195,9 @@ impl Listing<'_> {
             let backtrace = replayed.map_or(&[][..], |replayed| &replayed.queued_at.frames);
             json!({ "code": failure.code, "meaning": failure.meaning(), "action": failure.action, "backtrace": backtrace })
         });
+        let alternatives = replayed.iter().flat_map(|replayed| &replayed.alternatives).map(|other| {
+            json!({ "source": other.name, "backtrace": other.backtrace.frames, "action_backtrace": other.queued_at.frames })
+        });
         let test = self.session.test(recorded);
         for (key, more) in [
             ("execution", json!(recorded.number)),
@@ -181,6 +215,8 @@ impl Listing<'_> {
             ("difference", json!(difference)),
             ("action_failure", json!(action_failure)),
             ("assembly", json!(replayed.map_or(&[][..], |replayed| &replayed.assembly))),
+            ("alternatives", alternatives.collect()),
+            ("incomplete_recording", json!(!self.session.is_complete())),
         ] {
             value[key] = more;
         }
@@ -203,6 +239,12 @@ impl Listing<'_> {
             writeln!(out, "{}{}", describe(failure), if located { "; it was queued here:" } else { "" })?;
             write_backtrace(out, &replayed.map, &replayed.queued_at)?;
         }
+        for Alternative { name, map, backtrace, queued_at } in &replayed.alternatives {
+            for backtrace in [backtrace, queued_at].into_iter().filter(|backtrace| !backtrace.frames.is_empty()) {
+                writeln!(out, "or, if the code is that of {}:", printable(name))?;
+                write_backtrace(out, map, backtrace)?;
+            }
+        }
         Ok(replayed.assembly.iter().try_for_each(|executed| executed.write(out, 2))?)
     }
 
@@ -217,7 +259,7 @@ impl Listing<'_> {
         let branch = if depth > 0 { "└ " } else { "" };
         write!(out, "{FAINT}{:>6}  {branch:>indent$}{FAINT:#}{}  ", one.number, printable(&self.session.title(one)))?;
         let summary = self.session.summary(one);
-        let Some(Replayed { map, report, queued_at, assembly }) = replayed else {
+        let Some(Replayed { map, report, queued_at, assembly, alternatives }) = replayed else {
             return Ok(match (summary.code, summary.verdict) {
                 (Err(why), _) => writeln!(out, "{FAINT}did not run: {why}{FAINT:#}"),
                 (_, Some(official)) => {
@@ -233,9 +275,9 @@ impl Listing<'_> {
         writeln!(out, "{} gas", report.cost)?;
 
         let indent = indent + 12;
-        let write_frames = |out: &mut _, backtrace: &Backtrace| -> std::io::Result<()> {
+        let write_frames = |out: &mut _, mut lead: &str, backtrace: &Backtrace| -> std::io::Result<()> {
             for frame in backtrace.frames.iter().take(MAX_FRAMES) {
-                Write::write_fmt(out, format_args!("{:indent$}in ", ""))?;
+                Write::write_fmt(out, format_args!("{:indent$}{}in ", "", std::mem::take(&mut lead)))?;
                 write_place(out, &frame.place)?;
             }
             let more = backtrace.frames.len().saturating_sub(MAX_FRAMES);
@@ -245,10 +287,12 @@ impl Listing<'_> {
             let condition = condition.split_whitespace().collect::<Vec<_>>().join(" ");
             writeln!(out, "{:indent$}assertion failed: {}", "", printable(&condition))?;
         }
-        write_frames(out, &report.backtrace)?;
+        write_frames(out, "", &report.backtrace)?;
+        alternatives.iter().try_for_each(|other| write_frames(out, "or ", &other.backtrace))?;
         if let Some(failure) = self.action_failure(one) {
             writeln!(out, "{:indent$}{}", "", describe(failure))?;
-            write_frames(out, queued_at)?;
+            write_frames(out, "", queued_at)?;
+            alternatives.iter().try_for_each(|other| write_frames(out, "or ", &other.queued_at))?;
         }
         Ok(assembly.iter().try_for_each(|executed| executed.write(out, indent))?)
     }

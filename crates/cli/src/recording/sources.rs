@@ -130,7 +130,7 @@ impl Candidates {
         found
     }
 
-    /// Hands `keep` a map for each hash of `wanted` that it finds one for, and takes that hash out.
+    /// Hands `keep` the maps that it finds for the hashes of `wanted`, and takes those hashes out.
     ///
     /// Compiling takes seconds. A suite that `compiled` its own contracts gets the rest of its code from elsewhere, so
     /// then sources are tried only if the project has built some of the wanted code.
@@ -142,21 +142,34 @@ impl Candidates {
         mut keep: impl FnMut(&SourceMap) -> Result<()>,
     ) -> Result<()> {
         let read = |path: &PathBuf| SourceMap::from_json(&input::read_text(path).ok()?).ok();
-        let (mut maps, mut contracts) = (self.maps.iter().filter_map(read), self.contracts.iter());
+        keep_wanted(wanted, self.maps.iter().filter_map(read), &mut keep)?;
         let generated: Vec<&PathBuf> = wanted.iter().filter_map(|hash| self.generated.get(hash)).collect();
-        let mut generated = generated.into_iter();
-        while !wanted.is_empty() {
-            let mut next = maps.next().or_else(|| generated.find_map(|path| build(path)));
-            if next.is_none() && (!compiled || !self.built.is_disjoint(wanted)) {
-                next = contracts.find_map(|path| build(path));
-            }
-            let Some(map) = next else { break };
-            if hex::FromHex::from_hex(&map.code_hash).is_ok_and(|hash: [u8; 32]| wanted.remove(&hash)) {
-                keep(&map)?;
-            }
+        keep_wanted(wanted, generated.into_iter().filter_map(|path| build(path)), &mut keep)?;
+        if !compiled || !self.built.is_disjoint(wanted) {
+            keep_wanted(wanted, self.contracts.iter().filter_map(|path| build(path)), &mut keep)?;
         }
         Ok(())
     }
+}
+
+/// Goes on after the first map of each hash, since another source may give the same code.
+fn keep_wanted(
+    wanted: &mut BTreeSet<[u8; 32]>,
+    maps: impl Iterator<Item = SourceMap>,
+    keep: &mut impl FnMut(&SourceMap) -> Result<()>,
+) -> Result<()> {
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    let sought = wanted.clone();
+    for map in maps {
+        let Ok(hash) = <[u8; 32] as hex::FromHex>::from_hex(&map.code_hash) else { continue };
+        if sought.contains(&hash) {
+            wanted.remove(&hash);
+            keep(&map)?;
+        }
+    }
+    Ok(())
 }
 
 fn has_entry_point(language: Language, source: &str) -> bool {

@@ -80,7 +80,8 @@ pub fn damaged_cut_and_newer_files_are_named() {
         ran.assert_warns("ends early");
         assert_exact(&ran.lines());
     }
-    assert_eq!(with(&whole[..whole.len() - 8]).stdout(), listed.stdout());
+    let all_but_the_end = listed.stdout().replace("\"incomplete_recording\":false", "\"incomplete_recording\":true");
+    assert_eq!(with(&whole[..whole.len() - 8]).stdout(), all_but_the_end);
 }
 
 pub fn changed_sources_are_reported() {

@@ -87,6 +87,14 @@ pub fn a_mismatch_falls_back_on_the_official_log() {
     let trusted = lines.iter().filter(|line| line["replay"] != "diverged");
     assert_eq!(profile.json()["total"], trusted.map(|line| line["gas"].as_u64().unwrap()).sum::<u64>());
 
+    // No check passes on the rest.
+    let gap = "2 executions are left out, since their replays diverged";
+    project.run(&["profile", RECORDING, "--execution", "1", "--save", "gas.json"], 0);
+    project.run(&["profile", RECORDING, "--baseline", "gas.json", "--tolerance", "1000000000"], 1).assert_warns(gap);
+    project.run(&["coverage", RECORDING, "--fail-under", "0"], 1).assert_warns(gap);
+    project.run(&["verify", RECORDING], 1).assert_warns(gap);
+    assert_eq!(project.run(&["coverage", RECORDING, "--json"], 0).json()["diverged"], 2);
+
     let steps = project.run(&["trace", RECORDING, "--execution", "6", "--json"], 0).lines();
     let caught = steps.iter().find(|step| step["line"] == line_of("is caught")).unwrap();
     assert_eq!(column(caught["variables"].as_array().unwrap(), "value"), lines[5]["result"]);

@@ -68,7 +68,7 @@ fn check_against_stepping(suite: &Suite) -> u64 {
     assert_eq!(reached.collect::<BTreeMap<_, _>>(), tests);
 
     let profile = Profile::of(&counts, EVERYTHING);
-    let lines = profile.lines.iter().filter(|it| it.cost > 0).map(|it| ((it.file.clone(), it.line), it.cost));
+    let lines = profile.lines.iter().filter(|it| it.cost > 0).map(|it| ((it.file.clone(), it.line.unwrap()), it.cost));
     assert_eq!(lines.collect::<BTreeMap<_, _>>(), line_costs);
     assert_adds_up(&profile, gas);
     assert_adds_up(&Profile::of(&counts, ProfileOptions::default()), gas);

@@ -104,8 +104,9 @@ pub fn check_with_genhtml(project: &Project, summary: &Value) {
     let printed = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success() && output.stderr.is_empty(), "{}", String::from_utf8_lossy(&output.stderr));
     for (measure, ratio) in summary.as_object().unwrap() {
-        let figures = format!("({} of {} {measure})", ratio["covered"], ratio["total"]);
-        assert!(printed.contains(&figures), "{figures} is not in:\n{printed}");
+        let figures = format!("({} of {} ", ratio["covered"], ratio["total"]);
+        let has_figures = |line: &str| line.trim_start().starts_with(measure) && line.contains(&figures);
+        assert!(printed.lines().any(has_figures), "{figures}{measure}) is not in:\n{printed}");
     }
 }
 

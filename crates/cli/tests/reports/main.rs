@@ -4,15 +4,29 @@
 
 mod counts;
 mod coverage;
+mod gates;
+mod outputs;
 mod page;
 mod profile;
 mod project;
 mod recorded;
+mod same_code;
 mod suite;
+mod unplaced;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let modules = [counts::all(), coverage::all(), profile::all(), page::all(), recorded::all()];
+    let modules = [
+        counts::all(),
+        coverage::all(),
+        profile::all(),
+        page::all(),
+        recorded::all(),
+        unplaced::all(),
+        same_code::all(),
+        gates::all(),
+        outputs::all(),
+    ];
     stackmark_testbed::run_trials(modules.into_iter().flatten().collect())
 }

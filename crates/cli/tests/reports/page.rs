@@ -23,7 +23,7 @@ pub fn all() -> Vec<Trial> {
 }
 
 /// Takes the steps that `browser.cjs` knows, and checks what each one that has an `is` reads.
-fn browse(project: &Project, steps: Value) {
+pub fn browse(project: &Project, steps: Value) {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/reports/browser.cjs");
     let output =
         stackmark_testbed::node().arg(script).arg(project.path("profile")).arg(steps.to_string()).output().unwrap();
@@ -58,7 +58,7 @@ fn a_run_shows_hits_costs_instructions_and_the_flame_graph() {
     let project = Project::new();
     let (coverage, profile) = write_reports(&project, &Suite::constructs());
     let missed = coverage.files[0].lines.iter().filter(|line| line.hits == 0).map(|line| line.line.to_string());
-    let cost = profile.lines.iter().find(|line| line.line == line_of("x * 2")).unwrap();
+    let cost = profile.lines.iter().find(|line| line.line == Some(line_of("x * 2"))).unwrap();
     let paper = "getComputedStyle(document.body).backgroundColor";
     let widths =
         "[...document.querySelectorAll('.frame:not(.overhead)')].map((it) => `${it.textContent} ${it.style.width}`)";

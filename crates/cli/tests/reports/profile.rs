@@ -22,7 +22,7 @@ pub fn all() -> Vec<Trial> {
 /// return, 10 for an implicit jump, 500 to make a cell and 100 to load one.
 fn costs_are_booked_where_they_arise() {
     let profile = Profile::of(&Suite::constructs().counts(), ProfileOptions::default());
-    let line = |text| profile.lines.iter().find(|line| line.line == line_of(text)).unwrap();
+    let line = |text| profile.lines.iter().find(|line| line.line == Some(line_of(text))).unwrap();
     let function = |name| profile.functions.iter().find(|function| function.name == name).unwrap();
     let overhead = |name| profile.overhead.iter().find(|row| row.name == name).unwrap().cost;
 

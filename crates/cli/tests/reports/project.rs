@@ -26,6 +26,18 @@ impl Project {
         project
     }
 
+    /// With the relay contract's code and map, and two recordings of it, `shard-1.rec` and `shard-2.rec`.
+    pub fn of_shards() -> Self {
+        let (project, formats) = (Self::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats"));
+        for name in ["relay.boc", "relay.map.json"] {
+            fs::copy(formats.join(name), project.path(name)).unwrap();
+        }
+        for name in ["shard-1.rec", "shard-2.rec"] {
+            fs::copy(formats.join("relay-1.rec"), project.path(name)).unwrap();
+        }
+        project
+    }
+
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(name)
     }
@@ -35,6 +47,7 @@ impl Project {
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
     }
 

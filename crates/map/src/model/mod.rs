@@ -58,7 +58,8 @@ pub struct Tables {
     pub decisions: Vec<Decision>,
     /// Source that has or may have code whose runs the marks do not tell, with one span for each statement, decision or
     /// function. The line on which a span starts is what counts: that line, and the decisions and functions that start
-    /// on it, may have run more often than their marks were passed.
+    /// on it, may have run more often than their marks were passed. A span that is a decision's, and no statement's,
+    /// stands for that decision alone.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unplaced: Vec<Span>,
     /// Scopes, each after its parent. Every copy of a function in the code has its own.

@@ -11,7 +11,7 @@ use crate::listing::live_variables;
 
 #[derive(Serialize)]
 pub(super) struct Listing<'r> {
-    name: &'r str,
+    name: String,
     hash: &'r str,
     /// Whether any line is only the map's best guess.
     approximate: bool,
@@ -42,6 +42,7 @@ impl<'r> Listing<'r> {
     pub(super) fn of_run(program: &'r ProgramCounts, instructions: &'r [Instruction]) -> Self {
         let on_page = |file: FileId| FileId::from_index(program.sources[file.index()].0);
         let mut listing = Self::new(&program.map, instructions, on_page);
+        listing.name = program.name();
         let spent = program.by_position();
         for (row, instruction) in listing.rows.iter_mut().zip(instructions) {
             (row.3, row.4) = spent.get(&instruction.position).map_or((0, 0), |spent| (spent.steps, spent.cost()));
@@ -64,6 +65,6 @@ impl<'r> Listing<'r> {
         });
         let rows = rows.collect();
         let approximate = map.marks.iter().any(|mark| mark.approximate);
-        Self { name: program_name(map), hash: &map.code_hash, approximate, places, rows }
+        Self { name: program_name(map).to_owned(), hash: &map.code_hash, approximate, places, rows }
     }
 }

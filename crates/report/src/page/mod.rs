@@ -16,7 +16,7 @@ use stackmark_tools::{Counts, SourceId};
 
 use self::instructions::Listing;
 use crate::caveats;
-use crate::coverage::{arm_name, construct_name};
+use crate::coverage::{arm_name, construct_name, describe_unplaced};
 
 const HEAD: &str = concat!(include_str!("head.html"), "<style>\n", include_str!("page.css"), "</style>\n");
 const SCRIPT: &str = include_str!("page.js");
@@ -54,6 +54,9 @@ struct File<'r> {
     text: Option<&'r str>,
     summary: Option<Summary>,
     lines: &'r [LineCoverage],
+    unplaced_lines: &'r [u32],
+    /// All that is unplaced in it, in words.
+    unplaced: Option<String>,
     decisions: Vec<Decision>,
     /// A line, its own cost, its overhead and its total.
     costs: Vec<(u32, u64, u64, u64)>,
@@ -72,8 +75,8 @@ struct Run<'r> {
     unit: &'r str,
     total: u64,
     executions: usize,
-    /// How many executions are left out because their replay went wrong.
-    omitted: usize,
+    /// What the figures leave out of the run, in words.
+    gap: Option<String>,
     summary: Summary,
     tests: &'r [String],
     functions: &'r [FunctionCost],
@@ -94,8 +97,10 @@ pub fn write_run_page(out: &mut impl Write, page: RunPage) -> io::Result<()> {
             text: covered.and(source.file().text.as_deref()),
             summary: covered.map(|file| file.summary),
             lines: covered.map_or(&[], |file| &file.lines),
+            unplaced_lines: covered.map_or(&[], |file| &file.unplaced.lines),
+            unplaced: covered.and_then(describe_unplaced),
             decisions: covered.map(decisions).unwrap_or_default(),
-            costs: costs.map(|line| (line.line, line.cost, line.overhead, line.total)).collect(),
+            costs: costs.filter_map(|line| Some((line.line?, line.cost, line.overhead, line.total))).collect(),
         }
     });
     let programs = counts.programs.iter().zip(instructions);
@@ -108,7 +113,7 @@ pub fn write_run_page(out: &mut impl Write, page: RunPage) -> io::Result<()> {
             unit: &profile.unit,
             total: profile.total,
             executions: profile.executions,
-            omitted: counts.omitted(),
+            gap: counts.completeness().gap(),
             summary: coverage.summary,
             tests: &coverage.tests,
             functions: &profile.functions,
@@ -131,6 +136,8 @@ pub fn write_program_page(out: &mut impl Write, map: &SourceMap, instructions: &
         text: file.text.as_deref().filter(|_| listed),
         summary: None,
         lines: &[],
+        unplaced_lines: &[],
+        unplaced: None,
         decisions: Vec::new(),
         costs: Vec::new(),
     });

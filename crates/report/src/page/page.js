@@ -5,13 +5,13 @@
 "use strict";
 
 /**
- * @typedef {{covered: number, total: number}} Ratio
- * @typedef {{lines: Ratio, branches: Ratio, functions: Ratio}} Summary
+ * @typedef {{covered: number, total: number, unplaced?: number}} Ratio
+ * @typedef {{lines: Ratio | null, branches: Ratio | null, functions: Ratio}} Summary
  * @typedef {{line: number, column: number, construct: string, arms: [string, number][]}} Decision
  * @typedef {{line: number, hits: number, tests: number[]}} Hits
  * @typedef {[line: number, own: number, overhead: number, total: number]} Cost
  * @typedef {{name: string, library: boolean, listed: boolean, text: string | null, summary: Summary | null,
- *   lines: Hits[], decisions: Decision[], costs: Cost[]}} SourceFile
+ *   lines: Hits[], unplaced_lines: number[], unplaced: string | null, decisions: Decision[], costs: Cost[]}} SourceFile
  * @typedef {[file: number, line: number, column: number, endLine: number, endColumn: number]} Span
  * @typedef {[name: string, span: Span | null]} Frame
  * @typedef {[place: number, depth: number, text: string, steps: number, cost: number, variables: string]} Row
@@ -19,7 +19,7 @@
  * @typedef {{name: string, file: string | null, line: number | null, self: number, total: number}} Declared
  * @typedef {Declared & {calls: number | null, overhead: number}} FunctionCost
  * @typedef {Declared & {depth: number, kind: string}} Call
- * @typedef {{unit: string, total: number, executions: number, omitted: number, summary: Summary, tests: string[],
+ * @typedef {{unit: string, total: number, executions: number, gap: string | null, summary: Summary, tests: string[],
  *   functions: FunctionCost[], overhead: {name: string, cost: number}[], calls: Call[]}} Run
  * @typedef {Node | string | null | false} Child
  */
@@ -68,9 +68,15 @@ function meter(fraction, classes) {
   return made;
 }
 
-/** @type {(ratio: Ratio) => HTMLElement} */
-function coverageMeter({ covered, total }) {
-  const fraction = total ? covered / total : 0;
+/** @type {(line: {hits: number | null}) => string} */
+const hitsText = ({ hits }) => (hits === null ? "?" : figure(hits));
+
+/** @type {(ratio: Ratio | null) => string} */
+const coverageShare = (ratio) => share(ratio?.covered ?? 0, ratio?.total ?? 0);
+
+/** @type {(ratio: Ratio | null) => HTMLElement} */
+function coverageMeter(ratio) {
+  const fraction = ratio?.total ? ratio.covered / ratio.total : 0;
   return meter(fraction, fraction >= 0.9 ? "good" : fraction >= 0.7 ? "fair" : "poor");
 }
 
@@ -149,7 +155,7 @@ function showSource() {
   spansOnLine = new Map();
   programs.flatMap((it) => it.places.flatMap(spansHere)).forEach((span) => group(spansOnLine, span[1], span));
 
-  const hits = new Map(file.lines.map((it) => [it.line, it.hits]));
+  const hits = hitsByLine(file);
   const costs = new Map(file.costs.map((it) => [it[0], it]));
   const dearest = file.costs.reduce((most, it) => Math.max(most, it[1]), 1);
   /** @type {Map<number, number[]>} */
@@ -161,8 +167,7 @@ function showSource() {
   shown.lines = tokenize(file.text ?? "\n".repeat(last)).map((code, index) => {
     const line = index + 1;
     const [count, ways = []] = [hits.get(line), arms.get(line)];
-    const taken = ways.filter(Boolean).length;
-    const status = count === undefined ? "" : count === 0 ? "missed" : taken < ways.length ? "partial" : "hit";
+    const status = count ? lineStatus(count.hits, ways) : "";
     const hasCode = count !== undefined || spansOnLine.has(line);
     const state = { file: file.name, line: String(line) };
     const row = element("div", `line ${status} ${hasCode ? "has-code" : ""}`);
@@ -172,8 +177,8 @@ function showSource() {
       const heat = element("span", "self", own > 0 && figure(own));
       heat.style.setProperty("--heat", String(Math.sqrt(own / dearest)));
       row.append(heat, element("span", "total", total > own && figure(total)));
-      row.append(element("span", "arms", ways.length > 0 && `${taken}/${ways.length}`));
-      row.append(element("span", "hits", count !== undefined && figure(count)));
+      row.append(element("span", "arms", ways.length > 0 && `${ways.filter(Boolean).length}/${ways.length}`));
+      row.append(element("span", "hits", count !== undefined && hitsText(count)));
     }
     row.append(code);
     if (hasCode) row.onclick = () => document.getSelection()?.isCollapsed !== false && (location.hash = address(state));
@@ -186,12 +191,35 @@ function showSource() {
   const head = element("div", "line head", element("span", "n"), ...headings.map((it) => element("span", ...it)), name);
   const widest = file.costs.reduce((most, it) => Math.max(most, it[3]), 0);
   source.style.setProperty("--figures", String(Math.max(figure(widest).length, run?.unit.length ?? 0, 5)));
-  source.style.setProperty(
-    "--hits",
-    String(Math.max(figure([...hits.values()].reduce((a, b) => Math.max(a, b), 0)).length, 4)),
-  );
-  source.replaceChildren(fill(element("div", "lines"), [head, ...shown.lines]));
+  const longest = [...hits.values()].reduce((most, it) => Math.max(most, hitsText(it).length), 4);
+  source.style.setProperty("--hits", String(longest));
+  const remarks = fileRemarks(file).map((remark) => element("p", "remark", remark));
+  source.replaceChildren(...remarks, fill(element("div", "lines"), [head, ...shown.lines]));
   source.scrollTo(0, 0);
+}
+
+/**
+ * The lines that have code. An unplaced one has no number of hits.
+ * @type {(file: SourceFile) => Map<number, {hits: number | null, tests: number[]}>}
+ */
+function hitsByLine({ lines, unplaced_lines }) {
+  const unplaced = unplaced_lines.map((line) => ({ line, hits: null, tests: [] }));
+  return new Map([...lines, ...unplaced].map((it) => [it.line, it]));
+}
+
+/** @type {(hits: number | null, arms: number[]) => string} */
+function lineStatus(hits, arms) {
+  if (hits === null) return "unplaced";
+  if (hits === 0) return "missed";
+  return arms.includes(0) ? "partial" : "hit";
+}
+
+/** What a file's figures lack. @type {(file: SourceFile) => string[]} */
+function fileRemarks({ summary, unplaced }) {
+  const remarks = unplaced ? [`Unplaced, and in no figure: ${unplaced}.`] : [];
+  if (summary && !summary.lines) remarks.push("The map of this file has no lines or branches.");
+  else if (summary && !summary.branches) remarks.push("The map of this file has no branches.");
+  return remarks;
 }
 
 /** The narrowest span around a column, or else all of the line's. @type {(line: number, column: number) => Span[]} */
@@ -259,10 +287,15 @@ function showListing() {
 /** @type {(run: Run) => Child[]} */
 function lineFacts({ unit, tests }) {
   const file = files[shown.file];
-  const hits = file.lines.find((it) => it.line === shown.line);
+  const hits = hitsByLine(file).get(shown.line);
   if (!hits) return [];
   const [, own = 0, overhead = 0, total = 0] = file.costs.find((it) => it[0] === shown.line) ?? [];
-  const figures = Object.entries({ hits: hits.hits, [unit]: own, overhead, "with calls": total });
+  const figures = Object.entries({
+    hits: hitsText(hits),
+    [unit]: figure(own),
+    overhead: figure(overhead),
+    "with calls": figure(total),
+  });
   const decisions = file.decisions.filter((it) => it.line === shown.line);
   const names = hits.tests.map((test) => element("li", "", tests[test]));
   const reaching = element("details", "", element("summary", "", `Reached by ${counted(names.length, "test")}`));
@@ -272,7 +305,7 @@ function lineFacts({ unit, tests }) {
     element(
       "dl",
       "",
-      ...figures.map(([name, it]) => element("div", "", element("dt", "", name), element("dd", "", figure(it)))),
+      ...figures.map(([name, it]) => element("div", "", element("dt", "", name), element("dd", "", it))),
     ),
     ...decisions.map(({ construct, arms }) => {
       const chips = arms.map(([name, taken]) =>
@@ -398,13 +431,14 @@ function flameView({ calls, total, unit }) {
 // The frame around the views
 
 /** @type {(run: Run) => HTMLElement} */
-function totals({ summary, total, unit, executions, omitted, tests }) {
+function totals({ summary, total, unit, executions, gap, tests }) {
   const ratios = Object.entries(summary).map(([name, ratio]) => {
-    const fraction = element("span", "faint", `${ratio.covered}/${ratio.total} ${name}`);
-    return element("div", "", element("b", "", share(ratio.covered, ratio.total)), fraction, coverageMeter(ratio));
+    const fraction = ratio ? `${ratio.covered}/${ratio.total} ${name}` : `${name} not known`;
+    const label = element("span", "faint", fraction, ratio?.unplaced ? `, ${figure(ratio.unplaced)} unplaced` : null);
+    return element("div", "", element("b", "", coverageShare(ratio)), label, coverageMeter(ratio));
   });
   const extent = counted(executions, "execution") + (tests.length ? ` in ${counted(tests.length, "test")}` : "");
-  const note = element("span", "faint", extent, omitted > 0 && element("em", "", `; ${figure(omitted)} left out`));
+  const note = element("span", "faint", extent, gap && element("em", "", `; ${gap}`));
   return element("div", "totals", ...ratios, element("div", "", element("b", "", `${figure(total)} ${unit}`), note));
 }
 
@@ -412,8 +446,7 @@ function totals({ summary, total, unit, executions, omitted, tests }) {
 function fileLink({ name, summary }) {
   const folder = name.slice(0, name.lastIndexOf("/") + 1);
   const made = link({ file: name }, "file", element("span", "name", name.slice(folder.length)));
-  if (summary)
-    made.append(element("small", "", share(summary.lines.covered, summary.lines.total)), coverageMeter(summary.lines));
+  if (summary) made.append(element("small", "", coverageShare(summary.lines)), coverageMeter(summary.lines));
   return Object.assign(made, { title: name });
 }
 
@@ -464,8 +497,10 @@ const title = programs.length <= 2 ? programs.map((it) => it.name).join(", ") : 
 document.title = `${title} · Stackmark`;
 const identity = element("div", "identity", element("small", "", "Stackmark"), element("h1", "", title));
 if (programs.some((it) => it.approximate)) identity.append(element("span", "fair", "Lines are approximate"));
-const [precision] = caveats.map((it) => /^precision: \w+/.exec(it)?.[0]);
-if (precision) identity.append(Object.assign(element("div", "fair", precision), { title: caveats.join("\n") }));
+if (caveats.length) {
+  const label = /^precision: \w+/.exec(caveats[0])?.[0] ?? counted(caveats.length, "note");
+  identity.append(Object.assign(element("div", "fair", label), { title: caveats.join("\n") }));
+}
 const hash = element("div", "totals", element("code", "faint", programs[0]?.hash));
 document.body.append(
   element("header", "", identity, run && element("nav", "tabs", ...tabs), run ? totals(run) : hash, theme),

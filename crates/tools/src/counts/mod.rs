@@ -12,8 +12,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use stackmark_map::target::{CostKind, Execution, ExecutionId, Fidelity, Machine, Session, TargetError};
-use stackmark_map::{Position, SourceMap};
+use stackmark_map::{Position, SameCode, SourceMap};
 
+use crate::Completeness;
 use counter::Counter;
 pub use sources::{Source, SourceId, program_name};
 
@@ -46,6 +47,8 @@ pub struct Counts {
     pub unmapped: (usize, u64),
     /// The executions that were not [exact](Fidelity::Exact). Those that diverged are in no other figure.
     pub inexact: BTreeMap<ExecutionId, Fidelity>,
+    /// Whether the session [has all its executions](Session::is_complete).
+    is_complete: bool,
 }
 
 /// The counts of one program.
@@ -55,6 +58,10 @@ pub struct ProgramCounts {
     pub map: Arc<SourceMap>,
     /// The source of each of the map's files.
     pub sources: Vec<SourceId>,
+    /// The maps of all sources that give its code, if there are several.
+    pub same_code: SameCode,
+    /// For each of those maps, the source of each file.
+    pub(crate) same_code_sources: Vec<Vec<SourceId>>,
     /// The first execution of it, if it ran.
     pub first_execution: Option<ExecutionId>,
     /// How often each mark was passed.
@@ -130,6 +137,24 @@ impl Spent {
 }
 
 impl ProgramCounts {
+    /// What reports call it: the name of the file that has its main function, or of each source that gives its code.
+    pub fn name(&self) -> String {
+        if self.same_code.is_ambiguous() {
+            return self.same_code.names().join(" or ");
+        }
+        program_name(&self.map).to_owned()
+    }
+
+    /// Its files that a user may mean by `path`, in any source that gives its code.
+    pub fn sources_matching(&self, path: &str) -> Vec<SourceId> {
+        let others = self.same_code.maps().iter().zip(&self.same_code_sources);
+        let mut matching = Vec::new();
+        for (map, sources) in others.chain([(&self.map, &self.sources)]) {
+            matching.extend(map.files_matching(path).into_iter().map(|file| sources[file.index()]));
+        }
+        matching
+    }
+
     /// The steps at each position that ran, over all call paths.
     pub fn by_position(&self) -> BTreeMap<Position, Spent> {
         let mut totals = BTreeMap::<Position, Spent>::new();
@@ -146,6 +171,11 @@ impl Counts {
     /// How many executions are left out because they diverged.
     pub fn omitted(&self) -> usize {
         self.inexact.values().filter(|fidelity| matches!(fidelity, Fidelity::Diverged(_))).count()
+    }
+
+    /// What these counts leave out of the run.
+    pub fn completeness(&self) -> Completeness {
+        Completeness { incomplete_recording: !self.is_complete, diverged: self.omitted() }
     }
 
     /// Replays every execution, on all cores.
@@ -220,6 +250,8 @@ impl Counts {
         let never_ran = |map: &Arc<SourceMap>| ProgramCounts {
             map: map.clone(),
             sources: Vec::new(),
+            same_code: session.same_code(map).cloned().unwrap_or_default(),
+            same_code_sources: Vec::new(),
             first_execution: None,
             passes: vec![0; map.marks.len()],
             reached: BTreeMap::new(),
@@ -235,6 +267,7 @@ impl Counts {
             failures: 0,
             unmapped: (0, 0),
             inexact: BTreeMap::new(),
+            is_complete: session.is_complete(),
         };
         workers.into_iter().for_each(|worker| worker.add_to(&mut counts));
         counts.programs.sort_by_key(|program| (program.first_execution.is_none(), program.first_execution));

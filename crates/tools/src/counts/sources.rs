@@ -40,32 +40,31 @@ impl Source {
 
 /// Lists the programs' sources in order of name, and tells each program which are its own.
 pub(super) fn unify(programs: &mut [ProgramCounts]) -> Vec<Source> {
-    let mut versions = BTreeMap::<String, Vec<(Source, Vec<(usize, FileId)>)>>::new();
-    for (index, program) in programs.iter_mut().enumerate() {
-        program.sources = vec![SourceId::default(); program.map.files.len()];
-        for file in (0..program.map.files.len()).map(FileId::from_index) {
-            let SourceFile { path, text, .. } = &program.map[file];
+    let mut versions = BTreeMap::<String, Vec<Source>>::new();
+    for map in programs.iter().flat_map(|program| std::iter::once(&program.map).chain(program.same_code.maps())) {
+        for (index, file @ SourceFile { path, .. }) in map.files.iter().enumerate() {
             let known = versions.entry(path.clone()).or_default();
-            if let Some((_, users)) = known.iter_mut().find(|(source, _)| source.file().text == *text) {
-                users.push((index, file));
-            } else {
+            if !known.iter().any(|source| source.file().is_same(file)) {
                 let name =
                     if known.is_empty() { path.clone() } else { format!("{path} (version {})", known.len() + 1) };
-                known.push((Source { name, map: program.map.clone(), file }, vec![(index, file)]));
+                known.push(Source { name, map: map.clone(), file: FileId::from_index(index) });
             }
         }
     }
-    let number = |(id, (source, users)): (usize, (Source, Vec<(usize, FileId)>))| {
-        users.into_iter().for_each(|(program, file)| programs[program].sources[file.index()] = SourceId(id));
-        source
+    let sources: Vec<_> = versions.into_values().flatten().collect();
+    let id_of = |file: &SourceFile| {
+        let first = sources.partition_point(|source| source.file().path < file.path);
+        SourceId(first + sources[first..].iter().take_while(|source| !source.file().is_same(file)).count())
     };
-    versions.into_values().flatten().enumerate().map(number).collect()
+    let ids_of = |map: &Arc<SourceMap>| map.files.iter().map(id_of).collect();
+    for program in programs {
+        program.sources = ids_of(&program.map);
+        program.same_code_sources = program.same_code.maps().iter().map(ids_of).collect();
+    }
+    sources
 }
 
 /// What reports call a program: the name of the file that has its main function.
 pub fn program_name(map: &SourceMap) -> &str {
-    let own = map.functions.iter().filter(|function| function.span.is_some_and(|span| !map[span.file].library));
-    let main = own.min_by_key(|function| function.method_id.map_or(u64::MAX, i64::unsigned_abs));
-    let path = main.and_then(|function| function.span).map_or(&map.code_hash, |span| &map[span.file].path);
-    file_name(path)
+    file_name(map.main_file().map_or(&map.code_hash, |file| &map[file].path))
 }

@@ -28,6 +28,9 @@ pub enum BaselineError {
     /// It has another version.
     #[error("the baseline has format version {0}, and this build of Stackmark reads version {PROFILE_VERSION}")]
     Version(u64),
+    /// It lacks a part of its run.
+    #[error("the baseline is of a part of its run ({0}): save one of a whole run")]
+    Partial(String),
     /// It measures something else.
     #[error("the baseline counts {baseline}, and this run counts {current}")]
     Unit {
@@ -106,12 +109,15 @@ impl Profile {
         if self.unit != baseline.unit {
             return Err(BaselineError::Unit { baseline: baseline.unit.clone(), current: self.unit.clone() });
         }
+        if let Some(gap) = baseline.completeness.gap() {
+            return Err(BaselineError::Partial(gap));
+        }
         let mut functions = Pairing::new(&baseline.functions, &self.functions, |it| it.line.unwrap_or(0));
         functions.pair_by(|it| (&it.name, &it.file));
         functions.pair_by(|it| &it.name);
 
         // Of lines that read alike, those that cost what they did are the likeliest to be the same line.
-        let mut lines = Pairing::new(&baseline.lines, &self.lines, |it| it.line);
+        let mut lines = Pairing::new(&baseline.lines, &self.lines, |it| it.line.unwrap_or(0));
         lines.pair_by(|it| (&it.text, &it.function, &it.file, it.cost));
         lines.pair_by(|it| (&it.text, &it.function, &it.file));
         // The function moved to another file, or was renamed.

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use stackmark_map::target::CostKind;
-use stackmark_map::{FunctionId, MarkKind, Position, SourceFrame, SourceMap, Span};
+use stackmark_map::{FunctionId, MarkId, MarkKind, Position, Precision, SourceFrame, Span};
 
 use super::{CallCost, FrameKind, FunctionCost, LineCost, OverheadCost, Profile, ProfileOptions};
 use crate::counts::Spot;
-use crate::{Counts, ProgramCounts, SourceId, program_name};
+use crate::{Counts, ProgramCounts, SourceId};
 
 /// The program's code that is in no function: on TVM, the look-up in the method dictionary.
 const DISPATCH: &str = "dispatch";
@@ -16,8 +16,16 @@ const DISPATCH: &str = "dispatch";
 const FOREIGN_CODE: &str = "code outside the program";
 const NO_LINE: &str = "code without a line";
 const NO_MAP: &str = "code without a map";
+const SEVERAL_SOURCES: &str = "code of several sources";
 
 type Line = (SourceId, u32);
+
+/// What takes a cost in a file: a line, or in a map without lines a whole function.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part<'c> {
+    Line(u32),
+    Function(&'c str),
+}
 
 /// Tells functions apart across programs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +56,7 @@ struct Books<'c> {
     counts: &'c Counts,
     options: ProfileOptions,
     /// Each with the function that it is in; of several, as for a generic one, the first by name.
-    lines: BTreeMap<Line, (&'c str, Sums)>,
+    lines: BTreeMap<(SourceId, Part<'c>), (&'c str, Sums)>,
     functions: BTreeMap<Declaration<'c>, Sums>,
     entries: BTreeMap<Declaration<'c>, u64>,
     overhead: BTreeMap<&'static str, u64>,
@@ -58,6 +66,7 @@ struct Books<'c> {
 impl Profile {
     /// The profile of the counted run.
     pub fn of(counts: &Counts, options: ProfileOptions) -> Self {
+        let names: Vec<_> = counts.programs.iter().map(ProgramCounts::name).collect();
         let mut books = Books {
             counts,
             options,
@@ -67,7 +76,9 @@ impl Profile {
             overhead: BTreeMap::new(),
             tree: Tree(vec![Node::default()]),
         };
-        counts.programs.iter().for_each(|program| books.add_program(program));
+        for (program, name) in counts.programs.iter().zip(&names) {
+            books.add_program(program, name);
+        }
         if counts.unmapped.1 > 0 {
             books.add_overhead(Vec::new(), NO_MAP, counts.unmapped.1);
         }
@@ -80,14 +91,24 @@ impl ProgramCounts {
         (self.sources[span.file.index()], span.start.line)
     }
 
+    /// Whether another source of the same code may have another place for what this mark owns.
+    fn is_disputed(&self, mark: Option<MarkId>) -> bool {
+        self.same_code.is_ambiguous() && mark.is_none_or(|mark| self.map[mark].approximate)
+    }
+
     fn declaration(&self, function: FunctionId) -> Declaration<'_> {
         Declaration { name: &self.map[function].name, line: self.map[function].span.map(|span| self.line_of(span)) }
     }
 }
 
 /// The source frames at a spot, outermost first, and the row that takes its instructions if no line does.
-fn frames_at(map: &SourceMap, calls: &[Position], spot: Spot) -> (Vec<SourceFrame>, Option<&'static str>) {
-    let outermost_first = |position: Position| map.source_frames(position).into_iter().rev();
+fn frames_at(program: &ProgramCounts, calls: &[Position], spot: Spot) -> (Vec<SourceFrame>, Option<&'static str>) {
+    let map = &*program.map;
+    let is_disputed = |position: Position| program.is_disputed(map.site(position).and_then(|site| site.owner));
+    let outermost_first = |position: Position| {
+        let frames = if is_disputed(position) { Vec::new() } else { map.source_frames(position) };
+        frames.into_iter().rev()
+    };
     let owner = |position: Position| map.scope_chain(map.site(position)?.scope?).last();
     let mut frames: Vec<_> = calls.iter().copied().flat_map(outermost_first).collect();
     let running = spot.position.filter(|&position| owner(position).is_some());
@@ -98,6 +119,7 @@ fn frames_at(map: &SourceMap, calls: &[Position], spot: Spot) -> (Vec<SourceFram
     let row = match (spot.position, running) {
         (None, _) => Some(FOREIGN_CODE),
         (_, None) => Some(DISPATCH),
+        (_, Some(running)) if is_disputed(running) => Some(SEVERAL_SOURCES),
         // A function without any source is charged to the line that called it.
         _ => match frames.iter().rfind(|frame| map[frame.function].span.is_some() || frame.span.is_some()) {
             Some(frame) => frame.span.is_none().then_some(NO_LINE),
@@ -108,24 +130,32 @@ fn frames_at(map: &SourceMap, calls: &[Position], spot: Spot) -> (Vec<SourceFram
 }
 
 impl<'c> Books<'c> {
-    fn add_program(&mut self, program: &'c ProgramCounts) {
+    fn add_program(&mut self, program: &'c ProgramCounts, name: &'c str) {
         let map = &*program.map;
-        for (mark, &passes) in map.marks.iter().zip(&program.passes).filter(|(mark, _)| mark.kind == MarkKind::Entry) {
-            *self.entries.entry(program.declaration(map.function_around(mark.scope).1)).or_default() += passes;
+        for (id, (mark, &passes)) in map.marks.iter().zip(&program.passes).enumerate() {
+            if mark.kind == MarkKind::Entry && !program.is_disputed(Some(MarkId::from_index(id))) {
+                *self.entries.entry(program.declaration(map.function_around(mark.scope).1)).or_default() += passes;
+            }
         }
         for (calls, spots) in &program.paths {
             for (&spot, spent) in spots {
-                let (frames, row) = frames_at(map, calls, spot);
+                let (frames, row) = frames_at(program, calls, spot);
                 for &(kind, amount) in &spent.costs {
                     let row = if let CostKind::Overhead(name) = kind { Some(name) } else { row };
-                    self.book(program, &frames, row, amount);
+                    self.book((program, name), &frames, row, amount);
                 }
             }
         }
     }
 
     /// Books `amount` on an overhead row that arose in the innermost frame, or else on that frame itself.
-    fn book(&mut self, program: &'c ProgramCounts, frames: &[SourceFrame], row: Option<&'static str>, amount: u64) {
+    fn book(
+        &mut self,
+        (program, program_name): (&'c ProgramCounts, &'c str),
+        frames: &[SourceFrame],
+        row: Option<&'static str>,
+        amount: u64,
+    ) {
         let map = &*program.map;
         let innermost = |sums: &mut Sums| *if row.is_some() { &mut sums.overhead } else { &mut sums.own } += amount;
         let in_library = |span: Option<Span>| span.is_some_and(|span| map[span.file].library);
@@ -135,8 +165,10 @@ impl<'c> Books<'c> {
             self.options.library || frames.iter().all(|frame| frame.span.is_none() || in_library(frame.span));
         let mut seen = BTreeSet::new();
         for frame in frames.iter().rev().filter(|frame| all_lines || !in_library(frame.span)) {
-            let Some(line) = frame.span.map(|span| program.line_of(span)) else { continue };
+            let Some((source, line)) = frame.span.map(|span| program.line_of(span)) else { continue };
             let name = map[frame.function].name.as_str();
+            let line =
+                (source, if map.precision == Precision::Function { Part::Function(name) } else { Part::Line(line) });
             let (function, sums) = self.lines.entry(line).or_insert((name, Sums::default()));
             *function = name.min(function);
             if seen.is_empty() {
@@ -154,7 +186,7 @@ impl<'c> Books<'c> {
             sums.total += if seen.insert(declaration) { amount } else { 0 };
         }
 
-        let mut path = vec![(FrameKind::Program, Declaration { name: program_name(map), line: None })];
+        let mut path = vec![(FrameKind::Program, Declaration { name: program_name, line: None })];
         path.extend(frames.iter().map(|frame| {
             let kind = match frame.inlined {
                 _ if map[frame.function].span.is_none_or(|span| map[span.file].library) => FrameKind::Library,
@@ -178,9 +210,13 @@ impl<'c> Books<'c> {
 
     fn close(self) -> Profile {
         let Self { counts, lines, functions, entries, overhead, tree, .. } = self;
-        let lines = lines.into_iter().map(|((source, line), (function, Sums { own, overhead, total }))| {
+        let lines = lines.into_iter().map(|((source, part), (function, Sums { own, overhead, total }))| {
             let file = &counts.sources[source.0];
-            let text = file.line(line).unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+            let (line, text) = match part {
+                Part::Line(line) => (Some(line), file.line(line).unwrap_or_default()),
+                Part::Function(_) => (None, ""),
+            };
+            let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
             LineCost {
                 source,
                 file: file.name.clone(),
@@ -207,6 +243,7 @@ impl<'c> Books<'c> {
             overhead: overhead.into_iter().map(|(name, cost)| OverheadCost { name: name.to_owned(), cost }).collect(),
             functions: functions.collect(),
             calls: tree.list(counts),
+            completeness: counts.completeness(),
         };
         profile.lines.sort_by_key(|line| Reverse((line.cost, line.total)));
         profile.overhead.sort_by_key(|row| Reverse(row.cost));

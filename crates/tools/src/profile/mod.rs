@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use baseline::{BaselineError, Change, Comparison, PROFILE_VERSION};
 
-use crate::SourceId;
+use crate::{Completeness, SourceId};
 
 /// The profile of a run. Its JSON form is also a baseline for later runs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,9 +31,12 @@ pub struct Profile {
     pub functions: Vec<FunctionCost>,
     /// The tree of call paths in preorder, dearest sibling first.
     pub calls: Vec<CallCost>,
+    /// What the figures leave out of the run.
+    #[serde(flatten)]
+    pub completeness: Completeness,
 }
 
-/// The cost of a line.
+/// The cost of a line, or of a whole function whose map has no lines.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LineCost {
     /// The file. Meaningless in a baseline.
@@ -41,8 +44,8 @@ pub struct LineCost {
     pub source: SourceId,
     /// The file's [name](crate::Source::name).
     pub file: String,
-    /// The line's number.
-    pub line: u32,
+    /// The line's number. Absent for a whole function.
+    pub line: Option<u32>,
     /// What its own instructions cost.
     pub cost: u64,
     /// The overhead that arose on it.
@@ -51,7 +54,7 @@ pub struct LineCost {
     pub total: u64,
     /// The function that it is in.
     pub function: String,
-    /// Its text, with each run of white space as one space.
+    /// Its text, with each run of white space as one space. Empty for a whole function.
     pub text: String,
 }
 

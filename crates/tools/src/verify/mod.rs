@@ -112,6 +112,11 @@ impl Tally {
         self.optimized_out += other.optimized_out;
     }
 
+    /// Whether any value counts towards the [availability](Self::availability).
+    pub fn is_measured(&self) -> bool {
+        self.live + self.last_seen + self.optimized_out > 0
+    }
+
     /// The share that was known of those that had a value; a lazy field has none until it is loaded.
     pub fn availability(&self) -> f64 {
         let known = self.live + self.last_seen;
