@@ -98,11 +98,20 @@ fn record(args: &Args, json: bool) -> Result<i32> {
     }
 
     let mut wanted: BTreeSet<_> = taping.unmatched().into_keys().collect();
+    let mut is_any_built = !args.with.is_empty();
     if !wanted.is_empty() {
-        let build = |path: &Path| Some(SourceMap::clone(&args.compiler.program(path).ton().ok()?.map));
+        let build = |path: &Path| {
+            is_any_built = true;
+            Some(SourceMap::clone(&args.compiler.program(path).ton().ok()?.map))
+        };
         Candidates::search()
             .resolve(&mut wanted, compiled, build, |map| taping.keep(map))
             .with_context(cannot_write)?;
+    }
+    if compiled {
+        args.compiler.warn_of_no_effect("what the tests compile: that is mapped with their own compiler and options");
+    } else if !is_any_built {
+        args.compiler.warn_of_no_effect("this recording, for which no source was compiled");
     }
     if let Err(error) = taping.recorder.add_logs() {
         taping.warnings.push(format!("cannot get the official emulator's logs: {error}"));

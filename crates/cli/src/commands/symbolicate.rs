@@ -35,6 +35,8 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
     };
     #[cfg(feature = "dotnet")]
     if !args.with.iter().any(|path| input::has_extension(path, &["tolk", "fc", "func", "ts", "boc"])) {
+        #[cfg(feature = "ton")]
+        args.compiler.warn_of_no_effect("programs that are not Tolk or FunC");
         let files = stackmark_r2r::Files::default();
         let images = args.image.build_and_open(&files, &args.with, &args.csharp)?;
         return crate::dotnet::symbolicate::run(&images, &text()?, json);

@@ -28,6 +28,9 @@ pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
 impl Args {
     #[cfg(feature = "dotnet")]
     fn verify_images(&self, json: bool) -> anyhow::Result<Status> {
+        if let Some(program) = self.run.program() {
+            program.warn_of_ton_options();
+        }
         let files = stackmark_r2r::Files::default();
         crate::dotnet::verify::run(&self.image.open(&files, &self.run.paths())?, self.method.as_deref(), json)
     }

@@ -76,6 +76,7 @@ impl ProgramArgs {
 
     /// Builds the program, takes it from the cache, or reads a module and its map. Prints the warnings.
     pub fn csharp(&self) -> Result<WasmProgram> {
+        self.warn_of_ton_options();
         if !self.is_module() {
             let compiled = stackmark_aot::build(&self.program, &self.csharp.options())?;
             compiled.warnings.iter().for_each(warn);
@@ -97,6 +98,7 @@ impl ProgramArgs {
     /// As [`Self::module`], for a plain run, which needs neither debug information nor a map.
     pub fn runnable_module(&self) -> Result<Module> {
         if self.is_module() && !self.has_map() {
+            self.warn_of_ton_options();
             return self.module_without_map().inspect(|_| self.warn_of_no_map());
         }
         let WasmProgram { wasm, map } = self.csharp()?;

@@ -42,6 +42,7 @@ impl InspectArgs {
     pub fn open(&self, focus: Focus<'_>) -> Result<Mapped> {
         #[cfg(feature = "dotnet")]
         if self.narrows() {
+            self.program.warn_of_ton_options();
             return crate::dotnet::mapped::open(&self.image, &self.program.program, focus);
         }
         self.program.open(focus)

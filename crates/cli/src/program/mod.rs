@@ -120,6 +120,13 @@ impl ProgramArgs {
         input::read_text(&path).map(|json| (path, json))
     }
 
+    /// For a program of .NET's.
+    #[cfg(feature = "dotnet")]
+    pub fn warn_of_ton_options(&self) {
+        #[cfg(feature = "ton")]
+        self.compiler.warn_of_no_effect(format_args!("{}, which is not Tolk or FunC", self.program.display()));
+    }
+
     fn warn_of_no_map(&self) {
         warn(format_args!("{} has no map beside it, so there are no source lines", self.program.display()));
     }

@@ -69,6 +69,10 @@ impl RecordedArgs {
             warn(format_args!("{path:?} has changed since it was recorded; lines refer to the text in the recording"));
         }
 
+        if self.with.is_empty() {
+            let path = first.program.display();
+            first.compiler.warn_of_no_effect(format_args!("{path}: to map its code anew, give the source with --with"));
+        }
         let maps =
             self.with.iter().map(|path| Ok(first.compiler.program(path).ton()?.map)).collect::<Result<Vec<_>>>()?;
         let selection = Selection { test: self.test.clone(), execution: self.execution, consequences };

@@ -1,5 +1,6 @@
 //! TON programs: a Tolk or FunC source, a Blueprint wrapper, or a BoC with its map.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -45,6 +46,22 @@ impl CompilerArgs {
     /// A program that is built with these options.
     pub fn program(&self, path: &Path) -> ProgramArgs {
         ProgramArgs { compiler: self.clone(), ..ProgramArgs::of(path.to_owned()) }
+    }
+
+    /// Says of each option that was given that it has no effect on `what`.
+    pub fn warn_of_no_effect(&self, what: impl Display) {
+        let options = [
+            ("--compiler", self.compiler.is_some()),
+            ("--path-mapping", !self.path_mapping.is_empty()),
+            ("--func-target", !self.func_target.is_empty()),
+            ("--tolk-experimental", self.tolk_experimental.is_some()),
+            ("--tolk-optimization", self.tolk_optimization != Self::default().tolk_optimization),
+        ];
+        for (option, is_given) in options {
+            if is_given {
+                warn(format_args!("{option} has no effect on {what}"));
+            }
+        }
     }
 }
 
@@ -94,6 +111,7 @@ impl ProgramArgs {
     }
 
     fn read_boc(&self) -> Result<Cell> {
+        self.compiler.warn_of_no_effect(format_args!("{}, which is built already", self.program.display()));
         about(&self.program, stackmark_tvm_asm::read_boc(&read(&self.program)?))
     }
 

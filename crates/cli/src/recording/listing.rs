@@ -146,8 +146,10 @@ impl Listing<'_> {
         let queuing = action.and_then(|failure| failure.action).map(|action| session.queuing_step(id, action));
         let queuing = queuing.transpose()?.flatten();
         let queued_at = queuing.map(|step| Backtrace::at(&map, session.start(id)?, step)).transpose()?;
+        // The method dispatcher, which can run out of gas too, is in no function.
+        let is_outside_functions = report.outcome.failure.is_some() && report.backtrace.frames.is_empty();
         let assembly = match report.outcome.failure.as_ref().map(|failure| failure.step).or(queuing) {
-            Some(step) if own_map.is_none() => {
+            Some(step) if own_map.is_none() || is_outside_functions => {
                 let shown = if self.single { 16 } else { 3 };
                 Instructions::new(session.code(id)?.as_ref()).ending_at(session.start(id)?, step, shown)?
             }

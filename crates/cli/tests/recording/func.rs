@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::{Value, json};
-use stackmark_testbed::{installed_copy, workspace_root};
+use stackmark_testbed::{installed_copy, node_packages, workspace_root};
 
 use crate::project::{Project, RECORDING, assert_exact, run};
 
@@ -21,12 +22,17 @@ require("@ton-community/func-js").compileFunc({ targets: ["cells.fc", "auction.f
 });
 "#;
 
-pub fn the_suites_own_compilation_is_mapped() {
+fn auction_project() -> Project {
     let project = Project::new();
     for name in ["auction.fc", "bids.fc", "cells.fc"] {
         project
             .write(&format!("contracts/{name}"), fs::read(workspace_root().join("examples/func").join(name)).unwrap());
     }
+    project
+}
+
+pub fn the_suites_own_compilation_is_mapped() {
+    let project = auction_project();
     project.write("suite.cjs", SUITE);
     assert_eq!(project.run(&["record", "--json", "--", "node", "suite.cjs"], 0).json()["maps"], 1);
 
@@ -44,6 +50,32 @@ pub fn the_suites_own_compilation_is_mapped() {
     let file = coverage["files"].as_array().unwrap().iter().find(|it| it["file"] == "contracts/auction.fc").unwrap();
     let hits = |line| file["lines"].as_array().unwrap().iter().find(|it| it["line"] == line).unwrap()["hits"].clone();
     assert_eq!([9, 11, 16, 21, 23, 27].map(hits), [1, 1, 0, 2, 1, 0]);
+}
+
+pub fn an_older_func_has_lines_and_an_idle_option_is_named() {
+    let project = auction_project();
+    // The hook knows a compiler by the name of its folder.
+    let old = project.path("old/node_modules/@ton-community");
+    fs::create_dir_all(&old).unwrap();
+    let mut copy = Command::new("cp");
+    assert!(
+        copy.arg("-R").arg(node_packages().join("func-js-0.5")).arg(old.join("func-js")).status().unwrap().success()
+    );
+    project.write("old/suite.cjs", SUITE);
+
+    let chosen =
+        |command: &[&str]| project.run(&[&[command[0], "--compiler", "func@0.4.6"], &command[1..]].concat(), 0);
+    chosen(&["record", "--", "node", "old/suite.cjs"])
+        .assert_warns("--compiler has no effect on what the tests compile");
+    let coverage = chosen(&["coverage", RECORDING]);
+    coverage.assert_prints("precision: line (func 0.4.1)");
+    coverage
+        .assert_warns("--compiler has no effect on stackmark.rec: to map its code anew, give the source with --with");
+
+    let built = chosen(&["build", "contracts/auction.fc", "--func-target", "contracts/cells.fc"]);
+    assert!(!built.stderr().contains("no effect"), "{}", built.stderr());
+    chosen(&["show", "build/auction.boc"])
+        .assert_warns("--compiler has no effect on build/auction.boc, which is built");
 }
 
 /// The wrappers have FunC's settings in comments, before Tolk's.

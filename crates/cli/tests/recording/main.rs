@@ -33,6 +33,7 @@ fn main() -> ExitCode {
         bad_input::changed_sources_are_reported,
         bad_input::bad_selections_are_named,
         func::the_suites_own_compilation_is_mapped,
+        func::an_older_func_has_lines_and_an_idle_option_is_named,
     ];
     #[cfg(all(target_os = "linux", feature = "dotnet"))]
     trials.extend(manual::trials());
