@@ -15,8 +15,8 @@ pub struct Assembly {
     pub root: Cell,
     /// The tree that the places are in.
     pub tree: CodeTree,
-    /// The procedures in the method dictionary, in the order of their definitions. Code that is not a `PROGRAM{` has
-    /// its top-level block first, without a name or an id.
+    /// The procedures in the method dictionary, in the order of their definitions, and those that the text moved out of
+    /// it. Code that is not a `PROGRAM{` has its top-level block first, without a name or an id.
     pub procedures: Vec<Procedure>,
 }
 

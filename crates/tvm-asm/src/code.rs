@@ -76,6 +76,8 @@ pub(crate) enum Held {
     Pasted(Spot, Rc<Code>),
     Elided(Guard, Rc<Code>),
     Methods(Spot, Rc<Methods>),
+    /// A procedure that was taken out of its dictionary, as the bits and references of its value there.
+    Method(Spot, Rc<Method>),
 }
 
 impl Code {
@@ -103,6 +105,22 @@ impl Code {
         Ok(self.head.clone().build()?)
     }
 
+    /// What the first reference of its first cell is.
+    pub fn first_reference(&self) -> Option<Reference> {
+        let is_first = |spot: &Spot| spot.cell == 0 && spot.before.refs == 0;
+        for entry in &self.entries {
+            let Entry::Op(op) = entry else { continue };
+            for held in &op.held {
+                match held {
+                    Held::Referenced(spot, code) if is_first(spot) => return Some(Reference::Code(code.clone())),
+                    Held::Methods(spot, methods) if is_first(spot) => return Some(Reference::Methods(methods.clone())),
+                    _ => {}
+                }
+            }
+        }
+        self.head.references().first().cloned().map(Reference::Data)
+    }
+
     /// The same block without its first cell, which must hold nothing but the link to the second.
     pub fn rest(&self) -> Result<Rc<Self>, ErrorKind> {
         let mut head = CellBuilder::new();
@@ -112,7 +130,7 @@ impl Code {
             let Entry::Op(Emitted { instructions, held, .. }) = entry else { continue };
             let held = held.iter_mut().filter_map(|held| match held {
                 Held::Inline(spot, _) | Held::Referenced(spot, _) | Held::Pasted(spot, _) => Some(spot),
-                Held::Methods(spot, _) => Some(spot),
+                Held::Methods(spot, _) | Held::Method(spot, _) => Some(spot),
                 Held::Elided(..) => None,
             });
             instructions.iter_mut().chain(held).for_each(|spot| spot.cell = spot.cell.saturating_sub(1));
@@ -147,6 +165,18 @@ pub(crate) struct Routine {
     pub is_behind_ref: bool,
 }
 
+impl Routine {
+    /// Its value in a dictionary.
+    pub fn value(&self) -> Result<CellBuilder, ErrorKind> {
+        if !self.is_behind_ref {
+            return Ok(self.code.head.clone());
+        }
+        let mut builder = CellBuilder::new();
+        builder.store_reference(self.code.cell()?)?;
+        Ok(builder)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Method {
     pub id: i64,
@@ -171,17 +201,11 @@ impl Methods {
     fn cell(&self) -> Result<Cell, ErrorKind> {
         let mut values = Vec::with_capacity(self.methods.len());
         for Method { id, routine, .. } in self.live() {
-            let value = if routine.is_behind_ref { only_ref(routine.code.cell()?)? } else { routine.code.head.clone() };
+            let value = routine.value()?;
             values.extend(self.keys.raw(*id).map(|key| (key, value)));
         }
         let mut entries: Vec<_> = values.iter().map(|(key, value)| (*key, value)).collect();
         entries.sort_unstable_by_key(|&(key, _)| key);
         Ok(dictionary::build(&entries, self.keys.bits)?)
     }
-}
-
-fn only_ref(cell: Cell) -> Result<CellBuilder, ErrorKind> {
-    let mut builder = CellBuilder::new();
-    builder.store_reference(cell)?;
-    Ok(builder)
 }

@@ -51,6 +51,9 @@ pub enum ErrorKind {
     /// A procedure is undefined, defined twice or has a bad id.
     #[error("{0}")]
     Procedure(String),
+    /// The text ran `abort`.
+    #[error("aborted: {0}")]
+    Aborted(String),
     /// More than 1023 bits or 4 references in a cell.
     #[error("this does not fit in a cell of 1023 bits and 4 references")]
     CellOverflow,
@@ -63,11 +66,12 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
-    /// A file that is not Fift may have very long words, with anything in them.
     pub(crate) fn unknown(word: &str) -> Self {
-        let mut shown: String = word.chars().take(60).map(|c| if c.is_control() { '?' } else { c }).collect();
-        shown.extend(word.chars().nth(60).map(|_| "..."));
-        Self::UnknownWord(shown)
+        Self::UnknownWord(shown(word))
+    }
+
+    pub(crate) fn aborted(message: &str) -> Self {
+        Self::Aborted(shown(message))
     }
 
     /// None of `forms` holds these numbers.
@@ -76,6 +80,13 @@ impl ErrorKind {
         let expected = ranges.filter(|ranges| !ranges.is_empty()).collect::<Vec<_>>().join(" or ");
         Self::Operand { word, expected, found: numbers.iter().copied().map(spelled).collect::<Vec<_>>().join(" ") }
     }
+}
+
+/// A file that is not Fift may have very long words, with anything in them.
+fn shown(text: &str) -> String {
+    let mut shown: String = text.chars().take(60).map(|c| if c.is_control() { '?' } else { c }).collect();
+    shown.extend(text.chars().nth(60).map(|_| "..."));
+    shown
 }
 
 pub(crate) fn spelled(number: Number) -> String {

@@ -367,13 +367,15 @@ impl Writer {
                 let rest = if is_link { Reference::Code(code.rest()?) } else { Reference::Data(first.clone()) };
                 self.with_refs(head("CALLREF", &[])?, [rest])
             }
-            _ => {
-                if !code.is_empty() {
-                    self.make_room(code.size())?;
-                }
-                self.append_block(code)
-            }
+            _ if code.is_empty() => self.append_block(code),
+            _ => self.paste(code),
         }
+    }
+
+    /// A block that stays in one cell, as part of this one.
+    pub fn paste(&mut self, code: Rc<Code>) -> Result {
+        self.make_room(code.size())?;
+        self.append_block(code)
     }
 
     /// `CALLDICT`, `JMPDICT` or `PREPAREDICT`. An id that none of them holds goes through `c3`, then `ending`.

@@ -39,7 +39,7 @@ pub use boc::{BocError, looks_like_boc, read_boc};
 pub use decode::{DecodeError, Instruction, Operand, decode};
 pub use disassemble::disassemble;
 pub use error::{Error, ErrorKind};
-pub use fift::{assemble, assemble_by, assemble_with_real_marks, entry_point_id};
+pub use fift::{assemble, assemble_by, assemble_with_real_marks, entry_point_id, words};
 pub use hash::{HashError, parse_hash};
 pub use layout::Rules;
 pub use limits::LimitError;

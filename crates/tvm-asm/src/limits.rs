@@ -15,6 +15,9 @@ pub const MAX_NESTING: u16 = 1024;
 /// The most words and marks in a block tree, counting a procedure at each use.
 pub const MAX_ITEMS: usize = 1 << 22;
 
+/// The most words that Fift's loops and definitions run. A word on a long string or on much code counts as several.
+pub const MAX_STEPS: usize = 1 << 18;
+
 /// A limit that some code is past.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LimitError {
@@ -33,6 +36,9 @@ pub enum LimitError {
     /// See [`MAX_ITEMS`].
     #[error("the code has more than {MAX_ITEMS} words when each inlined procedure is counted at every use")]
     Items,
+    /// See [`MAX_STEPS`].
+    #[error("Fift's loops, definitions and strings take more than {MAX_STEPS} steps")]
+    Steps,
 }
 
 /// Runs one level of a recursion that the limits bound, but not tightly enough for a small thread's stack.

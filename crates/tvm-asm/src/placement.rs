@@ -5,21 +5,22 @@ use smallvec::SmallVec;
 use tycho_types::cell::{Cell, Size};
 
 use crate::assembly::{Assembly, Block, Guard, Item, Linkage, Mark, Op, Procedure};
-use crate::code::{Code, Emitted, Entry, Held, Methods, Spot};
+use crate::code::{Code, Emitted, Entry, Held, Method, Methods, Spot};
 use crate::dictionary::Dictionary;
 use crate::error::ErrorKind;
 use crate::limits::descend;
 use crate::place::{NodeId, Place};
 use crate::tree::CodeTree;
 
-/// Builds the root cell and the block tree. A program's dispatcher is no block of its source.
+/// Builds the root cell and the block tree. A program's dispatcher is no block of its source, even if the source has
+/// built it anew around procedures from the dictionary.
 pub(crate) fn place(code: &Code) -> Result<Assembly, ErrorKind> {
     let root = code.cell()?;
     let tree = CodeTree::new(&root)?;
-    let mut placer = Placer { tree: &tree, procedures: Vec::new() };
+    let mut placer = Placer { tree: &tree, procedures: Vec::new(), has_moved_methods: false };
     let body = placer.continuation(code, Anchor::cell(NodeId::ROOT), Linkage::Root);
-    let mut procedures = placer.procedures;
-    if !matches!(code.entries.as_slice(), [Entry::Op(Emitted { word: "}END>", .. })]) {
+    let Placer { mut procedures, has_moved_methods, .. } = placer;
+    if !has_moved_methods && !matches!(code.entries.as_slice(), [Entry::Op(Emitted { word: "}END>", .. })]) {
         procedures.insert(0, Procedure { name: None, method_id: None, body });
     }
     Ok(Assembly { root, tree, procedures })
@@ -71,6 +72,7 @@ impl Chain {
 struct Placer<'a> {
     tree: &'a CodeTree,
     procedures: Vec<Procedure>,
+    has_moved_methods: bool,
 }
 
 impl Placer<'_> {
@@ -149,6 +151,11 @@ impl Placer<'_> {
                 self.methods(methods, self.child(outer.at(*spot)));
                 return None;
             }
+            Held::Method(spot, method) => {
+                self.has_moved_methods = true;
+                self.method(method, outer.at(*spot));
+                return None;
+            }
         })
     }
 
@@ -157,10 +164,13 @@ impl Placer<'_> {
         let leaves: FxHashMap<_, _> = dictionary.leaves.iter().map(|leaf| (leaf.key, leaf)).collect();
         for method in methods.live() {
             let leaf = leaves[&method.id];
-            let value = Anchor::cell(leaf.node).after(leaf.code.offset());
-            let start = if method.routine.is_behind_ref { Anchor::cell(self.child(value)) } else { value };
-            let body = self.continuation(&method.routine.code, start, Linkage::Root);
-            self.procedures.push(Procedure { name: method.name.clone(), method_id: Some(method.id), body });
+            self.method(method, Anchor::cell(leaf.node).after(leaf.code.offset()));
         }
+    }
+
+    fn method(&mut self, method: &Method, value: Anchor) {
+        let start = if method.routine.is_behind_ref { Anchor::cell(self.child(value)) } else { value };
+        let body = self.continuation(&method.routine.code, start, Linkage::Root);
+        self.procedures.push(Procedure { name: method.name.clone(), method_id: Some(method.id), body });
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tycho_types::cell::{CellBuilder, MAX_BIT_LEN, Size};
 
 use crate::assembly::Construct;
-use crate::code::{Code, Emitted, Entry, Extent, Held, Reference, Spot};
+use crate::code::{Code, Emitted, Entry, Extent, Held, Method, Reference, Spot};
 use crate::error::ErrorKind;
 use crate::layout::Room;
 use crate::limits::{LimitError, MAX_CELL_DEPTH, MAX_ITEMS, deeper};
@@ -114,12 +114,20 @@ impl Writer {
         self.hold(Held::Pasted(spot, code))
     }
 
+    /// Like [`append`](Self::append), for the value that a procedure has in its dictionary.
+    pub fn append_method(&mut self, method: Method) -> Result<(), ErrorKind> {
+        let spot = self.spot();
+        self.append(&method.routine.value()?)?;
+        self.hold(Held::Method(spot, method.into()))
+    }
+
     /// Records a block of the current word.
     pub fn hold(&mut self, held: Held) -> Result<(), ErrorKind> {
         match &held {
             Held::Inline(_, code) | Held::Referenced(_, code) | Held::Pasted(_, code) | Held::Elided(_, code) => {
                 self.count(code)?;
             }
+            Held::Method(_, method) => self.count(&method.routine.code)?,
             Held::Methods(_, all) => all.methods.iter().try_for_each(|method| self.count(&method.routine.code))?,
         }
         let all = &mut self.op().held;

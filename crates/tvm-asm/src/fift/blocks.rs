@@ -3,6 +3,7 @@
 use std::mem;
 use std::rc::Rc;
 
+use super::control::Quotation;
 use super::lexer::Position;
 use super::program::Program;
 use super::stack::{Shape, Value};
@@ -26,7 +27,10 @@ pub(super) struct Frame {
     /// The id of the procedure that the block defines.
     id: i64,
     outer: Writer,
-    outer_floor: usize,
+    /// The block that was open, as the stack knows it.
+    outer_open: Option<usize>,
+    /// What the text stored in `@atend`, to run in place of closing the block.
+    at_end: Option<Rc<Quotation>>,
 }
 
 impl Interpreter<'_> {
@@ -37,21 +41,21 @@ impl Interpreter<'_> {
             Some(Opener::Plain) => {}
             Some(Opener::Procedure(_)) => {
                 self.program()?;
-                self.stack.exactly(1)?;
                 (id, reserved) = (self.stack.small(i64::MIN, i64::MAX)?, LABEL_ROOM);
             }
-            Some(_) => self.in_code().and_then(|()| self.stack.exactly(0))?,
+            // As in Fift, the outer builder is off the stack until the block has become part of it.
+            Some(_) => self.in_code().and_then(|()| self.stack.take_open())?,
         }
         let (word, position) = (self.stack.word, self.lexer.position);
         let outer = mem::replace(&mut self.writer, Writer::reserving(reserved));
-        self.enter(Frame { word, position, opener, first: None, id, outer, outer_floor: self.stack.floor })
+        self.enter(Frame { word, position, opener, first: None, id, outer, outer_open: self.stack.open, at_end: None })
     }
 
     fn enter(&mut self, frame: Frame) -> Result {
         if self.frames.len() > MAX_NESTING.into() {
             return Err(LimitError::Nesting.into());
         }
-        self.stack.floor += self.stack.depth();
+        self.stack.put_open(frame.opener.map(|_| self.frames.len()));
         self.frames.push(frame);
         Ok(())
     }
@@ -60,10 +64,22 @@ impl Interpreter<'_> {
     fn leave(&mut self) -> Result<Frame> {
         let word = self.stack.word;
         let mut frame = self.frames.pop().ok_or_else(|| ErrorKind::Structure(format!("`{word}` closes nothing")))?;
-        self.stack.exactly(0)?;
-        self.stack.floor = frame.outer_floor;
+        if frame.opener.is_some() {
+            self.stack.take_open()?;
+        }
+        match frame.opener {
+            None | Some(Opener::Plain | Opener::Procedure(_)) => self.stack.open = frame.outer_open,
+            Some(_) => self.stack.put_open(frame.outer_open),
+        }
         mem::swap(&mut self.writer, &mut frame.outer);
         Ok(frame)
+    }
+
+    pub(super) fn at_end(&mut self) -> Result<&mut Option<Rc<Quotation>>> {
+        match self.frames.last_mut() {
+            Some(Frame { opener: Some(_), at_end, .. }) => Ok(at_end),
+            _ => Err(ErrorKind::Structure("`@atend` is outside every block".to_owned())),
+        }
     }
 
     fn cannot_close(&self, frame: &Frame) -> ErrorKind {
@@ -81,6 +97,13 @@ impl Interpreter<'_> {
 
     pub(super) fn close(&mut self, closer: Closer) -> Result {
         const END: Closer = Closer::End(Shape::Builder);
+        if let Some(at_end) = self.frames.last_mut().and_then(|frame| frame.at_end.take()) {
+            if closer != END {
+                return Err(ErrorKind::Structure("only `}>` can close a block whose `@atend` is replaced".to_owned()));
+            }
+            self.stack.push(Value::Ending);
+            return self.execute(&at_end);
+        }
         let mut frame = self.leave()?;
         let code = mem::take(&mut frame.outer).finish()?;
         let (mut word, line) = (frame.word, frame.position.line);
@@ -104,6 +127,7 @@ impl Interpreter<'_> {
             | (Opener::While(..), None, Closer::Do)
             | (Opener::Try, None, Closer::Catch) => {
                 let outer = mem::take(writer);
+                self.stack.take_open()?;
                 self.enter(Frame { first: Some(code), outer, ..frame })
             }
             (Opener::Conditional(conditional), None, END) => {

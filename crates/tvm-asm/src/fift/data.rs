@@ -1,34 +1,27 @@
-//! The words of Fift itself that assembly uses to compute operands.
+//! The words of Fift itself that assembly uses to make strings, cells and dictionaries.
 
 use std::rc::Rc;
 
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
 use num_bigint::{BigInt, Sign};
 use tycho_types::cell::{CellBuilder, HashBytes};
 
+use super::arithmetic::fits;
 use super::stack::{Shape, Stack, Value};
+use crate::assembly::Construct;
 use crate::boc::read_boc;
-use crate::code::{Method, Methods, Routine};
+use crate::code::{Method, Methods, Reference, Routine};
 use crate::dictionary::{Keys, MAX_KEY_BITS};
 use crate::error::ErrorKind;
-use crate::literal::signed_bits;
 use crate::table::Number;
+use crate::writer::Writer;
 
 type Result<T = ()> = std::result::Result<T, ErrorKind>;
 
 pub(super) type Computation = fn(&mut Stack) -> Result;
 
 pub(super) const COMPUTATIONS: &[(&str, Computation)] = &[
-    ("dup", |stack| copy(stack, 1)),
-    ("over", |stack| copy(stack, 2)),
-    ("drop", |stack| stack.pop().map(drop)),
-    ("swap", |stack| stack.at_least(2).map(|top| top.rotate_left(1))),
-    ("rot", |stack| stack.at_least(3).map(|top| top.rotate_left(1))),
-    ("-rot", |stack| stack.at_least(3).map(|top| top.rotate_right(1))),
-    ("+", |stack| arithmetic(stack, |left, right| left + right)),
-    ("-", |stack| arithmetic(stack, |left, right| left - right)),
-    ("*", |stack| arithmetic(stack, |left, right| left * right)),
-    ("negate", |stack| make(stack, |stack| Value::integer(-stack.integer()?))),
-    ("<<", |stack| make(stack, |stack| stack.small(0, 256).and_then(|by| Value::integer(stack.integer()? << by)))),
     ("s()", |stack| make(stack, |stack| Ok(Value::Number(Number::stack(stack.small(0, 255)?))))),
     ("c()", |stack| make(stack, |stack| Ok(Value::Number(Number::control(stack.small(0, 7)?))))),
     ("<b", |stack| make(stack, |_| Ok(Value::Builder(Box::default())))),
@@ -37,12 +30,28 @@ pub(super) const COMPUTATIONS: &[(&str, Computation)] = &[
     ("b>spec", |stack| make(stack, close_exotic)),
     ("<s", |stack| make(stack, open)),
     ("$>s", |stack| make(stack, |stack| Ok(Value::Slice(Box::new(of_bytes(stack.string()?.as_bytes())?))))),
+    ("$>B", |stack| make(stack, |stack| Ok(Value::Bytes(stack.string()?.as_bytes().into())))),
+    ("$+", |stack| make(stack, join_strings)),
+    ("B+", |stack| make(stack, join_bytes)),
+    ("x>B", |stack| make(stack, from_hex)),
+    ("base64>B", |stack| make(stack, from_base64)),
+    ("hash", |stack| make(stack, hash)),
+    ("hashu", |stack| make(stack, hash)),
+    ("hashB", |stack| make(stack, |stack| Ok(Value::Bytes(stack.cell()?.repr_hash().as_slice().into())))),
+    ("ref@", |stack| make(stack, first_reference)),
     ("B>boc", |stack| make(stack, deserialize)),
     ("hash>libref", |stack| make(stack, library_by_hash)),
     (">libref", |stack| make(stack, |stack| Ok(Value::Cell(CellBuilder::build_library(stack.cell()?.repr_hash()))))),
     ("dictnew", |stack| make(stack, |_| Ok(Value::Dictionary(None)))),
     ("idict!", |stack| insert(stack, true)),
     ("udict!", |stack| insert(stack, false)),
+    ("idict@", |stack| look_up(stack, true)),
+    ("udict@", |stack| look_up(stack, false)),
+    ("idict-", |stack| remove(stack, true)),
+    ("udict-", |stack| remove(stack, false)),
+    ("null", |stack| make(stack, |_| Ok(Value::Dictionary(None)))),
+    ("null?", |stack| make(stack, |stack| Ok(Value::flag(matches!(stack.pop()?, Value::Dictionary(None)))))),
+    ("@procdictkeylen", |stack| make(stack, |_| Ok(Value::small(Keys::METHODS.bits.into())))),
     ("include", include),
 ];
 
@@ -69,19 +78,6 @@ fn make(stack: &mut Stack, value: fn(&mut Stack) -> Result<Value>) -> Result {
     Ok(())
 }
 
-fn copy(stack: &mut Stack, depth: usize) -> Result {
-    let value = stack.at_least(depth)?[0].clone();
-    stack.push(value);
-    Ok(())
-}
-
-fn arithmetic(stack: &mut Stack, operation: fn(BigInt, BigInt) -> BigInt) -> Result {
-    stack.at_least(2)?;
-    let (right, left) = (stack.integer()?, stack.integer()?);
-    stack.push(Value::integer(operation(left, right))?);
-    Ok(())
-}
-
 pub(super) fn of_bytes(bytes: &[u8]) -> Result<CellBuilder> {
     let bits = u16::try_from(8 * bytes.len()).ok().filter(|&bits| bits < 1024).ok_or(ErrorKind::CellOverflow)?;
     Ok(CellBuilder::from_raw_data(bytes, bits)?)
@@ -90,9 +86,7 @@ pub(super) fn of_bytes(bytes: &[u8]) -> Result<CellBuilder> {
 fn of_integer(stack: &mut Stack, signed: bool) -> Result<CellBuilder> {
     stack.at_least(2)?;
     let (bits, value) = (stack.small(0, 1023)? as u16, stack.integer()?);
-    let needed = if signed && value != BigInt::ZERO { signed_bits(&value) } else { value.bits() };
-    let negative = value.sign() == Sign::Minus;
-    if needed > bits.into() || (negative && !signed) {
+    if !fits(&value, bits.into(), signed) {
         let expected = format!("an integer that fits in {bits} bits");
         return Err(ErrorKind::Operand { word: stack.word, expected, found: value.to_string() });
     }
@@ -134,21 +128,86 @@ fn library_by_hash(stack: &mut Stack) -> Result<Value> {
     Ok(Value::Cell(CellBuilder::build_library(&hash)))
 }
 
-/// `value key dictionary bits -- dictionary -1`
-fn insert(stack: &mut Stack, signed: bool) -> Result {
-    stack.at_least(4)?;
+fn hash(stack: &mut Stack) -> Result<Value> {
+    Value::integer(BigInt::from_bytes_be(Sign::Plus, stack.cell()?.repr_hash().as_slice()))
+}
+
+fn from_base64(stack: &mut Stack) -> Result<Value> {
+    let bytes = BASE64_STANDARD.decode(&*stack.string()?);
+    Ok(Value::Bytes(bytes.map_err(|_| ErrorKind::Literal("`base64>B` takes a string in base64"))?.into()))
+}
+
+fn from_hex(stack: &mut Stack) -> Result<Value> {
+    let bytes = hex::decode(&*stack.string()?);
+    Ok(Value::Bytes(bytes.map_err(|_| ErrorKind::Literal("`x>B` takes pairs of hex digits"))?.into()))
+}
+
+fn join_strings(stack: &mut Stack) -> Result<Value> {
+    let (right, left) = (stack.string()?, stack.string()?);
+    Ok(Value::String(format!("{left}{right}").into()))
+}
+
+fn join_bytes(stack: &mut Stack) -> Result<Value> {
+    let (right, left) = (stack.bytes()?, stack.bytes()?);
+    Ok(Value::Bytes([left, right].concat().into()))
+}
+
+/// Code and dictionaries of code come back as such, so that their marks keep their places.
+fn first_reference(stack: &mut Stack) -> Result<Value> {
+    match stack.code(Shape::Slice)?.first_reference() {
+        Some(Reference::Code(code)) => Ok(Value::Code(code, Shape::Cell)),
+        Some(Reference::Methods(methods)) => Ok(Value::Dictionary(Some(methods))),
+        Some(Reference::Data(cell)) => Ok(Value::Cell(cell)),
+        None => Err(ErrorKind::Literal("`ref@` takes a slice with a reference")),
+    }
+}
+
+/// Takes `key dictionary bits`.
+fn key_in_dictionary(stack: &mut Stack, signed: bool) -> Result<(i64, Rc<Methods>)> {
+    stack.at_least(3)?;
     let keys = Keys { bits: stack.small(0, MAX_KEY_BITS.into())? as u16, signed };
-    let mut all = match stack.pop()? {
+    let all = match stack.pop()? {
         Value::Dictionary(None) => Rc::new(Methods { keys, methods: Vec::new() }),
         Value::Dictionary(Some(all)) if all.keys == keys => all,
         other => return Err(stack.mismatch("a dictionary from `dictnew` with the same kind of keys", &other)),
     };
     let id = stack.small(i64::MIN, i64::MAX)?;
     keys.raw(id).ok_or_else(|| stack.mismatch(&format!("a key of {} bits", keys.bits), &Value::small(id)))?;
+    Ok((id, all))
+}
+
+/// `value key dictionary bits -- dictionary -1`
+fn insert(stack: &mut Stack, signed: bool) -> Result {
+    stack.at_least(4)?;
+    let (id, mut all) = key_in_dictionary(stack, signed)?;
     let routine = Routine { code: stack.code(Shape::Slice)?, is_behind_ref: false };
     Rc::make_mut(&mut all).methods.push(Method { id, name: None, routine });
     stack.push(Value::Dictionary(Some(all)));
-    stack.push(Value::small(-1));
+    stack.push(Value::flag(true));
+    Ok(())
+}
+
+/// `key dictionary bits -- value -1`, or `0`
+fn look_up(stack: &mut Stack, signed: bool) -> Result {
+    let (id, all) = key_in_dictionary(stack, signed)?;
+    let found = all.methods.iter().rfind(|method| method.id == id);
+    if let Some(method) = found {
+        let mut value = Writer::default();
+        value.begin(stack.word, Construct::Other, 0).append_method(method.clone())?;
+        stack.push(Value::Code(value.finish()?, Shape::Slice));
+    }
+    stack.push(Value::flag(found.is_some()));
+    Ok(())
+}
+
+/// `key dictionary bits -- dictionary found`
+fn remove(stack: &mut Stack, signed: bool) -> Result {
+    let (id, mut all) = key_in_dictionary(stack, signed)?;
+    let before = all.methods.len();
+    Rc::make_mut(&mut all).methods.retain(|method| method.id != id);
+    let after = all.methods.len();
+    stack.push(Value::Dictionary((after > 0).then_some(all)));
+    stack.push(Value::flag(after < before));
     Ok(())
 }
 

@@ -84,7 +84,10 @@ impl Emit {
                 let mode = mode.map_or_else(|| stack.small(0, 255).map(|mode| mode as u8), Ok)?;
                 debug_string(&[mode], stack, writer)
             }
-            Self::Custom => writer.together(&[*stack.data(Shape::Slice)?]),
+            Self::Custom(shape) => match stack.top() {
+                Some(Value::Code(..)) => writer.paste(stack.code(shape)?),
+                _ => writer.together(&[*stack.data(shape)?]),
+            },
             Self::Bits(head) => writer.plain(head),
             Self::Split => writer.split(),
         }

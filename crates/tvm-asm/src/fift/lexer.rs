@@ -17,6 +17,33 @@ pub(super) enum Token<'a> {
     Bits(&'a str, u16),
     /// `B{...}`
     Bytes(&'a str),
+    /// `abort"..."`
+    Abort(&'a str),
+    /// `."..."`, which only prints.
+    Print,
+    /// `+"..."`
+    Suffix(&'a str),
+}
+
+impl Token<'_> {
+    pub fn is_word(&self, wanted: &str) -> bool {
+        matches!(self, Self::Word(word) if *word == wanted)
+    }
+}
+
+/// The words of a text that are outside its comments, strings and slices, each with its 1-based line. It need not be
+/// a text that [`assemble`](super::assemble) takes.
+pub fn words(text: &str) -> impl Iterator<Item = (u32, &str)> {
+    let mut lexer = Lexer::new(text);
+    std::iter::from_fn(move || {
+        loop {
+            match lexer.token() {
+                Ok(None) => return None,
+                Ok(Some(Token::Word(word))) => return Some((lexer.position.line, word)),
+                Ok(Some(_)) | Err(_) => {}
+            }
+        }
+    })
 }
 
 pub(super) struct Lexer<'a> {
@@ -88,6 +115,9 @@ impl<'a> Lexer<'a> {
                 [b'x', b'{', ..] => Token::Bits(self.delimited(2, '}')?, 4),
                 [b'b', b'{', ..] => Token::Bits(self.delimited(2, '}')?, 1),
                 [b'B', b'{', ..] => Token::Bytes(self.delimited(2, '}')?),
+                [b'a', b'b', b'o', b'r', b't', b'"', ..] => Token::Abort(self.delimited(6, '"')?),
+                [b'.', b'"', ..] => self.delimited(2, '"').map(|_| Token::Print)?,
+                [b'+', b'"', ..] => Token::Suffix(self.delimited(2, '"')?),
                 _ => Token::Word(word),
             }));
         }

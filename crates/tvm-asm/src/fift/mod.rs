@@ -1,10 +1,12 @@
 //! Reads the part of Fift that assembly is written in.
 //!
 //! Fift is a stack language, and so is this reader: operands wait on a stack for their word, which lays its code out at
-//! once. Open blocks are a list, not recursion. No word defines another and none loops, so the work is bounded by the
-//! length of the text.
+//! once. Open blocks are a list, not recursion. The work is bounded by the length of the text, and by a count of the
+//! steps that its loops and definitions take.
 
+mod arithmetic;
 mod blocks;
+mod control;
 mod data;
 mod emit;
 mod lexer;
@@ -12,10 +14,15 @@ mod program;
 mod stack;
 mod words;
 
+use std::rc::Rc;
+
 use num_bigint::BigInt;
+use rustc_hash::FxHashMap;
 
 use self::blocks::Frame;
+use self::control::{Quotation, Step, WordList, abort_if};
 use self::data::Appendix;
+pub use self::lexer::words;
 use self::lexer::{Lexer, Token};
 use self::program::Program;
 pub use self::program::entry_point_id;
@@ -61,6 +68,14 @@ struct Interpreter<'a> {
     remove_unused: bool,
     real_marks: bool,
     rules: Rules,
+    /// The words that the text has defined.
+    definitions: FxHashMap<Rc<str>, Rc<Quotation>>,
+    definitions_go_to: WordList,
+    variables: Vec<Value>,
+    /// How many quotations are running.
+    calls: u16,
+    /// What is spent of the limit on steps.
+    steps: usize,
 }
 
 impl<'a> Interpreter<'a> {
@@ -74,6 +89,11 @@ impl<'a> Interpreter<'a> {
             remove_unused: true,
             real_marks,
             rules: Rules::default(),
+            definitions: FxHashMap::default(),
+            definitions_go_to: WordList::Program,
+            variables: Vec::new(),
+            calls: 0,
+            steps: 0,
         }
     }
 
@@ -88,29 +108,74 @@ impl<'a> Interpreter<'a> {
 
     fn read(&mut self) -> Result {
         while let Some(token) = self.lexer.token()? {
-            let value = match token {
-                Token::Word(word) => match self.constant(word)? {
-                    Some(value) => value,
-                    None => {
-                        self.word(word)?;
-                        continue;
-                    }
-                },
-                Token::String(string) => Value::String(string.into()),
-                Token::Bits(digits, digit_bits) => Value::Slice(Box::new(read_bits(digits, digit_bits).ok_or(
-                    ErrorKind::Literal("a slice literal takes at most 1023 bits, in hex for `x{` and binary for `b{`"),
-                )?)),
-                Token::Bytes(digits) => Value::Bytes(
-                    hex::decode(digits).map_err(|_| ErrorKind::Literal("`B{` takes pairs of hex digits"))?.into(),
-                ),
-            };
-            self.stack.push(value);
+            let step = self.resolve(token, 0)?;
+            self.perform(step)?;
+        }
+        Ok(())
+    }
+
+    /// What a token does, inside `depth` quotations.
+    #[inline]
+    fn resolve(&mut self, token: Token<'a>, depth: u16) -> Result<Step> {
+        let with_string = |string: &str, name, word| {
+            Quotation::new(vec![Step::Push(Value::String(string.into())), Step::Run(name, word)]).map(Step::Call)
+        };
+        let value = match token {
+            Token::Word("{") => Value::Quotation(self.read_quotation(depth)?),
+            Token::Word(":") => return Ok(Step::Name(self.name_after(":")?.into())),
+            Token::Word("'") => {
+                let name = self.name_after("'")?;
+                Value::Quotation(Quotation::new(vec![self.look_up(name)?])?)
+            }
+            Token::Word(name) => return self.look_up(name),
+            Token::Abort(message) => return with_string(message, "abort\"", Word::Control(abort_if)),
+            Token::Suffix(suffix) => return with_string(suffix, "+\"", WORDS["$+"]),
+            Token::Print => return Quotation::new(Vec::new()).map(Step::Call),
+            Token::String(string) => Value::String(string.into()),
+            Token::Bits(digits, digit_bits) => Value::Slice(Box::new(read_bits(digits, digit_bits).ok_or(
+                ErrorKind::Literal("a slice literal takes at most 1023 bits, in hex for `x{` and binary for `b{`"),
+            )?)),
+            Token::Bytes(digits) => Value::Bytes(
+                hex::decode(digits).map_err(|_| ErrorKind::Literal("`B{` takes pairs of hex digits"))?.into(),
+            ),
+        };
+        Ok(Step::Push(value))
+    }
+
+    #[inline]
+    fn look_up(&mut self, name: &str) -> Result<Step> {
+        if let Some(meaning) = self.definitions.get(name) {
+            return Ok(Step::Call(meaning.clone()));
+        } else if let Some(value) = self.constant(name)? {
+            return Ok(Step::Push(value));
+        } else if let Some((&name, &word)) = WORDS.get_key_value(name) {
+            return Ok(Step::Run(name, word));
+        }
+        let id = self.programs.last_mut().and_then(|program| program.entry_point(name));
+        Ok(Step::Push(Value::small(id.ok_or_else(|| ErrorKind::unknown(name))?)))
+    }
+
+    fn name_after(&mut self, word: &str) -> Result<&'a str> {
+        self.lexer.word().ok_or_else(|| ErrorKind::Structure(format!("`{word}` needs a name after it")))
+    }
+
+    #[inline]
+    fn perform(&mut self, step: Step) -> Result {
+        match step {
+            Step::Push(value) => self.stack.push(value),
+            Step::Run(name, word) => self.word(name, word)?,
+            Step::Call(quotation) => self.execute(&quotation)?,
+            Step::Name(name) => {
+                self.stack.word = ":";
+                let meaning = self.stack.quotation()?;
+                self.define(name, meaning)?;
+            }
         }
         Ok(())
     }
 
     fn result(&mut self) -> Result<Assembly> {
-        match (self.stack.depth(), self.writer.is_untouched()) {
+        match (self.stack.height(), self.writer.is_untouched()) {
             (0, true) => Err(ErrorKind::Structure("the text holds no code".to_owned())),
             (0, false) => place(&*std::mem::take(&mut self.writer).finish()?),
             (1, true) => match self.stack.pop()? {
@@ -141,16 +206,15 @@ impl<'a> Interpreter<'a> {
         Value::integer(if negative { -value } else { value }).map(Some)
     }
 
-    fn word(&mut self, name: &str) -> Result {
-        let Some((&name, &word)) = WORDS.get_key_value(name) else {
-            let id = self.programs.last_mut().and_then(|program| program.entry_point(name));
-            self.stack.push(Value::small(id.ok_or_else(|| ErrorKind::unknown(name))?));
-            return Ok(());
-        };
+    fn word(&mut self, name: &'static str, word: Word) -> Result {
         self.stack.word = name;
         match word {
             Word::Register(register) => self.stack.push(Value::Number(register)),
-            Word::Compute(computation) => computation(&mut self.stack)?,
+            Word::Compute(computation) => {
+                self.spend(self.stack.text_on_top())?;
+                computation(&mut self.stack)?;
+            }
+            Word::Control(control) => control(self)?,
             Word::Append(appendix) => self.append(appendix)?,
             Word::Emit(emit) => {
                 self.in_code()?;
@@ -169,7 +233,7 @@ impl<'a> Interpreter<'a> {
             Word::CloseProgram(shape) => self.close_program(shape)?,
             Word::Declare(declaration) => self.declare(declaration)?,
             Word::Define(definition) => {
-                self.stack.exactly(2)?;
+                self.stack.at_least(2)?;
                 let (code, id) = (self.stack.code(Shape::Slice)?, self.stack.small(i64::MIN, i64::MAX)?);
                 self.program()?.define(id, definition.routine(code))?;
             }
@@ -192,8 +256,9 @@ impl<'a> Interpreter<'a> {
         self.programs.last_mut().ok_or_else(|| ErrorKind::Structure(format!("`{word}` is outside `PROGRAM{{`")))
     }
 
+    /// A mark may stand between an instruction's operands and its word, if they are on two lines of an `asm` body.
     fn mark(&mut self) -> Result {
-        self.in_code().and_then(|()| self.stack.exactly(1))?;
+        self.in_code()?;
         let id = self.stack.small(0, u32::MAX.into())?;
         if self.real_marks {
             let writer = self.writer.begin(self.stack.word, Construct::Other, self.lexer.position.line);
@@ -204,10 +269,8 @@ impl<'a> Interpreter<'a> {
     }
 
     fn declare(&mut self, declaration: Declaration) -> Result {
-        let word = self.stack.word;
         self.program()?;
-        self.stack.exactly(matches!(declaration, Declaration::Method).into())?;
-        let name = self.lexer.word().ok_or_else(|| ErrorKind::Structure(format!("`{word}` needs a name after it")))?;
+        let name = self.name_after(self.stack.word)?;
         match declaration {
             Declaration::NewProcedure => self.program()?.new_procedure(name),
             Declaration::Procedure => self.program()?.declare_procedure(name),
@@ -222,17 +285,17 @@ impl<'a> Interpreter<'a> {
     /// Appends to the builder on the stack or, without one, to the open block, past all layout rules.
     fn append(&mut self, appendix: Appendix) -> Result {
         let block = match self.stack.top() {
-            Some(Value::Code(code, shape)) if self.stack.depth() == 1 => Some((code.clone(), *shape)),
+            Some(Value::Code(code, shape)) => Some((code.clone(), *shape)),
             _ => None,
         };
         let data = appendix(&mut self.stack)?;
-        if self.stack.depth() > 0 {
+        if self.stack.top().is_some() {
             let mut builder = self.stack.data(Shape::Builder)?;
             builder.store_builder(&data)?;
             self.stack.push(Value::Builder(builder));
             return Ok(());
         }
-        self.in_code()?;
+        self.in_code().and_then(|()| self.stack.exactly(0))?;
         let writer = self.writer.begin(self.stack.word, Construct::Other, self.lexer.position.line);
         match block {
             Some((code, Shape::Cell)) => writer.append_reference(Reference::Code(code)),

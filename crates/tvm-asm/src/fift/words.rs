@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use super::arithmetic::{ARITHMETIC, SHUFFLES};
+use super::control::{CONTROLS, Control};
 use super::data::{APPENDICES, Appendix, COMPUTATIONS, Computation};
 use super::stack::Shape;
 use crate::assembly::Construct;
@@ -15,6 +17,7 @@ use crate::table::{Entry, Number, TABLE};
 pub(super) enum Word {
     Register(Number),
     Compute(Computation),
+    Control(Control),
     Append(Appendix),
     Emit(Emit),
     Mark,
@@ -60,8 +63,8 @@ pub(super) enum Emit {
     PushDictionary(&'static Entry),
     /// A debug string, after a mode byte that is an operand (`None`) or implied.
     TaggedString(Option<u8>),
-    /// Any bits, as one instruction.
-    Custom,
+    /// Any bits and references, which stay in one cell.
+    Custom(Shape),
     /// A fixed operand of an instruction with a payload, or a prefix.
     Bits(Head),
     Split,
@@ -105,7 +108,10 @@ pub(super) enum Declaration {
 pub(super) static WORDS: LazyLock<FxHashMap<&'static str, Word>> = LazyLock::new(|| {
     let mut words = FxHashMap::default();
     words.extend(TABLE.names.iter().map(|(&name, entry)| (name, Word::Emit(meaning(entry)))));
-    words.extend(COMPUTATIONS.iter().map(|&(name, computation)| (name, Word::Compute(computation))));
+    for computations in [SHUFFLES, ARITHMETIC, COMPUTATIONS] {
+        words.extend(computations.iter().map(|&(name, computation)| (name, Word::Compute(computation))));
+    }
+    words.extend(CONTROLS.iter().map(|&(name, control)| (name, Word::Control(control))));
     words.extend(APPENDICES.iter().map(|&(name, appendix)| (name, Word::Append(appendix))));
     let mut define = |names: &str, word| words.extend(names.split(' ').map(|name| (&*name.to_owned().leak(), word)));
     registers(&mut define);
@@ -169,7 +175,8 @@ fn macros(define: Define<'_, Emit>) {
     {
         define(name, Emit::Bits(Head { value, bits }));
     }
-    define("CUSTOMOP @addop", Emit::Custom);
+    define("CUSTOMOP @addop", Emit::Custom(Shape::Slice));
+    define("@addopb", Emit::Custom(Shape::Builder));
     define("@|", Emit::Split);
 }
 

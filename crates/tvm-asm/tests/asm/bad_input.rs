@@ -19,6 +19,7 @@ pub fn trials() -> Vec<Trial> {
         shuffled_words_never_panic,
         damaged_bocs_are_refused,
         exploding_code_is_refused,
+        endless_fift_is_refused,
         nesting_works_up_to_its_limit,
     ]
 }
@@ -45,7 +46,7 @@ fn shuffled_words_never_panic() {
     let mut assembled = 0;
     for seed in 0..3000 {
         let mut rng = Rng::with_seed(seed);
-        let program = match include_str!("words.fif").split("\n\n").nth(rng.usize(..16)) {
+        let program = match include_str!("words.fif").split("\n\n").nth(rng.usize(..30)) {
             Some(text) => text.to_owned(),
             None => Generator::program(seed, false),
         };
@@ -99,6 +100,17 @@ fn exploding_code_is_refused() {
             text += &format!(" DECLPROC f{index} f{index} {definition}:<{{ {call} {call} }}>");
         }
         assert_eq!(assemble(&text).unwrap_err().kind, ErrorKind::Limit(LimitError::Items));
+    }
+}
+
+fn endless_fift_is_refused() {
+    let doubled = format!("\"ab\" {}", "dup $+ ".repeat(100));
+    let copied = "dictnew 0 { 1+ 2dup x{} swap rot 32 udict! drop swap 0 } until";
+    for text in ["{ 0 } until", "{ } 1000000000 times", "{ 1 } { <b } while", "{ 1 MARK_LOC 0 } until", &doubled, copied] {
+        assert_eq!(assemble(text).unwrap_err().kind, ErrorKind::Limit(LimitError::Steps), "{text}");
+    }
+    for text in ["{ dup execute } dup execute", "{ } { 1 { } does } 5000 times", &"{ ".repeat(100_000)] {
+        assert_eq!(assemble(text).unwrap_err().kind, ErrorKind::Limit(LimitError::Nesting));
     }
 }
 
