@@ -20,6 +20,7 @@ const { compileTolk } = require("./tolk.cjs");
  * @property {string} experimentalOptions
  * @property {Record<string, string>} pathMappings
  * @property {number} optimizationLevel
+ * @property {boolean} withMarkTable whether Tolk's assembler is to fill its table of mark positions
  */
 
 async function main() {

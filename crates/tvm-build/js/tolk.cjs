@@ -82,7 +82,8 @@ function callTolk(wasm, files, config) {
  */
 async function compileTolk(request, load) {
   cacheTableEntries();
-  const files = new Files(request, withoutMarkTable(load("stdlib.tolk.js")));
+  const bundled = load("stdlib.tolk.js");
+  const files = new Files(request, request.withMarkTable ? bundled : withoutMarkTable(bundled));
   /** @type {() => Promise<Emscripten>} */
   const instantiate = () => load("tolkfiftlib.js")({ wasmBinary: Buffer.from(load("tolkfiftlib.wasm.js"), "base64") });
   const wasm = await instantiate();

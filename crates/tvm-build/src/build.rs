@@ -75,7 +75,7 @@ impl Build {
         let code = read_boc(&compiled.boc)?;
         let (map, fallback) = match compiled.marks() {
             None => (lower::lines::map(&compiled, &code, base)?, None),
-            Some(marks) => match assemble_as(&compiled.fift, &code) {
+            Some(marks) => match assemble_as(&compiled.fift_to_assemble(), &code) {
                 Ok(assembly) => (lower::from_assembly(&compiled, marks, &assembly, base)?, None),
                 Err(why) => {
                     let tree = CodeTree::new(&code).map_err(lower::Error::from)?;

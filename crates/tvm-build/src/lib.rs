@@ -6,6 +6,7 @@
 //! # Ok::<(), stackmark_tvm_build::BuildError>(())
 //! ```
 
+mod asm_bodies;
 mod build;
 mod cache;
 pub mod compiler;

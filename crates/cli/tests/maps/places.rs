@@ -14,7 +14,7 @@ pub fn trials() -> Vec<Trial> {
         an_empty_arm_is_passed_only_when_taken,
         an_empty_match_arm_is_a_branch,
         every_kind_of_call_is_a_frame,
-        unknown_fift_falls_back
+        unknown_fift_in_halves_falls_back
     ]
 }
 
@@ -85,9 +85,11 @@ fn every_kind_of_call_is_a_frame() {
     assert_eq!(["merged", "pasted", "referenced", "called"].map(inlining), expected);
 }
 
-fn unknown_fift_falls_back() {
+/// The official Fift cannot tell the bits of a body that leaves a block open.
+fn unknown_fift_in_halves_falls_back() {
     let source = format!(
-        "{CALLS}fun seven(): int asm \"{{ 7 PUSHINT }} execute\"\n@method_id(100) fun other(x: int) {{\n return seven() / x; }}"
+        "{CALLS}fun open(): void asm \"1 (.) drop CONT:<{{\"; fun close(): void asm \"}}> DROP\"\n\
+        @method_id(100) fun other(x: int) {{ open(); close();\n return 7 / x; }}"
     );
     let path = Built::write("fallback.tolk", &source);
     let build = stackmark_tvm_build::build(&path, &options()).unwrap();

@@ -106,7 +106,9 @@ fn exploding_code_is_refused() {
 fn endless_fift_is_refused() {
     let doubled = format!("\"ab\" {}", "dup $+ ".repeat(100));
     let copied = "dictnew 0 { 1+ 2dup x{} swap rot 32 udict! drop swap 0 } until";
-    for text in ["{ 0 } until", "{ } 1000000000 times", "{ 1 } { <b } while", "{ 1 MARK_LOC 0 } until", &doubled, copied] {
+    for text in
+        ["{ 0 } until", "{ } 1000000000 times", "{ 1 } { <b } while", "{ 1 MARK_LOC 0 } until", &doubled, copied]
+    {
         assert_eq!(assemble(text).unwrap_err().kind, ErrorKind::Limit(LimitError::Steps), "{text}");
     }
     for text in ["{ dup execute } dup execute", "{ } { 1 { } does } 5000 times", &"{ ".repeat(100_000)] {

@@ -1,18 +1,21 @@
-//! One run of `js/compile.cjs`.
+//! The runs of `js/compile.cjs` that one build takes.
 
 use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
+use std::{env, fs};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
-use serde_json::json;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 use stackmark_tvm_asm::read_boc;
 
 use super::diagnostic::{Reported, fift_error, printed_diagnostics};
 use super::package::Package;
 use super::{Compiled, DebugInfo, Diagnostic, Error, Excerpt, Language, Options, Severity, Source, node};
+use crate::asm_bodies;
+use crate::build::assemble_as;
 use crate::cache::{Digest, Input};
 
 /// A compilation that is ready to run.
@@ -21,7 +24,7 @@ pub(super) struct Request<'a> {
     /// Why FunC has no debug build, if that is known beforehand.
     no_debug_compiler: Option<String>,
     /// What the script reads.
-    pub json: String,
+    pub json: Value,
 }
 
 #[derive(Deserialize)]
@@ -90,13 +93,53 @@ impl<'a> Request<'a> {
             "entry": spell(entry)?,
             "pathMappings": mappings.collect::<Result<BTreeMap<_, _>, Error>>()?,
             "optimizationLevel": options.optimization_level,
+            "withMarkTable": false,
         });
-        Ok(Self { package, no_debug_compiler, json: request.to_string() })
+        Ok(Self { package, no_debug_compiler, json: request })
     }
 
     /// Compiles, and also returns the files on disk that the result depends on.
     pub fn run(&self) -> Result<(Compiled, Vec<Input>), Error> {
-        let reply: Reply = serde_json::from_slice(&self.ask_node()?).map_err(|error| self.crashed(error))?;
+        let (mut compiled, inputs) = self.compile(&self.json)?;
+        let code = read_boc(&compiled.boc).map_err(|error| self.crashed(error))?;
+        if assemble_as(&compiled.fift, &code).is_ok() {
+            return Ok((compiled, inputs));
+        }
+        compiled.official_bodies = asm_bodies::assemble_officially(&compiled, |script| self.run_fift(script))?;
+        if compiled.marks().is_none() || assemble_as(&compiled.fift_to_assemble(), &code).is_ok() {
+            return Ok((compiled, inputs));
+        }
+        // Only the official table can place the marks now.
+        let mut request = self.json.clone();
+        request["withMarkTable"] = true.into();
+        self.compile(&request)
+    }
+
+    /// Runs `script` in the package's Fift, after Asm.fif, and gives the message that it aborts with.
+    ///
+    /// The only way into Fift that all the packages have is an `asm` body, and the only way out an error.
+    fn run_fift(&self, script: &str) -> Result<String, Error> {
+        // As bytes, the script is safe from the compiler's lexer and optimizer. Fift's files are in its own memory.
+        let bytes = hex::encode(script);
+        let body = format!(r#""""}}> }}END>c drop B{{{bytes}}} "/script.fif" B>file "/script.fif" include""""#);
+        let (name, source) = match self.package.language {
+            Language::Func => ("fift.fc", format!("() fift() impure asm {body};\n() main() {{ fift(); }}\n")),
+            Language::Tolk => ("fift.tolk", format!("fun fift(): void asm {body};\nfun main() {{ fift(); }}\n")),
+        };
+        let unwritable = |source| Error::TemporaryFolder { folder: env::temp_dir(), source };
+        let folder = tempfile::Builder::new().prefix("stackmark-").tempdir().map_err(unwritable)?;
+        let entry = folder.path().join(name);
+        fs::write(&entry, source).map_err(unwritable)?;
+
+        let mut request = self.json.clone();
+        (request["entry"], request["preceding"]) = (spell(&entry)?.into(), json!([]));
+        let reply = self.ask_node(&request)?;
+        let status: Status = serde_json::from_str(reply.result.get()).map_err(|error| self.crashed(error))?;
+        Ok(status.message)
+    }
+
+    fn compile(&self, request: &Value) -> Result<(Compiled, Vec<Input>), Error> {
+        let reply = self.ask_node(request)?;
         let (mut sources, mut inputs, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         for ReadSource { name, text, digest, lossy } in reply.sources {
             inputs.extend(digest.map(|digest| Input { path: name.clone(), digest }));
@@ -130,6 +173,7 @@ impl<'a> Request<'a> {
             language: *language,
             version: version.clone(),
             fift: success.fift_code,
+            official_bodies: Vec::new(),
             hash: read_boc(&boc).map_err(|error| self.crashed(error))?.repr_hash().0,
             boc,
             debug,
@@ -139,11 +183,12 @@ impl<'a> Request<'a> {
         Ok((compiled, inputs))
     }
 
-    fn ask_node(&self) -> Result<Vec<u8>, Error> {
-        node::ask("compile.cjs", &self.json).map_err(|failure| match failure {
+    fn ask_node(&self, request: &Value) -> Result<Reply, Error> {
+        let reply = node::ask("compile.cjs", &request.to_string()).map_err(|failure| match failure {
             node::Failure::NotStarted(error) => error,
             node::Failure::Crashed(reason) => self.crashed(reason),
-        })
+        })?;
+        serde_json::from_slice(&reply).map_err(|error| self.crashed(error))
     }
 
     fn failure(&self, status: Status, sources: &[Source]) -> Error {

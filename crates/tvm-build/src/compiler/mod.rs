@@ -15,6 +15,7 @@ mod source;
 mod tact;
 mod wrapper;
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+pub use crate::asm_bodies::OfficialBody;
 pub use diagnostic::{Diagnostic, Excerpt, Severity};
 pub use error::Error;
 pub use language::Language;
@@ -43,6 +45,9 @@ pub struct Compiled {
     pub version: String,
     /// The Fift assembly of the official code, with whatever marks and comments the compiler writes.
     pub fift: String,
+    /// The `asm` bodies in it that only the official Fift can assemble.
+    #[serde(default)]
+    pub official_bodies: Vec<OfficialBody>,
     /// The official code, as a bag of cells.
     #[serde(with = "hex")]
     pub boc: Vec<u8>,
@@ -88,7 +93,7 @@ pub struct Marks {
     /// The contract's messages, storage, get methods and errors.
     #[serde(rename = "abiJson")]
     pub abi: Box<RawValue>,
-    /// The official table of mark positions, in base64.
+    /// The official table of mark positions, in base64. It is empty unless we cannot assemble the program.
     #[serde(rename = "debugMarksBase64")]
     pub table: String,
 }
@@ -97,6 +102,11 @@ impl Compiled {
     /// The marks, if the compiler has any.
     pub fn marks(&self) -> Option<&Marks> {
         if let DebugInfo::Marks(marks) = &self.debug { Some(marks) } else { None }
+    }
+
+    /// Its Fift, line for line, with bits in place of the `asm` bodies that our assembler does not take.
+    pub(crate) fn fift_to_assemble(&self) -> Cow<'_, str> {
+        crate::asm_bodies::with_bits(&self.fift, &self.official_bodies)
     }
 }
 
@@ -153,7 +163,7 @@ fn recipe(package: &Package, entry: &Path, request: &Request) -> Recipe {
         env!("CARGO_PKG_VERSION").as_bytes(),
         package.stamp.as_bytes(),
         place.as_os_str().as_encoded_bytes(),
-        request.json.as_bytes(),
+        request.json.to_string().as_bytes(),
     ]))
 }
 

@@ -24,7 +24,7 @@ use std::path::Path;
 use stackmark_map::{MapError, MarkId, Position, Producer, Site, SourceMap, Tables, Target};
 use stackmark_tvm_asm::{Assembly, CodeTree, LimitError, Listing, Procedure, RowKind};
 
-use crate::compiler::{Compiled, Marks};
+use crate::compiler::{Compiled, Marks, OfficialBody};
 use crate::position::position;
 use crate::syntax::Problem;
 use input::{Event, Symbols};
@@ -74,6 +74,7 @@ pub(crate) fn from_assembly(
     let (mut tables, mut snapshots) = resolve(compiled, marks, &assembly.procedures, base)?;
     add_unwritten_sites(&Listing::of(&assembly.tree)?, &mut tables, &mut snapshots);
     ranges::fill(&mut tables, snapshots);
+    tables.notes.extend(compiled.official_bodies.iter().map(OfficialBody::note));
     Ok(SourceMap::new(tables)?)
 }
 

@@ -2,7 +2,6 @@
 
 /// A program in Fift, as a compiler lays it out: one instruction a line.
 pub(super) struct Script<'a> {
-    pub lines: Vec<&'a str>,
     pub procedures: Vec<Procedure<'a>>,
     /// In the order that numbers them from 1.
     pub globals: Vec<&'a str>,
@@ -77,11 +76,11 @@ impl Word<'_> {
 
 impl<'a> Script<'a> {
     pub fn read(fift: &'a str) -> Self {
-        let mut script = Self { lines: fift.split('\n').collect(), procedures: Vec::new(), globals: Vec::new() };
+        let mut script = Self { procedures: Vec::new(), globals: Vec::new() };
         let mut ids = std::collections::HashMap::new();
         let (mut declared, mut origin) = (0, None);
         let mut reader = Reader::default();
-        for (index, &line) in script.lines.iter().enumerate() {
+        for (index, line) in fift.split('\n').enumerate() {
             let (code, stack) = split(line);
             if !reader.open.is_empty() {
                 if let Some(body) = reader.take(index, line, code, stack)

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use stackmark_map::{Span, StatementKind};
 
 use super::routine::Routine;
-use crate::lower::script::{Script, Word};
+use crate::lower::script::Word;
 use crate::lower::slots::Whereabouts;
 
 /// What happens at a mark. Steps and locals are those of the innermost function.
@@ -146,12 +146,12 @@ impl Events {
         self.add(line, Event::Arm { step, index, if_nonzero, may_be_swapped: false });
     }
 
-    /// The script with a mark for each event.
-    pub fn marked(&self, script: &Script) -> String {
+    /// The program's Fift with a mark for each event.
+    pub fn marked(&self, fift: &str) -> String {
         let mut ids: Vec<usize> = (0..self.list.len()).collect();
         ids.sort_by_key(|&id| self.list[id].0);
         let (mut ids, mut text) = (ids.into_iter().peekable(), String::new());
-        for (index, line) in script.lines.iter().enumerate() {
+        for (index, line) in fift.split('\n').enumerate() {
             while let Some(id) = ids.next_if(|&id| self.list[id].0 == index) {
                 let _ = write!(text, "{id} MARK_LOC ");
             }

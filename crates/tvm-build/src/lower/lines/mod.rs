@@ -6,7 +6,7 @@
 
 mod copies;
 mod events;
-mod func;
+pub(crate) mod func;
 mod routine;
 mod shuffle;
 mod tolk;
@@ -21,7 +21,7 @@ use tycho_types::cell::Cell;
 use super::script::Script;
 use super::{Error, add_site, add_unwritten_sites, ranges, sources};
 use crate::build::assemble_as;
-use crate::compiler::{Compiled, Language};
+use crate::compiler::{Compiled, Language, OfficialBody};
 use crate::position::position;
 use copies::Copies;
 use events::{Event, Events};
@@ -40,10 +40,11 @@ pub(crate) fn map(compiled: &Compiled, code: &Cell, base: &Path) -> Result<Sourc
         Language::Tolk => tolk::follow(compiled, &script, &tables.files)?,
     };
     (tables.types, tables.notes) = (program.types.table, std::mem::take(&mut events.notes));
+    tables.notes.extend(compiled.official_bodies.iter().map(OfficialBody::note));
     let mut copies = Copies::new(&program.routines, &events.list);
     copies.add_globals(&mut tables, &program.globals, &script.globals);
 
-    match assemble_as(&events.marked(&script), code) {
+    match assemble_as(&events.marked(&compiled.fift_to_assemble()), code) {
         Ok(assembly) => {
             let mut walker = Walker::new(&mut tables, copies, &events.list, compiled.language == Language::Func);
             assembly.procedures.iter().for_each(|procedure| walker.procedure(procedure));

@@ -1,6 +1,7 @@
 //! Events for FunC, from the marks of its debug build.
 
 mod align;
+mod asm;
 mod declarations;
 mod expressions;
 mod lexer;
@@ -19,6 +20,7 @@ use crate::lower::Error;
 use crate::lower::script::Script;
 use crate::lower::slots::Whereabouts;
 use align::{Aligner, Location};
+pub(crate) use asm::asm_functions;
 use declarations::{Cursor, Declarations, File};
 use statements::Body;
 
