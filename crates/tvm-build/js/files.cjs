@@ -50,6 +50,8 @@ class Files {
 
   /** @param {string} name */
   read(name) {
+    const replacement = this.request.replacements?.[name];
+    if (replacement !== undefined) return replacement;
     if (!BUNDLED.test(name)) {
       const source = this.sources.get(name) ?? readSource(name);
       this.sources.set(name, source);

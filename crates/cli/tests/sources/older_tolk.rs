@@ -10,7 +10,7 @@ fn project(main: &str) -> Project {
     project
 }
 
-/// Both callees have code on their line 2, and only its text tells them apart.
+/// Both callees have code on their line 2.
 #[test]
 fn an_inlined_line_is_traced_to_its_file_and_function() {
     let project = project(
@@ -36,31 +36,36 @@ fn an_inlined_line_is_traced_to_its_file_and_function() {
 }
 
 #[test]
-fn a_line_that_two_files_could_own_is_not_guessed() {
+fn equal_lines_of_two_files_are_told_apart() {
     let project = project("import \"a\"\nimport \"b\"\n\nfun main(x: int) {\n    return first(x) + second(x + 1);\n}");
     project.write("a.tolk", "fun first(n: int) {\n    return 100 / n;\n}");
     project.write("b.tolk", "fun second(n: int) {\n    return 100 / n;\n}");
-    let text = printed(project.stackmark(&["build", "main.tolk"]), 0);
-    assert!(text.contains("note: line 2 may be that of `first` in a.tolk or `second` in b.tolk"), "{text}");
-    for argument in ["0", "-1"] {
+    for (argument, callee) in [("0", "first a.tolk:2 n=?"), ("-1", "second b.tolk:2 n=?")] {
         let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", argument]), 1);
-        assert_eq!(frames(&run), [format!("main main.tolk:~5 x={argument}")]);
+        assert_eq!(frames(&run), [callee, &format!("main main.tolk:5 x={argument}")]);
     }
 }
 
-/// The compiler does not quote `second` at all, since its line has the number of the one before.
+/// The official build does not quote `second` at all, since its line has the number of the one before.
 #[test]
-fn code_after_a_line_of_the_same_number_is_not_guessed() {
+fn code_after_a_line_of_the_same_number_is_placed() {
     let project = project(
         "import \"a\"\nimport \"b\"\n\nfun main(x: int, y: int) {\n    first(x);\n    second(y);\n    return x + y;\n}",
     );
     project.write("a.tolk", "fun first(n: int) {\n    assert (n > 10) throw 71;\n}");
     project.write("b.tolk", "fun second(n: int) {\n    assert (n < 20) throw 72;\n}");
-    let text = printed(project.stackmark(&["build", "main.tolk"]), 0);
-    assert!(text.contains("note: line 2 may be that of `first` in a.tolk or `second` in b.tolk"), "{text}");
     let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", "11", "25"]), 1);
-    assert_eq!(frames(&run), ["main main.tolk:~5 x=11 y=25"]);
-    assert_eq!([&run["exit_code"], &run["failed_condition"]], [&json!(72), &json!(null)]);
+    assert_eq!(frames(&run), ["second b.tolk:2 n=?", "main main.tolk:6 x=11 y=25"]);
+    assert_eq!([&run["exit_code"], &run["failed_condition"]], [&json!(72), &json!("n < 20")]);
+}
+
+#[test]
+fn a_program_that_cannot_be_marked_has_no_lines_and_says_why() {
+    let project = project("fun stackmark_0() {}\nfun main(x: int) {\n    return 100 / x;\n}");
+    let text = printed(project.stackmark(&["build", "main.tolk"]), 0);
+    assert!(text.contains("note: the compiler fails on our marked copy of this program (redefinition"), "{text}");
+    let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", "0"]), 1);
+    assert_eq!([&run["precision"], &run["backtrace"][0]["function"]], ["function", "main"]);
 }
 
 #[test]

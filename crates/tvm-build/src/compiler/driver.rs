@@ -17,6 +17,7 @@ use super::{Compiled, DebugInfo, Diagnostic, Error, Excerpt, Language, Options, 
 use crate::asm_bodies;
 use crate::build::assemble_as;
 use crate::cache::{Digest, Input};
+use crate::lower::lines::marked_sources;
 
 /// A compilation that is ready to run.
 pub(super) struct Request<'a> {
@@ -156,6 +157,7 @@ impl<'a> Request<'a> {
         warnings.extend(printed_diagnostics(&success.stderr, &sources));
         let boc = BASE64_STANDARD.decode(success.code_boc64).map_err(|error| self.crashed(error))?;
         let Package { language, version, .. } = self.package;
+        let needs_markers = *language == Language::Tolk && !version.starts_with("1.4.");
         let debug = match reply.debug {
             Some(DebugBuild { fift: Some(fift), locations: Some(locations), .. }) => {
                 DebugInfo::Twin { fift, locations }
@@ -166,10 +168,10 @@ impl<'a> Request<'a> {
             _ if let Some(why) = &self.no_debug_compiler => {
                 DebugInfo::Missing(format!("FunC's debug compiler is not available ({why})"))
             }
-            _ if !version.starts_with("1.4.") => DebugInfo::Comments,
+            _ if needs_markers => DebugInfo::Missing("the sources cannot be marked".to_owned()),
             _ => DebugInfo::Marks(serde_json::from_str(reply.result.get()).map_err(|error| self.crashed(error))?),
         };
-        let compiled = Compiled {
+        let mut compiled = Compiled {
             language: *language,
             version: version.clone(),
             fift: success.fift_code,
@@ -180,7 +182,28 @@ impl<'a> Request<'a> {
             warnings,
             sources,
         };
+        // Sources that we cannot parse are reported when they are mapped.
+        if needs_markers && let Ok(texts) = marked_sources(&compiled) {
+            compiled.debug = self.compile_marked(texts)?;
+        }
         Ok((compiled, inputs))
+    }
+
+    /// Compiles again, with `texts` in place of the sources of those names.
+    fn compile_marked(&self, texts: BTreeMap<String, String>) -> Result<DebugInfo, Error> {
+        let mut request = self.json.clone();
+        request["replacements"] = json!(texts);
+        let failure = match self.ask_node(&request) {
+            Ok(reply) => match serde_json::from_str(reply.result.get()).map_err(|error| self.crashed(error))? {
+                Status { fift_code: Some(fift), .. } => return Ok(DebugInfo::Marked { fift }),
+                Status { message, .. } => message,
+            },
+            Err(Error::Crashed { reason, .. }) => reason,
+            Err(error) => return Err(error),
+        };
+        let reason = failure.lines().find_map(|line| line.split_once("error: ")).map(|(_, reason)| reason);
+        let reason = reason.or(failure.lines().next()).unwrap_or_default();
+        Ok(DebugInfo::Missing(format!("the compiler fails on our marked copy of this program ({reason})")))
     }
 
     fn ask_node(&self, request: &Value) -> Result<Reply, Error> {

@@ -68,8 +68,11 @@ pub struct Compiled {
 pub enum DebugInfo {
     /// Tolk 1.4 explains the marks in its Fift.
     Marks(Marks),
-    /// Earlier Tolk has comments in its Fift.
-    Comments,
+    /// Earlier Tolk only has comments in its Fift, so it also compiles a copy of the sources with markers of ours.
+    Marked {
+        /// The Fift of that copy.
+        fift: String,
+    },
     /// FunC 0.4.6 has a debug compiler, whose code is not the official code. It is the guide to earlier versions too.
     Twin {
         /// Its Fift, with `DEBUGMARK`s.

@@ -34,19 +34,10 @@ pub(super) struct Word<'a> {
     pub line: usize,
     pub code: &'a str,
     pub blocks: Vec<Block<'a>>,
-    /// The latest source line that was quoted.
-    pub quote: Option<Quote<'a>>,
-    /// Whether that was quoted for this very word. The compiler quotes a line only when the number changes.
-    pub is_quoted: bool,
+    /// The number of the latest source line that was quoted. The compiler quotes a line only when the number changes.
+    pub quote: Option<u32>,
     /// The comment that names the stack's entries just before it, bottom first.
     pub stack: Option<&'a str>,
-}
-
-/// A source line: its number, and its text or the start of that.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Quote<'a> {
-    pub line: u32,
-    pub text: &'a str,
 }
 
 impl Word<'_> {
@@ -132,8 +123,7 @@ fn split(line: &str) -> (&str, Option<&str>) {
 #[derive(Default)]
 struct Reader<'a> {
     open: Vec<Block<'a>>,
-    quote: Option<Quote<'a>>,
-    is_quoted: bool,
+    quote: Option<u32>,
     /// How many blocks are open that an `asm` body opened in the middle of a line. Their lines are plain words.
     irregular: usize,
 }
@@ -147,8 +137,8 @@ impl<'a> Reader<'a> {
     fn take(&mut self, index: usize, line: &'a str, code: &'a str, stack: Option<&'a str>) -> Option<Block<'a>> {
         if code.is_empty() {
             // A number after `...` is of the last line of what has just been quoted, and is left out here.
-            let (number, text) = line.trim().strip_prefix("// ")?.split_once(": ")?;
-            (self.quote, self.is_quoted) = (Some(Quote { line: number.parse().ok()?, text }), true);
+            let (number, _) = line.trim().strip_prefix("// ")?.split_once(": ")?;
+            self.quote = Some(number.parse().ok()?);
             return None;
         }
         let count = |test: fn(&&str) -> bool| code.split(' ').filter(test).count();
@@ -169,8 +159,8 @@ impl<'a> Reader<'a> {
                 word.code = "CONT:<{";
             }
         } else {
-            let (quote, is_quoted, block) = (self.quote, std::mem::take(&mut self.is_quoted), self.open.last_mut()?);
-            block.words.push(Word { line: index, code, blocks: Vec::new(), quote, is_quoted, stack: block.last_stack });
+            let (quote, block) = (self.quote, self.open.last_mut()?);
+            block.words.push(Word { line: index, code, blocks: Vec::new(), quote, stack: block.last_stack });
         }
         self.open.last_mut()?.last_stack = stack;
         if is_regular && opened == 1 {

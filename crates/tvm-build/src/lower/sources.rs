@@ -40,14 +40,6 @@ impl File<'_> {
         &self.source.text
     }
 
-    pub fn line(&self, line: u32) -> Option<&str> {
-        self.text().get(self.lines.range(self.text(), line)?)
-    }
-
-    pub fn text_of(&self, span: Span) -> Option<&str> {
-        self.text().get(self.lines.offset(self.text(), span.start)?..self.lines.offset(self.text(), span.end)?)
-    }
-
     pub fn bytes(&self, range: &Range<usize>) -> Bytes {
         Bytes { file: self.id, start: range.start, end: range.end }
     }

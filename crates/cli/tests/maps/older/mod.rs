@@ -2,6 +2,7 @@
 
 mod corpus;
 mod generator;
+mod hits;
 mod probes;
 mod versions;
 
@@ -14,5 +15,5 @@ const FUNC: &str = "@ton-community/func-js";
 const OLDEST_FUNC: &str = "func-js-0.5";
 
 pub fn trials() -> Vec<Trial> {
-    [corpus::trials(), probes::trials(), versions::trials()].into_iter().flatten().collect()
+    [corpus::trials(), hits::trials(), probes::trials(), versions::trials()].into_iter().flatten().collect()
 }

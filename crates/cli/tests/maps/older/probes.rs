@@ -18,7 +18,7 @@ use crate::counted::coverage;
 
 const ARGUMENTS: [[i32; 2]; 4] = [[0, 0], [1, 2], [8, 3], [-5, 4]];
 /// What runs unasked.
-const USUAL: [(&str, Range<u64>); 0] = [];
+const USUAL: [(&str, Range<u64>); 3] = [("tolk-0.13", 0..1), ("tolk-1.0", 1..2), ("tolk-1.2", 0..3)];
 
 pub fn trials() -> Vec<Trial> {
     let chosen: Vec<_> = match std::env::var("STACKMARK_SEEDS") {
@@ -83,7 +83,8 @@ fn check(package: &str, seed: u64) {
     let mut checked = Checked { unplaced: unplaced.map(|span| span.start.line).collect(), ..Checked::default() };
 
     let mut verdict = plain.static_verdict();
-    for (id, [a, b]) in ENTRIES.flat_map(|id| ARGUMENTS.map(|arguments| (id, arguments))) {
+    let entries = ENTRIES.filter(|&id| map.functions.iter().any(|it| it.method_id == Some(id.into())));
+    for (id, [a, b]) in entries.flat_map(|id| ARGUMENTS.map(|arguments| (id, arguments))) {
         let context = format!("{package}: older-plain-{own_seed}.{extension} --call {id} -- {a} {b}");
         let arguments = || vec![Entry::integer(a), Entry::integer(b)];
         verdict.check_run(map, plain.call(id, arguments())).unwrap();

@@ -134,10 +134,6 @@ impl<'a> Copies<'a> {
         copy.variables[..count].iter().flatten().map(|&(_, variable)| variable)
     }
 
-    pub fn locals(&self, copy: CopyId) -> impl Iterator<Item = VariableId> {
-        self.copies[copy.0].variables.iter().flatten().map(|&(_, variable)| variable)
-    }
-
     pub fn variables(&self, copy: CopyId, target: &Target) -> Vec<VariableId> {
         match target {
             Target::Local(local) => self.copies[copy.0].variables[*local].iter().map(|&(_, id)| id).collect(),

@@ -36,13 +36,6 @@ pub(super) enum Event {
         seen: Vec<Seen>,
         approximate: bool,
     },
-    /// What follows may be of a call in `step`, which is in the function that so many frames are `inlined` into. If the
-    /// call is of the innermost function again, the line is known.
-    Doubt {
-        inlined: usize,
-        step: usize,
-        is_line_known: bool,
-    },
     /// An arm of a step's decision is taken, always or if the top of the stack is or is not zero.
     Arm {
         step: usize,
@@ -78,6 +71,8 @@ pub(super) struct Seen {
 pub(super) struct Events {
     pub list: Vec<(usize, Event)>,
     pub notes: Vec<String>,
+    /// Source that may run with no event, besides the steps of a coarse procedure.
+    pub unplaced: Vec<Span>,
 }
 
 impl Events {
@@ -115,21 +110,26 @@ impl Events {
     pub fn open(&mut self, word: &Word, block: usize, (id, routine): (usize, &Routine), step: usize) -> Option<usize> {
         let line = word.blocks[block].start;
         match (routine.steps[step].kind, word.code, block) {
-            (StatementKind::Loop, "WHILE:<{", 0) => {
-                let start = self.list.iter_mut().rev().find_map(|(_, event)| match event {
-                    Event::Stop { routine, step: at, moment, .. } if (*routine, *at) == (id, step) => {
-                        Some(moment).filter(|moment| **moment != Moment::Resume)
-                    }
-                    _ => None,
-                });
-                start.into_iter().filter(|moment| **moment == Moment::Start).for_each(|it| *it = Moment::Approach);
-                return Some(self.stop(line, id, step, Moment::Test, false));
-            }
+            (StatementKind::Loop, "WHILE:<{", 0) => return Some(self.retest(line, id, step)),
             (StatementKind::Loop, "WHILE:<{" | "REPEAT:<{", _) => self.arm(line, step, 0, None),
             (StatementKind::Try, "CONT:<{", _) => _ = self.stop(line, id, step, Moment::Attempt, false),
             _ => {}
         }
         None
+    }
+
+    /// Moves the stop of a `while` loop from before it to each of its tests, and returns the new one.
+    pub fn retest(&mut self, line: usize, id: usize, step: usize) -> usize {
+        let start = self.list.iter_mut().rev().find_map(|(_, event)| match event {
+            Event::Stop { routine, step: at, moment, .. } if (*routine, *at) == (id, step) => {
+                Some(moment).filter(|moment| **moment != Moment::Resume)
+            }
+            _ => None,
+        });
+        if let Some(moment @ Moment::Start) = start {
+            *moment = Moment::Approach;
+        }
+        self.stop(line, id, step, Moment::Test, false)
     }
 
     /// Marks the ways out of `word`, if it is the loop that `step` stands for.

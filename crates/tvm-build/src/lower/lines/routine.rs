@@ -20,7 +20,7 @@ pub(super) struct Routine {
     pub calls: Vec<Call>,
 }
 
-/// A statement, or several that the debug information cannot tell apart.
+/// A statement.
 pub(super) struct Step {
     pub kind: StatementKind,
     pub span: Span,
@@ -55,8 +55,6 @@ pub(super) enum Layout {
 pub(super) struct Write {
     pub target: Target,
     pub at: LineColumn,
-    /// Whether it may be done before the first instruction of its step that is no shuffle.
-    pub is_early: bool,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -68,8 +66,6 @@ pub(super) enum Target {
 pub(super) struct Call {
     /// The callee's own name, without a receiver.
     pub name: String,
-    /// The name before the dot, if that is all there is.
-    pub receiver: Option<String>,
     pub span: Span,
 }
 
@@ -86,11 +82,6 @@ impl Routine {
     /// `step` and the steps around it, innermost first.
     pub fn chain(&self, step: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(step), |&step| self.steps[step].parent)
-    }
-
-    /// Whether `step` is `outer`, or is nested in it.
-    pub fn is_within(&self, step: usize, outer: usize) -> bool {
-        self.chain(step).any(|it| it == outer)
     }
 
     /// The step after `step` in its block.

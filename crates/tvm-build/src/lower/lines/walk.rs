@@ -23,8 +23,6 @@ pub(super) struct Walker<'a> {
     pub snapshots: Vec<Snapshot>,
     events: &'a [(usize, Event)],
     copies: Copies<'a>,
-    /// Whether every statement that runs has a stop. If not, a step answers for the writes of all that is nested in it.
-    every_statement_stops: bool,
     /// By routine and step.
     statements: HashMap<(usize, usize), StatementId>,
     decisions: HashMap<(usize, usize), DecisionId>,
@@ -51,9 +49,9 @@ struct Frame {
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(tables: &'a mut Tables, copies: Copies<'a>, events: &'a [(usize, Event)], stops_all: bool) -> Self {
+    pub fn new(tables: &'a mut Tables, copies: Copies<'a>, events: &'a [(usize, Event)]) -> Self {
         let (snapshots, statements, decisions) = Default::default();
-        Self { tables, snapshots, events, copies, every_statement_stops: stops_all, statements, decisions }
+        Self { tables, snapshots, events, copies, statements, decisions }
     }
 
     pub fn procedure(&mut self, procedure: &asm::Procedure) {
@@ -113,10 +111,6 @@ impl<'a> Walker<'a> {
                 let frame = Frame { approximate: frame.approximate || approximate, ..frame };
                 path.owner = Some(self.stop(frame, at, step, moment, seen));
             }
-            Event::Doubt { inlined, step, is_line_known } => {
-                let frames = path.frames.get(path.frames.len().checked_sub(inlined + 1)?..)?;
-                path.owner = Some(self.doubt(frames, at, step, is_line_known)?);
-            }
             Event::Arm { step, index, if_nonzero, may_be_swapped } => {
                 let frame = Frame { step: Some(step), ..*path.frames.last()? };
                 let source = &self.routine(frame).steps[step];
@@ -174,6 +168,9 @@ impl<'a> Walker<'a> {
         let entry = self.mark(frame, at, MarkKind::Entry, self.routine(frame).name_span, seen);
         if is_coarse {
             self.tables[entry].assigns = self.assignments(frame, self.routine(frame).writes.iter());
+            self.tables.unplaced.extend(self.routine(frame).steps.iter().map(|step| step.span));
+        } else if approximate {
+            self.tables.unplaced.push(self.routine(frame).name_span);
         }
         path.owner = Some(entry);
         path.frames.push(frame);
@@ -187,10 +184,11 @@ impl<'a> Walker<'a> {
             (Moment::Test, source) => (MarkKind::Statement, source.condition.unwrap_or(source.span)),
             (_, source) => (MarkKind::Expression, source.span),
         };
+        if frame.approximate {
+            self.tables.unplaced.push(span);
+        }
         let writes: Vec<&Write> = match moment {
-            Moment::Start | Moment::Approach | Moment::Test if self.every_statement_stops => {
-                routine.own_writes(step).collect()
-            }
+            Moment::Start | Moment::Approach | Moment::Test => routine.own_writes(step).collect(),
             _ => routine.writes_within(step).collect(),
         };
         let assigned = self.assignments(frame, writes.into_iter());
@@ -202,24 +200,6 @@ impl<'a> Walker<'a> {
         }
         self.tables[mark].assigns = assigned;
         mark
-    }
-
-    /// The first of `frames` may have got as far as `step`, and the others may be behind.
-    fn doubt(&mut self, frames: &[Frame], at: &asm::Mark, step: usize, is_line_known: bool) -> Option<MarkId> {
-        let (&caller, inner) = frames.split_first()?;
-        let steps = &self.routine(caller).steps;
-        let passed = steps[caller.step.unwrap_or(0)].span.start..steps[step].span.end;
-        let mut assigns =
-            self.assignments(caller, self.routine(caller).writes.iter().filter(|it| passed.contains(&it.at)));
-        let left = inner.iter().flat_map(|frame| self.copies.locals(frame.copy));
-        assigns.extend(left.map(|variable| Assignment::new(variable, None)));
-
-        let frame = Frame { approximate: true, ..if is_line_known { *frames.last()? } else { caller } };
-        let routine = self.routine(frame);
-        let span = frame.step.map_or(routine.name_span, |step| routine.steps[step].span);
-        let mark = self.mark(frame, at, MarkKind::Expression, span, &[]);
-        self.tables[mark].assigns = assigns;
-        Some(mark)
     }
 
     fn assignments<'w>(&self, frame: Frame, writes: impl Iterator<Item = &'w Write>) -> Vec<Assignment> {

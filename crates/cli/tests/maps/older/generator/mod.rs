@@ -11,7 +11,7 @@ pub mod tolk;
 const INTEGERS: [&str; 6] = ["a", "b", "s", "x", "y", "z"];
 /// A failure's exit code is this plus its line.
 pub const FAILURE: i64 = 1000;
-/// The ids of the methods, each of which takes two integers.
+/// The ids that a program's methods may have, each of which takes two integers.
 pub const ENTRIES: std::ops::Range<i32> = 70_000..70_003;
 /// What `note` is given when a function starts.
 pub const ENTRY: u32 = 2;

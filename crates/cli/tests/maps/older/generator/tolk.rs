@@ -33,7 +33,7 @@ struct Generator {
     functions: Vec<(String, Signature)>,
     /// That of the function that is being written.
     signature: Signature,
-    /// Whether that is one of [`ENTRIES`].
+    /// Whether that is the program's one method.
     is_entry: bool,
 }
 
@@ -42,13 +42,12 @@ pub fn generate(seed: u64, has_lazy: bool) -> Twins {
     let twins = Twins::new(PRELUDE, [&INTEGERS[..], &["n", "p.u", "p.v"]].concat());
     let (rng, functions) = (Rng::with_seed(seed), Vec::new());
     let mut generator = Generator { rng, twins, has_lazy, functions, signature: Signature::Plain, is_entry: false };
-    for id in ENTRIES {
-        generator.functions.clear();
-        for _ in 0..4 {
-            generator.function(None);
-        }
-        generator.function(Some(id));
+    for _ in 0..4 {
+        generator.function(None);
     }
+    generator.function(Some(ENTRIES.start));
+    // The truth needs only the entries of functions. This name clashes with a marker's, which spares a long build.
+    generator.twins.probed += "fun stackmark_0() {}\n";
     generator.twins
 }
 
@@ -133,7 +132,7 @@ impl Generator {
         } else {
             self.twins.open_function(&header, &[a, b]);
         }
-        for _ in 0..if self.is_entry { 9 } else { self.rng.usize(0..4) } {
+        for _ in 0..if self.is_entry { 10 } else { self.rng.usize(0..4) } {
             self.statement(u32::from(!self.is_entry));
         }
         match self.signature {
@@ -178,7 +177,7 @@ impl Generator {
     fn statement(&mut self, depth: u32) {
         let (target, other, value) = (self.variable(), self.variable(), self.value(""));
         let (name, operand) = (self.rng.choice(INTEGERS).unwrap(), self.operand(""));
-        match self.rng.u32(0..if depth < 3 { 26 } else { 16 }) {
+        match self.rng.u32(0..if depth < 3 { 28 } else { 16 }) {
             0..=2 if self.twins.is_free(name) => {
                 let value = self.value(name);
                 self.twins.statement(&format!("var {name} = {value};"));
@@ -222,6 +221,8 @@ impl Generator {
                 self.block(depth);
                 self.twins.write_each("}", "}");
             }
+            26 => self.choose_value(target, &operand),
+            27 => self.endless_loop(depth),
             _ if value.contains("mutate") => self.twins.statement(&format!("{value};")),
             _ => self.twins.statement(&format!("{target} = {value};")),
         }
@@ -277,6 +278,36 @@ impl Generator {
             }
         }
         self.twins.write_each("}", "}");
+    }
+
+    fn choose_value(&mut self, target: &str, subject: &str) {
+        self.twins.statement(&format!("{target} = match ({subject} & 1) {{"));
+        for pattern in ["0", "else"] {
+            let (value, probe) = (self.value(target), self.twins.probe(self.twins.line));
+            let probed = format!("{pattern} => ({}, {value}).1,", probe.trim_end_matches(';'));
+            self.twins.write_each(&format!("{pattern} => {value},"), &probed);
+        }
+        self.twins.write_each("};", "};");
+    }
+
+    /// A loop that only a `return` ends, in an arm so that the code after it is not dead.
+    fn endless_loop(&mut self, depth: u32) {
+        let counter = self.counter();
+        self.arm_of_if(&format!("{counter} > 1"), |this| {
+            let probe = this.twins.probe(this.twins.line);
+            this.twins.write_each("while (true) {", &format!("{probe} while (true) {{ {{"));
+            this.twins.statement(&format!("{counter} -= 1;"));
+            this.arm_of_if(&format!("{counter} < 1"), Self::leave);
+            this.block(depth + 1);
+            this.twins.write_each("}", &format!("}} {probe} }}"));
+        });
+    }
+
+    fn arm_of_if(&mut self, condition: &str, arm: impl FnOnce(&mut Self)) {
+        let (line, head) = (self.twins.line, format!("if ({condition}) {{"));
+        self.twins.write_each(&head, &format!("{} {head} {}", self.twins.probe(line), note(line, 0)));
+        arm(self);
+        self.twins.write_each("}", &format!("}} else {{ {} }}", note(line, 1)));
     }
 
     fn counter(&mut self) -> String {

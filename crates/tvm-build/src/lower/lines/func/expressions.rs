@@ -180,7 +180,7 @@ impl<'a> Body<'a, '_> {
         if arguments.len() == signature.parameters.len() {
             arguments.iter().zip(&signature.parameters).for_each(|(argument, ty)| self.constrain(argument, ty));
         }
-        self.routine.calls.push(Call { name: callee.to_owned(), receiver: None, span: self.span(at..range.end) });
+        self.routine.calls.push(Call { name: callee.to_owned(), span: self.span(at..range.end) });
         Form::Call {
             callee,
             last_argument: arguments.pop().map_or(range, |last| last.range),

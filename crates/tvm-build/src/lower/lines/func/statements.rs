@@ -109,7 +109,7 @@ impl<'a, 'd> Body<'a, 'd> {
     }
 
     pub fn write(&mut self, target: Target, at: usize) {
-        self.routine.writes.push(Write { target, at: self.span(at..at).start, is_early: false });
+        self.routine.writes.push(Write { target, at: self.span(at..at).start });
     }
 
     fn close_scope(&mut self, start: usize) {

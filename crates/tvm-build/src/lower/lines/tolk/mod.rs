@@ -1,65 +1,107 @@
-//! Events for Tolk 0.13 to 1.3, from the source lines and the stacks that its Fift quotes in comments.
+//! Events for Tolk 0.13 to 1.3, from a second build of a marked copy of the sources.
+//!
+//! These compilers tell only which line an instruction is of, and nothing of inlined calls, folded statements or dead
+//! code. So [`copy`] puts a call of an empty `asm` function before each statement. The compiler inlines, keeps and drops
+//! these *markers* along with their statements, and names the stack's entries at each. [`pairing`] finds each instruction
+//! of that build in the official one, [`align`] carries the markers over, and [`frames`] tells what they mean there.
 
-mod calls;
-mod follower;
+mod align;
+mod copy;
+mod decisions;
+mod frames;
 mod layout;
 mod names;
-mod rivals;
+mod pairing;
 mod steps;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use stackmark_map::SourceFile;
-
-use super::events::Events;
+use super::events::{Event, Events};
 use super::routine::{Global, Program, Routine};
-use crate::compiler::Compiled;
+use crate::compiler::{Compiled, DebugInfo};
 use crate::lower::Error;
 use crate::lower::outline::{Methods, Outline};
-use crate::lower::script::{Procedure, Script};
+use crate::lower::script::{Block, Procedure, Script};
 use crate::lower::sources::Sources;
 use crate::syntax::Kind;
-use follower::Follower;
+use copy::{MarkedCopy, Marker, Writer};
+use frames::Follower;
 use layout::Layouts;
-use steps::{Context, Passing};
+use steps::{Context, Details};
 
-/// The program's functions, and how they may be inlined into each other.
-struct Graph<'a> {
-    sources: &'a Sources<'a>,
-    files: &'a [SourceFile],
-    routines: &'a [Routine],
-    /// By routine and parameter.
-    passing: Vec<Vec<Passing>>,
-    /// By routine and call, the routines that the compiler may have inlined there.
-    callees: Vec<Vec<Vec<usize>>>,
-    /// By routine, all that may be inlined into it, at any depth.
-    within: Vec<HashSet<usize>>,
-    is_inlinable: Vec<bool>,
-    /// By routine, whether stack comments can be read for its variables.
-    has_plain_names: Vec<bool>,
-    /// The names of the built-in functions.
-    built_in: HashSet<&'a str>,
+/// What the sources say.
+struct Reading {
+    program: Program,
+    /// By routine.
+    details: Vec<Details>,
+    /// The routine of each procedure of the official build.
+    compiled: Vec<Option<usize>>,
+    copy: MarkedCopy,
+    /// Whether stack comments can be split into entries. A field's name in backticks can look like several.
+    has_plain_fields: bool,
 }
 
-pub(super) fn follow(compiled: &Compiled, script: &Script, files: &[SourceFile]) -> Result<(Program, Events), Error> {
+/// The marked copy of each source, by name.
+pub(crate) fn marked_sources(compiled: &Compiled) -> Result<BTreeMap<String, String>, Error> {
+    let texts = read(compiled, &Script::read(&compiled.fift))?.copy.texts;
+    Ok(compiled.sources.iter().map(|source| source.name.clone()).zip(texts).collect())
+}
+
+pub(super) fn follow(compiled: &Compiled, script: &Script) -> Result<(Program, Events), Error> {
+    let (reading, mut events) = (read(compiled, script)?, Events::default());
+    let guide = match &compiled.debug {
+        DebugInfo::Marked { fift } => Script::read(fift).procedures,
+        DebugInfo::Missing(why) => {
+            events.note(format!("{why}, so there are no lines"));
+            Vec::new()
+        }
+        _ => Vec::new(),
+    };
+
+    let (mut follower, mut aligned, mut unaligned) = (Follower::new(&reading, &mut events), HashSet::new(), Vec::new());
+    for (procedure, routine) in script.procedures.iter().zip(&reading.compiled) {
+        let Some(routine) = *routine else { continue };
+        let source = &reading.program.routines[routine];
+        let name = match procedure.name.contains('<') || source.name == "lambda" {
+            true => procedure.name.trim_end_matches("()").replace('`', " "),
+            false => source.name.clone(),
+        };
+        let seen = names::arguments(&reading, source, procedure.body.first_stack.unwrap_or_default());
+        let enter = Event::Enter { routine, name: name.clone(), seen, is_coarse: true };
+        let entry = follower.events.add(procedure.body.start, enter);
+        let Some(marked) = guide.iter().find(|it| it.name == procedure.name) else { continue };
+        if follower.procedure(routine, &marked.body, &procedure.body).is_none() {
+            unaligned.push(name);
+        } else if let (_, Event::Enter { is_coarse, .. }) = &mut follower.events.list[entry] {
+            *is_coarse = false;
+            aligned.insert(procedure.name);
+        }
+    }
+    // The official build has inlined a procedure that only the other has.
+    for procedure in guide.iter().filter(|it| !aligned.contains(it.name)) {
+        follower.leave_unplaced(&procedure.body);
+    }
+    follower.drop_constant_decisions();
+    if !unaligned.is_empty() {
+        events.note(format!("the debug build differs in `{}`, so there are no lines there", unaligned.join("`, `")));
+    }
+    Ok((reading.program, events))
+}
+
+fn read(compiled: &Compiled, script: &Script) -> Result<Reading, Error> {
     let sources = Sources::parse(&compiled.sources)?;
     let (methods, mut layouts, mut program) = (Methods::of(&sources), Layouts::of(&sources), Program::default());
-    let named = |body: Kind| -> HashSet<&str> {
-        let functions = sources.files.iter().flat_map(|file| file.tree.functions().map(move |it| (it, file.text())));
-        functions.filter(|(it, _)| it.body.kind == body).filter_map(|(it, text)| it.name.name(text)).collect()
-    };
-    let has_lazy = sources.files.iter().any(|file| file.tree.descendants().any(|node| node.kind == Kind::Lazy));
-    let mut context =
-        Context { layouts: &mut layouts, types: &mut program.types, bodied: &named(Kind::Block), has_lazy };
+    let mut context = Context::new(&sources, &mut layouts, &mut program.types);
 
-    let mut passing = Vec::new();
+    let (mut functions, mut details) = (Vec::new(), Vec::new());
     for file in &sources.files {
         let lambdas = file.tree.descendants().filter(|node| node.kind == Kind::Lambda).map(|node| (node, None));
         for (node, declaration) in file.tree.functions().map(|it| (it.node, Some(it))).chain(lambdas) {
             let Some(outline) = Outline::new(file, node, &methods, &mut Vec::new()) else { continue };
-            let (routine, parameters) = steps::routine(&outline, declaration, &mut context);
+            let (routine, its_details) = steps::routine(&outline, declaration, &mut context);
             program.routines.push(routine);
-            passing.push(parameters);
+            details.push(its_details);
+            functions.push((outline, declaration));
         }
         for global in file.tree.children.iter().filter(|node| node.kind == Kind::Global) {
             let ([name, ty], Some(spelled)) = (global.children.as_slice(), global.name(file.text())) else { continue };
@@ -68,30 +110,21 @@ pub(super) fn follow(compiled: &Compiled, script: &Script, files: &[SourceFile])
         }
     }
 
-    let routines = &program.routines[..];
-    let compiled_ones: Vec<_> =
-        script.procedures.iter().filter_map(|it| Some((it, routine_of(it, routines, &sources)?))).collect();
-    let mut is_inlinable = vec![!compiled.version.starts_with("0."); routines.len()];
-    compiled_ones.iter().filter(|(it, _)| !it.name.contains('<')).for_each(|&(_, id)| is_inlinable[id] = false);
-    let callees = callees(routines, &is_inlinable);
-    let within = (0..routines.len()).map(|routine| reachable(routine, &callees)).collect();
-    let graph = Graph {
-        sources: &sources,
-        files,
-        routines,
-        passing,
-        callees,
-        within,
-        is_inlinable,
-        has_plain_names: routines.iter().map(names::has_plain_names).collect(),
-        built_in: named(Kind::Builtin),
-    };
-
-    let mut events = Events::default();
-    for (procedure, routine) in compiled_ones {
-        Follower::new(&graph, &mut events, routine, &procedure.body).procedure(procedure);
+    let routines: Vec<_> = script.procedures.iter().map(|it| routine_of(it, &program.routines, &sources)).collect();
+    let inlines_in_place = !compiled.version.starts_with("0.");
+    let mut writer = Writer::new(&sources);
+    for (id, ((outline, declaration), details)) in functions.iter().zip(&details).enumerate() {
+        if let Some(declaration) = declaration {
+            writer.annotate(outline.file, declaration, inlines_in_place && !routines.contains(&Some(id)));
+        }
+        writer.mark(outline, id, details);
     }
-    Ok((program, events))
+
+    let has_plain_fields = sources.files.iter().all(|file| {
+        let fields = file.tree.children.iter().flat_map(|it| &it.children).filter(|it| it.kind == Kind::StructField);
+        fields.filter_map(|field| field.name(file.text())).all(names::is_plain)
+    });
+    Ok(Reading { program, details, compiled: routines, copy: writer.finish(), has_plain_fields })
 }
 
 /// The comment above a procedure has the line of its function's name.
@@ -101,35 +134,24 @@ fn routine_of(procedure: &Procedure, routines: &[Routine], sources: &Sources) ->
     let fits = |&id: &usize| routines[id].name_span.start.line == line && source(&routines[id]).name.ends_with(file);
     // Receivers and type arguments are spelled anew, but the function's own name is in there.
     let has_name = |id: usize| procedure.name.contains(&own_name(&routines[id]).replace(' ', "`"));
+    let is_alike = |id: usize| procedure.name.starts_with("lambda_in_") == (routines[id].name == "lambda");
     (0..routines.len())
         .filter(fits)
-        .max_by_key(|&id| (has_name(id), source(&routines[id]).name == file, routines[id].name.len()))
+        .max_by_key(|&id| (has_name(id), is_alike(id), source(&routines[id]).name == file, routines[id].name.len()))
 }
 
 fn own_name(routine: &Routine) -> &str {
     routine.name.rsplit('.').next().unwrap_or_default()
 }
 
-/// Syntax does not give a receiver's type, so a call may be of any function of its name, unless it names the type.
-fn callees(routines: &[Routine], is_inlinable: &[bool]) -> Vec<Vec<Vec<usize>>> {
-    let mut by_name: HashMap<&str, Vec<usize>> = HashMap::new();
-    routines.iter().enumerate().for_each(|(id, routine)| by_name.entry(own_name(routine)).or_default().push(id));
-    let of_call = |call: &super::routine::Call| {
-        let mut named = by_name.get(call.name.as_str()).cloned().unwrap_or_default();
-        let is_static = |id: &usize| routines[*id].name.split_once('.').map(|it| it.0) == call.receiver.as_deref();
-        if call.receiver.is_some() && named.iter().any(is_static) {
-            named.retain(is_static);
+impl Reading {
+    /// The markers in a block of the marked build, at any depth.
+    fn markers_in(&self, block: &Block) -> Vec<Marker> {
+        let (mut markers, mut blocks) = (Vec::new(), vec![block]);
+        while let Some(block) = blocks.pop() {
+            markers.extend(block.words.iter().filter_map(|word| self.copy.marker(word)));
+            blocks.extend(block.words.iter().flat_map(|word| &word.blocks));
         }
-        named.retain(|&id| is_inlinable[id]);
-        named
-    };
-    routines.iter().map(|routine| routine.calls.iter().map(of_call).collect()).collect()
-}
-
-fn reachable(routine: usize, callees: &[Vec<Vec<usize>>]) -> HashSet<usize> {
-    let (mut found, mut pending) = (HashSet::new(), vec![routine]);
-    while let Some(caller) = pending.pop() {
-        pending.extend(callees[caller].iter().flatten().filter(|&&callee| found.insert(callee)));
+        markers
     }
-    found
 }

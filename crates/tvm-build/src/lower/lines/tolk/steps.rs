@@ -1,7 +1,4 @@
-//! A Tolk function's syntax as a [`Routine`] whose steps can be told apart by line number alone.
-//!
-//! Statements that share a line are one step, and a block that shares a line with its braces is part of the statement
-//! around it.
+//! A Tolk function's syntax as a [`Routine`], with the place for each step's marker.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -11,34 +8,81 @@ use stackmark_map::{Inlining, Span, StatementKind};
 use super::layout::Layouts;
 use crate::lower::lines::routine::{Call, Layout, Local, Routine, Step, Target, Types, Write};
 use crate::lower::outline::{Outline, Referent, statement_kind};
+use crate::lower::sources::Sources;
 use crate::syntax::{Function, Kind, Node};
 
-/// What is true of the whole program.
-pub(super) struct Context<'a, 'c> {
-    pub layouts: &'c mut Layouts<'a>,
+/// What is true of the whole program. Functions go by their own names, since syntax does not give a receiver's type.
+pub(super) struct Context<'s, 'c> {
+    pub layouts: &'c mut Layouts<'s>,
     pub types: &'c mut Types,
-    /// The names of the functions that have Tolk bodies.
-    pub bodied: &'c HashSet<&'a str>,
-    pub has_lazy: bool,
+    /// The functions that have Tolk bodies.
+    bodied: HashSet<&'s str>,
+    /// The names that several functions have.
+    overloaded: HashSet<&'s str>,
+    /// The functions and structs that have type parameters.
+    generic: HashSet<&'s str>,
+    /// The functions that are called with `lazy`.
+    lazy: HashSet<&'s str>,
+    globals: HashSet<&'s str>,
 }
 
-/// How a parameter is named on the stack where its function is inlined in place.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Passing {
-    /// It is only read, so it is the argument's own entry, under the caller's name.
-    Shared,
-    /// It is written, so it is a copy under its own name.
-    Copied,
-    Unknown,
+/// What only Tolk needs to know of a [`Routine`].
+#[derive(Default)]
+pub(super) struct Details {
+    /// By step.
+    pub openings: Vec<Opening>,
+    /// By call, whether it runs whenever its step does, and its name tells its function.
+    pub is_sure: Vec<bool>,
+    /// The arms of a `match` that cannot have a marker, each after the step that it is a part of.
+    pub unmarked_arms: Vec<(usize, Span)>,
 }
 
-struct Builder<'a> {
+/// Where a step's marker goes, in bytes of its file.
+#[derive(PartialEq, Eq)]
+pub(super) enum Opening {
+    /// Among the statements of a block.
+    Before(usize),
+    /// Before a statement that first needs braces: an arm of a `match`, or the `if` of an `else if`.
+    Unbraced(Range<usize>),
+    /// Before a value, where no statement can stand.
+    Value(Range<usize>),
+    /// Nowhere, since it would change the code. This is a `return` that runs when the step before it ends.
+    Unmarked,
+}
+
+struct Builder<'a, 's, 'c> {
     outline: &'a Outline<'a>,
+    context: &'a Context<'s, 'c>,
     routine: Routine,
-    /// The statements that are steps by themselves.
-    single: HashSet<Range<usize>>,
-    /// Source whose statements are no steps.
-    blurred: Vec<Range<usize>>,
+    details: Details,
+}
+
+impl<'s, 'c> Context<'s, 'c> {
+    pub fn new(sources: &'s Sources, layouts: &'c mut Layouts<'s>, types: &'c mut Types) -> Self {
+        let (bodied, overloaded, generic, lazy, globals) = Default::default();
+        let mut context = Self { layouts, types, bodied, overloaded, generic, lazy, globals };
+        let mut functions = HashSet::new();
+        for file in &sources.files {
+            let text = file.text();
+            for declaration in &file.tree.children {
+                let Some(name_node) = declaration.children.iter().find(|it| it.kind == Kind::Name) else { continue };
+                let Some(name) = name_node.name(text) else { continue };
+                if text[extent(name_node, text).end..].trim_start().starts_with('<') {
+                    context.generic.insert(name);
+                }
+                match declaration.kind {
+                    Kind::Global => _ = context.globals.insert(name),
+                    Kind::Function { .. } if !functions.insert(name) => _ = context.overloaded.insert(name),
+                    _ => {}
+                }
+            }
+            let bodied = file.tree.functions().filter(|it| it.body.kind == Kind::Block);
+            context.bodied.extend(bodied.filter_map(|it| it.name.name(text)));
+            let lazy = file.tree.descendants().filter(|it| it.kind == Kind::Lazy);
+            context.lazy.extend(lazy.filter_map(|it| it.child(0)?.callee_name()?.name(text)));
+        }
+        context
+    }
 }
 
 /// `declaration` is absent for a lambda.
@@ -46,7 +90,7 @@ pub(super) fn routine<'a, 's: 'a>(
     outline: &'a Outline<'s>,
     declaration: Option<Function<'s>>,
     context: &mut Context<'s, '_>,
-) -> (Routine, Vec<Passing>) {
+) -> (Routine, Details) {
     let (file, text) = (outline.file, outline.file.text());
     let receiver = declaration.and_then(|it| it.receiver).map(|it| it.text(text));
     let own_name = declaration.and_then(|it| it.name.name(text)).unwrap_or("lambda");
@@ -65,7 +109,8 @@ pub(super) fn routine<'a, 's: 'a>(
     for parameter in outline.parameters() {
         let name = parameter.name(text).unwrap_or("_");
         let spelling = parameter.child(1).map(|it| it.text(text)).or(receiver);
-        let may_be_lazy = context.has_lazy && name == "self" && parameter.kind == Kind::Parameter { mutate: true };
+        let may_be_lazy =
+            !context.lazy.is_empty() && name == "self" && parameter.kind == Kind::Parameter { mutate: true };
         let layout = match context.layouts.layout(spelling, may_be_lazy, context.types) {
             // Only its entries' names tell how many it has, and its function may be called from outside.
             Layout::Typed { suffixes, .. } if suffixes.is_empty() && may_be_lazy => {
@@ -88,183 +133,184 @@ pub(super) fn routine<'a, 's: 'a>(
         add_local(local.name, range, scope, Some(local.visible_from), layout);
     }
 
-    let mut builder = Builder { outline, routine, single: HashSet::new(), blurred: Vec::new() };
-    builder.routine.body = builder.sequence(&outline.body.children, None);
-    builder.add_uses(outline.body, &mut Vec::new());
-    builder.add_writes(context.bodied);
-    let passing = outline.parameters().iter().enumerate().map(|(index, it)| builder.passing(index, it)).collect();
-    (builder.routine, passing)
+    let mut builder = Builder { outline, context, routine, details: Details::default() };
+    builder.routine.body = builder.sequence(outline.body, None);
+    if let Some(operand) = builder.lazily_loaded(own_name) {
+        builder.details.openings[0] = Opening::Value(extent(operand, text));
+    }
+    builder.add_calls(outline.body, false);
+    builder.add_writes();
+    (builder.routine, builder.details)
 }
 
-impl<'a> Builder<'a> {
+impl<'a> Builder<'a, '_, '_> {
     fn span(&self, range: &Range<usize>) -> Span {
         self.outline.file.span(range)
     }
 
-    fn line(&self, offset: usize) -> u32 {
-        self.span(&(offset..offset)).start.line
+    fn callee(&self, call: &Node) -> Option<&'a str> {
+        call.callee_name().filter(|_| call.kind == Kind::Call)?.name(self.outline.file.text())
     }
 
-    fn sequence(&mut self, nodes: &'a [Node], parent: Option<usize>) -> Vec<usize> {
-        let (mut statements, mut pending) = (Vec::new(), Vec::from_iter(nodes.iter().rev()));
-        while let Some(node) = pending.pop() {
-            if node.kind == Kind::Block { pending.extend(node.children.iter().rev()) } else { statements.push(node) }
-        }
-        let groups = statements.chunk_by(|a, b| self.line(a.range.end) == self.line(b.range.start)).collect::<Vec<_>>();
-        let step = |group: &[&'a Node]| match *group {
-            [first, .., last] => {
-                let kind = Some(statement_kind(last).0)
-                    .filter(|it| matches!(it, StatementKind::Return | StatementKind::Throw));
-                self.blurred_step(first.range.start..last.range.end, kind.unwrap_or(StatementKind::Expression), parent)
+    /// Adds the statements of a block, and of the plain blocks in it.
+    fn sequence(&mut self, block: &'a Node, parent: Option<usize>) -> Vec<usize> {
+        let (mut steps, mut previous) = (Vec::new(), None);
+        for node in &block.children {
+            if node.kind == Kind::Block {
+                steps.extend(self.sequence(node, parent));
+            } else if previous.is_some_and(|previous| self.may_absorb(previous, node)) {
+                steps.push(self.statement(node, parent, Opening::Unmarked));
+            } else {
+                steps.push(self.statement(node, parent, Opening::Before(node.range.start)));
             }
-            _ => self.statement(group[0], parent),
-        };
-        groups.into_iter().map(step).collect()
+            previous = Some(node);
+        }
+        steps
     }
 
-    fn add_step(&mut self, range: &Range<usize>, kind: StatementKind, parent: Option<usize>) -> usize {
-        self.routine.steps.push(Step { kind, span: self.span(range), condition: None, parent, blocks: Vec::new() });
+    /// The compiler moves a bare `return` into the arms of a choice just before it, even of one that is inlined there.
+    fn may_absorb(&self, previous: &Node, next: &Node) -> bool {
+        let may_choose = matches!(previous.kind, Kind::If | Kind::Match)
+            || self.callee(previous).is_some_and(|name| self.context.bodied.contains(name));
+        may_choose && next.kind == Kind::Return && next.child(0).is_none()
+    }
+
+    fn add_step(&mut self, node: &Node, kind: StatementKind, parent: Option<usize>, opening: Opening) -> usize {
+        let span = self.span(&node.range);
+        self.routine.steps.push(Step { kind, span, condition: None, parent, blocks: Vec::new() });
+        self.details.openings.push(opening);
         self.routine.steps.len() - 1
     }
 
-    fn blurred_step(&mut self, range: Range<usize>, kind: StatementKind, parent: Option<usize>) -> usize {
-        self.blurred.push(range.clone());
-        self.add_step(&range, kind, parent)
-    }
-
-    fn statement(&mut self, node: &'a Node, parent: Option<usize>) -> usize {
+    fn statement(&mut self, node: &'a Node, parent: Option<usize>, opening: Opening) -> usize {
         let (kind, condition) = statement_kind(node);
-        let step = self.add_step(&node.range, kind, parent);
+        let step = self.add_step(node, kind, parent, opening);
         self.routine.steps[step].condition = condition.map(|condition| self.span(&condition.range));
-        self.single.insert(node.range.clone());
         self.add_blocks(node, step);
         step
     }
 
     /// Adds the blocks that are in `node`, a part of `step`.
     fn add_blocks(&mut self, node: &'a Node, step: usize) {
+        let text = self.outline.file.text();
         for (index, child) in node.children.iter().enumerate() {
-            // The line of the step, or of its latest block, is taken.
-            let latest = self.routine.steps.last().filter(|it| it.parent.is_some_and(|parent| parent >= step));
-            let taken = latest.map_or(self.routine.steps[step].span.start.line, |it| it.span.end.line);
-            let is_free = self.line(child.range.start) > taken;
+            let is_arm = node.kind == Kind::Arm && index == 1;
             let block = match child.kind {
-                Kind::Lambda => continue,
-                Kind::Block if self.has_lines_of_its_own(child) => {
-                    let mut block = self.sequence(&child.children, Some(step));
-                    let test = node.child(1).filter(|_| node.kind == Kind::DoWhile);
-                    block.extend(test.map(|test| self.add_step(&test.range, StatementKind::Expression, Some(step))));
+                Kind::Lambda if !is_arm => continue,
+                Kind::Block => {
+                    let mut block = self.sequence(child, Some(step));
+                    if let Some(test) = node.child(1).filter(|_| node.kind == Kind::DoWhile) {
+                        let opening = Opening::Before(child.range.end - 1);
+                        block.push(self.add_step(test, StatementKind::Expression, Some(step), opening));
+                    }
                     block
                 }
-                Kind::If if node.kind == Kind::If && index == 2 && is_free => vec![self.statement(child, Some(step))],
-                Kind::Arm
-                    if child
-                        .child(1)
-                        .is_some_and(|body| body.kind == Kind::Block && self.has_lines_of_its_own(body)) =>
-                {
-                    self.add_blocks(child, step);
-                    continue;
+                Kind::If | Kind::Return | Kind::Throw => {
+                    vec![self.statement(child, Some(step), Opening::Unbraced(extent(child, text)))]
                 }
-                Kind::Arm if is_free => {
-                    vec![self.blurred_step(child.range.clone(), StatementKind::Expression, Some(step))]
+                _ if is_arm && self.is_arm_of_statement(node, step) => {
+                    vec![self.statement(child, Some(step), Opening::Unbraced(extent(child, text)))]
                 }
-                Kind::Block | Kind::If | Kind::Arm => {
-                    self.blurred.push(child.range.clone());
-                    Vec::new()
+                _ if is_arm && !self.needs_expected_type(child) => {
+                    vec![self.statement(child, Some(step), Opening::Value(extent(child, text)))]
                 }
                 _ => {
-                    self.add_blocks(child, step);
+                    if is_arm {
+                        self.details.unmarked_arms.push((step, self.span(&child.range)));
+                    }
+                    if child.kind != Kind::Lambda {
+                        self.add_blocks(child, step);
+                    }
                     continue;
                 }
             };
-            self.routine.steps[step].blocks.push(block);
-        }
-    }
-
-    fn has_lines_of_its_own(&self, block: &Node) -> bool {
-        let (first, last) = (block.children.first(), block.children.last());
-        first.is_some_and(|first| self.line(first.range.start) > self.line(block.range.start))
-            && last.is_some_and(|last| self.line(last.range.end) < self.line(block.range.end))
-    }
-
-    fn target(&self, referent: Referent) -> Target {
-        let (parameters, text) = (self.outline.parameters(), self.outline.file.text());
-        match referent {
-            Referent::Local(index) => Target::Local(parameters.len() + index),
-            Referent::Outer(name) => {
-                let parameter = parameters.iter().position(|it| it.name(text) == Some(name));
-                parameter.map_or_else(|| Target::Global(name.to_owned()), Target::Local)
+            // The arms of a `match` in a condition come after those of its `if`, so that these keep their numbers.
+            let blocks = &mut self.routine.steps[step].blocks;
+            match node.kind {
+                Kind::If | Kind::While | Kind::Repeat => blocks.insert(index - 1, block),
+                _ => blocks.push(block),
             }
         }
     }
 
-    /// Notes the calls, in the order in which they run, and the places at which locals are named.
-    fn add_uses(&mut self, node: &'a Node, loops: &mut Vec<Span>) {
-        let (is_loop, text) =
-            (matches!(node.kind, Kind::While | Kind::DoWhile | Kind::Repeat), self.outline.file.text());
-        loops.extend(is_loop.then(|| self.span(&node.range)));
-        node.children.iter().filter(|it| it.kind != Kind::Lambda).for_each(|child| self.add_uses(child, loops));
-        match (node.kind, node.child(0)) {
-            (Kind::Reference, _) => {
-                let referent = node.name(text).map(|name| self.outline.resolve(name, node.range.start));
-                if let Some(Target::Local(local)) = referent.map(|referent| self.target(referent)) {
-                    self.routine.mention(local, self.span(&node.range).start, loops.iter().copied());
+    /// Whether the arm is of a `match` that is all of `step`, and so has no value.
+    fn is_arm_of_statement(&self, arm: &Node, step: usize) -> bool {
+        let choice = self.outline.nodes_around(arm.range.clone()).filter(|it| it.kind == Kind::Match).last();
+        choice.is_some_and(|choice| self.span(&choice.range) == self.routine.steps[step].span)
+    }
+
+    /// Whether the type of a value may depend on where it is used, so that it cannot be put in a tensor.
+    fn needs_expected_type(&self, value: &Node) -> bool {
+        match value.kind {
+            Kind::Object => value.child(0).is_none_or(|name| self.is_generic(name.text(self.outline.file.text()))),
+            Kind::Call => self.callee(value).is_some_and(|name| self.is_generic(name)),
+            Kind::Tensor | Kind::Ternary | Kind::Coalesce => {
+                value.children.iter().any(|it| self.needs_expected_type(it))
+            }
+            kind => matches!(kind, Kind::Brackets | Kind::Lambda | Kind::Match),
+        }
+    }
+
+    fn is_generic(&self, name: &str) -> bool {
+        self.context.generic.contains(name)
+    }
+
+    /// What the function loads from, if `lazy` may call it. It must then stay one `return` of one call.
+    fn lazily_loaded(&self, name: &str) -> Option<&'a Node> {
+        let ([only], []) = (self.outline.body.children.as_slice(), self.outline.parameters()) else { return None };
+        let call = only.child(0).filter(|_| only.kind == Kind::Return && self.context.lazy.contains(name))?;
+        match self.callee(call)? {
+            "fromCell" | "fromSlice" => call.child(1)?.child(0)?.child(0),
+            "load" => call.child(0)?.child(0).filter(|cell| match cell.kind {
+                Kind::Reference => {
+                    cell.name(self.outline.file.text()).is_some_and(|it| self.context.globals.contains(it))
                 }
-            }
-            (Kind::Call, Some(callee)) => {
-                let name = node.callee_name();
-                let receiver = callee.child(0).filter(|it| it.kind == Kind::Reference).and_then(|it| it.name(text));
-                if let Some((start, name)) = name.and_then(|name| Some((name.range.start, name.name(text)?))) {
-                    let (receiver, span) = (receiver.map(str::to_owned), self.span(&(start..node.range.end)));
-                    self.routine.calls.push(Call { name: name.to_owned(), receiver, span });
-                }
-            }
-            _ => {}
+                kind => kind != Kind::Name,
+            }),
+            _ => None,
         }
-        loops.truncate(loops.len() - usize::from(is_loop));
     }
 
-    fn add_writes(&mut self, bodied: &HashSet<&str>) {
-        let (first_local, text) = (self.outline.parameters().len(), self.outline.file.text());
+    /// Notes the calls, in the order in which they run.
+    fn add_calls(&mut self, node: &'a Node, is_optional: bool) {
+        let chooses = matches!(node.kind, Kind::Ternary | Kind::And | Kind::Or | Kind::Coalesce | Kind::Match);
+        for (index, child) in node.children.iter().enumerate().filter(|(_, it)| it.kind != Kind::Lambda) {
+            self.add_calls(child, node.kind != Kind::Block && (is_optional || chooses && index > 0));
+        }
+        if let (Some(name), Some(name_node)) = (self.callee(node), node.callee_name()) {
+            let span = self.span(&(name_node.range.start..node.range.end));
+            self.routine.calls.push(Call { name: name.to_owned(), span });
+            self.details.is_sure.push(!is_optional && !self.context.overloaded.contains(name));
+        }
+    }
+
+    fn add_writes(&mut self) {
+        let first_local = self.outline.parameters().len();
         for (index, local) in self.routine.locals.iter().enumerate().skip(first_local) {
-            self.routine.writes.push(Write { target: Target::Local(index), at: local.span.start, is_early: false });
+            self.routine.writes.push(Write { target: Target::Local(index), at: local.span.start });
         }
         for write in &self.outline.writes {
-            let (at, operation) = (write.target.range.start, write.operation);
-            let follows_an_instruction = match operation.kind {
-                // An inlined function can write back with no instruction at all.
-                Kind::Call => {
-                    operation.callee_name().and_then(|it| it.name(text)).is_some_and(|name| !bodied.contains(name))
-                }
-                _ => {
-                    self.single.contains(&operation.range)
-                        && operation.child(0).is_some_and(|it| it.range == write.target.range)
-                }
-            };
-            let is_early = !follows_an_instruction || self.blurred.iter().any(|range| range.contains(&at));
-            self.routine.writes.push(Write {
-                target: self.target(write.variable),
-                at: self.span(&(at..at)).start,
-                is_early,
-            });
-        }
-        // The values of `mutate` parameters are returned.
-        for (local, parameter) in self.outline.parameters().iter().enumerate() {
-            let is_returned = parameter.name(text) == Some("self")
-                && self.outline.node.child(3).is_some_and(|it| it.text(text) == "self");
-            if is_returned || parameter.kind == (Kind::Parameter { mutate: true }) {
-                self.routine.locals[local].live_until = self.routine.span.end;
-            }
+            let (target, at) = (target(self.outline, write.variable), self.span(&write.target.range).start);
+            self.routine.writes.push(Write { target, at });
         }
     }
+}
 
-    fn passing(&self, index: usize, parameter: &Node) -> Passing {
-        let writes = || self.outline.writes.iter().filter(|it| self.target(it.variable) == Target::Local(index));
-        match writes().next() {
-            _ if parameter.kind == (Kind::Parameter { mutate: true }) => Passing::Copied,
-            _ if writes().any(|write| write.is_marked()) => Passing::Copied,
-            Some(_) => Passing::Unknown,
-            None => Passing::Shared,
+/// A function's parameters are its first locals.
+pub(super) fn target(outline: &Outline, referent: Referent) -> Target {
+    let (parameters, text) = (outline.parameters(), outline.file.text());
+    match referent {
+        Referent::Local(index) => Target::Local(parameters.len() + index),
+        Referent::Outer(name) => {
+            let parameter = parameters.iter().position(|it| it.name(text) == Some(name));
+            parameter.map_or_else(|| Target::Global(name.to_owned()), Target::Local)
         }
     }
+}
+
+/// All of a node's text. Its range is two bytes short if it ends with a name in backticks.
+pub(super) fn extent(node: &Node, text: &str) -> Range<usize> {
+    let Range { start, end } = node.range;
+    let is_cut = |it: &Node| it.kind == Kind::Name && it.range.end == end && text[it.range.start..].starts_with('`');
+    start..if node.descendants().any(is_cut) { end + 2 } else { end }
 }
