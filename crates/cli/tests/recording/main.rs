@@ -8,6 +8,7 @@ mod project;
 mod replay;
 mod suites;
 mod symbolicate;
+mod tact;
 
 use std::process::ExitCode;
 
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
         bad_input::bad_selections_are_named,
         func::the_suites_own_compilation_is_mapped,
         func::an_older_func_has_lines_and_an_idle_option_is_named,
+        tact::the_generated_func_is_found_and_mapped,
     ];
     #[cfg(all(target_os = "linux", feature = "dotnet"))]
     trials.extend(manual::trials());
