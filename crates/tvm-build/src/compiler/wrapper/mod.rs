@@ -1,9 +1,12 @@
 //! Blueprint's `.compile.ts` files, read and never run.
 
+mod typescript;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Error, Language, Options, PathMapping};
+use typescript::Token;
 
 /// What a Blueprint wrapper says to compile.
 #[derive(Clone)]
@@ -12,13 +15,6 @@ pub struct Wrapper {
     pub entry: PathBuf,
     /// The options that were given, with the wrapper's own in their place.
     pub options: Options,
-}
-
-/// A word, a mark of punctuation, or the content of a string.
-#[derive(Clone, Copy, PartialEq)]
-enum Token<'a> {
-    Bare(&'a str),
-    Quoted(&'a str),
 }
 
 impl Wrapper {
@@ -30,7 +26,7 @@ impl Wrapper {
     /// Reads a wrapper whose settings are literals. Its paths start at the nearest folder with a `package.json`.
     pub fn read(path: &Path, options: &Options) -> Result<Self, Error> {
         let text = fs::read_to_string(path).map_err(|source| Error::Entry { path: path.to_owned(), source })?;
-        Self::of_tokens(&tokens(&text), &project_of(path), options.clone())
+        Self::of_tokens(&typescript::tokens(&text), &project_of(path), options.clone())
             .map_err(|reason| Error::Wrapper { path: path.to_owned(), reason })
     }
 
@@ -86,8 +82,8 @@ fn setting<'a>(tokens: &[Token<'a>], key: &str) -> Result<Option<Vec<&'a str>>, 
     for &token in value {
         match token {
             Token::Bare("," | "}") if depth == 0 => break,
-            Token::Bare("[" | "{") => depth += 1,
-            Token::Bare("]" | "}") => depth -= 1,
+            Token::Bare("[" | "{" | "(") => depth += 1,
+            Token::Bare("]" | "}" | ")") => depth -= 1,
             Token::Bare("," | ":") => {}
             Token::Bare(number) if number.bytes().all(|byte| byte.is_ascii_digit()) => literals.push(number),
             Token::Quoted(text) if !text.contains('\\') && !text.contains("${") => literals.push(text),
@@ -97,26 +93,42 @@ fn setting<'a>(tokens: &[Token<'a>], key: &str) -> Result<Option<Vec<&'a str>>, 
     Ok(Some(literals))
 }
 
-fn tokens(mut text: &str) -> Vec<Token<'_>> {
-    let mut tokens = Vec::new();
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    while let Some(first) = text.chars().next() {
-        let after = &text[first.len_utf8()..];
-        text = match first {
-            '/' if after.starts_with('/') => after.split_once(['\n', '\r']).unwrap_or_default().1,
-            '/' if after.starts_with('*') => after.split_once("*/").unwrap_or_default().1,
-            '"' | '\'' | '`' => {
-                let (content, rest) = after.split_once(first).unwrap_or((after, ""));
-                tokens.push(Token::Quoted(content));
-                rest
-            }
-            _ if first.is_whitespace() => after,
-            _ => {
-                let rest = if is_word(first) { after.trim_start_matches(is_word) } else { after };
-                tokens.push(Token::Bare(&text[..text.len() - rest.len()]));
-                rest
-            }
-        };
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<Wrapper, String> {
+        Wrapper::of_tokens(&typescript::tokens(text), Path::new(""), Options::default())
     }
-    tokens
+
+    #[test]
+    fn types_change_no_setting() {
+        let settings = "lang: 'tolk', entrypoint: 'a.tolk', pathMappings: { '@x': 'lib' }, optimizationLevel: 1";
+        for (plain, typed) in [
+            ("'tolk'", "'tolk' as const"),
+            ("'tolk'", "<const>'tolk'"),
+            ("'tolk'", "('tolk' satisfies 'func' | 'tolk')"),
+            ("'tolk'", "'tolk' as unknown as blueprint.CompilerConfig['lang']"),
+            ("'lib' }", "'lib' as string } as Readonly<Record<string, string>>"),
+            (": 1", ": 1 as typeof LEVELS[number]"),
+            ("};", "} as const satisfies CompilerConfig & { lang: 'tolk', sources?: never }"),
+            ("compile =", "compile: Extract<CompilerConfig, { lang: 'tolk' }> ="),
+            ("export", "import * as blueprint from '@ton/blueprint'\nconst unused = [] as const\nexport"),
+        ] {
+            let text = format!("export const compile = {{ {settings} }};").replace(plain, typed);
+            let Wrapper { entry, options } = read(&text).unwrap_or_else(|reason| panic!("{text}: {reason}"));
+            assert_eq!((entry, options.optimization_level), ("a.tolk".into(), 1), "{text}");
+            assert_eq!(options.path_mappings, ["@x=lib".parse().unwrap()], "{text}");
+        }
+        let func = read("compile = { targets: ['a.fc' as const, 'b.fc'] as readonly string[], optLevel: 0 }").unwrap();
+        assert_eq!((func.options.preceding, func.entry), (vec!["a.fc".into()], "b.fc".into()));
+    }
+
+    #[test]
+    fn a_type_hides_no_computed_value() {
+        for value in ["main as string", "'a' as string + '.tolk'", "('a.tolk' as string).trim()", "<string>find('a')"] {
+            let reason = read(&format!("compile = {{ lang: 'tolk', entrypoint: {value} }}")).err();
+            assert!(reason.is_some_and(|reason| reason.contains("not one literal")), "{value}");
+        }
+    }
 }
