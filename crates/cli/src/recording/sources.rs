@@ -11,6 +11,7 @@ use stackmark_tvm_build::Build;
 use stackmark_tvm_build::compiler::{self, Choice, Language, Options, PathMapping, Wrapper};
 use stackmark_tvm_run::recording::{Compilation, CompiledSource};
 
+use super::private_folder;
 use crate::input;
 
 /// The hash of what a compilation gave.
@@ -23,12 +24,14 @@ pub fn map_of(compilation: &Compilation, project: &Path) -> Result<Build> {
     let (last, preceding) = compilation.entries.split_last().context("the compiler was given no file")?;
     let entry = compilation.sources.iter().find(|source| source.name == *last);
     let entry = entry.context("the compiler did not read its entry file")?;
+    let language = if compilation.package.ends_with("func-js") { Language::Func } else { Language::Tolk };
+    let package = package_on_disk(compilation, language)?;
     let options = |locate: &dyn Fn(&str) -> PathBuf| Options {
-        compiler: Choice::Folder(compilation.package.clone()),
+        compiler: Choice::Folder(package.clone()),
         path_mappings: (compilation.path_mappings.iter().flatten())
             .map(|(alias, folder)| PathMapping { alias: alias.clone(), folder: locate(folder) })
             .collect(),
-        language: Some(if compilation.package.ends_with("func-js") { Language::Func } else { Language::Tolk }),
+        language: Some(language),
         preceding: preceding.iter().map(|target| locate(target)).collect(),
         experimental_options: compilation.experimental_options.clone().unwrap_or_default(),
         optimization_level: compilation.optimization_level.unwrap_or(Options::default().optimization_level),
@@ -48,7 +51,7 @@ pub fn map_of(compilation: &Compilation, project: &Path) -> Result<Build> {
     }
 
     // The sources were made up by the test, or have changed since: compile a copy of what the compiler got.
-    let copy = tempfile::tempdir()?;
+    let copy = private_folder()?;
     let ups = |source: &CompiledSource| {
         Path::new(&source.name).components().filter(|part| *part == Component::ParentDir).count()
     };
@@ -73,6 +76,15 @@ pub fn map_of(compilation: &Compilation, project: &Path) -> Result<Build> {
         bail!("compiled again from the same text, it gives other code");
     }
     Ok(build)
+}
+
+/// The compiler that the suite used, or a copy of it if Yarn keeps it in an archive.
+fn package_on_disk(compilation: &Compilation, language: Language) -> Result<PathBuf> {
+    let Some(runtime) = &compilation.pnp else { return Ok(compilation.package.clone()) };
+    // A package can ask for itself, which gives this very version of it.
+    let manifest = compilation.package.join("package.json");
+    let copy = compiler::unpack_compiler(language, runtime, &manifest, &Options::default())?;
+    copy.with_context(|| format!("{} does not know {}", runtime.display(), compilation.package.display()))
 }
 
 /// The folder that the compiler's names are relative to.

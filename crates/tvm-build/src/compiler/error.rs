@@ -86,6 +86,16 @@ pub enum Error {
     /// The chosen folder holds no compiler.
     #[error("there is no {} package in {}", .0.package(), .1.display())]
     NoPackage(Language, PathBuf),
+    /// The project uses Yarn's Plug'n'Play, and that did not give the compiler's files.
+    #[error("cannot get {} through {} (`yarn install` may mend that): {reason}", language.package(), runtime.display())]
+    PlugAndPlay {
+        /// Whose compiler.
+        language: Language,
+        /// The project's `.pnp.cjs`.
+        runtime: PathBuf,
+        /// What went wrong.
+        reason: String,
+    },
     /// The source is FunC that Tact generated, and Tact is not installed.
     #[error("Tact generated {}, and its FunC needs @tact-lang/compiler: install the project's packages", .0.display())]
     NoTact(PathBuf),

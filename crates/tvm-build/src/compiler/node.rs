@@ -20,6 +20,7 @@ pub(super) const SCRIPTS: &[(&str, &str)] = &[
     ("func-debug.cjs", include_str!("../../js/func-debug.cjs")),
     ("tact.cjs", include_str!("../../js/tact.cjs")),
     ("tolk.cjs", include_str!("../../js/tolk.cjs")),
+    ("unpack.cjs", include_str!("../../js/unpack.cjs")),
 ];
 
 /// Why a script gave no reply.
@@ -36,6 +37,8 @@ pub(super) fn ask(script: &str, request: &str) -> Result<Vec<u8>, Failure> {
     let cannot_run = |error| Failure::NotStarted(Error::spawning("node", "the compiler", error));
     let mut node = Command::new("node")
         .arg(folder.path().join(script))
+        // What a project has Node.js preload is for its own scripts, and could print into the reply.
+        .env_remove("NODE_OPTIONS")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())

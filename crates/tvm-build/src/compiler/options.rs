@@ -63,7 +63,8 @@ impl Options {
 /// Which copy of the compiler to run. Parses from `tolk@1.4.2`, `func@0.4.6` or a folder's path.
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub enum Choice {
-    /// The one in the nearest `node_modules` above the entry file, else [`Language::pinned_version`].
+    /// The one in the nearest `node_modules` or Plug'n'Play project above the entry file, else
+    /// [`Language::pinned_version`].
     #[default]
     Project,
     /// This version: the project's copy if it is that version, else one installed in the cache.

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use serde::Deserialize;
 
-use super::{Choice, Error, Language, Options, install, tact};
+use super::{Choice, Error, Language, Options, install, pnp, tact};
 
 /// The files of Tolk's package that the driver loads.
 const TOLK_PARTS: [&str; 3] = ["dist/tolkfiftlib.js", "dist/tolkfiftlib.wasm.js", "dist/stdlib.tolk.js"];
@@ -40,13 +40,14 @@ struct Manifest {
 impl Package {
     pub fn find_or_install(language: Language, entry: &Path, options: &Options) -> Result<Self, Error> {
         let (own, wanted) = match &options.compiler {
-            Choice::Folder(folder) => return Self::within(language, folder),
-            Choice::Project => (Self::above(language, entry)?, language.pinned_version()),
+            Choice::Folder(folder) => return Self::within(language, folder, options),
+            Choice::Project => (Self::above(language, entry, options)?, language.pinned_version()),
             &Choice::Version(chosen, _) if chosen != language => {
                 return Err(Error::OtherLanguage { entry: entry.to_owned(), language, chosen });
             }
             Choice::Version(_, version) => {
-                (Self::above(language, entry).ok().flatten().filter(|own| own.version == *version), version.as_str())
+                let own = Self::above(language, entry, options).ok().flatten();
+                (own.filter(|own| own.version == *version), version.as_str())
             }
         };
         match own {
@@ -86,16 +87,41 @@ impl Package {
     }
 
     /// The copy that Node.js would load for a script beside `entry`.
-    fn above(language: Language, entry: &Path) -> Result<Option<Self>, Error> {
+    fn above(language: Language, entry: &Path, options: &Options) -> Result<Option<Self>, Error> {
         let entry = fs::canonicalize(entry).map_err(|source| Error::Entry { path: entry.to_owned(), source })?;
-        entry.ancestors().skip(1).find_map(|folder| Self::in_project(language, folder).transpose()).transpose()
+        for folder in entry.ancestors().skip(1) {
+            // Plug'n'Play goes first, as it does in Node.js: a `node_modules` beside it is left over from before.
+            if let Some(runtime) = pnp::runtime_in(folder) {
+                return Self::through_pnp(language, &runtime, &entry, options);
+            }
+            if let Some(package) = Self::in_project(language, folder)? {
+                return Ok(Some(package));
+            }
+        }
+        Ok(None)
     }
 
-    fn within(language: Language, folder: &Path) -> Result<Self, Error> {
+    fn within(language: Language, folder: &Path, options: &Options) -> Result<Self, Error> {
+        let missing = || Error::NoPackage(language, folder.to_owned());
+        if let Some(runtime) = pnp::runtime_in(folder) {
+            return Self::through_pnp(language, &runtime, &runtime, options)?.ok_or_else(missing);
+        }
         [folder.to_owned(), folder.join(language.package()), folder.join("node_modules").join(language.package())]
             .iter()
             .find_map(|candidate| Self::open(language, candidate).transpose())
-            .unwrap_or_else(|| Err(Error::NoPackage(language, folder.to_owned())))
+            .unwrap_or_else(|| Err(missing()))
+    }
+
+    fn through_pnp(
+        language: Language,
+        runtime: &Path,
+        issuer: &Path,
+        options: &Options,
+    ) -> Result<Option<Self>, Error> {
+        match pnp::unpack_compiler(language, runtime, issuer, options)? {
+            Some(folder) => Self::open(language, &folder),
+            None => Ok(None),
+        }
     }
 
     fn in_project(language: Language, project: &Path) -> Result<Option<Self>, Error> {

@@ -42,7 +42,10 @@ impl LogRequests {
             return Ok(());
         }
         let requests = File::open(&self.file)?;
-        let mut node = Command::new("node").arg(&self.script).stdin(requests).stdout(Stdio::piped()).spawn()?;
+        let mut node = Command::new("node");
+        // What a project has Node.js preload could print among the replies.
+        node.arg(&self.script).env_remove("NODE_OPTIONS");
+        let mut node = node.stdin(requests).stdout(Stdio::piped()).spawn()?;
         let replies = BufReader::new(node.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?).lines();
         let kept =
             self.executions.drain(..).zip(replies).try_for_each(|(execution, reply)| {
