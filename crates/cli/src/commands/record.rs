@@ -18,6 +18,7 @@ use stackmark_tvm_run::recording::{Compilation, Recorder, ReplaySession, Tally};
 use crate::destination::Destinations;
 use crate::output::{Status, explain, json_line, stdout, warn};
 use crate::program::CompilerArgs;
+use crate::recording::mapper::{Mapped, Mapper};
 use crate::recording::sources::{Candidates, hash_of, map_of};
 use crate::recording::suite::{Signals, Suite};
 use crate::recording::{no_source, private_folder};
@@ -41,7 +42,7 @@ pub struct Args {
 }
 
 /// A recording in the making, and the code that it has maps for.
-struct Taping {
+struct Draft {
     recorder: Recorder,
     /// By hash.
     mapped: BTreeMap<String, SameCode>,
@@ -51,13 +52,28 @@ struct Taping {
     warnings: Vec<String>,
 }
 
-impl Taping {
+impl Draft {
     fn keep(&mut self, map: &SourceMap) -> Result<()> {
         let sources = self.mapped.entry(map.code_hash.clone()).or_default();
         if !self.given.contains(&map.code_hash) && sources.add(Arc::new(map.clone())) {
             self.recorder.add_map(map)?;
         }
         Ok(())
+    }
+
+    /// Keeps the map of something that the tests compiled, or the reason why there is none.
+    fn take(&mut self, Mapped { entries, build }: Mapped) -> Result<()> {
+        let name = printable(&entries.join(", "));
+        match build {
+            Ok(build) => {
+                self.warnings.extend(build.fallback.iter().map(|why| format!("{name}: {why}")));
+                self.keep(&build.map)
+            }
+            Err(error) => {
+                self.warnings.push(format!("no map for {name}, which the tests compiled: {}", explain(&error)));
+                Ok(())
+            }
+        }
     }
 
     fn unmatched(&self) -> BTreeMap<[u8; 32], usize> {
@@ -85,41 +101,31 @@ fn record(args: &Args, json: bool) -> Result<i32> {
     let scratch = private_folder().with_context(no_scratch)?;
     let signals = Signals::catch(scratch.path())?;
     let recorder = Recorder::new(&args.out, scratch.path(), &project).with_context(no_scratch)?;
-    let mut taping = Taping { recorder, mapped: BTreeMap::new(), given: BTreeSet::new(), warnings: Vec::new() };
+    let mut draft = Draft { recorder, mapped: BTreeMap::new(), given: BTreeSet::new(), warnings: Vec::new() };
     for path in &args.with {
-        taping.keep(&args.compiler.program(path).ton()?.map)?;
+        draft.keep(&args.compiler.program(path).ton()?.map)?;
     }
-    taping.given = taping.mapped.keys().cloned().collect();
+    draft.given = draft.mapped.keys().cloned().collect();
 
-    let (status, compiled) = watch(args, &project, &signals, &mut taping)?;
-    let tally = taping.recorder.tally();
+    let (status, compiled) = watch(args, &project, &signals, &mut draft)?;
+    let tally = draft.recorder.tally();
     if tally.transactions + tally.get_methods == 0 {
         return fail(status, anyhow!("nothing was recorded: {}", why_nothing(tally, &project)));
     }
 
-    let mut wanted: BTreeSet<_> = taping.unmatched().into_keys().collect();
-    let mut is_any_built = !args.with.is_empty();
-    if !wanted.is_empty() {
-        let build = |path: &Path| {
-            is_any_built = true;
-            Some(SourceMap::clone(&args.compiler.program(path).ton().ok()?.map))
-        };
-        Candidates::search()
-            .resolve(&mut wanted, compiled, build, |map| taping.keep(map))
-            .with_context(cannot_write)?;
-    }
+    let built_any = search(args, compiled, &mut draft).with_context(cannot_write)?;
     if compiled {
         args.compiler.warn_of_no_effect("what the tests compile: that is mapped with their own compiler and options");
-    } else if !is_any_built {
+    } else if !built_any && args.with.is_empty() {
         args.compiler.warn_of_no_effect("this recording, for which no source was compiled");
     }
-    if let Err(error) = taping.recorder.add_logs() {
-        taping.warnings.push(format!("cannot get the official emulator's logs: {error}"));
+    if let Err(error) = draft.recorder.add_logs() {
+        draft.warnings.push(format!("cannot get the official emulator's logs: {error}"));
     }
-    let unmatched = taping.unmatched();
-    let tally = taping.recorder.finish().with_context(cannot_write)?;
-    taping.warnings.iter().for_each(warn);
-    summarize(&args.out, &tally, &taping.mapped, &unmatched, json)?;
+    let unmatched = draft.unmatched();
+    let tally = draft.recorder.finish().with_context(cannot_write)?;
+    draft.warnings.iter().for_each(warn);
+    summarize(&args.out, &tally, &draft.mapped, &unmatched, json)?;
     if !tally.lost.is_empty() {
         return fail(status, anyhow!("{} is incomplete: {}", args.out.display(), losses(&tally)));
     }
@@ -146,41 +152,61 @@ fn check_writable(out: &Path) -> std::io::Result<()> {
 }
 
 /// Runs the command, recording as it goes and mapping what it compiles. Also tells whether it compiled anything.
-fn watch(args: &Args, project: &Path, signals: &Signals, taping: &mut Taping) -> Result<(i32, bool)> {
-    let suite = Suite::start(&args.command, taping.recorder.environment())?;
+fn watch(args: &Args, project: &Path, signals: &Signals, draft: &mut Draft) -> Result<(i32, bool)> {
+    let cannot_write = || format!("cannot write {}", args.out.display());
+    let suite = Suite::start(&args.command, draft.recorder.environment())?;
     let (ended, end) = mpsc::channel();
-    let (to_map, compilations) = mpsc::channel::<Compilation>();
-    let (mapped, maps) = mpsc::channel();
+    let map_of = |compilation: &Compilation| map_of(compilation, project);
+    let mut seen = BTreeSet::new();
     thread::scope(|scope| {
         scope.spawn(move || ended.send(suite.wait(signals)));
-        scope.spawn(move || {
-            compilations.iter().try_for_each(|one| mapped.send((map_of(&one, project), one.entries)).ok())
-        });
-        let (mut seen, mut status) = (BTreeSet::new(), None);
-        let take = |taping: &mut Taping, (build, entries): (Result<stackmark_tvm_build::Build>, Vec<String>)| {
-            let name = printable(&entries.join(", "));
-            match &build {
-                Ok(build) => taping.warnings.extend(build.fallback.iter().map(|why| format!("{name}: {why}"))),
-                Err(error) => taping.warnings.push(format!("no map for {name}: {}", explain(error))),
-            }
-            build.map_or(Ok(()), |build| taping.keep(&build.map))
-        };
+        let mut mapper = Mapper::new(scope, &map_of);
         let status = loop {
+            let status = end.recv_timeout(POLL).ok().transpose()?;
+            let reported = if status.is_some() { draft.recorder.drain() } else { draft.recorder.poll() };
+            for compilation in reported.with_context(cannot_write)? {
+                if seen.insert(identity(&compilation)) {
+                    mapper.add(compilation);
+                }
+            }
             if let Some(status) = status {
                 break status;
             }
-            status = end.recv_timeout(POLL).ok().transpose()?;
-            let reported = if status.is_some() { taping.recorder.drain() } else { taping.recorder.poll() };
-            let reported = reported.with_context(|| format!("cannot write {}", args.out.display()))?;
-            for compilation in reported.into_iter().filter(|compilation| seen.insert(identity(compilation))) {
-                to_map.send(compilation)?;
+            if let Some(mapped) = mapper.poll() {
+                draft.take(mapped).with_context(cannot_write)?;
             }
-            maps.try_iter().try_for_each(|map| take(taping, map))?;
         };
-        drop(to_map);
-        maps.iter().try_for_each(|map| take(taping, map))?;
+        for mapped in mapper.finish() {
+            draft.take(mapped).with_context(cannot_write)?;
+        }
         Ok((status, !seen.is_empty()))
     })
+}
+
+/// Looks through the project for the sources of the code that has no map yet. Tells whether it tried to build any.
+fn search(args: &Args, compiled: bool, draft: &mut Draft) -> Result<bool> {
+    let mut wanted: BTreeSet<_> = draft.unmatched().into_keys().collect();
+    if wanted.is_empty() {
+        return Ok(false);
+    }
+    let (mut built_any, mut failures) = (false, Vec::new());
+    let build = |path: &Path| {
+        built_any = true;
+        match args.compiler.program(path).ton() {
+            Ok(program) => Some(SourceMap::clone(&program.map)),
+            Err(error) => {
+                let (path, cause) = (printable(&path.to_string_lossy()), explain(&error));
+                failures.push(format!("{path} may be a missing source, but cannot be built: {cause}"));
+                None
+            }
+        }
+    };
+    Candidates::search().resolve(&mut wanted, compiled, build, |map| draft.keep(map))?;
+    // Once all code has its source, a file that does not build on its own is no news.
+    if !wanted.is_empty() {
+        draft.warnings.extend(failures);
+    }
+    Ok(built_any)
 }
 
 /// What a compilation has in common with another of the same source, however that spelled the paths.

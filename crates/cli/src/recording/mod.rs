@@ -2,6 +2,7 @@
 
 pub mod assembly;
 pub mod listing;
+pub mod mapper;
 pub mod sources;
 pub mod suite;
 pub mod symbolicate;
