@@ -62,9 +62,14 @@ pub fn explain(error: &anyhow::Error) -> String {
     causes.fold(error.to_string(), |text, cause| if text.contains(&cause) { text } else { format!("{text}: {cause}") })
 }
 
+/// Prints a line on standard error. Work goes on without it if that fails, as it does once the terminal is closed.
+pub fn note(message: impl Display) {
+    let _ = writeln!(anstream::stderr().lock(), "{message}");
+}
+
 /// Prints a warning on standard error.
 pub fn warn(message: impl Display) {
-    anstream::eprintln!("warning: {message}");
+    note(format_args!("warning: {message}"));
 }
 
 /// Replaces the file whole or not at all, creating its folder.

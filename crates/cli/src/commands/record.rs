@@ -8,7 +8,6 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{fs, thread};
 
-use anstream::eprintln;
 use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 use stackmark_map::{SameCode, SourceMap};
@@ -16,7 +15,7 @@ use stackmark_report::{counted, printable};
 use stackmark_tvm_run::recording::{Compilation, Recorder, ReplaySession, Tally};
 
 use crate::destination::Destinations;
-use crate::output::{Status, explain, json_line, stdout, warn};
+use crate::output::{Status, explain, json_line, note, stdout, warn};
 use crate::program::CompilerArgs;
 use crate::recording::mapper::{Mapped, Mapper};
 use crate::recording::sources::{Candidates, hash_of, map_of};
@@ -137,7 +136,7 @@ fn fail(status: i32, error: anyhow::Error) -> Result<i32> {
     if status == 0 {
         return Err(error);
     }
-    eprintln!("error: {error}");
+    note(format_args!("error: {error}"));
     Ok(status)
 }
 
@@ -281,20 +280,23 @@ fn summarize(
         (counted(tally.transactions, "transaction"), counted(tally.get_methods, "get method"));
     let (out, kilobytes) = (out.display(), bytes.div_ceil(1000));
     let tests = if tally.tests > 0 { format!(" of {}", counted(tally.tests, "test")) } else { String::new() };
-    eprintln!("\nRecorded {transactions} and {get_methods}{tests} in {out} ({kilobytes} kB)");
+    note(format_args!("\nRecorded {transactions} and {get_methods}{tests} in {out} ({kilobytes} kB)"));
     match tally.mismatches {
-        0 => eprintln!("  {} with source; every replay matches the official emulator", counted(maps, "contract")),
-        some => eprintln!(
+        0 => note(format_args!(
+            "  {} with source; every replay matches the official emulator",
+            counted(maps, "contract")
+        )),
+        some => note(format_args!(
             "  {} with source; {} did not replay as in the official emulator: `stackmark run` says how",
             counted(maps, "contract"),
             counted(some, "execution")
-        ),
+        )),
     }
     for (hash, times) in unmatched {
-        eprintln!("  {}", no_source(hash, *times));
+        note(format_args!("  {}", no_source(hash, *times)));
     }
     if tally.lost.is_empty() {
-        eprintln!("Next: stackmark run|coverage|profile|debug {out}");
+        note(format_args!("Next: stackmark run|coverage|profile|debug {out}"));
     }
     Ok(())
 }

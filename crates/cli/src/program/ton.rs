@@ -12,7 +12,7 @@ use tycho_types::cell::Cell;
 
 use super::ProgramArgs;
 use crate::input::{about, read};
-use crate::output::warn;
+use crate::output::{note, warn};
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Compiler")]
@@ -122,7 +122,7 @@ impl ProgramArgs {
             preceding: self.compiler.func_target.clone(),
             experimental_options: self.compiler.tolk_experimental.clone().unwrap_or_default(),
             optimization_level: self.compiler.tolk_optimization,
-            on_progress: Some(Arc::new(|progress| anstream::eprintln!("{progress}"))),
+            on_progress: Some(Arc::new(|progress| note(progress))),
             ..Options::default()
         };
         let Wrapper { entry, options } = match Wrapper::contract_name(&self.program) {
@@ -130,7 +130,7 @@ impl ProgramArgs {
             None => Wrapper { entry: self.program.clone(), options },
         };
         let build = stackmark_tvm_build::build(&entry, &options)?;
-        build.warnings.iter().for_each(|warning| anstream::eprintln!("{warning}"));
+        build.warnings.iter().for_each(note);
         build.fallback.into_iter().for_each(warn);
         TonProgram::new(build.code, build.map, &self.program)
     }
