@@ -5,4 +5,5 @@ module.exports = [
   { ignores: ["target/", "**/node_modules/"] },
   js.configs.recommended,
   { languageOptions: { sourceType: "commonjs", globals: globals.node } },
+  { files: ["crates/cli/tests/**/*.mjs"], languageOptions: { sourceType: "module" } },
 ];

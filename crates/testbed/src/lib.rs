@@ -21,7 +21,7 @@ pub use dotnet::{Dotnet, assemblies, dotnet};
 pub use generator::generated_program;
 pub use install::{tools_folder, workspace_root};
 pub use libtest_mimic::Trial;
-pub use npm::{installed_copy, node, node_packages};
+pub use npm::{installed_by_yarn, installed_copy, node, node_packages};
 pub use tester::{TesterProgram, tester_programs};
 pub use used::Used;
 pub use wasi::{node_24, wasi_on_node};

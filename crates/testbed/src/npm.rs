@@ -42,6 +42,23 @@ pub fn installed_copy(name: &str, project: &Path, overrides: &[&str]) -> PathBuf
     copy
 }
 
+/// A copy of a Yarn project, installed by the Yarn whose script is `yarn`.
+pub fn installed_by_yarn(name: &str, project: &Path, yarn: &Path) -> PathBuf {
+    let lock = fs::read_to_string(project.join("yarn.lock")).expect("the project has a lock file");
+    let copy = install_once(name, &lock, |folder| {
+        copy_folder(project, folder);
+        // Yarn does not read npm's configuration.
+        let registry = npm(folder, &["config", "get", "registry"]);
+        let mut install = Command::new("node");
+        install.arg(yarn).args(["install", "--immutable"]).current_dir(folder);
+        install.env("YARN_NPM_REGISTRY_SERVER", registry.trim()).env("YARN_GLOBAL_FOLDER", folder.join(".yarn/global"));
+        let installed = install.output().expect("the tests need Node.js on PATH");
+        assert!(installed.status.success(), "Yarn failed:\n{}", String::from_utf8_lossy(&installed.stdout));
+    });
+    copy_folder(project, &copy);
+    copy
+}
+
 fn copy_folder(from: &Path, to: &Path) {
     fs::create_dir_all(to).expect("the target folder is writable");
     for entry in fs::read_dir(from).expect("the project is readable").flatten() {
@@ -53,7 +70,8 @@ fn copy_folder(from: &Path, to: &Path) {
     }
 }
 
-fn npm(folder: &Path, arguments: &[&str]) {
+/// Gives what npm prints.
+fn npm(folder: &Path, arguments: &[&str]) -> String {
     let npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" })
         .args(arguments)
         .arg("--ignore-scripts")
@@ -61,4 +79,5 @@ fn npm(folder: &Path, arguments: &[&str]) {
         .output()
         .expect("the tests need Node.js and npm on PATH");
     assert!(npm.status.success(), "npm failed:\n{}", String::from_utf8_lossy(&npm.stderr));
+    String::from_utf8_lossy(&npm.stdout).into_owned()
 }

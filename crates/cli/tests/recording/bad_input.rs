@@ -1,7 +1,10 @@
 //! Commands that go wrong, and recordings that are not what they were.
 
+use std::fs;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
+
+use serde_json::json;
 
 use crate::project::{PROBE, Project, RECORDING, Ran, SOURCE, assert_exact};
 
@@ -26,6 +29,27 @@ pub fn a_command_without_contracts_is_explained() {
     let ran = Ran(record.env("NODE_OPTIONS", "--title=own").output().unwrap());
     assert_eq!((ran.0.status.code(), ran.stdout()), (Some(7), "own\n"));
     assert!(ran.stderr().starts_with("err\n"));
+}
+
+pub fn a_source_that_gets_no_map_is_named_with_the_cause() {
+    let project = Project::prebuilt();
+    fs::remove_dir_all(project.path("build")).unwrap();
+    project.write(SOURCE, "fun main() { return missing; }");
+    let ran = project.run(&["record", "--", "node", "scenarios.cjs", "library"], 0);
+    ran.assert_warns("probe.tolk may be a missing source, but cannot be built: undefined symbol `missing`");
+
+    let compiler = "node_modules/@ton/tolk-js";
+    let newer = Project::empty();
+    newer.write(&format!("{compiler}/package.json"), r#"{"name": "@ton/tolk-js", "version": "9.0.0"}"#);
+    let compile = "exports.runTolkCompiler = async (config) => (config.fsReadCallback('a.tolk'), { status: 'ok', codeBoc64: '' });";
+    newer.write(&format!("{compiler}/dist/index.js"), compile);
+    let script = format!(
+        "require({}).runTolkCompiler({{ entrypointFileName: 'a.tolk', fsReadCallback: () => '' }})",
+        json!(newer.path(&format!("{compiler}/dist/index.js")))
+    );
+    project.write("newer.cjs", format!("{script}; require('./scenarios.cjs');"));
+    let ran = project.run(&["record", "--", "node", "newer.cjs", "library"], 0);
+    ran.assert_warns("no map for a.tolk, which the tests compiled: Tolk 9.0.0 in ");
 }
 
 pub fn a_killed_suite_keeps_its_executions_and_its_status() {

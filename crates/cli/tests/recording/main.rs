@@ -2,10 +2,14 @@
 
 mod bad_input;
 mod func;
+#[cfg(unix)]
+mod interrupted;
 #[cfg(all(target_os = "linux", feature = "dotnet"))]
 mod manual;
 mod project;
 mod replay;
+#[cfg(unix)]
+mod runners;
 mod suites;
 mod symbolicate;
 mod tact;
@@ -28,6 +32,7 @@ fn main() -> ExitCode {
         symbolicate::a_log_gets_its_lines,
         symbolicate::identical_cells_are_told_apart,
         bad_input::a_command_without_contracts_is_explained,
+        bad_input::a_source_that_gets_no_map_is_named_with_the_cause,
         bad_input::a_killed_suite_keeps_its_executions_and_its_status,
         bad_input::a_second_or_a_killed_recorder_leaves_a_readable_file,
         bad_input::damaged_cut_and_newer_files_are_named,
@@ -37,6 +42,21 @@ fn main() -> ExitCode {
         func::an_older_func_has_lines_and_an_idle_option_is_named,
         tact::the_generated_func_is_found_and_mapped,
     ];
+    #[cfg(unix)]
+    trials.extend(trials![
+        interrupted::lost_executions_fail_and_mark_the_recording,
+        interrupted::a_signal_reaches_the_tests_and_the_recording_is_finished,
+        runners::a_command_that_replaces_node_options_is_recorded,
+        runners::what_node_options_preloads_stays_out_of_our_scripts,
+        runners::mapping_gives_way_to_the_tests,
+        runners::a_named_import_of_fs_keeps_the_sources_folder,
+        runners::every_pool_of_vitest_gives_the_right_names,
+        runners::plug_and_play_builds_with_the_projects_compilers,
+        runners::plug_and_play_records_with_maps_and_logs,
+        runners::a_node_that_cuts_its_arguments_compiles_and_logs,
+    ]);
+    #[cfg(target_os = "linux")]
+    trials.extend(trials![interrupted::a_recording_is_finished_without_a_terminal]);
     #[cfg(all(target_os = "linux", feature = "dotnet"))]
     trials.extend(manual::trials());
     trials.push(Corpus::TOLK_BENCH.trial("recording::suites::tolk_bench", suites::tolk_bench));

@@ -129,6 +129,12 @@ const SCENARIOS = {
     await probe.get("versioned");
   },
 
+  async versioned(code) {
+    const probe = await Probe.deployed(code);
+    probe.runOnTvm(10);
+    await probe.get("versioned");
+  },
+
   async library() {
     const probe = new Probe(await Blockchain.create(), new Address(0, Buffer.alloc(32, 5)));
     const nop = beginCell().storeUint(0, 8).endCell();
@@ -169,6 +175,24 @@ const SCENARIOS = {
     const probe = await Probe.deployed(code);
     await probe.send(request(0));
     await new Promise((closed) => process.stdin.resume().on("end", closed));
+  },
+
+  async many(code) {
+    const probe = await Probe.deployed(code);
+    for (let sent = 1; sent < 100; sent += 1) await probe.send(request(0));
+  },
+
+  async stoppable(code) {
+    const probe = await Probe.deployed(code);
+    for (const signal of ["SIGTERM", "SIGHUP"]) {
+      process.on(signal, async () => {
+        await probe.send(request(0));
+        console.log(signal);
+        process.exit(0);
+      });
+    }
+    console.log("ready");
+    setTimeout(() => {}, 300_000);
   },
 
   async log(code) {

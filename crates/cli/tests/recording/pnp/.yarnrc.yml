@@ -1,0 +1,3 @@
+enableGlobalCache: false
+enableScripts: false
+enableTelemetry: false

@@ -1,0 +1,3 @@
+fun onInternalMessage() {
+    contract.setData(beginCell().storeUint(random.uint256(), 256).endCell());
+}
