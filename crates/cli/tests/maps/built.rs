@@ -8,7 +8,7 @@ use stackmark_testbed::node_packages;
 use stackmark_tools::verify::Verdict;
 use stackmark_tvm_build::Build;
 use stackmark_tvm_build::compiler::{Choice, Options};
-use stackmark_tvm_run::{Contract, Entry, Invocation, Program, TvmMachine};
+use stackmark_tvm_run::{Contract, Entry, Program, TvmMachine};
 use tycho_types::cell::Cell;
 
 pub struct Built {
@@ -62,12 +62,9 @@ impl Built {
         verdict
     }
 
-    pub fn invocation(&self, method_id: i32, arguments: Vec<Entry>) -> Invocation {
-        let contract = Contract { gas_limit: Some(100_000_000), ..Contract::new(self.code.clone()) };
-        contract.get_method(method_id, arguments).unwrap()
-    }
-
     pub fn call(&self, method_id: i32, arguments: Vec<Entry>) -> TvmMachine {
-        TvmMachine::new(self.program.clone(), &self.invocation(method_id, arguments)).unwrap()
+        let contract = Contract { gas_limit: Some(100_000_000), ..Contract::new(self.code.clone()) };
+        let invocation = contract.get_method(method_id, arguments).unwrap();
+        TvmMachine::new(self.program.clone(), &invocation).unwrap()
     }
 }

@@ -3,6 +3,7 @@
 mod built;
 mod corpus;
 mod counted;
+mod folded;
 mod generator;
 mod line_ends;
 mod older;
@@ -14,6 +15,7 @@ mod stated;
 fn main() -> std::process::ExitCode {
     let trials = [
         corpus::trials(),
+        folded::trials(),
         line_ends::trials(),
         older::trials(),
         places::trials(),

@@ -12,6 +12,9 @@ use super::outline::{Methods, Outline};
 use super::sources::Sources;
 use crate::syntax::{Kind, Node};
 
+/// Expressions by name, each with the text that it is in.
+type Values<'a> = HashMap<&'a str, (&'a Node, &'a str)>;
+
 /// What the walk over the code looks things up in.
 pub(super) struct Program<'a> {
     pub sources: &'a Sources<'a>,
@@ -22,8 +25,9 @@ pub(super) struct Program<'a> {
     /// By the compiler's index; absent for a function without a Tolk body.
     functions: Vec<Option<(FunctionId, usize)>>,
     pub globals: HashMap<&'a str, VariableId>,
-    /// Each constant's value, and the text that it is in.
-    pub constants: HashMap<&'a str, (&'a Node, &'a str)>,
+    pub constants: Values<'a>,
+    /// The defaults of each struct's fields.
+    pub defaults: HashMap<&'a str, Values<'a>>,
 }
 
 impl<'a> Program<'a> {
@@ -42,6 +46,7 @@ impl<'a> Program<'a> {
             functions: Vec::new(),
             globals: HashMap::new(),
             constants: constants(sources),
+            defaults: defaults(sources),
         };
         program.add_functions(symbols, tables)?;
         program.add_globals(fift, tables);
@@ -126,9 +131,23 @@ impl<'a> Program<'a> {
     }
 }
 
+/// The top-level declarations of one kind, each with its file's text.
+fn declarations<'a>(sources: &'a Sources, kind: Kind) -> impl Iterator<Item = (&'a Node, &'a str)> {
+    let all = sources.files.iter().flat_map(|file| file.tree.children.iter().map(|node| (node, file.text())));
+    all.filter(move |(node, _)| node.kind == kind)
+}
+
 /// A constant with a declared type is left out, since it may be a union.
-fn constants<'a>(sources: &'a Sources) -> HashMap<&'a str, (&'a Node, &'a str)> {
-    let declarations = sources.files.iter().flat_map(|file| file.tree.children.iter().map(|node| (node, file.text())));
-    let untyped = declarations.filter(|(node, _)| node.kind == Kind::Constant && node.child(1).is_none());
+fn constants<'a>(sources: &'a Sources) -> Values<'a> {
+    let untyped = declarations(sources, Kind::Constant).filter(|(node, _)| node.child(1).is_none());
     untyped.filter_map(|(node, text)| Some((node.name(text)?, (node.child(2)?, text)))).collect()
+}
+
+fn defaults<'a>(sources: &'a Sources) -> HashMap<&'a str, Values<'a>> {
+    let of_struct = |(node, text): (&'a Node, &'a str)| {
+        let fields = node.children.iter().filter(|field| field.kind == Kind::StructField);
+        let defaults = fields.filter_map(|field| Some((field.name(text)?, (field.child(2)?, text))));
+        Some((node.name(text)?, defaults.collect()))
+    };
+    declarations(sources, Kind::Struct).filter_map(of_struct).collect()
 }

@@ -103,6 +103,10 @@ impl Slots {
     /// An instruction of the source's own has run. Before any such, the compiler drops all that is dead.
     pub fn settle(&mut self) {
         self.outdated.retain(|slot| slot.copy != self.copy);
+    }
+
+    /// An instruction has run that may load a lazy field. One that appears on the stack from now on is no placeholder.
+    pub fn start_loading(&mut self) {
         self.unloaded.clear();
     }
 
@@ -110,6 +114,10 @@ impl Slots {
     pub fn assign(&mut self, slot: Slot) {
         if self.last_marked.contains(&slot) {
             self.outdated.insert(slot);
+        }
+        // Merged instructions may follow with no stack mark between them.
+        for entry in self.stack.iter_mut().flatten() {
+            entry.take_if(|named| *named == slot);
         }
         self.may_change(slot);
         self.unassigned.remove(&slot);

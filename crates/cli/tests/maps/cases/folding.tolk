@@ -51,3 +51,10 @@ get fun paired(a: int, b: int): int {
     (a, b) = (b, a);                //= c = 9; d = 1
     return sink(0);                 //= a = <optimized-out>; b = <optimized-out>; d = 1
 }
+
+// The optimizer merges the push of 5 with the drop of the old `a`, which stays in its place for one instruction more.
+// run: replaced 1 2
+get fun replaced(a: int, b: int): int {
+    a = 4;
+    return sink(5 ^ b);             //= a = 4; b = 2
+}

@@ -26,3 +26,29 @@ fun main(kind: int): int {
     }
     return result;                  //= result = 10 | result = 6
 }
+
+// The fields are loaded before the first statement that uses one, whatever its kind.
+// run: asserted 1
+// run: thrown 1
+// run: inBlock 1
+get fun asserted(kind: int): int {
+    var send = lazy Send.fromCell(encode(kind));
+    assert (send.id == 7) throw 101;    //= send = <not-loaded>
+    send.amount += 1;                   //= send = Send { id: 7, note: <not-loaded>, amount: 9 }
+    assert (send.amount == 3) throw 102; //= send = Send { id: 7, note: <not-loaded>, amount: 10 }
+    return send.id;                     //=
+}
+
+get fun thrown(kind: int): int {
+    val send = lazy Send.fromCell(encode(kind));
+    assert (send.id == 7) throw 101;
+    throw 100 + send.amount;            //= send = Send { id: 7, note: <not-loaded>, amount: 9 }
+}
+
+get fun inBlock(kind: int): int {
+    val send = lazy Send.fromCell(encode(kind));
+    {
+        kind += send.id;
+    }
+    return kind + send.id;              //= send = Send { id: 7, note: <not-loaded>, amount: <not-loaded> }
+}

@@ -38,7 +38,7 @@ pub(super) struct Local<'a> {
     pub visible_from: usize,
     /// Whether it is declared without a value.
     pub late: bool,
-    /// The expression that it is declared with, unless it takes only a part of one.
+    /// The expression that it is declared with, unless it takes a part of one that is not spelled out.
     pub value: Option<&'a Node>,
 }
 
@@ -112,6 +112,11 @@ fn is_statement(parent: &Node, child: &Node) -> bool {
 impl<'a> Outline<'a> {
     pub fn holds(&self, bytes: Bytes) -> bool {
         self.file.bytes(&self.node.range).contains(bytes)
+    }
+
+    /// In no order.
+    pub fn statements(&self) -> impl Iterator<Item = StatementId> + use<'_> {
+        self.statements.values().copied()
     }
 
     pub fn statement_id(&self, statement: &Node) -> Option<StatementId> {
@@ -210,6 +215,11 @@ impl<'a> Outline<'a> {
         let mut others = self.writes_within(write.operation).filter(|other| !std::ptr::eq(*other, write));
         let disturbs = |other: &Write<'a>| names().any(|name| name == other.variable);
         (self.writes_within(source).next().is_none() && !others.any(disturbs)).then_some(value)
+    }
+
+    /// What `local` is declared with, if nothing is written from where that starts to the declaration's end.
+    pub fn undisturbed_initial_value(&self, local: &Local<'a>) -> Option<&'a Node> {
+        local.value.filter(|value| self.writes_starting_in(&(value.range.start..local.visible_from)).is_empty())
     }
 
     /// The assignment whose own mark has this range.

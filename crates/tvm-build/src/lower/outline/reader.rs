@@ -106,9 +106,8 @@ impl<'a> Reader<'a, '_> {
 
     fn declare(&mut self, declaration: &'a Node, pattern: &'a Node, scope: &'a Node) {
         let value = declaration.child(1);
-        for local in pattern.descendants().filter(|node| node.kind == Kind::Local) {
-            let whole = value.filter(|_| pattern.kind == Kind::Local);
-            self.add_local(local, scope, declaration.range.end, value.is_none(), whole);
+        for (local, part) in parts(pattern, value) {
+            self.add_local(local, scope, declaration.range.end, value.is_none(), part);
         }
     }
 
@@ -169,6 +168,20 @@ impl<'a> Reader<'a, '_> {
                 value,
             });
         }
+    }
+}
+
+/// The locals of a pattern in source order, each with its part of `value` if that is spelled out.
+fn parts<'a>(pattern: &'a Node, value: Option<&'a Node>) -> Vec<(&'a Node, Option<&'a Node>)> {
+    match pattern.kind {
+        Kind::Local => vec![(pattern, value)],
+        Kind::Tensor | Kind::Brackets => {
+            let paired =
+                value.filter(|value| value.kind == pattern.kind && value.children.len() == pattern.children.len());
+            let items = pattern.children.iter().enumerate();
+            items.flat_map(|(index, item)| parts(item, paired.and_then(|value| value.child(index)))).collect()
+        }
+        _ => Vec::new(),
     }
 }
 

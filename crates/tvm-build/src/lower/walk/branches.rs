@@ -9,7 +9,7 @@ use stackmark_tvm_asm::{Block, Construct, Item, Op};
 use super::{Path, Step, Walker, top_is};
 use crate::lower::Inconsistency;
 use crate::lower::input::Event;
-use crate::lower::sources::Bytes;
+use crate::lower::sources::{Bytes, File};
 use crate::syntax::{Kind, Node};
 
 impl<'a> Walker<'a, '_> {
@@ -34,17 +34,15 @@ impl<'a> Walker<'a, '_> {
             self.program.sources.bytes(range).is_some_and(|source| outline.holds(source) && source.start >= origin.end)
         };
         let rest = &rest[..rest.iter().position(is_past).unwrap_or(rest.len())];
-        // A lazy load borrows the range of the statement that needs it, and comes before the statement's own test.
-        if node.kind != Kind::Match && self.any_source(rest, false, &|source| source == origin)? {
-            return Ok(());
-        }
-
         if node.kind == Kind::Match {
             return self.empty_arm(path, node, op, rest, first_if_nonzero);
         }
-        let tested_already = path.decided.replace(origin) == Some(origin);
+        if self.is_in_lazy_load(path, node, op, rest)? {
+            return Ok(());
+        }
         if matches!(op.word, "THROW" | "THROWANY") {
             // Without a test, it is an assertion that the compiler has proved false.
+            let tested_already = self.copies[path.frame()?.copy].decided.contains(&node.range);
             let always_fails = node.kind == Kind::Assert && !tested_already;
             return if always_fails { self.arm(path, DecisionKind::Assert, node, 1, origin).map(drop) } else { Ok(()) };
         }
@@ -64,8 +62,8 @@ impl<'a> Walker<'a, '_> {
         let (zero_arm_if_nonzero, may_be_swapped) = match seen {
             Some(sense) => (sense, false),
             None => {
-                let sense = condition_sense(node, path.last_executed, outline.file.text());
-                (sense.unwrap_or(true) != (node.kind == Kind::Or), sense.is_none())
+                let sense = self.copies[path.frame()?.copy].takes_first_arm_if_nonzero(node);
+                (sense.unwrap_or(node.kind != Kind::Or), sense.is_none())
             }
         };
 
@@ -79,6 +77,20 @@ impl<'a> Walker<'a, '_> {
         }
         path.owner = owner;
         Ok(())
+    }
+
+    /// A lazy load borrows the range of the statement that needs it, and has tests of its own. `op` has that range.
+    fn is_in_lazy_load(&self, path: &Path<'a>, node: &Node, op: &Op, rest: &[Item]) -> Result<bool, Inconsistency> {
+        let copy = &self.copies[path.frame()?.copy];
+        // The load comes before all of the statement, and so before the mark on its keyword.
+        if let Some(keyword) = node.keyword() {
+            return Ok(!copy.keywords.contains(&keyword));
+        }
+        let source = copy.outline.file.bytes(&node.range);
+        let throws = |item: &Item| matches!(item, Item::Op(op) if op.word.starts_with("THROW"));
+        let may_throw = op.blocks.is_empty() || op.blocks.iter().any(|block| block.items.iter().any(throws));
+        let is_no_assertion = node.kind == Kind::Assert && (!may_throw || path.within == Some(source));
+        Ok(is_no_assertion || self.any_source(rest, false, &|later| later == source)?)
     }
 
     /// An empty arm of a lazy `match` may leave no mark. If it is one of the last two, and the other one is on one side of
@@ -168,53 +180,6 @@ impl<'a> Walker<'a, '_> {
         Ok(false)
     }
 
-    /// The start of one of `op`'s blocks, if `op` is a loop of the source.
-    pub(super) fn loop_block(&mut self, path: &mut Path<'a>, op: &Op, index: usize) -> Step {
-        let Some(statement) = self.source_loop(path, op) else { return Ok(()) };
-        let file = self.outline(path)?.file;
-        match (op.construct, index, statement.child(0)) {
-            (Construct::While, 0, Some(condition)) => {
-                // The stop is at each test of the condition, so the one before the first test would be a double.
-                if let Some(start) = path.frame()?.statement_mark {
-                    self.tables[start].kind = MarkKind::Expression;
-                }
-                self.mark(path, MarkKind::Statement, file.bytes(&condition.range)).map(drop)
-            }
-            (Construct::While | Construct::Repeat, ..) => {
-                self.arm(path, DecisionKind::Loop, statement, 0, file.bytes(&statement.range)).map(drop)
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// Marks the way out of `op`, if it is a loop of the source. A `do` loop's way back is the test at its end.
-    pub(super) fn after_loop(&mut self, path: &mut Path<'a>, op: &Op, rest: &[Item]) -> Step {
-        let (Some(statement), Some(Item::Mark(next))) = (self.source_loop(path, op), rest.first()) else {
-            return Ok(());
-        };
-        let source = self.outline(path)?.file.bytes(&statement.range);
-        if let (Construct::Until, Some(end)) = (op.construct, op.blocks.first().and_then(|body| body.end)) {
-            let mut at_test = Path { place: Some(end), ..path.clone() };
-            let mark = self.arm(&mut at_test, DecisionKind::Loop, statement, 0, source)?;
-            self.tables[mark].guard = Some(top_is(false));
-        }
-        path.place = Some(next.place);
-        if let Event::Stack { stack } = self.event(next)? {
-            path.slots.mark(stack);
-        }
-        self.arm(path, DecisionKind::Loop, statement, 1, source).map(drop)
-    }
-
-    fn source_loop(&self, path: &Path<'a>, op: &Op) -> Option<&'a Node> {
-        let statement = path.frames.last()?.statement()?;
-        let written = matches!(
-            (op.construct, statement.kind),
-            (Construct::While, Kind::While) | (Construct::Until, Kind::DoWhile) | (Construct::Repeat, Kind::Repeat)
-        );
-        let has_marks = op.blocks.iter().any(|block| matches!(block.items.first(), Some(Item::Mark(_))));
-        (written && has_marks && path.origin?.range() == statement.range).then_some(statement)
-    }
-
     /// A `match` arm has been opened.
     pub(super) fn take_arm(&mut self, path: &mut Path<'a>, arm: &'a Node) -> Step {
         let outline = self.outline(path)?;
@@ -224,7 +189,7 @@ impl<'a> Walker<'a, '_> {
         self.arm(path, DecisionKind::Match, choice, index as u32, outline.file.bytes(&arm.range)).map(drop)
     }
 
-    fn arm(
+    pub(super) fn arm(
         &mut self,
         path: &mut Path<'a>,
         kind: DecisionKind,
@@ -232,30 +197,17 @@ impl<'a> Walker<'a, '_> {
         index: u32,
         source: Bytes,
     ) -> Result<MarkId, Inconsistency> {
-        let file = self.outline(path)?.file;
-        let arms = if kind == DecisionKind::Match { construct.children.len() as u32 - 1 } else { 2 };
-        let decision = *self.decisions.entry(file.bytes(&construct.range)).or_insert_with(|| {
-            DecisionId::push(&mut self.tables.decisions, Decision { kind, span: file.span(&construct.range), arms })
-        });
+        let decision = self.decision(self.outline(path)?.file, kind, construct);
+        self.copies[path.frame()?.copy].decided.insert(construct.range.clone());
         let mark = self.mark(path, MarkKind::Branch, source)?;
         self.tables[mark].arm = Some(Arm { decision, index, may_be_swapped: false });
         Ok(mark)
     }
-}
 
-/// Whether the value on the stack is nonzero just when the construct's condition holds, if that can be told from the
-/// last instruction that ran.
-fn condition_sense(construct: &Node, last_executed: Option<Bytes>, source: &str) -> Option<bool> {
-    let condition = construct.child(0)?;
-    let computed = |node: &Node| last_executed.is_some_and(|last| last.range() == node.range);
-    let is_zero = |node: &Node| node.kind == Kind::Integer && node.text(source) == "0";
-    match (condition.kind, condition.children.as_slice()) {
-        // An `if` turns a negation into swapped arms, and those are in its blocks.
-        _ if construct.kind == Kind::If => None,
-        _ if construct.kind == Kind::Coalesce => Some(true),
-        (Kind::Binary("<" | "<=" | ">" | ">=" | "&" | "|" | "^"), _) => Some(true),
-        (Kind::Binary(_) | Kind::Unary(_) | Kind::Is { .. }, _) if computed(condition) => Some(true),
-        (Kind::Binary("!="), [left, right]) if is_zero(left) || is_zero(right) => Some(true),
-        _ => None,
+    pub(super) fn decision(&mut self, file: &File, kind: DecisionKind, construct: &Node) -> DecisionId {
+        let arms = if kind == DecisionKind::Match { construct.children.len() as u32 - 1 } else { 2 };
+        *self.decisions.entry(file.bytes(&construct.range)).or_insert_with(|| {
+            DecisionId::push(&mut self.tables.decisions, Decision { kind, span: file.span(&construct.range), arms })
+        })
     }
 }

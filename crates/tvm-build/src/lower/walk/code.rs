@@ -3,6 +3,7 @@
 use stackmark_map::MarkKind;
 use stackmark_tvm_asm::{self as asm, Block, Construct, Item, Linkage, Op, Place};
 
+use super::loops::repeats_the_rest;
 use super::{Path, Step, Walker, position};
 use crate::lower::input::Event;
 use crate::lower::slots::Slots;
@@ -15,7 +16,8 @@ impl<'a> Walker<'a, '_> {
     }
 
     pub(super) fn block(&mut self, block: &Block, path: &mut Path<'a>) -> Step {
-        let open_at_start = (path.frames.len(), path.frames.last().map_or(0, |frame| frame.levels.len()));
+        let open = |path: &Path| (path.frames.len(), path.frames.last().map_or(0, |frame| frame.levels.len()));
+        let mut open_at_start = open(path);
         let mut taken_early = vec![false; block.items.len()];
         for (index, item) in block.items.iter().enumerate() {
             match item {
@@ -28,7 +30,12 @@ impl<'a> Walker<'a, '_> {
                     }
                     self.take(path, self.event(mark)?)?;
                 }
-                Item::Op(op) => self.op(path, op, &block.items[index + 1..])?,
+                Item::Op(op) => {
+                    self.op(path, op, &block.items[index + 1..])?;
+                    if repeats_the_rest(op) {
+                        open_at_start = open(path);
+                    }
+                }
             }
         }
 
@@ -48,6 +55,9 @@ impl<'a> Walker<'a, '_> {
     }
 
     fn take(&mut self, path: &mut Path<'a>, event: &'a Event) -> Step {
+        if self.take_hidden(path, event)? {
+            return Ok(());
+        }
         let bytes = |range| self.program.sources.bytes(range);
         match *event {
             Event::Stack { ref stack } => {
@@ -148,7 +158,7 @@ impl<'a> Walker<'a, '_> {
     fn nested(&mut self, at_op: &Path<'a>, op: &Op, index: usize, block: &Block) -> Result<Slots, Inconsistency> {
         // Without marks, it is part of an `asm` body or stands for a function, and all of it is the word's doing.
         let has_marks = block.items.iter().any(|item| matches!(item, Item::Mark(_)));
-        let mut inner = Path { origin_is_fresh: !has_marks, ..at_op.clone() };
+        let mut inner = Path { origin_is_fresh: !has_marks, within: at_op.origin, ..at_op.clone() };
         inner.slots.forget_stack();
         if op.construct == Construct::Cont {
             inner.slots.hide_callers();
@@ -183,16 +193,26 @@ impl<'a> Walker<'a, '_> {
     /// Notes that an instruction runs for the latest source.
     fn settle(&mut self, path: &mut Path<'a>) {
         let (Some(owner), Some(origin), Some(frame)) = (path.owner, path.origin, path.frames.last()) else { return };
-        let outline = self.copies[frame.copy].outline;
-        // After a keyword or an assignment's target comes a shuffle, and before a `throw` nothing is dropped.
+        let copy = &mut self.copies[frame.copy];
+        // After a keyword or an assignment's target comes a shuffle.
         let is_shuffle = self.tables[owner].kind != MarkKind::Expression
-            || outline.assignment_at(&origin.range()).is_some()
-            || outline.local_at(&origin.range()).is_some();
-        if !is_shuffle {
-            path.last_executed = Some(origin);
-            if frame.statement().is_none_or(|statement| !matches!(statement.kind, Kind::Throw | Kind::Assert)) {
-                path.slots.settle();
-            }
+            || copy.outline.assignment_at(&origin.range()).is_some()
+            || copy.outline.local_at(&origin.range()).is_some();
+        let statement = frame.statement();
+        // A lazy load has the range of the statement or block that needs it, which may have made its mark a mere stop.
+        let may_be_a_load = frame.levels.last().is_some_and(|level| level.node().range == origin.range());
+        if !is_shuffle || may_be_a_load {
+            path.slots.start_loading();
+        }
+        if is_shuffle {
+            return;
+        }
+        if copy.outline.holds(origin) {
+            copy.executed.insert(origin.range());
+        }
+        // Before a `throw`, nothing is dropped.
+        if statement.is_none_or(|statement| !matches!(statement.kind, Kind::Throw | Kind::Assert)) {
+            path.slots.settle();
         }
     }
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use stackmark_map::{Assignment, Constant, MarkKind, TypeId, TypeKind, Variable, VariableId};
 
 use super::bindings::Binding;
+use super::known::Context;
 use super::{Path, Step, Walker};
 use crate::lower::Inconsistency;
 use crate::lower::input::IrSlot;
@@ -73,7 +74,14 @@ impl<'a> Walker<'a, '_> {
                 self.copies[caller].outline.writes_within(call).all(|it| std::ptr::eq(it.operation, call))
             };
             if let Some(value) = value.filter(|_| call.is_some_and(undisturbed)) {
-                self.give(path, mark, caller, value, &binding, (0, self.tables[binding.variable].ty));
+                self.give(
+                    path,
+                    mark,
+                    Context::Function(caller),
+                    value,
+                    &binding,
+                    (0, self.tables[binding.variable].ty),
+                );
             }
         }
         message.into_iter().for_each(|name| self.add_message_fields(outline, name, binding.variable));
@@ -106,8 +114,8 @@ impl<'a> Walker<'a, '_> {
 
         let binding = self.bind(path, Referent::Local(index), declared)?;
         self.tables[mark].assigns.push(Assignment::new(binding.variable, None));
-        if let Some(value) = local.value.filter(|&value| outline.writes_within(value).next().is_none()) {
-            self.give(path, mark, copy, value, &binding, (0, self.tables[binding.variable].ty));
+        if let Some(value) = outline.undisturbed_initial_value(local) {
+            self.give(path, mark, Context::Function(copy), value, &binding, (0, self.tables[binding.variable].ty));
         }
         // A caught value may be dropped before the handler's first statement, so it gets a mark to be seen at.
         let is_last_caught = local.is_caught()

@@ -57,7 +57,8 @@ impl<'a> Walker<'a, '_> {
         // Each open function, with the call that opened it if that is among the candidates.
         let mut open: Vec<(&Outline, Option<Bytes>)> = Vec::new();
         for frame in &path.frames {
-            open.extend(std::iter::repeat_n((self.copies[frame.copy].outline, None), 1 + frame.builtins as usize));
+            let calls = 1 + frame.builtins + frame.hidden_calls;
+            open.extend(std::iter::repeat_n((self.copies[frame.copy].outline, None), calls as usize));
         }
         let home = |open: &[(&'a Outline, Option<Bytes>)]| open.last().map(|top| top.0).filter(|top| top.holds(origin));
         let bytes = |range| self.program.sources.bytes(range);
@@ -97,10 +98,11 @@ impl<'a> Walker<'a, '_> {
 /// Whether the mark for `source` is passed before the instruction for `origin` runs.
 fn precedes(outline: &Outline, source: Bytes, origin: Bytes) -> bool {
     // A block or a `match` arm is marked where it opens.
-    if let Some(Level::Sequence(opened)) = outline.levels(source.range()).last()
-        && opened.range == source.range()
-    {
+    if is_sequence(outline, source) {
         return source.start < origin.start || source.start == origin.start && source != origin;
+    }
+    if is_sequence(outline, origin) && origin.contains(source) {
+        return false;
     }
     // A target is assigned after its value is computed, though it stands first.
     let assigned_after = outline.assignment_at(&source.range()).map(|write| write.operation.range.end);
@@ -111,6 +113,10 @@ fn precedes(outline: &Outline, source: Bytes, origin: Bytes) -> bool {
     }
     // A lazy load takes the range of the whole statement that needs it, and runs before all of that.
     source.end <= origin.start || origin.contains(source) && origin != source && !is_keyword(outline, source)
+}
+
+fn is_sequence(outline: &Outline, bytes: Bytes) -> bool {
+    matches!(outline.levels(bytes.range()).last(), Some(Level::Sequence(opened)) if opened.range == bytes.range())
 }
 
 fn is_statement(outline: &Outline, bytes: Bytes) -> bool {

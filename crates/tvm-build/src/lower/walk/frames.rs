@@ -1,6 +1,6 @@
 //! Entering and leaving functions, and the scopes of their blocks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use stackmark_map::{Inlining, MarkId, MarkKind, Scope, ScopeId, ScopeKind};
 
@@ -33,6 +33,9 @@ impl<'a> Walker<'a, '_> {
         let call = call.filter(|&call| outline.holds(call)).unwrap_or(outline.file.bytes(&open.range));
         self.move_to(path, call)?;
         let mark = self.mark(path, MarkKind::Expression, call)?;
+        if self.hide_call(path, f_idx)? {
+            return Ok(());
+        }
         self.enter(path, f_idx, Some((call, mark)), None)?;
         let function = self.copies[path.frame()?.copy].function;
         self.tables[function].inlining = Inlining::InPlace;
@@ -69,6 +72,7 @@ impl<'a> Walker<'a, '_> {
             statement_mark: None,
             bindings: Bindings::default(),
             builtins: 0,
+            hidden_calls: 0,
         };
         path.frames.push(frame);
         self.copies.push(FunctionCopy {
@@ -79,6 +83,11 @@ impl<'a> Walker<'a, '_> {
             call_mark: call.map(|(_, mark)| mark),
             block_scopes: HashMap::new(),
             variables: HashMap::new(),
+            is_specialized: name.is_none() || self.tables[function].name.contains('<'),
+            started: Vec::new(),
+            decided: HashSet::new(),
+            keywords: HashSet::new(),
+            executed: HashSet::new(),
         });
 
         let declared = outline.node.child(1).filter(|node| node.kind == Kind::Name).unwrap_or(outline.node);

@@ -1,4 +1,5 @@
-//! Values that the syntax gives: literals, and copies of other variables. They are known even where no code makes them.
+//! Values that the syntax gives: literals, constants, the defaults of fields, and copies of other variables. They are
+//! known even where no code makes them.
 
 use num_bigint::BigInt;
 use stackmark_map::{Assignment, Constant, Extent, MarkId, Original, Tables, Type, TypeId, TypeKind, Variant};
@@ -9,20 +10,33 @@ use super::{Path, Walker};
 use crate::lower::outline::Referent;
 use crate::syntax::{Kind, Node};
 
+/// Where an expression stands, which tells what its names mean.
+#[derive(Clone, Copy)]
+pub(super) enum Context<'a> {
+    /// In this copy of a function.
+    Function(usize),
+    /// Outside all functions, in a file with this text.
+    File(&'a str),
+}
+
 impl<'a> Walker<'a, '_> {
-    /// Says that, as `mark` is left, the part of `target` with this offset and type becomes `value`, an expression of
-    /// the function copy `copy`. Nothing may be written between its evaluation and then.
+    /// Says that, as `mark` is left, the part of `target` with this offset and type becomes `value`.
+    /// Nothing may be written between its evaluation and then.
     pub(super) fn give(
         &mut self,
         path: &mut Path<'a>,
         mark: MarkId,
-        copy: usize,
+        context: Context<'a>,
         value: &'a Node,
         target: &Binding,
         (offset, ty): (u32, TypeId),
     ) {
-        let text = self.copies[copy].outline.file.text();
-        if let Some((original, _)) = self.named(copy, value).filter(|&(_, named)| same_layout(self.tables, named, ty)) {
+        if let Some((defined, text)) = self.definition(context, value) {
+            return self.give(path, mark, Context::File(text), defined, target, (offset, ty));
+        }
+        if let Some((original, _)) =
+            self.named(context, value).filter(|&(_, named)| same_layout(self.tables, named, ty))
+        {
             let part = Some(Extent { offset, size: self.tables[ty].size });
             let part = part.filter(|part| part.size != self.tables[self.tables[target.variable].ty].size);
             let assigns = &mut self.tables[mark].assigns;
@@ -30,21 +44,20 @@ impl<'a> Walker<'a, '_> {
             return assigns.push(Assignment { variable: target.variable, part, copy_of: Some(original) });
         }
         match (value.kind, &self.tables.unaliased(ty).kind) {
-            (Kind::Object, TypeKind::Struct { fields, .. }) | (Kind::Tensor, TypeKind::Tensor { fields }) => {
-                let fields = fields.clone();
-                let items = if value.kind == Kind::Object { value.child(1) } else { Some(value) };
-                for (index, item) in items.iter().flat_map(|items| &items.children).enumerate() {
-                    let (field, item) = match (item.kind, item.children.last()) {
-                        (Kind::Field, Some(inner)) => {
-                            let name = item.name(text).or(inner.name(text));
-                            (fields.iter().find(|field| Some(field.name.as_str()) == name), inner)
-                        }
-                        _ => (fields.get(index), item),
-                    };
-                    if let Some(field) = field {
-                        self.give(path, mark, copy, item, target, (offset + field.offset, field.ty));
+            (Kind::Object, TypeKind::Struct { fields, .. }) => {
+                for field in fields.clone() {
+                    if let Some((context, item)) = self.field_value(context, value, ty, &field.name) {
+                        self.give(path, mark, context, item, target, (offset + field.offset, field.ty));
                     }
                 }
+            }
+            (Kind::Tensor, TypeKind::Tensor { fields }) => {
+                for (field, item) in fields.clone().iter().zip(&value.children) {
+                    self.give(path, mark, context, item, target, (offset + field.offset, field.ty));
+                }
+            }
+            (Kind::Object, &TypeKind::Nullable { inner }) => {
+                self.give(path, mark, context, value, target, (offset, inner));
             }
             (_, TypeKind::Union { tag_offset, variants }) => {
                 let is_variant = |variant: &&Variant| match (value.kind, &self.tables.unaliased(variant.ty).kind) {
@@ -53,7 +66,7 @@ impl<'a> Walker<'a, '_> {
                     (Kind::Object, kind) => {
                         variants.len() == 2 && variants.iter().any(|it| it.tag == 0) && *kind != TypeKind::Null
                     }
-                    _ => self.named(copy, value).is_some_and(|(_, named)| named == variant.ty),
+                    _ => self.named(context, value).is_some_and(|(_, named)| named == variant.ty),
                 };
                 let ([variant], Some(&tag)) = (
                     &variants.iter().filter(is_variant).collect::<Vec<_>>()[..],
@@ -63,11 +76,13 @@ impl<'a> Walker<'a, '_> {
                 };
                 path.slots.set_constant(tag, Constant::Integer(variant.tag.to_string()));
                 if value.kind != Kind::Null {
-                    self.give(path, mark, copy, value, target, (offset + variant.offset, variant.ty));
+                    self.give(path, mark, context, value, target, (offset + variant.offset, variant.ty));
                 }
             }
             _ if is_one_untagged_entry(self.tables, ty) => {
-                if let (Some(constant), Some(&slot)) = (self.constant(copy, value), target.slots.get(offset as usize)) {
+                if let (Some(constant), Some(&slot)) =
+                    (self.constant(context, value, ty), target.slots.get(offset as usize))
+                {
                     path.slots.set_constant(slot, constant);
                 }
             }
@@ -75,25 +90,68 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
+    fn text(&self, context: Context<'a>) -> &'a str {
+        match context {
+            Context::Function(copy) => self.copies[copy].outline.file.text(),
+            Context::File(text) => text,
+        }
+    }
+
     /// The variable, or the field of one, that `value` names, and its declared type.
-    fn named(&self, copy: usize, value: &'a Node) -> Option<(Original, TypeId)> {
+    fn named(&self, context: Context<'a>, value: &'a Node) -> Option<(Original, TypeId)> {
+        let Context::Function(copy) = context else { return None };
         let (root, fields) = self.copies[copy].outline.path_of(value)?;
         let variable = self.copies[copy].variables.get(&root)?.variable;
         let (extent, ty) = follow_fields(self.tables, self.tables[variable].ty, &fields);
         Some((Original { variable, offset: extent.offset }, ty?))
     }
 
-    /// The stack entry that a literal, or a constant that is defined as one, becomes.
-    fn constant(&self, copy: usize, value: &'a Node) -> Option<Constant> {
-        let copy = &self.copies[copy];
-        match copy.outline.path_of(value) {
-            Some((name @ Referent::Outer(constant), fields))
-                if fields.is_empty() && !copy.variables.contains_key(&name) =>
-            {
-                self.program.constants.get(constant).and_then(|&(value, source)| literal(value, source))
-            }
-            _ => literal(value, copy.outline.file.text()),
+    /// The name that `value` is, unless a variable has it.
+    fn top_level_name(&self, context: Context<'a>, value: &'a Node) -> Option<&'a str> {
+        if value.kind != Kind::Reference {
+            return None;
         }
+        let name = value.name(self.text(context))?;
+        let Context::Function(copy) = context else { return Some(name) };
+        let copy = &self.copies[copy];
+        let referent = copy.outline.resolve(name, value.range.start);
+        (referent == Referent::Outer(name) && !copy.variables.contains_key(&referent)).then_some(name)
+    }
+
+    /// What `value` is defined as, and the text that has it, if it names a constant.
+    fn definition(&self, context: Context<'a>, value: &'a Node) -> Option<(&'a Node, &'a str)> {
+        self.program.constants.get(self.top_level_name(context, value)?).copied()
+    }
+
+    /// What `object`, a literal of the struct `ty`, gives a field, or else the field's default.
+    fn field_value(
+        &self,
+        context: Context<'a>,
+        object: &'a Node,
+        ty: TypeId,
+        field: &str,
+    ) -> Option<(Context<'a>, &'a Node)> {
+        let text = self.text(context);
+        for item in &object.child(1)?.children {
+            let value = item.children.last()?;
+            if item.name(text).or(value.name(text)) == Some(field) {
+                return Some((context, value));
+            }
+        }
+        let without_arguments = self.tables.unaliased(ty).name.split('<').next()?;
+        let &(default, text) = self.program.defaults.get(without_arguments)?.get(field)?;
+        Some((Context::File(text), default))
+    }
+
+    /// The stack entry that a literal, or a member of the enum `ty`, becomes.
+    fn constant(&self, context: Context<'a>, value: &'a Node, ty: TypeId) -> Option<Constant> {
+        let (text, ty) = (self.text(context), self.tables.unaliased(ty));
+        let (Kind::Member, [owner, name], TypeKind::Enum { members, .. }) = (value.kind, &value.children[..], &ty.kind)
+        else {
+            return literal(value, text);
+        };
+        let member = members.iter().find(|member| Some(member.name.as_str()) == name.name(text))?;
+        (self.top_level_name(context, owner)? == ty.name).then(|| Constant::Integer(member.value.clone()))
     }
 }
 

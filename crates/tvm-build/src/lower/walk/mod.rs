@@ -8,13 +8,18 @@ mod branches;
 mod code;
 mod declarations;
 mod displaced;
+mod folded;
 mod frames;
+mod hidden;
 mod known;
+mod loops;
 mod message;
+mod sense;
 mod statements;
 mod writes;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 use stackmark_map::{DecisionId, Mark, MarkId, MarkKind, Position, ScopeId, Tables};
@@ -54,6 +59,7 @@ pub(super) fn walk<'a>(
             walker.tables[copy.function].method_id = procedure.method_id;
         }
     }
+    walker.list_unplaced();
     Ok(walker.snapshots)
 }
 
@@ -82,6 +88,16 @@ struct FunctionCopy<'a> {
     /// By the start of their nodes.
     block_scopes: HashMap<usize, ScopeId>,
     variables: HashMap<Referent<'a>, Rc<Binding>>,
+    /// Whether it is compiled for one call or for one list of types, so that other copies may have other code.
+    is_specialized: bool,
+    /// The statements that have a mark in it.
+    started: Vec<&'a Node>,
+    /// The decisions that have a mark for an arm in it.
+    decided: HashSet<Range<usize>>,
+    /// The keywords of `if`s and loops that it has passed.
+    keywords: HashSet<Range<usize>>,
+    /// The source that has an instruction in it so far.
+    executed: HashSet<Range<usize>>,
 }
 
 /// All that depends on the way by which the code was reached.
@@ -98,12 +114,10 @@ struct Path<'a> {
     owner: Option<MarkId>,
     /// The latest source that the compiler gave.
     origin: Option<Bytes>,
-    /// The source of the latest instruction that had one.
-    last_executed: Option<Bytes>,
     /// Whether no stack mark has come since `origin`, so that the next instruction is still its doing.
     origin_is_fresh: bool,
-    /// The decision that was tested last.
-    decided: Option<Bytes>,
+    /// The source of the word whose block this is.
+    within: Option<Bytes>,
     /// The call whose callee is about to be pasted here.
     pasting: Option<Bytes>,
 }
@@ -119,6 +133,8 @@ struct Frame<'a> {
     bindings: Bindings,
     /// How many built-in functions are open. They have no source, so they are no frames.
     builtins: u32,
+    /// How many calls are open that [cannot be followed](hidden).
+    hidden_calls: u32,
 }
 
 impl<'a> Frame<'a> {

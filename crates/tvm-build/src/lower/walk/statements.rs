@@ -4,7 +4,7 @@
 //! passed as a pseudo-step when the code moves beyond it: in a block, reaching a statement means that those before it
 //! have run.
 
-use stackmark_map::MarkKind;
+use stackmark_map::{MarkId, MarkKind};
 
 use super::{Path, Step, Walker};
 use crate::lower::Inconsistency;
@@ -27,10 +27,12 @@ impl<'a> Walker<'a, '_> {
         self.move_to(path, source)?;
 
         let innermost = outline.nodes_around(range.clone()).last();
-        let only_a_stop = innermost.is_some_and(|node| {
-            node.keyword().as_ref() == Some(&range)
-                || node.range == range && matches!(node.kind, Kind::Block | Kind::Arm)
-        });
+        let is_keyword = innermost.and_then(Node::keyword).as_ref() == Some(&range);
+        if is_keyword {
+            self.copies[path.frame()?.copy].keywords.insert(range.clone());
+        }
+        let only_a_stop = is_keyword
+            || innermost.is_some_and(|node| node.range == range && matches!(node.kind, Kind::Block | Kind::Arm));
         // A declaration is marked by the `var` event that follows.
         let is_declaration = outline.local_at(&range).is_some();
         let write = outline.assignment_at(&range);
@@ -84,10 +86,15 @@ impl<'a> Walker<'a, '_> {
                 let rest = after(parent, previous);
                 self.pass_over(path, &rest[..rest.partition_point(|node| node.range.end <= level.node().range.start)])?;
             }
+            if let Some(Level::Statement(parent)) = index.checked_sub(1).map(|parent| wanted[parent]) {
+                self.enter_folded(path, parent, level.node())?;
+            }
             previous = None;
             path.frame_mut()?.levels.push(level);
             match level {
-                Level::Statement(statement) => self.start_statement(path, statement)?,
+                Level::Statement(statement) => {
+                    path.frame_mut()?.statement_mark = Some(self.statement_mark(path, statement)?);
+                }
                 Level::Sequence(arm) if arm.kind == Kind::Arm => self.take_arm(path, arm)?,
                 Level::Sequence(_) => {}
             }
@@ -102,8 +109,10 @@ impl<'a> Walker<'a, '_> {
         let mut jump = None;
         while let Some(&level) = path.frame()?.levels.get(keep..).and_then(<[_]>::last) {
             jump = jump.or(Some(level.node()).filter(|node| is_jump(node)));
-            if let (Level::Sequence(node), None) = (level, jump) {
-                jump = self.pass_over(path, after(node, closed))?;
+            match (level, jump) {
+                (Level::Sequence(node), None) => jump = self.pass_over(path, after(node, closed))?,
+                (Level::Statement(statement), None) => self.leave_folded(path, statement)?,
+                _ => {}
             }
             closed = path.frame_mut()?.levels.pop().map(Level::node);
         }
@@ -121,8 +130,11 @@ impl<'a> Walker<'a, '_> {
             }
             path.frame_mut()?.levels.push(Level::Statement(statement));
             let outline = self.outline(path)?;
-            let mark = self.mark(path, MarkKind::Statement, outline.file.bytes(&statement.range))?;
+            let mark = self.statement_mark(path, statement)?;
             outline.writes_within(statement).try_for_each(|write| self.assign_unknown(path, mark, write))?;
+            if statement.kind == Kind::Assert {
+                self.leave_folded(path, statement)?;
+            }
             path.frame_mut()?.levels.pop();
             if is_jump(statement) {
                 return Ok(Some(statement));
@@ -131,10 +143,11 @@ impl<'a> Walker<'a, '_> {
         Ok(None)
     }
 
-    fn start_statement(&mut self, path: &mut Path<'a>, statement: &'a Node) -> Step {
-        let source = self.outline(path)?.file.bytes(&statement.range);
-        path.frame_mut()?.statement_mark = Some(self.mark(path, MarkKind::Statement, source)?);
-        Ok(())
+    fn statement_mark(&mut self, path: &mut Path<'a>, statement: &'a Node) -> Result<MarkId, Inconsistency> {
+        self.copies[path.frame()?.copy].started.push(statement);
+        // A `while` stops at its condition, also in a copy where it is no loop.
+        let stop = statement.child(0).filter(|_| statement.kind == Kind::While).unwrap_or(statement);
+        self.mark(path, MarkKind::Statement, self.outline(path)?.file.bytes(&stop.range))
     }
 }
 

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use stackmark_map::{Assignment, Extent, MarkId, Original, Tables, TypeId, TypeKind};
 
 use super::bindings::Binding;
-use super::known::same_layout;
+use super::known::{Context, same_layout};
 use super::{Path, Step, Walker};
 use crate::lower::Inconsistency;
 use crate::lower::outline::{Referent, Write};
@@ -39,7 +39,7 @@ impl<'a> Walker<'a, '_> {
         written.slots().for_each(|slot| path.slots.assign(slot));
         let (copy, outline) = (path.frame()?.copy, self.outline(path)?);
         if let Some(value) = outline.undisturbed_value(write).filter(|_| !written.binding.slots.is_empty()) {
-            self.give(path, mark, copy, value, &written.binding, (written.extent.offset, ty));
+            self.give(path, mark, Context::Function(copy), value, &written.binding, (written.extent.offset, ty));
         }
         Ok(())
     }
