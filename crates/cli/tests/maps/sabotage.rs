@@ -3,7 +3,7 @@
 use stackmark_map::SourceMap;
 use stackmark_map::{Location, Tables};
 use stackmark_testbed::{Trial, trials, workspace_root};
-use stackmark_tools::verify::Check;
+use stackmark_tools::verify::{Check, Verdict};
 use stackmark_tvm_run::Entry;
 
 use crate::built::Built;
@@ -16,7 +16,8 @@ pub fn trials() -> Vec<Trial> {
         a_shifted_range,
         a_slot_beyond_the_stack,
         a_lost_assignment,
-        a_wrong_type
+        a_wrong_type,
+        a_lost_lazy_field_lowers_availability
     ]
 }
 
@@ -86,4 +87,26 @@ fn a_wrong_type() {
         tables.variables[r].ty = stackmark_map::TypeId::from_index(cell);
     };
     assert!(failing(retype).contains(&Check::Type));
+}
+
+fn a_lost_lazy_field_lowers_availability() {
+    let source = "struct A { a: uint8, b: uint8 }
+        @noinline fun packed() { return A { a: 7, b: 9 }.toCell(); }
+        fun main() {
+            val v = lazy A.fromCell(packed());
+            assert (v.a == 7) throw 70;
+            return v.a;
+        }";
+    let availability = |built: &Built| {
+        let mut verdict = Verdict::default();
+        verdict.check_run(&built.map, built.call(0, Vec::new())).unwrap();
+        (verdict.variables.availability(), verdict.scalars.availability(), verdict.variables.not_loaded)
+    };
+    let built = Built::text("lost-lazy.tolk", source);
+    assert_eq!(availability(&built), (1.0, 1.0, 1));
+
+    let mut tables = (*built.map).clone().into_tables();
+    let v = index(&tables, "v");
+    tables.variables[v].pieces.clear();
+    assert_eq!(availability(&Built::new(built.code, SourceMap::new(tables).unwrap())), (0.0, 0.0, 1));
 }

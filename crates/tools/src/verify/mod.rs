@@ -1,6 +1,7 @@
 //! Checks that a map tells the truth. It shares nothing with the producers: it has the map, the code and a run.
 
 mod layout;
+mod lazy;
 mod paired;
 mod running;
 mod tables;
@@ -89,9 +90,9 @@ pub struct Tally {
     pub live: u64,
     /// Remembered.
     pub last_seen: u64,
-    /// Lazy, and not loaded.
+    /// Lazy, and not used yet.
     pub not_loaded: u64,
-    /// Not known.
+    /// Not known. That includes what is lazy, and has no value although the program has used it.
     pub optimized_out: u64,
 }
 

@@ -10,6 +10,7 @@ use stackmark_map::target::{ActivationId, Machine, Part, State, TargetError, Val
 use stackmark_map::{Extent, MarkId, MarkKind, Point, ScopeId, SourceMap, StatementKind, VariableId};
 
 use super::layout::{Misfit, misfits};
+use super::lazy::UsedFields;
 use super::{Check, Verdict};
 use crate::Stepper;
 use crate::calls::drop_ended;
@@ -31,6 +32,7 @@ struct Checker<'a, M: Values> {
     ill_called: bool,
     /// What the latest mark assigns.
     in_transit: Vec<VariableId>,
+    used_fields: UsedFields<'a>,
 }
 
 pub(super) fn check<M: Machine + Values>(
@@ -47,6 +49,7 @@ pub(super) fn check<M: Machine + Values>(
         unfinished: FxHashMap::default(),
         ill_called: false,
         in_transit: Vec::new(),
+        used_fields: UsedFields::default(),
     };
     while checker.stepper.machine().outcome().is_none() {
         while let Some(mark) = checker.stepper.next_mark_until(step)? {
@@ -78,7 +81,11 @@ impl<M: Machine + Values> Checker<'_, M> {
 
         self.follow_assignment(id);
         self.in_transit = mark.assigns.iter().map(|assignment| assignment.variable).collect();
-        let Some((_, notes)) = self.notes.last_mut() else { return };
+        let Some((activation, notes)) = self.notes.last_mut() else { return };
+        for declared in mark.assigns.iter().filter(|it| map[it.variable].span.is_some_and(|it| mark.span.contains(it)))
+        {
+            self.used_fields.forget(*activation, declared.variable);
+        }
         let mut given = Vec::new();
         for assignment in &mark.assigns {
             let part = assignment.part.unwrap_or(Extent { offset: 0, size: map[map[assignment.variable].ty].size });
@@ -195,7 +202,9 @@ impl<M: Machine + Values> Checker<'_, M> {
 
     /// Looks at the variables as a tool would show them.
     fn look(&mut self, mark: MarkId) {
-        let (Some(frame), Some((_, notes))) = (self.stepper.frames().next(), self.notes.last()) else { return };
+        let (Some(frame), Some((activation, notes))) = (self.stepper.frames().next(), self.notes.last()) else {
+            return;
+        };
         let (map, machine) = (self.map, self.stepper.machine());
         for (id, shown) in map.visible_variables(&frame.source).into_iter().zip(self.stepper.variables(&frame)) {
             let noted = || {
@@ -207,8 +216,12 @@ impl<M: Machine + Values> Checker<'_, M> {
                 let what = format!("`{}` is shown with a value from before an assignment", shown.name);
                 self.verdict.report(map, Check::Staleness, Some(map[mark].position), what, String::new());
             }
-            self.verdict.variables.count(shown.value.state);
-            count_scalars(machine, map[map[id].ty].size, &shown.value, self.verdict);
+            let used = self.used_fields.of(*activation, id);
+            self.verdict.variables.count(counted_state(shown.value.state, !used.is_empty()));
+            count_scalars(machine, map[map[id].ty].size, &shown.value, used, self.verdict);
+            if map[id].lazy {
+                self.used_fields.note(map, &map[mark], *activation, id);
+            }
         }
     }
 }
@@ -225,15 +238,23 @@ fn agrees<V: Values>(values: &V, shown: &Value<V::Node>, noted: &Value<V::Node>)
     }
 }
 
-/// A value that takes one unit is one scalar, whatever it refers to.
-fn count_scalars<V: Values>(values: &V, size: u32, value: &Value<V::Node>, verdict: &mut Verdict) {
+/// What the program has used is loaded, whatever the map says.
+fn counted_state(shown: State, is_used: bool) -> State {
+    if shown == State::NotLoaded && is_used { State::OptimizedOut } else { shown }
+}
+
+/// A value that takes one unit is one scalar, whatever it refers to. `used` has the fields that are known to be loaded.
+fn count_scalars<V: Values>(values: &V, size: u32, value: &Value<V::Node>, used: &[&str], verdict: &mut Verdict) {
     match &value.children {
         Some((count, node)) if size > 1 && *count > 0 => {
-            for (_, field) in values.children(node, 0..MOST_FIELDS.min(*count)) {
-                let is_partial = field.text.as_ref().is_some_and(|text| text.contains("<optimized-out>"));
-                count_scalars(values, if is_partial { size } else { 1 }, &field, verdict);
+            for (name, field) in values.children(node, 0..MOST_FIELDS.min(*count)) {
+                if field.text.as_ref().is_some_and(|text| text.contains("<optimized-out>")) {
+                    count_scalars(values, size, &field, &[], verdict);
+                } else {
+                    verdict.scalars.count(counted_state(field.state, used.contains(&name.as_str())));
+                }
             }
         }
-        _ => verdict.scalars.count(value.state),
+        _ => verdict.scalars.count(counted_state(value.state, !used.is_empty())),
     }
 }
