@@ -1,16 +1,19 @@
-//! Every step, value and branch that we show for a random program, against what its probed twin really passes.
+//! Every step, value and hit that we show for a random program, against what its probed twin really passes.
 //!
 //! `STACKMARK_SEEDS=FROM..TO` runs other seeds than the usual few.
 
 use std::collections::HashMap;
 
-use stackmark_map::MarkKind;
 use stackmark_map::target::Machine;
+use stackmark_map::{LineColumn, MarkKind};
 use stackmark_testbed::Trial;
+use stackmark_tools::coverage::Coverage;
 use stackmark_tools::{ShownValue, Stepper};
+use stackmark_tvm_build::compiler::compile;
 use stackmark_tvm_run::Entry;
 
-use crate::built::Built;
+use crate::built::{Built, options};
+use crate::counted::coverage;
 use crate::generator::{Twins, first_line, generate};
 
 const ARGUMENTS: [[i32; 2]; 6] = [[0, 0], [1, 2], [7, 3], [-5, 4], [2, 9], [6, 1]];
@@ -26,101 +29,188 @@ pub fn trials() -> Vec<Trial> {
 struct Stop {
     line: u32,
     variables: Vec<ShownValue>,
-    /// Whether its watched condition then held.
-    held: Option<bool>,
+}
+
+/// What the probed program reports of one run.
+#[derive(Default)]
+struct Truth {
+    stops: Vec<Stop>,
+    line_hits: HashMap<u32, u64>,
+    /// By the start of the decision, and the arm.
+    arm_hits: HashMap<(LineColumn, u32), u64>,
+}
+
+impl Truth {
+    fn arms_at(&self, decision: LineColumn) -> [u64; 3] {
+        [0, 1, 2].map(|arm| self.arm_hits.get(&(decision, arm)).copied().unwrap_or(0))
+    }
+}
+
+/// How much was compared.
+#[derive(Debug, Default)]
+struct Compared {
+    steps: usize,
+    values: u32,
+    lines: u32,
+    arms: u32,
+    /// The arms that were taken, of decisions that are counted without telling which arm is which.
+    unnamed_arms: u32,
+    /// The arms that were taken, of decisions that are listed and not counted.
+    unplaced_arms: u32,
+}
+
+/// The official compiler fails an assertion of its own on a `match` with a value in unreachable code. Such a program
+/// makes way for another.
+fn build_twins(seed: u64) -> (Twins, Built, Built) {
+    for attempt in 0..10 {
+        let twins = generate(seed + (attempt << 32));
+        let paths = [("plain", &twins.plain), ("probed", &twins.probed)]
+            .map(|(name, text)| Built::write(&format!("{name}-{seed}.tolk"), text));
+        let trips = |path| compile(path, &options()).is_err_and(|it| it.to_string().contains("Assertion failed at"));
+        if !trips(&paths[0]) && !trips(&paths[1]) {
+            return (twins, Built::file(&paths[0]), Built::file(&paths[1]));
+        }
+    }
+    panic!("the compiler takes no program of seed {seed}");
 }
 
 fn check(seed: u64) {
-    let twins = generate(seed);
-    let plain = Built::text(&format!("plain-{seed}.tolk"), &twins.plain);
-    let probed = Built::text(&format!("probed-{seed}.tolk"), &twins.probed);
-    let (mut values, mut branches, mut verdict) = (0, 0, plain.static_verdict());
+    let (twins, plain, probed) = build_twins(seed);
+    let (mut compared, mut verdict) = (Compared::default(), plain.static_verdict());
     for (&id, arguments) in twins.entries.iter().flat_map(|id| ARGUMENTS.map(|arguments| (id, arguments))) {
-        let (shown, true_stops) = (shown_stops(&plain, &twins, id, arguments), probed_stops(&probed, id, arguments));
         let context = format!("plain-{seed}.tolk --call {id} -- {} {}", arguments[0], arguments[1]);
-        verdict.check_run(&plain.map, plain.call(id, arguments.map(Entry::integer).into())).unwrap();
-        let lines = |stops: &[Stop]| stops.iter().map(|stop| stop.line).collect::<Vec<_>>();
-        assert_eq!(lines(&shown), lines(&true_stops), "{context}: the statements that run");
+        let entries = || Vec::from(arguments.map(Entry::integer));
+        let truth = truth(&probed, &twins, id, entries());
+        compared.check_stops(&shown_stops(&plain, id, entries()), &truth, &twins, &context);
+        compared.check_hits(&coverage(&plain, id, &arguments), &truth, &context);
+        verdict.check_run(&plain.map, plain.call(id, entries())).unwrap();
+    }
+    assert_eq!(verdict.findings, [], "plain-{seed}.tolk");
+    println!("{compared:?}");
+    let Compared { values, arms, unplaced_arms, .. } = compared;
+    assert!(values > 100 && arms > unplaced_arms, "too little was shown: {compared:?}");
+}
 
-        for (shown, truth) in shown.iter().zip(&true_stops) {
+impl Compared {
+    fn check_stops(&mut self, shown: &[Stop], truth: &Truth, twins: &Twins, context: &str) {
+        let lines = |stops: &[Stop]| stops.iter().map(|stop| stop.line).collect::<Vec<_>>();
+        assert_eq!(lines(shown), lines(&truth.stops), "{context}: the statements that run");
+        self.steps += shown.len();
+
+        for (shown, truth) in shown.iter().zip(&truth.stops) {
             let context = format!("{context}, line {}", shown.line);
             // A lazy union cannot be passed to a probe.
             let variables: Vec<_> = shown.variables.iter().filter(|it| !it.name.starts_with('m')).collect();
             let names: Vec<_> = variables.iter().map(|it| format!("_{}", it.name)).collect();
             assert_eq!(names, truth.variables.iter().map(|it| it.name.clone()).collect::<Vec<_>>(), "{context}");
-            values += variables.iter().zip(&truth.variables).map(|(a, b)| compare(a, b, &context)).sum::<u32>();
-            if let Some(held) = shown.held {
-                assert_eq!(Some(held), truth.held, "{context}: the branch");
-                branches += 1;
+            for (shown, truth) in variables.iter().zip(&truth.variables) {
+                self.check_value(shown, truth, &context);
+            }
+            for path in twins.promised.get(&shown.line).into_iter().flatten() {
+                assert!(is_known(&shown.variables, path), "{context}: {path} is not shown");
             }
         }
     }
-    assert_eq!(verdict.findings, [], "plain-{seed}.tolk");
-    assert!(values > 100 && branches > 0, "only {values} values and {branches} branches were shown");
-}
 
-/// Returns how many scalars were known.
-fn compare(shown: &ShownValue, truth: &ShownValue, context: &str) -> u32 {
-    let Some(text) = &shown.value else { return 0 };
-    let true_text = truth.value.as_ref().unwrap_or_else(|| panic!("{context}: the probe has no {}", truth.name));
-    if !text.contains('<') {
-        assert_eq!(text, true_text, "{context}: {} ({})", shown.name, shown.state.name());
-        return 1;
+    fn check_value(&mut self, shown: &ShownValue, truth: &ShownValue, context: &str) {
+        let Some(text) = &shown.value else { return };
+        let true_text = truth.value.as_ref().unwrap_or_else(|| panic!("{context}: the probe has no {}", truth.name));
+        if !text.contains('<') {
+            assert_eq!(text, true_text, "{context}: {} ({})", shown.name, shown.state.name());
+            self.values += 1;
+            return;
+        }
+        assert_eq!(text.split(['{', '(']).next(), true_text.split(['{', '(']).next(), "{context}: {}", shown.name);
+        for (shown, truth) in shown.fields.iter().zip(&truth.fields) {
+            self.check_value(shown, truth, context);
+        }
     }
-    assert_eq!(text.split(['{', '(']).next(), true_text.split(['{', '(']).next(), "{context}: {}", shown.name);
-    shown.fields.iter().zip(&truth.fields).map(|(a, b)| compare(a, b, context)).sum()
+
+    fn check_hits(&mut self, coverage: &Coverage, truth: &Truth, context: &str) {
+        let file = &coverage.files[0];
+        for stop in &truth.stops {
+            // An unplaced decision that is all of a statement takes its line with it.
+            let is_left_out = file.unplaced.branches.iter().any(|it| it.line == stop.line);
+            let is_counted = file.lines.iter().any(|it| it.line == stop.line);
+            assert!(is_counted || is_left_out, "{context}: line {} is not counted", stop.line);
+        }
+        for line in file.lines.iter().filter(|it| it.line >= first_line()) {
+            let true_hits = truth.line_hits.get(&line.line).copied().unwrap_or(0);
+            assert_eq!(line.hits, true_hits, "{context}: the hits of line {}", line.line);
+            self.lines += u32::from(true_hits > 0);
+        }
+
+        for decision in file.branches.iter().filter(|it| it.line >= first_line()) {
+            let start = LineColumn { line: decision.line, column: decision.column };
+            let hits_of = |arm| decision.arms.iter().find(|it| it.arm == arm).map_or(0, |it| it.hits);
+            let shown = [0, 1, 2].map(hits_of);
+            let real = truth.arms_at(start);
+            assert!(
+                shown == real || decision.may_be_swapped && [shown[1], shown[0], 0] == real,
+                "{context}: the arms at {}:{} show {shown:?}, and were taken {real:?}",
+                start.line,
+                start.column
+            );
+            self.arms += count_taken(real);
+            self.unnamed_arms += if decision.may_be_swapped { count_taken(real) } else { 0 };
+        }
+        for decision in &file.unplaced.branches {
+            self.unplaced_arms += count_taken(truth.arms_at(LineColumn::new(decision.line, decision.column)));
+        }
+    }
 }
 
-fn shown_stops(built: &Built, twins: &Twins, id: i32, arguments: [i32; 2]) -> Vec<Stop> {
+fn count_taken(hits: [u64; 3]) -> u32 {
+    hits.iter().filter(|&&hits| hits > 0).count() as u32
+}
+
+/// Whether all of a variable, or of a field such as `v.a`, has a value.
+fn is_known(values: &[ShownValue], path: &str) -> bool {
+    let (name, rest) = path.split_once('.').unwrap_or((path, ""));
+    match values.iter().find(|it| it.name == name) {
+        Some(found) if rest.is_empty() => found.value.as_ref().is_some_and(|text| !text.contains('<')),
+        Some(found) => is_known(&found.fields, rest),
+        None => false,
+    }
+}
+
+fn shown_stops(built: &Built, id: i32, arguments: Vec<Entry>) -> Vec<Stop> {
     let map = &*built.map;
-    let mut stepper = Stepper::new(map, built.call(id, arguments.map(Entry::integer).into()));
-    let (mut stops, mut latest) = (Vec::new(), HashMap::new());
+    let mut stepper = Stepper::new(map, built.call(id, arguments));
+    let mut stops = Vec::new();
     while let Some(mark) = stepper.next_mark().unwrap() {
         let (mark, line) = (&map[mark], map[mark].span.start.line);
-        if map[mark.span.file].library || line < first_line() {
-            continue;
-        }
-        if mark.kind == MarkKind::Statement {
+        if mark.kind == MarkKind::Statement && !map[mark.span.file].library && line >= first_line() {
             let frame = stepper.frames().next().unwrap();
-            latest.insert(line, stops.len());
-            stops.push(Stop {
-                line,
-                variables: ShownValue::all(stepper.machine(), stepper.variables(&frame)),
-                held: None,
-            });
-        } else if let Some(arm) = mark.arm.filter(|arm| !arm.may_be_swapped) {
-            let decision = &map[arm.decision];
-            let statement = mark.statement.map(|statement| map[statement]);
-            let line = statement.and_then(|it| it.condition).unwrap_or(decision.span).start.line;
-            // The watched decision is the outermost on its line; a `??` can only be within it.
-            let is_outermost = statement.is_some_and(|statement| statement.span.end == decision.span.end);
-            if let Some(&(_, true_takes_first)) =
-                twins.decisions.get(&line).filter(|it| is_outermost && it.0 == decision.kind)
-            {
-                stops[latest[&line]].held = Some((arm.index == 0) == true_takes_first);
-            }
+            stops.push(Stop { line, variables: ShownValue::all(stepper.machine(), stepper.variables(&frame)) });
         }
     }
     assert!(stepper.machine().outcome().is_some());
     stops
 }
 
-/// Reads the probes' parameters at their entry, where each is plainly on the stack.
-fn probed_stops(built: &Built, id: i32, arguments: [i32; 2]) -> Vec<Stop> {
-    let map = &*built.map;
-    let mut stepper = Stepper::new(map, built.call(id, arguments.map(Entry::integer).into()));
-    let (mut stops, mut latest) = (Vec::<Stop>::new(), HashMap::new());
+/// Reads the parameters of the probes and reporters at their entry, where each is plainly on the stack.
+fn truth(probed: &Built, twins: &Twins, id: i32, arguments: Vec<Entry>) -> Truth {
+    let map = &*probed.map;
+    let mut stepper = Stepper::new(map, probed.call(id, arguments));
+    let mut truth = Truth::default();
     while let Some(mark) = stepper.next_mark().unwrap() {
-        let frames: Vec<_> = stepper.frames().take(2).collect();
-        let ([callee, caller], MarkKind::Entry) = (frames.as_slice(), map[mark].kind) else { continue };
-        let (name, line) = (&map[callee.source.function].name, caller.source.span.unwrap().start.line);
-        let variables = || ShownValue::all(stepper.machine(), stepper.variables(callee));
-        if let Some(line) = name.strip_prefix("probe").map(|line| line.parse().unwrap()) {
-            latest.insert(line, stops.len());
-            stops.push(Stop { line, variables: variables(), held: None });
-        } else if name == "truth" {
-            stops[latest[&line]].held = variables()[0].value.as_ref().map(|value| value == "true");
+        if map[mark].kind != MarkKind::Entry {
+            continue;
+        }
+        let frame = stepper.frames().next().unwrap();
+        let name = &map[frame.source.function].name;
+        let variables = ShownValue::all(stepper.machine(), stepper.variables(&frame));
+        let number = |index: usize| variables[index].value.as_ref().unwrap().parse::<u32>().unwrap();
+        if name == "took" {
+            *truth.arm_hits.entry((twins.decisions[&number(0)], number(1))).or_default() += 1;
+        } else if name == "reach" {
+            *truth.line_hits.entry(number(0)).or_default() += 1;
+        } else if let Some(line) = name.strip_prefix("probe") {
+            let line = line.parse().unwrap();
+            *truth.line_hits.entry(line).or_default() += 1;
+            truth.stops.push(Stop { line, variables });
         }
     }
-    stops
+    truth
 }
