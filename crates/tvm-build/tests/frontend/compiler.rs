@@ -16,6 +16,7 @@ pub fn trials() -> Vec<Trial> {
         the_optimization_level_reaches_the_compiler,
         warnings_are_placed,
         errors_point_past_tabs_and_wide_characters,
+        an_error_beside_a_control_character_is_placed,
         every_error_is_listed_before_the_warnings,
         a_warning_does_not_hide_why_an_older_compiler_failed,
         a_bad_asm_line_is_found_in_the_source,
@@ -116,6 +117,11 @@ undefined symbol `nope`
         "failed to parse\n --> main.tolk:1:21\n  |\n1 | fun main() { return éé }\n  |                     ^"
     );
     assert!(Project::new("fun main() {\n").error().contains("main.tolk:1:13\n  |\n1 | fun main() {\n"));
+}
+
+fn an_error_beside_a_control_character_is_placed() {
+    let error = Project::new("fun main() {\n/* \u{c}\u{1} */ return nope;\n}").error();
+    assert!(error.starts_with("undefined symbol `nope`\n --> main.tolk:2:17\n"), "{error}");
 }
 
 fn every_error_is_listed_before_the_warnings() {
