@@ -1,9 +1,11 @@
 // Runs the compiler of one npm package: a JSON request on standard input, a JSON reply on standard output.
 "use strict";
 
+const { once } = require("node:events");
 const fs = require("node:fs");
 const path = require("node:path");
 const v8 = require("node:v8");
+const { Worker, isMainThread, parentPort, workerData } = require("node:worker_threads");
 const { describe } = require("./errors.cjs");
 const { compileFunc } = require("./func.cjs");
 const { compileTolk } = require("./tolk.cjs");
@@ -24,20 +26,35 @@ const { compileTolk } = require("./tolk.cjs");
  * @property {Record<string, string>} [replacements] Tolk's texts by name, to compile in place of the files
  */
 
-async function main() {
-  // V8's optimizing compiler takes more time than it saves in a short run, so only code that has run very long gets it.
-  v8.setFlagsFromString("--wasm-tiering-budget=500000000");
-  /** @type {Request} */
-  const request = JSON.parse(fs.readFileSync(0, "utf8"));
+/** The compiler recurses once for each operation of a function, and markers add two to each statement. */
+const MARKED_STACK_MB = 32;
+
+/** @param {Request} request */
+async function compile(request) {
   /** @param {string} file */
   const load = (file) => require(path.join(request.package, "dist", file));
   return JSON.stringify(await (request.language === "func" ? compileFunc : compileTolk)(request, load));
 }
 
-main().then(
-  (reply) => process.stdout.write(reply, () => process.exit(0)),
-  (error) => {
-    console.error(describe(error));
-    process.exit(1);
-  },
-);
+async function main() {
+  // V8's optimizing compiler takes more time than it saves in a short run, so only code that has run very long gets it.
+  v8.setFlagsFromString("--wasm-tiering-budget=500000000");
+  /** @type {Request} */
+  const request = JSON.parse(fs.readFileSync(0, "utf8"));
+  if (request.replacements === undefined) return compile(request);
+  const worker = new Worker(__filename, { workerData: request, resourceLimits: { stackSizeMb: MARKED_STACK_MB } });
+  const [reply] = await once(worker, "message");
+  return reply;
+}
+
+if (isMainThread) {
+  main().then(
+    (reply) => process.stdout.write(reply, () => process.exit(0)),
+    (error) => {
+      console.error(describe(error));
+      process.exit(1);
+    },
+  );
+} else {
+  compile(workerData).then((reply) => parentPort?.postMessage(reply));
+}

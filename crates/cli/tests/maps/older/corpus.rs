@@ -1,10 +1,11 @@
 //! The public corpora: the official hash, lines for nearly all code, and nothing for `verify` to find.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use num_bigint::BigUint;
-use stackmark_map::{MarkKind, Precision};
+use stackmark_map::{MarkKind, Precision, Span};
 use stackmark_testbed::{Corpus, Trial, tester_programs};
 use stackmark_tools::verify::Verdict;
 use stackmark_tvm_build::compiler::{Options, compile};
@@ -20,8 +21,18 @@ pub fn trials() -> Vec<Trial> {
             .trial("older::corpus::func_cases", |folder| cases(&folder.join("tests"), &options_for(FUNC))),
         Corpus::TOLK_BENCH.trial("older::corpus::func_twins", func_twins),
     ];
-    let tolk = |package| Corpus::OLDER_TOLK.trial(&format!("older::corpus::{package}"), move |it| tolk(it, package));
-    func.into_iter().chain(TOLKS.map(tolk)).collect()
+    let tolk = |package: &'static str| {
+        let own = move |folder: &Path| folder.join(format!("{}.0", package.trim_start_matches("tolk-")));
+        [
+            Corpus::OLDER_TOLK.trial(&format!("older::corpus::contracts::{package}"), move |folder| {
+                tolk_contracts(&own(folder).join("contracts_Tolk"), &options_for(package));
+            }),
+            Corpus::OLDER_TOLK.trial(&format!("older::corpus::cases::{package}"), move |folder| {
+                cases(&own(folder).join("tolk-tester/tests"), &options_for(package));
+            }),
+        ]
+    };
+    func.into_iter().chain(TOLKS.into_iter().flat_map(tolk)).collect()
 }
 
 /// Instructions of functions, in maps that have lines.
@@ -29,6 +40,9 @@ pub fn trials() -> Vec<Trial> {
 struct Instructions {
     all: usize,
     exact: usize,
+    /// The lines on which statements start.
+    placed_lines: usize,
+    unplaced_lines: usize,
 }
 
 impl Instructions {
@@ -38,6 +52,11 @@ impl Instructions {
         map.notes.iter().for_each(|note| println!("{}: {note}", path.display()));
         assert!(map.notes.iter().all(|note| !note.contains("only the methods")), "{}", path.display());
         assert_eq!(built.static_verdict().findings, [], "{}", path.display());
+        let line = |span: &Span| (span.file, span.start.line);
+        let unplaced: HashSet<_> = map.unplaced.iter().map(line).collect();
+        let lines: HashSet<_> = map.statements.iter().map(|it| line(&it.span)).collect();
+        self.placed_lines += lines.difference(&unplaced).count();
+        self.unplaced_lines += unplaced.len();
         for site in map.sites.iter().filter(|site| site.position.end == 0 && map.precision == Precision::Line) {
             let Some(owner) = site.owner.map(|owner| &map[owner]) else { continue };
             self.all += 1;
@@ -48,6 +67,7 @@ impl Instructions {
     fn share(&self) -> f64 {
         let share = self.exact as f64 / self.all as f64;
         println!("{} of {} instructions are of a statement, and not approximate: {share:.4}", self.exact, self.all);
+        println!("{} lines are placed, and {} are not", self.placed_lines, self.unplaced_lines);
         share
     }
 }
@@ -94,18 +114,16 @@ fn func_twins(folder: &Path) {
     assert!(precisions.len() >= 12 && instructions.share() >= 0.95);
 }
 
-fn tolk(folder: &Path, package: &str) {
-    let (folder, options) = (folder.join(format!("{}.0", package.trim_start_matches("tolk-"))), options_for(package));
+fn tolk_contracts(folder: &Path, options: &Options) {
     let (mut contracts, mut instructions) = (0, Instructions::default());
-    for path in entries(folder.join("contracts_Tolk")).into_iter().flat_map(entries) {
+    for path in entries(folder.to_owned()).into_iter().flat_map(entries) {
         if fs::read_to_string(&path).unwrap().contains("fun onInternalMessage") {
-            instructions.add(&path, &Built::with(&path, &options));
+            instructions.add(&path, &Built::with(&path, options));
             contracts += 1;
         }
     }
-    let share = instructions.share();
-    cases(&folder.join("tolk-tester/tests"), &options);
-    assert!(contracts == 12 && share >= 0.9, "{contracts} contracts");
+    assert!(instructions.share() >= 0.95 && contracts == 12, "{contracts} contracts");
+    assert!(instructions.placed_lines > instructions.unplaced_lines * 50);
 }
 
 fn cases(folder: &Path, options: &Options) {

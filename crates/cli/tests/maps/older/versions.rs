@@ -15,7 +15,8 @@ pub fn trials() -> Vec<Trial> {
     let cases = TOLKS.map(|tolk| (tolk, "inlined.tolk")).into_iter().chain(func_cases);
     let case = |(package, file)| trial(format!("older::versions::{file}::{package}"), move || check(package, file));
     let layout = |package| trial(format!("older::versions::layout::{package}"), move || layout(package));
-    cases.map(case).chain([FUNC, OLDEST_FUNC].map(layout)).collect()
+    let long = trial("older::versions::long_function".to_owned(), long_function);
+    cases.map(case).chain([long]).chain([FUNC, OLDEST_FUNC].map(layout)).collect()
 }
 
 fn check(package: &str, file: &str) {
@@ -35,6 +36,14 @@ fn check(package: &str, file: &str) {
     assert_eq!((built.map.precision, &built.map.notes[..]), (Precision::Line, &[][..]));
     stated::check(&built, &path);
     assert_same_with_crlf(&built.map, &path, &options_for(package));
+}
+
+/// With its markers, this overflows the stack that Node.js has by default.
+fn long_function() {
+    let statements: String = (7..507).map(|divisor| format!("a = a % {divisor} + b;\n")).collect();
+    let path = Built::write("long-function.tolk", &format!("fun main(a: int, b: int) {{\n{statements}return a;\n}}"));
+    let map = Built::with(&path, &options_for("tolk-1.2")).map;
+    assert_eq!((map.statements.len(), &map.notes[..]), (501, &[][..]));
 }
 
 /// Each word whose rule has changed, with every amount of room around its thresholds.

@@ -126,7 +126,7 @@ impl Events {
             }
             _ => None,
         });
-        if let Some(moment @ Moment::Start) = start {
+        if let Some(moment) = start {
             *moment = Moment::Approach;
         }
         self.stop(line, id, step, Moment::Test, false)

@@ -49,6 +49,14 @@ fun store(u: int) {                                  //# 1
     return;                                          //# 1
 }
 
+// One of its two copies has no loop.
+fun countDown(n: int): int {                         //# 2
+    while (n > 0) {                                  //# 4 [2, 2]
+        n -= 3;                                      //# 2
+    }
+    return n;                                        //# 2
+}
+
 fun nothing(x: int) {                                //# unplaced
 }
 
@@ -60,6 +68,7 @@ fun main(a: int): int {                              //# 1
     if (a > 3) {                                     //# unplaced
         nothing(a);                                  //# unplaced
     }
+    a += countDown(a) + countDown(0) + 1;            //# 1
     val next = match (a) {                           //# 1
         5 => swapped(a, a < 9),                      //# 1
         else => 0,                                   //# 0

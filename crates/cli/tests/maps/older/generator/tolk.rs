@@ -205,7 +205,8 @@ impl Generator {
             }
             16..=20 => self.conditional(depth),
             21 => {
-                let (line, head) = (self.twins.line, format!("repeat ({operand} & 3) {{"));
+                // After no round at all, Tolk 1.2 still takes a variable for the constant that the body assigns to it.
+                let (line, head) = (self.twins.line, format!("repeat (({operand} & 1) + 1) {{"));
                 self.twins.write_each(&head, &format!("{} {head} {}", self.twins.probe(line), note(line, 0)));
                 self.block(depth);
                 self.twins.write_each("}", &format!("}} {}", note(line, 1)));
@@ -277,7 +278,7 @@ impl Generator {
                 self.twins.write_each("}", "}");
             }
         }
-        self.twins.write_each("}", "}");
+        self.twins.write_each("};", "};");
     }
 
     fn choose_value(&mut self, target: &str, subject: &str) {

@@ -162,7 +162,8 @@ impl<'a> Writer<'a> {
 
     fn rename(&mut self, file: &File, name: &Node, routine: usize, local: usize) {
         if !matches!(name.name(file.text()), Some("self" | "_")) {
-            self.replace(file, extent(name, file.text()), format!("{PREFIX}{routine}_{local}"));
+            // Backticks may be all that parts it from a keyword.
+            self.replace(file, extent(name, file.text()), format!(" {PREFIX}{routine}_{local} "));
         }
     }
 
@@ -171,6 +172,10 @@ impl<'a> Writer<'a> {
         let (file, text) = (outline.file, outline.file.text());
         match (node.kind, node.children.as_slice()) {
             (Kind::Lambda, _) => {}
+            // This assertion of the compiler's is about the next statement, which would be a marker.
+            (Kind::Call, [callee, _]) if callee.name(text) == Some("__expect_lazy") => {
+                self.replace(file, node.range.clone(), String::new());
+            }
             (Kind::DoWhile, [body, condition]) => {
                 self.rename_uses(outline, routine, body, None);
                 self.rename_uses(outline, routine, condition, Some(body.range.end - 1));

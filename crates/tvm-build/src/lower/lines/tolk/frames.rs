@@ -197,7 +197,15 @@ impl<'a> Follower<'a> {
         (frame.step, frame.undecided) = (Some(step), Some(step));
         let arms = self.reading.details[routine].unmarked_arms.iter().filter(|(around, _)| *around == step);
         self.events.unplaced.extend(arms.map(|(_, arm)| arm));
-        Some(self.events.stop(self.line, routine, step, Moment::Start, approximate))
+        // If the compiler leaves no loop, this is the only test.
+        let is_test = self.reading.details[routine].while_loops.contains(&step);
+        Some(self.events.stop(
+            self.line,
+            routine,
+            step,
+            if is_test { Moment::Test } else { Moment::Start },
+            approximate,
+        ))
     }
 
     /// Ends inlined calls until so many frames are left.

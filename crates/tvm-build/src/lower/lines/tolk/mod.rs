@@ -61,6 +61,8 @@ pub(super) fn follow(compiled: &Compiled, script: &Script) -> Result<(Program, E
     let (mut follower, mut aligned, mut unaligned) = (Follower::new(&reading, &mut events), HashSet::new(), Vec::new());
     for (procedure, routine) in script.procedures.iter().zip(&reading.compiled) {
         let Some(routine) = *routine else { continue };
+        let marked = guide.iter().find(|it| it.name == procedure.name);
+        let routine = marked.and_then(|it| reading.namesake_in(&it.body, routine)).unwrap_or(routine);
         let source = &reading.program.routines[routine];
         let name = match procedure.name.contains('<') || source.name == "lambda" {
             true => procedure.name.trim_end_matches("()").replace('`', " "),
@@ -69,7 +71,7 @@ pub(super) fn follow(compiled: &Compiled, script: &Script) -> Result<(Program, E
         let seen = names::arguments(&reading, source, procedure.body.first_stack.unwrap_or_default());
         let enter = Event::Enter { routine, name: name.clone(), seen, is_coarse: true };
         let entry = follower.events.add(procedure.body.start, enter);
-        let Some(marked) = guide.iter().find(|it| it.name == procedure.name) else { continue };
+        let Some(marked) = marked else { continue };
         if follower.procedure(routine, &marked.body, &procedure.body).is_none() {
             unaligned.push(name);
         } else if let (_, Event::Enter { is_coarse, .. }) = &mut follower.events.list[entry] {
@@ -145,7 +147,16 @@ fn own_name(routine: &Routine) -> &str {
 }
 
 impl Reading {
-    /// The markers in a block of the marked build, at any depth.
+    /// The first routine to start in `block` that has the name and the line of `routine`, as two lambdas may.
+    fn namesake_in(&self, block: &Block, routine: usize) -> Option<usize> {
+        let key = |id: usize| (&self.program.routines[id].name, self.program.routines[id].name_span.start.line);
+        self.markers_in(block).into_iter().find_map(|marker| match marker {
+            Marker::Entry(entered) if key(entered) == key(routine) => Some(entered),
+            _ => None,
+        })
+    }
+
+    /// The markers in a block of the marked build, its own before those of the blocks in it.
     fn markers_in(&self, block: &Block) -> Vec<Marker> {
         let (mut markers, mut blocks) = (Vec::new(), vec![block]);
         while let Some(block) = blocks.pop() {

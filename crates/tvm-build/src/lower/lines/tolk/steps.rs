@@ -31,6 +31,8 @@ pub(super) struct Context<'s, 'c> {
 pub(super) struct Details {
     /// By step.
     pub openings: Vec<Opening>,
+    /// The steps that are `while` loops.
+    pub while_loops: HashSet<usize>,
     /// By call, whether it runs whenever its step does, and its name tells its function.
     pub is_sure: Vec<bool>,
     /// The arms of a `match` that cannot have a marker, each after the step that it is a part of.
@@ -186,6 +188,9 @@ impl<'a> Builder<'a, '_, '_> {
         let (kind, condition) = statement_kind(node);
         let step = self.add_step(node, kind, parent, opening);
         self.routine.steps[step].condition = condition.map(|condition| self.span(&condition.range));
+        if node.kind == Kind::While {
+            self.details.while_loops.insert(step);
+        }
         self.add_blocks(node, step);
         step
     }
