@@ -194,6 +194,11 @@ impl SourceMap {
         text.get(lines.offset(text, span.start)?..lines.offset(text, span.end)?)
     }
 
+    /// The expression that a span covers, on one line and without its comments.
+    pub fn expression_text(&self, span: Span) -> Option<String> {
+        Some(crate::one_line::one_line(self.span_text(span)?, &self.producer.language))
+    }
+
     fn indexed_text(&self, file: FileId) -> Option<(&str, &Lines)> {
         let text = self[file].text.as_deref()?;
         Some((text, self.lines[file.index()].get_or_init(|| Lines::new(text))))

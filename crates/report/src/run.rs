@@ -22,8 +22,7 @@ pub fn write_run(out: &mut impl Write, map: &SourceMap, report: &RunReport) -> i
 
 /// Writes each frame of a backtrace with its line and its variables.
 pub fn write_backtrace(out: &mut impl Write, map: &SourceMap, backtrace: &Backtrace) -> io::Result<()> {
-    if let Some(condition) = backtrace.failed_condition.and_then(|span| map.span_text(span)) {
-        let condition = condition.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+    if let Some(condition) = backtrace.failed_condition.and_then(|span| map.expression_text(span)) {
         writeln!(out, "assertion failed: {NAME}{}{NAME:#}", printable(&condition))?;
     }
 

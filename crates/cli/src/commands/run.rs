@@ -44,7 +44,7 @@ pub fn report_json(map: &SourceMap, report: &RunReport) -> serde_json::Value {
         "gas": report.cost,
         "stdout": outcome.stdout,
         "meaning": outcome.failure.as_ref().and_then(|failure| failure.meaning.as_ref()),
-        "failed_condition": report.backtrace.failed_condition.and_then(|span| map.span_text(span)),
+        "failed_condition": report.backtrace.failed_condition.and_then(|span| map.expression_text(span)),
         "backtrace": report.backtrace.frames,
     })
 }

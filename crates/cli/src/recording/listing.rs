@@ -285,8 +285,7 @@ impl Listing<'_> {
             let more = backtrace.frames.len().saturating_sub(MAX_FRAMES);
             if more > 0 { Write::write_fmt(out, format_args!("{:indent$}… {more} more\n", "")) } else { Ok(()) }
         };
-        if let Some(condition) = report.backtrace.failed_condition.and_then(|span| map.span_text(span)) {
-            let condition = condition.split_whitespace().collect::<Vec<_>>().join(" ");
+        if let Some(condition) = report.backtrace.failed_condition.and_then(|span| map.expression_text(span)) {
             writeln!(out, "{:indent$}assertion failed: {}", "", printable(&condition))?;
         }
         write_frames(out, "", &report.backtrace)?;

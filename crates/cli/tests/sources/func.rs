@@ -24,6 +24,15 @@ fn a_failure_has_its_lines_through_includes() {
 }
 
 #[test]
+fn a_failed_condition_is_quoted_without_its_comments() {
+    let project = Project::new("").with_func_example();
+    let source = "() main(int value, int fee) impure {\nthrow_unless(48, value >\nfee + ;; the first hop\nfee);\n}";
+    std::fs::write(project.path("fees.fc"), source).unwrap();
+    let text = printed(project.stackmark(&["run", "fees.fc", "--", "1", "2"]), 1);
+    assert!(text.contains("\nassertion failed: value > fee + fee\n"), "{text}");
+}
+
+#[test]
 fn every_report_states_the_precision() {
     let project = Project::new("").with_func_example();
     let call = ["--call", "simulate_bids", "--", "100", "200"];
