@@ -97,7 +97,8 @@ impl<'a> Body<'a, '_> {
             let ty = self.type_of(&left);
             self.constrain(&value, &ty);
             let end = self.span(value.range).end;
-            self.routine.locals[declared].iter_mut().for_each(|local| local.visible_from = end);
+            self.routine.locals[declared.clone()].iter_mut().for_each(|local| local.visible_from = end);
+            self.bring_into_scope(declared);
             Ok(self.finish(Form::Assignment(ty), start))
         })
     }

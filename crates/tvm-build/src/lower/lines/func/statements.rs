@@ -64,6 +64,7 @@ impl<'a, 'd> Body<'a, 'd> {
             body.types[local] = ty.clone();
             body.routine.locals[local].is_parameter = true;
         }
+        body.bring_into_scope(0..parameters.len());
         body.routine.body = body.statements().map_err(|problem| (body.cursor.token().range.start, problem))?;
         body.routine.span = body.since(start);
         body.close_scope(start);
@@ -87,7 +88,7 @@ impl<'a, 'd> Body<'a, 'd> {
         self.span(start..self.cursor.last().range.end.max(start))
     }
 
-    /// A declaration makes a new variable even where its block has one of that name.
+    /// A declaration makes a new variable even where its block has one of that name. It is not in scope yet.
     pub fn declare(&mut self, name: &Token) -> usize {
         let (span, local) = (self.span(name.range.clone()), self.routine.locals.len());
         self.routine.locals.push(Local {
@@ -100,8 +101,14 @@ impl<'a, 'd> Body<'a, 'd> {
             layout: Layout::Typed { ty: TypeId(0), suffixes: Vec::new() },
         });
         self.types.push(Ty::Unknown);
-        self.scopes.iter_mut().last().into_iter().for_each(|scope| scope.push(local));
         local
+    }
+
+    /// Until its value is computed, a new variable's name still means the variable that it hides.
+    pub fn bring_into_scope(&mut self, locals: Range<usize>) {
+        if let Some(scope) = self.scopes.last_mut() {
+            scope.extend(locals);
+        }
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {
@@ -201,7 +208,9 @@ impl<'a, 'd> Body<'a, 'd> {
                 self.cursor.expect("catch")?;
                 let start = self.cursor.token().range.start;
                 self.scopes.push(Vec::new());
+                let first_local = self.routine.locals.len();
                 let caught = self.expression(true)?;
+                self.bring_into_scope(first_local..self.routine.locals.len());
                 self.assign(&caught, &Ty::Tensor(vec![Ty::Entry, INT]));
                 self.add_block(step)?;
                 self.close_scope(start);
