@@ -4,40 +4,52 @@ use fastrand::Rng;
 
 use super::{ENTRIES, FAILURE, INTEGERS, Twins, note};
 
-const PRELUDE: &str = "\
-global int g; () nop() impure asm \"NOP\"; () main() { g = 0; }
+const PRELUDE: &str = r#"global int g; () nop() impure asm "NOP"; () main() { g = 0; }
 () probe(int line, int a, int b, int s, int x, int y, int z) impure { nop(); }
 () note(int line, int what) impure { nop(); }
 const int ON = -1; const int OFF = 0;
-";
+int null_if_zero(int x) asm "DUP" "IFNOT:<{" "DROP" "PUSHNULL" "}>";
+"#;
+
+/// What a function gives back.
+#[derive(Clone, Copy, PartialEq)]
+enum Returns {
+    Integer,
+    /// It is a `~` method, which also gives its first argument a new value.
+    Pair,
+    Nothing,
+}
 
 struct Generator {
     rng: Rng,
     twins: Twins,
-    /// The functions that return an integer.
-    plain: Vec<String>,
-    /// The `~` methods, which also give their first argument a new value.
-    methods: Vec<String>,
-    /// The first parameter of the function that is being written, if that is a `~` method.
-    changed: Option<&'static str>,
+    /// The functions that may be called.
+    functions: Vec<(String, Returns)>,
+    /// What the function that is being written returns, and its first parameter.
+    current: (Returns, &'static str),
 }
 
 pub fn generate(seed: u64) -> Twins {
-    let twins = Twins::new(PRELUDE, INTEGERS.into());
-    let mut generator =
-        Generator { rng: Rng::with_seed(seed), twins, plain: Vec::new(), methods: Vec::new(), changed: None };
-    for id in ENTRIES {
-        generator.plain.clear();
-        generator.methods.clear();
-        for _ in 0..3 {
-            generator.function(None);
+    let (rng, twins) = (Rng::with_seed(seed), Twins::new(PRELUDE, INTEGERS.into()));
+    let mut generator = Generator { rng, twins, functions: Vec::new(), current: (Returns::Nothing, "") };
+    for id in ENTRIES.take(2) {
+        generator.functions.clear();
+        let mut kinds = [Returns::Integer, Returns::Pair, Returns::Nothing];
+        generator.rng.shuffle(&mut kinds);
+        for returns in kinds {
+            generator.function(returns, None);
         }
-        generator.function(Some(id));
+        generator.function(Returns::Integer, Some(id));
     }
     generator.twins
 }
 
+/// Expressions.
 impl Generator {
+    fn pick<T, const N: usize>(&mut self, choices: [T; N]) -> T {
+        self.rng.choice(choices).unwrap()
+    }
+
     fn variable(&mut self) -> &'static str {
         self.rng.choice(self.twins.integers()).unwrap()
     }
@@ -46,55 +58,74 @@ impl Generator {
         if self.rng.u32(0..4) == 0 { self.rng.u32(0..9).to_string() } else { self.variable().to_owned() }
     }
 
+    fn callee(&self, returns: Returns) -> Option<String> {
+        self.functions.iter().find(|function| function.1 == returns).map(|function| function.0.clone())
+    }
+
     fn value(&mut self) -> String {
         let (a, b, number) = (self.operand(), self.operand(), self.rng.u32(0..9));
-        match (self.rng.u32(0..10), self.rng.choice(&self.plain), self.rng.choice(&self.methods)) {
+        match (self.rng.u32(0..10), self.callee(Returns::Integer), self.callee(Returns::Pair)) {
             (0, ..) => number.to_string(),
             (1 | 2, ..) => a,
             (3, ..) => format!("({a} > {b} ? {a} : {number})"),
             (4 | 5, Some(callee), _) => format!("{callee}({a}, {b})"),
-            (6, _, Some(method)) => format!("{}~{method}({b})", self.rng.choice(self.twins.integers()).unwrap()),
+            (6, _, Some(method)) => format!("{}~{method}({b})", self.variable()),
             (7, ..) => format!("(({a} * {b} + {number}) & 15)"),
             _ => format!("{a} - {b}"),
         }
     }
 
+    /// A value that changes no variable, for where FunC forbids that.
+    fn quiet_value(&mut self) -> String {
+        std::iter::repeat_with(|| self.value()).find(|value| !value.contains('~')).unwrap()
+    }
+
     fn condition(&mut self) -> String {
-        let (operator, operand) = (self.rng.choice(["<", ">", "==", "!="]).unwrap(), self.operand());
-        match self.rng.u32(0..10) {
-            0 => self.rng.choice(["ON", "OFF"]).unwrap().to_owned(),
+        let (operator, operand) = (self.pick(["<", ">", "==", "!="]), self.operand());
+        match self.rng.u32(0..12) {
+            0 => self.pick(["ON", "OFF"]).to_owned(),
             1 => format!("~ ({} {operator} {operand})", self.variable()),
-            2 => format!("null?({})", self.variable()),
+            2 => format!("{}null?(null_if_zero({}))", self.pick(["", "~ "]), self.variable()),
+            3 => self.variable().to_owned(),
             _ => format!("({}) {operator} {operand}", self.value()),
         }
     }
+}
 
-    fn function(&mut self, method_id: Option<i32>) {
+/// Functions and statements.
+impl Generator {
+    fn function(&mut self, returns: Returns, method_id: Option<i32>) {
         let (mut names, name) = (INTEGERS, format!("f{}", self.twins.line));
         self.rng.shuffle(&mut names);
         let [a, b, ..] = names;
-        let is_method = method_id.is_none() && self.rng.u32(0..3) == 0;
         let mode = match method_id {
             Some(id) => format!("method_id({id})"),
-            None => self.rng.choice(["inline", "inline_ref", "", ""]).unwrap().to_owned(),
+            None => self.pick(["inline", "inline", "inline_ref", ""]).to_owned(),
         };
-        let returns = if is_method { "(int, int)" } else { "int" };
-        self.twins.open_function(&format!("{returns} {name}(int {a}, int {b}) impure {mode} {{"), &[a, b]);
-        self.changed = is_method.then_some(a);
-        for _ in 0..if method_id.is_some() { 10 } else { self.rng.usize(0..4) } {
+        let ty = match returns {
+            Returns::Integer => "int",
+            Returns::Pair => "(int, int)",
+            Returns::Nothing => "()",
+        };
+        self.twins.open_function(&format!("{ty} {name}(int {a}, int {b}) impure {mode} {{"), &[a, b]);
+        self.current = (returns, a);
+        for _ in 0..if method_id.is_some() { 8 } else { self.rng.usize(0..3) } {
             self.statement(0);
         }
-        self.leave();
+        if returns != Returns::Nothing {
+            self.leave();
+        }
         self.twins.write_each("}", "}");
-        if is_method { self.methods.push(name) } else { self.plain.push(name) }
+        self.functions.push((name, returns));
     }
 
     fn leave(&mut self) {
-        let value = self.value();
-        match self.changed {
-            Some(changed) => self.twins.statement(&format!("return ({changed}, {value});")),
-            None => self.twins.statement(&format!("return {value};")),
-        }
+        let value = match self.current {
+            (Returns::Integer, _) => self.value(),
+            (Returns::Pair, first) => format!("({first}, {})", self.quiet_value()),
+            (Returns::Nothing, _) => "()".to_owned(),
+        };
+        self.twins.statement(&format!("return {value};"));
     }
 
     fn block(&mut self, depth: u32) {
@@ -103,52 +134,35 @@ impl Generator {
 
     fn block_ending(&mut self, depth: u32, last: impl FnOnce(&mut Self)) {
         self.twins.scopes.push(Vec::new());
-        for _ in 0..self.rng.u32(1..4) {
+        for _ in 0..self.rng.u32(1..3) {
             self.statement(depth + 1);
         }
         last(self);
         self.twins.scopes.pop();
     }
 
-    fn fail_unless(&mut self, condition: &str) {
-        let line = self.twins.line;
-        let (code, probe) = (FAILURE + i64::from(line), self.twins.probe(line));
-        self.twins.write_each(
-            &format!("throw_unless({code}, {condition});"),
-            &format!("{probe} if ({condition}) {{ {} }} else {{ {} throw({code}); }}", note(line, 0), note(line, 1)),
-        );
-    }
-
     fn statement(&mut self, depth: u32) {
         let (target, other, value) = (self.variable(), self.variable(), self.value());
         let condition = self.condition();
-        match (self.rng.u32(0..if depth < 2 { 18 } else { 11 }), self.rng.choice(&self.methods)) {
-            // FunC can also declare a name anew in its own block.
-            (0..=2, _) => {
-                let name = self.rng.choice(INTEGERS).unwrap();
-                self.twins.statement(&format!("int {name} = {value};"));
-                self.twins.declare(name);
-            }
-            (3, _) if !value.contains('~') => self.twins.statement(&format!("{target} += {value};")),
-            (4, _) if target != other => self.twins.statement(&format!("({target}, {other}) = ({other}, {target});")),
-            (5 | 6, Some(method)) => self.twins.statement(&format!("{target}~{method}({other});")),
-            (7, _) => self.twins.statement(&format!("g = {value};")),
-            (8, _) => self.fail_unless(&format!("{target} != 7")),
-            (9, _) => self.twins.short_if(&format!("if ({condition})"), Some(&format!("{target} = {value};"))),
-            (10, _) if self.rng.u32(0..3) == 0 => self.twins.short_if(&format!("if ({condition})"), None),
-            (11..=13, _) => self.conditional(depth, &condition),
-            (14, _) => {
-                let (line, head) = (self.twins.line, format!("repeat ({target} & 3) {{"));
-                self.twins.write_each(&head, &format!("{} {head} {}", self.twins.probe(line), note(line, 0)));
-                self.block(depth);
-                self.twins.write_each("}", &format!("}} {}", note(line, 1)));
-            }
-            (15, _) => self.while_loop(depth),
-            (16, _) => self.until_loop(depth),
-            (17, _) => {
-                self.twins.statement("try {");
-                self.block_ending(depth, |this| this.fail_unless(&format!("{target} > {other}")));
-                self.twins.write_each("} catch (_, _) {", "} catch (_, _) {");
+        let (method, procedure) = (self.callee(Returns::Pair), self.callee(Returns::Nothing));
+        match (self.rng.u32(0..if depth < 2 { 22 } else { 13 }), method, procedure) {
+            (0..=3, ..) => self.declaration(),
+            (4, ..) if !value.contains('~') => self.twins.statement(&format!("{target} += {value};")),
+            (5, ..) if target != other => self.twins.statement(&format!("({target}, {other}) = ({other}, {target});")),
+            (6, Some(method), _) => self.twins.statement(&format!("{target}~{method}({other});")),
+            (7, _, Some(procedure)) => self.twins.statement(&format!("{procedure}({value}, {other});")),
+            (8, ..) => self.twins.statement(&format!("g = {value};")),
+            (9, ..) if self.rng.u32(0..4) == 0 => self.assertion("ON"),
+            (9, ..) => self.assertion(&format!("{target} != 7")),
+            (10, ..) => self.twins.short_if(&format!("if ({condition})"), Some(&format!("{target} = {value};"))),
+            (11, ..) if self.rng.u32(0..3) == 0 => self.twins.short_if(&format!("if ({condition})"), None),
+            (13..=16, ..) => self.conditional(depth, &condition),
+            (17, ..) => self.repeat_loop(depth),
+            (18, ..) => self.while_loop(depth),
+            (19, ..) => self.until_loop(depth),
+            (20, ..) => self.attempt(depth, &format!("{target} > {other}")),
+            (21, ..) => {
+                self.twins.write_each("{", "{");
                 self.block(depth);
                 self.twins.write_each("}", "}");
             }
@@ -156,32 +170,86 @@ impl Generator {
         }
     }
 
+    /// FunC can declare a name anew even in its own block, and the right side then changes the variable that it hides.
+    fn declaration(&mut self) {
+        let (fresh, hidden) = (self.pick(INTEGERS), self.variable());
+        let (text, declared) = match (self.rng.u32(0..6), self.callee(Returns::Pair)) {
+            (0 | 1, Some(method)) => (format!("int {hidden} = {hidden}~{method}({});", self.operand()), hidden),
+            (2, _) => (format!("(int {fresh}, {hidden}) = ({}, {});", self.operand(), self.quiet_value()), fresh),
+            _ => (format!("{} {fresh} = {};", self.pick(["int", "var"]), self.value()), fresh),
+        };
+        self.twins.statement(&text);
+        self.twins.declare(declared);
+    }
+
+    fn assertion(&mut self, condition: &str) {
+        let line = self.twins.line;
+        let (code, probe) = (FAILURE + i64::from(line), self.twins.probe(line));
+        let plain =
+            self.pick([format!("throw_unless({code}, {condition});"), format!("throw_if({code}, ~ ({condition}));")]);
+        self.twins.write_each(
+            &plain,
+            &format!("{probe} if ({condition}) {{ {} }} else {{ {} throw({code}); }}", note(line, 0), note(line, 1)),
+        );
+    }
+
+    fn attempt(&mut self, depth: u32, condition: &str) {
+        self.twins.statement("try {");
+        self.block_ending(depth, |this| this.assertion(condition));
+        let code = self.pick(["_", "y", "z"]);
+        let catch = format!("}} catch (_, {code}) {{");
+        self.twins.write_each(&catch, &catch);
+        self.twins.scopes.push(vec![code]);
+        self.block(depth);
+        self.twins.scopes.pop();
+        self.twins.write_each("}", "}");
+    }
+
+    /// The line that opens an `if` or an `ifnot` in each twin.
+    fn heading(&mut self, condition: &str) -> (String, String) {
+        let (line, keyword) = (self.twins.line, self.pick(["if", "if", "ifnot"]));
+        let plain = format!("{keyword} ({condition}) {{");
+        let probed = format!("{} {plain} {}", self.twins.probe(line), note(line, 0));
+        (plain, probed)
+    }
+
+    fn arm(&mut self, depth: u32) {
+        let leaves = self.rng.u32(0..4) == 0;
+        self.block_ending(depth, |this| {
+            if leaves {
+                this.leave();
+            }
+        });
+    }
+
     fn conditional(&mut self, depth: u32, condition: &str) {
-        let (line, keyword) = (self.twins.line, self.rng.choice(["if", "if", "ifnot"]).unwrap());
-        // The arms are numbered by the value of the condition.
-        let (first, second) = if keyword == "if" { (0, 1) } else { (1, 0) };
-        let head = format!("{keyword} ({condition}) {{");
-        self.twins.write_each(&head, &format!("{} {head} {}", self.twins.probe(line), note(line, first)));
-        let ending = self.rng.u32(0..5);
-        self.block_ending(depth, if ending == 0 { Self::leave } else { |_: &mut Self| {} });
-        let otherwise = format!("}} else {{ {}", note(line, second));
-        match ending {
-            1 => {
+        let line = self.twins.line;
+        let (plain, probed) = self.heading(condition);
+        self.twins.write_each(&plain, &probed);
+        self.arm(depth);
+        let otherwise = format!("}} else {{ {}", note(line, 1));
+        match self.rng.u32(0..4) {
+            0 => {
                 self.twins.write_each("} else {", &otherwise);
-                self.block(depth);
+                self.arm(depth);
                 self.twins.write_each("}", "}");
             }
-            2 => {
+            1 => {
                 let (line, condition) = (self.twins.line, self.condition());
-                self.twins.write_each(
-                    &format!("}} elseif ({condition}) {{"),
-                    &format!("{otherwise} {} if ({condition}) {{ {}", self.twins.probe(line), note(line, 0)),
-                );
-                self.block(depth);
+                let (plain, probed) = self.heading(&condition);
+                self.twins.write_each(&format!("}} else{plain}"), &format!("{otherwise} {probed}"));
+                self.arm(depth);
                 self.twins.write_each("}", &format!("}} else {{ {} }} }}", note(line, 1)));
             }
             _ => self.twins.write_each("}", &format!("{otherwise} }}")),
         }
+    }
+
+    fn repeat_loop(&mut self, depth: u32) {
+        let (line, head) = (self.twins.line, format!("repeat ({} & 3) {{", self.operand()));
+        self.twins.write_each(&head, &format!("{} {head} {}", self.twins.probe(line), note(line, 0)));
+        self.block(depth);
+        self.twins.write_each("}", &format!("}} {}", note(line, 1)));
     }
 
     fn counter(&mut self) -> String {
@@ -192,7 +260,8 @@ impl Generator {
 
     fn while_loop(&mut self, depth: u32) {
         let counter = self.counter();
-        let (line, head) = (self.twins.line, format!("while ({counter} > 0) {{"));
+        let condition = if self.rng.u32(0..8) == 0 { "OFF".to_owned() } else { format!("{counter} > 0") };
+        let (line, head) = (self.twins.line, format!("while ({condition}) {{"));
         // The loop's line runs at each test.
         let probe = self.twins.probe(line);
         self.twins.write_each(&head, &format!("{probe} {head} {} {{", note(line, 0)));
@@ -203,12 +272,13 @@ impl Generator {
 
     fn until_loop(&mut self, depth: u32) {
         let counter = self.counter();
+        let condition = if self.rng.u32(0..8) == 0 { "ON".to_owned() } else { format!("{counter} <= 0") };
         let line = self.twins.line;
         self.twins.statement("do {");
         self.twins.statement(&format!("{counter} -= 1;"));
         self.block_ending(depth, |this| {
-            let (probe, tail) = (this.twins.probe(this.twins.line), format!("}} until ({counter} <= 0);"));
-            let probed = format!("{probe} if ({counter} > 0) {{ {} }} {tail} {}", note(line, 0), note(line, 1));
+            let (probe, tail) = (this.twins.probe(this.twins.line), format!("}} until ({condition});"));
+            let probed = format!("{probe} ifnot ({condition}) {{ {} }} {tail} {}", note(line, 0), note(line, 1));
             this.twins.write_each(&tail, &probed);
         });
     }

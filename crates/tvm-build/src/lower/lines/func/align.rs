@@ -72,7 +72,8 @@ impl<'a> Aligner<'a> {
             self.place(&guide, &run, &line, &mut step)?;
             self.is_proven &= guide.stacks.last()?.equals(run.stacks.last()?);
 
-            let is_test = guide.marks.iter().any(|(_, mark)| mark.branch_true_ctx_id.is_some());
+            // An earlier mark of this kind is of a test that the compiler has folded away.
+            let is_test = guide.marks.last().is_some_and(|(_, mark)| mark.branch_true_ctx_id.is_some());
             let undisturbed = guide.marks.iter().rev().zip((0..guide.stacks.len() - 1).rev());
             let mut undisturbed = undisturbed.take_while(|((index, _), wanted)| index == wanted);
             let statement = undisturbed.find_map(|(&(_, mark), _)| mark.vars.as_ref().map(|_| mark));
@@ -247,6 +248,9 @@ impl<'a> Aligner<'a> {
     ) -> Option<()> {
         (guide.code == word.code && guide.blocks.len() == word.blocks.len()).then_some(())?;
         let (first_event, routine) = (self.events.list.len(), &self.read.routine);
+        // A loop of the source has marks in it, and one of an `asm` body has none.
+        let has_marks = guide.blocks.iter().flat_map(|block| &block.words).any(|word| self.location(word).is_some());
+        let step = step.filter(|&step| has_marks || routine.steps[step].kind != StatementKind::Loop);
         for (index, (debug, plain)) in guide.blocks.iter().zip(&word.blocks).enumerate() {
             if let Some(step) = step
                 && let Some(test) = self.events.open(word, index, (self.id, routine), step)
