@@ -1,5 +1,6 @@
 //! Whether the maps of Tolk and FunC programs tell the truth, with the official compilers and real runs.
 
+mod asm_bodies;
 mod built;
 mod corpus;
 mod counted;
@@ -14,6 +15,7 @@ mod stated;
 
 fn main() -> std::process::ExitCode {
     let trials = [
+        asm_bodies::trials(),
         corpus::trials(),
         folded::trials(),
         line_ends::trials(),

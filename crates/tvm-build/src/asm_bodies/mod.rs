@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use stackmark_tvm_asm::assemble;
 
 use crate::compiler::{Compiled, Error};
+pub(crate) use probes::PROBES;
 
 /// A function whose `asm` body our assembler does not take.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -51,7 +52,9 @@ impl AsmFunction<'_> {
 impl OfficialBody {
     pub(crate) fn note(&self) -> String {
         let Self { function, problem, .. } = self;
-        format!("the `asm` body of `{function}` is left to the official Fift ({problem}), so its blocks have no lines")
+        format!(
+            "the `asm` body of `{function}` was assembled by the official Fift, as ours does not take it: {problem}"
+        )
     }
 }
 

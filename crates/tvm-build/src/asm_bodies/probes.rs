@@ -8,6 +8,8 @@ use stackmark_tvm_asm::{decode, disassemble, read_boc, words};
 use tycho_types::boc::Boc;
 use tycho_types::cell::{Cell, CellBuilder, Size};
 
+pub(crate) const PROBES: &str = include_str!("probes.fif");
+
 /// The program `fift`, with probes around each of the runs of lines in `uses`.
 pub(super) fn script<'a>(fift: &str, uses: impl Iterator<Item = &'a Range<usize>>) -> String {
     let mut lines: Vec<String> = fift.split('\n').map(str::to_owned).collect();
@@ -15,7 +17,7 @@ pub(super) fn script<'a>(fift: &str, uses: impl Iterator<Item = &'a Range<usize>
         lines[range.start].insert_str(0, &format!("{} @@before ", range.start));
         lines[range.end - 1].push_str("\n@@after");
     }
-    format!("{}\n{}\n@@finish\n", include_str!("probes.fif"), lines.join("\n"))
+    format!("{}\n{}\n@@finish\n", PROBES, lines.join("\n"))
 }
 
 /// By the first line of each use, a line of Fift that appends the same. A script that failed gives no report.

@@ -121,8 +121,9 @@ impl<'a> Request<'a> {
     /// The only way into Fift that all the packages have is an `asm` body, and the only way out an error.
     fn run_fift(&self, script: &str) -> Result<String, Error> {
         // As bytes, the script is safe from the compiler's lexer and optimizer. Fift's files are in its own memory.
-        let bytes = hex::encode(script);
-        let body = format!(r#""""}}> }}END>c drop B{{{bytes}}} "/script.fif" B>file "/script.fif" include""""#);
+        // It starts by ending the program that the body is in.
+        let bytes = hex::encode(format!("}}> }}END>c drop\n{script}"));
+        let body = format!(r#""""B{{{bytes}}} "/script.fif" B>file "/script.fif" include""""#);
         let (name, source) = match self.package.language {
             Language::Func => ("fift.fc", format!("() fift() impure asm {body};\n() main() {{ fift(); }}\n")),
             Language::Tolk => ("fift.tolk", format!("fun fift(): void asm {body};\nfun main() {{ fift(); }}\n")),

@@ -34,6 +34,7 @@ pub use source::Source;
 pub use tact::func_generated_for;
 pub use wrapper::Wrapper;
 
+use crate::asm_bodies;
 use crate::cache::{Cache, Recipe};
 use driver::Request;
 use package::Package;
@@ -111,7 +112,7 @@ impl Compiled {
 
     /// Its Fift, line for line, with bits in place of the `asm` bodies that our assembler does not take.
     pub(crate) fn fift_to_assemble(&self) -> Cow<'_, str> {
-        crate::asm_bodies::with_bits(&self.fift, &self.official_bodies)
+        asm_bodies::with_bits(&self.fift, &self.official_bodies)
     }
 }
 
@@ -165,6 +166,7 @@ fn recipe(package: &Package, entry: &Path, request: &Request) -> Recipe {
     let place = std::path::absolute(entry).unwrap_or_default();
     let scripts = node::SCRIPTS.iter().map(|(_, text)| text.as_bytes());
     Recipe::of(scripts.chain([
+        asm_bodies::PROBES.as_bytes(),
         env!("CARGO_PKG_VERSION").as_bytes(),
         package.stamp.as_bytes(),
         place.as_os_str().as_encoded_bytes(),

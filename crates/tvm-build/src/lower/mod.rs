@@ -117,14 +117,26 @@ fn add_site(tables: &mut Tables, position: Position, owner: Option<MarkId>) {
 }
 
 /// Gives a site to each step that no word of the Fift text stands for. A jump to the next cell belongs to the code that
-/// it leads to; the rest is the method dispatcher, or code that an `asm` body wrote as bits.
+/// it leads to, and a continuation that an `asm` body wrote as bits to the instruction that holds it. The rest is the
+/// method dispatcher, or other bits of an `asm` body.
 fn add_unwritten_sites(listing: &Listing, tables: &mut Tables, snapshots: &mut Vec<Snapshot>) {
     let written: HashMap<_, _> = tables.sites.iter().map(|site| (site.position, site.owner)).collect();
+    // By row, the owner of the instruction that holds its continuation.
+    let mut holders = Vec::with_capacity(listing.rows.len());
+    // By depth, the owner of the latest row.
+    let mut latest: Vec<Option<MarkId>> = Vec::new();
+    for row in &listing.rows {
+        latest.resize(row.depth.into(), None);
+        let holder = latest.last().copied().flatten();
+        latest.push(written.get(&position(row.place)).copied().unwrap_or(holder));
+        holders.push(holder);
+    }
+
     let mut next = None;
-    for row in listing.rows.iter().rev() {
+    for (row, holder) in listing.rows.iter().zip(holders).rev() {
         let position = position(row.place);
         next = written.get(&position).copied().unwrap_or_else(|| {
-            let heir = next.filter(|_| matches!(row.kind, RowKind::Jump(_)));
+            let heir = if matches!(row.kind, RowKind::Jump(_)) { next } else { holder };
             add_site(tables, position, heir);
             snapshots.push(Snapshot::empty(position));
             heir
