@@ -6,8 +6,10 @@ const { describe } = require("./errors.cjs");
 
 /** @typedef {import("./files.cjs").Files} Files */
 
-/** The end of a `do` block, which is not the end of a comment. */
-const BEFORE_UNTIL = /(?<!-)\}(?=(?:\s|;;[^\n]*\n|\{-(?:(?!-\})[^])*-\})*until\b)/g;
+const COMMENT = String.raw`;;[^\n]*(?![^\n])|\{-(?:(?!-\})[^])*-\}`;
+const STRING = String.raw`"""[^]*?"""|"[^"\n]*"`;
+/** The `}` that ends a `do` block, or else a comment or a string to skip: the Fift of an `asm` body has `} until` too. */
+const BEFORE_UNTIL = new RegExp(String.raw`${COMMENT}|${STRING}|(?<!-)\}(?=(?:\s|${COMMENT})*until\b)`, "g");
 const EMPTY_STATEMENT = " ; ";
 
 /** The debug compiler may be newer than the version that the sources ask for. */
@@ -47,8 +49,10 @@ function enlargeDebugStack(compiler) {
 async function debugBuild(folder, config, files) {
   /** @param {string} pragma */
   const blank = (pragma) => pragma.replace(/[!-~]/g, " ");
+  /** @param {string} token */
+  const mark = (token) => (token === "}" ? EMPTY_STATEMENT + token : token);
   /** @param {string} name */
-  const sources = (name) => files.read(name).replace(VERSION_PRAGMA, blank).replace(BEFORE_UNTIL, `${EMPTY_STATEMENT}}`);
+  const sources = (name) => files.read(name).replace(VERSION_PRAGMA, blank).replace(BEFORE_UNTIL, mark);
   let result;
   try {
     const compiler = require(path.join(folder, "dist", "index.js")).latestCompiler;
@@ -60,7 +64,8 @@ async function debugBuild(folder, config, files) {
   if (result.status !== "ok") return { failure: String(result.message).trim().split("\n")[0] };
 
   for (const source of files.sources.values()) {
-    for (const { index } of source.text.matchAll(BEFORE_UNTIL)) {
+    for (const { 0: token, index } of source.text.matchAll(BEFORE_UNTIL)) {
+      if (token !== "}") continue;
       const before = source.text.slice(0, index).split("\n");
       const column = Buffer.byteLength(before[before.length - 1]);
       for (const at of result.debugInfo.locations) {

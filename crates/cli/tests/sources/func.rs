@@ -108,6 +108,24 @@ fn an_older_func_has_the_lines_of_each_function_that_the_debug_build_shares() {
     assert!(text.contains("(func 0.4.1)") && text.contains("the debug build differs in `main`"), "{text}");
 }
 
+const UNTIL_IN_FIFT: &str = r#"int three() asm "0 { 1+ dup 3 = } until PUSHINT"; ;; a lone " opens no string
+int main(int a) {
+  do {
+    a += three();
+  } ;; nor here: "
+  until (10 / (a - 7));
+  return a;
+}
+"#;
+
+#[test]
+fn fifts_until_is_not_taken_for_funcs() {
+    let project = Project::new("");
+    project.write("main.fc", UNTIL_IN_FIFT);
+    let run = printed_json(project.stackmark(&["run", "main.fc", "--json", "--", "4"]), 1);
+    assert_eq!(frames(&run), ["main main.fc:6 a=7"]);
+}
+
 #[test]
 fn an_older_func_has_functions_if_the_debug_compiler_cannot_be_installed() {
     let project = Project::bare("");
