@@ -11,7 +11,7 @@ pub(crate) fn one_line(code: &str, language: &str) -> String {
         match blank {
             Some(_) if line.ends_with(' ') => {}
             Some(_) => line.push(' '),
-            None => line.extend(rest[..length].replace("\r\n", " ").replace(['\r', '\n'], " ").chars()),
+            None => line.push_str(&rest[..length].replace("\r\n", " ").replace(['\r', '\n'], " ")),
         }
         rest = &rest[length..];
     }
