@@ -18,7 +18,7 @@ use crate::counted::coverage;
 
 const ARGUMENTS: [[i32; 2]; 4] = [[0, 0], [1, 2], [8, 3], [-5, 4]];
 /// What runs unasked.
-const USUAL: [(&str, Range<u64>); 3] = [("tolk-0.13", 0..1), ("tolk-1.0", 1..2), ("tolk-1.2", 0..3)];
+const USUAL: [(&str, Range<u64>); 4] = [(FUNC, 0..3), ("tolk-0.13", 0..1), ("tolk-1.0", 1..2), ("tolk-1.2", 0..3)];
 
 pub fn trials() -> Vec<Trial> {
     let chosen: Vec<_> = match std::env::var("STACKMARK_SEEDS") {

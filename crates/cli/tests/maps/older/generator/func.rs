@@ -27,11 +27,13 @@ struct Generator {
     functions: Vec<(String, Returns)>,
     /// What the function that is being written returns, and its first parameter.
     current: (Returns, &'static str),
+    /// How many `repeat` loops are open.
+    repeats: u32,
 }
 
 pub fn generate(seed: u64) -> Twins {
     let (rng, twins) = (Rng::with_seed(seed), Twins::new(PRELUDE, INTEGERS.into()));
-    let mut generator = Generator { rng, twins, functions: Vec::new(), current: (Returns::Nothing, "") };
+    let mut generator = Generator { rng, twins, functions: Vec::new(), current: (Returns::Nothing, ""), repeats: 0 };
     for id in ENTRIES.take(2) {
         generator.functions.clear();
         let mut kinds = [Returns::Integer, Returns::Pair, Returns::Nothing];
@@ -80,6 +82,12 @@ impl Generator {
         std::iter::repeat_with(|| self.value()).find(|value| !value.contains('~')).unwrap()
     }
 
+    /// `value` as a variable is given it. After a `repeat` of no rounds, FunC 0.4.6 still takes a literal that the body
+    /// assigns to be in its variable, and miscompiles the next use of that literal. The twins would then differ.
+    fn assignable(&self, value: String) -> String {
+        if self.repeats > 0 && value.parse::<u32>().is_ok() { format!("{value} + 0") } else { value }
+    }
+
     fn condition(&mut self) -> String {
         let (operator, operand) = (self.pick(["<", ">", "==", "!="]), self.operand());
         match self.rng.u32(0..12) {
@@ -120,12 +128,17 @@ impl Generator {
     }
 
     fn leave(&mut self) {
+        let statement = self.returning();
+        self.twins.statement(&statement);
+    }
+
+    fn returning(&mut self) -> String {
         let value = match self.current {
             (Returns::Integer, _) => self.value(),
             (Returns::Pair, first) => format!("({first}, {})", self.quiet_value()),
             (Returns::Nothing, _) => "()".to_owned(),
         };
-        self.twins.statement(&format!("return {value};"));
+        format!("return {value};")
     }
 
     fn block(&mut self, depth: u32) {
@@ -143,7 +156,7 @@ impl Generator {
 
     fn statement(&mut self, depth: u32) {
         let (target, other, value) = (self.variable(), self.variable(), self.value());
-        let condition = self.condition();
+        let (condition, assigned) = (self.condition(), self.assignable(value.clone()));
         let (method, procedure) = (self.callee(Returns::Pair), self.callee(Returns::Nothing));
         match (self.rng.u32(0..if depth < 2 { 22 } else { 13 }), method, procedure) {
             (0..=3, ..) => self.declaration(),
@@ -154,7 +167,7 @@ impl Generator {
             (8, ..) => self.twins.statement(&format!("g = {value};")),
             (9, ..) if self.rng.u32(0..4) == 0 => self.assertion("ON"),
             (9, ..) => self.assertion(&format!("{target} != 7")),
-            (10, ..) => self.twins.short_if(&format!("if ({condition})"), Some(&format!("{target} = {value};"))),
+            (10, ..) => self.twins.short_if(&format!("if ({condition})"), Some(&format!("{target} = {assigned};"))),
             (11, ..) if self.rng.u32(0..3) == 0 => self.twins.short_if(&format!("if ({condition})"), None),
             (13..=16, ..) => self.conditional(depth, &condition),
             (17, ..) => self.repeat_loop(depth),
@@ -166,7 +179,7 @@ impl Generator {
                 self.block(depth);
                 self.twins.write_each("}", "}");
             }
-            _ => self.twins.statement(&format!("{target} = {value};")),
+            _ => self.twins.statement(&format!("{target} = {assigned};")),
         }
     }
 
@@ -175,8 +188,14 @@ impl Generator {
         let (fresh, hidden) = (self.pick(INTEGERS), self.variable());
         let (text, declared) = match (self.rng.u32(0..6), self.callee(Returns::Pair)) {
             (0 | 1, Some(method)) => (format!("int {hidden} = {hidden}~{method}({});", self.operand()), hidden),
-            (2, _) => (format!("(int {fresh}, {hidden}) = ({}, {});", self.operand(), self.quiet_value()), fresh),
-            _ => (format!("{} {fresh} = {};", self.pick(["int", "var"]), self.value()), fresh),
+            (2, _) => {
+                let [first, second] = [self.operand(), self.quiet_value()].map(|value| self.assignable(value));
+                (format!("(int {fresh}, {hidden}) = ({first}, {second});"), fresh)
+            }
+            _ => {
+                let (keyword, value) = (self.pick(["int", "var"]), self.value());
+                (format!("{keyword} {fresh} = {};", self.assignable(value)), fresh)
+            }
         };
         self.twins.statement(&text);
         self.twins.declare(declared);
@@ -248,7 +267,9 @@ impl Generator {
     fn repeat_loop(&mut self, depth: u32) {
         let (line, head) = (self.twins.line, format!("repeat ({} & 3) {{", self.operand()));
         self.twins.write_each(&head, &format!("{} {head} {}", self.twins.probe(line), note(line, 0)));
+        self.repeats += 1;
         self.block(depth);
+        self.repeats -= 1;
         self.twins.write_each("}", &format!("}} {}", note(line, 1)));
     }
 
@@ -258,24 +279,35 @@ impl Generator {
         counter
     }
 
+    /// Counts a round. A loop with a constant condition may have no other way out than a `return`.
+    fn round(&mut self, counter: &str, is_endless: bool) {
+        self.twins.statement(&format!("{counter} -= 1;"));
+        if is_endless {
+            let statement = self.returning();
+            self.twins.short_if(&format!("if ({counter} < 0)"), Some(&statement));
+        }
+    }
+
     fn while_loop(&mut self, depth: u32) {
         let counter = self.counter();
-        let condition = if self.rng.u32(0..8) == 0 { "OFF".to_owned() } else { format!("{counter} > 0") };
+        let condition =
+            if self.rng.u32(0..4) == 0 { self.pick(["ON", "OFF"]).to_owned() } else { format!("{counter} > 0") };
         let (line, head) = (self.twins.line, format!("while ({condition}) {{"));
         // The loop's line runs at each test.
         let probe = self.twins.probe(line);
         self.twins.write_each(&head, &format!("{probe} {head} {} {{", note(line, 0)));
-        self.twins.statement(&format!("{counter} -= 1;"));
+        self.round(&counter, condition == "ON");
         self.block(depth);
         self.twins.write_each("}", &format!("}} {probe} }} {}", note(line, 1)));
     }
 
     fn until_loop(&mut self, depth: u32) {
         let counter = self.counter();
-        let condition = if self.rng.u32(0..8) == 0 { "ON".to_owned() } else { format!("{counter} <= 0") };
+        let condition =
+            if self.rng.u32(0..4) == 0 { self.pick(["ON", "OFF"]).to_owned() } else { format!("{counter} <= 0") };
         let line = self.twins.line;
         self.twins.statement("do {");
-        self.twins.statement(&format!("{counter} -= 1;"));
+        self.round(&counter, condition == "OFF");
         self.block_ending(depth, |this| {
             let (probe, tail) = (this.twins.probe(this.twins.line), format!("}} until ({condition});"));
             let probed = format!("{probe} ifnot ({condition}) {{ {} }} {tail} {}", note(line, 0), note(line, 1));

@@ -65,6 +65,8 @@ impl<'a> Aligner<'a> {
     /// An arm of a conditional may have no `plain` block, if it has no code.
     fn block(&mut self, mut debug: &'a [Word], plain: Option<&'a Block>, mut step: Option<usize>) -> Option<()> {
         let mut words = plain.map_or(&[][..], |plain| &plain.words);
+        // The first event after `AGAINEND`, which makes a loop of the rest of the block.
+        let mut endless = None;
         loop {
             let (guide, run) = (self.run(debug), self.run(words));
             (guide.pushed == run.pushed).then_some(())?;
@@ -78,9 +80,17 @@ impl<'a> Aligner<'a> {
             let mut undisturbed = undisturbed.take_while(|((index, _), wanted)| index == wanted);
             let statement = undisturbed.find_map(|(&(_, mark), _)| mark.vars.as_ref().map(|_| mark));
             match (&debug[guide.stacks.len() - 1..], &words[run.stacks.len() - 1..]) {
-                ([], []) => return Some(()),
+                ([], []) => {
+                    if let Some(first_event) = endless {
+                        self.end_loop(first_event);
+                    }
+                    return Some(());
+                }
                 ([guide, debug_rest @ ..], [word, rest @ ..]) => {
                     (debug, words) = (debug_rest, rest);
+                    if word.code == "AGAINEND" {
+                        endless.get_or_insert(self.events.list.len());
+                    }
                     self.decision(word, step, is_test, debug);
                     if word.first_if_nonzero().is_some() {
                         self.conditional(guide, word, step)?;
@@ -238,6 +248,21 @@ impl<'a> Aligner<'a> {
         Some(())
     }
 
+    /// If the stacks differ at the end of a round, they may differ anywhere in the next.
+    fn end_loop(&mut self, first_event: usize) {
+        if !self.is_proven {
+            (first_event..self.events.list.len()).for_each(|event| self.events.set_seen(event, Vec::new()));
+        }
+    }
+
+    /// Gives the stop at a loop's test the variables of the loop's `statement`. Each round has them in the same entries.
+    fn locate_at_test(&mut self, test: usize, step: usize, statement: Option<&Location>) {
+        if let Some(statement) = statement {
+            let stack = Stack::default();
+            self.events.set_seen(test, self.seen(&self.named(statement, step, &stack), &stack));
+        }
+    }
+
     /// `statement` is the statement's mark, if no instruction has come since.
     fn anchor(
         &mut self,
@@ -250,21 +275,25 @@ impl<'a> Aligner<'a> {
         let (first_event, routine) = (self.events.list.len(), &self.read.routine);
         // A loop of the source has marks in it, and one of an `asm` body has none.
         let has_marks = guide.blocks.iter().flat_map(|block| &block.words).any(|word| self.location(word).is_some());
-        let step = step.filter(|&step| has_marks || routine.steps[step].kind != StatementKind::Loop);
+        let is_loop = |step: usize| routine.steps[step].kind == StatementKind::Loop;
+
+        // A `while` whose condition always holds has no test, but each round still starts at its line.
+        if let Some(step) = step.filter(|&step| is_loop(step) && routine.steps[step].condition.is_some())
+            && (word.code == "AGAINEND" || word.code == "AGAIN:<{" && has_marks)
+        {
+            let test = self.events.retest(word.line + 1, self.id, step);
+            self.locate_at_test(test, step, statement);
+        }
+        let step = step.filter(|&step| has_marks || !is_loop(step));
         for (index, (debug, plain)) in guide.blocks.iter().zip(&word.blocks).enumerate() {
             if let Some(step) = step
                 && let Some(test) = self.events.open(word, index, (self.id, routine), step)
-                && let Some(statement) = statement
             {
-                // Each round of a loop starts with the variables in the same entries.
-                let stack = Stack::default();
-                self.events.set_seen(test, self.seen(&self.named(statement, step, &stack), &stack));
+                self.locate_at_test(test, step, statement);
             }
             descend(|| self.block(&debug.words, Some(plain), step))?;
         }
-        if !self.is_proven {
-            (first_event..self.events.list.len()).for_each(|event| self.events.set_seen(event, Vec::new()));
-        }
+        self.end_loop(first_event);
         step.into_iter().for_each(|step| self.events.close(word, routine, step));
         Some(())
     }
