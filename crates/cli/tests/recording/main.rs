@@ -48,6 +48,7 @@ fn main() -> ExitCode {
         interrupted::a_signal_reaches_the_tests_and_the_recording_is_finished,
         runners::a_command_that_replaces_node_options_is_recorded,
         runners::what_node_options_preloads_stays_out_of_our_scripts,
+        runners::a_build_inside_the_command_is_not_taken_for_the_tests_own,
         runners::mapping_gives_way_to_the_tests,
         runners::a_named_import_of_fs_keeps_the_sources_folder,
         runners::every_pool_of_vitest_gives_the_right_names,

@@ -102,6 +102,17 @@ pub fn what_node_options_preloads_stays_out_of_our_scripts() {
     assert_mapped_and_logged(&project, &ran);
 }
 
+/// FunC's debug build gets an altered text where there is an `until`.
+pub fn a_build_inside_the_command_is_not_taken_for_the_tests_own() {
+    let project = Project::new();
+    project.write("count.fc", "int main(int n) { do { n += 1; } until (n > 5); return n; }");
+    project.write("get.cjs", include_str!("runners/get.cjs"));
+    let script = r#""$0" build count.fc --out build && node get.cjs 1"#;
+    let summary =
+        project.run(&["record", "--json", "--", "sh", "-c", script, env!("CARGO_BIN_EXE_stackmark")], 0).json();
+    assert_eq!((&summary["maps"], &summary["same_code"]), (&json!(0), &json!([])));
+}
+
 /// Volta's `node` on Windows hands its arguments to `cmd.exe`. This one has the same limits.
 pub fn a_node_that_cuts_its_arguments_compiles_and_logs() {
     let project = Project::new();

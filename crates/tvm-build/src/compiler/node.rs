@@ -39,6 +39,8 @@ pub(super) fn ask(script: &str, request: &str) -> Result<Vec<u8>, Failure> {
         .arg(folder.path().join(script))
         // What a project has Node.js preload is for its own scripts, and could print into the reply.
         .env_remove("NODE_OPTIONS")
+        // If we are part of a command that is being recorded, its hook comes back through PATH.
+        .env("STACKMARK_OWN_COMPILATION", "1")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())

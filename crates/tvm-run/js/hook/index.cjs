@@ -11,12 +11,15 @@ const { watchFunc, watchReads, watchTolk } = require("./compilers.cjs");
 const { watchLoaders } = require("./loaders.cjs");
 const { watchSandbox } = require("./sandbox.cjs");
 
-followChildren();
-watchReads();
-watchLoaders([
-  [/[\\/]dist[\\/]executor[\\/]Executor\.js$/, watchSandbox],
-  [/[\\/]tolk-js[\\/]dist[\\/]index\.js$/, watchTolk],
-  [/[\\/]func-js[\\/]dist[\\/]index\.js$/, watchFunc],
-]);
-// Otherwise `import { readFileSync } from "node:fs"` may keep the function that was there before.
-syncBuiltinESMExports();
+// A `stackmark build` in the command also compiles an altered text, which would pass for a second source of the code.
+if (!process.env.STACKMARK_OWN_COMPILATION) {
+  followChildren();
+  watchReads();
+  watchLoaders([
+    [/[\\/]dist[\\/]executor[\\/]Executor\.js$/, watchSandbox],
+    [/[\\/]tolk-js[\\/]dist[\\/]index\.js$/, watchTolk],
+    [/[\\/]func-js[\\/]dist[\\/]index\.js$/, watchFunc],
+  ]);
+  // Otherwise `import { readFileSync } from "node:fs"` may keep the function that was there before.
+  syncBuiltinESMExports();
+}
