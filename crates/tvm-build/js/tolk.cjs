@@ -39,7 +39,7 @@ function withoutMarkTable(bundled) {
  */
 function cacheTableEntries() {
   const { get, set } = WebAssembly.Table.prototype;
-  WebAssembly.Table.prototype.get = function (first) {
+  WebAssembly.Table.prototype.get = function (/** @type {number} */ first) {
     const entries = new Array(this.length);
     this.get = (index) => (entries[index] ??= get.call(this, index));
     this.set = (index, value) => {
