@@ -57,6 +57,22 @@ fun countDown(n: int): int {                         //# 2
     return n;                                        //# 2
 }
 
+// In one copy, the inner test is folded at the very end of an arm.
+fun below(isWanted: bool, x: int): int {             //# 2
+    var result = 0;                                  //# 2
+    if (isWanted) {                                  //# 2 [2, 0]
+        if (x < 0) {                                 //# 2 [0, 2]
+            result = -1;                             //# 0
+        }
+    }
+    return result;                                   //# 2
+}
+
+// Tolk 1.0 writes Fift even for a function that nothing calls.
+fun unused(x: int): int {
+    return clamp(x);
+}
+
 fun nothing(x: int) {                                //# unplaced
 }
 
@@ -69,6 +85,7 @@ fun main(a: int): int {                              //# 1
         nothing(a);                                  //# unplaced
     }
     a += countDown(a) + countDown(0) + 1;            //# 1
+    a += below(a > 1, a) + below(a > 2, 4);          //# 1
     val next = match (a) {                           //# 1
         5 => swapped(a, a < 9),                      //# 1
         else => 0,                                   //# 0

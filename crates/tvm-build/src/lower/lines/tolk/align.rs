@@ -62,7 +62,10 @@ impl Follower<'_> {
         self.between(&marked.words, ours..marked.words.len(), &official.words[theirs..], official.end, path)?;
         self.line = official.end;
         match path.ending {
-            Ending::GoesOn => self.leave_to(path, path.inherited),
+            Ending::GoesOn => {
+                self.leave_to(path, path.inherited);
+                self.settle(path, None);
+            }
             Ending::Returns => self.finish(path),
             Ending::Unreached => {}
         }

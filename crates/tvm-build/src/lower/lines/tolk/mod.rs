@@ -21,7 +21,7 @@ use super::routine::{Global, Program, Routine};
 use crate::compiler::{Compiled, DebugInfo};
 use crate::lower::Error;
 use crate::lower::outline::{Methods, Outline};
-use crate::lower::script::{Block, Procedure, Script};
+use crate::lower::script::{Block, Procedure, Script, Word};
 use crate::lower::sources::Sources;
 use crate::syntax::Kind;
 use copy::{MarkedCopy, Marker, Writer};
@@ -58,7 +58,7 @@ pub(super) fn follow(compiled: &Compiled, script: &Script) -> Result<(Program, E
         _ => Vec::new(),
     };
 
-    let (mut follower, mut aligned, mut unaligned) = (Follower::new(&reading, &mut events), HashSet::new(), Vec::new());
+    let (mut follower, mut unaligned) = (Follower::new(&reading, &mut events), Vec::new());
     for (procedure, routine) in script.procedures.iter().zip(&reading.compiled) {
         let Some(routine) = *routine else { continue };
         let marked = guide.iter().find(|it| it.name == procedure.name);
@@ -73,14 +73,13 @@ pub(super) fn follow(compiled: &Compiled, script: &Script) -> Result<(Program, E
         let entry = follower.events.add(procedure.body.start, enter);
         let Some(marked) = marked else { continue };
         if follower.procedure(routine, &marked.body, &procedure.body).is_none() {
+            follower.leave_unplaced(&marked.body);
             unaligned.push(name);
         } else if let (_, Event::Enter { is_coarse, .. }) = &mut follower.events.list[entry] {
             *is_coarse = false;
-            aligned.insert(procedure.name);
         }
     }
-    // The official build has inlined a procedure that only the other has.
-    for procedure in guide.iter().filter(|it| !aligned.contains(it.name)) {
+    for procedure in only_marked(&guide, script) {
         follower.leave_unplaced(&procedure.body);
     }
     follower.drop_constant_decisions();
@@ -88,6 +87,32 @@ pub(super) fn follow(compiled: &Compiled, script: &Script) -> Result<(Program, E
         events.note(format!("the debug build differs in `{}`, so there are no lines there", unaligned.join("`, `")));
     }
     Ok((reading.program, events))
+}
+
+/// The procedures that only the marked build has and that it calls, so that the official one has inlined them.
+fn only_marked<'a>(guide: &'a [Procedure<'a>], official: &Script) -> Vec<&'a Procedure<'a>> {
+    let official: HashSet<&str> = official.procedures.iter().map(|it| it.name).collect();
+    let (mut callers, mut uncalled): (Vec<_>, Vec<_>) = guide.iter().partition(|it| official.contains(it.name));
+    let mut called = Vec::new();
+    while let Some(caller) = callers.pop() {
+        for word in words_in(&caller.body) {
+            if let Some(index) = uncalled.iter().position(|it| word.code.split(' ').next() == Some(it.name)) {
+                callers.push(uncalled[index]);
+                called.push(uncalled.swap_remove(index));
+            }
+        }
+    }
+    called
+}
+
+/// The words of a block, then those of the blocks in it.
+fn words_in<'b, 'a>(block: &'b Block<'a>) -> Vec<&'b Word<'a>> {
+    let (mut words, mut blocks) = (Vec::new(), vec![block]);
+    while let Some(block) = blocks.pop() {
+        words.extend(&block.words);
+        blocks.extend(block.words.iter().flat_map(|word| &word.blocks));
+    }
+    words
 }
 
 fn read(compiled: &Compiled, script: &Script) -> Result<Reading, Error> {
@@ -158,11 +183,6 @@ impl Reading {
 
     /// The markers in a block of the marked build, its own before those of the blocks in it.
     fn markers_in(&self, block: &Block) -> Vec<Marker> {
-        let (mut markers, mut blocks) = (Vec::new(), vec![block]);
-        while let Some(block) = blocks.pop() {
-            markers.extend(block.words.iter().filter_map(|word| self.copy.marker(word)));
-            blocks.extend(block.words.iter().flat_map(|word| &word.blocks));
-        }
-        markers
+        words_in(block).into_iter().filter_map(|word| self.copy.marker(word)).collect()
     }
 }

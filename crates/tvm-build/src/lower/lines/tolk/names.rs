@@ -77,18 +77,18 @@ impl Reading {
             None => None,
         };
 
+        let (source, mut hidden) = (&routines[id], Vec::from_iter(&self.details[id].retyped));
         // An expression around this step writes after it, and has no stop between.
-        let (source, mut changing) = (&routines[id], Vec::new());
         for outer in source.chain(step).skip(1) {
             use StatementKind::{Conditional, Loop, Match, Try};
             let is_in_condition = source.steps[outer].condition.is_some_and(|it| it.contains(source.steps[step].span));
             if is_in_condition || !matches!(source.steps[outer].kind, Conditional | Loop | Match | Try) {
-                changing.extend(source.own_writes(outer).map(|write| &write.target));
+                hidden.extend(source.own_writes(outer).map(|write| &write.target));
             }
         }
         let is_only = |entry| entries(comment).filter(|other| *other == entry).count() == 1;
         let named = |(depth, (name, suffix))| {
-            let local = local(name).filter(|&local| !changing.contains(&&Target::Local(local)))?;
+            let local = local(name).filter(|&local| !hidden.contains(&&Target::Local(local)))?;
             is_only((name, suffix)).then_some(Named { local, suffix, depth })
         };
         entries(comment).enumerate().filter_map(named).collect()

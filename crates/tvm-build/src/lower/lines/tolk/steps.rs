@@ -33,6 +33,8 @@ pub(super) struct Details {
     pub openings: Vec<Opening>,
     /// The steps that are `while` loops.
     pub while_loops: HashSet<usize>,
+    /// The locals that are written through a cast, and so may hold what their type does not allow.
+    pub retyped: Vec<Target>,
     /// By call, whether it runs whenever its step does, and its name tells its function.
     pub is_sure: Vec<bool>,
     /// The arms of a `match` that cannot have a marker, each after the step that it is a part of.
@@ -296,6 +298,9 @@ impl<'a> Builder<'a, '_, '_> {
         }
         for write in &self.outline.writes {
             let (target, at) = (target(self.outline, write.variable), self.span(&write.target.range).start);
+            if write.target.descendants().any(|node| node.kind == Kind::As) {
+                self.details.retyped.push(target.clone());
+            }
             self.routine.writes.push(Write { target, at });
         }
     }
