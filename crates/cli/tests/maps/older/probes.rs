@@ -88,8 +88,13 @@ fn check(package: &str, seed: u64) {
     for (id, [a, b]) in entries.flat_map(|id| ARGUMENTS.map(|arguments| (id, arguments))) {
         let context = format!("{package}: older-plain-{own_seed}.{extension} --call {id} -- {a} {b}");
         let arguments = || vec![Entry::integer(a), Entry::integer(b)];
-        verdict.check_run(map, plain.call(id, arguments())).unwrap();
         let run = stackmark_tools::run(map, plain.call(id, arguments())).unwrap();
+        // No source means this. FunC 0.4.6 can lose a `return` inside `try`, and each twin then goes astray in its own way.
+        if run.outcome.exit_code == STACK_UNDERFLOW {
+            println!("{context}: the compiler's code underflows the stack");
+            continue;
+        }
+        verdict.check_run(map, plain.call(id, arguments())).unwrap();
         let blamed = run.backtrace.frames.first().filter(|it| it.place.exact && run.outcome.exit_code > FAILURE);
         assert!(blamed.is_none_or(|it| it.place.line == Some((run.outcome.exit_code - FAILURE) as u32)), "{context}");
 
