@@ -59,6 +59,21 @@ fn code_after_a_line_of_the_same_number_is_placed() {
     assert_eq!([&run["exit_code"], &run["failed_condition"]], [&json!(72), &json!("n < 20")]);
 }
 
+/// The official build joins the two skips. With a marker between them, the second is `0 LDU`, which is no instruction.
+#[test]
+fn a_marked_copy_need_not_assemble() {
+    let project = project(
+        "fun main(x: int) {
+            var s = beginCell().storeUint(x, 16).endCell().beginParse();
+            s.skipBits(8);
+            s.skipBits(0);
+            return 100 / s.loadUint(8);
+        }",
+    );
+    let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", "256"]), 1);
+    assert_eq!([&run["precision"], &run["backtrace"][0]["line"]], [&json!("line"), &json!(5)]);
+}
+
 #[test]
 fn a_program_that_cannot_be_marked_has_no_lines_and_says_why() {
     let project = project("fun stackmark_0() {}\nfun main(x: int) {\n    return 100 / x;\n}");

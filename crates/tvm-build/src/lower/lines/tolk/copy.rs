@@ -25,8 +25,9 @@ use crate::syntax::{Function, Kind, Node};
 
 /// What every name that we add starts with.
 const PREFIX: &str = "stackmark_";
-/// A marker's Fift has its number between these, and assembles to nothing.
-const MARKER: [&str; 2] = ["/* marker */ ", " drop"];
+/// A marker's Fift has its number between these. Only the text of the marked build is of use, and Fift may refuse an
+/// instruction that the official build merges away. So the first marker ends Fift, with the files that the compiler reads.
+const MARKER: [&str; 2] = ["/* marker */ ", r#" B{} "boc" B>file B{} "hex" B>file bye"#];
 
 /// What a marker stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -199,8 +200,8 @@ impl<'a> Writer<'a> {
         if let Some(library) = self.sources.files.first() {
             let mut declarations = String::from("\n");
             for number in 0..self.markers.len() {
-                let _ =
-                    write!(declarations, "fun {PREFIX}{number}(): void asm \"{}{number}{}\";", MARKER[0], MARKER[1]);
+                let [before, after] = MARKER;
+                let _ = write!(declarations, r#"fun {PREFIX}{number}(): void asm """{before}{number}{after}""";"#);
             }
             self.insert(library, library.text().len(), Phase::Open, declarations);
         }
