@@ -97,7 +97,7 @@ pub enum Error {
         reason: String,
     },
     /// The source is FunC that Tact generated, and Tact is not installed.
-    #[error("Tact generated {}, and its FunC needs @tact-lang/compiler: install the project's packages", .0.display())]
+    #[error("Tact generated {}, and its FunC needs @tact-lang/compiler in a node_modules folder above it", .0.display())]
     NoTact(PathBuf),
     /// A file of the compiler's package is missing or unreadable.
     #[error("the {language} compiler is damaged, so delete and reinstall its package: cannot read {}", file.display())]
