@@ -1,8 +1,10 @@
 //! Projects that have a Tolk from before marks.
 
+use std::fs;
+
 use serde_json::json;
 
-use crate::project::{Project, frames, printed, printed_json, refusal};
+use crate::project::{Project, frames, printed, printed_json, refusal, stderr};
 
 fn project(main: &str) -> Project {
     let project = Project::bare(main);
@@ -72,6 +74,20 @@ fn a_marked_copy_need_not_assemble() {
     );
     let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", "256"]), 1);
     assert_eq!([&run["precision"], &run["backtrace"][0]["line"]], [&json!("line"), &json!(5)]);
+}
+
+#[test]
+fn a_cached_build_of_another_marked_copy_is_not_used() {
+    let project = project("fun main(x: int) {\n    return 100 / x;\n}");
+    let compiles = || stderr(&project.stackmark(&["build", "main.tolk"]).output().unwrap()).contains("Compiling");
+    assert!(compiles() && !compiles());
+
+    let mut files = walkdir::WalkDir::new(project.path("cache/builds")).into_iter().map(Result::unwrap);
+    let entry = files.find(|file| file.file_name() == "compiled.json").unwrap().into_path();
+    let mut cached: serde_json::Value = serde_json::from_slice(&fs::read(&entry).unwrap()).unwrap();
+    cached["debug"]["Marked"]["copy"] = "00".repeat(32).into();
+    fs::write(entry, cached.to_string()).unwrap();
+    assert!(compiles() && !compiles());
 }
 
 #[test]

@@ -9,6 +9,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use stackmark_cache::Key;
 use stackmark_tvm_asm::read_boc;
 
 use super::diagnostic::{Reported, fift_error, printed_diagnostics};
@@ -196,7 +197,7 @@ impl<'a> Request<'a> {
         request["replacements"] = json!(texts);
         let failure = match self.ask_node(&request) {
             Ok(reply) => match serde_json::from_str(reply.result.get()).map_err(|error| self.crashed(error))? {
-                Status { fift_code: Some(fift), .. } => return Ok(DebugInfo::Marked { fift }),
+                Status { fift_code: Some(fift), .. } => return Ok(DebugInfo::Marked { fift, copy: digest_of(&texts) }),
                 Status { message, .. } => message,
             },
             Err(Error::Crashed { reason, .. }) => reason,
@@ -248,6 +249,16 @@ impl<'a> Request<'a> {
             reason: reason.to_string(),
         }
     }
+}
+
+/// Whether a cached build has the markers of a Stackmark that writes the marked copy otherwise.
+pub(super) fn is_of_another_copy(compiled: &Compiled) -> bool {
+    let DebugInfo::Marked { copy, .. } = &compiled.debug else { return false };
+    !marked_sources(compiled).is_ok_and(|texts| digest_of(&texts) == *copy)
+}
+
+fn digest_of(texts: &BTreeMap<String, String>) -> [u8; 32] {
+    texts.values().map(String::as_bytes).fold(Key::default(), Key::with).digest()
 }
 
 /// A path as the compiler is given it: as the user wrote it, because `reflect.sourceLocation()` puts it in the code.

@@ -75,6 +75,9 @@ pub enum DebugInfo {
     Marked {
         /// The Fift of that copy.
         fift: String,
+        /// The SHA-256 of the copy. The Fift means nothing beside a copy whose markers are numbered otherwise.
+        #[serde(with = "hex")]
+        copy: [u8; 32],
     },
     /// FunC 0.4.6 has a debug compiler, whose code is not the official code. It is the guide to earlier versions too.
     Twin {
@@ -132,7 +135,9 @@ fn compile_with(entry: &Path, options: &Options, cache: Option<Cache>) -> Result
     let request = Request::new(&package, entry, &preceding, options)?;
     let recipe = recipe(&package, entry, &request);
 
-    if let Some(compiled) = cache.as_ref().and_then(|cache| cache.load(recipe)) {
+    if let Some(compiled) = cache.as_ref().and_then(|cache| cache.load(recipe))
+        && !driver::is_of_another_copy(&compiled)
+    {
         return Ok(compiled);
     }
 

@@ -50,7 +50,7 @@ pub(crate) fn marked_sources(compiled: &Compiled) -> Result<BTreeMap<String, Str
 pub(super) fn follow(compiled: &Compiled, script: &Script) -> Result<(Program, Events), Error> {
     let (reading, mut events) = (read(compiled, script)?, Events::default());
     let guide = match &compiled.debug {
-        DebugInfo::Marked { fift } => Script::read(fift).procedures,
+        DebugInfo::Marked { fift, .. } => Script::read(fift).procedures,
         DebugInfo::Missing(why) => {
             events.note(format!("{why}, so there are no lines"));
             Vec::new()
