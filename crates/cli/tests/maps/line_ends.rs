@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use stackmark_map::{SourceFile, SourceMap, Tables};
 use stackmark_testbed::{Corpus, Trial, trial};
 use stackmark_tvm_build::build;
-use stackmark_tvm_build::compiler::Options;
+use stackmark_tvm_build::compiler::{Options, compile};
 use walkdir::WalkDir;
 
 use crate::built::{Built, options, options_for};
@@ -104,19 +104,24 @@ fn corpus(folder: &Path) {
         if !path.extension().is_some_and(|it| it == "tolk" || it == "fc" || it == "func") {
             continue;
         }
-        let (copy, text) = (copy_with_crlf(&path, "corpus"), fs::read_to_string(&path).unwrap());
+        let text = fs::read_to_string(&path).unwrap();
         let is_program = [" main(", "fun onInternalMessage", " recv_internal"].iter().any(|it| text.contains(it));
         if is_program && !text.contains("@compilation_should_fail") {
-            entries.push((path, copy));
+            entries.push(path);
         }
     }
     let (mut same, mut different) = (0, Vec::new());
-    for (path, copy) in entries {
+    for path in entries {
         let Ok(with_lf) = build(&path, &options()) else {
             println!("{} does not compile by itself", path.display());
             continue;
         };
-        let with_crlf = build(&copy, &options()).unwrap();
+        // An import may be outside the corpus, and the standard library is not on disk.
+        let sources = compile(&path, &options()).unwrap().sources;
+        for source in sources.iter().map(|source| Path::new(&source.name)).filter(|source| source.is_file()) {
+            copy_with_crlf(source, "corpus");
+        }
+        let with_crlf = build(&copy_with_crlf(&path, "corpus"), &options()).unwrap();
         if with_lf.code != with_crlf.code {
             // A string of several lines, or a file's path, is part of the code.
             println!("{} has other official code with CRLF", path.display());
