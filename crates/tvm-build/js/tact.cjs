@@ -4,6 +4,7 @@
 "use strict";
 
 const path = require("node:path");
+const { allocate, fileCallback } = require("./emscripten.cjs");
 
 /** @typedef {{targets: string[], optLevel: number, sources: (name: string) => string}} Config */
 
@@ -16,31 +17,14 @@ function tactsCompiler(load) {
   async function compileFunc({ targets, optLevel, sources }) {
     const wasmBinary = Buffer.from(load("func/funcfiftlib.wasm.js").FuncFiftLibWasm, "base64");
     const wasm = await load("func/funcfiftlib.js")({ wasmBinary });
-    /** @type {(kind: number, query: number, answer: number, failure: number) => void} */
-    const serve = (kind, query, answer, failure) => {
-      const name = path.posix.normalize(wasm.UTF8ToString(query));
-      try {
-        wasm.setValue(answer, allocate(wasm, wasm.UTF8ToString(kind) === "realpath" ? name : sources(name)), "*");
-      } catch (error) {
-        wasm.setValue(failure, allocate(wasm, /** @type {Error} */ (error).message), "*");
-      }
-    };
+    const callback = fileCallback(wasm, "viiii", (kind, query) => {
+      const name = path.posix.normalize(query);
+      return wasm.UTF8ToString(kind) === "realpath" ? name : sources(name);
+    });
     const config = allocate(wasm, JSON.stringify({ sources: targets, optLevel }));
-    return JSON.parse(wasm.UTF8ToString(wasm._func_compile(config, wasm.addFunction(serve, "viiii"))));
+    return JSON.parse(wasm.UTF8ToString(wasm._func_compile(config, callback)));
   }
   return { compileFunc };
-}
-
-/**
- * @param {any} wasm
- * @param {string} text
- * @returns {number} the address of a C string
- */
-function allocate(wasm, text) {
-  const size = wasm.lengthBytesUTF8(text) + 1;
-  const address = wasm._malloc(size);
-  wasm.stringToUTF8(text, address, size);
-  return address;
 }
 
 module.exports = { tactsCompiler };

@@ -3,19 +3,14 @@
 // Its own `runTolkCompiler` does not forward `withDebugMarks`, so this calls its WebAssembly module itself.
 "use strict";
 
+const { allocate, fileCallback } = require("./emscripten.cjs");
 const { Files } = require("./files.cjs");
 
 /** @typedef {import("./compile.cjs").Request} Request */
 
 /**
- * @typedef {object} Emscripten
- * @property {(size: number) => number} _malloc
- * @property {(config: number, callback: number, payload: number) => number} _tolk_compile
- * @property {(callback: (...words: number[]) => void, signature: string) => number} addFunction
- * @property {(text: string) => number} lengthBytesUTF8
- * @property {(address: number, value: number, type: string) => void} setValue
- * @property {(text: string, address: number, size: number) => void} stringToUTF8
- * @property {(address: number) => string} UTF8ToString
+ * @typedef {import("./emscripten.cjs").Emscripten
+ *   & {_tolk_compile: (config: number, callback: number, payload: number) => number}} Emscripten
  */
 
 const RESOLVE_NAME = 0;
@@ -57,22 +52,9 @@ function cacheTableEntries() {
  * @returns {{status: string, fiftCode?: string, codeBoc64?: string}}
  */
 function callTolk(wasm, files, config) {
-  /** @param {string} text */
-  const allocate = (text) => {
-    const size = wasm.lengthBytesUTF8(text) + 1;
-    const address = wasm._malloc(size);
-    wasm.stringToUTF8(text, address, size);
-    return address;
-  };
-  const callback = wasm.addFunction((kind, query, answer, failure) => {
-    const name = wasm.UTF8ToString(query);
-    try {
-      wasm.setValue(answer, allocate(kind === RESOLVE_NAME ? files.resolve(name) : files.read(name)), "*");
-    } catch (error) {
-      wasm.setValue(failure, allocate(/** @type {Error} */ (error).message), "*");
-    }
-  }, /^1\.[34]\./.test(files.request.version) ? "viiiii" : "viiii");
-  const reply = wasm.UTF8ToString(wasm._tolk_compile(allocate(JSON.stringify(config)), callback, 0));
+  const signature = /^1\.[34]\./.test(files.request.version) ? "viiiii" : "viiii";
+  const callback = fileCallback(wasm, signature, (kind, name) => (kind === RESOLVE_NAME ? files.resolve(name) : files.read(name)));
+  const reply = wasm.UTF8ToString(wasm._tolk_compile(allocate(wasm, JSON.stringify(config)), callback, 0));
   return JSON.parse(reply.replace(UNESCAPED_CONTROL, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`));
 }
 

@@ -14,6 +14,7 @@ use super::Error;
 /// The files of the `js` folder, by name.
 pub(super) const SCRIPTS: &[(&str, &str)] = &[
     ("compile.cjs", include_str!("../../js/compile.cjs")),
+    ("emscripten.cjs", include_str!("../../js/emscripten.cjs")),
     ("errors.cjs", include_str!("../../js/errors.cjs")),
     ("files.cjs", include_str!("../../js/files.cjs")),
     ("func.cjs", include_str!("../../js/func.cjs")),

@@ -59,8 +59,7 @@ impl Package {
     /// The FunC compiler of the Tact that Node.js would load for a script beside `entry`.
     pub fn of_tact(entry: &Path, version: String) -> Result<Self, Error> {
         let real = fs::canonicalize(entry).map_err(|source| Error::Entry { path: entry.to_owned(), source })?;
-        let mut places = real.ancestors().map(|above| above.join("node_modules").join(tact::PACKAGE));
-        let folder = places.find(|place| place.is_dir()).ok_or_else(|| Error::NoTact(entry.to_owned()))?;
+        let folder = installed_above(&real, tact::PACKAGE).ok_or_else(|| Error::NoTact(entry.to_owned()))?;
         let stamp = stamp_of(Language::Func, version.clone(), tact::COMPILER_PARTS.map(|part| folder.join(part)))?;
         Ok(Self { language: Language::Func, folder, version, stamp, is_tact: true, has_debug_compiler: false })
     }
@@ -140,8 +139,7 @@ impl Package {
             Language::Tolk => (stamp.clone(), TOLK_PARTS.map(|part| folder.join(part)).to_vec()),
             Language::Func => {
                 let real = fs::canonicalize(folder).map_err(|error| damaged(folder.to_owned(), error))?;
-                let mut places = real.ancestors().map(|above| above.join("node_modules").join(FUNC_BINARY));
-                let binary = places.find(|place| place.is_dir()).unwrap_or(folder.with_file_name("func-js-bin"));
+                let binary = installed_above(&real, FUNC_BINARY).unwrap_or(folder.with_file_name("func-js-bin"));
                 let version = version_in(&binary, FUNC_BINARY)?;
                 let version = version.ok_or_else(|| damaged(binary.clone(), io::ErrorKind::NotFound.into()))?;
                 let parts = vec![folder.join("dist/index.js"), binary.join("package.json")];
@@ -159,6 +157,11 @@ impl Package {
         let folder = std::path::absolute(folder).map_err(|error| damaged(folder.to_owned(), error))?;
         Ok(Some(Self { language, folder, version, stamp, is_tact: false, has_debug_compiler }))
     }
+}
+
+/// The package of this name in the nearest `node_modules` at or above `path`.
+fn installed_above(path: &Path, name: &str) -> Option<PathBuf> {
+    path.ancestors().map(|above| above.join("node_modules").join(name)).find(|place| place.is_dir())
 }
 
 /// A package's [`Package::stamp`]: its versions, then the size and time of each of its `parts`.

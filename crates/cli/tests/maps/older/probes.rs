@@ -89,7 +89,8 @@ fn check(package: &str, seed: u64) {
         let context = format!("{package}: older-plain-{own_seed}.{extension} --call {id} -- {a} {b}");
         let arguments = || vec![Entry::integer(a), Entry::integer(b)];
         let run = stackmark_tools::run(map, plain.call(id, arguments())).unwrap();
-        // No source means this. FunC 0.4.6 can lose a `return` inside `try`, and each twin then goes astray in its own way.
+        // No source means this. FunC 0.4.6 can lose a `return` inside `try`, and Tolk 1.2 can miscompile an endless loop
+        // in a `catch`. Each twin then goes astray in its own way.
         if run.outcome.exit_code == STACK_UNDERFLOW {
             println!("{context}: the compiler's code underflows the stack");
             continue;
@@ -97,12 +98,6 @@ fn check(package: &str, seed: u64) {
         verdict.check_run(map, plain.call(id, arguments())).unwrap();
         let blamed = run.backtrace.frames.first().filter(|it| it.place.exact && run.outcome.exit_code > FAILURE);
         assert!(blamed.is_none_or(|it| it.place.line == Some((run.outcome.exit_code - FAILURE) as u32)), "{context}");
-
-        // Tolk 1.2 can miscompile an endless loop in a `catch`, and then the twins fail at different places.
-        if run.outcome.exit_code == STACK_UNDERFLOW {
-            println!("{context}: the official code underflows the stack");
-            continue;
-        }
 
         let truth = Truth::of(&probed, probed.call(id, arguments()));
         checked.stops(shown_stops(&plain, &twins, plain.call(id, arguments())), &truth, &context);
