@@ -12,15 +12,16 @@ use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 use stackmark_map::{SameCode, SourceMap};
 use stackmark_report::{counted, printable};
+use stackmark_tvm_build::compiler::private_folder;
 use stackmark_tvm_run::recording::{Compilation, Recorder, ReplaySession, Tally};
 
 use crate::destination::Destinations;
 use crate::output::{Status, explain, json_line, note, stdout, warn};
 use crate::program::CompilerArgs;
 use crate::recording::mapper::{Mapped, Mapper};
+use crate::recording::no_source;
 use crate::recording::sources::{Candidates, hash_of, map_of};
 use crate::recording::suite::{Signals, Suite};
-use crate::recording::{no_source, private_folder};
 
 /// How often reports are written to the recording, and so the most that is lost if this process is killed.
 const POLL: Duration = Duration::from_millis(100);

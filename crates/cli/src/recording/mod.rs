@@ -12,14 +12,6 @@ use stackmark_report::counted;
 
 use crate::output::warn;
 
-/// A temporary folder for sources and messages, which other users cannot look into.
-pub fn private_folder() -> std::io::Result<tempfile::TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("stackmark-").tempdir()
-}
-
 /// What is said of code that ran so many times and has no map.
 pub fn no_source(hash: &[u8; 32], times: usize) -> String {
     format!("no source for code {} ({}): give it with --with", hex::encode(hash), counted(times, "execution"))

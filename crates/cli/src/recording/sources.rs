@@ -8,10 +8,9 @@ use anyhow::{Context, Result, bail};
 use stackmark_map::SourceMap;
 use stackmark_tvm_asm::read_boc;
 use stackmark_tvm_build::Build;
-use stackmark_tvm_build::compiler::{self, Choice, Language, Options, PathMapping, Wrapper};
+use stackmark_tvm_build::compiler::{self, Choice, Language, Options, PathMapping, Wrapper, private_folder};
 use stackmark_tvm_run::recording::{Compilation, CompiledSource};
 
-use super::private_folder;
 use crate::input;
 
 /// The hash of what a compilation gave.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
-use std::{env, fs};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -14,7 +13,7 @@ use stackmark_tvm_asm::read_boc;
 
 use super::diagnostic::{Reported, fift_error, printed_diagnostics};
 use super::package::Package;
-use super::{Compiled, DebugInfo, Diagnostic, Error, Excerpt, Language, Options, Severity, Source, node};
+use super::{Compiled, DebugInfo, Diagnostic, Error, Excerpt, Language, Options, Severity, Source, node, scratch};
 use crate::asm_bodies;
 use crate::build::assemble_as;
 use crate::cache::{Digest, Input};
@@ -129,10 +128,8 @@ impl<'a> Request<'a> {
             Language::Func => ("fift.fc", format!("() fift() impure asm {body};\n() main() {{ fift(); }}\n")),
             Language::Tolk => ("fift.tolk", format!("fun fift(): void asm {body};\nfun main() {{ fift(); }}\n")),
         };
-        let unwritable = |source| Error::TemporaryFolder { folder: env::temp_dir(), source };
-        let folder = tempfile::Builder::new().prefix("stackmark-").tempdir().map_err(unwritable)?;
+        let folder = scratch::folder_with(&[(name, &source)])?;
         let entry = folder.path().join(name);
-        fs::write(&entry, source).map_err(unwritable)?;
 
         let mut request = self.json.clone();
         (request["entry"], request["preceding"]) = (spell(&entry)?.into(), json!([]));

@@ -3,13 +3,10 @@
 //! They are written to files first. On Windows, Volta's `node` goes through `cmd.exe`, which cuts an argument at its
 //! first line end, so a script cannot be passed with `--eval`.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::{Command, Stdio};
-use std::{env, fs};
 
-use tempfile::TempDir;
-
-use super::Error;
+use super::{Error, scratch};
 
 /// The files of the `js` folder, by name.
 pub(super) const SCRIPTS: &[(&str, &str)] = &[
@@ -33,8 +30,7 @@ pub(super) enum Failure {
 
 /// Runs one of [`SCRIPTS`] with `request` as its input, and gives its output.
 pub(super) fn ask(script: &str, request: &str) -> Result<Vec<u8>, Failure> {
-    let unwritable = |source| Failure::NotStarted(Error::TemporaryFolder { folder: env::temp_dir(), source });
-    let folder = write_scripts().map_err(unwritable)?;
+    let folder = scratch::folder_with(SCRIPTS).map_err(Failure::NotStarted)?;
     let cannot_run = |error| Failure::NotStarted(Error::spawning("node", "the compiler", error));
     let mut node = Command::new("node")
         .arg(folder.path().join(script))
@@ -60,12 +56,4 @@ pub(super) fn ask(script: &str, request: &str) -> Result<Vec<u8>, Failure> {
         Some(last_words) => last_words.to_owned(),
         None => format!("Node.js ended with {}", output.status),
     }))
-}
-
-fn write_scripts() -> io::Result<TempDir> {
-    let folder = tempfile::Builder::new().prefix("stackmark-").tempdir()?;
-    for (name, text) in SCRIPTS {
-        fs::write(folder.path().join(name), text)?;
-    }
-    Ok(folder)
 }
