@@ -58,7 +58,7 @@ fn main() {
 
     // Below the pinned packages, so that the scripts and the compiler find them.
     let folder = tempfile::tempdir_in(node_packages().parent().unwrap()).unwrap();
-    let (vault, loops) = ("examples/blueprint/contracts/vault.tolk", "crates/tvm-run/benches/workloads.tolk");
+    let (vault, loops) = ("examples/blueprint/contracts/vault.tolk", "crates/ton/tvm-run/benches/workloads.tolk");
     for (name, source, script, rounds) in [
         ("long loops", loops, "crates/cli/benches/profile/loops.cjs", ""),
         ("vault", vault, "crates/cli/tests/reports/vault.cjs", "50"),

@@ -22,7 +22,7 @@ pub fn trials() -> Vec<Trial> {
 fn check(package: &str, file: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/maps/older/cases").join(file);
     let built = Built::with(&path, &options_for(package));
-    let script = workspace_root().join("crates/tvm-build/tests/frontend/official-hash.cjs");
+    let script = workspace_root().join("crates/ton/tvm-build/tests/frontend/official-hash.cjs");
     let official = node()
         .args(["--no-wasm-dynamic-tiering", "--no-wasm-tier-up"])
         .arg(script)
