@@ -40,7 +40,7 @@ enum Level {
 impl CSharpArgs {
     pub fn options(&self) -> Options {
         let Self { level, strip, collect_always } = *self;
-        Options { optimize: level != Some(Level::Plain), strip, collect_always }
+        Options { optimize: level != Some(Level::Plain), strip, collect_always, ..Options::default() }
     }
 }
 

@@ -1,12 +1,12 @@
 //! From a `.cs`, a `.csproj` or a `.dll` to a module, through the cache.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use stackmark_map::SourceMap;
 
 use crate::compile::compile;
-use crate::sdk::{Assembly, Cache, Key, Sdk, SdkError, needs_msbuild, packages, read, write};
+use crate::sdk::{Assembly, Cache, Input, Key, Sdk, SdkError, needs_msbuild, packages, write};
 use crate::{Compiled, Error, Inputs, Options};
 
 const MODULE: &str = "module.wasm";
@@ -20,12 +20,13 @@ pub fn build(path: &Path, options: &Options) -> Result<Compiled, Error> {
     if !["cs", "csproj", "dll"].contains(&extension.as_str()) {
         return Err(SdkError::UnknownKind(path.to_owned()).into());
     }
-    let content = read(path)?;
+    let input = Input { folder: &options.folder, path };
+    let content = input.read()?;
     let (sdk, cache) = (Sdk::find()?, Cache::of_user()?);
     let assembly = || match extension.as_str() {
         "dll" => Ok(Assembly { path: path.to_owned(), warnings: Vec::new(), _lock: None }),
-        "cs" if !needs_msbuild(&content) => sdk.compile_file(path, &content, &cache),
-        _ => sdk.build_project(path, &cache),
+        "cs" if !needs_msbuild(&content) => sdk.compile_file(input, &content, &cache),
+        _ => sdk.build_project(input, &cache),
     };
     let (assembly, overlay) = std::thread::scope(|scope| {
         let overlay = scope.spawn(|| sdk.overlay(&cache));
@@ -33,9 +34,13 @@ pub fn build(path: &Path, options: &Options) -> Result<Compiled, Error> {
     });
     let (assembly, overlay) = (assembly?, overlay?);
 
-    let key = sdk.key().with(own_identity()).with(format!("{options:?}")).with(overlay.as_os_str().as_encoded_bytes());
-    let packages = packages(&assembly.path);
-    let key = sdk.hash_assemblies(&assembly.path, key.with(packages.join("/")))?;
+    // The same program gives the same module in any folder.
+    let settings = Options { folder: PathBuf::new(), ..options.clone() };
+    let key = sdk.key().with(own_identity()).with(format!("{settings:?}")).with(overlay.as_os_str().as_encoded_bytes());
+    let application = options.folder.join(&assembly.path);
+    let packages = packages(&application);
+    let key = sdk.hash_assemblies(&application, key.with(packages.join("/")))?;
+    // Errors name the assembly as the user did.
     let inputs = Inputs { application: assembly.path.clone(), framework: sdk.framework.clone(), overlay, packages };
     let mut compiled = match cached(&cache, &key, &inputs) {
         Some(compiled) => compiled,
@@ -49,6 +54,7 @@ pub fn build(path: &Path, options: &Options) -> Result<Compiled, Error> {
             compiled
         }
     };
+    compiled.inputs.application = application;
     compiled.warnings.splice(..0, assembly.warnings);
     Ok(compiled)
 }

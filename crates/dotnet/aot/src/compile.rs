@@ -23,7 +23,7 @@ pub struct Inputs {
 }
 
 /// How to compile.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     /// Whether to run the optimizer.
     pub optimize: bool,
@@ -31,6 +31,9 @@ pub struct Options {
     pub strip: bool,
     /// Whether every allocation collects first, which shows up any reference that the collector cannot see.
     pub collect_always: bool,
+    /// The folder that a relative program path starts from, and that diagnostics name files relative to. If it is
+    /// empty, a relative path is left to the operating system.
+    pub folder: PathBuf,
 }
 
 /// A compiled program.
@@ -58,9 +61,9 @@ pub(crate) fn compile(inputs: &Inputs, options: &Options) -> Result<Compiled> {
 }
 
 fn translate(inputs: &Inputs, options: &Options) -> Result<Compiled> {
-    let files = Files::default();
+    let files = Files::in_folder(&options.folder);
     let universe = Universe::new(&files, inputs)?;
-    let mut analysis = Analysis::run(&universe, *options)?;
+    let mut analysis = Analysis::run(&universe, options.clone())?;
     let mut program = image::assemble(&mut analysis)?;
     if options.optimize {
         stackmark_codegen::optimize(&mut program);

@@ -17,10 +17,22 @@ const LARGEST_PIPED: u64 = 256 << 20;
 /// through this, when it first needs them.
 #[derive(Default)]
 pub struct Files {
+    /// What relative paths are relative to.
+    folder: PathBuf,
     loaded: FrozenMap<PathBuf, Box<dyn AsRef<[u8]>>>,
 }
 
 impl Files {
+    /// Takes relative paths as relative to `folder`. The default leaves them to the operating system.
+    pub fn in_folder(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), loaded: FrozenMap::new() }
+    }
+
+    /// The path to give to the operating system for a file or a folder.
+    pub fn locate(&self, path: &Path) -> PathBuf {
+        self.folder.join(path)
+    }
+
     /// Makes `path` read as `bytes` whatever the disk holds, unless it has been read already.
     pub fn insert(&self, path: impl Into<PathBuf>, bytes: Vec<u8>) -> &[u8] {
         self.loaded.insert(path.into(), Box::new(bytes)).as_ref()
@@ -33,14 +45,14 @@ impl Files {
 
     /// The bytes of a file that need not exist.
     pub(crate) fn find(&self, path: &Path) -> Result<Option<&[u8]>> {
-        (self.loaded.get(path).is_some() || path.is_file()).then(|| self.read(path)).transpose()
+        (self.loaded.get(path).is_some() || self.locate(path).is_file()).then(|| self.read(path)).transpose()
     }
 
     fn load(&self, path: &Path) -> io::Result<&[u8]> {
         if let Some(bytes) = self.loaded.get(path) {
             return Ok(bytes.as_ref());
         }
-        let file = File::open(path)?;
+        let file = File::open(self.locate(path))?;
         if file.metadata()?.len() <= LARGEST_COPIED {
             let mut bytes = Vec::new();
             if file.take(LARGEST_PIPED + 1).read_to_end(&mut bytes)? as u64 > LARGEST_PIPED {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use stackmark_cil::{IlOffset, Instruction, Pdb, Table, Token, Usage, Variable, rows};
 use stackmark_map::{Arm, LineColumn, Lines, MarkKind, Span, Statement, StatementId, StatementKind, Tables};
-use stackmark_r2r::{Files, Sources};
+use stackmark_r2r::Sources;
 
 use super::{decisions, reads};
 use crate::Result;
@@ -75,8 +75,7 @@ impl Outline<'_> {
 
 /// Reads every method of the application that has source, whether or not it can run.
 pub fn read_all<'a>(universe: &Universe<'a>, tables: &mut Tables) -> Result<FxHashMap<Def, Outline<'a>>> {
-    let files = Files::default();
-    let sources = Sources::new(&files, &universe[AssemblyId::MAIN].path);
+    let sources = Sources::new(universe.files, &universe[AssemblyId::MAIN].path);
     let mut reader = Reader { tables, sources, lines: Vec::new(), statements: FxHashMap::default() };
     let mut outlines = FxHashMap::default();
     for (id, assembly) in universe.assemblies() {

@@ -1,14 +1,22 @@
 //! Roslyn's and MSBuild's errors and warnings, shown with the source that they are about.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 use std::process::Output;
-use std::{env, fs};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 /// How many errors are shown. One missing brace can cause hundreds.
 const MOST_ERRORS: usize = 20;
+
+/// A file that a diagnostic is about.
+pub(super) struct Source {
+    /// Where to read it.
+    pub location: PathBuf,
+    /// What to call it.
+    pub name: PathBuf,
+}
 
 /// A line of the form `FILE(LINE,COLUMN,LINE,COLUMN): error CODE: MESSAGE [PROJECT]`.
 struct Diagnostic<'a> {
@@ -19,7 +27,7 @@ struct Diagnostic<'a> {
 
 /// The warnings of a tool that succeeded, each without the word `warning`, or else a report of its errors. `locate`
 /// finds the user's file for the name that the tool knows it by.
-pub(super) fn outcome(output: &Output, locate: impl Fn(&str) -> PathBuf) -> Result<Vec<String>, String> {
+pub(super) fn outcome(output: &Output, locate: impl Fn(&str) -> Source) -> Result<Vec<String>, String> {
     let text = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
     let failed = !output.status.success();
     let mut seen = HashSet::new();
@@ -56,7 +64,7 @@ impl<'a> Diagnostic<'a> {
         Some((file, numbers.split(',').map(|number| number.parse().ok()).collect::<Option<_>>()?))
     }
 
-    fn render(&self, locate: impl Fn(&str) -> PathBuf) -> String {
+    fn render(&self, locate: impl Fn(&str) -> Source) -> String {
         let level = if self.is_error { Level::ERROR } else { Level::WARNING };
         let excerpt = self.place().and_then(|(file, numbers)| excerpt(&locate(file), &numbers));
         let group = match excerpt {
@@ -71,20 +79,19 @@ impl<'a> Diagnostic<'a> {
 }
 
 /// The first line of a place, underlined. Roslyn's columns count UTF-16 units from 1.
-fn excerpt(file: &Path, numbers: &[usize]) -> Option<Snippet<'static, annotate_snippets::Annotation<'static>>> {
+fn excerpt(file: &Source, numbers: &[usize]) -> Option<Snippet<'static, annotate_snippets::Annotation<'static>>> {
     let (line, start, end) = match *numbers {
         [line, start, last, end] => (line, start, if last == line { end } else { usize::MAX }),
         [line, start] => (line, start, start),
         _ => return None,
     };
-    let source = fs::read_to_string(file).ok()?;
+    let source = fs::read_to_string(&file.location).ok()?;
     let text = source.trim_start_matches('\u{FEFF}').split('\n').nth(line.checked_sub(1)?)?.trim_end_matches('\r');
     let offset = |column: usize| {
         let units = text.char_indices().flat_map(|(at, character)| std::iter::repeat_n(at, character.len_utf16()));
         units.into_iter().nth(column.saturating_sub(1)).unwrap_or(text.len())
     };
-    let shown = env::current_dir().ok().and_then(|current| file.strip_prefix(current).ok()).unwrap_or(file);
     // Without the line end, an error on an empty last line would be shown with no line at all.
-    let snippet = Snippet::source(format!("{text}\n")).path(shown.to_string_lossy().into_owned()).line_start(line);
+    let snippet = Snippet::source(format!("{text}\n")).path(file.name.to_string_lossy().into_owned()).line_start(line);
     Some(snippet.annotation(AnnotationKind::Primary.span(offset(start)..offset(end.max(start)))))
 }

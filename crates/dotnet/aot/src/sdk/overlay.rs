@@ -34,7 +34,8 @@ impl Sdk {
                 write(&draft.join(name), text)?;
                 arguments.push(format!("\"{name}\""));
             }
-            diagnostic::outcome(&self.csc(draft, &arguments)?, |file| draft.join(file))
+            let locate = |file: &str| diagnostic::Source { location: draft.join(file), name: file.into() };
+            diagnostic::outcome(&self.csc(draft, &arguments)?, locate)
                 .map_err(|report| SdkError::Overlay { framework: self.framework.clone(), report })?;
             fs::remove_file(&copy).map_err(|cause| SdkError::Cache { path: copy, cause })
         })?;

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::{
-    Assembly, Cache, Result, Sdk, SdkError, TARGET_FRAMEWORK, diagnostic, files_in, path_map, read, real_path, write,
+    Assembly, Cache, Input, Result, Sdk, SdkError, TARGET_FRAMEWORK, diagnostic, files_in, path_map, read, real_path,
+    write,
 };
 
 const PROPERTIES: [&str; 12] = [
@@ -43,8 +44,9 @@ pub fn project_in(folder: &Path) -> Option<PathBuf> {
 
 impl Sdk {
     /// Builds a `.csproj`, or a `.cs` with directives. Only MSBuild knows what a project reads, so it always runs.
-    pub(crate) fn build_project(&self, path: &Path, cache: &Cache) -> Result<Assembly> {
-        let project = real_path(path)?;
+    pub(crate) fn build_project(&self, input: Input<'_>, cache: &Cache) -> Result<Assembly> {
+        let path = input.path;
+        let project = real_path(&input.location())?;
         let folder = project.parent().unwrap_or(&project);
         self.check_framework(path, &project)?;
         let key = self.key().with(project.as_os_str().as_encoded_bytes());
@@ -63,7 +65,11 @@ impl Sdk {
         build.args(PROPERTIES.map(|property| format!("-property:{property}")));
         build.arg(property("ArtifactsPath", &artifacts.to_string_lossy())).arg(property("PathMap", &map));
         let output = self.output(build.arg("-getProperty:TargetPath"))?;
-        let warnings = diagnostic::outcome(&output, |file| folder.join(file))
+        let locate = |file: &str| {
+            let location = folder.join(file);
+            diagnostic::Source { name: input.name_of(&location), location }
+        };
+        let warnings = diagnostic::outcome(&output, locate)
             .map_err(|report| SdkError::Rejected { path: path.to_owned(), report })?;
 
         let assembly = PathBuf::from(

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use super::{
-    Assembly, Cache, MAJOR, Result, Sdk, SdkError, TARGET_FRAMEWORK, diagnostic, files_in, path_map, project_in, read,
-    write,
+    Assembly, Cache, Input, MAJOR, Result, Sdk, SdkError, TARGET_FRAMEWORK, diagnostic, files_in, path_map, project_in,
+    read, write,
 };
 
 /// Unoptimized IL keeps every local and statement, and lets both of our levels start from the same code.
@@ -31,14 +31,15 @@ const GENERATORS: [(&str, &str); 2] = [
 ];
 
 impl Sdk {
-    /// Compiles `source`, the content of `path`. Its PDB knows it as `./NAME`, wherever it is.
-    pub(crate) fn compile_file(&self, path: &Path, source: &[u8], cache: &Cache) -> Result<Assembly> {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
+    /// Compiles `source`, the content of `input`. Its PDB knows it as `./NAME`, wherever it is.
+    pub(crate) fn compile_file(&self, input: Input<'_>, source: &[u8], cache: &Cache) -> Result<Assembly> {
+        let name = input.path.file_name().unwrap_or_default().to_string_lossy();
         // Roslyn has no way to quote these.
         let name = name.replace(['"', '*', '?', '\\', '\n', '\r'], "_");
         let assembly = Path::new(&name).with_extension("dll");
-        // Warnings name the file as the user did.
-        let key = self.key().with(OPTIONS).with(path.as_os_str().as_encoded_bytes()).with(source);
+        // Warnings are kept with the assembly, and name the file.
+        let shown = input.name_of(&input.location());
+        let key = self.key().with(OPTIONS).with(shown.as_os_str().as_encoded_bytes()).with(source);
         let entry = cache.entry("assemblies", &key, |draft| {
             write(&draft.join(&name), source)?;
             write(&draft.join(USINGS_FILE), IMPLICIT_USINGS.map(|name| format!("global using {name};\n")).concat())?;
@@ -47,8 +48,12 @@ impl Sdk {
             arguments.extend(self.library_arguments(&String::from_utf8_lossy(source))?);
             arguments.push(format!("-out:\"./{}\" \"./{name}\" {USINGS_FILE}", assembly.display()));
             let output = self.csc(draft, &arguments)?;
-            let locate = |file: &str| if draft.join(file) == draft.join(&name) { path.to_owned() } else { file.into() };
-            let warnings = diagnostic::outcome(&output, locate).map_err(|report| rejected(path, report))?;
+            let locate = |file: &str| {
+                let location = draft.join(file);
+                let is_input = location == draft.join(&name);
+                diagnostic::Source { location, name: if is_input { shown.clone() } else { file.into() } }
+            };
+            let warnings = diagnostic::outcome(&output, locate).map_err(|report| rejected(input, report))?;
             write(&draft.join(WARNINGS_FILE), serde_json::Value::from(warnings).to_string())
         })?;
         let warnings = serde_json::from_slice(&read(&entry.join(WARNINGS_FILE))?).unwrap_or_default();
@@ -88,8 +93,9 @@ impl Sdk {
 }
 
 /// A file of a project seldom compiles without the others.
-fn rejected(path: &Path, mut report: String) -> SdkError {
-    if let Some(project) = project_in(&path.with_file_name(".")) {
+fn rejected(input: Input<'_>, mut report: String) -> SdkError {
+    let path = input.path;
+    if let Some(project) = project_in(&input.location().with_file_name(".")) {
         let project = path.with_file_name(project.file_name().unwrap_or_default());
         report += &format!("\nnote: this file was compiled alone. For the whole project, name {}", project.display());
     }

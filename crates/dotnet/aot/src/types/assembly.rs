@@ -51,7 +51,7 @@ impl<'a> Assembly<'a> {
         let beside = path.with_extension("pdb");
         let pdb = match (application && !package).then(|| container.embedded_pdb()).transpose()? {
             Some(Some(embedded)) => Some(files.insert(path.join("embedded.pdb"), embedded)),
-            Some(None) if beside.is_file() => Some(files.read(&beside)?),
+            Some(None) if files.locate(&beside).is_file() => Some(files.read(&beside)?),
             _ => None,
         };
         let pdb = pdb.map(|bytes| Pdb::parse_for(bytes, &container)).transpose()?;
@@ -204,7 +204,8 @@ impl<'a> Universe<'a> {
         let folders =
             [(&*self.inputs.framework, false), (self.inputs.application.parent().unwrap_or(Path::new("")), true)];
         let is_plain_name = Path::new(&file).file_name().is_some_and(|last| last == file.as_str());
-        match folders.into_iter().find(|(folder, _)| is_plain_name && folder.join(&file).is_file()) {
+        let has_file = |folder: &Path| is_plain_name && self.files.locate(&folder.join(&file)).is_file();
+        match folders.into_iter().find(|(folder, _)| has_file(folder)) {
             Some((folder, application)) => self.load(&folder.join(file), application),
             None => Err(Error::MissingAssembly { file, wanted_by: self[from].name.into() }),
         }

@@ -113,7 +113,7 @@ type MethodKey = (TypeId, Token, Vec<TypeId>);
 
 /// Every assembly, type and method that has been asked for.
 pub struct Universe<'a> {
-    files: &'a Files,
+    pub files: &'a Files,
     inputs: &'a Inputs,
     assemblies: FrozenVec<Box<Assembly<'a>>>,
     definitions: FrozenMap<Def, Box<Definition<'a>>, FxBuildHasher>,

@@ -152,7 +152,8 @@ impl<'a> Image<'a> {
         };
 
         // A file that the user names may be meant for another assembly, so that its refusal is not this one's.
-        let (folders, files): (Vec<_>, Vec<_>) = self.options.pdbs.iter().partition(|path| path.is_dir());
+        let (folders, files): (Vec<_>, Vec<_>) =
+            self.options.pdbs.iter().partition(|path| self.files.locate(path).is_dir());
         if let Some(pdb) = files.into_iter().find_map(|file| open(file).ok().flatten()) {
             return Ok(Some(pdb));
         }

@@ -56,9 +56,9 @@ fn in_characters(line: &str, column: u32) -> u32 {
 }
 
 /// The path is that of the machine that built the image, or a stand-in such as `/_/`. So each of its tails is also
-/// tried under the current folder and under every folder above the image. The hash rules out a wrong file.
+/// tried under the folder of `files` and under every folder above the image. The hash rules out a wrong file.
 fn find(files: &Files, image: &Path, path: &str, hash: &[u8]) -> Option<Vec<u8>> {
-    let image_path = std::path::absolute(image).ok()?;
+    let image_path = std::path::absolute(files.locate(image)).ok()?;
     let roots: Vec<_> = [Path::new(".")].into_iter().chain(image_path.ancestors().skip(1)).collect();
     let tails = path.rmatch_indices('/').take(MOST_PARTS).map(|(slash, _)| &path[slash + 1..]).chain([path]);
     let mut candidates = tails.flat_map(|tail| roots.iter().map(move |root| root.join(tail)));
