@@ -2,9 +2,8 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-use stackmark_testbed::{Used, dotnet};
+use stackmark_testbed::{Used, dotnet, stackmark};
 
 const RUNS: usize = 5;
 const HELLO: &str = r#"Console.WriteLine("Hello, world");"#;
@@ -16,9 +15,7 @@ const LINQ: &str = r#"
 
 /// Builds after forgetting these kinds of the cache's entries. The first run fills the cache and is not counted.
 fn measure(folder: &Path, line: &str, forgotten: &[&str]) {
-    let mut build = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-    build.arg("build").args(line.split(' ')).current_dir(folder);
-    build.env("DOTNET_ROOT", dotnet().root()).env("STACKMARK_CACHE_DIR", folder);
+    let mut build = stackmark!().in_folder(folder).with_dotnet().with_cache(folder).line(&format!("build {line}"));
     let mut run = || {
         forgotten.iter().for_each(|kind| _ = fs::remove_dir_all(folder.join("dotnet").join(kind)));
         Used::by(&mut build)

@@ -3,14 +3,12 @@
 
 use std::process::Command;
 
-use stackmark_testbed::{Used, dotnet};
+use stackmark_testbed::{Run, Used, dotnet, stackmark};
 
 const CORELIB: &str = "System.Private.CoreLib.dll";
 
 fn stackmark(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-    command.args(arguments).current_dir(&dotnet().framework);
-    command
+    stackmark!().in_folder(&dotnet().framework).command(arguments)
 }
 
 fn measure(runs: usize, arguments: &[&str]) {
@@ -19,8 +17,7 @@ fn measure(runs: usize, arguments: &[&str]) {
 
 fn main() {
     let method = "Dictionary<__Canon, __Canon>.TryInsert";
-    let found = stackmark(&["lookup", CORELIB, method, "--json"]).output().unwrap();
-    let found: serde_json::Value = serde_json::from_slice(&found.stdout).unwrap();
+    let found = stackmark(&["lookup", CORELIB, method, "--json"]).run().succeeds().json();
 
     println!("runtime {}\n{}", dotnet().runtime_version, Used::HEADING);
     measure(41, &["--version"]);

@@ -4,9 +4,8 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
-use stackmark_testbed::{Used, dotnet, node_packages};
+use stackmark_testbed::{Used, node_packages, stackmark};
 
 const SIZES: [usize; 2] = [40, 400];
 
@@ -54,9 +53,8 @@ const SHAPES: [Shape; 4] = [
 
 fn cpu_seconds(folder: &Path, source: &str, line: &str) -> f64 {
     let (verb, options) = line.split_once(' ').unwrap_or((line, ""));
-    let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-    command.args([verb, source]).args(options.split_whitespace()).current_dir(folder);
-    command.env("DOTNET_ROOT", dotnet().root()).env("STACKMARK_CACHE_DIR", folder);
+    let mut command = stackmark!().in_folder(folder).with_dotnet().with_cache(folder).command([verb, source]);
+    command.args(options.split_whitespace());
     let run = |_| {
         if verb == "build" {
             let _ = fs::remove_dir_all(folder.join("dotnet/modules"));

@@ -9,14 +9,14 @@ use std::path::Path;
 use std::process::Command;
 
 use csharp::{cpu_seconds, programs, stackmark};
-use stackmark_testbed::{Used, dotnet};
+use stackmark_testbed::{Run, Used, dotnet};
 
 const WARM_UP: &str = "50";
 const ROUNDS: &str = "200";
 
 /// The time in seconds, and the first line that a short run prints.
 fn measure(command: impl Fn() -> Command) -> (f64, String) {
-    let printed = String::from_utf8(command().arg("2").output().unwrap().stdout).unwrap();
+    let printed = command().arg("2").run().stdout;
     let [start, whole] = [WARM_UP, ROUNDS].map(|rounds| cpu_seconds(command().arg(rounds)));
     (whole - start, printed.lines().next().unwrap().to_owned())
 }

@@ -5,12 +5,11 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use stackmark_testbed::{Corpus, Used, installed_copy};
+use stackmark_testbed::{Corpus, Run, Used, installed_copy, stackmark};
 
 fn shell(project: &Path, script: &str) -> Command {
-    let mut command = Command::new("sh");
-    command.args(["-c", script]).current_dir(project).env("STACKMARK_CACHE_DIR", project.join("cache"));
-    command.env("SM", env!("CARGO_BIN_EXE_stackmark"));
+    let mut command = stackmark!().in_folder(project).with_cache(project.join("cache")).through(Command::new("sh"));
+    command.args(["-c", script]);
     command
 }
 
@@ -36,9 +35,9 @@ fn main() {
 
     println!("{}", Used::HEADING);
     // This also fills Jest's cache and ours, and keeps what the hook reported.
-    let keeping = format!(r#"mkdir spool; "$SM" record -- sh -c '{jest} && cp "{SPOOL}"/* spool'"#);
+    let keeping = format!(r#"mkdir spool; stackmark record -- sh -c '{jest} && cp "{SPOOL}"/* spool'"#);
     measure(project, &keeping);
-    let pair = |_| (measure(project, &jest), measure(project, &format!(r#""$SM" record -- {jest}"#)));
+    let pair = |_| (measure(project, &jest), measure(project, &format!("stackmark record -- {jest}")));
     let (plain, recorded) = (0..rounds).map(pair).unzip();
     let (plain, recorded) = (report("the suite", plain), report("the suite under record", recorded));
     let setup = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/sandbox-coverage.cjs");
@@ -51,15 +50,15 @@ fn main() {
             format!(r#"for n in $(seq {times}); do for f in spool/*; do cp $f "{SPOOL}/$n-${{f#*/}}"; done; done"#);
         let (file, each) =
             (format!("{times}.rec"), |script: String| (0..5).map(|_| measure(project, &script)).collect());
-        let recording = measure(project, &format!(r#""$SM" record --out {file} -- sh -c '{copies}'"#));
+        let recording = measure(project, &format!("stackmark record --out {file} -- sh -c '{copies}'"));
         let size = fs::metadata(project.join(&file)).unwrap().len();
         report(&format!("record alone, {times} times the executions: {size} bytes"), vec![recording]);
-        profiled.push((times, report("  profile", each(format!(r#""$SM" profile {file}"#)))));
-        report("  coverage --html", each(format!(r#""$SM" coverage {file} --html report"#)));
+        profiled.push((times, report("  profile", each(format!("stackmark profile {file}")))));
+        report("  coverage --html", each(format!("stackmark coverage {file} --html report")));
     }
 
     let peer = concat!("node ", env!("CARGO_MANIFEST_DIR"), "/benches/sandbox.cjs spool");
-    let printed = String::from_utf8(shell(project, peer).output().unwrap().stdout).unwrap();
+    let printed = shell(project, peer).run().stdout;
     let [steps, sandbox] = printed.split_whitespace().map(|number| number.parse().unwrap()).collect::<Vec<f64>>()[..]
     else {
         panic!("the sandbox printed {printed:?}")

@@ -2,9 +2,9 @@
 #![cfg(feature = "ton")]
 
 use std::fs;
-use std::process::{Command, Output};
 
 use serde_json::{Value, json};
+use stackmark_testbed::{Ran, Run, stackmark};
 use tempfile::TempDir;
 use tycho_types::boc::Boc;
 use tycho_types::cell::{Cell, CellBuilder, CellFamily};
@@ -38,25 +38,21 @@ impl Folder {
         fs::read(self.0.path().join(name)).unwrap()
     }
 
-    fn run(&self, args: &[&str]) -> Output {
-        Command::new(env!("CARGO_BIN_EXE_stackmark")).args(args).current_dir(self.0.path()).output().unwrap()
+    fn run(&self, args: &[&str]) -> Ran {
+        stackmark!().in_folder(&self.0).command(args).run()
     }
 
     fn stdout(&self, args: &[&str]) -> String {
-        let output = self.run(args);
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        self.run(args).succeeds().stdout
     }
 
     /// Assembles into `out.boc`.
     fn asm(&self, args: &[&str]) -> Value {
-        serde_json::from_str(&self.stdout(&[&["asm", "--json", "--out", "out.boc"], args].concat())).unwrap()
+        self.run(&[&["asm", "--json", "--out", "out.boc"], args].concat()).succeeds().json()
     }
 
     fn refusal(&self, args: &[&str]) -> String {
-        let output = self.run(args);
-        assert_eq!((output.status.code(), output.stdout.as_slice()), (Some(2), &[][..]));
-        String::from_utf8(output.stderr).unwrap()
+        self.run(args).refuses().stderr
     }
 }
 
@@ -119,8 +115,7 @@ fn expect_settles_an_ambiguous_boc() {
     let clean = folder.asm(&["code.fif"]);
     folder.stdout(&["asm", "code.fif", "--keep-marks", "--out", "marked.boc"]);
 
-    let guess = folder.run(&["asm", "marked.boc", "--out", "out.boc"]);
-    assert!(String::from_utf8(guess.stderr).unwrap().contains("--expect HASH settles it"));
+    folder.run(&["asm", "marked.boc", "--out", "out.boc"]).assert_warns("--expect HASH settles it");
     assert_ne!(folder.asm(&["marked.boc"])["hash"], clean["hash"]);
     assert_eq!(folder.asm(&["marked.boc", "--expect", clean["hash"].as_str().unwrap()]), clean);
 

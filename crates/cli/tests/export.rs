@@ -4,10 +4,9 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
 
 use serde_json::{Value, json};
-use stackmark_testbed::{node, node_packages, workspace_root};
+use stackmark_testbed::{Ran, Run, node, stackmark, workspace_root};
 use tempfile::TempDir;
 
 const WALLET: &str = "examples/jetton/wallet.tolk";
@@ -16,21 +15,14 @@ fn scratch() -> TempDir {
     tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
 }
 
-fn stackmark(args: &[&str], out: &Path) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-    command.args(args).arg("--out").arg(out).arg("--compiler").arg(node_packages()).current_dir(workspace_root());
-    command.env("STACKMARK_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")).output().unwrap()
-}
-
-fn succeeded(output: Output) -> Vec<u8> {
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    output.stdout
+fn stackmark(args: &[&str], out: &Path) -> Ran {
+    stackmark!().in_folder(workspace_root()).with_pinned_compilers().command(args).arg("--out").arg(out).run()
 }
 
 /// The file's path and its content.
 fn export(program: &str, format: &str, folder: &TempDir) -> (PathBuf, Value) {
     let file = folder.path().join("export.json");
-    succeeded(stackmark(&["export", program, "--format", format], &file));
+    stackmark(&["export", program, "--format", format], &file).succeeds();
     let content = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
     (file, content)
 }
@@ -54,7 +46,7 @@ fn the_package_finds_the_source_of_every_logged_step() {
     let high_level = &exported["highlevelMapping"];
     assert_eq!([&high_level["language"], &high_level["compiler_version"]], ["tolk", "1.4.2"]);
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/ton-source-map.cjs");
-    let report: Value = serde_json::from_slice(&succeeded(node().arg(script).arg(file).output().unwrap())).unwrap();
+    let report: Value = serde_json::from_str(&node().arg(script).arg(file).run().succeeds().stdout).unwrap();
     assert_eq!(report["balances"], json!([747, 250]));
 
     let source_of = |step: &Value| items(&step["found"]).last().unwrap().clone();
@@ -199,7 +191,7 @@ fn tolk_v1_has_the_proposed_form() {
 fn an_artifact_exports_only_with_its_own_map() {
     let folder = scratch();
     for program in ["examples/cases/twins.tolk", "examples/cases/folded.tolk"] {
-        succeeded(stackmark(&["build", program], folder.path()));
+        stackmark(&["build", program], folder.path()).succeeds();
     }
     let artifact = folder.path().join("twins.boc");
     let artifact = artifact.to_str().unwrap();
@@ -207,13 +199,12 @@ fn an_artifact_exports_only_with_its_own_map() {
     assert_eq!(from_artifact, export("examples/cases/twins.tolk", "tolk-v1", &folder).1);
 
     let over_its_map = stackmark(&["export", artifact, "--format", "tolk-v1"], &folder.path().join("twins.map.json"));
-    assert_eq!(over_its_map.status.code(), Some(2));
+    over_its_map.ends(2);
 
     fs::copy(folder.path().join("folded.boc"), artifact).unwrap();
     let before = fs::read(&file).unwrap();
-    let output = stackmark(&["export", artifact, "--format", "ton-source-map"], &file);
-    assert_eq!(output.status.code(), Some(2));
-    assert!(String::from_utf8_lossy(&output.stderr).contains(from_artifact["code_hash"].as_str().unwrap()));
+    let of_other_code = stackmark(&["export", artifact, "--format", "ton-source-map"], &file);
+    of_other_code.ends(2).assert_warns(from_artifact["code_hash"].as_str().unwrap());
     assert_eq!(fs::read(&file).unwrap(), before);
 }
 

@@ -3,19 +3,20 @@
 
 use std::fs::{self, File};
 use std::io::Read;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-const STACKMARK: &str = env!("CARGO_BIN_EXE_stackmark");
+use stackmark_testbed::{Ran, Run, stackmark};
+
 const BUILT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats/relay.boc");
 
 #[test]
 fn bash_completes_commands_and_options() {
     let complete = |line: &str| {
         let script = format!(
-            r#"eval "$("$0" completions bash)"; COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            r#"eval "$(stackmark completions bash)"; COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
                _stackmark stackmark "${{COMP_WORDS[COMP_CWORD]}}" "${{COMP_WORDS[COMP_CWORD - 1]}}"; echo "${{COMPREPLY[@]}}""#
         );
-        String::from_utf8(Command::new("bash").args(["-c", &script, STACKMARK]).output().unwrap().stdout).unwrap()
+        stackmark!().through(Command::new("bash")).args(["-c", &script]).run().stdout
     };
     assert_eq!(complete("stackmark cov"), "coverage\n");
     assert_eq!(complete("stackmark profile --flame"), "--flamegraph\n");
@@ -24,9 +25,8 @@ fn bash_completes_commands_and_options() {
 #[test]
 fn colours_follow_the_environment() {
     let is_coloured = |variables: &[&str]| {
-        let mut show = Command::new(STACKMARK);
-        let output = show.args(["show", BUILT]).env_clear().envs(variables.iter().map(|name| (name, "1"))).output();
-        output.unwrap().stdout.contains(&0x1b)
+        let mut show = stackmark!().command(["show", BUILT]);
+        show.env_clear().envs(variables.iter().map(|name| (name, "1"))).run().stdout.contains('\x1b')
     };
     assert_eq!([&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]].map(is_coloured), [false, true, false]);
 }
@@ -35,13 +35,11 @@ fn colours_follow_the_environment() {
 fn a_report_can_go_down_a_pipe() {
     let folder = tempfile::tempdir().unwrap();
     let pipe = folder.path().join("pipe");
-    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    Command::new("mkfifo").arg(&pipe).run().succeeds();
     // Open at both ends, it neither waits for the writer nor makes it wait.
     let mut reader = File::options().read(true).write(true).open(&pipe).unwrap();
     let recording = BUILT.replace("relay.boc", "relay-1.rec");
-    assert!(
-        Command::new(STACKMARK).args(["coverage", &recording, "--lcov"]).arg(&pipe).output().unwrap().status.success()
-    );
+    stackmark!().command(["coverage", &recording, "--lcov"]).arg(&pipe).run().succeeds();
     assert!(!pipe.is_file());
     let mut text = [0; 4096];
     let length = reader.read(&mut text).unwrap();
@@ -55,7 +53,7 @@ fn a_report_goes_through_a_link() {
     let (link, file) = (folder.path().join("link"), folder.path().join("file"));
     File::create(&file).and_then(|_| std::os::unix::fs::symlink(&file, &link)).unwrap();
     let recording = BUILT.replace("relay.boc", "relay-1.rec");
-    Command::new(STACKMARK).args(["coverage", &recording, "--lcov"]).arg(&link).output().unwrap();
+    stackmark!().command(["coverage", &recording, "--lcov"]).arg(&link).run().succeeds();
     assert!(link.is_symlink() && fs::read(file).unwrap().ends_with(b"end_of_record\n"));
 }
 
@@ -78,9 +76,7 @@ fn a_file_past_the_limit_is_refused_unread() {
         &["run", "huge.wasm"],
     ];
     for arguments in commands.into_iter().filter(|it| cfg!(feature = "dotnet") || !it[1].ends_with(".wasm")) {
-        let output = Command::new(STACKMARK).current_dir(&folder).args(arguments).output().unwrap();
-        let stderr = String::from_utf8(output.stderr).unwrap();
-        assert!(output.status.code() == Some(2) && stderr.contains("the limit of 256 MiB"), "{arguments:?}: {stderr}");
+        stackmark!().in_folder(&folder).command(arguments).run().ends(2).assert_warns("the limit of 256 MiB");
     }
 }
 
@@ -98,9 +94,8 @@ fn a_closed_pipe_ends_a_command_quietly() {
     ];
     for arguments in commands {
         let writer = std::io::pipe().unwrap().1;
-        let mut child = Command::new(STACKMARK).args(arguments).stdout(writer).stderr(Stdio::piped()).spawn().unwrap();
-        let mut stderr = String::new();
-        child.stderr.take().unwrap().read_to_string(&mut stderr).unwrap();
-        assert_eq!((child.wait().unwrap().code(), stderr.as_str()), (Some(0), ""), "{arguments:?}");
+        let mut command = stackmark!().command(arguments);
+        let output = command.stdout(writer).output().unwrap();
+        assert_eq!(Ran::new(&command, output).succeeds().stderr, "", "{arguments:?}");
     }
 }

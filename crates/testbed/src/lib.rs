@@ -1,7 +1,10 @@
-//! The outside tools and corpora that Stackmark's tests run against.
+//! The harness of Stackmark's tests, and the outside tools and corpora that they run against.
 //!
 //! Tools are installed on first use under the target folder. Corpora are never installed: a test takes their folder
 //! from an environment variable and shows as ignored without it.
+//!
+//! A test of the binary starts from [`stackmark!`], runs its command with [`Run`], and checks the [`Ran`] that it gets.
+//! Long expected text goes into a file, for [`assert_snapshot`].
 
 #[cfg(feature = "cases")]
 pub mod cases;
@@ -9,6 +12,7 @@ mod corpus;
 mod dap;
 mod dotnet;
 mod generator;
+mod harness;
 mod install;
 mod npm;
 mod tester;
@@ -19,6 +23,7 @@ pub use corpus::{Corpus, run_trials, trial};
 pub use dap::dap_schema;
 pub use dotnet::{Dotnet, assemblies, dotnet};
 pub use generator::generated_program;
+pub use harness::{PATIENCE, Ran, Run, Stackmark, assert_snapshot, path_starting_with, read_json};
 pub use install::{tools_folder, workspace_root};
 pub use libtest_mimic::Trial;
 pub use npm::{installed_by_yarn, installed_copy, node, node_packages};

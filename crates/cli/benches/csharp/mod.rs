@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use stackmark_testbed::{Used, dotnet};
+use stackmark_testbed::Used;
 
 /// Each with its name, in order of name.
 pub fn programs() -> Vec<(String, PathBuf)> {
@@ -17,9 +17,7 @@ pub fn programs() -> Vec<(String, PathBuf)> {
 
 /// A command of ours whose cache is in `folder`.
 pub fn stackmark(folder: &Path, verb: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-    command.arg(verb).env("DOTNET_ROOT", dotnet().root()).env("STACKMARK_CACHE_DIR", folder);
-    command
+    stackmark_testbed::stackmark!().with_dotnet().with_cache(folder).command([verb])
 }
 
 /// The lesser CPU time of two runs, in seconds.

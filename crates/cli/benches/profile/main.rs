@@ -3,33 +3,23 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use stackmark_testbed::{Used, node_packages, workspace_root};
+use stackmark_testbed::{Run, Used, node_packages, stackmark, workspace_root};
 
 const RUNS: usize = 7;
 
-fn command(folder: &Path, words: &[&str]) -> Command {
-    let mut command = Command::new(words[0]);
-    command.args(&words[1..]).current_dir(folder).stdout(Stdio::null()).stderr(Stdio::null());
-    command
-}
-
-fn succeed(command: &mut Command) {
-    assert!(command.status().unwrap().success(), "{command:?}");
-}
-
-/// Records `workload`, runs `logged` to time the sandbox at it, and prints a row.
+/// Records `workload`, runs Node.js with the arguments `logged` to time the sandbox at it, and prints a row.
 fn compare(name: &str, folder: &Path, workload: &[&str], logged: &[&str]) {
     let scratch = tempfile::tempdir().unwrap();
     let [recording, times, saved, report] =
         ["run.rec", "times", "profile.json", "report"].map(|name| scratch.path().join(name).display().to_string());
-    let stackmark = env!("CARGO_BIN_EXE_stackmark");
-    succeed(command(folder, &[stackmark, "record", "--out", &recording]).args(workload));
-    succeed(command(folder, logged).env("EMULATOR_TIMES", &times));
+    let stackmark = stackmark!().in_folder(folder);
+    stackmark.command(["record", "--out", &recording]).args(workload).run().succeeds();
+    Command::new("node").args(logged).current_dir(folder).env("EMULATOR_TIMES", &times).run().succeeds();
     let sandbox = fs::read_to_string(times).unwrap().lines().map(|it| it.parse::<f64>().unwrap() / 1e6).sum::<f64>();
 
-    let mut profile = command(folder, &[stackmark, "profile", &recording, "--save", &saved, "--html", &report]);
+    let mut profile = stackmark.command(["profile", &recording, "--save", &saved, "--html", &report]);
     let Used { wall, cpu, megabytes } = Used::median((0..RUNS).map(|_| Used::by(&mut profile)));
     let profile: serde_json::Value = serde_json::from_str(&fs::read_to_string(saved).unwrap()).unwrap();
     let (executions, steps) = (&profile["executions"], &profile["steps"]);
@@ -43,8 +33,8 @@ fn compare(name: &str, folder: &Path, workload: &[&str], logged: &[&str]) {
 /// The README's call, once it has been compiled.
 fn cached_run() {
     let call = ["run", "examples/jetton/wallet.tolk", "--call", "simulateTransfer", "--", "1000", "250"];
-    let mut run = command(workspace_root(), &[&[env!("CARGO_BIN_EXE_stackmark")], &call[..]].concat());
-    succeed(&mut run);
+    let mut run = stackmark!().in_folder(workspace_root()).command(call);
+    Used::by(&mut run);
     println!("{}", Used::HEADING);
     Used::median((0..RUNS).map(|_| Used::by(&mut run))).print("a cached run of the example\n");
 }
@@ -66,8 +56,8 @@ fn main() {
     ] {
         fs::copy(path(source), folder.path().join("main.tolk")).unwrap();
         fs::copy(path(script), folder.path().join("main.cjs")).unwrap();
-        succeed(&mut command(folder.path(), &[env!("CARGO_BIN_EXE_stackmark"), "build", "main.tolk", "--out", "."]));
+        stackmark!().in_folder(&folder).line("build main.tolk --out .").run().succeeds();
         let workload = ["--with", "main.boc", "--", "node", "main.cjs", "main.boc", rounds];
-        compare(name, folder.path(), &workload, &["node", "--require", &logging, "main.cjs", "main.boc", rounds]);
+        compare(name, folder.path(), &workload, &["--require", &logging, "main.cjs", "main.boc", rounds]);
     }
 }

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use stackmark_testbed::{Trial, dotnet, trials, wasi_on_node};
+use stackmark_testbed::{Run, Trial, dotnet, trials, wasi_on_node};
 
-use crate::{folder_of, run, stackmark};
+use crate::{folder_of, stackmark};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -23,11 +23,11 @@ pub fn trials() -> Vec<Trial> {
 fn a_missing_sdk_is_named() {
     let folder = folder_of(&[("App.cs", "return 0;"), ("App.dll", "not an assembly")]);
     let build = || stackmark(folder.path(), "build App.cs");
-    run(build().env("DOTNET_ROOT", "/nowhere")).ends_with(2, &["/nowhere/dotnet", ".NET 10 SDK"]);
-    run(build().env_remove("DOTNET_ROOT").env("PATH", "/nowhere")).ends_with(2, &[".NET 10 SDK", "PATH"]);
-    run(build().env("STACKMARK_CACHE_DIR", "App.cs")).ends_with(2, &["cannot write App.cs", "STACKMARK_CACHE_DIR"]);
-    run(&mut stackmark(folder.path(), "build Other.cs")).ends_with(2, &["cannot read Other.cs"]);
-    run(&mut stackmark(folder.path(), "build App.dll")).ends_with(2, &["App.dll: "]);
+    build().env("DOTNET_ROOT", "/nowhere").run().assert_ends(2, &["/nowhere/dotnet", ".NET 10 SDK"]);
+    build().env_remove("DOTNET_ROOT").env("PATH", "/nowhere").run().assert_ends(2, &[".NET 10 SDK", "PATH"]);
+    build().env("STACKMARK_CACHE_DIR", "App.cs").run().assert_ends(2, &["cannot write App.cs", "STACKMARK_CACHE_DIR"]);
+    stackmark(folder.path(), "build Other.cs").run().assert_ends(2, &["cannot read Other.cs"]);
+    stackmark(folder.path(), "build App.dll").run().assert_ends(2, &["App.dll: "]);
 }
 
 /// The real `dotnet`, in a folder where the SDK is the real one and the runtime is not.
@@ -39,14 +39,14 @@ fn another_runtime_is_named() {
     for part in ["host", "sdk"] {
         std::os::unix::fs::symlink(dotnet().root().join(part), folder.path().join(part)).unwrap();
     }
-    let ran = run(stackmark(folder.path(), "build App.cs").env("DOTNET_ROOT", folder.path()));
-    ran.ends_with(2, &["needs the .NET 10 runtime", "has only 8.0.1"]);
+    let ran = stackmark(folder.path(), "build App.cs").env("DOTNET_ROOT", folder.path()).run();
+    ran.assert_ends(2, &["needs the .NET 10 runtime", "has only 8.0.1"]);
 }
 
 fn a_compile_error_has_its_line_and_a_caret() {
     let folder = folder_of(&[("src/Ошибка.cs", "\u{FEFF}int a = 1;\r\nConsole.Write(\"😀\" + missing + a);\r\n")]);
     let excerpt = "2 | Console.Write(\"😀\" + missing + a);\n  |                      ^^^^^^^\n";
-    run(&mut stackmark(folder.path(), "build src/Ошибка.cs")).ends_with(2, &["CS0103", "src/Ошибка.cs:2:21", excerpt]);
+    stackmark(folder.path(), "build src/Ошибка.cs").run().assert_ends(2, &["CS0103", "src/Ошибка.cs:2:21", excerpt]);
     assert!(!folder.path().join("build").exists());
 }
 
@@ -59,11 +59,11 @@ fn a_project_is_pointed_to_and_another_framework_is_named() {
         ("old/Program.cs", "return Elsewhere.Answer;"),
         ("Both.csproj", &project("<TargetFrameworks>net8.0;net10.0</TargetFrameworks>")),
     ]);
-    let build = |program: &str| run(stackmark(folder.path(), "build").arg(program));
-    build("old").ends_with(2, &["name its project", "Old.csproj"]);
-    build("old/Program.cs").ends_with(2, &["CS0103", "For the whole project, name old/Old.csproj"]);
-    build("old/Old.csproj").ends_with(2, &["old/Old.csproj targets net8.0, and only net10.0"]);
-    build("Both.csproj").ends_with(2, &["Both.csproj does not target one framework"]);
+    let build = |program: &str| stackmark(folder.path(), "build").arg(program).run();
+    build("old").assert_ends(2, &["name its project", "Old.csproj"]);
+    build("old/Program.cs").assert_ends(2, &["CS0103", "For the whole project, name old/Old.csproj"]);
+    build("old/Old.csproj").assert_ends(2, &["old/Old.csproj targets net8.0, and only net10.0"]);
+    build("Both.csproj").assert_ends(2, &["Both.csproj does not target one framework"]);
 }
 
 fn a_faulty_assembly_is_named() {
@@ -77,7 +77,7 @@ fn a_faulty_assembly_is_named() {
     let path = |name: &str| folder.path().join(name);
     dotnet().compile(&path("Lib.cs"), &path("Lib.dll"), &["-target:library", "-optimize+"]);
     dotnet().compile(&path("App.cs"), &path("App.dll"), &[&format!("-r:\"{}\"", path("Lib.dll").display())]);
-    let build = |file: &str| run(stackmark(folder.path(), "build").arg(file));
+    let build = |file: &str| stackmark(folder.path(), "build").arg(file).run();
     let damaged = |name: &str, from: &[u8], to: &[u8]| {
         let whole = fs::read(path(name)).unwrap();
         let at = whole.windows(from.len()).position(|bytes| bytes == from).unwrap();
@@ -87,23 +87,23 @@ fn a_faulty_assembly_is_named() {
         ran
     };
 
-    build("App.dll").ends_with(0, &["warning: ", "App", "PDB"]);
-    assert_eq!(run(&mut wasi_on_node(&path("build/App.wasm"))).succeeds().out, "305419896\n");
-    build("Lib.dll").ends_with(2, &["Lib.dll has no Main"]);
+    build("App.dll").assert_ends(0, &["warning: ", "App", "PDB"]);
+    assert_eq!(wasi_on_node(&path("build/App.wasm")).run().succeeds().stdout, "305419896\n");
+    build("Lib.dll").assert_ends(2, &["Lib.dll has no Main"]);
 
     // `ldc.i4` becomes `add` on an empty stack, and then an opcode that does not exist.
     let constant = [0x20, 0x78, 0x56, 0x34, 0x12];
-    damaged("Lib.dll", &constant, &[0x58, 0, 0, 0, 0]).ends_with(2, &["Lib.Answer"]);
-    damaged("Lib.dll", &constant, &[0xEE, 0, 0, 0, 0]).ends_with(2, &["Lib.Answer"]);
+    damaged("Lib.dll", &constant, &[0x58, 0, 0, 0, 0]).assert_ends(2, &["Lib.Answer"]);
+    damaged("Lib.dll", &constant, &[0xEE, 0, 0, 0, 0]).assert_ends(2, &["Lib.Answer"]);
     // After `stloc.0`, the `leave.s` becomes a `br.s`, which would skip the `finally`.
-    damaged("Lib.dll", &[0x12, 0x0A, 0xDE], &[0x12, 0x0A, 0x2B]).ends_with(2, &["Lib.Answer", "crosses the edge"]);
+    damaged("Lib.dll", &[0x12, 0x0A, 0xDE], &[0x12, 0x0A, 0x2B]).assert_ends(2, &["Lib.Answer", "crosses the edge"]);
     // The clause's `try` grows from 8 bytes into its handler.
-    damaged("Lib.dll", &[2, 0, 0, 0, 8, 8, 0], &[2, 0, 0, 0, 9]).ends_with(2, &["Lib.Answer", "does not nest"]);
+    damaged("Lib.dll", &[2, 0, 0, 0, 8, 8, 0], &[2, 0, 0, 0, 9]).assert_ends(2, &["Lib.Answer", "does not nest"]);
     // The first reference is to System.Runtime, and starts with its version.
     let version = [10, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
-    damaged("App.dll", &version, &[8]).ends_with(2, &["App.dll is for .NET 8"]);
+    damaged("App.dll", &version, &[8]).assert_ends(2, &["App.dll is for .NET 8"]);
     fs::remove_file(path("Lib.dll")).unwrap();
-    build("App.dll").ends_with(2, &["App refers to Lib.dll"]);
+    build("App.dll").assert_ends(2, &["App refers to Lib.dll"]);
 }
 
 fn endless_instantiation_names_the_method() {
@@ -112,9 +112,9 @@ fn endless_instantiation_names_the_method() {
         struct Box<T>;
         static class Endless { public static int Grow<T>(int n) => n == 0 ? 0 : Grow<Box<T>>(n - 1); }";
     let folder = folder_of(&[("App.cs", source)]);
-    run(&mut stackmark(folder.path(), "run App.cs -- 1 2 3")).ends_with(0, &["endless", "Endless.Grow"]);
+    stackmark(folder.path(), "run App.cs -- 1 2 3").run().assert_ends(0, &["endless", "Endless.Grow"]);
     let deep = format!("run App.cs --{}", " 1".repeat(20));
-    run(&mut stackmark(folder.path(), &deep)).ends_with(1, &["PlatformNotSupportedException", "nest this deeply"]);
+    stackmark(folder.path(), &deep).run().assert_ends(1, &["PlatformNotSupportedException", "nest this deeply"]);
 }
 
 fn types_that_lead_to_ever_larger_ones_are_cut_off_or_refused() {
@@ -125,9 +125,9 @@ fn types_that_lead_to_ever_larger_ones_are_cut_off_or_refused() {
         unsafe struct Forks<T> { public Forks<T[]>[]? Left; public Forks<Nest<T>>* Right; }";
     let bases = "return new Grown<int>().GetHashCode(); class Base<T>; class Grown<T> : Base<Grown<Grown<T>>>;";
     let folder = folder_of(&[("Fields.cs", fields), ("Bases.cs", bases)]);
-    run(&mut stackmark(folder.path(), "build -O0 Fields.cs")).succeeds();
-    run(&mut wasi_on_node(&folder.path().join("build/Fields.wasm"))).succeeds();
-    run(&mut stackmark(folder.path(), "build -O0 Bases.cs")).ends_with(2, &["recursive generic definition"]);
+    stackmark(folder.path(), "build -O0 Fields.cs").run().succeeds();
+    wasi_on_node(&folder.path().join("build/Fields.wasm")).run().succeeds();
+    stackmark(folder.path(), "build -O0 Bases.cs").run().assert_ends(2, &["recursive generic definition"]);
 }
 
 fn what_is_unsupported_warns_once_and_throws() {
@@ -146,19 +146,19 @@ fn what_is_unsupported_warns_once_and_throws() {
         Try(() => throw new FileNotFoundException());
         static void Try(Action action) { try { action(); } catch (Exception e) { Console.WriteLine(e.GetType().Name + ": " + e.Message); } }"#;
     let folder = folder_of(&[("App.cs", &source)]);
-    let built = run(&mut stackmark(folder.path(), "build -O0 App.cs")).succeeds();
-    let ran = run(&mut wasi_on_node(&folder.path().join("build/App.wasm"))).succeeds();
-    let lines: Vec<_> = ran.out.lines().collect();
+    let built = stackmark(folder.path(), "build -O0 App.cs").run().succeeds();
+    let ran = wasi_on_node(&folder.path().join("build/App.wasm")).run().succeeds();
+    let lines: Vec<_> = ran.stdout.lines().collect();
     for ((feature, _), line) in cases.iter().zip(&lines) {
         assert!(
             line.starts_with(&format!("PlatformNotSupportedException: Stackmark does not support {feature}")),
             "{line}"
         );
-        let warning = built.err.split("warning: not supported: ").find(|warning| warning.starts_with(feature));
-        assert!(warning.is_some_and(|chain| chain.contains("from Program.Main.lambda")), "{feature}: {}", built.err);
+        let warning = built.stderr.split("warning: not supported: ").find(|warning| warning.starts_with(feature));
+        assert!(warning.is_some_and(|chain| chain.contains("from Program.Main.lambda")), "{feature}: {}", built.stderr);
     }
-    assert_eq!(built.err.matches("warning: ").count(), cases.len(), "{}", built.err);
-    assert!(lines[cases.len()].starts_with("InvalidOperationException: Cannot read keys"), "{}", ran.out);
+    assert_eq!(built.stderr.matches("warning: ").count(), cases.len(), "{}", built.stderr);
+    assert!(lines[cases.len()].starts_with("InvalidOperationException: Cannot read keys"), "{}", ran.stdout);
 }
 
 fn a_guest_is_confined_and_ends_in_a_backtrace() {
@@ -175,11 +175,11 @@ fn a_guest_is_confined_and_ends_in_a_backtrace() {
             public static void Snoop() => Console.WriteLine(File.ReadAllText("App.cs"));
         }"#;
     let folder = folder_of(&[("App.cs", source)]);
-    let guest = |mode: &str| run(&mut stackmark(folder.path(), &format!("run App.cs -- {mode}")));
-    guest("stack").ends_with(1, &["overflow", "Guest.Recurse", "App.cs:9"]);
-    guest("heap").ends_with(1, &["OutOfMemoryException", "Guest.Hoard", "App.cs:10"]);
+    let guest = |mode: &str| stackmark(folder.path(), &format!("run App.cs -- {mode}")).run();
+    guest("stack").assert_ends(1, &["overflow", "Guest.Recurse", "App.cs:9"]);
+    guest("heap").assert_ends(1, &["OutOfMemoryException", "Guest.Hoard", "App.cs:10"]);
     let ran = guest("files");
-    ran.ends_with(1, &["variable: .", "PlatformNotSupportedException", "App.cs:11"]);
-    let warning = ran.err.split("warning: ").nth(1).unwrap_or_default();
-    assert!(warning.contains("Guest.Snoop"), "the warning has no call chain: {}", ran.err);
+    ran.assert_ends(1, &["variable: .", "PlatformNotSupportedException", "App.cs:11"]);
+    let warning = ran.stderr.split("warning: ").nth(1).unwrap_or_default();
+    assert!(warning.contains("Guest.Snoop"), "the warning has no call chain: {}", ran.stderr);
 }

@@ -5,11 +5,11 @@ use std::path::Path;
 use std::process::Stdio;
 
 use serde_json::Value;
-use stackmark_testbed::{Trial, dotnet, trials, wasi_on_node, workspace_root};
+use stackmark_testbed::{Run, Trial, dotnet, trials, wasi_on_node, workspace_root};
 use wait4::Wait4;
 use wasmparser::{Parser, Payload};
 
-use crate::{folder_of, run, stackmark};
+use crate::{folder_of, stackmark};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -32,9 +32,9 @@ fn a_source_gives_the_same_bytes_in_any_folder_and_the_same_code_when_stripped()
     let source = "int unused;\nConsole.WriteLine(\"one\");\n";
     let (here, there) = (folder_of(&[("-a b.cs", source)]), folder_of(&[("deep/-a b.cs", source)]));
     let build = |folder: &Path, file: &str, flags: &str| {
-        let ran = run(stackmark(folder, &format!("build --json {flags} --")).arg(file)).succeeds();
-        ran.ends_with(0, &["warning: CS0168", "-a b.cs:1:5", "1 | int unused;\n  |     ^^^^^^"]);
-        let built: Value = serde_json::from_str(&ran.out).unwrap();
+        let ran = stackmark(folder, &format!("build --json {flags} --")).arg(file).run().succeeds();
+        ran.assert_ends(0, &["warning: CS0168", "-a b.cs:1:5", "1 | int unused;\n  |     ^^^^^^"]);
+        let built = ran.json();
         let read = |key: &str| fs::read(folder.join(built[key].as_str().unwrap())).unwrap();
         assert_eq!(serde_json::from_slice::<Value>(&read("map")).unwrap()["code_hash"], built["hash"]);
         (read("artifact"), read("map"))
@@ -43,14 +43,14 @@ fn a_source_gives_the_same_bytes_in_any_folder_and_the_same_code_when_stripped()
     assert!(build(here.path(), "-a b.cs", "") == first, "the cache gives another module");
 
     let cold = there.path().join("cache");
-    run(stackmark(there.path(), "build").arg("deep/-a b.cs").env("STACKMARK_CACHE_DIR", cold)).succeeds();
+    stackmark(there.path(), "build").arg("deep/-a b.cs").env("STACKMARK_CACHE_DIR", cold).run().succeeds();
     let read = |name| fs::read(there.path().join("build").join(name)).unwrap();
     assert!((read("-a b.wasm"), read("-a b.map.json")) == first, "another folder and cache give another module");
 
     let (stripped, _) = build(here.path(), "-a b.cs", "--strip");
     assert!(stripped.len() < first.0.len() && stripped[code_section(&stripped)] == first.0[code_section(&first.0)]);
     assert!(stripped.len() < 500_000, "{} bytes", stripped.len());
-    let output = || run(&mut wasi_on_node(&here.path().join("build/-a b.wasm"))).succeeds().out;
+    let output = || wasi_on_node(&here.path().join("build/-a b.wasm")).run().succeeds().stdout;
     assert_eq!(output(), "one\n");
 
     fs::write(here.path().join("-a b.cs"), source.replace("one", "two")).unwrap();
@@ -87,11 +87,11 @@ fn a_project_builds_with_its_references_and_its_folder_stays_clean() {
     ]);
     fs::create_dir(folder.path().join("feed")).unwrap();
     let pack = ["pack", "--disable-build-servers"];
-    run(dotnet().command().args(pack).current_dir(folder.path().join("pack"))).succeeds();
+    dotnet().command().args(pack).current_dir(folder.path().join("pack")).run().succeeds();
 
-    let built = run(&mut stackmark(folder.path(), "build app/App.csproj")).succeeds();
-    assert!(!built.err.contains("PDB"), "{}", built.err);
-    assert_eq!(run(&mut wasi_on_node(&folder.path().join("build/App.wasm"))).succeeds().out, "42\n");
+    let built = stackmark(folder.path(), "build app/App.csproj").run().succeeds();
+    assert!(!built.stderr.contains("PDB"), "{}", built.stderr);
+    assert_eq!(wasi_on_node(&folder.path().join("build/App.wasm")).run().succeeds().stdout, "42\n");
     assert_eq!(["app", "lib"].map(|name| fs::read_dir(folder.path().join(name)).unwrap().count()), [2, 2]);
 
     // A project that only dead code uses counts against coverage, and a package does not count.
@@ -114,7 +114,7 @@ fn ten_gigabytes_of_garbage_fit_in_100_megabytes() {
         }
         return recent.All(block => block[^1] == 1) ? 0 : 1;";
     let folder = folder_of(&[("Garbage.cs", source)]);
-    run(&mut stackmark(folder.path(), "build Garbage.cs")).succeeds();
+    stackmark(folder.path(), "build Garbage.cs").run().succeeds();
     let mut node = wasi_on_node(&folder.path().join("build/Garbage.wasm"));
     let used = node.stdin(Stdio::null()).spawn().and_then(|mut child| child.wait4()).unwrap();
     assert!(used.status.success() && used.rusage.maxrss < 100_000_000, "{used:?}");
@@ -124,6 +124,6 @@ fn the_example_fails_as_its_page_says() {
     let folder = workspace_root().join("examples/invoices");
     let page = fs::read_to_string(folder.join("README.md")).unwrap();
     let shown = page.split_once("$ stackmark run Invoices.cs\n").unwrap().1.split_once("```").unwrap().0;
-    let ran = run(&mut stackmark(&folder, "run Invoices.cs"));
-    ran.ends_with(1, &shown.lines().filter(|&line| line != "...").collect::<Vec<_>>());
+    let ran = stackmark(&folder, "run Invoices.cs").run();
+    ran.assert_ends(1, &shown.lines().filter(|&line| line != "...").collect::<Vec<_>>());
 }

@@ -9,9 +9,9 @@ use std::time::Duration;
 use std::{env, fs};
 
 use rayon::prelude::*;
-use stackmark_testbed::{Corpus, Trial, assemblies, wasi_on_node};
+use stackmark_testbed::{Corpus, Ran, Run, Trial, assemblies, wasi_on_node};
 
-use crate::{Ran, run, run_with, stackmark};
+use crate::stackmark;
 
 const PASS: i32 = 100;
 const LEAST_PERCENT: usize = 85;
@@ -60,19 +60,19 @@ fn rates(corpus: &Path, level: u8) {
 /// Why a program fails, if it does.
 fn failure(program: &Path, level: u8) -> Option<String> {
     let folder = tempfile::tempdir().unwrap();
-    let built = run(stackmark(folder.path(), &format!("build --out . -O{level}")).arg(program));
+    let built = stackmark(folder.path(), &format!("build --out . -O{level}")).arg(program).run();
     if built.status != Some(0) {
         return Some(format!("build: {}", cause(&built)));
     }
     let module = folder.path().join(program.file_name().unwrap()).with_extension("wasm");
-    let ran = run_with(&mut wasi_on_node(&module), "", PATIENCE);
+    let ran = wasi_on_node(&module).run_with("", PATIENCE);
     (ran.status != Some(PASS)).then(|| format!("run: {}", cause(&ran)))
 }
 
 /// The line of standard error that says most, without what differs from one program to the next.
 fn cause(ran: &Ran) -> String {
-    let Some(status) = ran.status else { return "does not end".to_owned() };
-    let lines: Vec<_> = ran.err.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let Some(status) = ran.shell_status() else { return "does not end".to_owned() };
+    let lines: Vec<_> = ran.stderr.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     let telling = ["panicked at", "error: ", "Error: ", "Exception"].iter().find_map(|word| {
         let at = lines.iter().position(|line| line.contains(word) && !line.starts_with("warning"))?;
         // A panic's message is on the line after its place.

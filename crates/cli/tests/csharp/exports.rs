@@ -5,11 +5,11 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use stackmark_testbed::{Corpus, Trial, node_24, trials, wasi_on_node};
+use stackmark_testbed::{Corpus, PATIENCE, Run, Trial, node_24, trials, wasi_on_node};
 use tempfile::TempDir;
 
 use crate::builds::code_section;
-use crate::{PATIENCE, beside, folder_of, run, run_with, stackmark};
+use crate::{beside, folder_of, stackmark};
 
 const SOURCE: &str = include_str!("Debugged.cs");
 pub const LEVELS: [&str; 2] = ["O0", "O2"];
@@ -33,7 +33,7 @@ pub fn built() -> &'static Path {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         fs::write(folder.path().join("Debugged.cs"), SOURCE).unwrap();
         for level in LEVELS {
-            run(&mut stackmark(folder.path(), &format!("build Debugged.cs -{level} --out {level}"))).succeeds();
+            stackmark(folder.path(), &format!("build Debugged.cs -{level} --out {level}")).run().succeeds();
         }
         folder
     });
@@ -46,11 +46,11 @@ pub fn line(comment: &str) -> usize {
 }
 
 fn export(folder: &Path, program: &str, format: &str, out: &Path) {
-    run(stackmark(folder, &format!("export {program} --format {format} --out")).arg(out)).succeeds();
+    stackmark(folder, &format!("export {program} --format {format} --out")).arg(out).run().succeeds();
 }
 
 fn verify_dwarf(module: &Path) {
-    run(Command::new("llvm-dwarfdump-22").arg("--verify").arg(module)).ends_with(0, &["No errors."]);
+    Command::new("llvm-dwarfdump-22").arg("--verify").arg(module).run().assert_ends(0, &["No errors."]);
 }
 
 fn llvm_finds_no_fault_in_the_dwarf_and_the_module_still_runs() {
@@ -59,14 +59,15 @@ fn llvm_finds_no_fault_in_the_dwarf_and_the_module_still_runs() {
         let (module, out) = (format!("{level}/Debugged.wasm"), folder.path().join("out.wasm"));
         export(built(), &module, "dwarf", &out);
         verify_dwarf(&out);
-        let dump = run(Command::new("llvm-dwarfdump-22").args(["--name=twice", "--show-parents"]).arg(&out)).succeeds();
+        let dump =
+            Command::new("llvm-dwarfdump-22").args(["--name=twice", "--show-parents"]).arg(&out).run().succeeds();
         let (tag, place) = match level {
             "O0" => ("DW_TAG_subprogram", "DW_OP_fbreg"),
             _ => ("DW_TAG_inlined_subroutine", "DW_OP_WASM_location"),
         };
-        dump.ends_with(0, &[tag, "Shop.Doubled", place]);
+        dump.assert_ends(0, &[tag, "Shop.Doubled", place]);
         assert!(fs::read(&out).unwrap().starts_with(&fs::read(built().join(module)).unwrap()));
-        run(&mut wasi_on_node(&out)).ends_with(134, &["Zoë 1099511627793"]);
+        wasi_on_node(&out).run().assert_ends(134, &["Zoë 1099511627793"]);
     }
 }
 
@@ -75,7 +76,7 @@ fn node_resolves_a_trap_through_the_source_map() {
     for level in LEVELS {
         let out = folder.path().join("зоя #1.wasm");
         export(built(), &format!("{level}/Debugged.wasm"), "sourcemap", &out);
-        let frames = run(node_24().arg(beside("resolve.cjs")).arg(&out)).succeeds().out;
+        let frames = node_24().arg(beside("resolve.cjs")).arg(&out).run().succeeds().stdout;
         let frames: Vec<_> = frames.lines().skip(1).filter(|&frame| frame != "?").collect();
         // The emoji before the statement is two columns wide.
         let trap = format!("Debugged.cs:{}:19", line("trap"));
@@ -84,20 +85,20 @@ fn node_resolves_a_trap_through_the_source_map() {
 }
 
 fn symbolicate_takes_the_source_of_a_module_that_trapped() {
-    let trace = run(wasi_on_node(&built().join("O0/Debugged.wasm")).arg("trap")).err;
-    let frames = run_with(&mut stackmark(built(), "symbolicate -O0 --with Debugged.cs"), &trace, PATIENCE);
-    frames.ends_with(0, &[&format!("at Shop.Trap in ./Debugged.cs:{} ", line("trap"))]);
-    assert_eq!(frames.err, "");
+    let trace = wasi_on_node(&built().join("O0/Debugged.wasm")).arg("trap").run().stderr;
+    let frames = stackmark(built(), "symbolicate -O0 --with Debugged.cs").run_with(&trace, PATIENCE);
+    frames.assert_ends(0, &[&format!("at Shop.Trap in ./Debugged.cs:{} ", line("trap"))]);
+    assert_eq!(frames.stderr, "");
 }
 
 fn what_cannot_be_exported_is_refused() {
     let folder = folder_of(&[("text.wasm", "no module"), ("App.cs", "return 0;")]);
-    run(stackmark(built(), "build Debugged.cs --strip --out").arg(folder.path())).succeeds();
+    stackmark(built(), "build Debugged.cs --strip --out").arg(folder.path()).run().succeeds();
     fs::rename(folder.path().join("Debugged.wasm"), folder.path().join("Bare.wasm")).unwrap();
-    let export = |line: &str| run(&mut stackmark(folder.path(), &format!("export {line}")));
-    export("text.wasm --format dwarf --out out.wasm").ends_with(2, &["text.wasm"]);
-    export("Bare.wasm --format dwarf --out out.wasm").ends_with(2, &["Bare.wasm", "strip"]);
-    export("App.cs --format sourcemap --out App.cs").ends_with(2, &["App.cs is an input"]);
+    let export = |line: &str| stackmark(folder.path(), &format!("export {line}")).run();
+    export("text.wasm --format dwarf --out out.wasm").assert_ends(2, &["text.wasm"]);
+    export("Bare.wasm --format dwarf --out out.wasm").assert_ends(2, &["Bare.wasm", "strip"]);
+    export("App.cs --format sourcemap --out App.cs").assert_ends(2, &["App.cs is an input"]);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 4);
 }
 
@@ -121,10 +122,11 @@ fn crossgen2s_calls_have_their_lines(specimens: &Path) {
         let mut node = node_24();
         node.arg(beside("resolve.cjs")).arg(&map).args(offsets);
         for reader in [&mut llvm, &mut node] {
-            let places = run(reader).succeeds().out;
+            let program = reader.get_program().to_owned();
+            let places = reader.run().succeeds().stdout;
             let lines = places.lines().map(|place| place.split(':').nth(1).unwrap_or_default());
             let right = lines.zip(&calls).filter(|(line, call)| *line == call[4]).count();
-            assert!(right + unknown >= calls.len(), "{name}: {right} of {} by {reader:?}:\n{places}", calls.len());
+            assert!(right + unknown >= calls.len(), "{name}: {right} of {} by {program:?}:\n{places}", calls.len());
         }
     }
 }

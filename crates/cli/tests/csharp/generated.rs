@@ -7,10 +7,10 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::Value;
-use stackmark_testbed::{Trial, dotnet, generated_program, trial, wasi_on_node};
+use stackmark_testbed::{Run, Trial, dotnet, generated_program, trial, wasi_on_node};
 
 use crate::builds::code_section;
-use crate::{run, stackmark};
+use crate::stackmark;
 
 pub fn trials() -> Vec<Trial> {
     let asked = std::env::var("STACKMARK_SEEDS").ok().map(|range| {
@@ -28,19 +28,18 @@ fn check(seed: u64, cases: u32) {
     fs::write(file("cs"), generated_program(seed, cases)).unwrap();
     let level = if seed.is_multiple_of(2) { "-optimize-" } else { "-optimize+" };
     dotnet().compile(&file("cs"), &file("dll"), &["-debug:portable", "-embed", "-nullable:enable", level]);
-    let expected = run(dotnet().command().arg(file("dll"))).succeeds().out;
+    let expected = dotnet().command().arg(file("dll")).run().succeeds().stdout;
     assert_eq!(expected.lines().count(), cases as usize);
 
     let build = |flags: &str| {
-        run(&mut stackmark(&folder, &format!("build Cases.dll --out . {flags}"))).succeeds();
-        let out = run(&mut wasi_on_node(&file("wasm"))).succeeds().out;
+        stackmark(&folder, &format!("build Cases.dll --out . {flags}")).run().succeeds();
+        let out = wasi_on_node(&file("wasm")).run().succeeds().stdout;
         assert_eq!(out, expected, "{flags} in {}", folder.display());
         fs::read(file("wasm")).unwrap()
     };
     let [_, _, optimized] = ["-O0", "-O2 --collect-always", "-O2"].map(build);
 
-    let verified = run(&mut stackmark(&folder, "verify --json Cases.dll")).succeeds();
-    let report: Value = serde_json::from_str(&verified.out).unwrap();
+    let report = stackmark(&folder, "verify --json Cases.dll").run().succeeds().json();
     let Value::Object(needed) = &report["needed"] else { panic!("{report:#}") };
     let (compared, availability) = (report["compared"].as_u64().unwrap(), report["availability"].as_f64().unwrap());
     println!(

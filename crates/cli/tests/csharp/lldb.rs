@@ -6,11 +6,10 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use serde_json::Value;
-use stackmark_testbed::{Trial, trials};
+use stackmark_testbed::{PATIENCE, Run, Trial, read_json, trials};
 
 use crate::exports::{LEVELS, built, line};
-use crate::{PATIENCE, folder_of, run, stackmark};
+use crate::{folder_of, stackmark};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -34,7 +33,7 @@ impl Server {
         let mut process = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let (mut out, mut line) = (BufReader::new(process.stdout.take().unwrap()), String::new());
         out.read_line(&mut line).unwrap();
-        let address = serde_json::from_str::<Value>(&line).unwrap()["address"].as_str().unwrap().parse().unwrap();
+        let address = read_json("gdb", &line)[0]["address"].as_str().unwrap().parse().unwrap();
         let server = Self { process, out, address };
         assert!(server.address.ip().is_loopback());
         server
@@ -57,13 +56,15 @@ impl Server {
         for (index, (command, _)) in script.iter().enumerate() {
             lldb.args([if signal.is_some_and(|signal| signal < index) { "-k" } else { "-o" }, command]);
         }
-        let ran = run(&mut lldb).succeeds();
-        let answers: Vec<_> = ran.out.split("(lldb) ").skip(2).collect();
-        assert_eq!(answers.len(), script.len(), "{}{}", ran.out, ran.err);
+        let ran = lldb.run().succeeds();
+        let answers: Vec<_> = ran.stdout.split("(lldb) ").skip(2).collect();
+        assert_eq!(answers.len(), script.len(), "{}{}", ran.stdout, ran.stderr);
         for (mut answer, (command, texts)) in answers.into_iter().zip(script) {
             for text in *texts {
-                answer =
-                    answer.split_once(text).unwrap_or_else(|| panic!("no {text:?} after `{command}`:\n{}", ran.out)).1;
+                answer = answer
+                    .split_once(text)
+                    .unwrap_or_else(|| panic!("no {text:?} after `{command}`:\n{}", ran.stdout))
+                    .1;
             }
         }
     }
@@ -179,9 +180,9 @@ fn a_client_that_leaves_or_talks_nonsense_ends_the_server() {
 fn what_cannot_be_served_is_refused() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port();
-    let gdb = |line: &str| run(&mut stackmark(built(), &format!("gdb {line}")));
-    gdb(&format!("O2/Debugged.wasm --port {port}")).ends_with(2, &[&format!("cannot listen on port {port}")]);
+    let gdb = |line: &str| stackmark(built(), &format!("gdb {line}")).run();
+    gdb(&format!("O2/Debugged.wasm --port {port}")).assert_ends(2, &[&format!("cannot listen on port {port}")]);
     fs::copy(built().join("O2/Debugged.wasm"), built().join("Alone.wasm")).unwrap();
-    gdb("Alone.wasm").ends_with(2, &["Alone.wasm has no map"]);
-    gdb("wallet.tolk").ends_with(2, &["only C#"]);
+    gdb("Alone.wasm").assert_ends(2, &["Alone.wasm has no map"]);
+    gdb("wallet.tolk").assert_ends(2, &["only C#"]);
 }

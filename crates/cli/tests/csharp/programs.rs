@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
-use stackmark_testbed::{Trial, dotnet, trial, wasi_on_node};
+use stackmark_testbed::{PATIENCE, Ran, Run, Trial, dotnet, trial, wasi_on_node};
 use wasmparser::Validator;
 
-use crate::{PATIENCE, Ran, beside, run, run_with, stackmark};
+use crate::{beside, stackmark};
 
 const ARGUMENTS: [&str; 3] = ["one", "", "два 3"];
 const INPUT: &str = "first\r\nsécond\n\nlast";
@@ -42,7 +42,7 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn perform(command: &mut Command) -> Ran {
-    run_with(command.args(ARGUMENTS), INPUT, PATIENCE)
+    command.args(ARGUMENTS).run_with(INPUT, PATIENCE)
 }
 
 impl Reference {
@@ -52,43 +52,43 @@ impl Reference {
         let assembly = folder.join(source.file_name().unwrap()).with_extension("dll");
         dotnet().compile_program(source, &assembly);
         let ran = perform(dotnet().command().arg(&assembly).current_dir(&folder));
-        assert!(!ran.out.is_empty(), "{}", ran.err);
+        assert!(!ran.stdout.is_empty(), "{}", ran.stderr);
         Self { assembly, ran }
     }
 
     fn on_node(&self, flags: &str) {
         let folder = tempfile::tempdir().unwrap();
-        let built = run(stackmark(folder.path(), &format!("build --out . {flags}")).arg(&self.assembly)).succeeds();
-        assert_eq!(built.err, "", "a program that uses only what is supported gets no warning");
+        let built = stackmark(folder.path(), &format!("build --out . {flags}")).arg(&self.assembly).run().succeeds();
+        assert_eq!(built.stderr, "", "a program that uses only what is supported gets no warning");
         let module = folder.path().join(self.assembly.file_name().unwrap()).with_extension("wasm");
         Validator::new().validate_all(&fs::read(&module).unwrap()).unwrap();
 
         let ran = perform(&mut wasi_on_node(&module));
-        self.assert_output(&ran.out, ran.status, &ran.err);
-        if self.ran.status == Some(UNHANDLED) {
-            assert_eq!(ran.err.lines().next(), self.ran.err.lines().next());
+        self.assert_output(&ran.stdout, ran.shell_status(), &ran.stderr);
+        if self.ran.shell_status() == Some(UNHANDLED) {
+            assert_eq!(ran.stderr.lines().next(), self.ran.stderr.lines().next());
         } else {
-            assert_eq!(ran.err, self.ran.err);
+            assert_eq!(ran.stderr, self.ran.stderr);
         }
         if flags != "-O2 --collect-always" {
             let mut verify = stackmark(folder.path(), "verify --static --assemblies");
-            run(verify.arg(self.assembly.parent().unwrap()).arg(&module)).succeeds();
+            verify.arg(self.assembly.parent().unwrap()).arg(&module).run().succeeds();
         }
     }
 
     fn on_wasmtime(&self) {
         let ran = perform(stackmark(self.assembly.parent().unwrap(), "run --json").arg(&self.assembly).arg("--"));
-        let outcome: serde_json::Value = serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("{}", ran.err));
+        let outcome = ran.json();
         let status = outcome["exit_code"].as_i64().map(|code| code as i32);
-        self.assert_output(outcome["stdout"].as_str().unwrap(), status, &ran.err);
+        self.assert_output(outcome["stdout"].as_str().unwrap(), status, &ran.stderr);
     }
 
     fn assert_output(&self, out: &str, status: Option<i32>, err: &str) {
         let ours = out.lines().chain(["(nothing more)"]);
-        let differences = self.ran.out.lines().zip(ours).filter(|(theirs, ours)| theirs != ours);
+        let differences = self.ran.stdout.lines().zip(ours).filter(|(theirs, ours)| theirs != ours);
         let differences: String =
             differences.map(|(theirs, ours)| format!("dotnet: {theirs}\n  ours: {ours}\n")).collect();
         assert!(differences.is_empty(), "{differences}{err}");
-        assert_eq!((out, status), (self.ran.out.as_str(), self.ran.status), "{err}");
+        assert_eq!((out, status), (self.ran.stdout.as_str(), self.ran.shell_status()), "{err}");
     }
 }

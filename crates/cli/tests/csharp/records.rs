@@ -9,11 +9,11 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 use stackmark_r2r::{Detail, Files, Image, Options};
-use stackmark_testbed::{Trial, dotnet, trials, wasi_on_node};
+use stackmark_testbed::{Run, Trial, assert_snapshot, dotnet, trials, wasi_on_node};
 use tempfile::TempDir;
 
 use crate::exports::{self, LEVELS};
-use crate::{beside, folder_of, run, stackmark};
+use crate::{beside, folder_of, stackmark};
 
 pub fn trials() -> Vec<Trial> {
     trials![
@@ -36,15 +36,14 @@ fn built() -> &'static Path {
         let hide_folder = format!("-pathmap:{}=.", beside("records").display());
         let options = ["-debug:portable", "-embed", &hide_folder];
         dotnet().compile(&beside("records/Cases.cs"), &folder.path().join("Cases.dll"), &options);
-        run(&mut stackmark(folder.path(), "build Cases.dll --out .")).succeeds();
+        stackmark(folder.path(), "build Cases.dll --out .").run().succeeds();
         folder
     });
     FOLDER.path()
 }
 
 fn json_lines(line: &str) -> Vec<Value> {
-    let out = run(&mut stackmark(built(), line)).succeeds().out;
-    out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    stackmark(built(), line).run().succeeds().json_lines()
 }
 
 struct Record {
@@ -81,43 +80,38 @@ fn the_records_are_exactly_those_of_the_snapshot() {
     let cases = source.lines().filter_map(|line| line.strip_prefix("    static ")?.split(['(', ' ']).nth(1));
     let mut records = String::new();
     for case in cases.skip(1).take_while(|&name| name != "Add") {
-        let dump = run(&mut stackmark(built(), &format!("dump Cases.wasm --method Cases.{case}"))).succeeds().out;
+        let dump = stackmark(built(), &format!("dump Cases.wasm --method Cases.{case}")).run().succeeds().stdout;
         for line in dump.lines().skip(1) {
             // Where a function is in the module depends on the class library.
             let words = line.split(' ').filter(|word| *word != "at" && !word.starts_with("wasm-function["));
             records += &(words.collect::<Vec<_>>().join(" ") + "\n");
         }
     }
-    let snapshot = beside("records/Cases.dump");
-    if std::env::var_os("STACKMARK_BLESS").is_some() {
-        fs::write(&snapshot, &records).unwrap();
-    }
-    assert_eq!(records, fs::read_to_string(snapshot).unwrap().replace("\r\n", "\n"));
+    assert_snapshot(&records, beside("records/Cases.dump"));
 }
 
 fn the_cases_run_and_verify_with_or_without_their_assembly() {
-    run(&mut wasi_on_node(&built().join("Cases.wasm"))).succeeds();
+    wasi_on_node(&built().join("Cases.wasm")).run().succeeds();
     let alone = folder_of(&[]);
     fs::copy(built().join("Cases.wasm"), alone.path().join("Cases.wasm")).unwrap();
     for folder in [built(), alone.path()] {
-        let report = run(&mut stackmark(folder, "verify Cases.wasm --static --json")).succeeds().out;
-        let report: Value = serde_json::from_str(&report).unwrap();
+        let report = stackmark(folder, "verify Cases.wasm --static --json").run().succeeds().json();
         assert!(report["wrong"] == 0 && report["checked"].as_u64() > Some(100), "{report}");
     }
-    let dump = run(&mut stackmark(alone.path(), "dump Cases.wasm --method AddDoubles"));
-    dump.ends_with(0, &["--assemblies", "method Cases.AddDoubles", "VLT_REG $1 f64", "var 0 [", "VLT_STK2 base=2"]);
-    let dump = run(stackmark(alone.path(), "dump Cases.wasm --method AddDoubles --assemblies").arg(built()));
-    dump.ends_with(0, &["var 0 left ["]);
+    let dump = stackmark(alone.path(), "dump Cases.wasm --method AddDoubles").run();
+    dump.assert_ends(0, &["--assemblies", "method Cases.AddDoubles", "VLT_REG $1 f64", "var 0 [", "VLT_STK2 base=2"]);
+    let dump = stackmark(alone.path(), "dump Cases.wasm --method AddDoubles --assemblies").arg(built()).run();
+    dump.assert_ends(0, &["var 0 left ["]);
 }
 
 /// With the class library's assemblies, each of its records is held against its variable's type too.
 fn every_record_fits_its_variable_at_both_levels() {
     for level in LEVELS {
         let mut verify = stackmark(exports::built(), &format!("verify {level}/Debugged.wasm --assemblies"));
-        run(verify.arg(&dotnet().framework)).ends_with(0, &[": 0 wrong", "parameters and locals have a location"]);
+        verify.arg(&dotnet().framework).run().assert_ends(0, &[": 0 wrong", "parameters and locals have a location"]);
 
-        let dump = run(&mut stackmark(exports::built(), &format!("dump Debugged.cs -{level} --method Shop.Count")));
-        dump.ends_with(0, &["param 1 step int", "var 2 above [", "Debugged.cs:"]);
+        let dump = stackmark(exports::built(), &format!("dump Debugged.cs -{level} --method Shop.Count")).run();
+        dump.assert_ends(0, &["param 1 step int", "var 2 above [", "Debugged.cs:"]);
     }
 }
 
@@ -203,5 +197,5 @@ fn a_descriptor_with_other_globals_is_refused() {
     module[at + count.len() - 1] = b'6';
     let folder = folder_of(&[]);
     fs::write(folder.path().join("Cases.wasm"), module).unwrap();
-    run(&mut stackmark(folder.path(), "dump Cases.wasm")).ends_with(2, &["WasmDebugValueTypeCount as 6"]);
+    stackmark(folder.path(), "dump Cases.wasm").run().assert_ends(2, &["WasmDebugValueTypeCount as 6"]);
 }

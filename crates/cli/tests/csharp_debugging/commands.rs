@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use stackmark_testbed::{Trial, dap_schema, dotnet, node, trial};
+use stackmark_testbed::{Ran, Run, Trial, dap_schema, node, trial};
 
-use crate::{OPTIMIZED, PLAIN, cache, line, ran, scratch, stackmark};
+use crate::{OPTIMIZED, PLAIN, binary, line, scratch, stackmark};
 
 pub fn trials() -> Vec<Trial> {
     let tests: [(&str, fn()); 4] = [("run", run), ("reports", reports), ("refusals", refusals), ("dap", dap)];
@@ -22,20 +22,23 @@ pub fn trials() -> Vec<Trial> {
 
 #[track_caller]
 fn json(line: &str, status: i32) -> Value {
-    serde_json::from_str(&ran(&mut stackmark(&format!("--json {line}")), status).0).unwrap()
+    stackmark(&format!("--json {line}")).run().ends(status).json()
 }
 
 fn run() {
-    assert_eq!(ran(&mut stackmark("run Stated.cs --call Cases.Main"), 0).0, "done\n");
+    assert_eq!(stackmark("run Stated.cs --call Cases.Main").run().ends(0).stdout, "done\n");
     let input = scratch().join("input.txt");
     fs::write(&input, "é\n").unwrap();
-    let (out, errors) = ran(stackmark("run Stated.cs --stdin").arg(&input).args(["--", "echo"]), 1);
+    let Ran { stdout: out, stderr: errors, .. } =
+        stackmark("run Stated.cs --stdin").arg(&input).args(["--", "echo"]).run().ends(1);
     assert!(out == "é\n" && errors.ends_with("exit code 3\n"), "{out}{errors}");
     for command in ["trace", "coverage", "profile"] {
-        ran(stackmark(&format!("{command} Stated.cs --stdin")).arg(&input).args(["--", "echo"]), 1);
+        stackmark(&format!("{command} Stated.cs --stdin")).arg(&input).args(["--", "echo"]).run().ends(1);
     }
-    let (_, errors) = ran(&mut stackmark("run Stated.cs -- throw"), 1);
-    assert!(errors.contains("Unhandled exception. System.InvalidOperationException: no\n\n#0 Cases.Fail"), "{errors}");
+    stackmark("run Stated.cs -- throw")
+        .run()
+        .ends(1)
+        .assert_warns("Unhandled exception. System.InvalidOperationException: no\n\n#0 Cases.Fail");
 
     for (argument, meaning, label) in [
         ("throw", "System.InvalidOperationException: no", "throws"),
@@ -71,8 +74,7 @@ fn own_lines(frames: &Value) -> Vec<(u32, bool)> {
 }
 
 fn reports() {
-    let (trace, _) = ran(&mut stackmark("trace Stated.cs --json"), 0);
-    let mut steps = trace.lines().map(|step| serde_json::from_str::<Value>(step).unwrap());
+    let mut steps = stackmark("trace Stated.cs --json").run().succeeds().json_lines().into_iter();
     let last = steps.rfind(|step| step["line"] == line("loop")).unwrap();
     let variable = |name: &str| last["variables"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
     assert_eq!(
@@ -83,7 +85,7 @@ fn reports() {
     let found = &json(&format!("lookup Stated.cs Stated.cs:{}", line("loop")), 0)["matches"][0];
     let back = json(&format!("lookup Stated.cs {}", found["address"].as_str().unwrap()), 0);
     assert_eq!(back["matches"][0]["instruction"], found["instruction"]);
-    assert!(ran(&mut stackmark("show Stated.cs --function Cases.Loops"), 0).0.contains("sum += twice;"));
+    assert!(stackmark("show Stated.cs --function Cases.Loops").run().ends(0).stdout.contains("sum += twice;"));
 
     let verdict = json("verify Stated.cs", 0);
     assert!(verdict["wrong"] == 0 && verdict["compared"].as_u64() > Some(5000), "{verdict}");
@@ -101,15 +103,14 @@ fn reports() {
 
 fn refusals() {
     let refused = |line: &str, path: &Path, reason: &str| {
-        let (_, errors) = ran(stackmark(line).arg(path), 2);
-        assert!(errors.contains(reason), "{errors}");
+        stackmark(line).arg(path).run().ends(2).assert_warns(reason);
     };
     refused("run --call Loops", "Stated.cs".as_ref(), "always starts at Main");
     let folder = tempfile::tempdir().unwrap();
     let (module, map) = (folder.path().join("app.wasm"), folder.path().join("app.map.json"));
     fs::write(&module, OPTIMIZED.wasm()).unwrap();
     refused("trace", &module, "has no map");
-    let (out, errors) = ran(stackmark("run").arg(&module), 0);
+    let Ran { stdout: out, stderr: errors, .. } = stackmark("run").arg(&module).run().ends(0);
     assert!(out == "done\n" && errors.contains("no source lines"), "{errors}");
 
     fs::write(&map, PLAIN.map().to_json()).unwrap();
@@ -123,10 +124,7 @@ fn refusals() {
 }
 
 fn dap() {
-    let mut script = node();
-    script
-        .arg("--test-reporter=spec")
-        .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/csharp_debugging/session.cjs"));
-    script.env("STACKMARK", env!("CARGO_BIN_EXE_stackmark")).env("DAP_SCHEMA", dap_schema());
-    ran(script.env("STACKMARK_CACHE_DIR", cache()).env("DOTNET_ROOT", dotnet().root()), 0);
+    let mut script = binary().in_folder(env!("CARGO_MANIFEST_DIR")).through(node());
+    script.args(["--test-reporter=spec", "tests/csharp_debugging/session.cjs"]);
+    script.env("DAP_SCHEMA", dap_schema()).run().succeeds();
 }

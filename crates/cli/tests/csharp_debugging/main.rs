@@ -9,12 +9,12 @@ mod verifying;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Output};
+use std::process::{Command, ExitCode};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 
 use stackmark_map::SourceMap;
-use stackmark_testbed::{dotnet, run_trials};
+use stackmark_testbed::{Run, Stackmark, run_trials};
 use stackmark_tools::debugger::{Debugger, Direction, Motion, Stop, Trigger};
 use stackmark_wasm::{Invocation, Module, WasmSession};
 
@@ -27,32 +27,24 @@ fn scratch() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("csharp-debugging")
 }
 
+fn binary() -> Stackmark {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/csharp_debugging");
+    stackmark_testbed::stackmark!().in_folder(folder).with_dotnet()
+}
+
 fn cache() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("csharp-cache")
+    binary().cache().to_owned()
 }
 
 /// The words of `line` are the arguments.
 fn stackmark(line: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-    command
-        .args(line.split_whitespace())
-        .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/csharp_debugging"));
-    command.env("DOTNET_ROOT", dotnet().root()).env("STACKMARK_CACHE_DIR", cache());
-    command
-}
-
-#[track_caller]
-fn ran(command: &mut Command, status: i32) -> (String, String) {
-    let Output { status: ended, stdout, stderr } = command.output().unwrap();
-    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert_eq!(ended.code(), Some(status), "{stdout:.4000}{stderr:.4000}");
-    (stdout, stderr)
+    binary().line(line)
 }
 
 /// Also compiles it for debugging, so that tests which run at once do not each do so.
 fn build(level: &str) -> Arc<Module> {
     let folder = scratch().join(level);
-    ran(stackmark(&format!("build Stated.cs -{level} --out")).arg(&folder), 0);
+    stackmark(&format!("build Stated.cs -{level} --out")).arg(&folder).run().succeeds();
     let map = SourceMap::from_json(&fs::read_to_string(folder.join("Stated.map.json")).unwrap()).unwrap();
     let module = open(fs::read(folder.join("Stated.wasm")).unwrap(), map);
     module.debuggable().unwrap();

@@ -5,41 +5,13 @@ mod specimens;
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
-use serde_json::Value;
-use stackmark_testbed::run_trials;
-
-struct Ran {
-    status: i32,
-    out: String,
-    err: String,
-}
+use stackmark_testbed::{Ran, Run, run_trials};
 
 /// Runs `stackmark` in a folder, with the words of `line` as its arguments.
 fn stackmark(folder: &Path, line: &str) -> Ran {
-    let output =
-        Command::new(env!("CARGO_BIN_EXE_stackmark")).args(line.split(' ')).current_dir(folder).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
-}
-
-impl Ran {
-    #[track_caller]
-    fn succeeds(self) -> String {
-        assert_eq!(self.status, 0, "{}", self.err);
-        self.out
-    }
-
-    #[track_caller]
-    fn json(self) -> Vec<Value> {
-        self.succeeds().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-    }
-
-    #[track_caller]
-    fn is_refused(&self, message: &str) {
-        assert!(self.status == 2 && self.err.contains(message), "status {}: {}", self.status, self.err);
-    }
+    stackmark_testbed::stackmark!().in_folder(folder).line(line).run()
 }
 
 /// A folder with these files, under a name that is not plain ASCII.

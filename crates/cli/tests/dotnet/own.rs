@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use stackmark_r2r::{Register, StackSlot, VarLoc, Version};
 use stackmark_testbed::cases::{self, home, image_with, int};
-use stackmark_testbed::{Trial, dotnet, node, trials};
+use stackmark_testbed::{Run, Trial, assert_snapshot, dotnet, node, trials};
 
 use crate::{folder_of, stackmark};
 
@@ -27,23 +27,21 @@ fn image() -> Vec<u8> {
 fn dump_lists_the_exact_records() {
     let biased = image_with("AddDoubles", |method| method.debug.variables[0].location = VarLoc::Reg(Register(4)));
     let folder = folder_of(&[("Cases.wasm", &image()), ("mixed.wasm", &biased)]);
-    let dump = stackmark(folder.path(), "dump Cases.wasm").succeeds();
+    let dump = stackmark(folder.path(), "dump Cases.wasm").succeeds().stdout;
     let source = cases::source().display().to_string();
     let records: Vec<_> = dump.lines().skip(1).map(|line| line.replace(&source, "Cases.cs") + "\n").collect();
-    let snapshot = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/dotnet/cases.dump");
-    if std::env::var_os("STACKMARK_BLESS").is_some() {
-        fs::write(snapshot, records.concat()).unwrap();
-    }
-    assert_eq!(records.concat(), fs::read_to_string(snapshot).unwrap().replace("\r\n", "\n"));
+    assert_snapshot(&records.concat(), "tests/dotnet/cases.dump");
 
-    let records = stackmark(folder.path(), "dump Cases.wasm --method OptimizedTrackedVariables --json").json();
+    let records =
+        stackmark(folder.path(), "dump Cases.wasm --method OptimizedTrackedVariables --json").succeeds().json_lines();
     let sum = json!({
         "record": "var", "variable": "2", "name": "sum", "start": 0x2F, "end": 0x51,
         "kind": "VLT_REG", "location": "$4 i32",
     });
     assert!(records.contains(&sum), "{records:?}");
     stackmark(folder.path(), "dump mixed.wasm")
-        .is_refused("in Records.AddDoubles: wasm register 0x4 is not in the packed");
+        .ends(2)
+        .assert_warns("in Records.AddDoubles: wasm register 0x4 is not in the packed");
 }
 
 fn verify_reports_each_mutation() {
@@ -64,25 +62,28 @@ fn verify_reports_each_mutation() {
     ]);
     let run = |line: &str| stackmark(folder.path(), line);
 
-    let report = &run("verify Cases.wasm --static --descriptor 7.json --json").json()[0];
+    let report = &run("verify Cases.wasm --static --descriptor 7.json --json").succeeds().json_lines()[0];
     assert_eq!([&report["checked"], &report["wrong"], &report["findings"]], [&json!(57), &json!(0), &json!([])]);
     assert!((0.5..1.0).contains(&report["availability"].as_f64().unwrap()));
     for check in ["local", "encoding", "gc-table"] {
-        let ran = run(&format!("verify {check}.wasm --json"));
-        let report: serde_json::Value = serde_json::from_str(&ran.out).unwrap();
-        assert_eq!((ran.status, &report["wrong"], &report["findings"][0]["check"]), (1, &json!(1), &json!(check)));
+        let report = run(&format!("verify {check}.wasm --json")).ends(1).json();
+        assert_eq!((&report["wrong"], &report["findings"][0]["check"]), (&json!(1), &json!(check)));
     }
-    run("dump encoding.wasm").is_refused("unknown wasm stack base 3");
+    run("dump encoding.wasm").ends(2).assert_warns("unknown wasm stack base 3");
     for command in ["dump", "verify", "show"] {
-        run(&format!("{command} Cases.wasm --descriptor 6.json")).is_refused("WasmDebugValueTypeCount as 6");
-        run(&format!("{command} Cases.wasm --descriptor none.json")).is_refused("lacks WasmDebugRegisterTypeShift");
+        run(&format!("{command} Cases.wasm --descriptor 6.json")).ends(2).assert_warns("WasmDebugValueTypeCount as 6");
+        run(&format!("{command} Cases.wasm --descriptor none.json"))
+            .ends(2)
+            .assert_warns("lacks WasmDebugRegisterTypeShift");
     }
-    run("dump Cases.wasm --descriptor Cases.wasm").is_refused("no data descriptor: Cases.wasm is not UTF-8 text");
+    run("dump Cases.wasm --descriptor Cases.wasm")
+        .ends(2)
+        .assert_warns("no data descriptor: Cases.wasm is not UTF-8 text");
 }
 
 fn show_has_the_live_variables() {
     let folder = folder_of(&[("Cases.wasm", &image())]);
-    let listing = stackmark(folder.path(), "show Cases.wasm --function OptimizedTrackedVariables").succeeds();
+    let listing = stackmark(folder.path(), "show Cases.wasm --function OptimizedTrackedVariables").succeeds().stdout;
     assert!(listing.contains("left=$1 right=$2 sum=$4") && !listing.contains("difference="), "{listing}");
 }
 
@@ -99,9 +100,8 @@ fn a_trace_from_node_resolves() {
         try { exports.function11(0, 0); } catch (error) { fs.writeFileSync("trace.txt", error.stack); }
     "#;
     let folder = folder_of(&[("Cases.wasm", &image())]);
-    let output = node().args(["--eval", SCRIPT]).current_dir(folder.path()).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let frames = stackmark(folder.path(), "symbolicate trace.txt --with Cases.wasm --json").json();
+    node().args(["--eval", SCRIPT]).current_dir(folder.path()).run().succeeds();
+    let frames = stackmark(folder.path(), "symbolicate trace.txt --with Cases.wasm --json").succeeds().json_lines();
     assert_eq!([&frames[0]["function"], &frames[0]["funclet"]], [&json!("Records.LocallocAcrossFinally"), &json!(0)]);
 }
 
@@ -132,22 +132,22 @@ fn each_bad_input_has_its_message() {
     for (name, _, message) in files.into_iter().chain([("absent.wasm", &[][..], "cannot read")]) {
         for command in ["dump {}", "dump {} --summary", "verify {}", "show {}", "lookup {} 0x100"] {
             let ran = run(&command.replace("{}", name));
-            assert!(ran.err.contains(name), "{}", ran.err);
-            ran.is_refused(message);
+            ran.assert_warns(name);
+            ran.ends(2).assert_warns(message);
         }
     }
     fs::write(folder.path().join("Cases.wasm"), whole).unwrap();
-    run("dump Cases.wasm --method Nothing").is_refused("no compiled method is named `Nothing`");
-    run("dump Cases.wasm --pdb text.dll").is_refused("not a portable PDB");
-    run("lookup Cases.wasm 0x1").is_refused("no instruction of a compiled method");
-    run("lookup Cases.wasm Other.cs:1").is_refused("Other.cs");
-    run("lookup Cases.wasm nonsense").is_refused("names no code");
-    run("symbolicate text.dll --with Cases.wasm").is_refused("the input has no wasm frame");
+    run("dump Cases.wasm --method Nothing").ends(2).assert_warns("no compiled method is named `Nothing`");
+    run("dump Cases.wasm --pdb text.dll").ends(2).assert_warns("not a portable PDB");
+    run("lookup Cases.wasm 0x1").ends(2).assert_warns("no instruction of a compiled method");
+    run("lookup Cases.wasm Other.cs:1").ends(2).assert_warns("Other.cs");
+    run("lookup Cases.wasm nonsense").ends(2).assert_warns("names no code");
+    run("symbolicate text.dll --with Cases.wasm").ends(2).assert_warns("the input has no wasm frame");
 }
 
 fn the_framework_is_summarized_and_searched() {
     let folder = &dotnet().framework;
-    let summary = &stackmark(folder, "dump . --summary --json").json()[0];
+    let summary = &stackmark(folder, "dump . --summary --json").succeeds().json_lines()[0];
     assert!(summary["unnamed"] == 0 && summary["methods"].as_u64() > Some(100_000), "{summary}");
     if dotnet().runtime_version == "10.0.12" && cfg!(all(target_os = "linux", target_arch = "x86_64")) {
         assert_eq!(
@@ -156,9 +156,13 @@ fn the_framework_is_summarized_and_searched() {
         );
     }
 
-    let by_name = stackmark(folder, "lookup System.Private.CoreLib.dll System.Version.get_Major --json").json();
+    let by_name =
+        stackmark(folder, "lookup System.Private.CoreLib.dll System.Version.get_Major --json").succeeds().json_lines();
     let found = &by_name[0]["matches"][0];
     assert_eq!(found["frames"][0]["function"], "System.Version.get_Major");
     let address = found["address"].as_str().unwrap();
-    assert_eq!(stackmark(folder, &format!("lookup System.Private.CoreLib.dll {address} --json")).json(), by_name);
+    assert_eq!(
+        stackmark(folder, &format!("lookup System.Private.CoreLib.dll {address} --json")).succeeds().json_lines(),
+        by_name
+    );
 }

@@ -40,10 +40,15 @@ fn the_v8_trace_resolves(specimens: &Path) {
     let trace = fs::read_to_string(specimens.join("v8-trace.txt")).unwrap();
     for trace in [format!("\u{FEFF}{}", trace.replace('\n', "\r\n")), trace] {
         let folder = copy(specimens, &["Frames.wasm", "Frames.pdb"], &trace);
-        let frames = stackmark(folder.path(), "symbolicate trace.txt --with Frames.wasm --json").json();
+        let frames =
+            stackmark(folder.path(), "symbolicate trace.txt --with Frames.wasm --json").succeeds().json_lines();
         assert_eq!(essentials(frames), json!([[METHOD, "/_/Frames.cs", 93, true], [METHOD, null, null, false]]));
         assert_eq!(
-            stackmark(folder.path(), "symbolicate trace.txt --with Frames.wasm").succeeds().lines().collect::<Vec<_>>(),
+            stackmark(folder.path(), "symbolicate trace.txt --with Frames.wasm")
+                .succeeds()
+                .stdout
+                .lines()
+                .collect::<Vec<_>>(),
             [
                 "RuntimeError: null function or function signature mismatch",
                 &format!("    at {METHOD} [funclet 0] in /_/Frames.cs:93 (wasm-function[10]:0x18a4)"),
@@ -62,12 +67,12 @@ fn a_wasmtime_trace_resolves_among_other_frames(specimens: &Path) {
     2:   0x17ca - dotnet.native.wasm!InterpExecMethod
     3:   0x17ca - <unknown>!<wasm function 7001>";
     let folder = copy(specimens, &["Frames.wasm", "Frames.pdb"], trace);
-    let frames = stackmark(folder.path(), "symbolicate trace.txt --with Frames.wasm --json").json();
+    let frames = stackmark(folder.path(), "symbolicate trace.txt --with Frames.wasm --json").succeeds().json_lines();
     let foreign = json!([null, null, null, false]);
     let moved_call = json!(["Specimen.Frames.<Later>d__20.MoveNext", "/_/Frames.cs", 177, false]);
     let confirmed = json!(["Specimen.Frames.LocallocAndFinally", "/_/Frames.cs", 89, true]);
     assert_eq!(essentials(frames), json!([confirmed, moved_call, foreign, foreign]));
-    let text = stackmark(folder.path(), "symbolicate trace.txt --with Frames.wasm").succeeds();
+    let text = stackmark(folder.path(), "symbolicate trace.txt --with Frames.wasm").succeeds().stdout;
     assert!(text.contains("Frames.cs:177, approximate") && text.ends_with("<wasm function 7001>\n"), "{text}");
 }
 
@@ -76,10 +81,10 @@ fn a_frame_finds_its_image_in_a_folder(specimens: &Path) {
     let modules = ["wasm://wasm/00018b02", "https://example.com/Frames.wasm?v=2", "wasm://wasm/0"];
     let trace = modules.map(|module| format!("at {module}:wasm-function[10]:0x18a4\n")).concat();
     let folder = copy(specimens, &["Frames.wasm", "Frames.stripped.wasm", "Frames.il.wasm", "Frames.pdb"], &trace);
-    let frames = stackmark(folder.path(), "symbolicate trace.txt --with . --json").json();
+    let frames = stackmark(folder.path(), "symbolicate trace.txt --with . --json").succeeds().json_lines();
     assert_eq!(frames.iter().map(|frame| frame["line"].as_u64()).collect::<Vec<_>>(), [Some(93), Some(93), None]);
     assert_eq!(frames[2]["reason"], "the frame fits several images");
-    assert_eq!(stackmark(specimens, "symbolicate v8-trace.txt --with Frames.debug.wasm").status, 1);
+    stackmark(specimens, "symbolicate v8-trace.txt --with Frames.debug.wasm").ends(1);
 }
 
 fn without_debug_information_methods_are_still_named(specimens: &Path) {
@@ -88,12 +93,17 @@ fn without_debug_information_methods_are_still_named(specimens: &Path) {
         [("Frames.stripped.wasm", "-p:PublishReadyToRunStripDebugInfo=false"), ("Frames.wasm", "--pdb")]
     {
         let ran = stackmark(folder.path(), &format!("symbolicate trace.txt --with {image} --json"));
-        assert!(ran.err.contains(advice), "{}", ran.err);
-        assert_eq!(essentials(ran.json()), json!([["Specimen.Frames.LocallocAndFinally", null, null, false]]));
+        ran.assert_warns(advice);
+        assert_eq!(
+            essentials(ran.succeeds().json_lines()),
+            json!([["Specimen.Frames.LocallocAndFinally", null, null, false]])
+        );
     }
-    stackmark(specimens, "dump Frames.stripped.wasm").is_refused("-p:PublishReadyToRunStripDebugInfo=false");
-    stackmark(specimens, "dump Frames.il.wasm").is_refused("holds only IL");
-    stackmark(specimens, "symbolicate v8-trace.txt --with Frames.linux-x64.dll").is_refused("is for x64, not wasm");
+    stackmark(specimens, "dump Frames.stripped.wasm").ends(2).assert_warns("-p:PublishReadyToRunStripDebugInfo=false");
+    stackmark(specimens, "dump Frames.il.wasm").ends(2).assert_warns("holds only IL");
+    stackmark(specimens, "symbolicate v8-trace.txt --with Frames.linux-x64.dll")
+        .ends(2)
+        .assert_warns("is for x64, not wasm");
 }
 
 fn a_pdb_of_another_build_is_refused(specimens: &Path) {
@@ -104,31 +114,38 @@ fn a_pdb_of_another_build_is_refused(specimens: &Path) {
         &["-t:library", "-debug:portable"],
     );
     for line in ["dump Frames.wasm", "symbolicate trace.txt --with Frames.wasm", "lookup Frames.wasm 0x18a4"] {
-        stackmark(folder.path(), line).is_refused("Frames.pdb: the PDB belongs to another build");
+        stackmark(folder.path(), line).ends(2).assert_warns("Frames.pdb: the PDB belongs to another build");
     }
-    stackmark(specimens, "dump Frames.debug.wasm --pdb Frames.pdb").is_refused("the PDB belongs to another build");
+    stackmark(specimens, "dump Frames.debug.wasm --pdb Frames.pdb")
+        .ends(2)
+        .assert_warns("the PDB belongs to another build");
     fs::write(folder.path().join("right.pdb"), fs::read(specimens.join("Frames.pdb")).unwrap()).unwrap();
     assert!(
-        stackmark(folder.path(), "symbolicate trace.txt --pdb right.pdb --with Frames.wasm").succeeds().contains(":93")
+        stackmark(folder.path(), "symbolicate trace.txt --pdb right.pdb --with Frames.wasm")
+            .succeeds()
+            .stdout
+            .contains(":93")
     );
 }
 
 fn dump_says_that_there_are_no_wasm_variables(specimens: &Path) {
     const NOTE: &str = "holds no wasm variable records";
     for line in ["dump Frames.wasm", "dump Frames.wasm --summary", "dump composite --json"] {
-        assert!(stackmark(specimens, line).succeeds().contains(NOTE), "{line}");
+        assert!(stackmark(specimens, line).succeeds().stdout.contains(NOTE), "{line}");
     }
-    let native = stackmark(specimens, "dump Frames.linux-x64.dll --method Structs").succeeds();
+    let native = stackmark(specimens, "dump Frames.linux-x64.dll --method Structs").succeeds().stdout;
     assert!(native.contains("var 0 input [0x00,0x13) VLT_REG_REG rdi xmm0\n") && !native.contains(NOTE), "{native}");
     // The descriptor lacks the two globals, which matters only where there are packed registers.
     let line = "verify Frames.wasm Frames.debug.wasm composite --descriptor ../coreclr-wasm-descriptor.json --json";
-    let report = &stackmark(specimens, line).json()[0];
+    let report = &stackmark(specimens, line).succeeds().json_lines()[0];
     assert_eq!([&report["bounds"], &report["wrong"]], [242 + 376 + 242, 0]);
 }
 
 fn lookup_goes_both_ways(specimens: &Path) {
-    let matches =
-        |place: &str| stackmark(specimens, &format!("lookup Frames.wasm {place} --json")).json()[0]["matches"].clone();
+    let matches = |place: &str| {
+        stackmark(specimens, &format!("lookup Frames.wasm {place} --json")).succeeds().json_lines()[0]["matches"]
+            .clone()
+    };
     let call = matches("wasm-function[5]:0x1437")[0].clone();
     assert_eq!(call["instruction"], "call_indirect (type 3)");
     assert_eq!(
@@ -137,8 +154,10 @@ fn lookup_goes_both_ways(specimens: &Path) {
     );
     assert!(matches("Frames.cs:55").as_array().unwrap().contains(&call));
     assert_eq!(matches("Tracked+0x80"), json!([call]));
-    stackmark(specimens, "lookup Frames.wasm wasm-function[4]:0x1437").is_refused("is not in function 4");
-    stackmark(specimens, "lookup Frames.wasm 0x1438").is_refused("inside the instruction that starts at 0x1437");
-    let listing = stackmark(specimens, "show Frames.wasm --function Tracked").succeeds();
+    stackmark(specimens, "lookup Frames.wasm wasm-function[4]:0x1437").ends(2).assert_warns("is not in function 4");
+    stackmark(specimens, "lookup Frames.wasm 0x1438")
+        .ends(2)
+        .assert_warns("inside the instruction that starts at 0x1437");
+    let listing = stackmark(specimens, "show Frames.wasm --function Tracked").succeeds().stdout;
     assert!(listing.contains("return At(90055) * sum + right;") && listing.contains("i32.const 90055"), "{listing}");
 }

@@ -3,11 +3,11 @@
 //! `STACKMARK_ROUNDS` sets how many damaged copies of each are tried.
 
 use std::fs;
-use std::process::Command;
 
 use fastrand::Rng;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+use stackmark_testbed::{Ran, Run, stackmark};
 use wasmparser::{Parser, Payload};
 
 const MODULE: &[u8] = include_bytes!("Squares.wasm");
@@ -29,20 +29,16 @@ fn rounds() -> u64 {
     std::env::var("STACKMARK_ROUNDS").map_or(100, |rounds| rounds.parse().unwrap())
 }
 
-/// The exit status and the errors of a command.
-fn attempt(command: &str, module: &[u8], map: &str) -> (Option<i32>, String) {
+fn attempt(command: &str, module: &[u8], map: &str) -> Ran {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a.wasm"), module).unwrap();
     fs::write(folder.path().join("a.map.json"), map).unwrap();
-    let mut stackmark = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-    stackmark.args(command.split(' ')).arg("a.wasm").current_dir(&folder).env("STACKMARK_CACHE_DIR", folder.path());
-    let output = stackmark.output().unwrap();
-    (output.status.code(), String::from_utf8_lossy(&output.stderr).into_owned())
+    stackmark!().in_folder(&folder).with_cache(&folder).line(command).arg("a.wasm").run()
 }
 
 /// Says whether the command refused.
 fn survives(seed: u64, command: &str, module: &[u8], map: &str) -> bool {
-    let (status, errors) = attempt(command, module, map);
+    let Ran { status, stderr: errors, .. } = attempt(command, module, map);
     let is_refused = status == Some(2) && errors.contains("error: ");
     assert!(
         (is_refused || matches!(status, Some(0 | 1))) && !errors.contains("panicked"),
@@ -70,7 +66,7 @@ fn each_kind_of_damage_is_named() {
     ];
     for (module, map, reason) in cases {
         for command in ["run", "trace"] {
-            let (status, errors) = attempt(command, module, map);
+            let Ran { status, stderr: errors, .. } = attempt(command, module, map);
             assert!(status == Some(2) && errors.contains(reason), "{command}, for {reason:?}: {status:?} {errors}");
         }
     }
@@ -81,11 +77,7 @@ fn a_name_cannot_command_the_terminal() {
     let at = MODULE.windows(12).position(|bytes| bytes == b"Squares.Main").unwrap();
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a.wasm"), [&MODULE[..at], b"\x1b[2J", &MODULE[at + 4..]].concat()).unwrap();
-    let printed = |line: &str| {
-        let mut stackmark = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-        let output = stackmark.args(line.split(' ')).current_dir(&folder).env("CLICOLOR_FORCE", "1").output();
-        String::from_utf8(output.unwrap().stdout).unwrap()
-    };
+    let printed = |line: &str| stackmark!().in_folder(&folder).line(line).env("CLICOLOR_FORCE", "1").run().stdout;
     let dump = printed("dump a.wasm --method Main");
     assert!(dump.contains("method \u{fffd}[2Jres.Main") && !dump.contains('\x1b'), "{dump}");
 

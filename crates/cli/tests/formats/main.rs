@@ -7,15 +7,11 @@ mod ton;
 #[cfg(feature = "dotnet")]
 mod wasm;
 
-use std::process::Command;
-
 use serde_json::Value;
+use stackmark_testbed::Run;
 
 fn stackmark(arguments: &str) -> Vec<Value> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-    command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats"));
-    command.env("STACKMARK_CACHE_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/formats-cache"));
-    let output = command.arg("--json").args(arguments.split(' ')).output().unwrap();
-    assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
-    serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(Result::unwrap).collect()
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
+    let stackmark = stackmark_testbed::stackmark!().in_folder(folder).with_cache("formats-cache");
+    stackmark.line(&format!("--json {arguments}")).run().succeeds().json_lines()
 }

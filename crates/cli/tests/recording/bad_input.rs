@@ -5,15 +5,15 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
+use stackmark_testbed::{Run, stackmark};
 
-use crate::project::{PROBE, Project, RECORDING, Ran, SOURCE, assert_exact};
+use crate::project::{PROBE, Project, RECORDING, SOURCE, assert_exact};
 
 pub fn a_command_without_contracts_is_explained() {
     let (bare, project) = (Project::empty(), Project::new());
     let node = |script| ["record", "node", "--eval", script];
     project.write(RECORDING, "an earlier recording");
-    project
-        .assert_refuses(&["record", "--", env!("CARGO_BIN_EXE_stackmark"), "--version"], "started no Node.js process");
+    project.assert_refuses(&["record", "--", stackmark!().binary(), "--version"], "started no Node.js process");
     project.assert_refuses(&["record", "--", "no-such-command"], "cannot run `no-such-command`");
     project.assert_refuses(&node("0"), "never loaded @ton/sandbox");
     project.assert_refuses(&node("require('@ton/sandbox')"), "loaded @ton/sandbox, but ran no contract");
@@ -26,9 +26,9 @@ pub fn a_command_without_contracts_is_explained() {
     bare.assert_refuses(&node("require('@ton/sandbox/dist/executor/Executor')"), "@ton/sandbox 9.0.0 is not supported");
 
     let mut record = bare.command(&node("console.log(process.title); console.error('err'); process.exit(7)"));
-    let ran = Ran(record.env("NODE_OPTIONS", "--title=own").output().unwrap());
-    assert_eq!((ran.0.status.code(), ran.stdout()), (Some(7), "own\n"));
-    assert!(ran.stderr().starts_with("err\n"));
+    let ran = record.env("NODE_OPTIONS", "--title=own").run();
+    assert_eq!((ran.status, ran.stdout.as_str()), (Some(7), "own\n"));
+    assert!(ran.stderr.starts_with("err\n"));
 }
 
 pub fn a_source_that_gets_no_map_is_named_with_the_cause() {
@@ -56,8 +56,8 @@ pub fn a_killed_suite_keeps_its_executions_and_its_status() {
     let project = Project::prebuilt();
     project.run(&["record", "--", "node", "scenarios.cjs", "killed"], if cfg!(unix) { 128 + 9 } else { 1 });
     let ran = project.run(&["run", RECORDING, "--json"], 0);
-    assert_eq!((ran.lines().len(), ran.stderr()), (2, ""));
-    assert_exact(&ran.lines());
+    assert_eq!((ran.json_lines().len(), ran.stderr.as_str()), (2, ""));
+    assert_exact(&ran.json_lines());
 }
 
 pub fn a_second_or_a_killed_recorder_leaves_a_readable_file() {
@@ -65,9 +65,9 @@ pub fn a_second_or_a_killed_recorder_leaves_a_readable_file() {
     let mut record =
         project.command(&["record", "--with", "build/probe.boc", "--", "node", "scenarios.cjs", "waiting"]);
     let mut recorder = record.stdin(Stdio::piped()).spawn().unwrap();
-    let listed = || Ran(project.command(&["run", RECORDING, "--json"]).output().unwrap());
+    let listed = || project.command(&["run", RECORDING, "--json"]).run();
     let start = Instant::now();
-    while listed().lines().len() < 2 && start.elapsed() < Duration::from_secs(300) {
+    while listed().json_lines().len() < 2 && start.elapsed() < Duration::from_secs(300) {
         std::thread::sleep(Duration::from_millis(500));
     }
     project.assert_refuses(
@@ -77,7 +77,7 @@ pub fn a_second_or_a_killed_recorder_leaves_a_readable_file() {
     recorder.kill().unwrap();
     recorder.wait().unwrap();
     listed().assert_warns("ends early, after 2 whole executions");
-    assert_eq!(listed().json()["title"], "probe: internal 0x00000000");
+    assert_eq!(listed().last_json()["title"], "probe: internal 0x00000000");
 }
 
 pub fn damaged_cut_and_newer_files_are_named() {
@@ -86,7 +86,7 @@ pub fn damaged_cut_and_newer_files_are_named() {
     let (whole, listed) = (project.read(RECORDING), project.run(&["run", RECORDING, "--json"], 0));
     let with = |bytes: &[u8]| {
         project.write("bad.rec", bytes);
-        Ran(project.command(&["run", "bad.rec", "--json"]).output().unwrap())
+        project.command(&["run", "bad.rec", "--json"]).run()
     };
     with(b"").assert_warns("not a recording");
     with(PROBE.as_bytes()).assert_warns("not a recording");
@@ -98,25 +98,25 @@ pub fn damaged_cut_and_newer_files_are_named() {
         let (mut flipped, at) = (whole.clone(), random.usize(HEADER + 4..whole.len()));
         flipped[at] ^= 1 << random.u8(0..8);
         let ran = with(&flipped);
-        assert!(ran.stderr().contains("damaged") || ran.stdout() == listed.stdout(), "byte {at}: {}", ran.stderr());
+        assert!(ran.stderr.contains("damaged") || ran.stdout == listed.stdout, "byte {at}: {}", ran.stderr);
 
         let ran = with(&whole[..at]);
         ran.assert_warns("ends early");
-        assert_exact(&ran.lines());
+        assert_exact(&ran.json_lines());
     }
-    let all_but_the_end = listed.stdout().replace("\"incomplete_recording\":false", "\"incomplete_recording\":true");
-    assert_eq!(with(&whole[..whole.len() - 8]).stdout(), all_but_the_end);
+    let all_but_the_end = listed.stdout.replace("\"incomplete_recording\":false", "\"incomplete_recording\":true");
+    assert_eq!(with(&whole[..whole.len() - 8]).stdout, all_but_the_end);
 }
 
 pub fn changed_sources_are_reported() {
     let project = Project::recorded();
     let before = project.run(&["run", RECORDING], 0);
     project.write(SOURCE, format!("\u{feff}{}", PROBE.replace('\n', "\r\n")));
-    assert_eq!(project.run(&["run", RECORDING], 0).stderr(), "");
+    assert_eq!(project.run(&["run", RECORDING], 0).stderr, "");
     project.write(SOURCE, format!("// a new line\n{PROBE}"));
     let after = project.run(&["run", RECORDING], 0);
     after.assert_warns("\"contracts/probe.tolk\" has changed since it was recorded");
-    assert_eq!(after.stdout(), before.stdout());
+    assert_eq!(after.stdout, before.stdout);
 }
 
 pub fn bad_selections_are_named() {

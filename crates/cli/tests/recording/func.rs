@@ -5,9 +5,9 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use stackmark_testbed::{installed_copy, node_packages, workspace_root};
+use stackmark_testbed::{Run, installed_copy, node_packages, workspace_root};
 
-use crate::project::{Project, RECORDING, assert_exact, run};
+use crate::project::{Project, RECORDING, assert_exact, record_corpus, run};
 
 /// The sources are in a folder that only the callback knows, and the second bid is too low.
 const SUITE: &str = r#"
@@ -36,7 +36,7 @@ pub fn the_suites_own_compilation_is_mapped() {
     project.write("suite.cjs", SUITE);
     assert_eq!(project.run(&["record", "--json", "--", "node", "suite.cjs"], 0).json()["maps"], 1);
 
-    let lines = project.run(&["run", RECORDING, "--json"], 0).lines();
+    let lines = project.run(&["run", RECORDING, "--json"], 0).json_lines();
     let failed = lines.last().unwrap();
     let place = |frame: &Value| json!([frame["file"], frame["line"]]);
     assert_eq!(
@@ -57,10 +57,7 @@ pub fn an_older_func_has_lines_and_an_idle_option_is_named() {
     // The hook knows a compiler by the name of its folder.
     let old = project.path("old/node_modules/@ton-community");
     fs::create_dir_all(&old).unwrap();
-    let mut copy = Command::new("cp");
-    assert!(
-        copy.arg("-R").arg(node_packages().join("func-js-0.5")).arg(old.join("func-js")).status().unwrap().success()
-    );
+    Command::new("cp").arg("-R").arg(node_packages().join("func-js-0.5")).arg(old.join("func-js")).run().succeeds();
     project.write("old/suite.cjs", SUITE);
 
     let chosen =
@@ -73,7 +70,7 @@ pub fn an_older_func_has_lines_and_an_idle_option_is_named() {
         .assert_warns("--compiler has no effect on stackmark.rec: to map its code anew, give the source with --with");
 
     let built = chosen(&["build", "contracts/auction.fc", "--func-target", "contracts/cells.fc"]);
-    assert!(!built.stderr().contains("no effect"), "{}", built.stderr());
+    assert!(!built.stderr.contains("no effect"), "{}", built.stderr);
     chosen(&["show", "build/auction.boc"])
         .assert_warns("--compiler has no effect on build/auction.boc, which is built");
 }
@@ -91,11 +88,10 @@ pub fn tolk_bench(corpus: &Path) {
     for contract in ["JettonMinter", "JettonWallet"] {
         switch_to_func(&project.join(format!("wrappers/01_jetton/{contract}.compile.ts")));
     }
-    let command = ["record", "--json", "--", "npx", "jest", "01_jetton", "--testTimeout=900000"];
-    let summary = run(project, &command, 0).json();
+    let summary = record_corpus(project, "01_jetton");
     assert_eq!((&summary["mismatches"], &summary["lost"], &summary["maps"]), (&json!(0), &json!(0), &json!(2)));
 
-    let lines = run(project, &["run", RECORDING, "--json"], 0).lines();
+    let lines = run(project, &["run", RECORDING, "--json"], 0).json_lines();
     assert_eq!(run(project, &["profile", RECORDING, "--json"], 0).json()["total"], assert_exact(&lines));
     let failures: Vec<_> = lines.iter().filter(|line| line["backtrace"].get(0).is_some()).collect();
     for failure in &failures {

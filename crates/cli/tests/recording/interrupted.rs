@@ -6,6 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use stackmark_testbed::Run;
+
 use crate::project::{Project, RECORDING, assert_exact};
 
 /// A limit on the size of files stands in for a full disk, which takes privileges to set up.
@@ -19,7 +21,7 @@ pub fn lost_executions_fail_and_mark_the_recording() {
 
     let listed = project.run(&["run", RECORDING, "--json"], 1);
     listed.assert_warns(&format!("after {kept} whole executions, and so is incomplete"));
-    assert_exact(&listed.lines());
+    assert_exact(&listed.json_lines());
 }
 
 /// The signal goes to `record` alone, and the shell between it and the tests would not pass it on.
@@ -34,15 +36,15 @@ pub fn a_signal_reaches_the_tests_and_the_recording_is_finished() {
         assert_eq!(fs::metadata(scratch).unwrap().permissions().mode() & 0o777, 0o700);
 
         let kill = format!("kill -{name} {}", recorder.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        Command::new("sh").args(["-c", &kill]).run().succeeds();
         assert_eq!(recorder.wait().unwrap().code(), Some(128 + number));
         assert_eq!(temporary_folders(&project), Vec::<PathBuf>::new());
         assert_eq!(printed.collect::<Vec<_>>(), [format!("SIG{name}")]);
 
         // The second execution is the one that the tests ran as they shut down.
         let listed = project.run(&["run", RECORDING, "--json"], 0);
-        assert_eq!((listed.lines().len(), listed.stderr()), (2, ""));
-        assert_eq!(listed.json()["title"], "probe: internal 0x00000000");
+        assert_eq!((listed.json_lines().len(), listed.stderr.as_str()), (2, ""));
+        assert_eq!(listed.last_json()["title"], "probe: internal 0x00000000");
     }
 }
 
@@ -54,7 +56,7 @@ pub fn a_recording_is_finished_without_a_terminal() {
     let mut record = project.command(&["record", "--", "node", "scenarios.cjs", "waiting"]);
     let unwritable = fs::File::options().write(true).open("/dev/full").unwrap();
     assert!(record.stdin(Stdio::null()).stderr(unwritable).status().unwrap().success());
-    assert_eq!(project.run(&["run", RECORDING, "--json"], 0).json()["title"], "probe: internal 0x00000000");
+    assert_eq!(project.run(&["run", RECORDING, "--json"], 0).last_json()["title"], "probe: internal 0x00000000");
 }
 
 /// A project is also the `TMPDIR` of its commands.

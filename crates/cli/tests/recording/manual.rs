@@ -4,16 +4,16 @@
 //! any other example runs in that example's folder. What a `console` block shows must be printed.
 
 use std::collections::HashSet;
+use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fs};
 
-use stackmark_testbed::{Trial, cases, dotnet, trials, workspace_root};
+use stackmark_testbed::{Ran, Trial, cases, read_json, stackmark, trials, workspace_root};
 use walkdir::WalkDir;
 
-use crate::project::{Project, Ran};
+use crate::project::Project;
 use crate::suites::example;
 
 const PREFIXES: [&str; 3] = ["stackmark ", "$ stackmark ", "cargo run --release -- "];
@@ -101,13 +101,16 @@ fn follow(project: &Project, is_wanted: fn(&str) -> bool) -> usize {
         let folder = if own.is_dir() { own } else { project.path("") };
         for (command, shown) in commands(&fs::read_to_string(&page).unwrap()) {
             if is_wanted(command) && done.insert(command.to_owned()) {
-                let (status, Ran(output)) = perform(project, &folder, command);
-                let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).replace(&cases, "");
+                let (status, ran) = perform(project, &folder, command);
+                let printed = format!("{}{}", ran.stdout, ran.stderr).replace(&cases, "");
                 let is_run = !NOT_RUN.iter().any(|start| command.starts_with(start));
                 let missing = shown.into_iter().find(|line| is_run && !printed.contains(line));
-                if output.status.code() != Some(status) || missing.is_some() {
-                    wrong +=
-                        &format!("{}: {command}\n{}, lacks {missing:?}\n{printed}\n", page.display(), output.status);
+                if ran.status != Some(status) || missing.is_some() {
+                    wrong += &format!(
+                        "{}: {command}\nstatus {:?}, lacks {missing:?}\n{printed}\n",
+                        page.display(),
+                        ran.status
+                    );
                 }
             }
         }
@@ -136,16 +139,14 @@ fn commands(page: &str) -> Vec<(&str, Vec<&str>)> {
 /// Does what the reader would. Also gives the status that the command should end with.
 fn perform(project: &Project, folder: &Path, command: &str) -> (i32, Ran) {
     let (name, line) = (command.split(' ').next().unwrap(), format!("stackmark {command}"));
-    let mut shell = Command::new(if name == "debug" { "script" } else { "sh" });
+    let stackmark = stackmark!().in_folder(folder).with_dotnet().with_cache("manual-cache");
+    let mut shell = stackmark.through(Command::new(if name == "debug" { "script" } else { "sh" }));
     match name {
         _ if NOT_RUN.iter().any(|start| command.starts_with(start)) => shell.args(["-c", &format!("{line} --help")]),
         "debug" => shell.args(["--quiet", "--return", "/dev/null", "-c", &format!("stty rows 30 cols 100; {line}")]),
         _ => shell.args(["-c", &line]),
     };
-    let binary = Path::new(env!("CARGO_BIN_EXE_stackmark")).with_file_name("");
-    let path = env::join_paths([binary].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
-    shell.current_dir(folder).env("PATH", path).env("SHELL", "/bin/sh").env("DOTNET_ROOT", dotnet().root());
-    shell.env("STACKMARK_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("manual-cache"));
+    shell.env("SHELL", "/bin/sh");
     if command.contains("~/") {
         shell.env("HOME", project.path(""));
     }
@@ -159,8 +160,13 @@ fn perform(project: &Project, folder: &Path, command: &str) -> (i32, Ran) {
         // A debugger that leaves ends the server.
         TcpStream::connect(address.trim_end_matches("'\n")).unwrap();
     }
+    let ran = Ran::new(&shell, child.wait_with_output().unwrap());
+    // The harness sees only the shell, and would not know this for JSON.
+    if command.contains(" --json") && !command.contains(['|', '>']) {
+        read_json(name, &ran.stdout);
+    }
     let fails = SHOWING_FAILURES.contains(&name) && FAILING.iter().any(|text| command.contains(text));
-    (fails.into(), Ran(child.wait_with_output().unwrap()))
+    (fails.into(), ran)
 }
 
 /// Reads a stream until it has given `text`. If it ends first, prints what it gave.

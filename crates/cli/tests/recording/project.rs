@@ -2,11 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
 use std::sync::OnceLock;
 
 use serde_json::Value;
-use stackmark_testbed::node_packages;
+use stackmark_testbed::{PATIENCE, Ran, Run, node_packages, stackmark};
 use tempfile::TempDir;
 
 pub const PROBE: &str = include_str!("probe.tolk");
@@ -15,20 +15,16 @@ pub const RECORDING: &str = "stackmark.rec";
 
 pub struct Project(TempDir);
 
-pub struct Ran(pub Output);
-
-pub fn stackmark(folder: &Path, args: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-    command.args(args).current_dir(folder);
-    command.env("STACKMARK_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-    command
+/// Runs the binary, which must end with `status`.
+#[track_caller]
+pub fn run(folder: &Path, args: &[&str], status: i32) -> Ran {
+    stackmark!().in_folder(folder).command(args).run().ends(status)
 }
 
-/// Runs the binary, which must end with `status`.
-pub fn run(folder: &Path, args: &[&str], status: i32) -> Ran {
-    let ran = Ran(stackmark(folder, args).output().unwrap());
-    assert_eq!(ran.0.status.code(), Some(status), "{args:?}\n{}\n{}", ran.stdout(), ran.stderr());
-    ran
+/// Records a suite of tolk-bench under Jest, which can take longer than any other command, and gives the summary.
+pub fn record_corpus(project: &Path, filter: &str) -> Value {
+    let line = format!("record --json -- npx jest {filter} --testTimeout=900000");
+    stackmark!().in_folder(project).line(&line).run_with("", 10 * PATIENCE).succeeds().json()
 }
 
 /// The line of the probe that ends in this comment.
@@ -99,63 +95,30 @@ impl Project {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = stackmark(self.0.path(), args);
+        let mut command = stackmark!().in_folder(&self.0).command(args);
         command.env("TMPDIR", self.0.path());
         command
     }
 
+    #[track_caller]
     pub fn run(&self, args: &[&str], status: i32) -> Ran {
         run(self.0.path(), args, status)
     }
 
     /// Records a scenario, and gives the summary.
     pub fn record(&self, scenario: &str) -> Value {
-        let ran = Ran(self.command(&["record", "--json", "--", "node", "scenarios.cjs", scenario]).output().unwrap());
-        assert!(ran.0.status.success(), "{}", ran.stderr());
-        ran.json()
+        self.command(&["record", "--json", "--", "node", "scenarios.cjs", scenario]).run().succeeds().json()
     }
 
     /// Runs a scenario without recording it, and gives what it prints.
     pub fn play(&self, args: &[&str]) -> String {
-        let ran =
-            Ran(Command::new("node").arg("scenarios.cjs").args(args).current_dir(self.0.path()).output().unwrap());
-        assert!(ran.0.status.success(), "{}", ran.stderr());
-        ran.stdout().to_owned()
+        Command::new("node").arg("scenarios.cjs").args(args).current_dir(self.0.path()).run().succeeds().stdout
     }
 
     /// Fails unless the binary refuses these arguments with a message that has `cause`.
     #[track_caller]
     pub fn assert_refuses(&self, args: &[&str], cause: &str) {
         self.run(args, 2).assert_warns(cause);
-    }
-}
-
-impl Ran {
-    pub fn stdout(&self) -> &str {
-        str::from_utf8(&self.0.stdout).unwrap()
-    }
-
-    pub fn stderr(&self) -> &str {
-        str::from_utf8(&self.0.stderr).unwrap()
-    }
-
-    /// The last line.
-    pub fn json(&self) -> Value {
-        serde_json::from_str(self.stdout().lines().last().unwrap()).unwrap()
-    }
-
-    pub fn lines(&self) -> Vec<Value> {
-        self.stdout().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-    }
-
-    #[track_caller]
-    pub fn assert_prints(&self, text: &str) {
-        assert!(self.stdout().contains(text), "no {text:?} in:\n{}", self.stdout());
-    }
-
-    #[track_caller]
-    pub fn assert_warns(&self, text: &str) {
-        assert!(self.stderr().contains(text), "no {text:?} in:\n{}", self.stderr());
     }
 }
 

@@ -3,11 +3,12 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use stackmark_testbed::Run;
 
-use crate::project::{Project, RECORDING, Ran, SOURCE, assert_exact, column, line_of};
+use crate::project::{Project, RECORDING, SOURCE, assert_exact, column, line_of};
 
 fn listed(project: &Project) -> Vec<Value> {
-    project.run(&["run", RECORDING, "--json"], 0).lines()
+    project.run(&["run", RECORDING, "--json"], 0).json_lines()
 }
 
 pub fn every_kind_of_execution_matches() {
@@ -43,8 +44,8 @@ pub fn every_kind_of_execution_matches() {
     // The file needs neither the project nor Node.js.
     let elsewhere = Project::empty();
     elsewhere.write("copy", project.read(RECORDING));
-    let ran = Ran(elsewhere.command(&["run", "copy", "--execution", "4"]).env("PATH", "").output().unwrap());
-    assert_eq!((ran.0.status.code(), ran.stderr()), (Some(1), ""));
+    let ran = elsewhere.command(&["run", "copy", "--execution", "4"]).env("PATH", "").run();
+    assert_eq!((ran.status, ran.stderr.as_str()), (Some(1), ""));
     ran.assert_prints("assert (body.loadUint(8) == 1) throw 77;");
 }
 
@@ -70,7 +71,7 @@ pub fn a_mismatch_falls_back_on_the_official_log() {
     let project = Project::prebuilt();
     assert_eq!(project.record("older")["mismatches"], 5);
     let ran = project.run(&["run", RECORDING, "--json"], 1);
-    let lines = ran.lines();
+    let lines = ran.json_lines();
     assert_eq!(column(&lines, "replay"), json!(["exact", "logged", "diverged", "logged", "diverged", "logged"]));
     assert_eq!(column(&lines, "exit_code"), json!([0, 6, 6, 6, 6, 0]));
     assert_eq!(column(&lines, "gas"), column(&lines, "official_gas"));
@@ -95,7 +96,7 @@ pub fn a_mismatch_falls_back_on_the_official_log() {
     project.run(&["verify", RECORDING], 1).assert_warns(gap);
     assert_eq!(project.run(&["coverage", RECORDING, "--json"], 0).json()["diverged"], 2);
 
-    let steps = project.run(&["trace", RECORDING, "--execution", "6", "--json"], 0).lines();
+    let steps = project.run(&["trace", RECORDING, "--execution", "6", "--json"], 0).json_lines();
     let caught = steps.iter().find(|step| step["line"] == line_of("is caught")).unwrap();
     assert_eq!(column(caught["variables"].as_array().unwrap(), "value"), lines[5]["result"]);
 }
@@ -111,7 +112,7 @@ pub fn a_library_costs_a_jump_before_tvm_9() {
 pub fn shards_are_numbered_through() {
     let project = Project::recorded();
     project.write("second.rec", project.read(RECORDING));
-    let (one, both) = (listed(&project), project.run(&["run", RECORDING, "second.rec", "--json"], 0).lines());
+    let (one, both) = (listed(&project), project.run(&["run", RECORDING, "second.rec", "--json"], 0).json_lines());
     assert_eq!(column(&both, "execution"), (1..=2 * one.len()).collect::<Value>());
     let shifted = one.iter().map(|line| json!(line["cause"].as_u64().map(|cause| cause + one.len() as u64)));
     assert_eq!(column(&both[one.len()..], "cause"), shifted.collect::<Value>());
@@ -131,7 +132,7 @@ pub fn code_is_found_by_search_or_given_or_shown_as_assembly() {
     project.run(&["run", RECORDING], 0).assert_prints(&format!("no source for code {hash} (2 executions)"));
     let failed = project.run(&["run", RECORDING, "--execution", "2", "--json"], 1).json();
     assert_eq!(failed["assembly"].as_array().unwrap().last().unwrap()["instruction"], "ENDS");
-    let steps = project.run(&["trace", RECORDING, "--execution", "2", "--json"], 1).lines();
+    let steps = project.run(&["trace", RECORDING, "--execution", "2", "--json"], 1).json_lines();
     assert_eq!(failed["official_gas"], steps.iter().map(|step| step["gas"].as_u64().unwrap()).sum::<u64>());
 
     let given = project.run(&["run", RECORDING, "--execution", "2", "--with", ".hidden/probe.boc", "--json"], 1).json();
@@ -143,7 +144,7 @@ pub fn code_is_found_by_search_or_given_or_shown_as_assembly() {
 pub fn made_up_sources_get_a_map() {
     let project = Project::new();
     let mut record = project.command(&["record", "--", "node", "scenarios.cjs", "saved"]);
-    assert!(record.env("MADE_UP", "// not on disk\n\n").output().unwrap().status.success());
+    record.env("MADE_UP", "// not on disk\n\n").run().succeeds();
     let place = &listed(&project)[1]["backtrace"][0];
     assert_eq!((&place["file"], &place["line"]), (&json!("probe.tolk"), &json!(line_of("needs TVM 12") + 2)));
 }
@@ -159,7 +160,7 @@ pub fn a_saved_transaction_runs_and_is_checked() {
 
     // Without the official transaction, the storage fee is our own reckoning.
     let balances = |file| {
-        let steps = project.run(&["trace", file, "--with", "build/probe.boc", "--json"], 1).lines();
+        let steps = project.run(&["trace", file, "--with", "build/probe.boc", "--json"], 1).json_lines();
         let variables = steps.iter().flat_map(|step| step["variables"].as_array().unwrap());
         variables.filter(|variable| variable["name"] == "balance").map(|variable| variable["value"].clone()).next()
     };

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use serde_json::{Value, json};
-use stackmark_testbed::{installed_by_yarn, installed_copy};
+use stackmark_testbed::{Ran, Run, installed_by_yarn, installed_copy, path_starting_with, stackmark};
 
-use crate::project::{Project, RECORDING, Ran, column, run};
+use crate::project::{Project, RECORDING, column, run};
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recording").join(name)
@@ -35,7 +35,7 @@ fn plug_and_play() -> &'static Path {
 /// Records a command that must succeed, and lists its executions.
 fn executions(project: &Path, out: &str, command: &[&str]) -> Vec<Value> {
     run(project, &[&["record", "--out", out, "--"], command].concat(), 0);
-    run(project, &["run", out, "--json"], 0).lines()
+    run(project, &["run", out, "--json"], 0).json_lines()
 }
 
 fn covered_files(project: &Path, recording: &str) -> Value {
@@ -97,7 +97,7 @@ pub fn what_node_options_preloads_stays_out_of_our_scripts() {
     let project = Project::new();
     project.write("setup.cjs", "console.log('set up');");
     let mut record = project.command(&["record", "--json", "--", "node", "scenarios.cjs", "versioned"]);
-    let ran = Ran(record.env("NODE_OPTIONS", "--require ./setup.cjs").output().unwrap());
+    let ran = record.env("NODE_OPTIONS", "--require ./setup.cjs").run();
     ran.assert_prints("set up");
     assert_mapped_and_logged(&project, &ran);
 }
@@ -108,8 +108,7 @@ pub fn a_build_inside_the_command_is_not_taken_for_the_tests_own() {
     project.write("count.fc", "int main(int n) { do { n += 1; } until (n > 5); return n; }");
     project.write("get.cjs", include_str!("runners/get.cjs"));
     let script = r#""$0" build count.fc --out build && node get.cjs 1"#;
-    let summary =
-        project.run(&["record", "--json", "--", "sh", "-c", script, env!("CARGO_BIN_EXE_stackmark")], 0).json();
+    let summary = project.run(&["record", "--json", "--", "sh", "-c", script, stackmark!().binary()], 0).json();
     assert_eq!((&summary["maps"], &summary["same_code"]), (&json!(0), &json!([])));
 }
 
@@ -119,7 +118,7 @@ pub fn a_node_that_cuts_its_arguments_compiles_and_logs() {
     let limits = r#"line="$*"
         [ ${#line} -le 8191 ] && [ "$(printf %s "$line" | wc -l)" -eq 0 ] || exit 1
         echo "${1##*/}" >>calls"#;
-    let ran = Ran(record_through_shim(&project, limits, "versioned").output().unwrap());
+    let ran = record_through_shim(&project, limits, "versioned").run();
     assert_mapped_and_logged(&project, &ran);
     assert_eq!(project.read("calls"), b"scenarios.cjs\ncompile.cjs\nlog.cjs\n");
 }
@@ -130,7 +129,7 @@ pub fn mapping_gives_way_to_the_tests() {
     project.write("priorities", "");
     let note_priority = r#"PATH=$PLAIN_PATH node --print "os.getPriority()" >>priorities"#;
     let mut record = record_through_shim(&project, note_priority, "waiting");
-    let mut recorder = record.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let recorder = record.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let priorities = || -> Vec<i32> {
         String::from_utf8(project.read("priorities")).unwrap().lines().map(|line| line.parse().unwrap()).collect()
     };
@@ -138,7 +137,7 @@ pub fn mapping_gives_way_to_the_tests() {
     while priorities().len() < 2 && start.elapsed() < Duration::from_secs(300) {
         thread::sleep(Duration::from_millis(100));
     }
-    assert!(recorder.wait().unwrap().success());
+    Ran::new(&record, recorder.wait_with_output().unwrap()).succeeds();
     let [tests, compiler, ..] = priorities()[..] else { panic!("{:?}", priorities()) };
     assert_eq!(compiler, (tests + 10).min(19));
 }
@@ -147,15 +146,13 @@ pub fn mapping_gives_way_to_the_tests() {
 fn record_through_shim(project: &Project, commands: &str, scenario: &str) -> Command {
     project.write("shims/node", format!("#!/bin/sh\n{commands}\nPATH=$PLAIN_PATH exec node \"$@\"\n"));
     fs::set_permissions(project.path("shims/node"), fs::Permissions::from_mode(0o755)).unwrap();
-    let plain = env::var_os("PATH").unwrap();
-    let path = env::join_paths([project.path("shims")].into_iter().chain(env::split_paths(&plain))).unwrap();
     let mut record = project.command(&["record", "--json", "--", "node", "scenarios.cjs", scenario]);
-    record.env("PATH", path).env("PLAIN_PATH", plain);
+    record.env("PATH", path_starting_with(&project.path("shims"))).env("PLAIN_PATH", env::var_os("PATH").unwrap());
     record
 }
 
 /// The scenario `versioned` takes both of our scripts: one to compile, and one for the log of its get method.
 fn assert_mapped_and_logged(project: &Project, recorded: &Ran) {
-    assert_eq!(recorded.json()["maps"], 1, "{}", recorded.stderr());
-    assert_eq!(project.run(&["run", RECORDING, "--json"], 0).json()["replay"], "logged");
+    assert_eq!(recorded.json()["maps"], 1, "{}", recorded.stderr);
+    assert_eq!(project.run(&["run", RECORDING, "--json"], 0).last_json()["replay"], "logged");
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use serde_json::{Value, json};
-use stackmark_testbed::{installed_copy, workspace_root};
+use stackmark_testbed::{Ran, assert_snapshot, installed_copy, workspace_root};
 
-use crate::project::{RECORDING, Ran, assert_exact, column, run};
+use crate::project::{RECORDING, assert_exact, column, record_corpus, run};
 
 /// A test whose name would be markup, or a command to a terminal, if it were not kept as text.
 const HOSTILE: &str = r#"
@@ -44,9 +44,9 @@ pub fn the_example_records_under_blueprint_test() {
     });
     assert_eq!(summary, expected);
     let listing = run(project, &["run", RECORDING], 0);
-    assert_eq!(listing.stdout(), include_str!("example.txt"));
+    assert_snapshot(&listing.stdout, "tests/recording/example.txt");
 
-    let selected = run(project, &["run", RECORDING, "--test", "EMPTY address", "--json"], 0).lines();
+    let selected = run(project, &["run", RECORDING, "--test", "EMPTY address", "--json"], 0).json_lines();
     assert_eq!(column(&selected, "cause"), json!([null, 23, 24, 25, null]));
     assert_eq!(column(&selected, "action"), json!([null, 0, 0, null, null]));
 
@@ -54,7 +54,7 @@ pub fn the_example_records_under_blueprint_test() {
     let command =
         ["record", "--out", "out/workers.rec", "--", "npx", "jest", "--maxWorkers=2", "--workerIdleMemoryLimit=4GB"];
     run(project, &command, 1).assert_warns("1 failed, 7 passed");
-    let lines = run(project, &["run", "out/workers.rec", "--json"], 0).lines();
+    let lines = run(project, &["run", "out/workers.rec", "--json"], 0).json_lines();
     assert_exact(&lines);
     assert_eq!((lines.len(), &lines[10]["test"]), (28, &json!("<script>alert(1)</script> \u{1b}[2J \"ж\"")));
     run(project, &["run", "out/workers.rec"], 0).assert_prints("<script>alert(1)</script> \u{fffd}[2J");
@@ -62,9 +62,9 @@ pub fn the_example_records_under_blueprint_test() {
 
 pub fn tolk_bench(corpus: &Path) {
     let project = &installed_copy("tolk-bench", corpus, &["@ton/tolk-js@1.4.2"]);
-    let summary = run(project, &["record", "--json", "--", "npx", "jest", "--testTimeout=900000"], 0).json();
+    let summary = record_corpus(project, "");
     assert_eq!((&summary["mismatches"], &summary["lost"], &summary["maps"]), (&json!(0), &json!(0), &json!(12)));
-    let gas = assert_exact(&run(project, &["run", RECORDING, "--json"], 0).lines());
+    let gas = assert_exact(&run(project, &["run", RECORDING, "--json"], 0).json_lines());
     assert_eq!(run(project, &["profile", RECORDING, "--json"], 0).json()["total"], Value::from(gas));
 
     let verdict = run(project, &["verify", RECORDING, "--json"], 0).json();

@@ -10,7 +10,7 @@ pub fn a_log_gets_its_lines() {
     let project = Project::prebuilt();
     project.play(&["saved"]);
     let symbolicate = |file, status| project.run(&["symbolicate", "--json", file, WITH[0], WITH[1]], status);
-    let (log, steps) = (String::from_utf8(project.read("vm.log")).unwrap(), symbolicate("vm.log", 0).lines());
+    let (log, steps) = (String::from_utf8(project.read("vm.log")).unwrap(), symbolicate("vm.log", 0).json_lines());
     let last = steps.last().unwrap();
     assert_eq!(
         (&last["line"], &last["exact"], &last["exit_code"]),
@@ -32,7 +32,7 @@ pub fn a_log_gets_its_lines() {
         format!("vmLogs: '{}'", log.replace('\n', "\\n' +\n  '")),
     ] {
         project.write("pasted.log", pasted);
-        assert_eq!(symbolicate("pasted.log", 0).lines(), steps);
+        assert_eq!(symbolicate("pasted.log", 0).json_lines(), steps);
     }
     project.write("cut.log", &log[log.rfind("offset: 0").unwrap()..]);
     symbolicate("cut.log", 0).assert_warns("cut at its start");
@@ -51,7 +51,7 @@ pub fn identical_cells_are_told_apart() {
     project.write("probe.hex", hex::encode(project.read("twins.boc")));
     for (argument, function) in [("1", "cc"), ("-1", "dd")] {
         project.write("vm.log", project.play(&["log", argument]));
-        let mut steps = project.run(&["symbolicate", "--json", "vm.log", "--with", "twins.boc"], 0).lines();
+        let mut steps = project.run(&["symbolicate", "--json", "vm.log", "--with", "twins.boc"], 0).json_lines();
         steps.retain(|step| step["function"] == "cc" || step["function"] == "dd");
         assert_eq!(column(&steps, "function"), json!([function, function]));
         assert_eq!(column(&steps, "exact"), json!([true, true]));

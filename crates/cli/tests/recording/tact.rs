@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use serde_json::json;
-use stackmark_testbed::{installed_copy, workspace_root};
+use stackmark_testbed::{Run, installed_copy, workspace_root};
 
 use crate::project::{RECORDING, assert_exact, run};
 
@@ -12,13 +12,11 @@ const GENERATED: &str = "output/Till_Till.fc";
 
 pub fn the_generated_func_is_found_and_mapped() {
     let project = &installed_copy("tact", &workspace_root().join("crates/cli/tests/recording/tact"), &[]);
-    let mut tact = Command::new("node_modules/.bin/tact");
-    let built = tact.args(["--config", "tact.config.json"]).current_dir(project).output().unwrap();
-    assert!(built.status.success(), "{built:?}");
+    Command::new("node_modules/.bin/tact").args(["--config", "tact.config.json"]).current_dir(project).run().succeeds();
 
     let summary = run(project, &["record", "--json", "--", "node", "suite.cjs"], 0).json();
     assert_eq!([&summary["maps"], &summary["unmatched"]], [&json!(1), &json!([])]);
-    let lines = run(project, &["run", RECORDING, "--json"], 0).lines();
+    let lines = run(project, &["run", RECORDING, "--json"], 0).json_lines();
     assert_exact(&lines);
 
     let failed = lines.last().unwrap();

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-use stackmark_testbed::{Trial, trials};
+use stackmark_testbed::{Ran, Run, Trial, trials};
 use stackmark_tools::coverage::Coverage;
 
 use crate::project::Project;
@@ -85,13 +85,13 @@ fn identical_functions_are_told_apart() {
         assert_eq!([6, 8].map(|line| hits("lines", "line", json!(line))), expected);
     }
     assert_eq!(
-        project.run(0, "coverage twins.tolk -- 1").0,
+        project.run(0, "coverage twins.tolk -- 1").stdout,
         "file        lines       branches       functions       lines not run\n\
          twins.tolk  62.5%  5/8     50.0%  2/4      40.0%  2/5  2-4, 8\n\
          all files   62.5%  5/8     50.0%  2/4      40.0%  2/5\n"
     );
     assert_eq!(
-        project.run(0, "coverage --line twins.tolk:10 twins.tolk -- 1").0,
+        project.run(0, "coverage --line twins.tolk:10 twins.tolk -- 1").stdout,
         "twins.tolk:10  if (x > 0) { x = cc(x); } else { x = dd(x); }\nran once\nif at column 5: true 1, false 0\n"
     );
 }
@@ -100,9 +100,8 @@ fn identical_functions_are_told_apart() {
 pub fn check_with_genhtml(project: &Project, summary: &Value) {
     let mut genhtml = Command::new("genhtml");
     genhtml.args(["--branch-coverage", "--output-directory", "genhtml", "lcov.info"]).current_dir(project.path("."));
-    let output = genhtml.output().expect("this test needs genhtml on PATH");
-    let printed = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && output.stderr.is_empty(), "{}", String::from_utf8_lossy(&output.stderr));
+    let Ran { stdout: printed, stderr: warnings, .. } = genhtml.run().succeeds();
+    assert_eq!(warnings, "");
     for (measure, ratio) in summary.as_object().unwrap() {
         let figures = format!("({} of {} ", ratio["covered"], ratio["total"]);
         let has_figures = |line: &str| line.trim_start().starts_with(measure) && line.contains(&figures);
@@ -130,10 +129,10 @@ fn thresholds_set_the_exit_status() {
     let run = |status, threshold| project.run(status, &format!("coverage --fail-under {threshold} twins.tolk -- 1"));
     run(0, "62.5");
     run(0, "branches=50%,functions=40");
-    let (table, message) = run(1, "62.6");
+    let Ran { stdout: table, stderr: message, .. } = run(1, "62.6");
     assert!(table.contains("all files") && message.contains("5 of 8 lines are covered, which is under 62.6%"));
-    assert!(run(1, "lines=10,functions=41").1.contains("2 of 5 functions"));
-    assert!(project.run(1, "coverage negative.tolk -- -1").1.contains("the call failed"));
+    assert!(run(1, "lines=10,functions=41").stderr.contains("2 of 5 functions"));
+    assert!(project.run(1, "coverage negative.tolk -- -1").stderr.contains("the call failed"));
 }
 
 fn the_standard_library_is_left_out_unless_asked_for() {
@@ -150,7 +149,7 @@ fn the_standard_library_is_left_out_unless_asked_for() {
     assert_eq!(names(""), ["main.tolk"]);
     assert!(names("--stdlib --lcov lcov.info").iter().any(|name| name.starts_with("@stdlib/strings")));
     assert_eq!(project.read("lcov.info").matches("SF:").count(), 1);
-    assert_eq!(project.run(0, "coverage --lcov lcov.info main.tolk -- 12").1, "wrote lcov.info\n");
+    assert_eq!(project.run(0, "coverage --lcov lcov.info main.tolk -- 12").stderr, "wrote lcov.info\n");
 
     let [folded, apart] = ["", "--stdlib"].map(|flag| project.json(0, &format!("profile {flag} main.tolk -- 12")));
     let in_library = |profile: &Value| profile["lines"].as_array().unwrap().iter().any(|it| it["file"] != "main.tolk");

@@ -1,10 +1,9 @@
 //! No check passes on a recording that lacks executions.
 
 use std::fs;
-use std::process::Command;
 
 use serde_json::json;
-use stackmark_testbed::{Trial, trials};
+use stackmark_testbed::{Trial, stackmark, trials};
 
 use crate::page::browse;
 use crate::project::Project;
@@ -33,7 +32,7 @@ fn an_incomplete_shard_fails_every_check() {
     project.run(0, "profile shard-1.rec shard-2.rec --save gas.json");
     for check in ["coverage --fail-under 0", "profile --baseline gas.json", "run", "verify"] {
         project.run(0, &format!("{check} shard-1.rec shard-2.rec"));
-        let (_, message) = project.run(1, &format!("{check} shard-1.rec cut.rec"));
+        let message = project.run(1, &format!("{check} shard-1.rec cut.rec")).stderr;
         let last = message.lines().last().unwrap();
         assert!(message.contains("cut.rec ends early") && last.starts_with("failed: "), "{check}: {message}");
         assert!(last.ends_with(GAP), "{check}: {message}");
@@ -43,7 +42,7 @@ fn an_incomplete_shard_fails_every_check() {
 fn every_report_says_that_it_is_incomplete() {
     let project = project();
     for command in ["coverage", "profile"] {
-        assert!(project.run(0, &format!("{command} cut.rec --html .")).0.contains(GAP), "{command}");
+        assert!(project.run(0, &format!("{command} cut.rec --html .")).stdout.contains(GAP), "{command}");
         let flags = ["shard-1.rec", "cut.rec"].map(|file| project.json(0, &format!("{command} {file}")));
         assert_eq!(flags.map(|result| result["incomplete_recording"].clone()), [false, true], "{command}");
     }
@@ -55,7 +54,7 @@ fn a_baseline_is_of_a_whole_run() {
     let project = project();
     project.run(0, "profile shard-1.rec --save gas.json");
     let saved = project.read("gas.json");
-    assert!(project.run(1, "profile cut.rec --save gas.json").1.contains("gas.json is not saved"));
+    assert!(project.run(1, "profile cut.rec --save gas.json").stderr.contains("gas.json is not saved"));
     // Nor does a run that exceeds the baseline take its place.
     project.run(1, "profile shard-1.rec shard-2.rec --baseline gas.json --save gas.json");
     assert_eq!(project.read("gas.json"), saved);
@@ -68,8 +67,7 @@ fn a_baseline_is_of_a_whole_run() {
 
 fn a_closed_pipe_does_not_pass_a_check() {
     let project = project();
-    let mut coverage = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-    coverage.args(["coverage", "--fail-under", "0"]).arg(project.path("cut.rec"));
+    let mut coverage = stackmark!().in_folder(project.path(".")).line("coverage --fail-under 0 cut.rec");
     let unread = std::io::pipe().unwrap().1;
     assert_eq!(coverage.stdout(unread).output().unwrap().status.code(), Some(1));
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use stackmark_map::Precision;
 use stackmark_map::target::{ExecutionId, Session};
 use stackmark_report::RunPage;
-use stackmark_testbed::{Trial, trials};
+use stackmark_testbed::{Run, Trial, trials};
 use stackmark_tools::coverage::Coverage;
 use stackmark_tools::profile::{Profile, ProfileOptions};
 
@@ -25,10 +25,9 @@ pub fn all() -> Vec<Trial> {
 /// Takes the steps that `browser.cjs` knows, and checks what each one that has an `is` reads.
 pub fn browse(project: &Project, steps: Value) {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/reports/browser.cjs");
-    let output =
-        stackmark_testbed::node().arg(script).arg(project.path("profile")).arg(steps.to_string()).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let values: Vec<Value> = serde_json::from_slice(&output.stdout).expect("Chromium ended before the steps did");
+    let ran =
+        stackmark_testbed::node().arg(script).arg(project.path("profile")).arg(steps.to_string()).run().succeeds();
+    let values: Vec<Value> = serde_json::from_str(&ran.stdout).expect("Chromium ended before the steps did");
     let checks: Vec<_> = steps.as_array().unwrap().iter().filter(|step| step.get("is").is_some()).collect();
     assert_eq!(values.len(), checks.len());
     for (value, step) in values.iter().zip(checks) {
@@ -94,7 +93,7 @@ fn source_and_instructions_light_each_other_up() {
     let project = Project::new();
     // Columns count characters, whatever their length in UTF-8 or UTF-16.
     project.write("main.tolk", "fun main(a: int, b: int) {\r\n    /* é😀 */ return a * b - (a << 3);\r\n}\r\n");
-    assert_eq!(project.run(0, "show main.tolk --html show.html").0, "");
+    assert_eq!(project.run(0, "show main.tolk --html show.html").stdout, "");
     let lit = "[...document.querySelectorAll('.line .lit')].map((it) => it.textContent).join('')";
     let mark_row =
         "[...document.querySelectorAll('.row')].find((it) => it.textContent.includes('LSHIFT')).id = 'shift'";

@@ -1,7 +1,7 @@
 //! Where costs are booked, and `stackmark profile`.
 
 use serde_json::{Value, json};
-use stackmark_testbed::{Trial, trials};
+use stackmark_testbed::{Ran, Trial, trials};
 use stackmark_tools::profile::{Profile, ProfileOptions};
 
 use crate::coverage::{TRANSFER, line_of};
@@ -84,7 +84,7 @@ fn every_form_adds_up() {
         assert!(named("Wallet.payForTransfer")["children"].as_array().unwrap().contains(&named("feeFor")["id"]));
 
         // The first column of the tables is the lines, the functions and the overhead.
-        let tables = project.run(status, &format!("profile --top 2 {run}")).0.replace(',', "");
+        let tables = project.run(status, &format!("profile --top 2 {run}")).stdout.replace(',', "");
         let column = tables.lines().skip(1).filter_map(|row| row.split_whitespace().next()?.parse::<i64>().ok());
         assert_eq!(column.sum::<i64>(), 2 * gas - overhead);
     }
@@ -107,7 +107,7 @@ fn a_baseline_survives_moved_code() {
     project.write("main.tolk", format!("import \"scale\"\n\n{}", MAIN.replace(";\n", ";\n\n")));
     let changes = &project.json(0, "profile --baseline before.json main.tolk -- 3")["baseline"];
     assert_eq!([&changes["lines"], &changes["functions"], &changes["overhead"]], [&json!([]); 3]);
-    assert!(project.run(0, "profile --baseline before.json main.tolk -- 3").0.ends_with("no change\n"));
+    assert!(project.run(0, "profile --baseline before.json main.tolk -- 3").stdout.ends_with("no change\n"));
 }
 
 fn growth_fails_above_the_tolerance() {
@@ -122,14 +122,14 @@ fn growth_fails_above_the_tolerance() {
     assert_eq!(sum(&changes["functions"], "change"), 2 * 26);
 
     let percent = 2600.0 / before as f64;
-    let (table, message) = project.run(1, &line(&format!("--tolerance {}", percent - 0.01)));
+    let Ran { stdout: table, stderr: message, .. } = project.run(1, &line(&format!("--tolerance {}", percent - 0.01)));
     assert!(table.contains("+26     new     26  main.tolk:7  x = x * 3;"), "{table}");
     assert!(message.contains("grew by 26 gas"), "{message}");
     project.run(0, &line(&format!("--tolerance {}% --save after.json", percent + 0.01)));
 
     // Getting cheaper is no failure.
     project.write("main.tolk", format!("{SCALE}{MAIN}"));
-    assert!(project.run(0, "profile --baseline after.json main.tolk -- 3").0.contains("gone"));
+    assert!(project.run(0, "profile --baseline after.json main.tolk -- 3").stdout.contains("gone"));
 }
 
 fn a_bad_baseline_is_named() {

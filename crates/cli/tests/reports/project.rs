@@ -2,10 +2,9 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use serde_json::Value;
-use stackmark_testbed::{node_packages, workspace_root};
+use stackmark_testbed::{Ran, Run, node_packages, stackmark, workspace_root};
 use tempfile::TempDir;
 
 pub struct Project(TempDir);
@@ -51,30 +50,25 @@ impl Project {
         fs::write(self.path(name), content).unwrap();
     }
 
-    /// What a command that ends with `status` prints on standard output and standard error.
-    pub fn run(&self, status: i32, line: &str) -> (String, String) {
-        let mut words = line.split_whitespace();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-        command.arg(words.next().unwrap()).current_dir(self.0.path());
-        command.env("STACKMARK_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-        command.env("NODE_PATH", node_packages());
-        if words.clone().any(|word| word.ends_with(".tolk")) {
-            command.arg("--compiler").arg(node_packages());
+    /// Runs the words of `line`, which must end with `status`.
+    #[track_caller]
+    pub fn run(&self, status: i32, line: &str) -> Ran {
+        let mut stackmark = stackmark!().in_folder(&self.0);
+        if line.split_whitespace().any(|word| word.ends_with(".tolk")) {
+            stackmark = stackmark.with_pinned_compilers();
         }
-        let output = command.args(words).output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(output.status.code(), Some(status), "{line}\n{stdout}{stderr}");
-        (stdout, stderr)
+        stackmark.line(line).env("NODE_PATH", node_packages()).run().ends(status)
     }
 
+    #[track_caller]
     pub fn json(&self, status: i32, line: &str) -> Value {
-        serde_json::from_str(&self.run(status, &line.replacen(' ', " --json ", 1)).0).unwrap()
+        self.run(status, &line.replacen(' ', " --json ", 1)).json()
     }
 
     /// Checks that a command is refused with these words.
+    #[track_caller]
     pub fn refuses(&self, line: &str, words: &str) {
-        let (stdout, stderr) = self.run(2, line);
-        assert!(stdout.is_empty() && stderr.contains(words), "{line}\n{stdout}{stderr}");
+        self.run(2, line).assert_refuses(words);
     }
 }
 

@@ -16,9 +16,9 @@ fn every_execution_adds_up_to_the_official_gas() {
     project.write("vault.tolk", &source);
     project.write("vault.cjs", include_str!("vault.cjs"));
     project.run(0, "build vault.tolk --out .");
-    let printed = project.run(0, "record --with vault.boc -- node vault.cjs vault.boc 1").0;
+    let printed = project.run(0, "record --with vault.boc -- node vault.cjs vault.boc 1").stdout;
     let official: Vec<i64> = serde_json::from_str(printed.lines().next().unwrap()).unwrap();
-    assert!(project.run(0, "run stackmark.rec").0.contains("out of gas"));
+    assert!(project.run(0, "run stackmark.rec").stdout.contains("out of gas"));
 
     let mut booked = Vec::new();
     for number in 1..=official.len() {
@@ -47,8 +47,8 @@ fn every_execution_adds_up_to_the_official_gas() {
     assert_eq!(arms(), json!([1, 1]));
 
     // The recording has its own text, so an edit changes nothing but for a warning.
-    assert_eq!(project.run(0, &query).1, "");
+    assert_eq!(project.run(0, &query).stderr, "");
     project.write("vault.tolk", format!("\n{source}"));
-    assert!(project.run(0, &query).1.contains("has changed since it was recorded"));
+    assert!(project.run(0, &query).stderr.contains("has changed since it was recorded"));
     assert_eq!(arms(), json!([1, 1]));
 }

@@ -37,13 +37,13 @@ fn project() -> Project {
 
 fn both_are_named_and_neither_is_covered() {
     let project = project();
-    assert!(project.run(0, "record -- node test.cjs alpha beta").1.contains(NOTE));
+    assert!(project.run(0, "record -- node test.cjs alpha beta").stderr.contains(NOTE));
 
     let place = |frame: &Value| json!([frame["file"], frame["line"], frame["exact"]]);
     let failure = project.json(1, "run stackmark.rec");
     assert_eq!(place(&failure["backtrace"][0]), json!(["alpha.tolk", 3, false]));
     assert_eq!(place(&failure["alternatives"][0]["backtrace"][0]), json!(["beta.tolk", 5, true]));
-    let text = project.run(1, "run stackmark.rec").0;
+    let text = project.run(1, "run stackmark.rec").stdout;
     assert!(text.contains("alpha.tolk:3:5") && text.contains("beta.tolk:5:5"), "{text}");
 
     // What did not run is missed in both, and what they share ran whichever was meant.
@@ -58,7 +58,7 @@ fn both_are_named_and_neither_is_covered() {
             ["shared.tolk", [[2, 1], [3, 1]], []]
         ])
     );
-    assert!(project.run(1, "coverage stackmark.rec --fail-under 51").1.contains(NOTE));
+    assert!(project.run(1, "coverage stackmark.rec --fail-under 51").stderr.contains(NOTE));
 
     let profile = project.json(0, "profile stackmark.rec");
     let lines = profile["lines"].as_array().unwrap();
@@ -82,7 +82,7 @@ fn a_search_finds_both() {
     for name in ["build/alpha.map.json", "build/beta.map.json"] {
         std::fs::remove_file(project.path(name)).unwrap();
     }
-    assert!(project.run(0, &record).1.contains(NOTE));
+    assert!(project.run(0, &record).stderr.contains(NOTE));
 }
 
 fn one_source_compiled_twice_is_one() {

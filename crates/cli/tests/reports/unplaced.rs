@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 use stackmark_map::{MarkKind, Precision, SourceMap, Span, Tables};
-use stackmark_testbed::{Trial, node_packages, trials};
+use stackmark_testbed::{Ran, Trial, node_packages, trials};
 use stackmark_tools::coverage::Coverage;
 
 use crate::coverage::check_with_genhtml;
@@ -44,7 +44,8 @@ fn a_map_without_lines_gives_no_figure() {
     project.write("a.fc", "int main(int x) {\n  if (x > 0) {\n    throw(70);\n  }\n  return x;\n}\n");
     let coverage = |status, flags: &str| project.run(status, &format!("coverage a.fc {flags} -- 0"));
 
-    let (table, warnings) = coverage(0, "--lcov lcov.info --html . --fail-under functions=100");
+    let Ran { stdout: table, stderr: warnings, .. } =
+        coverage(0, "--lcov lcov.info --html . --fail-under functions=100");
     let total: Vec<_> = table.lines().nth(2).unwrap().split_whitespace().collect();
     assert_eq!(total, ["all", "files", "-", "-", "100.0%", "1/1"], "{table}");
     assert!(table.contains("no lines or branches in the map of a.fc"), "{table}");
@@ -61,7 +62,7 @@ fn a_map_without_lines_gives_no_figure() {
 
     for measure in ["lines", "branches"] {
         let reason = format!("failed: there is no figure for {measure}, since the map of a.fc has no {measure}");
-        assert!(coverage(1, &format!("--fail-under {measure}=0")).1.contains(&reason));
+        assert!(coverage(1, &format!("--fail-under {measure}=0")).stderr.contains(&reason));
     }
     project.refuses("coverage a.fc --line a.fc:1 -- 0", "the map of a.fc has no lines");
 
@@ -151,10 +152,10 @@ fn an_unplaced_line_is_on_neither_side() {
     check_with_genhtml(&project, &result["summary"]);
 
     let listed = "lines 1-2, 6, 9; 2 arms on line 6; function fee";
-    let (table, warnings) = project.run(0, &format!("coverage --lcov lcov.info {CALL}"));
+    let Ran { stdout: table, stderr: warnings, .. } = project.run(0, &format!("coverage --lcov lcov.info {CALL}"));
     assert!(table.contains(&format!("unplaced in main.tolk, and in no figure: {listed}\n")), "{table}");
     assert!(warnings.contains(listed), "{warnings}");
-    assert!(project.run(0, &format!("coverage --line main.tolk:9 {CALL}")).0.contains("unplaced"));
+    assert!(project.run(0, &format!("coverage --line main.tolk:9 {CALL}")).stdout.contains("unplaced"));
     assert_eq!(project.json(0, &format!("coverage --line main.tolk:2 {CALL}"))["hits"], Value::Null);
 
     let steps = json!([
@@ -188,12 +189,12 @@ fn a_decision_can_be_unplaced_alone() {
     let summary = &project.json(0, &format!("coverage {CALL}"))["summary"];
     assert_eq!(summary["lines"], json!({ "covered": 7, "total": 8 }));
     assert_eq!(summary["branches"], json!({ "covered": 1, "total": 2, "unplaced": 2 }));
-    let text = project.run(0, &format!("coverage --line main.tolk:11 {CALL}")).0;
+    let text = project.run(0, &format!("coverage --line main.tolk:11 {CALL}")).stdout;
     assert!(text.contains("\nran once\n") && text.ends_with(" at column 12: unplaced\n"), "{text}");
 }
 
 fn no_threshold_is_met_if_all_is_unplaced() {
     let project = built(|tables| tables.unplaced = spans_on(tables, &Vec::from_iter(1..=12)));
-    let (_, message) = project.run(1, &format!("coverage --fail-under 1 {CALL}"));
+    let message = project.run(1, &format!("coverage --fail-under 1 {CALL}")).stderr;
     assert!(message.contains("there is no figure for lines, since all of them are unplaced"), "{message}");
 }

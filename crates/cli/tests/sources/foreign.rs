@@ -1,17 +1,17 @@
 //! Maps in the two exported forms, beside a BoC.
 
 use serde_json::{Value, json};
-use stackmark_testbed::workspace_root;
+use stackmark_testbed::{Run, workspace_root};
 
-use crate::project::{Project, frames, printed, printed_json, refusal};
+use crate::project::{Project, frames};
 
 #[test]
 fn both_forms_are_read_back() {
     let project = Project::new("").with_func_example();
-    printed(project.stackmark(&["build", "auction.fc"]), 0);
+    project.run(&["build", "auction.fc"], 0);
     let report = |command, status| {
         let call = [command, "build/auction.boc", "--json", "--call", "simulate_bids", "--", "100", "103"];
-        printed_json(project.stackmark(&call), status)
+        project.run(&call, status).json()
     };
     let costs = || {
         let lines = report("profile", 1)["lines"].take();
@@ -21,7 +21,7 @@ fn both_forms_are_read_back() {
     let own = costs();
     for (format, variables) in [("tolk-v1", ""), ("ton-source-map", " last=? amount=? least=?")] {
         let export = ["export", "auction.fc", "--format", format, "--out", "build/auction.map.json"];
-        printed(project.stackmark(&export), 0);
+        project.run(&export, 0);
         let run = report("run", 1);
         assert_eq!(frames(&run)[0], format!("outbid bids.fc:12{variables}"));
         assert!(frames(&run)[1].starts_with("simulate_bids auction.fc:28"), "{format}: {:?}", frames(&run));
@@ -38,17 +38,17 @@ fn the_manuals_example() -> (Project, Value) {
     let project = Project::bare("");
     project.write("share.fif", block("fift"));
     project.write("share.map.json", block("json"));
-    printed(project.stackmark(&["asm", "share.fif", "--out", "share.boc"]), 0);
+    project.run(&["asm", "share.fif", "--out", "share.boc"], 0);
     (project, serde_json::from_str(block("json")).unwrap())
 }
 
 #[test]
 fn another_languages_map_works_with_our_tools() {
     let (project, _) = the_manuals_example();
-    let run = printed_json(project.stackmark(&["run", "share.boc", "--json", "--", "0"]), 1);
+    let run = project.run(&["run", "share.boc", "--json", "--", "0"], 1).json();
     assert_eq!(frames(&run), ["share share.toy:2 parts=0"]);
     assert_eq!(run["precision"], "line");
-    let text = printed(project.stackmark(&["coverage", "share.boc", "--", "4"]), 0);
+    let text = project.run(&["coverage", "share.boc", "--", "4"], 0).stdout;
     assert!(text.contains("precision: line (toy 0.1.0)"), "{text}");
 }
 
@@ -67,9 +67,9 @@ fn a_map_that_does_not_fit_is_refused() {
         let mut changed = map.clone();
         *changed.pointer_mut(pointer).unwrap() = value;
         project.write("share.map.json", changed.to_string());
-        let message = refusal(project.stackmark(&["show", "share.boc"]));
+        let message = project.stackmark(&["show", "share.boc"]).run().refusal();
         assert!(message.contains("share.map.json") && message.contains(reason), "{message}");
     }
     project.write("share.map.json", map["highlevelMapping"].to_string());
-    assert!(refusal(project.stackmark(&["show", "share.boc"])).contains("has no `assembly_mapping`"));
+    assert!(project.stackmark(&["show", "share.boc"]).run().refusal().contains("has no `assembly_mapping`"));
 }

@@ -3,8 +3,9 @@
 use std::fs;
 
 use serde_json::json;
+use stackmark_testbed::Run;
 
-use crate::project::{Project, frames, printed, printed_json, refusal, stderr};
+use crate::project::{Project, frames};
 
 fn project(main: &str) -> Project {
     let project = Project::bare(main);
@@ -24,13 +25,13 @@ fn an_inlined_line_is_traced_to_its_file_and_function() {
         ("5", ["checkLow low.tolk:2 n=?", "main main.tolk:5 x=5"]),
         ("25", ["checkHigh high.tolk:2 n=?", "main main.tolk:6 x=25"]),
     ] {
-        let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", argument]), 1);
+        let run = project.run(&["run", "main.tolk", "--json", "--", argument], 1).json();
         assert_eq!(frames(&run), expected);
         assert_eq!([&run["precision"], &run["backtrace"][0]["inlined"]], [&json!("line"), &json!(true)]);
     }
 
     for (format, root) in [("tolk-v1", ""), ("ton-source-map", "/highlevelMapping")] {
-        printed(project.stackmark(&["export", "main.tolk", "--format", format, "--out", "map.json"]), 0);
+        project.run(&["export", "main.tolk", "--format", format, "--out", "map.json"], 0);
         let exported: serde_json::Value = serde_json::from_str(&project.read("map.json")).unwrap();
         let exported = exported.pointer(root).unwrap();
         assert_eq!([&exported["language"], &exported["compiler_version"]], ["tolk", "1.2.0"]);
@@ -43,7 +44,7 @@ fn equal_lines_of_two_files_are_told_apart() {
     project.write("a.tolk", "fun first(n: int) {\n    return 100 / n;\n}");
     project.write("b.tolk", "fun second(n: int) {\n    return 100 / n;\n}");
     for (argument, callee) in [("0", "first a.tolk:2 n=?"), ("-1", "second b.tolk:2 n=?")] {
-        let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", argument]), 1);
+        let run = project.run(&["run", "main.tolk", "--json", "--", argument], 1).json();
         assert_eq!(frames(&run), [callee, &format!("main main.tolk:5 x={argument}")]);
     }
 }
@@ -56,7 +57,7 @@ fn code_after_a_line_of_the_same_number_is_placed() {
     );
     project.write("a.tolk", "fun first(n: int) {\n    assert (n > 10) throw 71;\n}");
     project.write("b.tolk", "fun second(n: int) {\n    assert (n < 20) throw 72;\n}");
-    let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", "11", "25"]), 1);
+    let run = project.run(&["run", "main.tolk", "--json", "--", "11", "25"], 1).json();
     assert_eq!(frames(&run), ["second b.tolk:2 n=?", "main main.tolk:6 x=11 y=25"]);
     assert_eq!([&run["exit_code"], &run["failed_condition"]], [&json!(72), &json!("n < 20")]);
 }
@@ -72,14 +73,14 @@ fn a_marked_copy_need_not_assemble() {
             return 100 / s.loadUint(8);
         }",
     );
-    let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", "256"]), 1);
+    let run = project.run(&["run", "main.tolk", "--json", "--", "256"], 1).json();
     assert_eq!([&run["precision"], &run["backtrace"][0]["line"]], [&json!("line"), &json!(5)]);
 }
 
 #[test]
 fn a_cached_build_of_another_marked_copy_is_not_used() {
     let project = project("fun main(x: int) {\n    return 100 / x;\n}");
-    let compiles = || stderr(&project.stackmark(&["build", "main.tolk"]).output().unwrap()).contains("Compiling");
+    let compiles = || project.stackmark(&["build", "main.tolk"]).run().stderr.contains("Compiling");
     assert!(compiles() && !compiles());
 
     let mut files = walkdir::WalkDir::new(project.path("cache/builds")).into_iter().map(Result::unwrap);
@@ -93,14 +94,14 @@ fn a_cached_build_of_another_marked_copy_is_not_used() {
 #[test]
 fn a_program_that_cannot_be_marked_has_no_lines_and_says_why() {
     let project = project("fun stackmark_0() {}\nfun main(x: int) {\n    return 100 / x;\n}");
-    let text = printed(project.stackmark(&["build", "main.tolk"]), 0);
+    let text = project.run(&["build", "main.tolk"], 0).stdout;
     assert!(text.contains("note: the compiler fails on our marked copy of this program (redefinition"), "{text}");
-    let run = printed_json(project.stackmark(&["run", "main.tolk", "--json", "--", "0"]), 1);
+    let run = project.run(&["run", "main.tolk", "--json", "--", "0"], 1).json();
     assert_eq!([&run["precision"], &run["backtrace"][0]["function"]], ["function", "main"]);
 }
 
 #[test]
 fn a_compile_error_is_placed() {
-    let message = refusal(project("fun main() {\n    return amont;\n}").stackmark(&["build", "main.tolk"]));
+    let message = project("fun main() {\n    return amont;\n}").stackmark(&["build", "main.tolk"]).run().refusal();
     assert!(message.starts_with("error: undefined symbol `amont`\n --> main.tolk:2:12\n"), "{message}");
 }

@@ -3,10 +3,10 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::Command;
 
 use serde_json::Value;
-use stackmark_testbed::{node_packages, workspace_root};
+use stackmark_testbed::{Ran, Run, node_packages, stackmark, workspace_root};
 use tempfile::TempDir;
 
 /// A folder to run in, with a cache of its own and no `node_modules` above it.
@@ -56,9 +56,13 @@ impl Project {
     }
 
     pub fn stackmark(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_stackmark"));
-        command.args(args).current_dir(self.0.path()).env("STACKMARK_CACHE_DIR", self.path("cache"));
-        command
+        stackmark!().in_folder(&self.0).with_cache(self.path("cache")).command(args)
+    }
+
+    /// Runs the binary, which must end with `status`.
+    #[track_caller]
+    pub fn run(&self, args: &[&str], status: i32) -> Ran {
+        self.stackmark(args).run().ends(status)
     }
 
     /// With only the project's `bin` folder on `PATH`, which has no Node.js.
@@ -67,21 +71,6 @@ impl Project {
         command.env("PATH", self.path("bin"));
         command
     }
-}
-
-pub fn stderr(output: &Output) -> &str {
-    str::from_utf8(&output.stderr).unwrap()
-}
-
-pub fn printed(mut command: Command, status: i32) -> String {
-    let output = command.output().unwrap();
-    assert_eq!(output.status.code(), Some(status), "{command:?}: {}", stderr(&output));
-    String::from_utf8(output.stdout).unwrap()
-}
-
-/// The first line.
-pub fn printed_json(command: Command, status: i32) -> Value {
-    serde_json::from_str(printed(command, status).lines().next().unwrap()).unwrap()
 }
 
 /// Each frame of a failed run as `function file:line`, with `~` before a line that is not exact, then its variables.
@@ -96,14 +85,7 @@ pub fn frames(run: &Value) -> Vec<String> {
     run["backtrace"].as_array().unwrap().iter().map(frame).collect()
 }
 
-pub fn result(command: Command) -> Value {
-    printed_json(command, 0)["result"].take()
-}
-
-/// The message of a command that refuses its input.
-pub fn refusal(mut command: Command) -> String {
-    let output = command.output().unwrap();
-    assert_eq!((output.status.code(), &*output.stdout), (Some(2), &b""[..]), "{}", stderr(&output));
-    let message = stderr(&output).find("error: ").map(|start| &stderr(&output)[start..]);
-    message.expect("an error is printed").to_owned()
+#[track_caller]
+pub fn result(mut command: Command) -> Value {
+    command.run().succeeds().json()["result"].take()
 }

@@ -3,11 +3,12 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::Stdio;
+use std::thread;
 
 use serde_json::{Value, json};
+use stackmark_testbed::Run;
 
-use crate::project::{Project, printed_json, refusal, result, stderr};
+use crate::project::{Project, result};
 
 const PLAIN: &str = "fun main() { return 7 }";
 
@@ -23,7 +24,7 @@ error: undefined symbol `amont`
   |                     ^^^^^
 ";
     for entry in [Path::new("main.tolk"), &project.path("main.tolk")] {
-        assert_eq!(refusal(project.stackmark(&["build", entry.to_str().unwrap()])), expected);
+        assert_eq!(project.stackmark(&["build", entry.to_str().unwrap()]).run().refusal(), expected);
     }
 }
 
@@ -31,22 +32,21 @@ error: undefined symbol `amont`
 fn warnings_are_shown_on_every_run() {
     let project = Project::new("fun main() {\n    return 1;\n    return 2;\n}");
     for _ in 0..2 {
-        let output = project.stackmark(&["run", "main.tolk"]).output().unwrap();
-        assert!(output.status.success());
-        assert_eq!(stderr(&output).matches("warning: ").count(), 1, "{}", stderr(&output));
-        assert!(stderr(&output).contains("warning: unreachable code\n --> main.tolk:3:5\n"), "{}", stderr(&output));
+        let ran = project.run(&["run", "main.tolk"], 0);
+        assert_eq!(ran.stderr.matches("warning: ").count(), 1, "{ran}");
+        ran.assert_warns("warning: unreachable code\n --> main.tolk:3:5\n");
     }
 }
 
 #[test]
 fn what_is_missing_is_named() {
-    let missing_file = refusal(Project::new(PLAIN).stackmark(&["build", "mian.tolk"]));
+    let missing_file = Project::new(PLAIN).stackmark(&["build", "mian.tolk"]).run().refusal();
     assert_eq!(missing_file, "error: cannot read mian.tolk: No such file or directory (os error 2)\n");
     assert_eq!(
-        refusal(Project::new(PLAIN).without_node(&["build", "main.tolk"])),
+        Project::new(PLAIN).without_node(&["build", "main.tolk"]).run().refusal(),
         "error: cannot find `node` on PATH: the compiler needs Node.js 20 or later (https://nodejs.org)\n"
     );
-    let missing_npm = refusal(Project::bare(PLAIN).without_node(&["build", "main.tolk"]));
+    let missing_npm = Project::bare(PLAIN).without_node(&["build", "main.tolk"]).run().refusal();
     assert!(missing_npm.starts_with("error: cannot find `npm` on PATH: installing the compiler"), "{missing_npm}");
 }
 
@@ -55,7 +55,7 @@ fn the_nearest_copy_of_the_compiler_is_used_unless_another_is_chosen() {
     let project = Project::new(PLAIN);
     project.write("old/contracts/main.tolk", PLAIN);
     project.write("old/node_modules/@ton/tolk-js/package.json", r#"{"name":"@ton/tolk-js","version":"0.12.0"}"#);
-    let message = refusal(project.stackmark(&["run", "old/contracts/main.tolk"]));
+    let message = project.stackmark(&["run", "old/contracts/main.tolk"]).run().refusal();
     assert!(
         message.starts_with("error: Tolk 0.12.0 in ") && message.contains("versions are 0.13.x to 1.4.x"),
         "{message}"
@@ -71,7 +71,7 @@ fn the_nearest_copy_of_the_compiler_is_used_unless_another_is_chosen() {
         ("1.4.2", "`1.4.2` is neither a version, such as tolk@1.4.2 or func@0.4.6, nor a folder"),
         ("old/contracts", "there is no @ton/tolk-js package in old/contracts"),
     ] {
-        let message = refusal(project.stackmark(&["run", "main.tolk", "--compiler", compiler]));
+        let message = project.stackmark(&["run", "main.tolk", "--compiler", compiler]).run().refusal();
         assert!(message.contains(expected), "{message}");
     }
 }
@@ -89,26 +89,27 @@ fn the_compiler_is_installed_once_on_first_use() {
     project.write("bin/npm", "#!/bin/sh\necho 'npm error network is down' >&2\nexit 1\n");
     fs::set_permissions(project.path("bin/npm"), fs::Permissions::from_mode(0o755)).unwrap();
     assert_eq!(
-        refusal(project.without_node(&["run", "main.tolk"])),
+        project.without_node(&["run", "main.tolk"]).run().refusal(),
         "error: npm could not install @ton/tolk-js@1.4.2:\nnpm error network is down\n"
     );
     assert_eq!(compilers(), ["lock"]);
 
     project.write("bin/npm", "#!/bin/sh\necho half > package-lock.json\nkill -KILL $PPID\n");
-    assert_eq!(project.without_node(&["run", "main.tolk"]).output().unwrap().status.code(), None);
+    assert_eq!(project.without_node(&["run", "main.tolk"]).run().status, None);
     assert_eq!(compilers().len(), 2);
 
-    let start = |_| project.stackmark(&["run", "main.tolk"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let outputs = [0, 1].map(start).map(|child| child.unwrap().wait_with_output().unwrap());
-    assert!(outputs.iter().all(|output| output.status.success()), "{outputs:?}");
-    assert_eq!(outputs.iter().filter(|output| stderr(output).contains("Installing Tolk 1.4.2 into ")).count(), 1);
+    let at_once = thread::scope(|scope| {
+        let started = [0, 1].map(|_| scope.spawn(|| project.run(&["run", "main.tolk"], 0)));
+        started.map(|thread| thread.join().unwrap())
+    });
+    assert_eq!(at_once.iter().filter(|ran| ran.stderr.contains("Installing Tolk 1.4.2 into ")).count(), 1);
     assert_eq!(compilers(), ["lock", "tolk-1.4.2"]);
 }
 
 #[test]
 fn path_mappings_choose_what_is_imported() {
     let project = Project::new("import \"@lib/n\"\nfun main() { return N }");
-    assert!(refusal(project.stackmark(&["run", "main.tolk"])).contains("no path mapping is given for @lib"));
+    assert!(project.stackmark(&["run", "main.tolk"]).run().refusal().contains("no path mapping is given for @lib"));
     for n in ["1", "2"] {
         project.write(&format!("version {n}/n.tolk"), format!("const N = {n}"));
         let mapping = format!("@lib=version {n}");
@@ -126,7 +127,7 @@ fn an_unchanged_program_needs_no_node_and_a_changed_import_does() {
     assert_eq!(result(project.without_node(&run)), json!(["1"]));
 
     project.write("n.tolk", "const N = 2");
-    assert!(refusal(project.without_node(&run)).contains("cannot find `node`"));
+    assert!(project.without_node(&run).run().refusal().contains("cannot find `node`"));
     assert_eq!(result(project.stackmark(&run)), json!(["2"]));
 }
 
@@ -140,7 +141,7 @@ fn files_as_people_save_them_give_the_same_code_lines_and_columns() {
         project.write(entry, format!("{mark}{}", main.replace('\n', line_end)));
         project.write("my contracts/общий код/check.tolk", format!("{mark}{}", check.replace('\n', line_end)));
 
-        let run = printed_json(project.stackmark(&["run", entry, "--json", "--", "0"]), 1);
+        let run = project.run(&["run", entry, "--json", "--", "0"], 1).json();
         let place = |frame: &Value| json!([frame["file"], frame["line"], frame["column"]]);
         assert_eq!(
             Value::from_iter(run["backtrace"].as_array().unwrap().iter().map(place)),
@@ -148,7 +149,7 @@ fn files_as_people_save_them_give_the_same_code_lines_and_columns() {
             "{mark:?} {line_end:?}"
         );
         assert_eq!(run["backtrace"][0]["variables"][0]["value"], "0", "{mark:?} {line_end:?}");
-        printed_json(project.stackmark(&["build", entry, "--json"]), 0)["hash"].take()
+        project.run(&["build", entry, "--json"], 0).json()["hash"].take()
     });
     assert!(hashes[0].is_string() && hashes.iter().all(|hash| *hash == hashes[0]), "{hashes:?}");
 }
