@@ -1,7 +1,7 @@
 //! From a Tolk or FunC source to the official code and its map.
 
 use std::fmt;
-use std::path::{self, Path, PathBuf};
+use std::path::Path;
 
 use stackmark_map::SourceMap;
 use stackmark_tvm_asm::{Assembly, BocError, CodeTree, Rules, assemble_by, read_boc};
@@ -64,9 +64,15 @@ pub enum BuildError {
 
 /// Builds the program whose main file is `entry`.
 ///
-/// The map's paths are relative to the current folder if `entry` is under it, and otherwise to the folder of `entry`.
+/// The map's paths are relative to [`Options::folder`] if `entry` is under it, and otherwise to the folder of `entry`.
 pub fn build(entry: &Path, options: &Options) -> Result<Build, BuildError> {
-    Build::from_compiled(compiler::compile(entry, options)?, &project_folder(entry))
+    let compiled = compiler::compile(entry, options)?;
+    let (folder, entry) = (compiled.folder.clone(), options.absolute(entry));
+    let base = match entry.parent() {
+        Some(parent) if !entry.starts_with(&folder) => parent,
+        _ => &folder,
+    };
+    Build::from_compiled(compiled, base)
 }
 
 impl Build {
@@ -98,9 +104,4 @@ pub(crate) fn assemble_as(fift: &str, code: &Cell) -> Result<Assembly, Fallback>
         };
     }
     Err(failure.unwrap_or(Fallback::OtherCode))
-}
-
-fn project_folder(entry: &Path) -> PathBuf {
-    let (current, entry) = (std::env::current_dir().unwrap_or_default(), path::absolute(entry).unwrap_or_default());
-    if entry.starts_with(&current) { current } else { entry.parent().map(Path::to_owned).unwrap_or_default() }
 }

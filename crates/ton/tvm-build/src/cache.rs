@@ -11,7 +11,7 @@
 //! builds/<recipe>/<content>/compiled.json   the compiler's output
 //! ```
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::Deserialize;
@@ -68,12 +68,15 @@ impl Cache {
         self.folder.join("compilers")
     }
 
-    /// The build of the recipe's files as they are now, if it is there and whole.
-    pub fn load(&self, recipe: Recipe) -> Option<Compiled> {
+    /// The build of the recipe's files as they are now, if it is there and whole. Relative names start at `folder`.
+    pub fn load(&self, recipe: Recipe, folder: &Path) -> Option<Compiled> {
         let paths: Vec<String> =
             serde_json::from_slice(&fs::read(self.recipe_folder(recipe).join(INPUTS)).ok()?).ok()?;
-        let read = |path| Some(Input { digest: Digest(Sha256::digest(fs::read(&path).ok()?).into()), path });
-        let inputs = paths.into_iter().map(read).collect::<Option<Vec<_>>>()?;
+        let mut inputs = Vec::new();
+        for path in paths {
+            let content = fs::read(folder.join(&path)).ok()?;
+            inputs.push(Input { path, digest: Digest(Sha256::digest(content).into()) });
+        }
         serde_json::from_slice(&fs::read(self.build_folder(recipe, &inputs).join(OUTPUT)).ok()?).ok()
     }
 

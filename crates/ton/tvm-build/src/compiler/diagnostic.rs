@@ -33,7 +33,7 @@ pub struct Diagnostic {
 /// The source lines that a diagnostic is about.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub struct Excerpt {
-    /// The file's [`Source::name`].
+    /// The file's [`Source::name`], made relative if it lies inside [`Options::folder`](super::Options::folder).
     pub file: String,
     /// The first line, from 1.
     pub line: usize,
@@ -65,11 +65,14 @@ impl Excerpt {
             underlined: indent.len()..indent.len() + inside.len(),
         }
     }
+}
 
-    /// The file's name, relative to the current folder if it lies inside.
-    fn shown_file(&self) -> &Path {
-        let file = Path::new(&self.file);
-        std::env::current_dir().ok().and_then(|current| file.strip_prefix(current).ok()).unwrap_or(file)
+/// Names each file that lies inside the absolute `folder` by its path from there.
+pub(super) fn make_relative(diagnostics: &mut [Diagnostic], folder: &Path) {
+    for excerpt in diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.excerpt.as_mut()) {
+        if let Ok(inside) = Path::new(&excerpt.file).strip_prefix(folder) {
+            excerpt.file = inside.to_string_lossy().into_owned();
+        }
     }
 }
 
@@ -85,7 +88,7 @@ impl fmt::Display for Diagnostic {
             // Without the line end, an error on an empty last line would be shown with no line at all.
             group = group.element(
                 Snippet::source(format!("{}\n", excerpt.text))
-                    .path(excerpt.shown_file().to_string_lossy())
+                    .path(excerpt.file.as_str())
                     .line_start(excerpt.line)
                     .annotation(AnnotationKind::Primary.span(excerpt.underlined.clone())),
             );

@@ -22,6 +22,7 @@ use crate::lower::lines::marked_sources;
 /// A compilation that is ready to run.
 pub(super) struct Request<'a> {
     package: &'a Package,
+    options: &'a Options,
     /// Why FunC has no debug build, if that is known beforehand.
     no_debug_compiler: Option<String>,
     /// What the script reads.
@@ -74,7 +75,8 @@ struct Success {
 }
 
 impl<'a> Request<'a> {
-    pub fn new(package: &'a Package, entry: &Path, preceding: &[PathBuf], options: &Options) -> Result<Self, Error> {
+    pub fn new(package: &'a Package, entry: &Path, preceding: &[PathBuf], options: &'a Options) -> Result<Self, Error> {
+        let spell = |path: &Path| spell(path, options);
         let (mut debug_compiler, mut no_debug_compiler) = (None, None);
         if package.language == Language::Func {
             match package.debug_compiler(options) {
@@ -96,7 +98,7 @@ impl<'a> Request<'a> {
             "optimizationLevel": options.optimization_level,
             "withMarkTable": false,
         });
-        Ok(Self { package, no_debug_compiler, json: request })
+        Ok(Self { package, options, no_debug_compiler, json: request })
     }
 
     /// Compiles, and also returns the files on disk that the result depends on.
@@ -132,7 +134,7 @@ impl<'a> Request<'a> {
         let entry = folder.path().join(name);
 
         let mut request = self.json.clone();
-        (request["entry"], request["preceding"]) = (spell(&entry)?.into(), json!([]));
+        (request["entry"], request["preceding"]) = (spell(&entry, self.options)?.into(), json!([]));
         let reply = self.ask_node(&request)?;
         let status: Status = serde_json::from_str(reply.result.get()).map_err(|error| self.crashed(error))?;
         Ok(status.message)
@@ -180,6 +182,7 @@ impl<'a> Request<'a> {
             debug,
             warnings,
             sources,
+            folder: PathBuf::new(),
         };
         // Sources that we cannot parse are reported when they are mapped.
         if needs_markers && let Ok(texts) = marked_sources(&compiled) {
@@ -206,10 +209,11 @@ impl<'a> Request<'a> {
     }
 
     fn ask_node(&self, request: &Value) -> Result<Reply, Error> {
-        let reply = node::ask("compile.cjs", &request.to_string()).map_err(|failure| match failure {
-            node::Failure::NotStarted(error) => error,
-            node::Failure::Crashed(reason) => self.crashed(reason),
-        })?;
+        let reply =
+            node::ask("compile.cjs", &request.to_string(), &self.options.folder).map_err(|failure| match failure {
+                node::Failure::NotStarted(error) => error,
+                node::Failure::Crashed(reason) => self.crashed(reason),
+            })?;
         serde_json::from_slice(&reply).map_err(|error| self.crashed(error))
     }
 
@@ -259,13 +263,14 @@ fn digest_of(texts: &BTreeMap<String, String>) -> [u8; 32] {
 }
 
 /// A path as the compiler is given it: as the user wrote it, because `reflect.sourceLocation()` puts it in the code.
-fn spell(path: &Path) -> Result<String, Error> {
+fn spell(path: &Path, options: &Options) -> Result<String, Error> {
     let text = path.to_str().ok_or_else(|| Error::PathNotUnicode(path.to_owned()))?;
     // The compiler would take the files beside `@work/main.tolk` to be behind a path mapping.
-    if text.trim_start_matches("./").starts_with('@')
-        && let Ok(absolute) = path::absolute(path)
-    {
-        return spell(&absolute);
+    if text.trim_start_matches("./").starts_with('@') {
+        let absolute = options.absolute(path);
+        if absolute.is_absolute() {
+            return spell(&absolute, options);
+        }
     }
     Ok(text.replace(path::MAIN_SEPARATOR, "/"))
 }

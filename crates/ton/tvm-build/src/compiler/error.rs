@@ -16,6 +16,14 @@ pub enum Error {
         /// The system's reason.
         source: io::Error,
     },
+    /// [`Options::folder`](super::Options::folder) is missing, or is no folder.
+    #[error("cannot compile in {}", folder.display())]
+    Folder {
+        /// The folder, as it was given.
+        folder: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
     /// The compiler's interface takes paths as text.
     #[error("the compiler cannot open {}: the path is not valid Unicode", .0.display())]
     PathNotUnicode(PathBuf),

@@ -6,6 +6,7 @@
 mod diagnostic;
 mod driver;
 mod error;
+mod folder;
 mod install;
 mod language;
 mod node;
@@ -66,6 +67,9 @@ pub struct Compiled {
     /// Every file that the compiler read, in that order, which is that of the file ids in Tolk's ranges:
     /// `@stdlib/common.tolk`, the entry file, then the imports.
     pub sources: Vec<Source>,
+    /// The absolute folder that the compiler ran in, where the relative names of `sources` start.
+    #[serde(skip)]
+    pub folder: PathBuf,
 }
 
 /// What a compiler tells of where its code comes from.
@@ -132,12 +136,29 @@ pub fn compile_uncached(entry: &Path, options: &Options) -> Result<Compiled, Err
 }
 
 fn compile_with(entry: &Path, options: &Options, cache: Option<Cache>) -> Result<Compiled, Error> {
-    check_readable(entry).map_err(|source| Error::Entry { path: entry.to_owned(), source })?;
+    options.check_folder()?;
+    // The cache keeps the compiler's own names, since one build may serve several folders.
+    let folder = options.absolute_folder();
+    match load_or_compile(entry, options, cache) {
+        Ok(mut compiled) => {
+            diagnostic::make_relative(&mut compiled.warnings, &folder);
+            Ok(Compiled { folder, ..compiled })
+        }
+        Err(Error::Compile(mut diagnostics)) => {
+            diagnostic::make_relative(&mut diagnostics, &folder);
+            Err(Error::Compile(diagnostics))
+        }
+        Err(other) => Err(other),
+    }
+}
+
+fn load_or_compile(entry: &Path, options: &Options, cache: Option<Cache>) -> Result<Compiled, Error> {
+    check_readable(&options.locate(entry)).map_err(|source| Error::Entry { path: entry.to_owned(), source })?;
     let (package, preceding) = choose_compiler(entry, options)?;
     let request = Request::new(&package, entry, &preceding, options)?;
-    let recipe = recipe(&package, entry, &request);
+    let recipe = recipe(&package, &options.absolute(entry), &request);
 
-    if let Some(compiled) = cache.as_ref().and_then(|cache| cache.load(recipe))
+    if let Some(compiled) = cache.as_ref().and_then(|cache| cache.load(recipe, &options.folder))
         && !driver::is_of_another_copy(&compiled)
     {
         return Ok(compiled);
@@ -156,10 +177,10 @@ fn compile_with(entry: &Path, options: &Options, cache: Option<Cache>) -> Result
 /// The compiler for `entry`, and the files that it compiles before that.
 fn choose_compiler(entry: &Path, options: &Options) -> Result<(Package, Vec<PathBuf>), Error> {
     let language = options.language.or(Language::of(entry)).unwrap_or_default();
-    let Some(version) = tact::generated_version(entry).filter(|_| options.preceding.is_empty()) else {
+    let Some(version) = tact::generated_version(&options.locate(entry)).filter(|_| options.preceding.is_empty()) else {
         return Ok((Package::find_or_install(language, entry, options)?, options.preceding.clone()));
     };
-    let tact = Package::of_tact(entry, version)?;
+    let tact = Package::of_tact(entry, version, options)?;
     let library = tact::standard_library(&tact.folder);
     match options.compiler {
         Choice::Project => Ok((tact, library)),
@@ -168,15 +189,14 @@ fn choose_compiler(entry: &Path, options: &Options) -> Result<(Package, Vec<Path
 }
 
 /// All that decides a build but the sources' content.
-fn recipe(package: &Package, entry: &Path, request: &Request) -> Recipe {
-    // The same relative name in two projects must not share one list of inputs.
-    let place = std::path::absolute(entry).unwrap_or_default();
+fn recipe(package: &Package, absolute_entry: &Path, request: &Request) -> Recipe {
     let scripts = node::SCRIPTS.iter().map(|(_, text)| text.as_bytes());
     Recipe::of(scripts.chain([
         asm_bodies::PROBES.as_bytes(),
         env!("CARGO_PKG_VERSION").as_bytes(),
         package.stamp.as_bytes(),
-        place.as_os_str().as_encoded_bytes(),
+        // The same relative name in two projects must not share one list of inputs.
+        absolute_entry.as_os_str().as_encoded_bytes(),
         request.json.to_string().as_bytes(),
     ]))
 }

@@ -4,6 +4,7 @@
 //! first line end, so a script cannot be passed with `--eval`.
 
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::{Error, scratch};
@@ -28,12 +29,16 @@ pub(super) enum Failure {
     Crashed(String),
 }
 
-/// Runs one of [`SCRIPTS`] with `request` as its input, and gives its output.
-pub(super) fn ask(script: &str, request: &str) -> Result<Vec<u8>, Failure> {
-    let folder = scratch::folder_with(SCRIPTS).map_err(Failure::NotStarted)?;
+/// Runs one of [`SCRIPTS`] in `folder` with `request` as its input, and gives its output.
+pub(super) fn ask(script: &str, request: &str, folder: &Path) -> Result<Vec<u8>, Failure> {
+    let scripts = scratch::folder_with(SCRIPTS).map_err(Failure::NotStarted)?;
     let cannot_run = |error| Failure::NotStarted(Error::spawning("node", "the compiler", error));
-    let mut node = Command::new("node")
-        .arg(folder.path().join(script))
+    let mut command = Command::new("node");
+    if !folder.as_os_str().is_empty() {
+        command.current_dir(folder);
+    }
+    let mut node = command
+        .arg(scripts.path().join(script))
         // What a project has Node.js preload is for its own scripts, and could print into the reply.
         .env_remove("NODE_OPTIONS")
         // If we are part of a command that is being recorded, its hook comes back through PATH.

@@ -14,6 +14,9 @@ pub type OnProgress = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
 /// How to compile. The default is what the official command line does.
 #[derive(Clone)]
 pub struct Options {
+    /// The folder to compile in. Every relative path starts there, Node.js runs there, and the paths in a map and in
+    /// diagnostics are relative to it. The default is the empty path, which leaves relative paths to the operating system.
+    pub folder: PathBuf,
     /// The program's language, if its extension is not to decide. Any but `.fc` and `.func` stands for Tolk.
     pub language: Option<Language>,
     /// Which compiler to run.
@@ -35,6 +38,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
+            folder: PathBuf::new(),
             language: None,
             compiler: Choice::Project,
             path_mappings: Vec::new(),
@@ -50,7 +54,8 @@ impl Default for Options {
 impl Options {
     /// The cache that these options use; none if no folder is given and the user has no home folder.
     pub(super) fn cache(&self) -> Option<Cache> {
-        Cache::find(self.cache_folder.clone())
+        let found = Cache::find(self.cache_folder.clone())?;
+        Some(Cache { folder: self.locate(&found.folder) })
     }
 
     pub(super) fn report(&self, progress: Progress<'_>) {
@@ -77,8 +82,15 @@ impl FromStr for Choice {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
+        Self::parse_in(text, Path::new(""))
+    }
+}
+
+impl Choice {
+    /// Parses `text` for a compilation whose [`Options::folder`] is `folder`.
+    pub fn parse_in(text: &str, folder: &Path) -> Result<Self, Error> {
         match text.split_once('@') {
-            _ if Path::new(text).is_dir() => Ok(Self::Folder(text.into())),
+            _ if !text.is_empty() && folder.join(text).is_dir() => Ok(Self::Folder(text.into())),
             Some(("tolk", version)) => Ok(Self::Version(Language::Tolk, version.to_owned())),
             Some(("func", version)) => Ok(Self::Version(Language::Func, version.to_owned())),
             _ => Err(Error::UnknownCompiler(text.to_owned())),
@@ -91,7 +103,7 @@ impl FromStr for Choice {
 pub struct PathMapping {
     /// The alias, with its `@`.
     pub alias: String,
-    /// Absolute, or relative to the current folder.
+    /// Absolute, or relative to [`Options::folder`].
     pub folder: PathBuf,
 }
 

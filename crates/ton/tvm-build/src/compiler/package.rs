@@ -57,10 +57,12 @@ impl Package {
     }
 
     /// The FunC compiler of the Tact that Node.js would load for a script beside `entry`.
-    pub fn of_tact(entry: &Path, version: String) -> Result<Self, Error> {
-        let real = fs::canonicalize(entry).map_err(|source| Error::Entry { path: entry.to_owned(), source })?;
+    pub fn of_tact(entry: &Path, version: String, options: &Options) -> Result<Self, Error> {
+        let real = fs::canonicalize(options.locate(entry))
+            .map_err(|source| Error::Entry { path: entry.to_owned(), source })?;
         let folder = installed_above(&real, tact::PACKAGE).ok_or_else(|| Error::NoTact(entry.to_owned()))?;
-        let stamp = stamp_of(Language::Func, version.clone(), tact::COMPILER_PARTS.map(|part| folder.join(part)))?;
+        let stamp =
+            stamp_of(Language::Func, version.clone(), tact::COMPILER_PARTS.map(|part| folder.join(part)), options)?;
         Ok(Self { language: Language::Func, folder, version, stamp, is_tact: true, has_debug_compiler: false })
     }
 
@@ -77,23 +79,25 @@ impl Package {
         let unsupported = || Error::UnsupportedVersion { language, version: wanted.to_owned(), package: None };
         let package_version = language.package_version(wanted).ok_or_else(unsupported)?;
         if let Some(cache) = options.cache()
-            && let Some(package) = Self::in_project(language, &install::project_folder(&cache, language, wanted))?
+            && let Some(package) =
+                Self::in_project(language, &install::project_folder(&cache, language, wanted), options)?
         {
             return Ok(package);
         }
         let project = install::install(language, wanted, package_version, options)?;
-        Self::in_project(language, &project)?.ok_or(Error::NoPackage(language, project))
+        Self::in_project(language, &project, options)?.ok_or(Error::NoPackage(language, project))
     }
 
     /// The copy that Node.js would load for a script beside `entry`.
     fn above(language: Language, entry: &Path, options: &Options) -> Result<Option<Self>, Error> {
-        let entry = fs::canonicalize(entry).map_err(|source| Error::Entry { path: entry.to_owned(), source })?;
+        let entry = fs::canonicalize(options.locate(entry))
+            .map_err(|source| Error::Entry { path: entry.to_owned(), source })?;
         for folder in entry.ancestors().skip(1) {
             // Plug'n'Play goes first, as it does in Node.js: a `node_modules` beside it is left over from before.
-            if let Some(runtime) = pnp::runtime_in(folder) {
+            if let Some(runtime) = pnp::runtime_in(folder, options) {
                 return Self::through_pnp(language, &runtime, &entry, options);
             }
-            if let Some(package) = Self::in_project(language, folder)? {
+            if let Some(package) = Self::in_project(language, folder, options)? {
                 return Ok(Some(package));
             }
         }
@@ -102,12 +106,12 @@ impl Package {
 
     fn within(language: Language, folder: &Path, options: &Options) -> Result<Self, Error> {
         let missing = || Error::NoPackage(language, folder.to_owned());
-        if let Some(runtime) = pnp::runtime_in(folder) {
+        if let Some(runtime) = pnp::runtime_in(folder, options) {
             return Self::through_pnp(language, &runtime, &runtime, options)?.ok_or_else(missing);
         }
         [folder.to_owned(), folder.join(language.package()), folder.join("node_modules").join(language.package())]
             .iter()
-            .find_map(|candidate| Self::open(language, candidate).transpose())
+            .find_map(|candidate| Self::open(language, candidate, options).transpose())
             .unwrap_or_else(|| Err(missing()))
     }
 
@@ -118,33 +122,35 @@ impl Package {
         options: &Options,
     ) -> Result<Option<Self>, Error> {
         match pnp::unpack_compiler(language, runtime, issuer, options)? {
-            Some(folder) => Self::open(language, &folder),
+            Some(folder) => Self::open(language, &folder, options),
             None => Ok(None),
         }
     }
 
-    fn in_project(language: Language, project: &Path) -> Result<Option<Self>, Error> {
-        Self::open(language, &project.join("node_modules").join(language.package()))
+    fn in_project(language: Language, project: &Path, options: &Options) -> Result<Option<Self>, Error> {
+        Self::open(language, &project.join("node_modules").join(language.package()), options)
     }
 
     /// Nothing if `folder` is not this package; an error if it is, but cannot be used.
-    fn open(language: Language, folder: &Path) -> Result<Option<Self>, Error> {
+    fn open(language: Language, folder: &Path, options: &Options) -> Result<Option<Self>, Error> {
         let damaged = |file: PathBuf, source| Error::DamagedPackage { language, file, source };
         let version_in = |folder: &Path, name| {
-            installed_version(folder, name).map_err(|error| damaged(folder.join("package.json"), error))
+            installed_version(&options.locate(folder), name)
+                .map_err(|error| damaged(folder.join("package.json"), error))
         };
         let Some(mut stamp) = version_in(folder, language.package())? else { return Ok(None) };
         let mut has_debug_compiler = false;
         let (version, parts) = match language {
             Language::Tolk => (stamp.clone(), TOLK_PARTS.map(|part| folder.join(part)).to_vec()),
             Language::Func => {
-                let real = fs::canonicalize(folder).map_err(|error| damaged(folder.to_owned(), error))?;
+                let real =
+                    fs::canonicalize(options.locate(folder)).map_err(|error| damaged(folder.to_owned(), error))?;
                 let binary = installed_above(&real, FUNC_BINARY).unwrap_or(folder.with_file_name("func-js-bin"));
                 let version = version_in(&binary, FUNC_BINARY)?;
                 let version = version.ok_or_else(|| damaged(binary.clone(), io::ErrorKind::NotFound.into()))?;
                 let parts = vec![folder.join("dist/index.js"), binary.join("package.json")];
                 stamp.push_str(&version);
-                has_debug_compiler = binary.join(FUNC_DEBUG_PART).exists();
+                has_debug_compiler = options.locate(&binary).join(FUNC_DEBUG_PART).exists();
                 // The betas that are numbered so hold FunC 0.4.4.
                 let version = version.replace("0.4.5-tvmbeta", "0.4.4-");
                 (version.split('-').next().unwrap_or_default().to_owned(), parts)
@@ -153,8 +159,8 @@ impl Package {
         if language.package_version(&version).is_none() {
             return Err(Error::UnsupportedVersion { language, version, package: Some(folder.to_owned()) });
         }
-        let stamp = stamp_of(language, stamp, parts)?;
-        let folder = std::path::absolute(folder).map_err(|error| damaged(folder.to_owned(), error))?;
+        let stamp = stamp_of(language, stamp, parts, options)?;
+        let folder = options.absolute(folder);
         Ok(Some(Self { language, folder, version, stamp, is_tact: false, has_debug_compiler }))
     }
 }
@@ -165,10 +171,16 @@ fn installed_above(path: &Path, name: &str) -> Option<PathBuf> {
 }
 
 /// A package's [`Package::stamp`]: its versions, then the size and time of each of its `parts`.
-fn stamp_of(language: Language, versions: String, parts: impl IntoIterator<Item = PathBuf>) -> Result<String, Error> {
+fn stamp_of(
+    language: Language,
+    versions: String,
+    parts: impl IntoIterator<Item = PathBuf>,
+    options: &Options,
+) -> Result<String, Error> {
     let mut stamp = versions;
     for file in parts {
-        let metadata = fs::metadata(&file).map_err(|source| Error::DamagedPackage { language, file, source })?;
+        let metadata =
+            fs::metadata(options.locate(&file)).map_err(|source| Error::DamagedPackage { language, file, source })?;
         let _ = write!(stamp, " {} {:?}", metadata.len(), metadata.modified().ok());
     }
     Ok(stamp)

@@ -1,6 +1,6 @@
 //! A source file as the compiler saw it.
 
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// A file that the compiler read.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Source {
-    /// Its name in `symbolTypesJson`: `@stdlib/…`, or a path that is absolute or relative to the current folder.
+    /// Its name in `symbolTypesJson`: `@stdlib/…`, or a path that is absolute or relative to the compiler's folder.
     pub name: String,
     /// The text that was compiled, which has no byte-order mark and U+FFFD for bytes that are not UTF-8. A CR that ends
     /// a line by itself is LF here, so every line ends at LF and no byte has moved.
@@ -36,9 +36,9 @@ impl Source {
         self.name.starts_with("@stdlib/")
     }
 
-    /// Its absolute path, unless it came with the compiler.
-    pub fn path(&self) -> Option<PathBuf> {
-        if self.is_stdlib() { None } else { path::absolute(&self.name).ok() }
+    /// Its absolute path, unless it came with the compiler. `folder` is [`Compiled::folder`](super::Compiled::folder).
+    pub fn path(&self, folder: &Path) -> Option<PathBuf> {
+        if self.is_stdlib() { None } else { path::absolute(folder.join(&self.name)).ok() }
     }
 
     /// The byte offset in [`Self::text`] of a position in one of the compiler's ranges, if it lies in the text.

@@ -103,7 +103,7 @@ fn resolve(
 
     let producer = Producer::new("tolk", "tolk", &compiled.version);
     let mut tables = Tables::new(Target::Tvm, hex::encode(compiled.hash), producer);
-    tables.files = sources::embed(&compiled.sources, base);
+    tables.files = sources::embed(compiled, base);
     tables.types = types::convert(&symbols)?;
     interface::fill(marks.abi.get(), &mut tables)?;
     let program = Program::new(&sources, &events, &symbols, &compiled.fift, &mut tables)?;

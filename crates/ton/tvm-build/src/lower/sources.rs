@@ -7,7 +7,7 @@ use stackmark_map::{FileId, Lines, SourceFile, Span};
 
 use super::Error;
 use super::input::RawRange;
-use crate::compiler::Source;
+use crate::compiler::{Compiled, Source};
 use crate::syntax::{self, Node};
 
 /// Bytes of one file.
@@ -79,13 +79,13 @@ impl<'a> Sources<'a> {
 }
 
 /// The map's files, with paths relative to the absolute folder `base`.
-pub(super) fn embed(sources: &[Source], base: &Path) -> Vec<SourceFile> {
+pub(super) fn embed(compiled: &Compiled, base: &Path) -> Vec<SourceFile> {
     let embed = |source: &Source| {
-        let relative = source.path().and_then(|path| pathdiff::diff_paths(path, base));
+        let relative = source.path(&compiled.folder).and_then(|path| pathdiff::diff_paths(path, base));
         let path = relative.map_or(source.name.clone(), |path| {
             path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
         });
         SourceFile { library: source.is_stdlib(), ..SourceFile::new(path, &source.text) }
     };
-    sources.iter().map(embed).collect()
+    compiled.sources.iter().map(embed).collect()
 }

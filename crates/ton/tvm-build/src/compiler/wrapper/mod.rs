@@ -25,8 +25,9 @@ impl Wrapper {
 
     /// Reads a wrapper whose settings are literals. Its paths start at the nearest folder with a `package.json`.
     pub fn read(path: &Path, options: &Options) -> Result<Self, Error> {
-        let text = fs::read_to_string(path).map_err(|source| Error::Entry { path: path.to_owned(), source })?;
-        Self::of_tokens(&typescript::tokens(&text), &project_of(path), options.clone())
+        let text = fs::read_to_string(options.locate(path))
+            .map_err(|source| Error::Entry { path: path.to_owned(), source })?;
+        Self::of_tokens(&typescript::tokens(&text), &project_of(path, options), options.clone())
             .map_err(|reason| Error::Wrapper { path: path.to_owned(), reason })
     }
 
@@ -60,12 +61,14 @@ impl Wrapper {
     }
 }
 
-/// Empty if that is the current folder, so that the compiler gets each path as Blueprint would give it.
-fn project_of(wrapper: &Path) -> PathBuf {
-    let wrapper = std::path::absolute(wrapper).unwrap_or_default();
-    let project = wrapper.ancestors().skip(1).find(|folder| folder.join("package.json").is_file());
-    let current = std::env::current_dir().unwrap_or_default();
-    project.map(|project| project.strip_prefix(current).unwrap_or(project).to_owned()).unwrap_or_default()
+/// The wrapper's project. It is relative if it is inside the options' folder, so that the compiler gets each path as
+/// Blueprint would give it.
+fn project_of(wrapper: &Path, options: &Options) -> PathBuf {
+    let wrapper = options.absolute(wrapper);
+    let Some(project) = wrapper.ancestors().skip(1).find(|folder| folder.join("package.json").is_file()) else {
+        return PathBuf::new();
+    };
+    project.strip_prefix(options.absolute_folder()).unwrap_or(project).to_owned()
 }
 
 /// The literals in the value of `key`, which is one literal or a flat list or object of them.

@@ -33,7 +33,7 @@ pub(crate) fn map(compiled: &Compiled, code: &Cell, base: &Path) -> Result<Sourc
     let language = compiled.language.id();
     let producer = Producer::new(language, language, &compiled.version);
     let mut tables = Tables::new(Target::Tvm, hex::encode(compiled.hash), producer);
-    tables.files = sources::embed(&compiled.sources, base);
+    tables.files = sources::embed(compiled, base);
 
     let script = Script::read(&compiled.fift);
     let (program, mut events) = match compiled.language {
