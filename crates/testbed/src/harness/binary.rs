@@ -27,7 +27,7 @@ pub struct Stackmark {
 }
 
 impl Stackmark {
-    /// Runs in the current folder, with the cache that the TON tests share. [`stackmark!`](crate::stackmark) calls this.
+    /// Runs in the current folder, with the cache that the TON tests share. Tests call this through `stackmark!`.
     pub fn new(binary: &'static str, scratch: &'static str) -> Self {
         let scratch = Path::new(scratch);
         Self { binary, scratch, folder: ".".into(), cache: scratch.join("cache"), dotnet_root: None, compiler: None }
