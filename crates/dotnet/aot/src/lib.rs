@@ -11,17 +11,33 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// Each module may use only those above it:
+//
+//   sdk       has Roslyn and MSBuild turn C# into assemblies
+//   types     loads types and methods from assemblies, and lays them out
+//   names     spells them as the source does
+//   reach     keeps the list of what the program needs
+//   import    translates one routine, and adds what that mentions to the list
+//   worklist  translates routines until the list has no new ones
+//   image     gives addresses to the static data on the list
+//   debug     writes the source map of the linked module
+//   compile   runs those steps in order, and `build` puts the cache in front of it
+
 mod build;
 mod compile;
 mod debug;
 mod error;
 mod image;
 mod import;
+mod names;
+mod options;
 mod reach;
 mod sdk;
 mod types;
+mod worklist;
 
 pub use build::build;
-pub use compile::{Compiled, Inputs, Options};
+pub use compile::Compiled;
 pub use error::{Error, Result};
+pub use options::{Inputs, Options};
 pub use sdk::{SdkError, project_in};

@@ -5,10 +5,10 @@
 
 use stackmark_map::{self as map, ScopeId, Variable};
 
+use super::Builder;
 use super::copies::SourceCopy;
-use super::{Builder, names};
-use crate::Result;
 use crate::types::{Field, Form, TypeId};
+use crate::{Result, names};
 
 /// Closures are linked as deeply as the source's blocks nest. Only damaged metadata goes further.
 const MAX_LINKS: u32 = 32;

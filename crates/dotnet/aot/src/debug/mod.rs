@@ -2,13 +2,14 @@
 //!
 //! What the source says of a method is read once, whatever the level of optimization and however many copies there are.
 //! So statements and decisions have the same ids in every build. The class library's methods get only their names.
+//!
+//! This runs after the module is written, so it may read every earlier step and cannot change the code.
 
 mod assigns;
 mod copies;
 mod decisions;
 mod hoisted;
 mod marks;
-mod names;
 mod outline;
 mod pieces;
 mod reads;
@@ -17,7 +18,6 @@ mod types;
 
 use std::path::Path;
 
-pub use names::of_method as name_of_method;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 use stackmark_codegen::Linked;
@@ -27,7 +27,7 @@ use stackmark_r2r::OWN_COMPILER;
 
 use crate::reach::Analysis;
 use crate::types::{Def, Form};
-use crate::{Error, Result};
+use crate::{Error, Result, names};
 use outline::Outline;
 use types::Types;
 
@@ -48,12 +48,17 @@ pub fn source_map(analysis: &Analysis<'_, '_>, program: &Program, linked: &Linke
     tables.precision = if outlines.is_empty() { Precision::Function } else { Precision::Line };
     tables.whole_source = !outlines.is_empty();
 
-    let (types, functions) = (Types::new(analysis), FxHashMap::default());
-    let mut builder = Builder { analysis, program, outlines: &outlines, tables, types, functions };
+    let types = Types::new(analysis);
+    let mut builder =
+        Builder { analysis, program, outlines: &outlines, tables, types, functions: FxHashMap::default() };
     linked.methods.iter().try_for_each(|method| builder.method(method))?;
     builder.add_uncompiled_functions()?;
-    let Builder { mut tables, types, .. } = builder;
-    types.finish(&mut tables)?;
+    let Builder { mut tables, mut types, .. } = builder;
+    // Without a line to stop at, nobody can look at a static field or an object.
+    if !tables.marks.is_empty() {
+        statics::declare(analysis, program, &mut types, &mut tables)?;
+        types.add_classes(program, &mut tables)?;
+    }
     SourceMap::new(tables).map_err(|error| Error::Invalid(format!("its symbols make no source map: {error}")))
 }
 

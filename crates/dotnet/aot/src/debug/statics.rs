@@ -1,19 +1,25 @@
 //! The application's static fields, as the map's globals.
 
+use stackmark_codegen::ir::Program;
 use stackmark_map::{Location, Tables, Variable};
 
-use super::names;
 use super::types::Types;
-use crate::Result;
 use crate::reach::Analysis;
+use crate::{Result, names};
 
 /// The run-time library's count of the collections that have started.
 const COLLECTIONS: (&str, &str) = ("Stackmark.Heap", "Collections");
 
 /// Declares each as `Type.field`, in order of name. A field that no code uses has no place, and is left out.
-pub fn declare(analysis: &Analysis<'_, '_>, types: &mut Types<'_, '_, '_>, tables: &mut Tables) -> Result<()> {
+pub fn declare(
+    analysis: &Analysis<'_, '_>,
+    program: &Program,
+    types: &mut Types<'_, '_, '_>,
+    tables: &mut Tables,
+) -> Result<()> {
     let (universe, first) = (analysis.universe, tables.variables.len());
-    for (field, address) in analysis.statics() {
+    for (field, symbol) in analysis.statics() {
+        let address = program.symbols[symbol];
         let (owner, info) = (universe.definition_name(field.owner), universe.field_info(field)?);
         let name = names::of_field(info.name);
         if universe[field.owner].application && !owner.contains('<') && !name.contains('<') {

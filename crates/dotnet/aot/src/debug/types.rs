@@ -4,12 +4,12 @@
 
 use rustc_hash::FxHashMap;
 use stackmark_cil::Primitive;
+use stackmark_codegen::ir::Program;
 use stackmark_map::{self as map, Class, EnumMember, Tables, Type, TypeKind, View, ViewKind};
 
-use super::{names, statics};
-use crate::Result;
 use crate::reach::{Analysis, Datum};
 use crate::types::{Category, Field, Form, TypeId, Universe};
+use crate::{Result, names};
 
 /// A type whose arguments nest deeper is not looked into.
 const MAX_DEPTH: u32 = 48;
@@ -25,12 +25,12 @@ pub struct Types<'b, 'u, 'a> {
     universe: &'u Universe<'a>,
     ids: FxHashMap<TypeId, map::TypeId>,
     /// The application's classes that have an id and no fields yet.
-    hollow: Vec<TypeId>,
+    unfilled: Vec<TypeId>,
 }
 
 impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
     pub fn new(analysis: &'b Analysis<'u, 'a>) -> Self {
-        Self { analysis, universe: analysis.universe, ids: FxHashMap::default(), hollow: Vec::new() }
+        Self { analysis, universe: analysis.universe, ids: FxHashMap::default(), unfilled: Vec::new() }
     }
 
     pub fn id(&mut self, ty: TypeId, tables: &mut Tables) -> Result<map::TypeId> {
@@ -61,18 +61,17 @@ impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
         Ok(ty)
     }
 
-    /// Adds the classes and the static fields, unless there is no source to look at them from.
-    pub fn finish(mut self, tables: &mut Tables) -> Result<()> {
-        if tables.marks.is_empty() {
-            return Ok(());
-        }
-        statics::declare(self.analysis, &mut self, tables)?;
-        for (class, address) in self.analysis.classes() {
+    /// Adds every class that an object can have, and fills in the fields of all classes so far.
+    pub fn add_classes(mut self, program: &Program, tables: &mut Tables) -> Result<()> {
+        for (class, symbol) in self.analysis.classes() {
             let ty = self.id(class, tables)?;
-            tables.heap.classes.push(Class { address, ty });
-            self.hollow.extend(Some(class).filter(|&class| !self.universe[class].application));
+            tables.heap.classes.push(Class { address: program.symbols[symbol], ty });
+            // The application's classes were queued when they got their ids.
+            if !self.universe[class].application {
+                self.unfilled.push(class);
+            }
         }
-        while let Some(class) = self.hollow.pop() {
+        while let Some(class) = self.unfilled.pop() {
             let id = self.id(class, tables)?;
             if matches!(tables[id].kind, TypeKind::Object { .. }) && self.has_fields_to_show(class).unwrap_or(false) {
                 tables[id].kind = TypeKind::Object { fields: self.fields(class, tables).unwrap_or_default() };
@@ -113,7 +112,9 @@ impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
             (_, Category::Struct | Category::Nullable) => structure(self.fields(ty, tables)?),
             _ if universe.definition_name(ty) == "System.String" => TypeKind::String,
             _ => {
-                self.hollow.extend(info.application.then_some(ty));
+                if info.application {
+                    self.unfilled.push(ty);
+                }
                 TypeKind::Object { fields: Vec::new() }
             }
         })

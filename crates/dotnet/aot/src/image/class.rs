@@ -6,10 +6,10 @@
 use stackmark_cil::{Primitive, Table, element, rows};
 use stackmark_codegen::ir::{List, SymbolId};
 
-use super::{CHARACTERS, ELEMENTS, Memory};
+use super::Memory;
 use crate::Result;
 use crate::reach::{Analysis, Datum, Need};
-use crate::types::{Category, Form, OBJECT_HEADER, TypeId};
+use crate::types::{CHARACTERS, Category, ELEMENTS, Form, OBJECT_HEADER, TypeId};
 
 /// Its size, after which come the virtual methods.
 pub const SIZE: u32 = 60;
@@ -204,7 +204,10 @@ impl Writer<'_, '_, '_> {
         members.sort_by_key(|&(_, bits)| bits);
         let is_flags = universe.attribute(ty, "FlagsAttribute")?.is_some();
         let mut bytes = [members.len() as u32, is_flags.into()].map(u32::to_le_bytes).concat();
-        members.into_iter().for_each(|(name, bits)| bytes.extend(bits.to_le_bytes().into_iter().chain(c_string(name))));
+        for (name, bits) in members {
+            bytes.extend(bits.to_le_bytes());
+            bytes.extend(c_string(name));
+        }
         Ok(self.memory.table(bytes, 4))
     }
 }

@@ -1,4 +1,7 @@
 //! Static data: descriptions of types, string literals and static fields, each at its final address.
+//!
+//! This reads the finished list of [`reach`](crate::reach). Code names data by symbol, so nothing before this step knows
+//! an address, and this step knows nothing of how code is translated.
 
 mod class;
 mod colouring;
@@ -10,13 +13,7 @@ use stackmark_codegen::ir::{List, MethodId, Program, Runtime, STACK_TOP, Selecto
 use stackmark_r2r::Component;
 
 use crate::reach::{Analysis, Datum};
-use crate::types::OBJECT_HEADER;
 use crate::{Error, Result};
-
-/// Where a string's or an array's length is, and where its content starts.
-pub const LENGTH: u32 = OBJECT_HEADER;
-pub const CHARACTERS: u32 = 12;
-pub const ELEMENTS: u32 = 16;
 
 const DIRECTORY_SIZE: u32 = 20;
 
@@ -115,7 +112,9 @@ pub fn assemble(analysis: &mut Analysis<'_, '_>) -> Result<Program> {
     class::write_all(analysis, &addresses, &mut memory)?;
 
     let zeros_start = memory.reserve(0, 8);
-    zeroed.into_iter().for_each(|(symbol, offset)| addresses[symbol] = zeros_start + offset);
+    for (symbol, offset) in zeroed {
+        addresses[symbol] = zeros_start + offset;
+    }
     if let Some(roots) = analysis.data.find(&Datum::Roots) {
         let words: Vec<_> = references.iter().flat_map(|offset| (zeros_start + offset).to_le_bytes()).collect();
         memory.write(addresses[roots], &words);
@@ -129,7 +128,6 @@ pub fn assemble(analysis: &mut Analysis<'_, '_>) -> Result<Program> {
     let selectors = selectors.collect();
     let components =
         universe.assemblies().map(|(_, it)| Ok(Component { name: it.name.into(), mvid: it.metadata.mvid()? }));
-    analysis.addresses = addresses.clone();
     Ok(Program {
         methods: take(&mut analysis.methods),
         shapes: analysis.shapes.keys.clone(),

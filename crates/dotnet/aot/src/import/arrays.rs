@@ -4,9 +4,8 @@ use stackmark_codegen::ir::{Access, Binary, Compare, Fault, Op, Shape, Start, Ty
 
 use super::arithmetic::Sign;
 use super::{Importer, Item};
-use crate::image::{ELEMENTS, LENGTH};
 use crate::reach::{Datum, Need};
-use crate::types::{Form, TypeId};
+use crate::types::{ELEMENTS, Form, LENGTH, TypeId};
 use crate::{Error, Result};
 
 impl Importer<'_, '_, '_> {

@@ -4,6 +4,7 @@
 use stackmark_cil::{Token, rows};
 use stackmark_codegen::ir::{Callee, Op, Ty, Value};
 
+use super::intrinsics::Expansion;
 use super::{Importer, Item};
 use crate::reach::{Dispatch, Routine, finds_culture};
 use crate::types::{Category, Member, MethodInstance, Repr, Signature, TypeId};
@@ -113,7 +114,7 @@ impl Importer<'_, '_, '_> {
         if self.application && finds_culture(self.universe, method) && !arguments.contains(&Item::text("")) {
             self.helper("NamedCultures.Find", &[], Vec::new())?;
         }
-        if let Some(result) = self.intrinsic(method, &arguments)? {
+        if let Expansion::Done(result) = self.intrinsic(method, &arguments)? {
             return Ok(result);
         }
         if self.universe[method].is_abstract() {

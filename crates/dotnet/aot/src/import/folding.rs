@@ -1,5 +1,6 @@
 //! What is known before the program runs: constants, questions about types, and methods that only return those.
 
+use rustc_hash::FxHashMap;
 use stackmark_cil::{Opcode, Operand, Primitive};
 use stackmark_codegen::ir::{Binary, Ty};
 
@@ -10,6 +11,10 @@ use crate::types::{AssemblyId, Category, Member, MethodInstance, Repr, TypeId};
 
 /// A method that takes more steps than this to give a constant is not taken for one.
 const MAX_STEPS: usize = 200;
+
+/// What each library method that has been asked about always returns, or `None` if that is not one constant.
+#[derive(Default)]
+pub struct ConstantResults(FxHashMap<MethodInstance, Option<Item>>);
 
 pub fn arithmetic(op: Binary, left: &Item, right: &Item) -> Option<Item> {
     let (&Item::Integer(ty, left), &Item::Integer(other, right)) = (left, right) else { return None };
@@ -47,18 +52,18 @@ impl Importer<'_, '_, '_> {
         if let Some(folded) = self.fold_intrinsic(method, arguments)? {
             return Ok(Some(folded));
         }
-        if let Some(known) = self.analysis.constants.get(&method) {
+        if let Some(known) = self.results.0.get(&method) {
             return Ok(known.clone());
         }
         // An intrinsic's IL may call itself.
-        self.analysis.constants.insert(method, None);
+        self.results.0.insert(method, None);
         let source = self.analysis.overlay.body_for(method)?;
         // A user who calls a method on null must get the exception.
         let is_checked = source == method && !universe[method].is_static();
         let is_scalar = matches!(universe.repr(universe.signature(method)?.result)?, Repr::Scalar(_));
         let is_stand_in = source == method && self.is_marked_intrinsic(method)? && !arguments.is_empty();
         let known = if is_scalar && !is_checked && !is_stand_in { self.evaluate(source)? } else { None };
-        self.analysis.constants.insert(method, known.clone());
+        self.results.0.insert(method, known.clone());
         Ok(known)
     }
 

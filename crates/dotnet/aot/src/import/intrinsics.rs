@@ -7,12 +7,22 @@ use stackmark_codegen::ir::{Access, Binary, Compare, Op, Ty, Unary};
 use super::arithmetic::Sign;
 use super::{Importer, Item};
 use crate::Result;
-use crate::image::ELEMENTS;
 use crate::reach::Datum;
-use crate::types::{AssemblyId, Category, Form, MethodInstance, OBJECT_HEADER, Repr, TypeId};
+use crate::types::{AssemblyId, Category, ELEMENTS, Form, MethodInstance, OBJECT_HEADER, Repr, TypeId};
 
-/// `None` for a call that is to be made after all, and otherwise its result, which is `None` for `void`.
-pub type Expansion = Option<Option<Item>>;
+/// What became of a call that may be an intrinsic's.
+pub enum Expansion {
+    /// The call is to be made after all.
+    Call,
+    /// Code took its place, and gave this result. A `void` method has none.
+    Done(Option<Item>),
+}
+
+/// The wasm instruction that a method is.
+enum Instruction {
+    Unary(Unary),
+    Binary(Binary),
+}
 
 impl Importer<'_, '_, '_> {
     /// Expands a call, if the method is an intrinsic.
@@ -21,17 +31,17 @@ impl Importer<'_, '_, '_> {
         let owner = universe.definition_name(info.owner);
         Ok(match (info.def.assembly, owner.strip_prefix("System.").unwrap_or(owner)) {
             _ if info.name == "Invoke" && universe.is_delegate(info.owner)? => {
-                Some(self.invoke(universe.signature(method)?, arguments.to_vec())?)
+                Expansion::Done(self.invoke(universe.signature(method)?, arguments.to_vec())?)
             }
             (AssemblyId::OVERLAY, "Stackmark.Machine") => self.machine(info.name, &info.arguments, arguments)?,
             (AssemblyId::CORE, "Runtime.CompilerServices.Unsafe") => {
                 self.unsafe_operation(info.name, &info.arguments, arguments)?
             }
             (AssemblyId::CORE, "Math" | "MathF" | "Numerics.BitOperations" | "BitConverter") => {
-                self.instruction(method, arguments)?.map(Some)
+                self.instruction(method, arguments)?
             }
             (AssemblyId::CORE, owner) => self.runtime_service(owner, method, arguments)?,
-            _ => None,
+            _ => Expansion::Call,
         })
     }
 
@@ -46,7 +56,7 @@ impl Importer<'_, '_, '_> {
             ("As" | "AsRef", _, 1) => word(0, Ty::ByRef)?.into(),
             ("AsPointer", _, 1) => word(0, Ty::I64)?.into(),
             ("NullRef", _, 0) => Item::Integer(Ty::ByRef, 0),
-            ("SkipInit", _, 1) => return Ok(Some(None)),
+            ("SkipInit", _, 1) => return Ok(Expansion::Done(None)),
             ("IsNullRef", _, 1) => {
                 let address = word(0, Ty::ByRef)?;
                 self.compare_with(Compare::Eq, address, 0).into()
@@ -78,7 +88,8 @@ impl Importer<'_, '_, '_> {
             ("WriteUnaligned" | "Write", &[ty], 2) => {
                 let address = word(0, Ty::ByRef)?;
                 self.settle()?;
-                return self.store(address, 0, ty, arguments[1].clone()).map(|()| Some(None));
+                self.store(address, 0, ty, arguments[1].clone())?;
+                return Ok(Expansion::Done(None));
             }
             ("CopyBlock" | "CopyBlockUnaligned", _, 3) => return self.machine("Copy", &[], arguments),
             ("InitBlock" | "InitBlockUnaligned", _, 3) => return self.machine("Fill", &[], arguments),
@@ -96,53 +107,58 @@ impl Importer<'_, '_, '_> {
                     _ => self.spill(arguments[0].clone(), from).and_then(|address| self.load(address, 0, to))?,
                 }
             }
-            _ => return Ok(None),
+            _ => return Ok(Expansion::Call),
         };
-        Ok(Some(Some(result)))
+        Ok(Expansion::Done(Some(result)))
     }
 
     /// Methods that are one wasm instruction.
-    fn instruction(&mut self, method: MethodInstance, arguments: &[Item]) -> Result<Option<Item>> {
+    fn instruction(&mut self, method: MethodInstance, arguments: &[Item]) -> Result<Expansion> {
         let (universe, signature) = (self.universe, self.universe.signature(method)?);
-        let Some(&first) = signature.parameters.first() else { return Ok(None) };
+        let Some(&first) = signature.parameters.first() else { return Ok(Expansion::Call) };
         let (Repr::Scalar(operand), Repr::Scalar(result)) = (universe.repr(first)?, universe.repr(signature.result)?)
         else {
-            return Ok(None);
+            return Ok(Expansion::Call);
         };
         let (ty, result) = (operand.ty(), result.ty());
         let op = match (universe[method].name, arguments.len(), ty.is_float()) {
-            ("Sqrt", 1, true) => Ok(Unary::Sqrt),
-            ("Abs", 1, true) => Ok(Unary::Abs),
-            ("Floor", 1, true) => Ok(Unary::Floor),
-            ("Ceiling", 1, true) => Ok(Unary::Ceil),
-            ("Truncate", 1, true) => Ok(Unary::Trunc),
-            ("Round", 1, true) => Ok(Unary::Nearest),
-            ("LeadingZeroCount", 1, false) => Ok(Unary::Clz),
-            ("TrailingZeroCount", 1, false) => Ok(Unary::Ctz),
-            ("PopCount", 1, false) => Ok(Unary::Popcnt),
+            ("Sqrt", 1, true) => Instruction::Unary(Unary::Sqrt),
+            ("Abs", 1, true) => Instruction::Unary(Unary::Abs),
+            ("Floor", 1, true) => Instruction::Unary(Unary::Floor),
+            ("Ceiling", 1, true) => Instruction::Unary(Unary::Ceil),
+            ("Truncate", 1, true) => Instruction::Unary(Unary::Trunc),
+            ("Round", 1, true) => Instruction::Unary(Unary::Nearest),
+            ("LeadingZeroCount", 1, false) => Instruction::Unary(Unary::Clz),
+            ("TrailingZeroCount", 1, false) => Instruction::Unary(Unary::Ctz),
+            ("PopCount", 1, false) => Instruction::Unary(Unary::Popcnt),
             (name, 1, _) if name.contains("Bits") && ty.is_float() != result.is_float() && operand.size() >= 4 => {
-                Ok(Unary::Reinterpret)
+                Instruction::Unary(Unary::Reinterpret)
             }
-            ("Min", 2, true) => Err(Binary::Min),
-            ("Max", 2, true) => Err(Binary::Max),
-            ("CopySign", 2, true) => Err(Binary::Copysign),
-            ("RotateLeft", 2, false) => Err(Binary::Rotl),
-            ("RotateRight", 2, false) => Err(Binary::Rotr),
-            _ => return Ok(None),
+            ("Min", 2, true) => Instruction::Binary(Binary::Min),
+            ("Max", 2, true) => Instruction::Binary(Binary::Max),
+            ("CopySign", 2, true) => Instruction::Binary(Binary::Copysign),
+            ("RotateLeft", 2, false) => Instruction::Binary(Binary::Rotl),
+            ("RotateRight", 2, false) => Instruction::Binary(Binary::Rotr),
+            _ => return Ok(Expansion::Call),
         };
         let first = self.scalar_as(arguments[0].clone(), ty)?;
         let value = match op {
-            Ok(op) => self.emit(if op == Unary::Reinterpret { result } else { ty }, Op::Unary(op, first)),
-            Err(op) => self.scalar_as(arguments[1].clone(), ty).map(|second| self.binary(op, first, second))?,
+            Instruction::Unary(op) => {
+                self.emit(if op == Unary::Reinterpret { result } else { ty }, Op::Unary(op, first))
+            }
+            Instruction::Binary(op) => {
+                let second = self.scalar_as(arguments[1].clone(), ty)?;
+                self.binary(op, first, second)
+            }
         };
-        self.coerce(value, result).map(|value| Some(value.into()))
+        Ok(Expansion::Done(Some(self.coerce(value, result)?.into())))
     }
 
     fn runtime_service(&mut self, owner: &str, method: MethodInstance, arguments: &[Item]) -> Result<Expansion> {
         let (universe, info) = (self.universe, &self.universe[method]);
         let owner = owner.rsplit_once('.').map_or(owner, |(_, name)| name);
         let result = match (owner, info.name, arguments, &info.arguments[..]) {
-            ("Object", ".ctor", ..) => return Ok(Some(None)),
+            ("Object", ".ctor", ..) => return Ok(Expansion::Done(None)),
             ("Object", "GetType", [object], _) | ("RuntimeHelpers", "GetMethodTable", [object], _) => {
                 let object = self.address(object.clone())?;
                 let class = self.read_fixed(object, 0);
@@ -158,7 +174,9 @@ impl Importer<'_, '_, '_> {
                 self.length()?
             }
             ("Array", "CreateInstance", &[Item::Type(element), _], _) => {
-                return self.analysis.allocate(universe.intern(Form::Vector(element))?).map(|_| None);
+                // The library makes the array, and can do so only if its class is described.
+                self.analysis.allocate(universe.intern(Form::Vector(element))?)?;
+                return Ok(Expansion::Call);
             }
             ("RuntimeHelpers", "GetUninitializedObject", &[Item::Type(ty)], _)
                 if universe[ty].category == Category::Class
@@ -167,7 +185,8 @@ impl Importer<'_, '_, '_> {
                 Item::Value(self.allocate(ty)?, Some(ty))
             }
             ("Array", "Copy" | "ConstrainedCopy", [from, to, _] | [from, _, to, _, _], _) => {
-                return self.prepare_copy(from, to).map(|()| None);
+                self.prepare_copy(from, to)?;
+                return Ok(Expansion::Call);
             }
             ("MemoryMarshal", "GetArrayDataReference", [array], [_]) => {
                 let array = self.address(array.clone())?;
@@ -176,7 +195,9 @@ impl Importer<'_, '_, '_> {
             ("RuntimeHelpers", "InitializeArray", &[ref array, Item::FieldHandle(field)], _) => {
                 let (data, size) = self.static_address(field)?;
                 let size = Item::int(universe.size_of(size)?);
-                return self.helper("Arrays.Initialize", &[], vec![array.clone(), data.into(), size]).map(Some);
+                return self
+                    .helper("Arrays.Initialize", &[], vec![array.clone(), data.into(), size])
+                    .map(Expansion::Done);
             }
             ("RuntimeHelpers", "CreateSpan", &[Item::FieldHandle(field)], &[element]) => {
                 let (data, ty) = (self.datum(Ty::I32, Datum::Preset(field)), universe.signature(method)?.result);
@@ -187,16 +208,17 @@ impl Importer<'_, '_, '_> {
                 Item::Struct { address: span, ty, owned: true }
             }
             ("RuntimeHelpers", "RunClassConstructor", &[Item::TypeHandle(ty)], _) => {
-                return self.initialize(ty).map(|()| Some(None));
+                self.initialize(ty)?;
+                return Ok(Expansion::Done(None));
             }
             ("RuntimeHelpers", name @ ("EnumEquals" | "EnumCompareTo"), [one, other], &[ty]) => {
                 let integer = universe.underlying(ty)?;
                 let name = name.trim_start_matches("Enum");
                 let Some(compare) = universe.find_method(integer, name, &[], |it| it.parameters == [integer])? else {
-                    return Ok(None);
+                    return Ok(Expansion::Call);
                 };
                 let this = self.spill(one.clone(), integer)?;
-                return self.call_direct(compare, vec![this.into(), other.clone()]).map(Some);
+                return self.call_direct(compare, vec![this.into(), other.clone()]).map(Expansion::Done);
             }
             ("Enum", "HasFlag", [Item::Boxed(ty, value), Item::Boxed(other, flag)], _) if ty == other => {
                 let (value, flag) = (self.scalar((**value).clone())?, self.scalar((**flag).clone())?);
@@ -209,20 +231,24 @@ impl Importer<'_, '_, '_> {
                 &[Item::Type(ty)],
                 _,
             ) => {
-                return self.construct_default(self.default_comparer(ty, name.contains("Equality"))?).map(Some);
+                return self
+                    .construct_default(self.default_comparer(ty, name.contains("Equality"))?)
+                    .map(Expansion::Done);
             }
             ("RuntimeTypeHandle", "CreateInstanceForAnotherGenericParameter", [Item::Type(like), others @ ..], _) => {
                 let others = others.iter().map(|item| if let Item::Type(ty) = item { Some(*ty) } else { None });
-                let (Some(def), Some(others)) = (universe[*like].def(), others.collect()) else { return Ok(None) };
-                return self.construct_default(universe.intern(Form::Named(def, others))?).map(Some);
+                let (Some(def), Some(others)) = (universe[*like].def(), others.collect()) else {
+                    return Ok(Expansion::Call);
+                };
+                return self.construct_default(universe.intern(Form::Named(def, others))?).map(Expansion::Done);
             }
             ("Activator", "CreateInstance", &[Item::Type(ty)], _) if !universe.is_generic_definition(ty) => {
                 let activate = self.helper_value("Activation.CreateInstance", &[ty], Vec::new())?;
                 self.boxed(activate, ty)?
             }
-            _ => return Ok(None),
+            _ => return Ok(Expansion::Call),
         };
-        Ok(Some(Some(result)))
+        Ok(Expansion::Done(Some(result)))
     }
 
     /// The class of `Comparer<T>.Default` or `EqualityComparer<T>.Default`, which the runtime picks by reflection.

@@ -56,7 +56,7 @@ impl Importer<'_, '_, '_> {
                 _ => return Err(Error::Missing(format!("Machine.{name} is no intrinsic"))),
             },
         };
-        Ok(Some(result))
+        Ok(Expansion::Done(result))
     }
 
     /// Passes a number through `Structs.HELPER<F>(number, ref F, ref F)` for each field of two structs.

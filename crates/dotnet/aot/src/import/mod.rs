@@ -3,6 +3,9 @@
 //! The evaluation stack exists only here. Its entries stay symbolic for as long as they can: a constant, a type or a
 //! box becomes code when something needs its value, so a test such as `typeof(T) == typeof(int)` costs nothing and its
 //! dead arm is never read. Every argument and local is a frame slot, which the optimizer may take away.
+//!
+//! This knows [`types`](crate::types), and asks [`reach`](crate::reach) for the id of each routine and datum that it
+//! mentions. It sees one routine at a time, and no address.
 
 mod arithmetic;
 mod arrays;
@@ -23,8 +26,9 @@ mod stack;
 mod stubs;
 mod variables;
 
+pub use folding::ConstantResults;
 use rustc_hash::FxHashSet;
-pub use stack::Item;
+use stack::Item;
 use stackmark_cil::{Primitive, Table, rows};
 use stackmark_codegen::ir::{Block, BlockId, Body, Exit, Id, Inlining, Instance, Method, MethodId, Origin, Ty, Value};
 
@@ -40,6 +44,7 @@ const AGGRESSIVE_INLINING: u16 = 0x100;
 /// The translation of one routine.
 struct Importer<'i, 'u, 'a> {
     analysis: &'i mut Analysis<'u, 'a>,
+    results: &'i mut ConstantResults,
     universe: &'u Universe<'a>,
     /// The method whose IL this is, or that this stub stands for.
     source: MethodInstance,
@@ -58,16 +63,16 @@ struct Importer<'i, 'u, 'a> {
 }
 
 /// The method of the module for a routine.
-pub fn translate(analysis: &mut Analysis<'_, '_>, routine: Routine) -> Result<Method> {
+pub fn translate(analysis: &mut Analysis<'_, '_>, results: &mut ConstantResults, routine: Routine) -> Result<Method> {
     let universe = analysis.universe;
     let (method, signature) = stubs::outline(analysis, routine)?;
     let Routine::Method(_) = routine else {
-        let mut importer = Importer::new(analysis, method, signature, false)?;
+        let mut importer = Importer::new(analysis, results, method, signature, false)?;
         importer.stub(routine)?;
         return importer.finish(routine);
     };
     let source = analysis.overlay.body_for(method)?;
-    let mut importer = Importer::new(analysis, source, signature.clone(), false)?;
+    let mut importer = Importer::new(analysis, results, source, signature.clone(), false)?;
     if source == method && importer.forward_intrinsic(method)? {
         return importer.finish(routine);
     }
@@ -87,7 +92,7 @@ pub fn translate(analysis: &mut Analysis<'_, '_>, routine: Routine) -> Result<Me
 
     let mut forced = Vec::new();
     let mut translated = loop {
-        let mut importer = Importer::new(analysis, source, signature.clone(), assembly.application)?;
+        let mut importer = Importer::new(analysis, results, source, signature.clone(), assembly.application)?;
         match importer.translate_il(&il, &forced)? {
             Some(offset) => forced.push(offset),
             None => break importer.finish(routine)?,
@@ -105,10 +110,15 @@ pub fn translate(analysis: &mut Analysis<'_, '_>, routine: Routine) -> Result<Me
 }
 
 /// A method with a routine's signature that throws `PlatformNotSupportedException`.
-pub fn throwing(analysis: &mut Analysis<'_, '_>, routine: Routine, feature: &str) -> Result<Method> {
+pub fn throwing(
+    analysis: &mut Analysis<'_, '_>,
+    results: &mut ConstantResults,
+    routine: Routine,
+    feature: &str,
+) -> Result<Method> {
     let (method, signature) = stubs::outline(analysis, routine)?;
     let message = format!("Stackmark does not support {feature}: {}", analysis.universe.generic_name(method));
-    let mut importer = Importer::new(analysis, method, signature, false)?;
+    let mut importer = Importer::new(analysis, results, method, signature, false)?;
     importer.helper("Faults.Unsupported", &[], vec![Item::text(&message)])?;
     Ok(Method { inlining: Inlining::Never, ..importer.finish(routine)? })
 }
@@ -116,6 +126,7 @@ pub fn throwing(analysis: &mut Analysis<'_, '_>, routine: Routine, feature: &str
 impl<'i, 'u, 'a> Importer<'i, 'u, 'a> {
     fn new(
         analysis: &'i mut Analysis<'u, 'a>,
+        results: &'i mut ConstantResults,
         source: MethodInstance,
         signature: Signature,
         application: bool,
@@ -123,20 +134,20 @@ impl<'i, 'u, 'a> Importer<'i, 'u, 'a> {
         let mut body = Body::default();
         body.instances.add(Instance { method: MethodId::new(analysis.methods.len()), call: None });
         let block = body.blocks.add(Block::default());
-        let (universe, (origin, stack, homes, settled, trusted)) = (analysis.universe, Default::default());
         let mut importer = Self {
+            universe: analysis.universe,
             analysis,
-            universe,
+            results,
             source,
             signature,
             application,
             body,
             block,
-            origin,
-            stack,
-            homes,
-            settled,
-            trusted,
+            origin: Origin::default(),
+            stack: Vec::new(),
+            homes: Vec::new(),
+            settled: variables::Settled::default(),
+            trusted: FxHashSet::default(),
             return_buffer: None,
         };
         importer.declare_parameters()?;

@@ -3,10 +3,10 @@
 use stackmark_cil::Primitive;
 use stackmark_codegen::ir::{Access, Binary, Compare, Edge, Exit, Ty};
 
+use super::intrinsics::Expansion;
 use super::{Importer, Item};
-use crate::image::ELEMENTS;
 use crate::reach::{Analysis, Datum, Routine};
-use crate::types::{MethodInstance, OBJECT_HEADER, Signature};
+use crate::types::{ELEMENTS, MethodInstance, OBJECT_HEADER, Signature};
 use crate::{Error, Result};
 
 /// The method that a routine is or stands for, and the routine's own signature.
@@ -56,8 +56,8 @@ impl Importer<'_, '_, '_> {
         let result = match self.fold_intrinsic(method, &arguments)? {
             Some(folded) => Some(folded),
             None => match self.intrinsic(method, &arguments)? {
-                Some(result) => result,
-                None => return Ok(false),
+                Expansion::Done(result) => result,
+                Expansion::Call => return Ok(false),
             },
         };
         self.leave_with(result).map(|()| true)

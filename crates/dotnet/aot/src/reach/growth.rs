@@ -24,19 +24,30 @@ const MAX_DATA: usize = 1_000_000;
 
 impl Analysis<'_, '_> {
     /// The depth and weight of a method's largest type arguments.
-    fn bulk(&self, method: MethodInstance) -> (u32, u32) {
+    fn argument_size(&self, method: MethodInstance) -> (u32, u32) {
         let info = &self.universe[method];
         let types = info.arguments.iter().chain([&info.owner]).map(|&ty| &self.universe[ty]);
         types.fold((0, 0), |(depth, weight), ty| (depth.max(ty.depth), weight.max(ty.weight)))
     }
 
+    /// Whether the current routine is past a limit. If it is, the method at fault is noted for a warning.
+    pub fn cut_off(&mut self, routine: Routine) -> bool {
+        let Some(culprit) = self.endless_source(routine) else { return false };
+        self.endless.insert(culprit);
+        true
+    }
+
     /// The name of the method at fault, if the current routine is past a limit.
-    pub(super) fn endless_source(&self, routine: Routine) -> Option<String> {
+    fn endless_source(&self, routine: Routine) -> Option<String> {
         let (universe, Routine::Method(method)) = (self.universe, routine) else { return None };
-        let (depth, weight) = self.bulk(method);
+        let (depth, weight) = self.argument_size(method);
         let callers = || self.chain(self.current).filter_map(|id| self.source(id));
         let rounds = |of: MethodInstance| {
-            callers().filter(|&it| universe[it].def == universe[of].def && self.bulk(it).0 < self.bulk(of).0).count()
+            callers()
+                .filter(|&it| {
+                    universe[it].def == universe[of].def && self.argument_size(it).0 < self.argument_size(of).0
+                })
+                .count()
         };
         if depth <= MAX_DEPTH && weight <= MAX_WEIGHT && ((depth as usize) <= MAX_ROUNDS || rounds(method) < MAX_ROUNDS)
         {

@@ -3,6 +3,9 @@
 //! Translating a method asks for what it mentions, and that is translated in turn. A virtual method is needed only on
 //! classes that are allocated, and only once something calls it. Branches on constants are never followed, which is
 //! what keeps vector code and cultures out of the class library's part.
+//!
+//! This module only keeps the list, and works out what follows from its entries. It knows [`types`](crate::types), but
+//! neither how a routine is translated nor where data will be.
 
 mod growth;
 mod overlay;
@@ -18,9 +21,8 @@ use stackmark_codegen::ir::{Fault, Id, List, Method, MethodId, Shape, ShapeId, S
 pub use unsupported::{finds_culture, missing_feature};
 pub use virtuals::{Dispatch, Need, Virtuals};
 
-use crate::import::{self, Item};
 use crate::types::{Field, MethodInstance, TypeId, Universe};
-use crate::{Error, Options, Result};
+use crate::{Options, Result};
 
 /// What a method of the module is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -86,17 +88,13 @@ impl<I: Id, K: Clone + Eq + std::hash::Hash> Interner<I, K> {
 pub struct Analysis<'u, 'a> {
     pub universe: &'u Universe<'a>,
     pub overlay: Overlay<'u, 'a>,
-    pub options: Options,
+    pub options: &'u Options,
     pub routines: Interner<MethodId, Routine>,
     /// The translation of each routine, until the program takes them.
     pub methods: List<MethodId, Method>,
     pub data: Interner<SymbolId, Datum>,
-    /// The address of each datum, once the image is laid out.
-    pub addresses: List<SymbolId, u32>,
     pub shapes: Interner<ShapeId, Shape>,
     pub virtuals: Virtuals,
-    /// What each method that has been asked about always returns.
-    pub constants: FxHashMap<MethodInstance, Option<Item>>,
     pub start: MethodId,
     pub throwers: [MethodId; 4],
     type_shapes: FxHashMap<TypeId, ShapeId>,
@@ -111,8 +109,8 @@ pub struct Analysis<'u, 'a> {
 }
 
 impl<'u, 'a> Analysis<'u, 'a> {
-    /// Translates everything that the application's `Main` reaches.
-    pub fn run(universe: &'u Universe<'a>, options: Options) -> Result<Self> {
+    /// Starts the list with what every program needs. The first routine calls the application's `Main`.
+    pub fn new(universe: &'u Universe<'a>, options: &'u Options) -> Result<Self> {
         let mut analysis = Self {
             universe,
             overlay: Overlay::new(universe)?,
@@ -120,10 +118,8 @@ impl<'u, 'a> Analysis<'u, 'a> {
             routines: Interner::default(),
             methods: List::default(),
             data: Interner::default(),
-            addresses: List::default(),
             shapes: Interner::default(),
             virtuals: Virtuals::default(),
-            constants: FxHashMap::default(),
             start: MethodId(0),
             throwers: Default::default(),
             type_shapes: FxHashMap::default(),
@@ -141,12 +137,6 @@ impl<'u, 'a> Analysis<'u, 'a> {
         for class in ["System.String", "System.RuntimeType"] {
             analysis.allocate(universe.core(class, &[])?)?;
         }
-        while analysis.methods.len() < analysis.routines.keys.len() {
-            while analysis.methods.len() < analysis.routines.keys.len() {
-                analysis.translate_next()?;
-            }
-            analysis.complete_classes()?;
-        }
         Ok(analysis)
     }
 
@@ -155,27 +145,23 @@ impl<'u, 'a> Analysis<'u, 'a> {
         Ok(self.routine(Routine::Method(method)))
     }
 
-    fn translate_next(&mut self) -> Result<()> {
+    /// The next routine to translate, or `None` once the program is complete. Its translation goes into `methods`
+    /// before the next call. Until then, what is asked for counts as needed by this routine.
+    pub fn next_routine(&mut self) -> Result<Option<Routine>> {
         let id = MethodId::new(self.methods.len());
-        let routine = self.routines.keys[id];
+        if id.index() == self.routines.keys.len() {
+            // Pairing classes with virtual calls waits until nothing else is left, so that it is done seldom.
+            self.complete_classes()?;
+        }
+        let Some(&routine) = self.routines.keys.get(id.index()) else { return Ok(None) };
         self.current = Some(id);
         self.check_count()?;
-        if let Some(culprit) = self.endless_source(routine) {
-            self.endless.insert(culprit);
-            let method = import::throwing(self, routine, "type arguments that nest this deeply")?;
-            self.methods.add(method);
-            return Ok(());
-        }
-        let method = match import::translate(self, routine) {
-            Err(Error::Unsupported(feature)) => {
-                let method = import::throwing(self, routine, &feature);
-                self.unsupported.push((id, feature));
-                method
-            }
-            other => other,
-        };
-        self.methods.add(method.map_err(|error| error.within(self.name(routine)))?);
-        Ok(())
+        Ok(Some(routine))
+    }
+
+    /// Notes, for a warning, that the current routine only throws because it needs this feature.
+    pub fn note_unsupported(&mut self, feature: String) {
+        self.unsupported.push((MethodId::new(self.methods.len()), feature));
     }
 
     /// A routine, the one that first needed it, and so on.
@@ -224,15 +210,15 @@ impl<'u, 'a> Analysis<'u, 'a> {
         if let Routine::Method(method) = self.routines.keys[id] { Some(method) } else { None }
     }
 
-    /// The classes that objects can have, with the addresses of their descriptions.
-    pub fn classes(&self) -> impl Iterator<Item = (TypeId, u32)> {
-        self.virtuals.classes().iter().filter_map(|&ty| Some((ty, self.addresses[self.data.find(&Datum::Class(ty))?])))
+    /// The classes that objects can have, with the symbols of their descriptions.
+    pub fn classes(&self) -> impl Iterator<Item = (TypeId, SymbolId)> {
+        self.virtuals.classes().iter().filter_map(|&ty| Some((ty, self.data.find(&Datum::Class(ty))?)))
     }
 
-    /// The static fields that the code uses, with their addresses.
-    pub fn statics(&self) -> impl Iterator<Item = (Field, u32)> {
+    /// The static fields that the code uses, with their symbols.
+    pub fn statics(&self) -> impl Iterator<Item = (Field, SymbolId)> {
         self.data.keys.entries().filter_map(|(symbol, datum)| match datum {
-            Datum::Static(field) => Some((*field, self.addresses[symbol])),
+            Datum::Static(field) => Some((*field, symbol)),
             _ => None,
         })
     }

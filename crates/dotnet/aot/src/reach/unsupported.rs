@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Analysis;
-use crate::debug::name_of_method;
+use crate::names;
 use crate::types::{MethodInstance, Universe};
 
 /// Types whose methods are not compiled unless the overlay replaces them. A name that ends in `*` is a prefix.
@@ -104,7 +104,7 @@ impl Analysis<'_, '_> {
                 continue;
             }
             chain.truncate(chain.iter().rposition(is_own).map_or(chain.len(), |outermost| outermost + 1));
-            let name = |&method| name_of_method(universe, method);
+            let name = |&method| names::of_method(universe, method);
             let mut names: Vec<_> = chain.iter().map(name).collect();
             let kept = chain.iter().position(is_application).map_or(names.len(), |own| own + 1).max(CHAIN_END);
             if names.len() > kept + CHAIN_END {

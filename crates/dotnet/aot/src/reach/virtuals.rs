@@ -176,7 +176,9 @@ impl Analysis<'_, '_> {
             if needs.contains(&Need::Interfaces) {
                 parts.extend(universe.interfaces(ty)?.iter().filter(|&&it| universe[it].depth <= info.depth + 2));
             }
-            parts.into_iter().for_each(|part| _ = self.describe(part));
+            for part in parts {
+                self.describe(part);
+            }
 
             if let Some(element) = info.element().filter(|&element| universe[element].is_value_type())
                 && needs.contains(&Need::ElementBoxes)

@@ -8,6 +8,12 @@ use crate::{Error, Result};
 
 /// The class's address and the collector's bits, before an object's fields.
 pub const OBJECT_HEADER: u32 = 8;
+/// Where a string's or an array's length is.
+pub const LENGTH: u32 = OBJECT_HEADER;
+/// Where a string's characters start.
+pub const CHARACTERS: u32 = 12;
+/// Where a vector's elements start.
+pub const ELEMENTS: u32 = 16;
 
 const SEQUENTIAL: u32 = 0x08;
 const EXPLICIT: u32 = 0x10;

@@ -2,6 +2,8 @@
 //!
 //! Nothing is shared between instances and nothing is loaded before it is asked for. Each type and method is interned,
 //! so equal ids mean equal things, and what is worked out about one is kept beside it.
+//!
+//! This knows only what assemblies say. It does not know which types and methods a program uses.
 
 mod assembly;
 mod casting;
@@ -19,7 +21,7 @@ use std::ops::Index;
 pub use assembly::Assembly;
 pub use definition::{Category, Definition};
 use elsa::{FrozenMap, FrozenVec};
-pub use layout::{FieldPlace, Layout, OBJECT_HEADER, Repr};
+pub use layout::{CHARACTERS, ELEMENTS, FieldPlace, LENGTH, Layout, OBJECT_HEADER, Repr};
 pub use method::{Field, MethodInfo, Signature};
 pub use resolve::{Context, Member};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -182,8 +184,16 @@ impl Universe<'_> {
         let application = matches!(form, Form::Named(def, _) if self[def.assembly].application);
         let id = TypeId(self.types.len() as u32);
         self.type_ids.borrow_mut().insert(form.clone(), id);
-        let (base, interfaces, layout) = Default::default();
-        self.types.push(Box::new(TypeInfo { form, category, application, depth, weight, base, interfaces, layout }));
+        self.types.push(Box::new(TypeInfo {
+            form,
+            category,
+            application,
+            depth,
+            weight,
+            base: OnceCell::new(),
+            interfaces: OnceCell::new(),
+            layout: OnceCell::new(),
+        }));
         Ok(id)
     }
 
