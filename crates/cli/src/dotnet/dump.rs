@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use serde::Serialize;
 use stackmark_r2r::{
-    Architecture, Bound, Declaration, Detail, FunctionKind, GcBase, GcPlace, GcSlot, Home, Image, Layout, Listing,
+    Architecture, Bound, Declaration, Detail, Disassembly, FunctionKind, GcBase, GcPlace, GcSlot, Home, Image, Layout,
     Method, Place, Variable, VariableNumber, VariableRecord,
 };
 use stackmark_report::printable;
@@ -121,7 +121,7 @@ fn image_records(image: &Image<'_>, methods: &[Method], print: Print<'_>) -> Res
 fn method_records(image: &Image<'_>, method: Method, name: &str, print: Print<'_>) -> Result<()> {
     let declaration = image.declaration(method)?;
     let variables = declaration.as_ref().map(Declaration::variables).transpose()?.unwrap_or_default();
-    let (listing, debug) = (image.listing(method, Detail::Offsets)?, image.debug_info(method)?);
+    let (listing, debug) = (image.disassemble(method, Detail::Offsets)?, image.debug_info(method)?);
     let token = declaration.as_ref().map(|declaration| declaration.token.to_string());
     print(Record::Method { name, runtime_function: method.root.0, token })?;
 
@@ -171,7 +171,7 @@ fn bound_records(declaration: Option<&Declaration<'_, '_>>, bounds: &[Bound], pr
 
 fn var_record(
     image: &Image<'_>,
-    listing: &Listing,
+    listing: &Disassembly,
     variables: &[Variable],
     record: &VariableRecord,
 ) -> Result<Record<'static>> {

@@ -71,7 +71,7 @@ fn code(method: &str) -> Vec<Vec<(u64, String)>> {
         let callee = text.strip_prefix("call ").map(|index| stackmark_r2r::WasmFunction(index.parse().unwrap()));
         callee.map_or(text, |callee| image.wasm_module().unwrap().name(callee).unwrap()).to_owned()
     };
-    let functions = image.listing(method, Detail::Text).unwrap().functions;
+    let functions = image.disassemble(method, Detail::Text).unwrap().functions;
     functions.iter().map(|it| it.ops.iter().map(|op| (op.native.0.into(), text(&op.text))).collect()).collect()
 }
 

@@ -287,8 +287,12 @@ impl Type {
             Self::InModule(module, inner) => (element::IN_MODULE, Some(*module), Some(inner)),
         };
         out.push(code);
-        number.into_iter().for_each(|number| write_compressed(out, number));
-        inner.into_iter().for_each(|inner| inner.write(out));
+        if let Some(number) = number {
+            write_compressed(out, number);
+        }
+        if let Some(inner) = inner {
+            inner.write(out);
+        }
         match self {
             Self::Instance(_, arguments) => Self::write_list(arguments, out),
             Self::FunctionPointer(signature) => signature.write(out),

@@ -10,7 +10,7 @@ use gdbstub::stub::MultiThreadStopReason as Stop;
 use gdbstub_arch::wasm::addr::{WasmAddr, WasmAddrType};
 use stackmark_map::{ScopeId, ScopeKind};
 use stackmark_wasm::export::with_dwarf_for_stub;
-use stackmark_wasm::{Debuggee, Guest, Happening, Invocation, Module, Watcher};
+use stackmark_wasm::{Debuggee, Guest, GuestEvent, Invocation, Module, Watcher};
 
 /// The run-time library calls this when nothing catches an exception, with the throwing stack still whole.
 const UNHANDLED: &str = "Stackmark.Exceptions.Unhandled";
@@ -20,7 +20,7 @@ const MOST_FRAMES: usize = 4096;
 
 /// A run of a module that waits for a debugger, before its first instruction.
 pub struct Inferior {
-    pub(crate) debuggee: Debuggee<Latest>,
+    pub(crate) debuggee: Debuggee<LastEvent>,
     pub(crate) name: String,
     /// The module with DWARF.
     pub(crate) image: Vec<u8>,
@@ -35,12 +35,12 @@ pub struct Inferior {
 }
 
 /// Pauses at all that a debugger may care for, and remembers what that was.
-pub(crate) struct Latest(Happening);
+pub(crate) struct LastEvent(GuestEvent);
 
-impl Watcher for Latest {
-    fn pauses(&mut self, happening: Happening, _: &mut Guest<'_>) -> bool {
-        self.0 = happening;
-        happening != Happening::Unwinding
+impl Watcher for LastEvent {
+    fn pauses(&mut self, event: GuestEvent, _: &mut Guest<'_>) -> bool {
+        self.0 = event;
+        event != GuestEvent::Unwinding
     }
 }
 
@@ -57,7 +57,7 @@ impl Inferior {
         let is_unhandled = |scope: ScopeId| matches!(map[scope].kind, ScopeKind::Function { function } if map[function].name == UNHANDLED);
         let unhandled = map.sites.iter().find(|site| site.scope.is_some_and(is_unhandled));
         let mut inferior = Self {
-            debuggee: Debuggee::new(&module.debuggable()?, invocation, Latest(Happening::Tick))?,
+            debuggee: Debuggee::new(&module.debuggable()?, invocation, LastEvent(GuestEvent::Tick))?,
             name: name.to_owned(),
             image: with_dwarf_for_stub(module.wasm(), map, &sources.to_string_lossy())?,
             breakpoints: BTreeSet::new(),
@@ -116,11 +116,11 @@ impl Inferior {
         }
         let at_breakpoint = || self.offset(0).is_some_and(|offset| self.breakpoints.contains(&offset));
         Ok(match self.debuggee.watcher().0 {
-            Happening::Tick | Happening::Unwinding => None,
-            Happening::Trap => signal(Signal::SIGSEGV),
-            Happening::Breakpoint if at_breakpoint() => Some(Stop::SwBreak(Tid::MIN)),
-            Happening::Breakpoint if !self.stepping && self.is_in_unhandled() => signal(Signal::SIGABRT),
-            Happening::Breakpoint => signal(Signal::SIGTRAP),
+            GuestEvent::Tick | GuestEvent::Unwinding => None,
+            GuestEvent::Trap => signal(Signal::SIGSEGV),
+            GuestEvent::Breakpoint if at_breakpoint() => Some(Stop::SwBreak(Tid::MIN)),
+            GuestEvent::Breakpoint if !self.stepping && self.is_in_unhandled() => signal(Signal::SIGABRT),
+            GuestEvent::Breakpoint => signal(Signal::SIGTRAP),
         })
     }
 

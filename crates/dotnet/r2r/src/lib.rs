@@ -30,7 +30,7 @@ mod verify;
 mod writer;
 
 pub use code::{
-    Address, Call, Definition, Detail, FunctionCode, Listing, Op, WasmFunction, WasmModule, instruction_text,
+    Address, Call, Definition, Detail, Disassembly, FunctionCode, Op, WasmFunction, WasmModule, instruction_text,
 };
 pub use debug_info::{
     Bound, BoundFlags, DebugBlob, DebugInfo, DebugTable, IlPlace, NativeOffset, Register, StackSlot, VarLoc,
@@ -50,5 +50,5 @@ pub use tables::functions::{FunctionIndex, FunctionKind, RuntimeFunction, Runtim
 pub use tables::gc_info::{GcBase, GcInfo, GcPlace, GcSlot};
 pub use tables::header::{CoreHeader, Header, SectionId};
 pub use tables::imports::{Fixup, Helper, ImportSection};
-pub use verify::{Check, Finding, Verdict};
+pub use verify::{Check, Finding, Verification};
 pub use writer::{CompiledMethod, Component, Contents, ImageWriter, Payload, WrappedFunction, wrap};

@@ -1,8 +1,8 @@
 //! An unmodified module under the engine's guest-debug interface.
 //!
 //! The guest runs on a fiber of this thread, inside a future that owns its store. A [`Watcher`] sees every breakpoint
-//! from within that future, which is cheap, and says when to pause. While it is paused, the future carries out errands
-//! for its owner. So nothing runs but during a call of [`Debuggee::resume`] or [`Debuggee::inspect`].
+//! from within that future, which is cheap, and says when to pause. While it is paused, the future serves its owner's
+//! requests to look at the guest. So nothing runs but during a call of [`Debuggee::resume`] or [`Debuggee::inspect`].
 
 use std::cell::RefCell;
 use std::future::{Future, poll_fn};
@@ -14,23 +14,23 @@ use wasmtime::{AsContextMut, DebugEvent, DebugHandler, Store, StoreContextMut};
 
 use crate::engine::{Purpose, compile};
 use crate::error::{Error, Result};
-use crate::guest::{Guest, Inside};
+use crate::guest::{Guest, StoreData};
 use crate::host::{Host, linker};
 use crate::run::memory;
 use crate::{Ending, Invocation, Module};
 
-/// How many instructions run between two [`Happening::Tick`]s, or a few more.
+/// How many instructions run between two [`GuestEvent::Tick`]s, or a few more.
 const TICK: u64 = 1 << 18;
 
 /// Decides where a guest pauses.
 pub trait Watcher: Send + 'static {
     /// Whether to pause here.
-    fn pauses(&mut self, happening: Happening, guest: &mut Guest<'_>) -> bool;
+    fn pauses(&mut self, event: GuestEvent, guest: &mut Guest<'_>) -> bool;
 }
 
 /// Something that a guest does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Happening {
+pub enum GuestEvent {
     /// An instruction is about to run that has a breakpoint, or any instruction while single-stepping.
     Breakpoint,
     /// It has run for a while, and is at the head of a loop or a function. Every run has these at the same moments.
@@ -51,21 +51,23 @@ pub struct Debuggee<W> {
     future: RefCell<Pin<Box<dyn Future<Output = Result<()>>>>>,
     mailbox: Mailbox<W>,
     /// Absent only while the guest runs.
-    baton: Option<Baton<W>>,
+    state: Option<RunState<W>>,
     ending: Option<Ending>,
 }
 
-/// What belongs to whichever side is running.
-struct Baton<W> {
+/// What passes between the two sides: the store has it while the guest runs, and the [`Debuggee`] while it is paused.
+struct RunState<W> {
     watcher: Box<W>,
     host: Box<Host<Vec<u8>>>,
 }
 
-type Errand = Box<dyn FnOnce(&mut Guest<'_>) + Send>;
+/// Something that the owner wants done with the paused guest.
+type Request = Box<dyn FnOnce(&mut Guest<'_>) + Send>;
 
+/// What the owner and the future leave for each other.
 struct Mail<W> {
-    baton: Option<Baton<W>>,
-    errand: Option<Errand>,
+    state: Option<RunState<W>>,
+    request: Option<Request>,
     /// Whether the guest has yielded for fuel, and has not yet had its tick.
     is_tick_due: bool,
     ending: Option<Ending>,
@@ -85,12 +87,12 @@ impl Module {
 impl<W: Watcher> Debuggee<W> {
     /// Starts a run. Its input, times and random bytes are those of every other run of `invocation`.
     pub fn new(module: &Debuggable, invocation: &Invocation, watcher: W) -> Result<Self> {
-        let mail = Mail { baton: None, errand: None, is_tick_due: false, ending: None };
+        let mail = Mail { state: None, request: None, is_tick_due: false, ending: None };
         let mailbox = Mailbox(Arc::new(Mutex::new(mail)));
-        let baton = Baton { watcher: watcher.into(), host: Host::new(invocation.repeatable(), Vec::new()).into() };
+        let state = RunState { watcher: watcher.into(), host: Host::new(invocation.repeatable(), Vec::new()).into() };
         let future = RefCell::new(Box::pin(live(module.0.clone(), mailbox.clone())) as Pin<Box<_>>);
         let engine = module.0.engine().clone();
-        let mut debuggee = Self { engine, future, mailbox, baton: Some(baton), ending: None };
+        let mut debuggee = Self { engine, future, mailbox, state: Some(state), ending: None };
         debuggee.resume()?;
         Ok(debuggee)
     }
@@ -100,14 +102,14 @@ impl<W: Watcher> Debuggee<W> {
         if self.ending.is_some() {
             return Ok(());
         }
-        self.mailbox.open().baton = Some(self.baton.take().ok_or(Error::Diverged)?);
+        self.mailbox.open().state = Some(self.state.take().ok_or(Error::Diverged)?);
         loop {
             let polled = self.poll();
             let mut mail = self.mailbox.open();
-            (self.baton, self.ending) = (mail.baton.take(), mail.ending.take());
+            (self.state, self.ending) = (mail.state.take(), mail.ending.take());
             match polled {
                 Poll::Ready(result) => return result,
-                Poll::Pending if self.baton.is_some() => return Ok(()),
+                Poll::Pending if self.state.is_some() => return Ok(()),
                 Poll::Pending => {
                     // Fuel runs out at the same moment in every run, but only a new epoch calls the handler.
                     mail.is_tick_due = true;
@@ -121,24 +123,24 @@ impl<W: Watcher> Debuggee<W> {
     pub fn inspect<R: Send + 'static>(&self, look: impl FnOnce(&mut Guest<'_>) -> R + Send + 'static) -> R {
         let result = Arc::new(Mutex::new(None));
         let place = result.clone();
-        self.mailbox.open().errand = Some(Box::new(move |guest| *lock(&place) = Some(look(guest))));
+        self.mailbox.open().request = Some(Box::new(move |guest| *lock(&place) = Some(look(guest))));
         let _ = self.poll();
-        lock(&result).take().expect("a paused guest carries out its errand")
+        lock(&result).take().expect("a paused guest serves a request")
     }
 
     /// The watcher.
     pub fn watcher(&self) -> &W {
-        &self.baton().watcher
+        &self.state().watcher
     }
 
     /// The watcher, to tell it where to pause next.
     pub fn watcher_mut(&mut self) -> &mut W {
-        &mut self.baton.as_mut().expect("a paused guest has handed the baton back").watcher
+        &mut self.state.as_mut().expect("a paused guest has handed its state back").watcher
     }
 
     /// What the guest has printed so far, on either stream.
     pub fn printed(&self) -> &[u8] {
-        &self.baton().host.console
+        &self.state().host.console
     }
 
     /// How it ended, once it has.
@@ -146,13 +148,13 @@ impl<W: Watcher> Debuggee<W> {
         self.ending.as_ref()
     }
 
-    /// As [`Guest::instructions`], which in an errand does not see the host.
+    /// As [`Guest::instructions`], which in a request does not see the host.
     pub(crate) fn instructions(&self) -> u64 {
-        self.inspect(|guest| guest.instructions()) + self.baton().host.calls
+        self.inspect(|guest| guest.instructions()) + self.state().host.calls
     }
 
-    fn baton(&self) -> &Baton<W> {
-        self.baton.as_ref().expect("a paused guest has handed the baton back")
+    fn state(&self) -> &RunState<W> {
+        self.state.as_ref().expect("a paused guest has handed its state back")
     }
 
     fn poll(&self) -> Poll<Result<()>> {
@@ -162,26 +164,28 @@ impl<W: Watcher> Debuggee<W> {
 
 /// The whole life of a guest. It ends only with an error.
 async fn live<W: Watcher>(module: wasmtime::Module, mailbox: Mailbox<W>) -> Result<()> {
-    let mut store = Store::new(module.engine(), Inside::new(module.clone()));
-    let failure = run(&module, &mut store, &mailbox).await.err();
-    if let Some(baton) = Baton::take(store.data_mut()) {
-        mailbox.open().baton = Some(baton);
+    let mut store = Store::new(module.engine(), StoreData::new(module.clone()));
+    let result = run(&module, &mut store, &mailbox).await;
+    if let Some(state) = RunState::take(store.data_mut()) {
+        mailbox.open().state = Some(state);
     }
-    failure.map_or(Ok(()), Err)
+    result
 }
 
-async fn run<W: Watcher>(module: &wasmtime::Module, store: &mut Store<Inside>, mailbox: &Mailbox<W>) -> Result<()> {
-    mailbox.open().baton.take().into_iter().for_each(|baton| baton.put(store.data_mut()));
-    store.set_fuel(Inside::FUEL)?;
+async fn run<W: Watcher>(module: &wasmtime::Module, store: &mut Store<StoreData>, mailbox: &Mailbox<W>) -> Result<()> {
+    if let Some(state) = mailbox.open().state.take() {
+        state.put(store.data_mut());
+    }
+    store.set_fuel(StoreData::FUEL)?;
     store.fuel_async_yield_interval(Some(TICK))?;
     store.set_epoch_deadline(1);
     store.epoch_deadline_callback(|_| Ok(wasmtime::UpdateDeadline::Continue(1)));
-    let linker = linker(module.engine(), |inside: &mut Inside| inside.host.as_deref_mut())?;
+    let linker = linker(module.engine(), |data: &mut StoreData| data.host.as_deref_mut())?;
     let instance = linker.instantiate_async(&mut *store, module).await?;
     let (start, memory) =
         (instance.get_typed_func::<(), ()>(&mut *store, "_start")?, memory(instance, store, "memory")?);
     store.data_mut().instance = Some((instance, memory));
-    store.set_fuel(Inside::FUEL)?;
+    store.set_fuel(StoreData::FUEL)?;
     store.set_debug_handler(Handler(mailbox.clone()));
     mailbox.pause(Guest::new(store.as_context_mut())).await;
 
@@ -193,24 +197,24 @@ async fn run<W: Watcher>(module: &wasmtime::Module, store: &mut Store<Inside>, m
 }
 
 impl<W: Watcher> DebugHandler for Handler<W> {
-    type Data = Inside;
+    type Data = StoreData;
 
-    fn handle(&self, store: StoreContextMut<'_, Inside>, event: DebugEvent<'_>) -> impl Future<Output = ()> + Send {
-        let happening = match event {
-            DebugEvent::Breakpoint => Some(Happening::Breakpoint),
-            DebugEvent::Exception(_) => Some(Happening::Unwinding),
-            DebugEvent::Trap(_) => Some(Happening::Trap),
+    fn handle(&self, store: StoreContextMut<'_, StoreData>, raised: DebugEvent<'_>) -> impl Future<Output = ()> + Send {
+        let event = match raised {
+            DebugEvent::Breakpoint => Some(GuestEvent::Breakpoint),
+            DebugEvent::Exception(_) => Some(GuestEvent::Unwinding),
+            DebugEvent::Trap(_) => Some(GuestEvent::Trap),
             // Other runs on the same engine start epochs too.
-            DebugEvent::EpochYield => std::mem::take(&mut self.0.open().is_tick_due).then_some(Happening::Tick),
+            DebugEvent::EpochYield => std::mem::take(&mut self.0.open().is_tick_due).then_some(GuestEvent::Tick),
             DebugEvent::HostcallError(_) => None,
         };
         async move {
             let mut guest = Guest::new(store);
-            let Some(happening) = happening else { return };
+            let Some(event) = event else { return };
             // There is no watcher while a run that was dropped unwinds.
-            let Some(mut watcher) = guest.inside().watcher.take() else { return };
-            let pauses = watcher.downcast_mut::<W>().is_some_and(|watcher| watcher.pauses(happening, &mut guest));
-            guest.inside().watcher = Some(watcher);
+            let Some(mut watcher) = guest.data().watcher.take() else { return };
+            let pauses = watcher.downcast_mut::<W>().is_some_and(|watcher| watcher.pauses(event, &mut guest));
+            guest.data().watcher = Some(watcher);
             if pauses {
                 self.0.pause(guest).await;
             }
@@ -218,29 +222,29 @@ impl<W: Watcher> DebugHandler for Handler<W> {
     }
 }
 
-impl<W: Watcher> Baton<W> {
-    fn take(inside: &mut Inside) -> Option<Self> {
-        Some(Self { watcher: inside.watcher.take()?.downcast().ok()?, host: inside.host.take()? })
+impl<W: Watcher> RunState<W> {
+    fn take(data: &mut StoreData) -> Option<Self> {
+        Some(Self { watcher: data.watcher.take()?.downcast().ok()?, host: data.host.take()? })
     }
 
-    fn put(self, inside: &mut Inside) {
-        inside.watcher = Some(self.watcher);
-        inside.host = Some(self.host);
+    fn put(self, data: &mut StoreData) {
+        data.watcher = Some(self.watcher);
+        data.host = Some(self.host);
     }
 }
 
 impl<W: Watcher> Mailbox<W> {
-    /// Hands the baton over, and carries out errands until it is back.
+    /// Hands the state to the owner, and serves requests until it comes back.
     async fn pause(&self, mut guest: Guest<'_>) {
-        let mut baton = Baton::take(guest.inside());
+        let mut state = RunState::take(guest.data());
         poll_fn(|_| {
             let mut mail = self.open();
-            if baton.is_some() {
-                mail.baton = baton.take();
-            } else if let Some(errand) = mail.errand.take() {
-                errand(&mut guest);
-            } else if let Some(baton) = mail.baton.take() {
-                baton.put(guest.inside());
+            if state.is_some() {
+                mail.state = state.take();
+            } else if let Some(request) = mail.request.take() {
+                request(&mut guest);
+            } else if let Some(state) = mail.state.take() {
+                state.put(guest.data());
                 return Poll::Ready(());
             }
             Poll::Pending

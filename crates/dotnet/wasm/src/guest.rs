@@ -8,14 +8,14 @@ use crate::error::{Error, Result};
 use crate::host::Host;
 
 /// The data of a debuggee's store.
-pub(crate) struct Inside {
+pub(crate) struct StoreData {
     module: wasmtime::Module,
     pub instance: Option<(Instance, Memory)>,
     pub watcher: Option<Box<dyn Any + Send>>,
     pub host: Option<Box<Host<Vec<u8>>>>,
 }
 
-impl Inside {
+impl StoreData {
     /// What a run starts with, and never uses up.
     pub const FUEL: u64 = i64::MAX as u64;
 
@@ -27,18 +27,18 @@ impl Inside {
 /// A guest at one moment. Its frames are the engine's, numbered from the innermost, and addresses are offsets into the
 /// module's file. A local or a global is given as its bits.
 pub struct Guest<'a> {
-    store: StoreContextMut<'a, Inside>,
+    store: StoreContextMut<'a, StoreData>,
     innermost: Option<FrameHandle>,
     /// As many as have been asked for.
     callers: Vec<FrameHandle>,
 }
 
 impl<'a> Guest<'a> {
-    pub(crate) fn new(store: StoreContextMut<'a, Inside>) -> Self {
+    pub(crate) fn new(store: StoreContextMut<'a, StoreData>) -> Self {
         Self { store, innermost: None, callers: Vec::new() }
     }
 
-    pub(crate) fn inside(&mut self) -> &mut Inside {
+    pub(crate) fn data(&mut self) -> &mut StoreData {
         self.store.data_mut()
     }
 
@@ -51,7 +51,9 @@ impl<'a> Guest<'a> {
     /// A parameter or local of a frame.
     pub fn local(&mut self, frame: usize, index: u32) -> Option<u64> {
         let frame = self.frame(frame)?;
-        (index < frame.num_locals(&mut self.store).ok()?).then_some(())?;
+        if index >= frame.num_locals(&mut self.store).ok()? {
+            return None;
+        }
         bits(frame.local(&mut self.store, index).ok()?)
     }
 
@@ -94,7 +96,7 @@ impl<'a> Guest<'a> {
     pub(crate) fn instructions(&self) -> u64 {
         let imports = self.store.data().host.as_ref().map_or(0, |host| host.calls);
         // Entering `_start` is no instruction.
-        (Inside::FUEL - self.store.get_fuel().unwrap_or(Inside::FUEL) + imports).saturating_sub(1)
+        (StoreData::FUEL - self.store.get_fuel().unwrap_or(StoreData::FUEL) + imports).saturating_sub(1)
     }
 
     fn edit(

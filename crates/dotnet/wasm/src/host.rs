@@ -6,7 +6,7 @@ use std::ops::Range;
 use wasmtime::{Caller, Extern, Linker, WasmBacktrace};
 
 use crate::Error;
-use crate::answers::{Answers, Question};
+use crate::invocation::{InputKind, Inputs};
 use crate::traces::{self, Traces};
 
 pub(crate) const WASI: &str = "wasi_snapshot_preview1";
@@ -45,7 +45,7 @@ impl Console for io::Sink {
 
 /// The world outside of one run.
 pub(crate) struct Host<C> {
-    answers: Answers,
+    inputs: Inputs,
     pub console: C,
     /// The end of what went to standard error.
     pub errors: Vec<u8>,
@@ -60,7 +60,7 @@ pub(crate) struct Host<C> {
 #[error("the program exited with code {0}")]
 pub(crate) struct Exit(pub i32);
 
-enum Refusal {
+enum WasiError {
     BadDescriptor,
     BadAddress,
     Invalid,
@@ -69,23 +69,23 @@ enum Refusal {
     Output(io::Error),
 }
 
-type Reply = Result<(), Refusal>;
+type Reply = Result<(), WasiError>;
 
 impl<C: Console> Host<C> {
-    pub fn new(answers: Answers, console: C) -> Self {
-        Self { answers, console, errors: Vec::new(), calls: 0, traces: None }
+    pub fn new(inputs: Inputs, console: C) -> Self {
+        Self { inputs, console, errors: Vec::new(), calls: 0, traces: None }
     }
 
     fn fd_write(&mut self, memory: &mut [u8], descriptor: u32, vectors: u32, count: u32, written: u32) -> Reply {
         let stream = match descriptor {
             1 => Stream::Output,
             2 => Stream::Error,
-            _ => return Err(Refusal::BadDescriptor),
+            _ => return Err(WasiError::BadDescriptor),
         };
         let mut total = 0u32;
         for index in 0..count {
             let bytes = &memory[vector(memory, vectors, index)?];
-            self.console.print(stream, bytes).map_err(Refusal::Output)?;
+            self.console.print(stream, bytes).map_err(WasiError::Output)?;
             total = total.saturating_add(bytes.len() as u32);
             if stream == Stream::Error {
                 if self.errors.len() > 2 * KEPT_ERRORS {
@@ -100,24 +100,24 @@ impl<C: Console> Host<C> {
     /// Fills the first buffer that has room, as a short read may.
     fn fd_read(&mut self, memory: &mut [u8], descriptor: u32, vectors: u32, count: u32, read: u32) -> Reply {
         if descriptor != 0 {
-            return Err(Refusal::BadDescriptor);
+            return Err(WasiError::BadDescriptor);
         }
         let mut buffers = (0..count).map(|index| vector(memory, vectors, index));
         let length = match buffers.find(|buffer| !buffer.as_ref().is_ok_and(Range::is_empty)).transpose()? {
-            Some(buffer) => self.answer(Question::Input, &mut memory[buffer])?,
+            Some(buffer) => self.fill(InputKind::Stdin, &mut memory[buffer])?,
             None => 0,
         };
         put(memory, read, &length.to_le_bytes())
     }
 
     fn args_sizes_get(&mut self, memory: &mut [u8], count: u32, size: u32) -> Reply {
-        let arguments = &self.answers.invocation.arguments;
+        let arguments = &self.inputs.invocation.arguments;
         put(memory, count, &(arguments.len() as u32).to_le_bytes())?;
         put(memory, size, &arguments.iter().map(|argument| argument.len() as u32 + 1).sum::<u32>().to_le_bytes())
     }
 
     fn args_get(&mut self, memory: &mut [u8], mut pointer: u32, mut text: u32) -> Reply {
-        for argument in &self.answers.invocation.arguments {
+        for argument in &self.inputs.invocation.arguments {
             put(memory, pointer, &text.to_le_bytes())?;
             put(memory, text, &[argument.as_bytes(), &[0]].concat())?;
             (pointer, text) = (pointer.saturating_add(4), text.saturating_add(argument.len() as u32 + 1));
@@ -126,20 +126,20 @@ impl<C: Console> Host<C> {
     }
 
     fn clock_time_get(&mut self, memory: &mut [u8], clock: u32, time: u32) -> Reply {
-        let question = *[Question::Date, Question::Elapsed].get(clock as usize).ok_or(Refusal::Invalid)?;
+        let kind = *[InputKind::Date, InputKind::Elapsed].get(clock as usize).ok_or(WasiError::Invalid)?;
         let place = range(memory, time, 8)?;
-        self.answer(question, &mut memory[place]).map(drop)
+        self.fill(kind, &mut memory[place]).map(drop)
     }
 
     fn random_get(&mut self, memory: &mut [u8], buffer: u32, length: u32) -> Reply {
         let place = range(memory, buffer, length)?;
-        self.answer(Question::Random, &mut memory[place]).map(drop)
+        self.fill(InputKind::Random, &mut memory[place]).map(drop)
     }
 
-    fn answer(&mut self, question: Question, buffer: &mut [u8]) -> Result<u32, Refusal> {
-        let answer = self.answers.ask(question, buffer.len()).map_err(|_| Refusal::Io)?;
-        buffer[..answer.len()].copy_from_slice(&answer);
-        Ok(answer.len() as u32)
+    fn fill(&mut self, kind: InputKind, buffer: &mut [u8]) -> Result<u32, WasiError> {
+        let input = self.inputs.read(kind, buffer.len()).map_err(|_| WasiError::Io)?;
+        buffer[..input.len()].copy_from_slice(&input);
+        Ok(input.len() as u32)
     }
 }
 
@@ -179,7 +179,9 @@ pub(crate) fn linker<T: 'static, C: Console>(
     };
     linker.func_wrap(WASI, "fd_write", fd_write)?;
     linker.func_wrap(WASI, "proc_exit", move |mut caller: Caller<'_, T>, code: i32| -> wasmtime::Result<()> {
-        host(caller.data_mut()).into_iter().for_each(|host| host.calls += 1);
+        if let Some(host) = host(caller.data_mut()) {
+            host.calls += 1;
+        }
         Err(Exit(code).into())
     })?;
     Ok(linker)
@@ -199,17 +201,17 @@ fn open<'c, T: 'static, C>(
 fn errno(reply: Reply) -> wasmtime::Result<u32> {
     Ok(match reply {
         Ok(()) => 0,
-        Err(Refusal::BadDescriptor) => 8,
-        Err(Refusal::BadAddress) => 21,
-        Err(Refusal::Invalid) => 28,
-        Err(Refusal::Io) => 29,
-        Err(Refusal::Output(error)) => return Err(Error::Output(error).into()),
+        Err(WasiError::BadDescriptor) => 8,
+        Err(WasiError::BadAddress) => 21,
+        Err(WasiError::Invalid) => 28,
+        Err(WasiError::Io) => 29,
+        Err(WasiError::Output(error)) => return Err(Error::Output(error).into()),
     })
 }
 
-fn range(memory: &[u8], address: u32, length: u32) -> Result<Range<usize>, Refusal> {
+fn range(memory: &[u8], address: u32, length: u32) -> Result<Range<usize>, WasiError> {
     let end = address.checked_add(length).filter(|&end| end as usize <= memory.len());
-    Ok(address as usize..end.ok_or(Refusal::BadAddress)? as usize)
+    Ok(address as usize..end.ok_or(WasiError::BadAddress)? as usize)
 }
 
 fn put(memory: &mut [u8], address: u32, bytes: &[u8]) -> Reply {
@@ -219,12 +221,12 @@ fn put(memory: &mut [u8], address: u32, bytes: &[u8]) -> Reply {
 }
 
 /// The buffer of one `iovec` of an array.
-fn vector(memory: &[u8], vectors: u32, index: u32) -> Result<Range<usize>, Refusal> {
+fn vector(memory: &[u8], vectors: u32, index: u32) -> Result<Range<usize>, WasiError> {
     let [address, length] = words(memory, vectors.saturating_add(index.saturating_mul(8)))?;
     range(memory, address, length)
 }
 
-fn words(memory: &[u8], address: u32) -> Result<[u32; 2], Refusal> {
+fn words(memory: &[u8], address: u32) -> Result<[u32; 2], WasiError> {
     let (words, _) = memory[range(memory, address, 8)?].as_chunks();
     Ok([words[0], words[1]].map(u32::from_le_bytes))
 }

@@ -11,7 +11,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod answers;
 mod census;
 mod control;
 mod debuggee;
@@ -21,6 +20,7 @@ mod error;
 pub mod export;
 mod guest;
 mod host;
+mod invocation;
 mod listing;
 mod module;
 mod run;
@@ -28,12 +28,12 @@ mod target;
 mod traces;
 mod values;
 
-pub use answers::Invocation;
-pub use debuggee::{Debuggable, Debuggee, Happening, Watcher};
+pub use debuggee::{Debuggable, Debuggee, GuestEvent, Watcher};
 pub use ending::{Crash, Ending};
 pub use error::Error;
 pub use guest::Guest;
 pub use host::{Console, Stream};
+pub use invocation::Invocation;
 pub use listing::Listing;
 pub use module::Module;
 pub use run::{CallSite, Finished, RUNTIME, Throws};

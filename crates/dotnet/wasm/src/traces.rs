@@ -18,16 +18,16 @@ const MOST_FRAMES: usize = 1 << 22;
 
 /// The way of an exception from one throw to its handler.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Leg {
+struct Segment {
     earlier: u32,
     /// Offsets into the module's file, innermost first.
     calls: Box<[u32]>,
 }
 
 pub(crate) struct Traces {
-    /// Trace 0 is empty, and trace n ends in leg n - 1.
-    legs: Vec<Leg>,
-    numbers: FxHashMap<Leg, u32>,
+    /// Trace 0 is empty, and trace n ends in segment n - 1.
+    segments: Vec<Segment>,
+    numbers: FxHashMap<Segment, u32>,
     kept: usize,
     allowance: usize,
     /// The trace of the exception that ends the program, and then of each inner exception.
@@ -36,7 +36,7 @@ pub(crate) struct Traces {
 
 impl Traces {
     pub fn new() -> Self {
-        Self { legs: Vec::new(), numbers: FxHashMap::default(), kept: 0, allowance: ALLOWANCE, fatal: Vec::new() }
+        Self { segments: Vec::new(), numbers: FxHashMap::default(), kept: 0, allowance: ALLOWANCE, fatal: Vec::new() }
     }
 
     /// Answers a message. The innermost frame of `capture` is the one that sends it.
@@ -46,27 +46,28 @@ impl Traces {
             return earlier;
         }
         self.allowance += ALLOWANCE_PER_THROW;
-        if self.allowance < ALLOWANCE / 2 || earlier as usize > self.legs.len() {
+        if self.allowance < ALLOWANCE / 2 || earlier as usize > self.segments.len() {
             return 0;
         }
         let stack = capture();
         self.allowance = self.allowance.saturating_sub(stack.frames().len());
-        let leg = Leg { earlier, calls: addresses(stack.frames()).skip(1).take(frames as usize).collect() };
-        if let Some(&number) = self.numbers.get(&leg) {
+        let segment = Segment { earlier, calls: addresses(stack.frames()).skip(1).take(frames as usize).collect() };
+        if let Some(&number) = self.numbers.get(&segment) {
             return number;
         }
-        self.kept += leg.calls.len();
+        self.kept += segment.calls.len();
         if self.kept > MOST_FRAMES {
             return 0;
         }
-        self.legs.push(leg.clone());
-        *self.numbers.entry(leg).or_insert(self.legs.len() as u32)
+        self.segments.push(segment.clone());
+        *self.numbers.entry(segment).or_insert(self.segments.len() as u32)
     }
 
     /// The calls of each throw of a trace, the first throw first.
     pub fn throws(&self, trace: u32) -> Vec<&[u32]> {
-        let leg = |number: u32| self.legs.get(number.checked_sub(1)? as usize);
-        let mut throws: Vec<_> = std::iter::successors(leg(trace), |it| leg(it.earlier)).map(|it| &*it.calls).collect();
+        let segment = |number: u32| self.segments.get(number.checked_sub(1)? as usize);
+        let mut throws: Vec<_> =
+            std::iter::successors(segment(trace), |it| segment(it.earlier)).map(|it| &*it.calls).collect();
         throws.reverse();
         throws
     }

@@ -31,7 +31,11 @@ impl Addresses {
         let mut escaped: List<SlotId, _> = vec![false; body.slots.len()].into();
         for block in flow.order().iter().map(|&block| &body.blocks[block]) {
             for instruction in &block.instructions {
-                let mut escape = |&value: &Value| slots[value].into_iter().for_each(|slot| escaped[slot] = true);
+                let mut escape = |&value: &Value| {
+                    if let Some(slot) = slots[value] {
+                        escaped[slot] = true;
+                    }
+                };
                 match (&instruction.op, instruction.result) {
                     (&Op::SlotAddress(slot), Some(result)) => slots[result] = Some(slot),
                     (&Op::Unary(Unary::Reinterpret, base), Some(result)) => slots[result] = slots[base],
@@ -44,7 +48,11 @@ impl Addresses {
                     (op, _) => op.operands(escape),
                 }
             }
-            block.exit.operands(|&value| slots[value].into_iter().for_each(|slot| escaped[slot] = true));
+            block.exit.operands(|&value| {
+                if let Some(slot) = slots[value] {
+                    escaped[slot] = true;
+                }
+            });
         }
         Self { slots, escaped }
     }
@@ -95,7 +103,9 @@ pub fn note(body: &Body, copies: &Copies<'_, '_>, kept: &FxHashMap<(BlockId, u32
     let mut in_slot: List<SlotId, Vec<_>> = vec![Vec::new(); body.slots.len()].into();
     let mut exposed: FxHashMap<Option<ScopeId>, Vec<_>> = FxHashMap::default();
     for (id, variable) in body.variables.entries() {
-        variable.slot.into_iter().for_each(|slot| in_slot[slot].extend(&copies.variables[id]));
+        if let Some(slot) = variable.slot {
+            in_slot[slot].extend(&copies.variables[id]);
+        }
         if variable.by_address || variable.slot.is_some_and(|slot| addresses.escaped[slot]) {
             copies.variables[id].iter().for_each(|&named| exposed.entry(tables[named].scope).or_default().push(named));
         }
@@ -105,7 +115,8 @@ pub fn note(body: &Body, copies: &Copies<'_, '_>, kept: &FxHashMap<(BlockId, u32
         for write in writes {
             let (variables, part) = match write {
                 Write::Part(id, part) => {
-                    (copies.variables[id].clone(), Some(part).filter(|_| !body.variables[id].by_address))
+                    let part = if body.variables[id].by_address { None } else { Some(part) };
+                    (copies.variables[id].clone(), part)
                 }
                 Write::Slot(slot) => (in_slot[slot].clone(), None),
                 Write::Anywhere => {

@@ -69,7 +69,9 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
             if let Some(copy) = &mut copy {
                 copy.variables = self.declare(instance.method, copy)?;
                 for &(number, variable) in &copy.variables {
-                    numbered.get(&(id, number)).into_iter().for_each(|&held| copies.variables[held].push(variable));
+                    if let Some(&held) = numbered.get(&(id, number)) {
+                        copies.variables[held].push(variable);
+                    }
                 }
             }
             copies.instances.add(copy);

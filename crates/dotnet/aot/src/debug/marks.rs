@@ -10,15 +10,15 @@ use super::{Builder, assigns, pieces};
 use crate::Result;
 
 /// The map's marks in one function, in order, each with the moment at which it is reached.
-pub struct Passes {
+pub struct ReachedMarks {
     unit: UnitId,
     moments: Vec<Moment>,
 }
 
-impl Passes {
+impl ReachedMarks {
     /// The back end counts every place where a statement might start, and the map only those where one does.
     pub fn point(&self, moment: Moment) -> Point {
-        let behind = |moment: Moment| self.moments.partition_point(|&reached| reached < moment) as u32;
+        let behind = |moment: Moment| self.moments.partition_point(|&earlier| earlier < moment) as u32;
         let step = behind(moment) - behind(Moment { marks: 0, ..moment });
         Point { position: Position::at(self.unit, moment.offset), step }
     }
@@ -43,12 +43,16 @@ impl Builder<'_, '_, '_> {
             return Ok(());
         };
         let copies = self.copies(body, root)?;
-        let (owners, kept) = Default::default();
-        let mut marker = Marker { tables: &mut self.tables, copies: &copies, owners, kept };
-        let passes: Vec<_> = linked.functions.iter().map(|function| marker.mark(function)).collect();
+        let mut marker = Marker {
+            tables: &mut self.tables,
+            copies: &copies,
+            owners: FxHashMap::default(),
+            kept: FxHashMap::default(),
+        };
+        let reached: Vec<_> = linked.functions.iter().map(|function| marker.mark(function)).collect();
         linked.functions.iter().for_each(|function| marker.add_sites(function, root));
         assigns::note(body, &copies, &marker.kept, marker.tables);
-        pieces::place(body, linked, &copies, &passes, &mut self.tables);
+        pieces::place(body, linked, &copies, &reached, &mut self.tables);
         Ok(())
     }
 }
@@ -58,24 +62,27 @@ fn site(function: &Function, offset: u32, scope: ScopeId, owner: Option<MarkId>)
 }
 
 impl Marker<'_, '_, '_> {
-    fn mark(&mut self, function: &Function) -> Passes {
-        let mut passes = Passes { unit: UnitId(function.index), moments: Vec::new() };
+    fn mark(&mut self, function: &Function) -> ReachedMarks {
+        let mut reached = ReachedMarks { unit: UnitId(function.index), moments: Vec::new() };
         // An entry is best where the first statement is, with every parameter in its place.
         let enters = |placed: &PlacedMark| placed.origin.instance == InstanceId(0) && self.is_entry(placed);
         if function.funclet.is_none() && !function.marks.first().is_some_and(enters) {
             let offset = function.prolog.start;
-            passes.moments.extend(self.enter(InstanceId(0), passes.unit, offset).map(|_| Moment { offset, marks: 0 }));
+            if self.enter(InstanceId(0), reached.unit, offset).is_some() {
+                reached.moments.push(Moment { offset, marks: 0 });
+            }
         }
         for (marks, placed) in (0..).zip(&function.marks) {
             let instance = placed.origin.instance;
             let entered = instance == InstanceId(0) && self.owners.contains_key(&(instance, None));
-            let entry = (self.is_entry(placed) && !entered).then(|| self.enter(instance, passes.unit, placed.offset));
-            for mark in entry.flatten().into_iter().chain(self.step(placed, passes.unit)) {
-                passes.moments.push(Moment { offset: placed.offset, marks });
+            let is_first = self.is_entry(placed) && !entered;
+            let entry = if is_first { self.enter(instance, reached.unit, placed.offset) } else { None };
+            for mark in entry.into_iter().chain(self.step(placed, reached.unit)) {
+                reached.moments.push(Moment { offset: placed.offset, marks });
                 self.kept.insert((placed.block, placed.ordinal), mark);
             }
         }
-        passes
+        reached
     }
 
     fn is_entry(&self, placed: &PlacedMark) -> bool {

@@ -7,14 +7,20 @@ use stackmark_codegen::ir::{Body, Start};
 use stackmark_map::{Constant, Extent, Location, LocationRange, Piece, Tables, VariableId};
 
 use super::copies::Copies;
-use super::marks::Passes;
+use super::marks::ReachedMarks;
 
-pub fn place(body: &Body, linked: &LinkedMethod, copies: &Copies<'_, '_>, passes: &[Passes], tables: &mut Tables) {
+pub fn place(
+    body: &Body,
+    linked: &LinkedMethod,
+    copies: &Copies<'_, '_>,
+    reached: &[ReachedMarks],
+    tables: &mut Tables,
+) {
     let mut ranges: BTreeMap<(VariableId, Extent), Vec<LocationRange>> = BTreeMap::new();
-    for (function, passes) in linked.functions.iter().zip(passes) {
+    for (function, reached) in linked.functions.iter().zip(reached) {
         // The part is `None` for all of the variable, or for its address.
         let mut add = |id, part: Option<Extent>, start: Moment, end: Moment, location: Location| {
-            let (start, end) = (passes.point(start), passes.point(end));
+            let (start, end) = (reached.point(start), reached.point(end));
             for &variable in copies.variables[id].iter().filter(|_| start < end) {
                 let extent = part.unwrap_or(Extent { offset: 0, size: tables[tables[variable].ty].size });
                 let range = LocationRange { start, end, location: location.clone() };

@@ -65,8 +65,16 @@ impl Importer<'_, '_, '_> {
         let mut leaders = handlers.clone();
         leaders.extend(il.clauses.iter().flat_map(|it| [it.protected.start, it.protected.end, it.handler.end]));
         leaders.extend(code.iter().flat_map(|instruction| instruction.operand.targets()));
-        let (regions, (labels, pending)) = (il.clauses.iter().map(|_| None).collect(), Default::default());
-        let mut walk = Walk { clauses: &il.clauses, regions, handlers, labels, pending, forced, late: None };
+        let regions = il.clauses.iter().map(|_| None).collect();
+        let mut walk = Walk {
+            clauses: &il.clauses,
+            regions,
+            handlers,
+            labels: FxHashMap::default(),
+            pending: BTreeSet::new(),
+            forced,
+            late: None,
+        };
 
         self.declare_locals(il)?;
         self.find_settled(&code);

@@ -1,8 +1,9 @@
 //! Finding assemblies, and types within them.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 
+use elsa::{FrozenMap, FrozenVec};
 use rustc_hash::FxHashMap;
 use sha1::{Digest, Sha1};
 use stackmark_cil::{Container, Metadata, Pdb, Table, Token, rows};
@@ -55,9 +56,19 @@ impl<'a> Assembly<'a> {
             _ => None,
         };
         let pdb = pdb.map(|bytes| Pdb::parse_for(bytes, &container)).transpose()?;
-        let (path, (optimized, types, null_refs, strings)) = (path.into(), Default::default());
-        let assembly =
-            Self { name, path, container, metadata, application, package, optimized, pdb, types, null_refs, strings };
+        let assembly = Self {
+            name,
+            path: path.into(),
+            container,
+            metadata,
+            application,
+            package,
+            optimized: false,
+            pdb,
+            types: OnceCell::new(),
+            null_refs: OnceCell::new(),
+            strings: OnceCell::new(),
+        };
         // Bit 8 of its modes is `DisableOptimizations`.
         let modes = assembly.attribute(Token::new(Table::Assembly, 1), "DebuggableAttribute")?;
         Ok(Self { optimized: application && !matches!(modes, Some([_, 1, ..])), ..assembly })
@@ -66,7 +77,10 @@ impl<'a> Assembly<'a> {
     /// Its name with version, culture and the token of its key (ECMA-335 II.6.3).
     pub fn display_name(&self) -> Result<String> {
         let row = self.metadata.get::<rows::Assembly>(Token::new(Table::Assembly, 1))?;
-        let culture = Some(self.metadata.string(row.culture)?).filter(|it| !it.is_empty()).unwrap_or("neutral");
+        let culture = match self.metadata.string(row.culture)? {
+            "" => "neutral",
+            culture => culture,
+        };
         let token = match self.metadata.blob(row.public_key)? {
             [] => "null".into(),
             key => hex::encode(Sha1::digest(key).into_iter().rev().take(8).collect::<Vec<_>>()),
@@ -129,20 +143,18 @@ impl<'a> Assembly<'a> {
 impl<'a> Universe<'a> {
     /// Loads CoreLib, the overlay and the application. What they refer to is loaded when it is first used.
     pub fn new(files: &'a Files, inputs: &'a Inputs) -> Result<Self> {
-        let (assemblies, definitions, types, type_ids, primitives, methods, method_ids, references, nesting) =
-            Default::default();
         let universe = Self {
             files,
             inputs,
-            assemblies,
-            definitions,
-            types,
-            type_ids,
-            primitives,
-            methods,
-            method_ids,
-            references,
-            nesting,
+            assemblies: FrozenVec::new(),
+            definitions: FrozenMap::default(),
+            types: FrozenVec::new(),
+            type_ids: RefCell::default(),
+            primitives: Default::default(),
+            methods: FrozenVec::new(),
+            method_ids: RefCell::default(),
+            references: RefCell::default(),
+            nesting: Cell::new(0),
         };
         universe.load(&inputs.framework.join(CORE_LIBRARY), false)?;
         universe.load(&inputs.overlay, false)?;

@@ -94,8 +94,15 @@ impl<'a> Universe<'a> {
         };
         let parameters = metadata.owned(Table::GenericParam, def.token);
         let variance = parameters.map(|token| Ok(metadata.get::<rows::GenericParam>(token)?.flags & 3));
-        let (variance, (methods, explicit)) = (variance.collect::<Result<_>>()?, Default::default());
-        let definition = Definition { name, category, flags: row.flags, variance, methods, explicit };
+        let variance = variance.collect::<Result<_>>()?;
+        let definition = Definition {
+            name,
+            category,
+            flags: row.flags,
+            variance,
+            methods: OnceCell::new(),
+            explicit: OnceCell::new(),
+        };
         Ok(self.definitions.insert(def, Box::new(definition)))
     }
 

@@ -107,7 +107,8 @@ impl<'a> Metadata<'a> {
     /// The `TypeDef` or `TypeRef` in which another is nested.
     pub fn enclosing_type(&self, nested: Token) -> Result<Option<Token>> {
         if nested.is(Table::TypeRef) {
-            return Ok(Some(self.get::<rows::TypeRef>(nested)?.scope).filter(|scope| scope.is(Table::TypeRef)));
+            let scope = self.get::<rows::TypeRef>(nested)?.scope;
+            return Ok(scope.is(Table::TypeRef).then_some(scope));
         }
         let row = self.owned(Table::NestedClass, nested).next();
         row.map(|row| Ok(self.get::<rows::NestedClass>(row)?.enclosing)).transpose()
@@ -129,7 +130,8 @@ impl<'a> Metadata<'a> {
         for row in self.owned(Table::Param, method) {
             let parameter = self.get::<rows::Param>(row)?;
             if usize::from(parameter.sequence) == index + 1 {
-                return Ok(Some(self.string(parameter.name)?).filter(|name| !name.is_empty()));
+                let name = self.string(parameter.name)?;
+                return Ok(if name.is_empty() { None } else { Some(name) });
             }
         }
         Ok(None)

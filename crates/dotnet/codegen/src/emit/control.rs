@@ -77,7 +77,7 @@ impl<'w, 'a> Structure<'w, 'a> {
             let ty = if landing { BlockType::Result(ValType::EXNREF) } else { BlockType::Empty };
             self.labels[join].forward = Some(self.writer.code.open_block(ty));
             self.tasks.extend([Task::Tree(join, next), if landing { Task::Catch(join) } else { Task::Close }]);
-            next = Some(join).filter(|_| !landing);
+            next = if landing { None } else { Some(join) };
         }
         self.tasks.push(Task::Block(block, next));
     }
@@ -213,7 +213,9 @@ impl Writer<'_> {
             self.code.note(Event::Set(local, argument));
         }
         for &parameter in &blocks[edge.to].parameters {
-            self.local(parameter).into_iter().for_each(|local| self.code.note(Event::Rename(local, parameter)));
+            if let Some(local) = self.local(parameter) {
+                self.code.note(Event::Rename(local, parameter));
+            }
         }
         self.code.note(Event::Reach(self.plan.dispatch.destinations.get(&from).copied().unwrap_or(edge.to)));
     }

@@ -54,7 +54,9 @@ pub fn write(plan: &Plan<'_>, function: &FunctionPlan) -> (Function, Vec<u8>) {
     writer.prolog();
     let prolog_end = writer.code.offset();
     for &parameter in &lowered.body.blocks[region[0]].parameters {
-        writer.local(parameter).into_iter().for_each(|local| writer.code.note(Event::Set(local, parameter)));
+        if let Some(local) = writer.local(parameter) {
+            writer.code.note(Event::Set(local, parameter));
+        }
     }
     writer.code.note(Event::Reach(region[0]));
     Structure::write(&mut writer, region[0]);

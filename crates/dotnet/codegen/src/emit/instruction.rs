@@ -39,7 +39,9 @@ impl Writer<'_> {
             }
             take_at(&mut pushes, index).iter().for_each(|&(_, value)| self.push(value));
             let preparations = preparations.next_if(|entry| entry.0.1 == index).map(|entry| entry.1);
-            preparations.into_iter().for_each(|preparations| self.prepare(&preparations.hot));
+            if let Some(preparations) = preparations {
+                self.prepare(&preparations.hot);
+            }
             if instruction.op.is_step() {
                 self.code.mark(id, instruction, marks);
                 marks += 1;
@@ -162,7 +164,9 @@ impl Writer<'_> {
             kept.sort_unstable();
             self.code.note(Event::Collect(kept));
             let landing = self.plan.lowered.body.blocks[block].landing;
-            landing.into_iter().for_each(|landing| self.code.note(Event::Reach(landing)));
+            if let Some(landing) = landing {
+                self.code.note(Event::Reach(landing));
+            }
         }
     }
 
@@ -209,7 +213,9 @@ impl Writer<'_> {
         self.push(frame);
         numeric::store(&mut self.code.op(), Access::I32, 4);
         self.code.get(transition);
-        [frame, exception, filter].into_iter().for_each(|value| self.push(value));
+        for value in [frame, exception, filter] {
+            self.push(value);
+        }
         self.code.op().call_indirect(0, self.plan.indices.types[&Signature::of_handler()]);
     }
 

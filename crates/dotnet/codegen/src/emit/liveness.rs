@@ -22,7 +22,9 @@ impl Liveness {
             let block = &body.blocks[id];
             block.parameters.iter().for_each(|&parameter| definitions[parameter] = (id, 0));
             for (index, instruction) in block.instructions.iter().enumerate() {
-                instruction.result.into_iter().for_each(|result| definitions[result] = (id, index + 1));
+                if let Some(result) = instruction.result {
+                    definitions[result] = (id, index + 1);
+                }
             }
             let mut note = |&value: &Value| {
                 if lowered.is_computed(value) && definitions[value].0 != id {

@@ -71,8 +71,16 @@ pub fn ranges(events: &[(Moment, Event)], types: &List<Value, Ty>, locals: usize
         .map(|&part| by_variable[&part.0].iter().copied().filter(|&other| overlap(part, parts[other])).collect())
         .collect();
     let start = State { parts: Sparse::new(parts.len()), locals: Sparse::new(locals) };
-    let (entries, exits) = Default::default();
-    let mut tracker = Tracker { types, parts, numbers, overlaps, entries, exits, state: None, changed: true };
+    let mut tracker = Tracker {
+        types,
+        parts,
+        numbers,
+        overlaps,
+        entries: FxHashMap::default(),
+        exits: FxHashMap::default(),
+        state: None,
+        changed: true,
+    };
     while std::mem::take(&mut tracker.changed) {
         tracker.state = Some(start.clone());
         events.iter().for_each(|(_, event)| tracker.step(event));
@@ -90,7 +98,9 @@ pub fn ranges(events: &[(Moment, Event)], types: &List<Value, Ty>, locals: usize
         }
         let places = tracker.state.as_ref().map_or(&nowhere, |state| &state.parts);
         for number in shown.differences(places) {
-            open[number].take().into_iter().for_each(|range| ranges[range].range.end = moment);
+            if let Some(range) = open[number].take() {
+                ranges[range].range.end = moment;
+            }
             if let Some(place) = places.get(number) {
                 let (variable, offset, access) = tracker.parts[number];
                 open[number] = Some(ranges.len());

@@ -103,7 +103,9 @@ impl<'a> Contents<'a> {
                 let ty = contents.type_index(Signature::of_funclet(body.funclets[funclet].kind));
                 contents.function_types.push(ty);
             }
-            references.signatures.into_iter().for_each(|signature| _ = contents.type_index(signature));
+            for signature in references.signatures {
+                contents.type_index(signature);
+            }
             contents.methods.push((id, body, references.funclets));
         }
         Ok(contents)

@@ -28,7 +28,9 @@ pub(super) fn remove_bounds_checks(body: &mut Body) -> bool {
     }
     let changed = !checks.is_empty() || !branches.is_empty();
     checks.into_iter().rev().for_each(|(id, at)| drop(body.blocks[id].instructions.remove(at)));
-    branches.into_iter().for_each(|(id, edge)| body.blocks[id].exit = Exit::Jump(edge));
+    for (id, edge) in branches {
+        body.blocks[id].exit = Exit::Jump(edge);
+    }
     changed
 }
 

@@ -56,9 +56,10 @@ pub(super) fn thread_jumps(body: &mut Body) -> bool {
 
 /// The parameter that the exit of a small block tests.
 fn deciding_parameter(block: &Block) -> Option<usize> {
-    let (Exit::Branch(mut tested, _) | Exit::Switch(mut tested, _)) =
-        *Some(&block.exit).filter(|_| !block.parameters.is_empty())?
-    else {
+    if block.parameters.is_empty() {
+        return None;
+    }
+    let (Exit::Branch(mut tested, _) | Exit::Switch(mut tested, _)) = block.exit else {
         return None;
     };
     let mut code = block.instructions.iter().filter(|instruction| !instruction.op.is_note());
@@ -66,7 +67,10 @@ fn deciding_parameter(block: &Block) -> Option<usize> {
         return None;
     }
     if let Some(&Op::Compare(_, left, right)) = code.find(|step| step.result == Some(tested)).map(|step| &step.op) {
-        tested = Some(left).filter(|_| !block.parameters.contains(&right))?;
+        if block.parameters.contains(&right) {
+            return None;
+        }
+        tested = left;
     }
     block.parameters.iter().position(|&parameter| parameter == tested)
 }

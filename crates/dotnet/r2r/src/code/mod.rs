@@ -121,12 +121,12 @@ impl FunctionCode {
 
 /// The code of a method.
 #[derive(Clone, Debug)]
-pub struct Listing {
+pub struct Disassembly {
     /// The root, then the funclets.
     pub functions: Vec<FunctionCode>,
 }
 
-impl Listing {
+impl Disassembly {
     /// The native offset after the last instruction.
     pub fn end(&self) -> NativeOffset {
         self.functions.last().map_or(NativeOffset(0), |function| function.range.end)
@@ -155,12 +155,12 @@ impl Listing {
 
 impl Image<'_> {
     /// Decodes a method's instructions.
-    pub fn listing(&self, method: Method, detail: Detail) -> Result<Listing> {
+    pub fn disassemble(&self, method: Method, detail: Detail) -> Result<Disassembly> {
         let functions = match self.layout().architecture {
             Architecture::Wasm32 => wasm::decode(self, method, detail)?,
             _ => native::decode(self, method, detail)?,
         };
-        Ok(Listing { functions })
+        Ok(Disassembly { functions })
     }
 
     /// The root or funclet whose code holds an address.
@@ -185,7 +185,7 @@ impl Image<'_> {
     /// Whether the native offsets of a wasm method still describe its code: every bound is at an instruction, and
     /// every funclet at its prolog. After a tool such as `wasm-opt` they do not. A short method can pass by chance,
     /// so none is trusted in a module where more than a quarter of a sample fail.
-    pub fn offsets_map(&self, listing: &Listing, bounds: &[Bound]) -> Result<bool> {
+    pub fn offsets_map(&self, disassembly: &Disassembly, bounds: &[Bound]) -> Result<bool> {
         if self.layout().architecture != Architecture::Wasm32 {
             return Ok(true);
         }
@@ -195,10 +195,10 @@ impl Image<'_> {
             for function in (0..count).step_by(count.div_ceil(SAMPLE).max(1) as usize) {
                 let method = self.method_of(FunctionIndex(function))?;
                 tried += 1;
-                failed += u32::from(!self.listing(method, Detail::Offsets)?.fits(&self.debug_info(method)?.bounds));
+                failed += u32::from(!self.disassemble(method, Detail::Offsets)?.fits(&self.debug_info(method)?.bounds));
             }
             Ok(4 * failed > tried)
         };
-        Ok(listing.fits(bounds) && !*cached(&self.rewritten, rewritten)?)
+        Ok(disassembly.fits(bounds) && !*cached(&self.rewritten, rewritten)?)
     }
 }

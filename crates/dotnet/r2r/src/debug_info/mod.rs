@@ -20,7 +20,7 @@ const WHAT: &str = "DebugInfo section";
 /// A count of bytes from the start of a method, running on through its funclets.
 ///
 /// On wasm it counts the compiler's own buffer, from the root's size prefix. That is neither a file offset nor a
-/// [`VirtualIp`](crate::VirtualIp); a [`Listing`](crate::Listing) relates it to the file.
+/// [`VirtualIp`](crate::VirtualIp); a [`Disassembly`](crate::Disassembly) relates it to the file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NativeOffset(pub u32);
 

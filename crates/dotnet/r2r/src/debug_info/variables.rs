@@ -240,7 +240,9 @@ pub(super) fn write(records: &[VariableRecord], layout: Layout) -> Result<Vec<u8
         if layout.version.variable_comes_first() {
             fields.rotate_right(1);
         }
-        fields.into_iter().for_each(|field| writer.unsigned(field));
+        for field in fields {
+            writer.unsigned(field);
+        }
         location.write(&mut writer, offset_scale(layout))?;
     }
     Ok(writer.finish())

@@ -176,12 +176,12 @@ impl<'a> Image<'a> {
     /// Refuses a PDB file that belongs to none of the compiled assemblies.
     pub fn check_pdb(&self, path: &Path) -> Result<()> {
         let bytes = self.files.read(path)?;
-        let mut verdict = Err(stackmark_cil::Error::NoPdbId);
+        let mut matched = Err(stackmark_cil::Error::NoPdbId);
         for module in self.compiled_modules()? {
-            if let (Err(_), Some(assembly)) = (&verdict, self.assembly(module)?) {
-                verdict = Pdb::parse_for(bytes, &assembly.container).map(drop);
+            if let (Err(_), Some(assembly)) = (&matched, self.assembly(module)?) {
+                matched = Pdb::parse_for(bytes, &assembly.container).map(drop);
             }
         }
-        Ok(verdict?)
+        Ok(matched?)
     }
 }

@@ -94,8 +94,8 @@ impl Image<'_> {
             None => self.methods_named(name)?,
         };
         for method in methods {
-            let listing = self.listing(method, Detail::Offsets)?;
-            let code = listing.functions.iter().find(|code| code.range.contains(&native));
+            let disassembly = self.disassemble(method, Detail::Offsets)?;
+            let code = disassembly.functions.iter().find(|code| code.range.contains(&native));
             let op = code.and_then(|code| code.ops.iter().rfind(|op| op.native <= native).or(code.ops.first()));
             addresses.extend(op.map(|op| op.address));
         }

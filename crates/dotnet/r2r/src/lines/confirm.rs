@@ -16,7 +16,7 @@ use stackmark_cil::{Body, IlOffset, Operand, SourceRange};
 
 use super::callee::{Callee, Inlined};
 use super::{Origin, Points};
-use crate::{Assembly, Bound, Call, IlPlace, Image, Listing, NativeOffset, Result};
+use crate::{Assembly, Bound, Call, Disassembly, IlPlace, Image, NativeOffset, Result};
 
 /// An IL instruction that compiles to a call.
 struct Site {
@@ -31,12 +31,12 @@ pub(super) fn calls(
     assembly: &Assembly<'_>,
     body: &Body<'_>,
     points: &Points,
-    listing: &Listing,
+    disassembly: &Disassembly,
     bounds: &[Bound],
 ) -> Result<Vec<(NativeOffset, Origin)>> {
     // Each compiled call, with the index of its bound.
     let mut compiled = Vec::new();
-    for op in listing.functions.iter().flat_map(|function| &function.ops) {
+    for op in disassembly.functions.iter().flat_map(|function| &function.ops) {
         if let Some(Call::Cell(cell)) = op.call
             && let Some(callee) = Callee::of_cell(image, cell)?
         {

@@ -11,7 +11,7 @@ use std::fmt;
 
 use stackmark_cil::{IlOffset, SequencePoint, SourceRange};
 
-use crate::{Address, Bound, Declaration, Detail, IlPlace, Image, Listing, Method, NativeOffset, Result};
+use crate::{Address, Bound, Declaration, Detail, Disassembly, IlPlace, Image, Method, NativeOffset, Result};
 
 /// The source of the code at a native offset.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +47,7 @@ impl MethodLines {
     pub fn new(
         image: &Image<'_>,
         declaration: &Declaration<'_, '_>,
-        listing: &Listing,
+        disassembly: &Disassembly,
         bounds: &[Bound],
     ) -> Result<Self> {
         let (Some(pdb), Some(body)) = (declaration.pdb()?, declaration.body()?) else { return Ok(Self::default()) };
@@ -75,7 +75,7 @@ impl MethodLines {
         }
         let calls = match image.is_own() {
             true => Vec::new(),
-            false => confirm::calls(image, declaration.assembly, &body, &points, listing, bounds)?,
+            false => confirm::calls(image, declaration.assembly, &body, &points, disassembly, bounds)?,
         };
         Ok(Self { stretches, calls })
     }
@@ -155,19 +155,19 @@ impl Image<'_> {
         if self.debug_table().is_err() {
             return located(None, Err(NoLine::Stripped));
         }
-        let (listing, bounds) = (self.listing(method, Detail::Offsets)?, self.debug_info(method)?.bounds);
-        if !self.offsets_map(&listing, &bounds)? {
+        let (disassembly, bounds) = (self.disassemble(method, Detail::Offsets)?, self.debug_info(method)?.bounds);
+        if !self.offsets_map(&disassembly, &bounds)? {
             return located(None, Err(NoLine::OffsetsUntrusted));
         }
         // An engine reports a stack overflow at a function's first byte, before its first instruction.
-        let code = &listing.functions[index as usize];
+        let code = &disassembly.functions[index as usize];
         let op = code.op_holding(address);
         let native = op.map_or(code.range.start, |op| op.native);
         let nearest = bounds.iter().rfind(|bound| bound.native <= native).and_then(|bound| bound.il.offset());
 
         let Some(declaration) = self.declaration(method)? else { return located(nearest, Err(NoLine::NoDefinition)) };
         let Some(pdb) = declaration.pdb()? else { return located(nearest, Err(NoLine::NoPdb)) };
-        let lines = MethodLines::new(self, &declaration, &listing, &bounds)?;
+        let lines = MethodLines::new(self, &declaration, &disassembly, &bounds)?;
         let call = lines.call_at(native);
         let Some(Origin { source, exact, .. }) = call.or(lines.stretch_at(native)) else {
             return located(nearest, Err(NoLine::Unmapped));

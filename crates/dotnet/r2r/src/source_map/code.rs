@@ -18,7 +18,7 @@ impl<'i, 'a> ImageCode<'i, 'a> {
     pub fn new(image: &'i Image<'a>, methods: &[Method]) -> Result<Self> {
         let mut functions = Vec::new();
         for &method in methods {
-            functions.extend(image.listing(method, Detail::Text)?.functions);
+            functions.extend(image.disassemble(method, Detail::Text)?.functions);
         }
         functions.sort_by_key(|function| (function.unit, function.end));
         Ok(Self { image, methods: methods.to_vec(), functions })
@@ -77,7 +77,7 @@ impl Code for ImageCode<'_, '_> {
         let stray =
             stray.map(|mark| Finding { position: Some(mark.position), message: "a mark is at no instruction".into() });
         let messages = match self.image.verify(&self.methods) {
-            Ok(verdict) => verdict.findings.iter().map(ToString::to_string).collect(),
+            Ok(verification) => verification.findings.iter().map(ToString::to_string).collect(),
             Err(error) => vec![error.to_string()],
         };
         stray.chain(messages.into_iter().map(|message| Finding { position: None, message })).collect()

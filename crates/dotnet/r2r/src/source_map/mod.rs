@@ -85,9 +85,9 @@ impl Scopes {
 impl Builder<'_, '_> {
     fn method(&mut self, method: Method) -> Result<()> {
         let image = self.image;
-        let (listing, debug) = (image.listing(method, Detail::Offsets)?, image.debug_info(method)?);
+        let (disassembly, debug) = (image.disassemble(method, Detail::Offsets)?, image.debug_info(method)?);
         // A tool that merges identical functions leaves two methods with one body. The first one names it.
-        if !listing.functions.first().is_some_and(|root| self.units.insert(root.unit)) {
+        if !disassembly.functions.first().is_some_and(|root| self.units.insert(root.unit)) {
             return Ok(());
         }
         let function = FunctionId::push(&mut self.tables.functions, Function::new(image.method_name(method)?, None));
@@ -96,21 +96,23 @@ impl Builder<'_, '_> {
         let mut scopes = Scopes(vec![(IlOffset(0)..IlOffset(u32::MAX), scope)]);
 
         let mut sites = BTreeMap::new();
-        for code in &listing.functions {
+        for code in &disassembly.functions {
             sites.insert(code.position(code.origin), (scope, None));
         }
         if let Some(declaration) = image.declaration(method)? {
-            let trusted = image.offsets_map(&listing, &debug.bounds)?;
+            let trusted = image.offsets_map(&disassembly, &debug.bounds)?;
             let records = if trusted { &debug.variables[..] } else { &[] };
-            self.declare(&declaration, function, &mut scopes, &listing, records)?;
+            self.declare(&declaration, function, &mut scopes, &disassembly, records)?;
             if trusted {
-                let lines = MethodLines::new(image, &declaration, &listing, &debug.bounds)?;
-                for (index, code) in listing.functions.iter().enumerate() {
+                let lines = MethodLines::new(image, &declaration, &disassembly, &debug.bounds)?;
+                for (index, code) in disassembly.functions.iter().enumerate() {
                     self.mark(&declaration, code, index == 0, &lines, &scopes, &mut sites)?;
                 }
             }
-            if let Some((_, Some(entry))) =
-                listing.functions[0].ops.first().and_then(|op| sites.get(&listing.functions[0].position(op.address)))
+            if let Some((_, Some(entry))) = disassembly.functions[0]
+                .ops
+                .first()
+                .and_then(|op| sites.get(&disassembly.functions[0].position(op.address)))
             {
                 self.tables[function].span = Some(self.tables[*entry].span);
             }
@@ -157,7 +159,7 @@ impl Builder<'_, '_> {
             let position = code.position(op.address);
             let stretch = lines.stretches.partition_point(|&(start, _)| start <= op.native);
             let site = match current {
-                Some((same, site)) if same == stretch => Some(site).filter(|_| after_call),
+                Some((same, site)) if same == stretch => after_call.then_some(site),
                 _ => {
                     let kind = if root && current.is_none() { MarkKind::Entry } else { MarkKind::Statement };
                     let site = place(position, kind, lines.stretch_at(op.native))?;

@@ -9,7 +9,7 @@ use stackmark_map::{
 };
 
 use super::{Builder, Scopes};
-use crate::{Declaration, Home, Listing, Place, Result, Shape, VariableNumber, VariableRecord, VariableType};
+use crate::{Declaration, Disassembly, Home, Place, Result, Shape, VariableNumber, VariableRecord, VariableType};
 
 impl Builder<'_, '_> {
     pub(super) fn declare(
@@ -17,7 +17,7 @@ impl Builder<'_, '_> {
         declaration: &Declaration<'_, '_>,
         function: FunctionId,
         scopes: &mut Scopes,
-        listing: &Listing,
+        disassembly: &Disassembly,
         records: &[VariableRecord],
     ) -> Result<()> {
         let variables = declaration.variables()?;
@@ -42,7 +42,7 @@ impl Builder<'_, '_> {
                 self.tables[function].parameters.push(Parameter { name: name.clone(), ty });
             }
             let own = records.iter().filter(|record| record.variable == VariableNumber::Il(number as u32));
-            let pieces = self.pieces(own, self.tables[ty].size, listing)?;
+            let pieces = self.pieces(own, self.tables[ty].size, disassembly)?;
             self.tables.variables.push(Variable {
                 parameter: variable.parameter,
                 pieces,
@@ -82,7 +82,7 @@ impl Builder<'_, '_> {
         &self,
         records: impl Iterator<Item = &'r VariableRecord>,
         size: u32,
-        listing: &Listing,
+        disassembly: &Disassembly,
     ) -> Result<Vec<Piece>> {
         let word = self.image.layout().architecture.pointer_size();
         let whole = Extent { offset: 0, size };
@@ -98,7 +98,7 @@ impl Builder<'_, '_> {
                 }
             };
             // A range runs on through funclets, and each of those is a unit of its own on wasm.
-            for code in &listing.functions {
+            for code in &disassembly.functions {
                 let [start, end] =
                     [record.range.start, record.range.end].map(|edge| Point::first(code.position_from(edge)));
                 for (extent, location) in parts.iter().filter(|_| start < end) {

@@ -152,7 +152,15 @@ pub(crate) fn write_definitions(methods: &[(Token, FunctionIndex)]) -> Result<Ve
         roots[index.ok_or(Error::Unencodable("an entry point that is no MethodDef"))? as usize] = Some(root);
     }
     let present: Vec<_> = roots.iter().map(Option::is_some).collect();
-    Ok(array::write(&present, |_| 5, |index, out| roots[index].into_iter().for_each(|root| write_root(out, root))))
+    Ok(array::write(
+        &present,
+        |_| 5,
+        |index, out| {
+            if let Some(root) = roots[index] {
+                write_root(out, root);
+            }
+        },
+    ))
 }
 
 /// Each instance that has code, with its root.

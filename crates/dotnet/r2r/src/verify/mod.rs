@@ -12,7 +12,8 @@ use std::fmt;
 use stackmark_cil::IlOffset;
 
 use crate::{
-    Architecture, Bound, Declaration, Detail, Image, Listing, Method, Result, Variable, VariableNumber, VariableRecord,
+    Architecture, Bound, Declaration, Detail, Disassembly, Image, Method, Result, Variable, VariableNumber,
+    VariableRecord,
 };
 
 /// A rule that debug information can break.
@@ -74,7 +75,7 @@ impl fmt::Display for Finding {
 
 /// What was checked, and what was found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Verdict {
+pub struct Verification {
     /// How many bounds were checked.
     pub bounds: u64,
     /// How many variable records.
@@ -93,35 +94,35 @@ type Fault = (Check, String);
 
 impl Image<'_> {
     /// Checks these methods. Locals, frames and GC slots are checked on wasm only.
-    pub fn verify(&self, methods: &[Method]) -> Result<Verdict> {
+    pub fn verify(&self, methods: &[Method]) -> Result<Verification> {
         self.debug_table()?;
         self.check_descriptor()?;
-        let mut verdict = Verdict::default();
+        let mut verification = Verification::default();
         for &method in methods {
-            let faults = self.verify_method(method, &mut verdict)?;
+            let faults = self.verify_method(method, &mut verification)?;
             if !faults.is_empty() {
                 let name = self.method_name(method)?;
                 let finding = |(check, message)| Finding { method: name.clone(), check, message };
-                verdict.findings.extend(faults.into_iter().map(finding));
+                verification.findings.extend(faults.into_iter().map(finding));
             }
         }
-        Ok(verdict)
+        Ok(verification)
     }
 
-    fn verify_method(&self, method: Method, verdict: &mut Verdict) -> Result<Vec<Fault>> {
-        let (listing, debug) = (self.listing(method, Detail::Offsets)?, self.debug_info(method)?);
+    fn verify_method(&self, method: Method, verification: &mut Verification) -> Result<Vec<Fault>> {
+        let (disassembly, debug) = (self.disassemble(method, Detail::Offsets)?, self.debug_info(method)?);
         let declaration = self.declaration(method)?.filter(Declaration::is_compiled_from_il);
         let variables = declaration.as_ref().map(Declaration::variables).transpose()?;
         let il_starts = declaration.as_ref().map(il_starts).transpose()?.flatten();
         let architecture = self.layout().architecture;
         let frame =
-            (architecture == Architecture::Wasm32).then(|| wasm::Frame::new(self, method, &listing)).transpose()?;
+            (architecture == Architecture::Wasm32).then(|| wasm::Frame::new(self, method, &disassembly)).transpose()?;
 
         let mut faults: Vec<_> =
-            debug.bounds.iter().filter_map(|bound| bound_fault(bound, &listing, il_starts.as_deref())).collect();
+            debug.bounds.iter().filter_map(|bound| bound_fault(bound, &disassembly, il_starts.as_deref())).collect();
         if let Some(frame) = &frame {
             faults.extend(frame.own_faults(method, &debug.bounds)?);
-            verdict.gc_slots += frame.gc.slots.len() as u64;
+            verification.gc_slots += frame.gc.slots.len() as u64;
         }
         let mut located = HashSet::new();
         for record in &debug.variables {
@@ -132,7 +133,7 @@ impl Image<'_> {
                 (Some(variables), Some(_), None) => {
                     Some((Check::Variable, format!("the method has only {} arguments and locals", variables.len())))
                 }
-                _ => range_fault(record, &listing, architecture),
+                _ => range_fault(record, &disassembly, architecture),
             };
             let fault = match (fault, &frame) {
                 (None, Some(frame)) => frame.record_fault(record, variable, variables.as_deref())?,
@@ -140,10 +141,10 @@ impl Image<'_> {
             };
             faults.extend(fault.map(|(check, why)| (check, format!("{}: {why}", describe(record, variable)))));
         }
-        verdict.bounds += debug.bounds.len() as u64;
-        verdict.records += debug.variables.len() as u64;
-        verdict.variables += variables.map_or(0, |variables| variables.len() as u64);
-        verdict.located += located.len() as u64;
+        verification.bounds += debug.bounds.len() as u64;
+        verification.records += debug.variables.len() as u64;
+        verification.variables += variables.map_or(0, |variables| variables.len() as u64);
+        verification.located += located.len() as u64;
         Ok(faults)
     }
 }
@@ -160,10 +161,10 @@ fn il_starts(declaration: &Declaration<'_, '_>) -> Result<Option<Vec<IlOffset>>>
     starts.chain([Ok(IlOffset(body.code.len() as u32))]).collect::<Result<_>>().map(Some)
 }
 
-fn bound_fault(bound: &Bound, listing: &Listing, il_starts: Option<&[IlOffset]>) -> Option<Fault> {
-    let why = if bound.native > listing.end() {
-        format!("the method ends at {}", listing.end())
-    } else if !listing.has_boundary_at(bound.native) {
+fn bound_fault(bound: &Bound, disassembly: &Disassembly, il_starts: Option<&[IlOffset]>) -> Option<Fault> {
+    let why = if bound.native > disassembly.end() {
+        format!("the method ends at {}", disassembly.end())
+    } else if !disassembly.has_boundary_at(bound.native) {
         "no instruction starts there".into()
     } else if il_starts?.binary_search(&bound.il.offset()?).is_err() {
         "no IL instruction starts there".into()
@@ -173,18 +174,18 @@ fn bound_fault(bound: &Bound, listing: &Listing, il_starts: Option<&[IlOffset]>)
     Some((Check::Bound, format!("bound {} {}: {why}", bound.native, bound.il)))
 }
 
-fn range_fault(record: &VariableRecord, listing: &Listing, architecture: Architecture) -> Option<Fault> {
+fn range_fault(record: &VariableRecord, disassembly: &Disassembly, architecture: Architecture) -> Option<Fault> {
     let range = &record.range;
     // The JIT gives one byte to a range that would be empty, and to a call's result. It means that instruction.
     let one_byte = range.end.0 - range.start.0 == 1
         && (architecture != Architecture::Wasm32
             || range.start.0 == 0
             || matches!(record.variable, VariableNumber::CallResult(_)));
-    let why = if range.end > listing.end() {
-        format!("the method ends at {}", listing.end())
-    } else if !listing.has_boundary_at(range.start) {
+    let why = if range.end > disassembly.end() {
+        format!("the method ends at {}", disassembly.end())
+    } else if !disassembly.has_boundary_at(range.start) {
         "it starts inside an instruction".into()
-    } else if !listing.has_boundary_at(range.end) && !one_byte {
+    } else if !disassembly.has_boundary_at(range.end) && !one_byte {
         "it ends inside an instruction".into()
     } else {
         return None;

@@ -5,15 +5,15 @@ use stackmark_cil::Primitive;
 use super::{Check, Fault};
 use crate::contract::{HiddenArgument, Local, ValueType};
 use crate::{
-    Bound, Error, FunctionKind, GcBase, GcInfo, GcPlace, Home, Image, Listing, Method, Place, Result, Shape, VarLoc,
-    Variable, VariableRecord,
+    Bound, Disassembly, Error, FunctionKind, GcBase, GcInfo, GcPlace, Home, Image, Method, Place, Result, Shape,
+    VarLoc, Variable, VariableRecord,
 };
 
 const POINTER_SIZE: u32 = 4;
 
 pub(super) struct Frame<'c, 'a> {
     image: &'c Image<'a>,
-    listing: &'c Listing,
+    disassembly: &'c Disassembly,
     pub gc: GcInfo,
     /// The size of the root's frame, which its funclets share.
     size: u32,
@@ -36,9 +36,9 @@ fn value_type(image: &Image<'_>, shape: &Shape) -> Option<ValueType> {
 }
 
 impl<'c, 'a> Frame<'c, 'a> {
-    pub fn new(image: &'c Image<'a>, method: Method, listing: &'c Listing) -> Result<Self> {
+    pub fn new(image: &'c Image<'a>, method: Method, disassembly: &'c Disassembly) -> Result<Self> {
         let gc = GcInfo::read(image.runtime_function(method.root)?.after_unwind, image.layout())?;
-        let mut frame = Self { image, listing, gc, size: 0, virtual_length: 0 };
+        let mut frame = Self { image, disassembly, gc, size: 0, virtual_length: 0 };
         for function in method.functions() {
             if let FunctionKind::Wasm { unwind, .. } = image.runtime_function(function)?.kind {
                 frame.virtual_length += u64::from(unwind.virtual_length());
@@ -58,7 +58,7 @@ impl<'c, 'a> Frame<'c, 'a> {
 
     /// What is wrong with the funclets and the GC info.
     pub fn own_faults(&self, method: Method, bounds: &[Bound]) -> Result<Vec<Fault>> {
-        let misplaced = self.listing.misplaced_funclets(bounds);
+        let misplaced = self.disassembly.misplaced_funclets(bounds);
         let mut faults: Vec<_> = misplaced
             .map(|funclet| {
                 (Check::Funclet, format!("no prolog bound is at {}, where a funclet starts", funclet.range.start))
@@ -110,7 +110,7 @@ impl<'c, 'a> Frame<'c, 'a> {
     }
 
     fn local_fault(&self, record: &VariableRecord, local: Local, shape: Option<&Shape>) -> Option<Fault> {
-        let functions = self.listing.functions.iter().enumerate();
+        let functions = self.disassembly.functions.iter().enumerate();
         let mut touched =
             functions.filter(|(_, code)| record.range.start < code.range.end && code.range.start < record.range.end);
         touched.find_map(|(position, code)| {
@@ -146,7 +146,7 @@ impl<'c, 'a> Frame<'c, 'a> {
         let Place::Local(local) = place else { return None };
         let arguments = all.iter().filter(|variable| variable.parameter);
         let plain = arguments.clone().all(|argument| value_type(self.image, &argument.ty.shape).is_some())
-            && arguments.count() + 2 == self.listing.functions.first()?.parameter_count as usize;
+            && arguments.count() + 2 == self.disassembly.functions.first()?.parameter_count as usize;
         let expected = variable.index + 1;
         (plain && variable.parameter && record.range.start.0 == 0 && local.index != expected)
             .then(|| (Check::Local, format!("the argument arrives in ${expected}, not ${}", local.index)))

@@ -231,7 +231,10 @@ impl<'a> ImageWriter<'a> {
                 match modules.iter().position(|compiled| compiled == module).filter(|_| plain) {
                     Some(index) => definitions[index].push((reference.token, root)),
                     None => {
-                        let module = reference.module.or(Some(*module).filter(|&module| module != ModuleIndex::OWN));
+                        let module = match reference.module {
+                            None if *module != ModuleIndex::OWN => Some(*module),
+                            named => named,
+                        };
                         instances.push((MethodReference { module, ..reference.clone() }, root));
                     }
                 }

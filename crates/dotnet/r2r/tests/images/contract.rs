@@ -68,8 +68,8 @@ fn the_records_read_back_in_every_version_and_verify() {
             assert_eq!(image.gc_info(method).unwrap().unwrap().slots, case.method.gc_slots);
             assert_eq!(method.functions().count(), case.functions.len());
         }
-        let verdict = image.verify(&methods).unwrap();
-        assert_eq!((verdict.findings, verdict.records), (vec![], 32));
+        let verification = image.verify(&methods).unwrap();
+        assert_eq!((verification.findings, verification.records), (vec![], 32));
     }
 }
 
@@ -87,8 +87,10 @@ fn visible(bytes: Vec<u8>, method: &str, native: u32) -> Vec<(String, Option<Loc
     let files = Files::default();
     let image = open(&files, bytes, &Options::default()).unwrap();
     let method = only_method(&image, method);
-    let (map, listing) = (image.source_map(&[method]).unwrap(), image.listing(method, Detail::Offsets).unwrap());
-    let function = listing.functions.iter().find(|function| function.range.contains(&NativeOffset(native))).unwrap();
+    let (map, disassembly) =
+        (image.source_map(&[method]).unwrap(), image.disassemble(method, Detail::Offsets).unwrap());
+    let function =
+        disassembly.functions.iter().find(|function| function.range.contains(&NativeOffset(native))).unwrap();
     let position = function.position_from(NativeOffset(native));
     let variables = map.visible_variables(&map.source_frames(position)[0]).into_iter().map(|id| &map[id]);
     let located = variables.map(|variable| {
@@ -210,7 +212,7 @@ fn swapping_two_references_changes_the_records() {
 }
 
 fn a_descriptor_must_agree_on_packed_registers() {
-    let verdict = |bytes, descriptor| {
+    let register_form = |bytes, descriptor| {
         let files = Files::default();
         let image = open(&files, bytes, &Options { descriptor: Some(descriptor), ..Options::default() }).unwrap();
         image.source_map(&image.methods().unwrap()).and_then(|_| image.register_form())
@@ -218,7 +220,7 @@ fn a_descriptor_must_agree_on_packed_registers() {
     let packed = || cases::image(&cases::all(), |_| {});
     let good = Descriptor { type_shift: Some(29), value_type_count: Some(7) };
     assert_eq!(Descriptor::from_json(&Descriptor::BUILT_IN.to_json()), Ok(good));
-    assert_eq!(verdict(packed(), good), Ok(Some(RegisterForm::Packed)));
+    assert_eq!(register_form(packed(), good), Ok(Some(RegisterForm::Packed)));
 
     let (shift, count) = ("WasmDebugRegisterTypeShift", "WasmDebugValueTypeCount");
     let refusals = [
@@ -235,8 +237,8 @@ fn a_descriptor_must_agree_on_packed_registers() {
     ];
     for (descriptor, refusal) in refusals {
         assert_eq!(Local::decode(Register(0x2000_0001), Some(&descriptor)), Err(refusal.clone()));
-        assert_eq!(verdict(packed(), descriptor), Err(refusal.into()));
-        assert_eq!(verdict(biased_image(), descriptor), Ok(Some(RegisterForm::Biased)));
+        assert_eq!(register_form(packed(), descriptor), Err(refusal.into()));
+        assert_eq!(register_form(biased_image(), descriptor), Ok(Some(RegisterForm::Biased)));
     }
 }
 

@@ -66,8 +66,8 @@ fn confirmed(method: &'static str, calls: &[(Option<&str>, u32)]) -> Vec<Option<
     });
     let files = Files::default();
     let image = open(&files, bytes, &Options::default()).unwrap();
-    let listing = image.listing(image.methods().unwrap()[0], Detail::Offsets).unwrap();
-    let calls = listing.functions[0].ops.iter().filter(|op| op.call.is_some());
+    let disassembly = image.disassemble(image.methods().unwrap()[0], Detail::Offsets).unwrap();
+    let calls = disassembly.functions[0].ops.iter().filter(|op| op.call.is_some());
     let sources = calls.map(|call| image.locate(call.address).unwrap().unwrap().source.unwrap());
     sources.map(|source| source.exact.then_some(source.line)).collect()
 }

@@ -49,8 +49,8 @@ fn counts_and_round_trips(folder: &Path) {
 
         let methods = image.methods().unwrap();
         for &method in &methods {
-            let listing = image.listing(method, Detail::Offsets).unwrap();
-            assert!(image.offsets_map(&listing, &image.debug_info(method).unwrap().bounds).unwrap());
+            let disassembly = image.disassemble(method, Detail::Offsets).unwrap();
+            assert!(image.offsets_map(&disassembly, &image.debug_info(method).unwrap().bounds).unwrap());
         }
         let mut instances: Vec<_> = ["Pick", "Open"]
             .iter()
@@ -85,8 +85,8 @@ fn listed_calls_get_their_lines(folder: &Path) {
             let address = image.parse_address(&text).unwrap().unwrap();
             let located = image.locate(address).unwrap().unwrap();
             assert!(located.name.contains(method), "{row}");
-            let listing = image.listing(located.method, Detail::Offsets).unwrap();
-            let op = listing.functions.iter().find_map(|function| function.op_holding(address)).unwrap();
+            let disassembly = image.disassemble(located.method, Detail::Offsets).unwrap();
+            let op = disassembly.functions.iter().find_map(|function| function.op_holding(address)).unwrap();
             assert_eq!(format!("{:#x}", op.native.0), native);
 
             let source = located.source.unwrap();
@@ -104,14 +104,15 @@ fn listed_calls_get_their_lines(folder: &Path) {
     }
 }
 
-/// These have no list of calls, so the constant before each call is read from the listing.
+/// These have no list of calls, so the constant before each call is read from the disassembly.
 fn calls_in_other_images_get_their_lines(folder: &Path) {
     for name in ["composite/Frames.r2r.wasm", "Frames.linux-x64.dll"] {
         let files = Files::default();
         let image = Image::open(&files, &folder.join(name), &with_pdb(folder)).unwrap();
         let (mut exact, mut all, mut passed) = (0, 0, None);
-        let listings = image.methods().unwrap().into_iter().map(|method| image.listing(method, Detail::Text).unwrap());
-        for op in listings.flat_map(|listing| listing.functions).flat_map(|function| function.ops) {
+        let disassemblies =
+            image.methods().unwrap().into_iter().map(|method| image.disassemble(method, Detail::Text).unwrap());
+        for op in disassemblies.flat_map(|disassembly| disassembly.functions).flat_map(|function| function.ops) {
             let operand = op.text.rsplit(' ').next().unwrap();
             let constant = operand.strip_prefix("0x").map_or(operand.parse(), |digits| u32::from_str_radix(digits, 16));
             let loads = op.text.starts_with("i32.const") || op.text.starts_with("mov edi");

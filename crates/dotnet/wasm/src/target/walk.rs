@@ -10,7 +10,7 @@ use stackmark_map::target::{ActivationId, Event, Frame};
 use super::stops::{Flow, Hook, Stop, Stops, Stride};
 use super::unwind::logical_frame;
 use crate::ending::ABORTED;
-use crate::{Guest, Happening, Module, Watcher};
+use crate::{Guest, GuestEvent, Module, Watcher};
 
 /// The state between two steps, apart from the stack.
 #[derive(Clone, Copy, Default)]
@@ -194,19 +194,19 @@ impl Walk {
 }
 
 impl Watcher for Walk {
-    fn pauses(&mut self, happening: Happening, guest: &mut Guest<'_>) -> bool {
-        match happening {
-            Happening::Breakpoint if self.skipping > 0 => {
+    fn pauses(&mut self, event: GuestEvent, guest: &mut Guest<'_>) -> bool {
+        match event {
+            GuestEvent::Breakpoint if self.skipping > 0 => {
                 self.skipping -= 1;
                 self.skipping == 0
             }
-            Happening::Breakpoint => self.at_breakpoint(guest),
-            Happening::Tick if self.skipping == 0 => self.at_tick(guest),
-            Happening::Unwinding if self.skipping == 0 => {
+            GuestEvent::Breakpoint => self.at_breakpoint(guest),
+            GuestEvent::Tick if self.skipping == 0 => self.at_tick(guest),
+            GuestEvent::Unwinding if self.skipping == 0 => {
                 self.is_unwound = true;
                 false
             }
-            Happening::Tick | Happening::Unwinding | Happening::Trap => false,
+            GuestEvent::Tick | GuestEvent::Unwinding | GuestEvent::Trap => false,
         }
     }
 }

@@ -86,7 +86,9 @@ fn rename(body: &mut Body, flow: &Flow, dominators: &Dominators, pieces: &Pieces
                 renamer.define(&mut cursor, piece, value, false);
             }
         }
-        old.into_iter().for_each(|instruction| renamer.instruction(&mut cursor, instruction));
+        for instruction in old {
+            renamer.instruction(&mut cursor, instruction);
+        }
 
         cursor.origin = *exit_origin;
         if ends_method(exit) {

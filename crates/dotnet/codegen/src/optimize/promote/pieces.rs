@@ -86,7 +86,9 @@ impl Pieces {
                 match (&instruction.op, instruction.result) {
                     (&Op::Const(bits), Some(result)) if bits < 1 << 24 => constants[result] = Some(bits as u32),
                     (&(Op::SlotAddress(slot) | Op::Read(slot)), result) => {
-                        result.into_iter().for_each(|result| pieces.places[result] = Some((slot, 0)));
+                        if let Some(result) = result {
+                            pieces.places[result] = Some((slot, 0));
+                        }
                         let usage = &mut pieces.slots[slot];
                         usage.shared |= *usage.region.get_or_insert(region) != region;
                         usage.escapes |= usage.shared && in_filter;
@@ -155,7 +157,8 @@ impl Pieces {
 
     fn place(&self, address: Value) -> Option<(&Usage, u32)> {
         let (slot, offset) = self.places.get(address.0 as usize).copied().flatten()?;
-        Some((&self.slots[slot], offset)).filter(|(usage, _)| !usage.escapes)
+        let usage = &self.slots[slot];
+        if usage.escapes { None } else { Some((usage, offset)) }
     }
 
     /// The index of the piece that a load or store touches.

@@ -14,8 +14,8 @@ use crate::export::rows::Unit;
 /// More than any closure or struct is nested. It ends the search in a map whose types lead back to themselves.
 const DEEPEST: usize = 32;
 
-/// A stretch of a function in which a variable does not move.
-struct Stay {
+/// An entry of a location list: a range of code in which a variable does not move.
+struct Entry {
     code: Range<u32>,
     /// Its first moment.
     point: Point,
@@ -30,23 +30,26 @@ impl Writer<'_> {
         unit: &Unit<'_>,
         within: &[Range<u32>],
     ) -> Option<LocationList> {
-        let stays = Some(self.stays(variable, unit, within)).filter(|stays| !stays.is_empty())?;
-        let entry = |begin, end, data| write::Location::OffsetPair { begin, end, data };
+        let entries = self.entries(variable, unit, within);
+        if entries.is_empty() {
+            return None;
+        }
+        let pair = |begin, end, data| write::Location::OffsetPair { begin, end, data };
         let mut list = Vec::new();
-        for stay in &stays {
-            let guarded = self.for_stub.then(|| self.choice(variable, unit, std::slice::from_ref(stay))).flatten();
-            let data = guarded.unwrap_or_else(|| stay.expression.clone());
-            list.push(entry(self.address(unit, stay.code.start), self.address(unit, stay.code.end), data));
+        for entry in &entries {
+            let guarded = self.for_stub.then(|| self.choice(variable, unit, std::slice::from_ref(entry))).flatten();
+            let data = guarded.unwrap_or_else(|| entry.expression.clone());
+            list.push(pair(self.address(unit, entry.code.start), self.address(unit, entry.code.end), data));
         }
         if self.for_stub {
-            let anywhere = self.choice(variable, unit, &stays)?;
-            list.push(entry(0, self.address(unit, 0), anywhere.clone()));
-            list.push(entry(self.address(unit, u32::MAX), i32::MAX as u64, anywhere));
+            let anywhere = self.choice(variable, unit, &entries)?;
+            list.push(pair(0, self.address(unit, 0), anywhere.clone()));
+            list.push(pair(self.address(unit, u32::MAX), i32::MAX as u64, anywhere));
         }
         Some(LocationList(list))
     }
 
-    fn stays(&self, variable: &Variable, unit: &Unit<'_>, within: &[Range<u32>]) -> Vec<Stay> {
+    fn entries(&self, variable: &Variable, unit: &Unit<'_>, within: &[Range<u32>]) -> Vec<Entry> {
         let ranges = variable.pieces.iter().flat_map(|piece| &piece.ranges);
         let moves = ranges.flat_map(|range| [range.start.position, range.end.position]).filter(|at| at.unit == unit.id);
         let mut edges: Vec<_> = moves.flat_map(|at| [at.offset, unit.settles_at(at.offset)]).collect();
@@ -57,26 +60,26 @@ impl Writer<'_> {
             within.get(within.partition_point(|code| code.end <= offset)).is_some_and(|code| code.start <= offset)
         };
 
-        let mut stays: Vec<Stay> = Vec::new();
+        let mut entries: Vec<Entry> = Vec::new();
         for code in edges.windows(2).map(|pair| pair[0]..pair[1]).filter(|code| is_within(code.start)) {
             let (point, mut expression) = (unit.point(code.start), Expression::new());
             let Some(()) = self.push_variable(&mut expression, variable, unit, point) else { continue };
-            match stays.last_mut() {
+            match entries.last_mut() {
                 Some(last) if last.code.end == code.start && last.expression == expression => last.code.end = code.end,
-                _ => stays.push(Stay { code, point, expression }),
+                _ => entries.push(Entry { code, point, expression }),
             }
         }
-        stays
+        entries
     }
 
-    /// One expression that picks a stay by the frame's own position. Outside them all, it leaves nothing.
-    fn choice(&self, variable: &Variable, unit: &Unit<'_>, stays: &[Stay]) -> Option<Expression> {
+    /// One expression that picks an entry by the frame's own position. Outside them all, it leaves nothing.
+    fn choice(&self, variable: &Variable, unit: &Unit<'_>, entries: &[Entry]) -> Option<Expression> {
         let mut choice = Expression::new();
         choice.op_wasm_local(POSITION_LOCAL);
         let (mut done, mut end) = (None, 0);
-        for stay in stays {
-            let gap = (end < stay.code.start).then_some((stay.code.start, None));
-            for (before, point) in gap.into_iter().chain([(stay.code.end, Some(stay.point))]) {
+        for entry in entries {
+            let gap = (end < entry.code.start).then_some((entry.code.start, None));
+            for (before, point) in gap.into_iter().chain([(entry.code.end, Some(entry.point))]) {
                 choice.op(gimli::DW_OP_dup);
                 choice.op_constu(unit.function.range.start.saturating_add(before).into());
                 choice.op(gimli::DW_OP_ge);
@@ -87,10 +90,12 @@ impl Writer<'_> {
                 }
                 // A jump has 16 bits, so the way out leads from one case's to the next one's.
                 let out = choice.op_skip();
-                done.replace(out).into_iter().for_each(|earlier| choice.set_target(earlier, out));
+                if let Some(earlier) = done.replace(out) {
+                    choice.set_target(earlier, out);
+                }
                 choice.set_target(later, choice.next_index());
             }
-            end = stay.code.end;
+            end = entry.code.end;
         }
         choice.op(gimli::DW_OP_drop);
         choice.set_target(done?, choice.next_index());

@@ -87,9 +87,17 @@ impl<'m> Writer<'m> {
         dwarf.unit.line_program = lines;
 
         let root = dwarf.unit.root();
-        let (types, abstract_functions, roots) = Default::default();
-        let mut writer =
-            Self { map, code_start, for_stub, dwarf, files, types, unfinished: Vec::new(), abstract_functions, roots };
+        let mut writer = Self {
+            map,
+            code_start,
+            for_stub,
+            dwarf,
+            files,
+            types: FxHashMap::default(),
+            unfinished: Vec::new(),
+            abstract_functions: FxHashMap::default(),
+            roots: FxHashSet::default(),
+        };
         writer.set_text(root, gimli::DW_AT_name, main);
         writer.set_text(root, gimli::DW_AT_comp_dir, folder);
         let producer = format!("{} {}", map.producer.compiler, map.producer.compiler_version);
