@@ -53,6 +53,8 @@ pub struct Debuggee<W> {
     /// Absent only while the guest runs.
     state: Option<RunState<W>>,
     ending: Option<Ending>,
+    /// Whether the future has ended with an error, and so must not be polled again.
+    has_failed: bool,
 }
 
 /// What passes between the two sides: the store has it while the guest runs, and the [`Debuggee`] while it is paused.
@@ -92,7 +94,7 @@ impl<W: Watcher> Debuggee<W> {
         let state = RunState { watcher: watcher.into(), host: Host::new(invocation.repeatable(), Vec::new()).into() };
         let future = RefCell::new(Box::pin(live(module.0.clone(), mailbox.clone())) as Pin<Box<_>>);
         let engine = module.0.engine().clone();
-        let mut debuggee = Self { engine, future, mailbox, state: Some(state), ending: None };
+        let mut debuggee = Self { engine, future, mailbox, state: Some(state), ending: None, has_failed: false };
         debuggee.resume()?;
         Ok(debuggee)
     }
@@ -102,13 +104,19 @@ impl<W: Watcher> Debuggee<W> {
         if self.ending.is_some() {
             return Ok(());
         }
-        self.mailbox.open().state = Some(self.state.take().ok_or(Error::Diverged)?);
+        if self.has_failed {
+            return Err(Error::AlreadyFailed);
+        }
+        self.mailbox.open().state = Some(self.state.take().ok_or(Error::AlreadyFailed)?);
         loop {
             let polled = self.poll();
             let mut mail = self.mailbox.open();
             (self.state, self.ending) = (mail.state.take(), mail.ending.take());
             match polled {
-                Poll::Ready(result) => return result,
+                Poll::Ready(result) => {
+                    self.has_failed = result.is_err();
+                    return result;
+                }
                 Poll::Pending if self.state.is_some() => return Ok(()),
                 Poll::Pending => {
                     // Fuel runs out at the same moment in every run, but only a new epoch calls the handler.

@@ -35,6 +35,21 @@ pub enum Error {
     /// A second run of the program did not do what the first did.
     #[error("the program took another course when it was run again with the same inputs")]
     Diverged,
+    /// The module defines no function with this index.
+    #[error("the module defines no function {0}")]
+    NoFunction(u32),
+    /// The program called an import while its input and output were with the debugger.
+    #[error("the program called the host while it was paused")]
+    NoHost,
+    /// A run was resumed after an error.
+    #[error("the run cannot go on, because it ended with an error")]
+    AlreadyFailed,
+    /// The instrumented copy and the host disagree about the counters.
+    #[error("cannot keep the instruction counters: {0}")]
+    Counters(&'static str),
+    /// In the function with this index, more control left a branch than entered it, so no count can be trusted.
+    #[error("the counts of function {0} do not add up: a branch was taken more often than it was reached")]
+    Unbalanced(u32),
     /// The counters of all call paths do not fit.
     #[error("the program has too many different call paths to count: their counters take over {0} MiB")]
     TooManyPaths(u32),

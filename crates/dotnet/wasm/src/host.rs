@@ -194,7 +194,7 @@ fn open<'c, T: 'static, C>(
 ) -> Result<(&'c mut [u8], &'c mut Host<C>), Error> {
     let memory = caller.get_export("memory").and_then(Extern::into_memory);
     let (memory, data) = memory.ok_or(Error::Foreign("it exports no memory"))?.data_and_store_mut(caller);
-    Ok((memory, host(data).ok_or(Error::Diverged)?))
+    Ok((memory, host(data).ok_or(Error::NoHost)?))
 }
 
 /// WASI's number for a reply.
@@ -229,4 +229,42 @@ fn vector(memory: &[u8], vectors: u32, index: u32) -> Result<Range<usize>, WasiE
 fn words(memory: &[u8], address: u32) -> Result<[u32; 2], WasiError> {
     let (words, _) = memory[range(memory, address, 8)?].as_chunks();
     Ok([words[0], words[1]].map(u32::from_le_bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use wasm_encoder::{
+        CodeSection, EntityType, ExportKind, ExportSection, Function, FunctionSection, ImportSection, MemorySection,
+        MemoryType, TypeSection, ValType,
+    };
+
+    use super::*;
+
+    /// A module whose export `ask` calls `random_get`.
+    fn asking_module() -> Vec<u8> {
+        let mut types = TypeSection::new();
+        types.ty().function([ValType::I32; 2], [ValType::I32]);
+        let mut body = Function::new([]);
+        body.instructions().local_get(0).local_get(1).call(0).end();
+        let memory = MemoryType { minimum: 1, maximum: None, memory64: false, shared: false, page_size_log2: None };
+        let mut module = wasm_encoder::Module::new();
+        module.section(&types);
+        module.section(ImportSection::new().import(WASI, "random_get", EntityType::Function(0)));
+        module.section(FunctionSection::new().function(0));
+        module.section(MemorySection::new().memory(memory));
+        module.section(ExportSection::new().export("memory", ExportKind::Memory, 0).export("ask", ExportKind::Func, 1));
+        module.section(CodeSection::new().function(&body));
+        module.finish()
+    }
+
+    #[test]
+    fn a_call_without_a_host_says_so() -> wasmtime::Result<()> {
+        let engine = wasmtime::Engine::default();
+        let module = wasmtime::Module::new(&engine, asking_module())?;
+        let mut store = wasmtime::Store::new(&engine, None::<Host<io::Sink>>);
+        let instance = linker(&engine, Option::as_mut)?.instantiate(&mut store, &module)?;
+        let called = instance.get_typed_func::<(u32, u32), u32>(&mut store, "ask")?.call(&mut store, (0, 1));
+        assert!(matches!(called.map_err(Error::from), Err(Error::NoHost)));
+        Ok(())
+    }
 }

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use stackmark_map::Position;
 use stackmark_map::target::PathCensus;
 
-use super::runs::Runs;
+use super::regions::Regions;
 use crate::error::{Error, Result};
 
 /// Within a link. Functions are numbered from 1, so that the zeros at address 0 end a search.
@@ -35,7 +35,7 @@ struct Context {
 }
 
 pub(super) struct Contexts {
-    functions: Vec<Runs>,
+    functions: Vec<Regions>,
     /// The last call of each path but the first, and the path before it.
     paths: Vec<Option<(Path, Position)>>,
     extended: FxHashMap<(Path, Position), Path>,
@@ -45,7 +45,7 @@ pub(super) struct Contexts {
     free: u32,
 }
 
-impl Runs {
+impl Regions {
     /// Where the slot of a call is in a context.
     pub fn slot(&self, site: u32) -> u32 {
         8 * self.counters + 4 * site
@@ -57,9 +57,15 @@ impl Runs {
 }
 
 impl Contexts {
-    pub fn new(functions: Vec<Runs>) -> Self {
-        let (extended, contexts, addresses) = Default::default();
-        Self { functions, paths: vec![None], extended, contexts, addresses, free: FIRST_SLOT + 8 }
+    pub fn new(functions: Vec<Regions>) -> Self {
+        Self {
+            functions,
+            paths: vec![None],
+            extended: FxHashMap::default(),
+            contexts: Vec::new(),
+            addresses: FxHashMap::default(),
+            free: FIRST_SLOT + 8,
+        }
     }
 
     pub fn prepare(memory: &mut [u8]) {
@@ -68,7 +74,8 @@ impl Contexts {
 
     /// How large the memory must be for [`Self::link`].
     pub fn room_for(&self, number: u32) -> Result<u64> {
-        let function = self.functions.get((number as usize).wrapping_sub(1)).ok_or(Error::Diverged)?;
+        let function = self.functions.get((number as usize).wrapping_sub(1));
+        let function = function.ok_or(Error::Counters("a context was asked for a function that has no counters"))?;
         let needed = u64::from(self.free) + u64::from(LINK_SIZE + function.context_size());
         if needed > u64::from(MOST_MEBIBYTES) << 20 { Err(Error::TooManyPaths(MOST_MEBIBYTES)) } else { Ok(needed) }
     }
@@ -99,17 +106,17 @@ impl Contexts {
         put(memory, slot, link).map(|()| link)
     }
 
-    pub fn read(&self, memory: &[u8]) -> Vec<PathCensus> {
-        let read = |&Context { address, path, function }: &Context| {
+    /// The counts of every context, from the counters' memory after a run.
+    pub fn read(&self, memory: &[u8]) -> Result<Vec<PathCensus>> {
+        let mut paths = Vec::new();
+        for &Context { address, path, function } in &self.contexts {
             let (counters, _) = memory[address as usize..].as_chunks();
+            let counts = self.functions[function].evaluate(|index| u64::from_le_bytes(counters[index as usize]))?;
             let mut calls: Vec<_> = self.calls(path).collect();
             calls.reverse();
-            PathCensus {
-                calls,
-                counts: self.functions[function].evaluate(|index| u64::from_le_bytes(counters[index as usize])),
-            }
-        };
-        self.contexts.iter().map(read).collect()
+            paths.push(PathCensus { calls, counts });
+        }
+        Ok(paths)
     }
 
     /// Innermost first.
@@ -135,4 +142,16 @@ fn word(memory: &[u8], address: u32) -> Option<u32> {
 fn put(memory: &mut [u8], address: u32, value: u32) -> Option<()> {
     *memory.get_mut(address as usize..)?.first_chunk_mut()? = value.to_le_bytes();
     Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_function_without_counters_has_no_context() {
+        let contexts = Contexts::new(Vec::new());
+        assert!(matches!(contexts.room_for(0), Err(Error::Counters(_))));
+        assert!(matches!(contexts.room_for(1), Err(Error::Counters(_))));
+    }
 }

@@ -8,7 +8,7 @@ use wasm_encoder::{
 use wasmparser::{CustomSectionReader, FunctionBody, Operator, Parser};
 
 use super::contexts::{LINK_CONTEXT, LINK_FUNCTION};
-use super::runs::{Probe, Runs};
+use super::regions::{Probe, Regions};
 use crate::error::{Error, Result};
 use crate::{Module, control};
 
@@ -20,7 +20,7 @@ const COUNTERS_INDEX: u32 = 1;
 
 type Written = Result<(), reencode::Error<Error>>;
 
-struct Copier<'m> {
+struct Instrumenter<'m> {
     module: &'m Module,
     /// How many parameters each type has.
     parameters: Vec<u32>,
@@ -28,24 +28,24 @@ struct Copier<'m> {
     signatures: Vec<u32>,
     /// The index of the new import, which moves every defined function up by one.
     new_context: u32,
-    functions: Vec<Runs>,
+    functions: Vec<Regions>,
 }
 
-/// The copy, and the runs of each defined function.
-pub(super) fn instrument(module: &Module) -> Result<(Vec<u8>, Vec<Runs>)> {
+/// The copy, and the regions of each defined function.
+pub(super) fn instrument(module: &Module) -> Result<(Vec<u8>, Vec<Regions>)> {
     let new_context = module.units().next().map_or(0, |(unit, _)| unit.0);
-    let (parameters, signatures, functions) = Default::default();
-    let (mut copier, mut copy) =
-        (Copier { module, parameters, signatures, new_context, functions }, wasm_encoder::Module::new());
-    match copier.parse_core_module(&mut copy, Parser::new(0), module.wasm()) {
-        Ok(()) => Ok((copy.finish(), copier.functions)),
+    let mut instrumenter =
+        Instrumenter { module, parameters: Vec::new(), signatures: Vec::new(), new_context, functions: Vec::new() };
+    let mut copy = wasm_encoder::Module::new();
+    match instrumenter.parse_core_module(&mut copy, Parser::new(0), module.wasm()) {
+        Ok(()) => Ok((copy.finish(), instrumenter.functions)),
         Err(reencode::Error::UserError(error)) => Err(error),
         Err(reencode::Error::ParseError(error)) => Err(error.into()),
         Err(_) => Err(Error::Foreign("it has a section of an unknown kind")),
     }
 }
 
-impl Reencode for Copier<'_> {
+impl Reencode for Instrumenter<'_> {
     type Error = Error;
 
     fn function_index(&mut self, index: u32) -> Result<u32, reencode::Error<Error>> {
@@ -114,7 +114,7 @@ impl Reencode for Copier<'_> {
         let index = self.functions.len();
         let unit = stackmark_map::UnitId(self.new_context + index as u32);
         let instructions = control::instructions(&body).map_err(reencode::Error::UserError)?;
-        let (runs, probes) = Runs::plan(self.module, unit, &instructions).map_err(reencode::Error::UserError)?;
+        let (regions, probes) = Regions::plan(self.module, unit, &instructions).map_err(reencode::Error::UserError)?;
 
         let parameters = self.signatures.get(index).and_then(|&ty| self.parameters.get(ty as usize));
         let (mut locals, mut context) = (Vec::new(), parameters.copied().unwrap_or(0));
@@ -137,7 +137,7 @@ impl Reencode for Copier<'_> {
                 (Probe::Call { site, .. }, _) => {
                     code.i32_const(0)
                         .local_get(context)
-                        .i32_const(runs.slot(site) as i32)
+                        .i32_const(regions.slot(site) as i32)
                         .i32_add()
                         .i32_store(at(0, 2));
                 }
@@ -149,20 +149,26 @@ impl Reencode for Copier<'_> {
             }
         }
         code.function(&function);
-        self.functions.push(runs);
+        self.functions.push(regions);
         Ok(())
     }
 }
 
-impl Copier<'_> {
+impl Instrumenter<'_> {
     /// Finds the context of the function with this number, and counts its entry.
     fn enter(&self, code: &mut InstructionSink<'_>, context: u32, number: u32) {
-        let is_own =
-            |code: &mut InstructionSink<'_>| _ = code.i32_load(at(LINK_FUNCTION, 2)).i32_const(number as i32).i32_eq();
-        code.block(BlockType::Empty).i32_const(0).i32_load(at(0, 2)).local_set(context).loop_(BlockType::Empty);
-        is_own(code.local_get(context).i32_load(at(0, 2)).local_tee(context));
-        code.br_if(1).local_get(context).br_if(0).end();
-        code.i32_const(number as i32).call(self.new_context).local_set(context).end();
+        // The local `context` first holds the call's slot, then each link in turn, and at last the context.
+        code.block(BlockType::Empty);
+        code.i32_const(0).i32_load(at(0, 2)).local_set(context);
+        code.loop_(BlockType::Empty);
+        // Go to the next link, and leave the block if it is this function's.
+        code.local_get(context).i32_load(at(0, 2)).local_tee(context);
+        code.i32_load(at(LINK_FUNCTION, 2)).i32_const(number as i32).i32_eq().br_if(1);
+        code.local_get(context).br_if(0);
+        code.end();
+        // The list has ended, so the host adds a link.
+        code.i32_const(number as i32).call(self.new_context).local_set(context);
+        code.end();
         code.local_get(context).i32_load(at(LINK_CONTEXT, 2)).local_set(context);
         count(code, context, 0);
     }

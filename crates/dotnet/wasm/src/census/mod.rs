@@ -5,7 +5,7 @@
 
 mod contexts;
 mod instrument;
-mod runs;
+mod regions;
 
 use std::io::{Sink, sink};
 
@@ -45,19 +45,22 @@ pub(crate) fn take(module: &Module, invocation: &Invocation) -> Result<Option<Ce
         Ok(match Ending::of(result, own.data(&store), &host.errors)? {
             Ending { crash: Some(Crash::Trap(_)), .. } => None,
             Ending { exit_code, .. } => {
-                Some(Census { paths: contexts.read(counters.data(&store)), failed: exit_code != 0 })
+                Some(Census { paths: contexts.read(counters.data(&store))?, failed: exit_code != 0 })
             }
         })
     })
 }
 
 fn new_context(mut caller: Caller<'_, Counting>, function: u32) -> wasmtime::Result<u32> {
-    let counters = caller.get_export(COUNTERS).and_then(Extern::into_memory).ok_or(Error::Diverged)?;
+    let counters = caller
+        .get_export(COUNTERS)
+        .and_then(Extern::into_memory)
+        .ok_or(Error::Counters("their memory is not exported"))?;
     let needed = caller.data().contexts.room_for(function)?;
     if needed > counters.data_size(&caller) as u64 {
         let pages = needed.div_ceil(counters.page_size(&caller));
         counters.grow(&mut caller, pages)?;
     }
     let (counters, counting) = counters.data_and_store_mut(&mut caller);
-    Ok(counting.contexts.link(counters, function).ok_or(Error::Diverged)?)
+    Ok(counting.contexts.link(counters, function).ok_or(Error::Counters("the current call has no slot"))?)
 }
