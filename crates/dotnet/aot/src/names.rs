@@ -40,6 +40,11 @@ pub fn of_field(name: &str) -> &str {
     inner(">k__BackingField").or(inner(">i__Field")).or(inner(">P")).unwrap_or(name)
 }
 
+/// Whether the source has no name for a type, because Roslyn made it or a type around it.
+pub fn is_generated_type(universe: &Universe<'_>, ty: TypeId) -> bool {
+    universe.definition_name(ty).contains('<')
+}
+
 /// Whether Roslyn made the type to hold a method's variables: it is a closure or a state machine.
 pub fn holds_variables(universe: &Universe<'_>, ty: TypeId) -> bool {
     let nested = universe.definition_name(ty).rsplit_once('+');

@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod constant;
 mod container;
 mod error;
 mod il;
@@ -26,6 +27,7 @@ mod pdb;
 mod reader;
 mod signature;
 
+pub use constant::{ConstantValue, Decimal, LocalConstant};
 pub use container::{CliHeader, Container, Directory, Format, PdbReference, Rva, Section, WEBCIL_MAGIC, Wrapper};
 pub use error::{Error, Result};
 pub use il::{Body, Clause, Handler, IlOffset, Instruction, Instructions, Opcode, Operand, Usage, Variable};

@@ -40,7 +40,7 @@ macro_rules! primitives {
 
         impl Primitive {
             /// The type with this element type.
-            fn from_code(code: u8) -> Option<Self> {
+            pub(crate) fn from_code(code: u8) -> Option<Self> {
                 match code {
                     $($code => Some(Self::$name),)+
                     _ => None,
@@ -332,7 +332,7 @@ fn write_compressed_signed(out: &mut Vec<u8>, value: i32) {
     }
 }
 
-fn type_token(reader: &mut Reader<'_>) -> Result<Token> {
+pub(crate) fn type_token(reader: &mut Reader<'_>) -> Result<Token> {
     TYPE_DEF_OR_REF.decode(reader.compressed()?).ok_or(reader.malformed("a type's token is of no type table"))
 }
 

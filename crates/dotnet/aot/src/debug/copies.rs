@@ -68,6 +68,7 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
             let mut copy = scope.map(|(outline, scope)| self.open_blocks(outline, scope));
             if let Some(copy) = &mut copy {
                 copy.variables = self.declare(instance.method, copy)?;
+                self.add_local_constants(instance.method, copy)?;
                 for &(number, variable) in &copy.variables {
                     if let Some(&held) = numbered.get(&(id, number)) {
                         copies.variables[held].push(variable);

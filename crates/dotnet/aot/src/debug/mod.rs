@@ -6,6 +6,7 @@
 //! This runs after the module is written, so it may read every earlier step and cannot change the code.
 
 mod assigns;
+mod constants;
 mod copies;
 mod decisions;
 mod hoisted;
@@ -53,7 +54,13 @@ pub fn source_map(analysis: &Analysis<'_, '_>, program: &Program, linked: &Linke
         Builder { analysis, program, outlines: &outlines, tables, types, functions: FxHashMap::default() };
     linked.methods.iter().try_for_each(|method| builder.method(method))?;
     builder.add_uncompiled_functions()?;
+    if !builder.tables.marks.is_empty() {
+        builder.add_member_constants()?;
+    }
     let Builder { mut tables, mut types, .. } = builder;
+    if analysis.options.strip {
+        tables.constants.clear();
+    }
     // Without a line to stop at, nobody can look at a static field or an object.
     if !tables.marks.is_empty() {
         statics::declare(analysis, program, &mut types, &mut tables)?;

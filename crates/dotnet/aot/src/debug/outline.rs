@@ -1,9 +1,9 @@
-//! What the PDB and the IL say of a method's source: its steps, its blocks and its locals.
+//! What the PDB and the IL say of a method's source: its steps, its blocks, its locals and its constants.
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use stackmark_cil::{IlOffset, Instruction, Pdb, Table, Token, Usage, Variable, rows};
+use stackmark_cil::{ConstantValue, IlOffset, Instruction, Metadata, Pdb, Table, Token, Type, Usage, Variable, rows};
 use stackmark_map::{Arm, LineColumn, Lines, MarkKind, Span, Statement, StatementId, StatementKind, Tables};
 use stackmark_r2r::Sources;
 
@@ -36,11 +36,19 @@ pub struct Local<'a> {
     pub visible_from: Option<LineColumn>,
 }
 
+pub struct Constant<'a> {
+    pub name: &'a str,
+    /// As the method's signatures spell it, so it may hold type parameters.
+    pub ty: Type,
+    pub value: ConstantValue<'a>,
+}
+
 /// A lexical scope that declares something.
 pub struct Block<'a> {
     pub il: Range<IlOffset>,
     pub span: Option<Span>,
     pub locals: Vec<Local<'a>>,
+    pub constants: Vec<Constant<'a>>,
     /// In a state machine, the numbers of the locals here that are fields, from 1.
     pub hoisted: Vec<u32>,
 }
@@ -132,7 +140,7 @@ impl Reader<'_> {
         let mut outline =
             Outline { name, steps, blocks: Vec::new(), arms: FxHashMap::default(), reads, loops_to_start };
         outline.arms = decisions::find(&outline, &code, self.tables);
-        outline.blocks = blocks(&outline, pdb, token, &code)?;
+        outline.blocks = blocks(&outline, metadata, pdb, token, &code)?;
         Ok(Some(outline))
     }
 
@@ -187,7 +195,13 @@ fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
 
-fn blocks<'a>(outline: &Outline<'_>, pdb: &Pdb<'a>, token: Token, code: &[Instruction]) -> Result<Vec<Block<'a>>> {
+fn blocks<'a>(
+    outline: &Outline<'_>,
+    metadata: &Metadata<'_>,
+    pdb: &Pdb<'a>,
+    token: Token,
+    code: &[Instruction],
+) -> Result<Vec<Block<'a>>> {
     // A local comes into being after the first step that writes it. Where a hidden step does, it is always there.
     let mut first_mentions: FxHashMap<u16, Option<LineColumn>> = FxHashMap::default();
     for instruction in code {
@@ -208,7 +222,8 @@ fn blocks<'a>(outline: &Outline<'_>, pdb: &Pdb<'a>, token: Token, code: &[Instru
 
     let whole = IlOffset(0)..code.last().map_or(IlOffset(0), |last| IlOffset(last.offset.0 + 1));
     let span = span_of(&whole).map(|body| joined(body, outline.name));
-    let mut blocks = vec![Block { span, il: whole.clone(), locals: Vec::new(), hoisted: Vec::new() }];
+    let mut blocks =
+        vec![Block { span, il: whole.clone(), locals: Vec::new(), constants: Vec::new(), hoisted: Vec::new() }];
     for scope in pdb.local_scopes(token)? {
         let shown = scope.variables.iter().filter(|local| !local.hidden || local.name.starts_with(CLOSURE_PREFIX));
         let locals = shown.map(|local| {
@@ -216,10 +231,16 @@ fn blocks<'a>(outline: &Outline<'_>, pdb: &Pdb<'a>, token: Token, code: &[Instru
             Local { slot: local.slot, name: local.name, visible_from }
         });
         let locals: Vec<_> = locals.collect();
+        let mut constants = Vec::new();
+        for constant in &scope.constants {
+            let (ty, value) = constant.decode(metadata)?;
+            constants.push(Constant { name: constant.name, ty, value });
+        }
         if scope.range.start == whole.start && scope.range.end >= whole.end {
             blocks[0].locals.extend(locals);
-        } else if !locals.is_empty() {
-            blocks.push(Block { span: span_of(&scope.range), il: scope.range, locals, hoisted: Vec::new() });
+            blocks[0].constants.extend(constants);
+        } else if !locals.is_empty() || !constants.is_empty() {
+            blocks.push(Block { span: span_of(&scope.range), il: scope.range, locals, constants, hoisted: Vec::new() });
         }
     }
     let (scopes, _) = pdb.custom_information(token, HOISTED_SCOPES)?.unwrap_or_default().as_chunks::<8>();
@@ -228,7 +249,13 @@ fn blocks<'a>(outline: &Outline<'_>, pdb: &Pdb<'a>, token: Token, code: &[Instru
         match blocks.iter_mut().find(|block| block.il == il) {
             Some(block) => block.hoisted.push(number),
             None if il.is_empty() => {}
-            None => blocks.push(Block { span: span_of(&il), il, locals: Vec::new(), hoisted: vec![number] }),
+            None => blocks.push(Block {
+                span: span_of(&il),
+                il,
+                locals: Vec::new(),
+                constants: Vec::new(),
+                hoisted: vec![number],
+            }),
         }
     }
     blocks[1..].sort_by_key(|block| (block.il.start, std::cmp::Reverse(block.il.end)));

@@ -3,6 +3,7 @@
 use stackmark_codegen::ir::Program;
 use stackmark_map::{Location, Tables, Variable};
 
+use super::constants;
 use super::types::Types;
 use crate::reach::Analysis;
 use crate::{Result, names};
@@ -19,10 +20,15 @@ pub fn declare(
 ) -> Result<()> {
     let (universe, first) = (analysis.universe, tables.variables.len());
     for (field, symbol) in analysis.statics() {
+        // A `const decimal` has a field too, which holds 0 until the static constructor has run.
+        if constants::value_of(universe, field)?.is_some() {
+            continue;
+        }
         let address = program.symbols[symbol];
         let (owner, info) = (universe.definition_name(field.owner), universe.field_info(field)?);
         let name = names::of_field(info.name);
-        if universe[field.owner].application && !owner.contains('<') && !name.contains('<') {
+        if universe[field.owner].application && !names::is_generated_type(universe, field.owner) && !name.contains('<')
+        {
             let name = format!("{}.{name}", names::of_type(universe, field.owner));
             let variable = Variable::new(name, types.id(info.ty, tables)?, None);
             tables.variables.push(Variable { home: Some(Location::Memory(address)), ..variable });

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 pub use points::{SequencePoint, SourceRange};
 
-use crate::{Container, Error, IlOffset, Metadata, Reader, Result, Table, Token, rows};
+use crate::{Container, Error, IlOffset, LocalConstant, Metadata, Reader, Result, Table, Token, rows};
 
 /// The kind of custom debug information that holds a document's text.
 const EMBEDDED_SOURCE: [u8; 16] = 0x0E8A571B_6926_466E_B4AD_8AB04611F5FE_u128.to_be_bytes();
@@ -45,6 +45,8 @@ pub struct LocalScope<'a> {
     pub range: Range<IlOffset>,
     /// The locals that it declares.
     pub variables: Vec<LocalName<'a>>,
+    /// The constants that it declares.
+    pub constants: Vec<LocalConstant<'a>>,
 }
 
 /// The name of a local within one scope. Optimized IL uses a slot for several locals.
@@ -150,11 +152,16 @@ impl<'a> Pdb<'a> {
             let hidden = row.attributes & DEBUGGER_HIDDEN != 0;
             Ok(LocalName { slot: row.index, name: self.metadata.string(row.name)?, hidden })
         };
+        let constant = |token| {
+            let row = self.metadata.get::<rows::LocalConstant>(token)?;
+            Ok(LocalConstant { name: self.metadata.string(row.name)?, signature: self.metadata.blob(row.signature)? })
+        };
         let scope = |token| {
             let row = self.metadata.get::<rows::LocalScope>(token)?;
             Ok(LocalScope {
                 range: IlOffset(row.start_offset)..IlOffset(row.start_offset.saturating_add(row.length)),
                 variables: self.metadata.owned(Table::LocalVariable, token).map(variable).collect::<Result<_>>()?,
+                constants: self.metadata.owned(Table::LocalConstant, token).map(constant).collect::<Result<_>>()?,
             })
         };
         self.metadata.owned(Table::LocalScope, method).map(scope).collect()
