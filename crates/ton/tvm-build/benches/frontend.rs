@@ -4,8 +4,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use stackmark_testbed::{node, node_packages, workspace_root};
-use stackmark_tvm_build::compiler::{Choice, Options, compile};
-use stackmark_tvm_build::syntax::parse;
+use stackmark_tvm_build::compiler::{Choice, Language, Options, compile};
 
 fn report<T>(name: &str, runs: usize, mut run: impl FnMut() -> T) {
     let time = |_| {
@@ -37,5 +36,5 @@ fn main() {
     report("build, cached: the above, assembly and the map", 50, || {
         stackmark_tvm_build::build(&entry, &options).unwrap()
     });
-    report("parse @stdlib/common.tolk", 200, || parse(&compiled.sources[0].text).unwrap());
+    report("parse @stdlib/common.tolk", 200, || Language::Tolk.has_entry_point(&compiled.sources[0].text));
 }

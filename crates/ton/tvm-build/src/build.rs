@@ -4,11 +4,11 @@ use std::fmt;
 use std::path::Path;
 
 use stackmark_map::SourceMap;
-use stackmark_tvm_asm::{Assembly, BocError, CodeTree, Rules, assemble_by, read_boc};
+use stackmark_tvm_asm::{Assembly, BocError, Rules, assemble_by, read_boc};
 use tycho_types::cell::Cell;
 
-use crate::compiler::{self, Compiled, Diagnostic, Options};
-use crate::lower;
+use crate::compiler::{self, Compiled, Diagnostic, Language, Options};
+use crate::producers::{self, func, official_table, older_tolk, tolk_marks};
 
 /// A built program.
 #[derive(Clone, Debug)]
@@ -59,7 +59,7 @@ pub enum BuildError {
     Boc(#[from] BocError),
     /// It compiled, but gave no map.
     #[error(transparent)]
-    Map(#[from] lower::Error),
+    Map(#[from] producers::Error),
 }
 
 /// Builds the program whose main file is `entry`.
@@ -79,14 +79,12 @@ impl Build {
     /// Maps what the compiler gave, with paths relative to the absolute folder `base`.
     pub fn from_compiled(compiled: Compiled, base: &Path) -> Result<Self, BuildError> {
         let code = read_boc(&compiled.boc)?;
-        let (map, fallback) = match compiled.marks() {
-            None => (lower::lines::map(&compiled, &code, base)?, None),
-            Some(marks) => match assemble_as(&compiled.fift_to_assemble(), &code) {
-                Ok(assembly) => (lower::from_assembly(&compiled, marks, &assembly, base)?, None),
-                Err(why) => {
-                    let tree = CodeTree::new(&code).map_err(lower::Error::from)?;
-                    (lower::from_official_table(&compiled, marks, &tree, base)?, Some(why))
-                }
+        let (map, fallback) = match (compiled.language, compiled.marks()) {
+            (Language::Func, _) => (func::map(&compiled, &code, base)?, None),
+            (Language::Tolk, None) => (older_tolk::map(&compiled, &code, base)?, None),
+            (Language::Tolk, Some(marks)) => match assemble_as(&compiled.fift_to_assemble(), &code) {
+                Ok(assembly) => (tolk_marks::map(&compiled, marks, &assembly, base)?, None),
+                Err(why) => (official_table::map(&compiled, marks, &code, base)?, Some(why)),
             },
         };
         Ok(Self { code, map, warnings: compiled.warnings, fallback })

@@ -80,7 +80,8 @@ impl Cache {
         serde_json::from_slice(&fs::read(self.build_folder(recipe, &inputs).join(OUTPUT)).ok()?).ok()
     }
 
-    /// Keeps a build as the recipe's newest, and drops its oldest. A reader sees an old file or a new one, never a part.
+    /// Keeps a build as the recipe's newest, and drops its oldest. A reader sees an old file or a new one, never a
+    /// part.
     pub fn store(&self, recipe: Recipe, inputs: &[Input], compiled: &Compiled) -> io::Result<()> {
         replace_file(&self.build_folder(recipe, inputs).join(OUTPUT), &serde_json::to_vec(compiled)?)?;
         let folder = self.recipe_folder(recipe);

@@ -10,15 +10,16 @@ mod asm_bodies;
 mod build;
 mod cache;
 pub mod compiler;
+mod constants;
 mod difference;
 pub mod export;
-mod lower;
+mod index;
 mod position;
-// Public only for this crate's tests and benchmarks.
-#[doc(hidden)]
-pub mod syntax;
+mod producers;
+mod syntax;
 
 pub use build::{Build, BuildError, Fallback, build};
 pub use difference::{Difference, first_difference};
-pub use lower::foreign::{ImportError, read_map};
-pub use lower::{Error as MapError, Inconsistency};
+pub use producers::foreign::{ImportError, read_map};
+pub use producers::{Error as MapError, Inconsistency};
+pub use syntax::Problem as SyntaxProblem;

@@ -17,7 +17,7 @@ use crate::limits::{LimitError, MAX_NESTING};
 use crate::writer::Writer;
 
 /// An open block or program, and what it interrupted.
-pub(super) struct Frame {
+pub(super) struct OpenBlock {
     pub word: &'static str,
     pub position: Position,
     /// `None` for a program.
@@ -48,87 +48,96 @@ impl Interpreter<'_> {
         }
         let (word, position) = (self.stack.word, self.lexer.position);
         let outer = mem::replace(&mut self.writer, Writer::reserving(reserved));
-        self.enter(Frame { word, position, opener, first: None, id, outer, outer_open: self.stack.open, at_end: None })
+        self.enter(OpenBlock {
+            word,
+            position,
+            opener,
+            first: None,
+            id,
+            outer,
+            outer_open: self.stack.open,
+            at_end: None,
+        })
     }
 
-    fn enter(&mut self, frame: Frame) -> Result {
-        if self.frames.len() > MAX_NESTING.into() {
+    fn enter(&mut self, open: OpenBlock) -> Result {
+        if self.open_blocks.len() > MAX_NESTING.into() {
             return Err(LimitError::Nesting.into());
         }
-        self.stack.put_open(frame.opener.map(|_| self.frames.len()));
-        self.frames.push(frame);
+        self.stack.put_open(open.opener.map(|_| self.open_blocks.len()));
+        self.open_blocks.push(open);
         Ok(())
     }
 
-    /// Goes back to the enclosing block. The frame's `outer` is then the block that was open.
-    fn leave(&mut self) -> Result<Frame> {
+    /// Goes back to the enclosing block. The result's `outer` is then the block that was open.
+    fn leave(&mut self) -> Result<OpenBlock> {
         let word = self.stack.word;
-        let mut frame = self.frames.pop().ok_or_else(|| ErrorKind::Structure(format!("`{word}` closes nothing")))?;
-        if frame.opener.is_some() {
+        let mut open =
+            self.open_blocks.pop().ok_or_else(|| ErrorKind::Structure(format!("`{word}` closes nothing")))?;
+        if open.opener.is_some() {
             self.stack.take_open()?;
         }
-        match frame.opener {
-            None | Some(Opener::Plain | Opener::Procedure(_)) => self.stack.open = frame.outer_open,
-            Some(_) => self.stack.put_open(frame.outer_open),
+        match open.opener {
+            None | Some(Opener::Plain | Opener::Procedure(_)) => self.stack.open = open.outer_open,
+            Some(_) => self.stack.put_open(open.outer_open),
         }
-        mem::swap(&mut self.writer, &mut frame.outer);
-        Ok(frame)
+        mem::swap(&mut self.writer, &mut open.outer);
+        Ok(open)
     }
 
     pub(super) fn at_end(&mut self) -> Result<&mut Option<Rc<Quotation>>> {
-        match self.frames.last_mut() {
-            Some(Frame { opener: Some(_), at_end, .. }) => Ok(at_end),
+        match self.open_blocks.last_mut() {
+            Some(OpenBlock { opener: Some(_), at_end, .. }) => Ok(at_end),
             _ => Err(ErrorKind::Structure("`@atend` is outside every block".to_owned())),
         }
     }
 
-    fn cannot_close(&self, frame: &Frame) -> ErrorKind {
-        let (closer, opener, line) = (self.stack.word, frame.word, frame.position.line);
+    fn cannot_close(&self, open: &OpenBlock) -> ErrorKind {
+        let (closer, opener, line) = (self.stack.word, open.word, open.position.line);
         ErrorKind::Structure(format!("`{closer}` cannot close the `{opener}` of line {line}"))
     }
 
     pub(super) fn close_program(&mut self, shape: Shape) -> Result {
-        let frame = self.leave()?;
-        let program =
-            self.programs.pop().filter(|_| frame.opener.is_none()).ok_or_else(|| self.cannot_close(&frame))?;
+        let open = self.leave()?;
+        let program = self.programs.pop().filter(|_| open.opener.is_none()).ok_or_else(|| self.cannot_close(&open))?;
         self.stack.push(Value::Code(layout::dispatcher(program.finish(self.remove_unused)?)?, shape));
         Ok(())
     }
 
     pub(super) fn close(&mut self, closer: Closer) -> Result {
         const END: Closer = Closer::End(Shape::Builder);
-        if let Some(at_end) = self.frames.last_mut().and_then(|frame| frame.at_end.take()) {
+        if let Some(at_end) = self.open_blocks.last_mut().and_then(|open| open.at_end.take()) {
             if closer != END {
                 return Err(ErrorKind::Structure("only `}>` can close a block whose `@atend` is replaced".to_owned()));
             }
             self.stack.push(Value::Ending);
             return self.execute(&at_end);
         }
-        let mut frame = self.leave()?;
-        let code = mem::take(&mut frame.outer).finish()?;
-        let (mut word, line) = (frame.word, frame.position.line);
-        let (opener, closer) = match (frame.opener, closer) {
+        let mut open = self.leave()?;
+        let code = mem::take(&mut open.outer).finish()?;
+        let (mut word, line) = (open.word, open.position.line);
+        let (opener, closer) = match (open.opener, closer) {
             (Some(Opener::Plain), Closer::As(opener)) => {
                 self.in_code().and_then(|()| self.stack.exactly(0))?;
                 word = self.stack.word;
                 (opener, END)
             }
             (Some(opener), _) => (opener, closer),
-            (None, _) => return Err(self.cannot_close(&frame)),
+            (None, _) => return Err(self.cannot_close(&open)),
         };
         let writer = &mut self.writer;
-        match (opener, frame.first.take(), closer) {
+        match (opener, open.first.take(), closer) {
             (Opener::Plain, _, Closer::End(shape)) => {
                 self.stack.push(Value::Code(code, shape));
                 Ok(())
             }
-            (Opener::Procedure(definition), _, END) => self.program()?.define(frame.id, definition.routine(code)),
+            (Opener::Procedure(definition), _, END) => self.program()?.define(open.id, definition.routine(code)),
             (Opener::Conditional(Conditional { jumps: false, .. }), None, Closer::Else)
             | (Opener::While(..), None, Closer::Do)
             | (Opener::Try, None, Closer::Catch) => {
                 let outer = mem::take(writer);
                 self.stack.take_open()?;
-                self.enter(Frame { first: Some(code), outer, ..frame })
+                self.enter(OpenBlock { first: Some(code), outer, ..open })
             }
             (Opener::Conditional(conditional), None, END) => {
                 writer.begin(word, conditional.construct(), line).conditional(conditional, code)
@@ -153,7 +162,7 @@ impl Interpreter<'_> {
             (Opener::Try, Some(first), END) => {
                 push(writer.begin(word, Construct::Try, line), [first, code], Some("TRY"))
             }
-            _ => Err(self.cannot_close(&frame)),
+            _ => Err(self.cannot_close(&open)),
         }
     }
 }

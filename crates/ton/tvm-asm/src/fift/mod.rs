@@ -19,7 +19,7 @@ use std::rc::Rc;
 use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 
-use self::blocks::Frame;
+use self::blocks::OpenBlock;
 use self::control::{Quotation, Step, WordList, abort_if};
 use self::data::Appendix;
 pub use self::lexer::words;
@@ -63,7 +63,7 @@ struct Interpreter<'a> {
     stack: Stack,
     /// The innermost open block, or the bare instructions outside all blocks.
     writer: Writer,
-    frames: Vec<Frame>,
+    open_blocks: Vec<OpenBlock>,
     programs: Vec<Program<'a>>,
     remove_unused: bool,
     real_marks: bool,
@@ -84,7 +84,7 @@ impl<'a> Interpreter<'a> {
             lexer: Lexer::new(text),
             stack: Stack::default(),
             writer: Writer::default(),
-            frames: Vec::new(),
+            open_blocks: Vec::new(),
             programs: Vec::new(),
             remove_unused: true,
             real_marks,
@@ -99,9 +99,9 @@ impl<'a> Interpreter<'a> {
 
     fn run(mut self) -> Result<Assembly, Error> {
         self.read().map_err(|kind| self.lexer.error(self.lexer.position, kind))?;
-        if let Some(frame) = self.frames.last() {
-            let unclosed = ErrorKind::Structure(format!("this `{}` is never closed", frame.word));
-            return Err(self.lexer.error(frame.position, unclosed));
+        if let Some(open) = self.open_blocks.last() {
+            let unclosed = ErrorKind::Structure(format!("this `{}` is never closed", open.word));
+            return Err(self.lexer.error(open.position, unclosed));
         }
         self.result().map_err(|kind| self.lexer.error(self.lexer.position, kind))
     }
@@ -243,8 +243,8 @@ impl<'a> Interpreter<'a> {
     }
 
     fn in_code(&self) -> Result {
-        match self.frames.last() {
-            Some(Frame { opener: None, .. }) => {
+        match self.open_blocks.last() {
+            Some(OpenBlock { opener: None, .. }) => {
                 Err(ErrorKind::Structure(format!("`{}` is in a program but in no procedure", self.stack.word)))
             }
             _ => Ok(()),

@@ -58,7 +58,8 @@ impl OfficialBody {
     }
 }
 
-/// Finds the bodies that keep us from assembling `compiled`, and gets their bits. There are none if something else does.
+/// Finds the bodies that keep us from assembling `compiled`, and gets their bits. There are none if something else
+/// does.
 ///
 /// `run_fift` runs a script in the official Fift, and gives the message that it aborts with.
 pub(crate) fn assemble_officially(
@@ -82,8 +83,8 @@ fn unassembled(compiled: &Compiled) -> Option<Vec<OfficialBody>> {
     let mut bodies = Vec::new();
     while let Err(error) = assemble(&with_bits(&compiled.fift, &bodies)) {
         let line = error.line as usize - 1;
-        let guilty = candidates.iter().position(|(_, uses)| uses.iter().any(|lines| lines.contains(&line)))?;
-        let (function, uses) = candidates.swap_remove(guilty);
+        let failing = candidates.iter().position(|(_, uses)| uses.iter().any(|lines| lines.contains(&line)))?;
+        let (function, uses) = candidates.swap_remove(failing);
         bodies.push(OfficialBody {
             function: function.to_owned(),
             problem: error.kind.to_string(),

@@ -12,19 +12,19 @@ use stackmark_tvm_asm::assemble;
 
 use super::AsmFunction;
 use crate::compiler::{Compiled, Language};
-use crate::lower::lines::func;
-use crate::syntax::{self, Kind};
+use crate::syntax::func;
+use crate::syntax::tolk::{self, Kind};
 
 /// The words of a line, up to its comment.
 type Words<'a> = Vec<&'a str>;
 
 /// Each function's name, with the indices of the lines of each use.
 pub(super) fn by_function(compiled: &Compiled) -> Vec<(&str, Vec<Range<usize>>)> {
-    let mut judge = Judge::default();
+    let mut classifier = LineClassifier::default();
     let mut bodies: Vec<(&str, Vec<Words>)> = Vec::new();
     for AsmFunction { name, strings } in asm_functions(compiled) {
         let lines = strings.into_iter().flat_map(|string| string.split(['\n', '\r']));
-        let telling: Vec<Words> = lines.filter_map(|line| judge.telling(line)).collect();
+        let telling: Vec<Words> = lines.filter_map(|line| classifier.telling(line)).collect();
         if !telling.is_empty() {
             bodies.push((name, telling));
         }
@@ -34,7 +34,7 @@ pub(super) fn by_function(compiled: &Compiled) -> Vec<(&str, Vec<Range<usize>>)>
 
     let numbered = compiled.fift.split('\n').enumerate();
     let (indices, telling): (Vec<usize>, Vec<Words>) =
-        numbered.filter_map(|(index, line)| Some((index, judge.telling(line)?))).unzip();
+        numbered.filter_map(|(index, line)| Some((index, classifier.telling(line)?))).unzip();
     let mut uses: Vec<_> = bodies.iter().map(|&(name, _)| (name, Vec::new())).collect();
     let mut next = 0;
     while next < telling.len() {
@@ -51,9 +51,9 @@ pub(super) fn by_function(compiled: &Compiled) -> Vec<(&str, Vec<Range<usize>>)>
 
 /// Remembers which lines assemble by themselves.
 #[derive(Default)]
-struct Judge<'a>(HashMap<Words<'a>, bool>);
+struct LineClassifier<'a>(HashMap<Words<'a>, bool>);
 
-impl<'a> Judge<'a> {
+impl<'a> LineClassifier<'a> {
     fn telling(&mut self, line: &'a str) -> Option<Words<'a>> {
         let words: Words = line.split_whitespace().take_while(|word| !word.starts_with("//")).collect();
         let assembles = || assemble(&format!("<{{ {line}\n}}>c")).is_ok();
@@ -72,9 +72,9 @@ fn asm_functions(compiled: &Compiled) -> Vec<AsmFunction<'_>> {
 
 /// A file that we cannot parse is reported when its map is made.
 fn tolk_asm_functions(text: &str) -> Vec<AsmFunction<'_>> {
-    let Ok(tree) = syntax::parse(text) else { return Vec::new() };
+    let Ok(tree) = tolk::parse(text) else { return Vec::new() };
     let functions = tree.functions().filter(|function| function.body.kind == Kind::Asm);
-    let read = |function: syntax::Function| {
+    let read = |function: tolk::Function| {
         let start = function.receiver.unwrap_or(function.name).range.start;
         let strings = function.body.children.iter().map(|string| AsmFunction::unquoted(string.text(text)));
         AsmFunction { name: &text[start..function.name.range.end], strings: strings.collect() }

@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::{Deserialize, Serialize};
 
 use super::{Language, Source};
-use crate::syntax::{self, Kind};
+use crate::syntax::tolk::{self, Kind};
 
 /// Whether a diagnostic stops the build.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -191,7 +191,7 @@ pub(super) fn fift_error(printed: &str, fift: &str, sources: &[Source]) -> Diagn
 
 /// The first line of an `asm` body that is `code`.
 fn asm_line(source: &Source, code: &str) -> Option<Excerpt> {
-    let tree = syntax::parse(&source.text).ok()?;
+    let tree = tolk::parse(&source.text).ok()?;
     let mut strings = tree.descendants().filter(|node| node.kind == Kind::Asm).flat_map(|body| &body.children);
     strings.find_map(|string| {
         let mut start = string.range.start;

@@ -17,7 +17,7 @@ use super::{Compiled, DebugInfo, Diagnostic, Error, Excerpt, Language, Options, 
 use crate::asm_bodies;
 use crate::build::assemble_as;
 use crate::cache::{Digest, Input};
-use crate::lower::lines::marked_sources;
+use crate::producers::older_tolk::marked_sources;
 
 /// A compilation that is ready to run.
 pub(super) struct Request<'a> {
@@ -161,7 +161,7 @@ impl<'a> Request<'a> {
         let needs_markers = *language == Language::Tolk && !version.starts_with("1.4.");
         let debug = match reply.debug {
             Some(DebugBuild { fift: Some(fift), locations: Some(locations), .. }) => {
-                DebugInfo::Twin { fift, locations }
+                DebugInfo::DebugBuild { fift, locations }
             }
             Some(DebugBuild { failure: Some(failure), .. }) => {
                 DebugInfo::Missing(format!("FunC's debug compiler fails on this program ({failure})"))

@@ -1,7 +1,7 @@
 //! The folder that a compilation's relative paths start from.
 //!
-//! The compiler is given each path as the user wrote it, because a path can end up in the code, and messages quote it so
-//! too. A path is therefore joined to the folder only at the moment when a file is opened.
+//! The compiler is given each path as the user wrote it, because a path can end up in the code, and messages quote it
+//! so too. A path is therefore joined to the folder only at the moment when a file is opened.
 
 use std::path::{self, Path, PathBuf};
 use std::{fs, io};
@@ -28,8 +28,8 @@ impl Options {
         absolute.unwrap_or_else(|_| self.folder.clone())
     }
 
-    /// Node.js cannot be started in a folder that is not there, and the system's error for that reads as if Node.js were
-    /// missing.
+    /// Node.js cannot be started in a folder that is not there, and the system's error for that reads as if Node.js
+    /// were missing.
     pub(super) fn check_folder(&self) -> Result<(), Error> {
         if self.folder.as_os_str().is_empty() {
             return Ok(());

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::syntax::{func, tolk};
+
 /// Each version of FunC, with the `@ton-community/func-js` that is installed for it.
 const FUNC_PACKAGES: [(&str, &str); 7] = [
     ("0.4.0", "0.4.0"),
@@ -61,6 +63,19 @@ impl Language {
         match self {
             Self::Tolk => "1.4.2",
             Self::Func => "0.4.6",
+        }
+    }
+
+    /// Whether a file with this text declares a function that the chain calls, and so may be a contract's main file.
+    pub fn has_entry_point(self, text: &str) -> bool {
+        let text = text.trim_start_matches('\u{feff}');
+        match self {
+            Self::Tolk => {
+                let Ok(file) = tolk::parse(text) else { return false };
+                let mut names = file.functions().filter(|it| it.receiver.is_none()).filter_map(|it| it.name.name(text));
+                names.any(|name| ["onInternalMessage", "onExternalMessage", "onRunTickTock", "main"].contains(&name))
+            }
+            Self::Func => func::names_function(text, &["recv_internal", "recv_external", "run_ticktock", "main"]),
         }
     }
 

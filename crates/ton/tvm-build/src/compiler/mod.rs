@@ -86,7 +86,7 @@ pub enum DebugInfo {
         copy: [u8; 32],
     },
     /// FunC 0.4.6 has a debug compiler, whose code is not the official code. It is the guide to earlier versions too.
-    Twin {
+    DebugBuild {
         /// Its Fift, with `DEBUGMARK`s.
         fift: String,
         /// What they stand for, by id.

@@ -15,7 +15,8 @@ pub type OnProgress = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
 #[derive(Clone)]
 pub struct Options {
     /// The folder to compile in. Every relative path starts there, Node.js runs there, and the paths in a map and in
-    /// diagnostics are relative to it. The default is the empty path, which leaves relative paths to the operating system.
+    /// diagnostics are relative to it. The default is the empty path, which leaves relative paths to the operating
+    /// system.
     pub folder: PathBuf,
     /// The program's language, if its extension is not to decide. Any but `.fc` and `.func` stands for Tolk.
     pub language: Option<Language>,

@@ -1,7 +1,7 @@
 //! The FunC that Tact generates, which is compiled as Tact compiles it.
 //!
-//! For each contract, Tact writes `NAME.pkg`, the code as `NAME.code.boc`, and its FunC as `NAME.fc`, or before Tact 1.6
-//! as `NAME.code.fc`. It compiles that after a standard library of its own, with a FunC compiler of its own.
+//! For each contract, Tact writes `NAME.pkg`, the code as `NAME.code.boc`, and its FunC as `NAME.fc`, or before Tact
+//! 1.6 as `NAME.code.fc`. It compiles that after a standard library of its own, with a FunC compiler of its own.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -2,7 +2,7 @@
 
 use stackmark_map::{Lines, Mark, MarkKind, SourceFile, SourceMap, StatementKind};
 
-use crate::syntax::{self, Kind, Node};
+use crate::syntax::tolk::{self, Kind, Node};
 
 /// A map has only statements' kinds, so finer ones come from parsing the sources that it embeds.
 pub(super) struct AstKinds<'a> {
@@ -15,7 +15,7 @@ impl<'a> AstKinds<'a> {
     pub fn of(map: &'a SourceMap) -> Self {
         let parse = |file: &'a SourceFile| {
             let text = file.text.as_deref().filter(|_| map.producer.language == "tolk")?;
-            Some((text, Lines::new(text), syntax::parse(text).ok()?))
+            Some((text, Lines::new(text), tolk::parse(text).ok()?))
         };
         Self { map, files: map.files.iter().map(parse).collect() }
     }

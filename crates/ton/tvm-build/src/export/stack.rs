@@ -4,7 +4,7 @@
 //! list has exactly one item for each entry, and is empty where the frame's height is unknown.
 
 use serde::Serialize;
-use stackmark_map::{Location as Whereabouts, SourceMap, TypeId, TypeKind};
+use stackmark_map::{Location as StackLocation, SourceMap, TypeId, TypeKind};
 
 use super::location::Location;
 
@@ -31,8 +31,10 @@ pub(super) fn entries<'a>(map: &'a SourceMap, location: &Location) -> Vec<Entry<
     for variable in map.visible_variables(&location.frame).into_iter().map(|id| &map[id]) {
         for piece in &variable.pieces {
             let slot = match piece.location_at(location.point) {
-                Some(&Whereabouts::Stack(slot)) => Some(slot),
-                Some(&Whereabouts::StackTop(depth)) => height.checked_sub(depth).and_then(|above| above.checked_sub(1)),
+                Some(&StackLocation::Stack(slot)) => Some(slot),
+                Some(&StackLocation::StackTop(depth)) => {
+                    height.checked_sub(depth).and_then(|above| above.checked_sub(1))
+                }
                 _ => None,
             };
             if let Some(entry) = slot.and_then(|slot| entries.get_mut(slot as usize)) {

@@ -25,6 +25,7 @@ pub fn trials() -> Vec<Trial> {
         unusable_compilers_are_named,
         func_0_4_5_is_not_the_beta_of_that_number,
         choices_and_mappings_parse,
+        an_entry_point_in_a_comment_is_none,
     ]
 }
 
@@ -217,6 +218,13 @@ fn func_0_4_5_is_not_the_beta_of_that_number() {
     project.options.language = Some(Language::Func);
     project.options.compiler = Choice::Version(Language::Func, "0.4.5".to_owned());
     assert_eq!(project.compile().unwrap().version, "0.4.5");
+}
+
+fn an_entry_point_in_a_comment_is_none() {
+    assert!(Language::Tolk.has_entry_point("\u{feff}fun\r\nonInternalMessage() {}"));
+    assert!(!Language::Tolk.has_entry_point("// fun main() {}\nfun Point.main() {}"));
+    assert!(Language::Func.has_entry_point("()recv_internal () impure { }"));
+    assert!(!Language::Func.has_entry_point(";; () main() { }\n{- () recv_external() { } -}"));
 }
 
 fn choices_and_mappings_parse() {

@@ -1,0 +1,4 @@
+//! The parser, by itself and against the official compiler.
+
+mod ranges;
+mod shape;
