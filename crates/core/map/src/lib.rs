@@ -25,7 +25,6 @@ mod error;
 mod json;
 mod lookup;
 mod model;
-mod one_line;
 mod same_code;
 pub mod target;
 mod text;

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use crate::validate::validate;
 use crate::{
-    FileId, FunctionId, Lines, MapError, Mark, MarkId, MarkKind, Point, Position, ScopeId, ScopeKind, Site, Span,
-    Tables, Type, TypeId, TypeKind, VariableId,
+    FileId, FunctionId, Lines, MapError, Mark, MarkId, MarkKind, Point, Position, Precision, Producer, ScopeId, ScopeKind, Site, Span,
+    Tables, Target, Type, TypeId, TypeKind, VariableId,
 };
 
 /// [`Tables`] that are known to be consistent, with their indices. Index it with any id: `map[mark.scope]`.
@@ -48,6 +48,12 @@ impl SourceMap {
         variables_by_scope.sort_by_key(|&id| tables[id].scope);
         let lines = vec![OnceLock::new(); tables.files.len()];
         Ok(Self { tables, marks_by_source, variables_by_scope, lines })
+    }
+
+    /// A map that says nothing, for code without source.
+    pub fn blank() -> Self {
+        let tables = Tables::new(Target::Other(String::new()), String::new(), Producer::new("", "", ""));
+        Self::new(Tables { precision: Precision::Function, ..tables }).expect("empty tables are consistent")
     }
 
     /// The tables, to change them.
@@ -192,11 +198,6 @@ impl SourceMap {
     pub fn span_text(&self, span: Span) -> Option<&str> {
         let (text, lines) = self.indexed_text(span.file)?;
         text.get(lines.offset(text, span.start)?..lines.offset(text, span.end)?)
-    }
-
-    /// The expression that a span covers, on one line and without its comments.
-    pub fn expression_text(&self, span: Span) -> Option<String> {
-        Some(crate::one_line::one_line(self.span_text(span)?, &self.producer.language))
     }
 
     fn indexed_text(&self, file: FileId) -> Option<(&str, &Lines)> {

@@ -1,8 +1,7 @@
 //! Where an execution failed, and what its variables held.
 
-use serde::Serialize;
-use stackmark_map::target::{Machine, TargetError, Values};
-use stackmark_map::{DecisionKind, MarkId, SourceMap, Span};
+use stackmark_map::target::{CallSite, FullSpeed, Machine, TargetError, Throws};
+use stackmark_map::{DecisionKind, MarkId, SourceMap};
 
 use crate::{ShownValue, SourcePlace, Stepper};
 
@@ -11,42 +10,69 @@ use crate::{ShownValue, SourcePlace, Stepper};
 pub struct Backtrace {
     /// Innermost first. Empty if the failure is in no function, as when there is no such method.
     pub frames: Vec<BacktraceFrame>,
-    /// The condition, if the failure is that of an assertion.
-    pub failed_condition: Option<Span>,
+    /// The source of the condition, on one line, if the failure is that of an assertion.
+    pub failed_condition: Option<String>,
 }
 
 /// One call of a backtrace.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BacktraceFrame {
     /// Where it is.
-    #[serde(flatten)]
     pub place: SourcePlace,
     /// Its parameters and locals.
     pub variables: Vec<ShownValue>,
     /// Whether the exception was thrown again here, after the frame before had caught it.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub rethrows: bool,
 }
 
 impl Backtrace {
     /// Runs `machine` again from its start to just before the step that has `steps` steps behind it.
-    pub fn at(map: &SourceMap, mut machine: impl Machine + Values, steps: u64) -> Result<Self, TargetError> {
+    pub fn at(map: &SourceMap, mut machine: Box<dyn Machine>, steps: u64) -> Result<Self, TargetError> {
         machine.go_to(0)?;
         let mut stepper = Stepper::new(map, machine);
         let mut refuted = None;
         while let Some(mark) = stepper.next_mark_until(steps)? {
             // What follows a false condition in its own statement is the throw.
-            let is_throwing = |refuted: &MarkId| map[*refuted].statement == map[mark].statement;
-            refuted = Some(mark).filter(|&mark| refutes_assertion(map, mark)).or(refuted.filter(is_throwing));
+            if refutes_assertion(map, mark) {
+                refuted = Some(mark);
+            } else if refuted.is_some_and(|refuted| map[refuted].statement != map[mark].statement) {
+                refuted = None;
+            }
         }
-        let frames = stepper.frames().map(|frame| BacktraceFrame {
-            place: SourcePlace::of(map, &frame.source, frame.approximate),
-            variables: ShownValue::all(stepper.machine(), stepper.variables(&frame)),
-            rethrows: false,
-        });
-        let failed_condition = refuted.and_then(|mark| map[map[mark].statement?].condition);
-        Ok(Self { frames: frames.collect(), failed_condition })
+        let mut frames = Vec::new();
+        for frame in stepper.frames() {
+            let place = SourcePlace::of(map, &frame.source, frame.approximate);
+            let variables = ShownValue::all(stepper.machine(), stepper.variables(&frame)?);
+            frames.push(BacktraceFrame { place, variables, rethrows: false });
+        }
+        let condition = refuted.and_then(|mark| map.span_text(map[map[mark].statement?].condition?));
+        let failed_condition = condition.map(|source| stepper.machine().language().one_line(source));
+        Ok(Self { frames, failed_condition })
     }
+
+    /// The way of an exception through a run at full speed, which keeps no variables.
+    pub fn of_throws(map: &SourceMap, throws: Throws, target: &dyn FullSpeed) -> Self {
+        let mut frames = Vec::new();
+        for calls in throws {
+            let is_again = !frames.is_empty();
+            // The library's own ways of passing an exception on, as from a task to its `await`, are of no interest.
+            let is_relay = |place: &SourcePlace| is_again && place.file.is_none() && !map.marks.is_empty();
+            let is_shown = |place: &SourcePlace| place.file.is_some() || !target.is_internal(&place.function);
+            let places = calls.into_iter().flat_map(|call| places_of(map, call)).filter(is_shown).skip_while(is_relay);
+            for (index, place) in places.enumerate() {
+                frames.push(BacktraceFrame { place, variables: Vec::new(), rethrows: is_again && index == 0 });
+            }
+        }
+        Self { frames, failed_condition: None }
+    }
+}
+
+fn places_of(map: &SourceMap, call: CallSite) -> Vec<SourcePlace> {
+    let mut places = SourcePlace::at(map, call.position);
+    if places.is_empty() {
+        places.push(SourcePlace::in_function(call.name));
+    }
+    places
 }
 
 fn refutes_assertion(map: &SourceMap, mark: MarkId) -> bool {

@@ -6,12 +6,14 @@
 
 use std::ops::Range;
 
-use stackmark_map::target::{ActivationId, Event, Machine, Part, Snapshot, State, TargetError, Value, Values};
+use stackmark_machine::Snapshot;
+use stackmark_map::target::{ActivationId, Event, Machine, Part, State, TargetError, Value};
 use stackmark_map::{
     Extent, Location, MarkId, Piece, Point, Position, ScopeId, ScopeKind, SourceFrame, SourceMap, VariableId,
 };
 
 use crate::calls::drop_ended;
+use crate::guard::Guards;
 use crate::memory::{Memory, PieceId};
 
 /// A point in an execution's time.
@@ -52,40 +54,44 @@ pub struct StackFrame {
 }
 
 /// A variable and its value.
-pub struct NamedValue<'m, Node> {
+pub struct NamedValue<'m> {
     /// The variable's name.
     pub name: &'m str,
     /// Its value, as far as it is known.
-    pub value: Value<Node>,
+    pub value: Value,
 }
 
-pub(crate) struct Cursor<M: Values> {
-    machine: M,
+pub(crate) struct Cursor<'a> {
+    machine: Box<dyn Machine + 'a>,
+    /// Whether the machine has the capability `Strider`.
+    strides: bool,
+    guards: Guards,
     moment: Moment,
     /// The indices of the marks of the machine's position that lie ahead.
     ahead: Range<usize>,
     /// One for each frame of the machine.
-    calls: Vec<Call<M::Raw>>,
+    calls: Vec<Call>,
     /// For each mark that was passed, the pieces that are in the machine there.
     readings: Vec<Option<Box<[Reading]>>>,
 }
 
 /// All of a cursor's state but the machine's own.
-pub(crate) struct Bookmark<Raw> {
+pub(crate) struct Bookmark {
     pub moment: Moment,
+    guards: Guards,
     ahead: Range<usize>,
-    calls: Snapshot<Call<Raw>>,
+    calls: Snapshot<Call>,
 }
 
 #[derive(Clone)]
-struct Call<Raw> {
+struct Call {
     activation: ActivationId,
     /// How many source frames are beneath it.
     beneath: usize,
-    memory: Memory<Raw>,
+    memory: Memory,
 }
 
-impl<Raw: Clone> Call<Raw> {
+impl Call {
     /// Only clones of one call share a memory, and nothing else in a call changes.
     fn is_same(&self, other: &Self) -> bool {
         self.memory.is_shared_with(&other.memory)
@@ -100,16 +106,17 @@ struct Reading {
     repeats: bool,
 }
 
-impl<M: Machine + Values> Cursor<M> {
-    pub fn new(map: &SourceMap, machine: M) -> Self {
+impl<'a> Cursor<'a> {
+    pub fn new(map: &SourceMap, mut machine: Box<dyn Machine + 'a>) -> Self {
         let readings = map.marks.iter().map(|_| None).collect();
-        let mut cursor = Self { machine, moment: Moment::START, ahead: 0..0, calls: Vec::new(), readings };
+        let (strides, guards) = (machine.strider().is_some(), Guards::default());
+        let mut cursor = Self { machine, strides, guards, moment: Moment::START, ahead: 0..0, calls: Vec::new(), readings };
         cursor.arrive(map);
         cursor
     }
 
-    pub fn machine(&self) -> &M {
-        &self.machine
+    pub fn machine(&self) -> &dyn Machine {
+        &*self.machine
     }
 
     pub fn now(&self) -> Moment {
@@ -121,16 +128,16 @@ impl<M: Machine + Values> Cursor<M> {
     }
 
     /// It shares the calls that have not changed with an `earlier` one.
-    pub fn bookmark(&self, earlier: Option<&Bookmark<M::Raw>>) -> Bookmark<M::Raw> {
+    pub fn bookmark(&self, earlier: Option<&Bookmark>) -> Bookmark {
         let earlier = earlier.map(|earlier| &earlier.calls);
         let settled = earlier.map_or(0, |earlier| earlier.settled_calls(&self.calls, |call| call.activation));
         let calls = Snapshot::of(&self.calls, earlier, settled, Call::is_same);
-        Bookmark { moment: self.moment, ahead: self.ahead.clone(), calls }
+        Bookmark { moment: self.moment, guards: self.guards, ahead: self.ahead.clone(), calls }
     }
 
-    pub fn restore(&mut self, bookmark: &Bookmark<M::Raw>) -> Result<(), TargetError> {
+    pub fn restore(&mut self, bookmark: &Bookmark) -> Result<(), TargetError> {
         self.machine.go_to(bookmark.moment.steps)?;
-        (self.moment, self.ahead) = (bookmark.moment, bookmark.ahead.clone());
+        (self.moment, self.guards, self.ahead) = (bookmark.moment, bookmark.guards, bookmark.ahead.clone());
         let settled = bookmark.calls.settled_calls(&self.calls, |call| call.activation);
         bookmark.calls.restore(&mut self.calls, settled, Call::is_same);
         Ok(())
@@ -149,7 +156,7 @@ impl<M: Machine + Values> Cursor<M> {
         }
         loop {
             while let Some(mark) = self.ahead.next().map(MarkId::from_index) {
-                if map[mark].guard.as_ref().is_none_or(|guard| guard.holds(&self.machine)) {
+                if self.guards.pass(map, mark, &*self.machine)? {
                     self.remember(map, mark);
                     self.moment.phase = Phase::On(mark);
                     return Ok(Some(mark));
@@ -159,9 +166,28 @@ impl<M: Machine + Values> Cursor<M> {
             if self.moment.steps >= limit || self.machine.outcome().is_some() {
                 return Ok(None);
             }
-            self.machine.stride(limit, &mut events)?;
+            let has_thrown = self.step(limit, &mut events)?;
+            self.guards.after_step(map, has_thrown, &*self.machine)?;
             self.arrive(map);
         }
+    }
+
+    /// Takes a step, or a stride if the machine can. Tells whether anything was thrown.
+    #[inline]
+    fn step(&mut self, limit: u64, events: &mut impl FnMut(u64, Event)) -> Result<bool, TargetError> {
+        let (behind, mut has_thrown) = (self.moment.steps, false);
+        let mut report = |steps, event| {
+            has_thrown |= matches!(event, Event::Throw { .. });
+            events(steps, event);
+        };
+        if self.strides
+            && let Some(strider) = self.machine.strider()
+        {
+            strider.stride(limit, &mut report)?;
+        } else {
+            self.machine.step(&mut |event| report(behind, event))?;
+        }
+        Ok(has_thrown)
     }
 
     /// How many calls are in progress beneath the innermost one.
@@ -192,36 +218,45 @@ impl<M: Machine + Values> Cursor<M> {
         sources.into_iter().map(|source| StackFrame { source, approximate, machine_frame, point }).collect()
     }
 
-    pub fn variables<'m>(&self, map: &'m SourceMap, frame: &StackFrame) -> Vec<NamedValue<'m, M::Node>> {
-        let named = |id: VariableId| NamedValue { name: &map[id].name, value: self.local(map, frame, id) };
+    pub fn variables<'m>(&self, map: &'m SourceMap, frame: &StackFrame) -> Result<Vec<NamedValue<'m>>, TargetError> {
+        let named = |id: VariableId| Ok(NamedValue { name: &map[id].name, value: self.local(map, frame, id)? });
         map.visible_variables(&frame.source).into_iter().map(named).collect()
     }
 
-    pub fn globals<'m>(&self, map: &'m SourceMap) -> Vec<NamedValue<'m, M::Node>> {
-        let named = |&id: &VariableId| NamedValue { name: &map[id].name, value: self.global(map, id) };
+    pub fn globals<'m>(&self, map: &'m SourceMap) -> Result<Vec<NamedValue<'m>>, TargetError> {
+        let named = |&id: &VariableId| Ok(NamedValue { name: &map[id].name, value: self.global(map, id)? });
         map.variables_of(None).iter().map(named).collect()
     }
 
-    pub fn local(&self, map: &SourceMap, frame: &StackFrame, variable: VariableId) -> Value<M::Node> {
-        let call = self.calls.get(frame.machine_frame);
-        let parts = map[variable].pieces.iter().enumerate().filter_map(|(index, piece)| {
-            let (memory, location) = (&call?.memory, piece.location_at(frame.point));
-            let live = location.and_then(|at| self.machine.read(frame.machine_frame, at, piece.extent.size));
-            let recalled = || Some((memory.recall(PieceId::new(variable, index))?.clone(), State::LastSeen));
-            let (raw, state) = live.map(|raw| (raw, State::Live)).or_else(recalled)?;
-            Some(Part { extent: piece.extent, raw, state })
-        });
-        self.decode(map, variable, &parts.collect::<Vec<_>>())
+    /// Each piece is read from the machine if it is there, and otherwise recalled.
+    pub fn local(&self, map: &SourceMap, frame: &StackFrame, id: VariableId) -> Result<Value, TargetError> {
+        let mut parts = Vec::new();
+        if let Some(call) = self.calls.get(frame.machine_frame) {
+            for (index, piece) in map[id].pieces.iter().enumerate() {
+                let extent = piece.extent;
+                if let Some(location) = piece.location_at(frame.point)
+                    && let Some(raw) = self.machine.read(frame.machine_frame, location, extent.size)?
+                {
+                    parts.push(Part { extent, raw, state: State::Live });
+                } else if let Some(raw) = call.memory.recall(PieceId::new(id, index)) {
+                    parts.push(Part { extent, raw: raw.clone(), state: State::LastSeen });
+                }
+            }
+        }
+        Ok(self.decode(map, id, &parts))
     }
 
-    pub fn global(&self, map: &SourceMap, id: VariableId) -> Value<M::Node> {
+    pub fn global(&self, map: &SourceMap, id: VariableId) -> Result<Value, TargetError> {
         let (variable, frame) = (&map[id], self.machine.frames().len().saturating_sub(1));
         let extent = Extent { offset: 0, size: map[variable.ty].size };
-        let raw = variable.home.as_ref().and_then(|home| self.machine.read(frame, home, extent.size));
-        self.decode(map, id, raw.map(|raw| Part { extent, raw, state: State::Live }).as_slice())
+        let raw = match &variable.home {
+            Some(home) => self.machine.read(frame, home, extent.size)?,
+            None => None,
+        };
+        Ok(self.decode(map, id, raw.map(|raw| Part { extent, raw, state: State::Live }).as_slice()))
     }
 
-    fn decode(&self, map: &SourceMap, id: VariableId, parts: &[Part<M::Raw>]) -> Value<M::Node> {
+    fn decode(&self, map: &SourceMap, id: VariableId, parts: &[Part]) -> Value {
         self.machine.decode(map[id].ty, parts, map[id].missing_state())
     }
 
@@ -263,9 +298,13 @@ impl<M: Machine + Values> Cursor<M> {
     fn remember(&mut self, map: &SourceMap, mark: MarkId) {
         let (frame, is_next) = (self.calls.len() - 1, self.mark().is_some_and(|on| on.0 + 1 == mark.0));
         let readings = self.readings[mark.index()].get_or_insert_with(|| readings(map, mark));
-        let new = readings.iter().filter(|reading| !(is_next && reading.repeats));
-        let read = |it: &Reading| Some((it.piece, self.machine.read(frame, &it.location, it.size)?));
-        self.calls[frame].memory.remember(new.filter_map(read));
+        let (memory, mut hint) = (&mut self.calls[frame].memory, 0);
+        for reading in readings.iter().filter(|reading| !(is_next && reading.repeats)) {
+            // Looking at the variable reports the error. Stepping goes on, so that `verify` can list every such place.
+            if let Ok(Some(raw)) = self.machine.read(frame, &reading.location, reading.size) {
+                hint = memory.remember(reading.piece, raw, hint);
+            }
+        }
     }
 }
 

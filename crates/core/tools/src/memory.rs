@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use smallvec::SmallVec;
+use stackmark_map::target::Raw;
 use stackmark_map::{Assignment, Extent, Piece, SourceMap, VariableId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,12 +29,12 @@ impl PieceId {
 
 /// A clone shares its values until one of the two changes, so bookmarks of a deep stack are cheap.
 #[derive(Clone)]
-pub(crate) struct Memory<Raw> {
+pub(crate) struct Memory {
     /// In order.
     seen: Rc<Vec<(PieceId, Option<Raw>)>>,
 }
 
-impl<Raw: Clone> Memory<Raw> {
+impl Memory {
     pub fn new() -> Self {
         Self { seen: Rc::default() }
     }
@@ -43,18 +44,20 @@ impl<Raw: Clone> Memory<Raw> {
         Rc::ptr_eq(&self.seen, &other.seen)
     }
 
-    /// It is fastest with the pieces in order.
+    /// Keeps a value. `hint` is where the piece may be among those kept, and the result is the hint for the next piece:
+    /// with the pieces in order, no search is needed.
     #[inline]
-    pub fn remember(&mut self, values: impl IntoIterator<Item = (PieceId, Raw)>) {
-        let mut next = 0;
-        for (piece, raw) in values {
-            let is_next = self.seen.get(next).is_some_and(|(seen, _)| *seen == piece);
-            let found = if is_next { Ok(next) } else { self.find(piece) };
-            match found {
-                Ok(index) => Rc::make_mut(&mut self.seen)[index].1 = Some(raw),
-                Err(index) => Rc::make_mut(&mut self.seen).insert(index, (piece, Some(raw))),
+    pub fn remember(&mut self, piece: PieceId, raw: Raw, hint: usize) -> usize {
+        let is_at_hint = self.seen.get(hint).is_some_and(|(seen, _)| *seen == piece);
+        match if is_at_hint { Ok(hint) } else { self.find(piece) } {
+            Ok(index) => {
+                Rc::make_mut(&mut self.seen)[index].1 = Some(raw);
+                index + 1
             }
-            next = found.unwrap_or_else(|index| index) + 1;
+            Err(index) => {
+                Rc::make_mut(&mut self.seen).insert(index, (piece, Some(raw)));
+                index + 1
+            }
         }
     }
 
@@ -80,7 +83,10 @@ impl<Raw: Clone> Memory<Raw> {
                 }
             }
         }
-        self.remember(copies);
+        let mut hint = 0;
+        for (piece, raw) in copies {
+            hint = self.remember(piece, raw, hint);
+        }
     }
 
     /// Adds the pieces that an assignment gives known values.

@@ -1,10 +1,13 @@
-//! A function and a place in it, by name.
+//! Places in the source, by name.
 
+use std::str::FromStr;
+
+use schemars::JsonSchema;
 use serde::Serialize;
 use stackmark_map::{MarkId, Position, SourceFrame, SourceMap, Span};
 
 /// Where a frame is, as users and their programs are told.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct SourcePlace {
     /// The function's name.
     pub function: String,
@@ -38,6 +41,11 @@ impl SourcePlace {
         frames.iter().map(|frame| Self::of(map, frame, map[mark].approximate)).collect()
     }
 
+    /// A function of which nothing is known but its name.
+    pub fn in_function(function: String) -> Self {
+        Self { function, file: None, line: None, column: None, inlined: false, exact: false, span: None }
+    }
+
     /// Names a frame.
     pub fn of(map: &SourceMap, frame: &SourceFrame, approximate: bool) -> Self {
         let function = &map[frame.function];
@@ -50,5 +58,24 @@ impl SourcePlace {
             exact: frame.span.is_some() && !approximate,
             span: frame.span,
         }
+    }
+}
+
+/// A line as a user names it: `FILE:LINE`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileLine {
+    /// The file's path, or the end of it.
+    pub file: String,
+    /// The line.
+    pub line: u32,
+}
+
+impl FromStr for FileLine {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const EXPECTED: &str = "expected a file, a colon and a line number";
+        let (file, line) = text.rsplit_once(':').ok_or(EXPECTED)?;
+        Ok(Self { file: file.to_owned(), line: line.parse().map_err(|_| EXPECTED)? })
     }
 }

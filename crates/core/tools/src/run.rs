@@ -1,9 +1,7 @@
 //! Running an execution to its end.
 
-use std::sync::atomic::AtomicBool;
-
 use stackmark_map::SourceMap;
-use stackmark_map::target::{Machine, Outcome, TargetError, Values};
+use stackmark_map::target::{ExecutionId, FullSpeedRun, Machine, Outcome, Session, Streams, TargetError};
 
 use crate::Backtrace;
 
@@ -12,21 +10,61 @@ use crate::Backtrace;
 pub struct RunReport {
     /// How it ended.
     pub outcome: Outcome,
-    /// What it cost.
-    pub cost: u64,
     /// Where it failed; empty if it did not.
     pub backtrace: Backtrace,
+    /// What else is known, which depends on how it was run.
+    pub detail: RunDetail,
 }
 
-/// Runs `machine` at full speed, and once more with its variables only if it fails.
-pub fn run(map: &SourceMap, mut machine: impl Machine + Values) -> Result<RunReport, TargetError> {
-    let outcome = loop {
-        match machine.outcome() {
-            Some(outcome) => break outcome.clone(),
-            None => machine.run_until(&[], &AtomicBool::new(false), &mut drop)?,
+/// What only one way of running tells.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RunDetail {
+    /// It ran on its machine.
+    Stepped {
+        /// What it cost.
+        cost: u64,
+    },
+    /// It ran at full speed.
+    FullSpeed {
+        /// What it printed to its standard error, unless that went to a stream.
+        stderr: String,
+        /// Whether it has printed why it failed.
+        has_reported_failure: bool,
+        /// The backtrace of each exception that caused the fatal one, from the outermost.
+        causes: Vec<Backtrace>,
+    },
+}
+
+impl RunReport {
+    /// Runs an execution in the fastest way that its session has. Only a run at full speed writes to `streams`.
+    pub fn of(session: &dyn Session, execution: ExecutionId, streams: Option<Streams>) -> Result<Self, TargetError> {
+        let map = session.map(execution).unwrap_or_else(|| SourceMap::blank().into());
+        let Some(target) = session.full_speed() else { return Self::of_machine(&map, session.start(execution)?) };
+
+        let FullSpeedRun { outcome, stderr, has_reported_failure, throws, causes } = target.run(execution, streams)?;
+        let backtrace = |throws| Backtrace::of_throws(&map, throws, target);
+        let causes = causes.into_iter().map(backtrace).collect();
+        let detail = RunDetail::FullSpeed { stderr, has_reported_failure, causes };
+        Ok(Self { outcome, backtrace: backtrace(throws), detail })
+    }
+
+    /// Runs `machine` without looking at its variables, and once more with them only if it fails.
+    pub fn of_machine(map: &SourceMap, mut machine: Box<dyn Machine>) -> Result<Self, TargetError> {
+        machine.go_to(u64::MAX)?;
+        let outcome = machine.outcome().ok_or("the machine stopped before its execution ended")?.clone();
+        let detail = RunDetail::Stepped { cost: machine.cost() };
+        let backtrace = match &outcome.failure {
+            Some(failure) => Backtrace::at(map, machine, failure.step)?,
+            None => Backtrace::default(),
         };
-    };
-    let cost = machine.cost();
-    let backtrace = outcome.failure.as_ref().map(|failure| Backtrace::at(map, machine, failure.step)).transpose()?;
-    Ok(RunReport { outcome, cost, backtrace: backtrace.unwrap_or_default() })
+        Ok(Self { outcome, backtrace, detail })
+    }
+
+    /// What it cost, if that was counted.
+    pub fn cost(&self) -> Option<u64> {
+        match self.detail {
+            RunDetail::Stepped { cost } => Some(cost),
+            RunDetail::FullSpeed { .. } => None,
+        }
+    }
 }

@@ -1,21 +1,21 @@
 //! Walking forwards through an execution, for tools that never go back.
 
-use stackmark_map::target::{Machine, TargetError, Values};
+use stackmark_map::target::{Machine, TargetError};
 use stackmark_map::{MarkId, SourceMap};
 
 use crate::cursor::Cursor;
 pub use crate::cursor::{NamedValue, StackFrame};
 
 /// A machine with its map. It stands on a mark, or on an instruction with all of that position's marks behind.
-pub struct Stepper<'m, M: Values> {
+pub struct Stepper<'m> {
     map: &'m SourceMap,
-    cursor: Cursor<M>,
+    cursor: Cursor<'m>,
 }
 
-impl<'m, M: Machine + Values> Stepper<'m, M> {
+impl<'m> Stepper<'m> {
     /// Starts before the machine's next step. Values from before then are not remembered.
-    pub fn new(map: &'m SourceMap, machine: M) -> Self {
-        Self { map, cursor: Cursor::new(map, machine) }
+    pub fn new(map: &'m SourceMap, machine: impl Into<Box<dyn Machine + 'm>>) -> Self {
+        Self { map, cursor: Cursor::new(map, machine.into()) }
     }
 
     /// The map.
@@ -24,7 +24,7 @@ impl<'m, M: Machine + Values> Stepper<'m, M> {
     }
 
     /// The machine.
-    pub fn machine(&self) -> &M {
+    pub fn machine(&self) -> &dyn Machine {
         self.cursor.machine()
     }
 
@@ -49,12 +49,12 @@ impl<'m, M: Machine + Values> Stepper<'m, M> {
     }
 
     /// A frame's parameters and locals, in order of declaration.
-    pub fn variables(&self, frame: &StackFrame) -> Vec<NamedValue<'m, M::Node>> {
+    pub fn variables(&self, frame: &StackFrame) -> Result<Vec<NamedValue<'m>>, TargetError> {
         self.cursor.variables(self.map, frame)
     }
 
     /// The program's globals.
-    pub fn globals(&self) -> Vec<NamedValue<'m, M::Node>> {
+    pub fn globals(&self) -> Result<Vec<NamedValue<'m>>, TargetError> {
         self.cursor.globals(self.map)
     }
 }

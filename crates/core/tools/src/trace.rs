@@ -1,35 +1,23 @@
 //! Every source step of an execution.
 
-use serde::Serialize;
-use stackmark_map::target::{Machine, TargetError, Values};
+use stackmark_map::target::{Machine, TargetError};
 use stackmark_map::{MarkKind, SourceMap};
 
 use crate::{ShownValue, SourcePlace, Stepper};
 
-/// Which marks are steps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Granularity {
-    /// Statements, and the entries and exits of functions.
-    #[default]
-    Statement,
-    /// Every mark.
-    Expression,
-}
-
 /// What a trace shows.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TraceOptions {
-    /// How fine its steps are.
-    pub granularity: Granularity,
+    /// Whether every mark is a step, and not only statements and the entries and exits of functions.
+    pub expressions: bool,
     /// Whether it has the steps in the standard library too.
     pub library: bool,
 }
 
 /// The state just before some source runs.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TraceStep {
     /// What is about to run.
-    #[serde(flatten)]
     pub place: SourcePlace,
     /// What kind of step it is.
     pub kind: MarkKind,
@@ -40,24 +28,23 @@ pub struct TraceStep {
     /// The function's parameters and locals.
     pub variables: Vec<ShownValue>,
     /// The program's globals.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub globals: Vec<ShownValue>,
 }
 
 /// The steps of an execution, made as they are asked for.
-pub struct Trace<'m, M: Values> {
-    stepper: Stepper<'m, M>,
+pub struct Trace<'m> {
+    stepper: Stepper<'m>,
     options: TraceOptions,
 }
 
-impl<'m, M: Machine + Values> Trace<'m, M> {
+impl<'m> Trace<'m> {
     /// Traces `machine` from where it is.
-    pub fn new(map: &'m SourceMap, machine: M, options: TraceOptions) -> Self {
+    pub fn new(map: &'m SourceMap, machine: impl Into<Box<dyn Machine + 'm>>, options: TraceOptions) -> Self {
         Self { stepper: Stepper::new(map, machine), options }
     }
 
     /// The machine, which has its outcome once the steps have run out.
-    pub fn machine(&self) -> &M {
+    pub fn machine(&self) -> &dyn Machine {
         self.stepper.machine()
     }
 
@@ -65,17 +52,17 @@ impl<'m, M: Machine + Values> Trace<'m, M> {
         let map = self.stepper.map();
         while let Some(mark) = self.stepper.next_mark()? {
             let (kind, file) = (map[mark].kind, &map[map[mark].span.file]);
-            let wanted = (kind.is_coarse() || self.options.granularity == Granularity::Expression)
+            let wanted = (kind.is_coarse() || self.options.expressions)
                 && (self.options.library || !file.library);
-            if let Some(frame) = wanted.then(|| self.stepper.frames().next()).flatten() {
+            if wanted && let Some(frame) = self.stepper.frames().next() {
                 let machine = self.stepper.machine();
                 return Ok(Some(TraceStep {
                     place: SourcePlace::of(map, &frame.source, frame.approximate),
                     kind,
                     depth: self.stepper.depth(),
                     cost: machine.cost(),
-                    variables: ShownValue::all(machine, self.stepper.variables(&frame)),
-                    globals: ShownValue::all(machine, self.stepper.globals()),
+                    variables: ShownValue::all(machine, self.stepper.variables(&frame)?),
+                    globals: ShownValue::all(machine, self.stepper.globals()?),
                 }));
             }
         }
@@ -83,7 +70,7 @@ impl<'m, M: Machine + Values> Trace<'m, M> {
     }
 }
 
-impl<M: Machine + Values> Iterator for Trace<'_, M> {
+impl Iterator for Trace<'_> {
     type Item = Result<TraceStep, TargetError>;
 
     fn next(&mut self) -> Option<Self::Item> {

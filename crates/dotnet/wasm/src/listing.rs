@@ -29,10 +29,11 @@ impl Listing {
         self
     }
 
-    fn decode(&self, unit: UnitId) -> Vec<(Position, control::Instruction<'_>)> {
-        let Some(function) = self.module.function(unit) else { return Vec::new() };
-        let instructions = control::instructions(&self.module.body(function)).unwrap_or_default();
-        instructions.into_iter().map(|it| (Position::at(unit, it.address - function.body.start), it)).collect()
+    /// Empty if the module has no such function.
+    fn decode(&self, unit: UnitId) -> Result<Vec<(Position, control::Instruction<'_>)>> {
+        let Some(function) = self.module.function(unit) else { return Ok(Vec::new()) };
+        let instructions = control::instructions(&self.module.body(function))?;
+        Ok(instructions.into_iter().map(|it| (Position::at(unit, it.address - function.body.start), it)).collect())
     }
 
     fn check_tables(&self) -> Result<Vec<String>> {
@@ -43,10 +44,14 @@ impl Listing {
 }
 
 impl Code for Listing {
-    fn instructions(&self) -> Vec<Instruction> {
-        let all = self.units.iter().flat_map(|&unit| self.decode(unit));
-        all.map(|(position, it)| Instruction { position, text: instruction_text(&it.operator), depth: it.depth })
-            .collect()
+    fn instructions(&self) -> Result<Vec<Instruction>, TargetError> {
+        let mut all = Vec::new();
+        for &unit in &self.units {
+            for (position, it) in self.decode(unit)? {
+                all.push(Instruction { position, text: instruction_text(&it.operator), depth: it.depth });
+            }
+        }
+        Ok(all)
     }
 
     fn address(&self, position: Position) -> String {
@@ -65,7 +70,7 @@ impl Code for Listing {
         if !function.is_empty() && function != format!("wasm-function[{}]:", position.unit.0) {
             return Err(format!("{address:#x} is in wasm-function[{}]", position.unit.0).into());
         }
-        match self.decode(position.unit).iter().rfind(|(start, _)| *start <= position) {
+        match self.decode(position.unit)?.iter().rfind(|(start, _)| *start <= position) {
             Some((start, _)) if *start == position => Ok(vec![position]),
             Some((_, it)) => Err(format!("{address:#x} is inside the instruction at {:#x}", it.address).into()),
             None => Err(format!("{address:#x} is in a function's declarations").into()),
@@ -75,7 +80,13 @@ impl Code for Listing {
     fn check(&self, map: &SourceMap) -> Vec<Finding> {
         let mut findings = Vec::new();
         for marks in map.marks.chunk_by(|a, b| a.position.unit == b.position.unit) {
-            let instructions = self.decode(marks[0].position.unit);
+            let instructions = match self.decode(marks[0].position.unit) {
+                Ok(instructions) => instructions,
+                Err(error) => {
+                    findings.push(Finding { position: Some(marks[0].position), message: error.to_string() });
+                    continue;
+                }
+            };
             for mark in
                 marks.iter().filter(|mark| instructions.binary_search_by_key(&mark.position, |it| it.0).is_err())
             {

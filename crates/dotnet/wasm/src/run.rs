@@ -1,6 +1,7 @@
 //! Running a module to its end at full speed.
 
 use rustc_hash::FxHashMap;
+use stackmark_map::target::{CallSite, Throws};
 use stackmark_map::{Position, UnitId};
 use wasmtime::{FrameInfo, Instance, Store, WasmBacktrace};
 
@@ -11,31 +12,19 @@ use crate::traces::{Traces, addresses};
 use crate::{Ending, Invocation, Module};
 
 /// The start of the names of the run-time library's own methods.
-pub const RUNTIME: &str = "Stackmark.";
-
-/// Each time that one exception was thrown, with the calls from there to its handler, innermost first. A funclet
-/// stands in for its method, and the run-time library's own calls are left out.
-pub type Throws = Vec<Vec<CallSite>>;
+pub(crate) const RUNTIME: &str = "Stackmark.";
 
 /// A run that is over.
 pub struct Finished<C> {
     /// How it ended.
     pub ending: Ending,
-    /// If it crashed, the way there. The last throw, or the trap, has all the calls that were in progress.
+    /// If it crashed, the way there. The last throw, or the trap, has all the calls that were in progress. A
+    /// funclet stands in for its method, and the run-time library's own calls are left out.
     pub throws: Throws,
     /// The same for each inner exception, from the outermost.
     pub causes: Vec<Throws>,
     /// What it printed to.
     pub console: C,
-}
-
-/// A call in progress.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct CallSite {
-    /// The instruction that calls, or traps.
-    pub position: Position,
-    /// The method's name in the map, or else in the module.
-    pub name: String,
 }
 
 impl Module {

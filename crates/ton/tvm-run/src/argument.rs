@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::path::Path;
 use std::path::PathBuf;
 
 use num_bigint::BigInt;
@@ -75,7 +76,7 @@ pub enum ArgumentError {
     TooLarge,
 }
 
-fn read_file(path: &str) -> io::Result<Vec<u8>> {
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if File::open(path)?.take(MAX_FILE + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE {
         return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE >> 20)));
@@ -96,12 +97,22 @@ fn read_file(path: &str) -> io::Result<Vec<u8>> {
 /// | `cell:…`, `slice:…`, `builder:…` | any of the three rows above, as that kind |
 /// | `[1, [2, null]]` | tuple |
 pub fn parse_argument(text: &str) -> Result<Entry, ArgumentError> {
-    whole(text, Reader::value)
+    parse_argument_in(Path::new(""), text)
+}
+
+/// As [`parse_argument`], where the path after an `@` starts at `folder`.
+pub fn parse_argument_in(folder: &Path, text: &str) -> Result<Entry, ArgumentError> {
+    whole(folder, text, Reader::value)
 }
 
 /// Reads a cell in any form of [`parse_argument`]; a slice or an address gives the cell that holds it.
 pub fn parse_cell(text: &str) -> Result<Cell, ArgumentError> {
-    whole(text, |reader| {
+    parse_cell_in(Path::new(""), text)
+}
+
+/// As [`parse_cell`], where the path after an `@` starts at `folder`.
+pub fn parse_cell_in(folder: &Path, text: &str) -> Result<Cell, ArgumentError> {
+    whole(folder, text, |reader| {
         reader.kind();
         reader.cell()
     })
@@ -123,10 +134,11 @@ pub fn parse_coins(text: &str) -> Result<u128, ArgumentError> {
 }
 
 fn whole<'a, T>(
+    folder: &'a Path,
     text: &'a str,
     read: impl FnOnce(&mut Reader<'a>) -> Result<T, ArgumentError>,
 ) -> Result<T, ArgumentError> {
-    let mut reader = Reader { rest: text.trim(), nesting: 0 };
+    let mut reader = Reader { folder, rest: text.trim(), nesting: 0 };
     let value = read(&mut reader)?;
     if reader.rest.is_empty() { Ok(value) } else { Err(reader.expected("the end")) }
 }
@@ -146,6 +158,7 @@ enum Kind {
 }
 
 struct Reader<'a> {
+    folder: &'a Path,
     rest: &'a str,
     nesting: usize,
 }
@@ -230,7 +243,7 @@ impl<'a> Reader<'a> {
         let word = self.peek_word();
         self.eat(word);
         if let Some(path) = word.strip_prefix('@') {
-            let bytes = read_file(path).map_err(|reason| ArgumentError::File { path: path.into(), reason })?;
+            let bytes = read_file(&self.folder.join(path)).map_err(|reason| ArgumentError::File { path: path.into(), reason })?;
             return read_boc(&bytes).map_err(|reason| ArgumentError::Boc { what: path.to_owned(), reason });
         }
         let boc = if looks_like_boc(word.as_bytes()) {

@@ -41,6 +41,9 @@ impl<'a> Held<'a> {
 }
 
 impl Entry {
+    /// About how long its text gets, in bytes.
+    pub(crate) const LONGEST_TEXT: usize = 1 << 16;
+
     fn holding(value: impl StackValue + 'static) -> Self {
         Self(SafeRc::new_dyn_value(value))
     }
@@ -145,7 +148,7 @@ impl From<Entry> for RcStackValue {
 /// Text stops with `…` after about 64 KiB or 256 levels: shared tuples and cells can unfold without bound.
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Printer::text(1 << 16, |printer| printer.value(&self.0, 0)))
+        f.write_str(&Printer::notation(self, Self::LONGEST_TEXT).0)
     }
 }
 
@@ -164,20 +167,21 @@ pub(crate) struct Printer {
 impl Printer {
     const MAX_NESTING: usize = 256;
 
-    /// What `print` writes, cut at the first value that starts after `room` bytes.
-    pub(crate) fn text(room: usize, print: impl FnOnce(&mut Self) -> fmt::Result) -> String {
+    /// An entry's text, cut at the first value that starts after `room` bytes, and whether that is all of it.
+    pub(crate) fn notation(entry: &Entry, room: usize) -> (String, bool) {
         let mut printer = Self { text: String::new(), room };
-        if print(&mut printer).is_err() {
+        let is_whole = printer.value(&entry.0, 0).is_ok();
+        if !is_whole {
             printer.text.push('…');
         }
-        printer.text
+        (printer.text, is_whole)
     }
 
     fn claim_room(&self, nesting: usize) -> fmt::Result {
         if self.text.len() > self.room || nesting > Self::MAX_NESTING { Err(fmt::Error) } else { Ok(()) }
     }
 
-    pub(crate) fn value(&mut self, value: &RcStackValue, nesting: usize) -> fmt::Result {
+    fn value(&mut self, value: &RcStackValue, nesting: usize) -> fmt::Result {
         self.claim_room(nesting)?;
         match Held::by(value) {
             Held::Null => self.text.write_str("null"),

@@ -29,13 +29,13 @@ pub mod recording;
 pub mod replay;
 mod target;
 
-pub use argument::{ArgumentError, parse_address, parse_argument, parse_cell, parse_coins};
+pub use argument::{ArgumentError, parse_address, parse_argument, parse_argument_in, parse_cell, parse_cell_in, parse_coins};
 pub use config::Config;
 pub use contract::{Contract, ContractError, InternalMessage};
 pub use engine::{Committed, Engine, OUT_OF_GAS, Outcome, Step, StepKind};
 pub use entry::Entry;
 pub use invocation::{GasLimits, Invocation, Libraries};
-pub use target::{CallError, Node, Program, ProgramError, Run, TvmMachine, parse_arguments};
+pub use target::{CallError, Program, ProgramError, Run, TvmMachine, parse_arguments};
 
 /// The version of TVM that runs here.
 pub const TVM_VERSION: u32 = 12;

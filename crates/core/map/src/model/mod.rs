@@ -104,8 +104,8 @@ impl Tables {
     }
 }
 
-/// A kind of machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// A kind of machine. Only a target looks at this, to refuse another's map.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Target {
     /// The TON virtual machine. Units are cells, offsets are bits, and sizes are stack entries.
@@ -114,16 +114,9 @@ pub enum Target {
     Wasm,
     /// A processor. Units are methods, and offsets and sizes are bytes.
     Native,
-}
-
-impl Target {
-    /// What its machine counts costs in.
-    pub fn cost_unit(self) -> &'static str {
-        match self {
-            Self::Tvm => "gas",
-            Self::Wasm | Self::Native => "instructions",
-        }
-    }
+    /// Any other, by a name of its own.
+    #[serde(untagged)]
+    Other(String),
 }
 
 /// The compiler behind some code.

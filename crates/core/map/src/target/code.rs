@@ -6,9 +6,9 @@ use crate::{Position, SourceMap};
 /// A program's instructions.
 pub trait Code {
     /// Every instruction, and every end of a continuation at which the machine takes a step, in reading order.
-    fn instructions(&self) -> Vec<Instruction>;
+    fn instructions(&self) -> Result<Vec<Instruction>, TargetError>;
 
-    /// A position as the target's own tools print it: on TVM, `HASH:OFFSET`.
+    /// A position as the target's own tools print it.
     fn address(&self, position: Position) -> String;
 
     /// The positions that such an address may stand for: several if identical code occurs more than once. It is an

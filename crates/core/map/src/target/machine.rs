@@ -1,15 +1,13 @@
 //! Code that runs.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use super::TargetError;
+use super::{Console, ExceptionObjects, Kind, Replayed, Strider, TargetError, Values};
 use crate::Position;
 
 /// One execution, paused between two steps. It is deterministic: the same step always has the same state.
 ///
 /// A step is one instruction, or what the machine does at the end of a continuation, together with the dispatch of
 /// any exception that it raises. A machine may take a long run of the library's code, which has no marks, as one step.
-pub trait Machine {
+pub trait Machine: Values {
     /// What runs next. Absent in code that is not the program's, and once the execution is over.
     fn position(&self) -> Option<Position>;
 
@@ -20,7 +18,7 @@ pub trait Machine {
     /// How many steps lie behind.
     fn steps(&self) -> u64;
 
-    /// The cost so far: gas on TVM.
+    /// The cost so far, in the session's [unit](super::Session::cost_unit).
     fn cost(&self) -> u64;
 
     /// How the execution ended, once it has.
@@ -29,68 +27,37 @@ pub trait Machine {
     /// Takes one step and reports what happened in it, in order. Does nothing once the execution is over.
     fn step(&mut self, events: &mut dyn FnMut(Event)) -> Result<(), TargetError>;
 
-    /// Takes a step, and perhaps more: never past a position that has a mark, a step that throws, or the moment at which
-    /// `limit` steps lie behind. Each event comes with the number of steps behind the one that it is part of.
-    fn stride(&mut self, _limit: u64, events: &mut dyn FnMut(u64, Event)) -> Result<(), TargetError> {
-        let steps = self.steps();
-        self.step(&mut |event| events(steps, event))
-    }
-
-    /// What the program has printed so far, if that is known before its [outcome](Outcome::stdout).
-    fn printed(&self) -> &[u8] {
-        &[]
-    }
-
-    /// What to call the exception that the next step raises, if it is an object and not a number.
-    fn raising(&self) -> Option<String> {
-        None
-    }
-
-    /// Whether going back takes about as long wherever the machine is.
-    fn rewinds_cheaply(&self) -> bool {
-        true
-    }
-
-    /// Whether it has ended, and knows that its execution was [exact](super::Fidelity::Exact). If so, nobody need ask
-    /// the session, which may take another run to tell.
-    fn ended_as_recorded(&self) -> bool {
-        false
-    }
-
     /// Moves backwards or forwards until `step` steps lie behind, or the execution is over. Reports no events.
     fn go_to(&mut self, step: u64) -> Result<(), TargetError>;
 
-    /// Takes at least one step, and goes on until the position is one of `stops`, which are sorted.
-    fn run_until(
-        &mut self,
-        stops: &[Position],
-        interrupt: &AtomicBool,
-        events: &mut dyn FnMut(Event),
-    ) -> Result<Pause, TargetError> {
-        loop {
-            self.step(events)?;
-            if self.outcome().is_some() {
-                return Ok(Pause::Finished);
-            }
-            if self.position().is_some_and(|position| stops.binary_search(&position).is_ok()) {
-                return Ok(Pause::Reached);
-            }
-            if interrupt.load(Ordering::Relaxed) {
-                return Ok(Pause::Interrupted);
-            }
-        }
+    /// Whether going back takes about as long wherever the machine is.
+    fn rewinds_cheaply(&self) -> bool;
+
+    /// The capability [`Strider`].
+    fn strider(&mut self) -> Option<&mut dyn Strider> {
+        None
+    }
+
+    /// The capability [`Console`].
+    fn console(&self) -> Option<&dyn Console> {
+        None
+    }
+
+    /// The capability [`ExceptionObjects`].
+    fn exception_objects(&self) -> Option<&dyn ExceptionObjects> {
+        None
+    }
+
+    /// The capability [`Replayed`].
+    fn replayed(&self) -> Option<&dyn Replayed> {
+        None
     }
 }
 
-/// Why a running machine paused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pause {
-    /// It reached one of the positions.
-    Reached,
-    /// It was asked to.
-    Interrupted,
-    /// The execution is over.
-    Finished,
+impl<'a, M: Machine + 'a> From<M> for Box<dyn Machine + 'a> {
+    fn from(machine: M) -> Self {
+        Box::new(machine)
+    }
 }
 
 /// Names one call of a function. No two calls in an execution share one, and going back gives the same ones again.
@@ -144,8 +111,8 @@ pub enum CostKind {
 pub struct Outcome {
     /// The exit code.
     pub exit_code: i64,
-    /// The values that it left, as text, with integers in decimal.
-    pub results: Vec<String>,
+    /// The values that it left.
+    pub results: Vec<Kind>,
     /// What it printed.
     pub stdout: String,
     /// Whether the program succeeded. One that gives an exit code of failure by itself has no [`Self::failure`].

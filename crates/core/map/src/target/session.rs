@@ -2,14 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Code, Machine, TargetError, Values};
-use crate::{Position, SameCode, SourceMap};
+use super::{Code, FullSpeed, InstructionCounter, Machine, Messages, Recorded, TargetError};
+use crate::SourceMap;
 
-/// A run: one call of a function, or all that a recorded test suite executed.
-pub trait Session {
-    /// The target's machine.
-    type Machine: Machine + Values;
-
+/// A run: one call of a function, or all that a recorded test suite executed. Threads may share it.
+pub trait Session: Send + Sync {
     /// The executions, in the order in which they started. An [`ExecutionId`] is an index into them.
     fn executions(&self) -> &[Execution];
 
@@ -17,63 +14,42 @@ pub trait Session {
     fn map(&self, execution: ExecutionId) -> Option<Arc<SourceMap>>;
 
     /// Every map of the run, each once, with those whose code never ran: coverage counts them too.
-    fn maps(&self) -> Vec<Arc<SourceMap>> {
-        let mut maps: Vec<_> = (0..self.executions().len()).filter_map(|index| self.map(ExecutionId(index))).collect();
-        maps.sort_by(|a, b| a.code_hash.cmp(&b.code_hash));
-        maps.dedup_by(|a, b| a.code_hash == b.code_hash);
-        maps
-    }
-
-    /// The sources that give the code of one of the run's maps, if the run knows of several. That map is then their
-    /// [`SameCode::shown_map`].
-    fn same_code(&self, _map: &SourceMap) -> Option<&SameCode> {
-        None
-    }
-
-    /// Whether no execution of the run was lost before it got here.
-    fn is_complete(&self) -> bool {
-        true
-    }
+    fn maps(&self) -> Vec<Arc<SourceMap>>;
 
     /// An execution's code, whether or not it has a map.
     fn code(&self, execution: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError>;
 
     /// A machine at the start of an execution. It stays on the thread that started it.
-    fn start(&self, execution: ExecutionId) -> Result<Self::Machine, TargetError>;
+    fn start(&self, execution: ExecutionId) -> Result<Box<dyn Machine>, TargetError>;
 
-    /// What stepping through an execution would count, if the target has a faster way to tell.
-    fn census(&self, _execution: ExecutionId) -> Result<Option<Census>, TargetError> {
-        Ok(None)
+    /// What its machines count costs in, such as `gas`.
+    fn cost_unit(&self) -> &'static str;
+
+    /// The capability [`Recorded`]. A session without it is the run itself, and so is exact and complete.
+    fn recorded(&self) -> Option<&dyn Recorded> {
+        None
     }
 
-    /// Whether the execution's machine does what the real one did. This may take a run of the execution.
-    fn fidelity(&self, _execution: ExecutionId) -> Result<Fidelity, TargetError> {
-        Ok(Fidelity::Exact)
+    /// The capability [`Messages`].
+    fn messages(&self) -> Option<&dyn Messages> {
+        None
     }
 
-    /// The step of its [cause](Execution::cause) that sent an execution's message, as the number of steps behind it.
-    /// Absent if no step did, as for a bounce. This may take a run of the cause.
-    fn sending_step(&self, _execution: ExecutionId) -> Result<Option<u64>, TargetError> {
-        Ok(None)
+    /// The capability [`InstructionCounter`].
+    fn instruction_counter(&self) -> Option<&dyn InstructionCounter> {
+        None
+    }
+
+    /// The capability [`FullSpeed`].
+    fn full_speed(&self) -> Option<&dyn FullSpeed> {
+        None
     }
 }
 
-/// How often each instruction of an execution ran. Each costs 1, and no mark has a guard.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Census {
-    /// The counts, by call path.
-    pub paths: Vec<PathCensus>,
-    /// Whether the execution ended in failure.
-    pub failed: bool,
-}
-
-/// The instructions that ran on one call path.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct PathCensus {
-    /// The calls in progress, outermost first. One that is on the path already is not added again.
-    pub calls: Vec<Position>,
-    /// How often each instruction ran. In a function without marks, one may stand for all the others of its site.
-    pub counts: Vec<(Position, u64)>,
+impl<'a, S: Session + 'a> From<S> for Box<dyn Session + 'a> {
+    fn from(session: S) -> Self {
+        Box::new(session)
+    }
 }
 
 /// An index into [`Session::executions`].
@@ -89,26 +65,13 @@ pub struct Execution {
     pub title: String,
     /// The test that it was part of.
     pub test: Option<String>,
-    /// The execution that sent the message which started this one, if the session holds it.
+    /// The execution that led to this one, if the session holds it.
     pub cause: Option<ExecutionId>,
-    /// Which of the cause's actions sent that message, from 0. Absent for a bounce.
-    pub action: Option<usize>,
 }
 
 impl Execution {
     /// The only execution of a run.
     pub fn only(title: impl Into<String>) -> Self {
-        Self { number: 1, title: title.into(), test: None, cause: None, action: None }
+        Self { number: 1, title: title.into(), test: None, cause: None }
     }
-}
-
-/// How a machine compares with the execution that it replays. Each text says what differs.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fidelity {
-    /// It is the execution itself, or ends exactly as the execution did.
-    Exact,
-    /// By itself it would end otherwise, so it follows the real machine's log, and is right.
-    Logged(String),
-    /// It ends otherwise, and no log can put it right: nothing that it shows can be trusted.
-    Diverged(String),
 }

@@ -2,61 +2,53 @@
 
 use std::ops::Range;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::{Kind, Language, Machine, Node, Raw, TargetError};
 use crate::{Extent, Guard, Location, TypeId, Variable};
 
 /// Reads values, and presents them by type as a lazy tree.
 ///
 /// Reading and decoding are apart so that a tool can keep what it read, and show it after the machine has dropped it.
 pub trait Values {
-    /// The contents of a location.
-    type Raw: Clone;
-    /// What it takes to list a value's children later.
-    type Node;
+    /// The language of the program.
+    fn language(&self) -> &dyn Language;
 
-    /// Reads `size` units at `location`, for the frame at that index in [`Machine::frames`](super::Machine::frames)
-    /// and at that frame's position. A frame that is calling reads as it was when the call began. Gives nothing if the
-    /// location cannot be read.
-    fn read(&self, frame: usize, location: &Location, size: u32) -> Option<Self::Raw>;
+    /// Reads `size` units at `location`, for the frame at that index in [`Machine::frames`] and at that frame's
+    /// position. A frame that is calling reads as it was when the call began.
+    ///
+    /// Gives nothing if the program has nothing there now, as when its stack is too short. It is an error if this kind
+    /// of machine has no such location.
+    fn read(&self, frame: usize, location: &Location, size: u32) -> Result<Option<Raw>, TargetError>;
 
     /// Whether a raw value is an integer other than zero. Absent if it is no integer.
-    fn is_nonzero(&self, raw: &Self::Raw) -> Option<bool>;
+    fn is_nonzero(&self, raw: &Raw) -> Option<bool>;
 
     /// A raw value as an integer, if it is one that fits: a union's tag.
-    fn as_integer(&self, raw: &Self::Raw) -> Option<i64>;
+    fn as_integer(&self, raw: &Raw) -> Option<i64>;
 
     /// Whether two readings are of the same value, wherever each was read.
-    fn is_same(&self, a: &Self::Raw, b: &Self::Raw) -> bool;
+    fn is_same(&self, a: &Raw, b: &Raw) -> bool;
 
     /// Presents `parts` as a value of type `ty`. Whatever the parts do not cover, or cover with something that does
-    /// not fit its type, has the state `missing` and no text.
-    fn decode(&self, ty: TypeId, parts: &[Part<Self::Raw>], missing: State) -> Value<Self::Node>;
+    /// not fit its type, has the state `missing` and no kind.
+    fn decode(&self, ty: TypeId, parts: &[Part], missing: State) -> Value;
 
-    /// A page of a value's children, with their names: fields, indices in decimal, or the texts of a map's keys.
-    fn children(&self, node: &Self::Node, page: Range<usize>) -> Vec<(String, Value<Self::Node>)>;
+    /// A page of a value's children.
+    fn children(&self, node: &Node, page: Range<usize>) -> Vec<(Key, Value)>;
 
-    /// The child that [`Self::children`] gives this name.
-    fn child(&self, node: &Self::Node, name: &str) -> Option<Value<Self::Node>> {
-        const PAGE: usize = 256;
-        let pages = (0..).step_by(PAGE).map(|start| self.children(node, start..start + PAGE));
-        let mut children = pages.take_while(|page| !page.is_empty()).flatten();
-        children.find(|(own, _)| own == name).map(|(_, value)| value)
-    }
+    /// The child with this key. A value may have some that it does not list, such as its length.
+    fn child(&self, node: &Node, key: &Key) -> Option<Value>;
 
-    /// What the machine has to show besides the program's variables, in the order in which to show it.
-    fn groups(&self) -> Vec<Group> {
-        Vec::new()
-    }
+    /// What the machine has to show now besides the program's variables, in the order in which to show it.
+    fn groups(&self) -> Vec<Group>;
 
     /// The present value of the group with this [name](Group::name).
-    fn group(&self, _name: &str) -> Option<Value<Self::Node>> {
-        None
-    }
+    fn group(&self, name: &str) -> Option<Value>;
 }
 
-/// A part of a machine's own state, which belongs to no frame: on TVM the stack, the storage, the incoming message
-/// and the out-actions.
+/// A part of a machine's own state, which belongs to no frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Group {
     /// What an expression calls it, such as `$storage`. It starts with `$`.
@@ -65,11 +57,17 @@ pub struct Group {
     pub title: &'static str,
 }
 
+impl Group {
+    /// The operand stack, top first, of a machine that shows one.
+    pub const STACK: Self = Self { name: "$stack", title: "VM stack" };
+}
+
 impl Guard {
-    /// Whether the guard holds in the machine's innermost frame. It does not if its value cannot be read.
-    pub fn holds(&self, machine: &(impl super::Machine + Values)) -> bool {
-        let raw = machine.frames().len().checked_sub(1).and_then(|frame| machine.read(frame, &self.location, 1));
-        raw.and_then(|raw| machine.is_nonzero(&raw)) == Some(self.nonzero)
+    /// Whether the guard holds in the machine's innermost frame. Absent if there is no integer to test.
+    pub fn holds(&self, machine: &dyn Machine) -> Result<Option<bool>, TargetError> {
+        let frame = machine.frames().len().saturating_sub(1);
+        let Some(raw) = machine.read(frame, &self.location, 1)? else { return Ok(None) };
+        Ok(machine.is_nonzero(&raw).map(|is_nonzero| is_nonzero == self.nonzero))
     }
 }
 
@@ -82,7 +80,7 @@ impl Variable {
 
 /// What was read of one piece of a value.
 #[derive(Clone, Debug)]
-pub struct Part<Raw> {
+pub struct Part {
     /// Which piece.
     pub extent: Extent,
     /// What was read.
@@ -92,7 +90,7 @@ pub struct Part<Raw> {
 }
 
 /// How far a value can be known, best first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
     /// Read from the machine now, or a known constant.
@@ -124,25 +122,45 @@ impl State {
 
 /// A node of a value's tree.
 #[derive(Clone, Debug)]
-pub struct Value<Node> {
+pub struct Value {
     /// The declared type's name.
     pub ty: String,
     /// For a value made of several parts, the worse state among those that are known; if none is, the `missing` one.
     pub state: State,
-    /// The value on one line, of bounded length: `5`, `true`, `Point { x: 1, y: <not-loaded> }`. Integers and coins
-    /// are plain decimals. A pointer starts with `0x`, and may differ between builds. Absent unless the state is known.
-    pub text: Option<String>,
-    /// How many children it has, and the way to them.
-    pub children: Option<(usize, Node)>,
+    /// What it is. Absent unless the state is known.
+    pub kind: Option<Kind>,
+    /// The way to its children, if it can have any.
+    pub children: Option<Children>,
 }
 
-impl<Node> Value<Node> {
-    /// Its text with its state, unless that is `live`: `5`, `5 (last-seen)` or `<optimized-out>`.
-    pub fn text_with_state(&self) -> String {
-        match (&self.text, self.state) {
-            (Some(text), State::Live) => text.clone(),
-            (Some(text), state) => format!("{text} ({})", state.name()),
-            (None, state) => format!("<{}>", state.name()),
-        }
+/// The children of a value, which are read only when they are asked for.
+#[derive(Clone, Debug)]
+pub struct Children {
+    /// How many [`Values::children`] lists.
+    pub count: usize,
+    /// What to ask with.
+    pub node: Node,
+}
+
+/// What tells a child from its siblings.
+#[derive(Clone, Debug)]
+pub enum Key {
+    /// A field's name, or an item's index in decimal. The indices of several dimensions have commas between them.
+    Name(String),
+    /// The key of an entry.
+    Value(Value),
+    /// What an [`Aggregate::Wrapper`](super::Aggregate::Wrapper) holds.
+    Content,
+}
+
+impl Value {
+    /// A known value without children.
+    pub fn scalar(ty: impl Into<String>, kind: Kind, state: State) -> Self {
+        Self { ty: ty.into(), state, kind: Some(kind), children: None }
+    }
+
+    /// A value of which nothing is known.
+    pub fn missing(ty: impl Into<String>, state: State) -> Self {
+        Self { ty: ty.into(), state, kind: None, children: None }
     }
 }

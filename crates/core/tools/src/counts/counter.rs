@@ -6,11 +6,12 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use stackmark_map::target::{ActivationId, Census, CostKind, Event, Frame, Machine, TargetError, Values};
+use stackmark_map::target::{ActivationId, CostKind, Event, Frame, InstructionCounts, Machine, TargetError};
 use stackmark_map::{MarkId, Position, SourceMap};
 
 use super::{ExecutionId, ProgramCounts, Spent, Spot, TestId};
 use crate::calls::drop_ended;
+use crate::guard::Guards;
 
 /// An index into [`Counter::paths`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -74,7 +75,7 @@ impl<'m> Counter<'m> {
     /// Runs `machine` to its end, and returns the cost that was booked.
     pub(super) fn count(
         &mut self,
-        machine: &mut (impl Machine + Values),
+        machine: &mut dyn Machine,
         execution: ExecutionId,
         test: Option<TestId>,
     ) -> Result<u64, TargetError> {
@@ -85,6 +86,7 @@ impl<'m> Counter<'m> {
         reached.resize(map.marks.len(), false);
 
         let mut booked = 0;
+        let mut guards = Guards::default();
         while machine.outcome().is_none() {
             let frames = machine.frames();
             let spot = Spot { frame: frames.last().map(|frame| frame.position), position: machine.position() };
@@ -101,28 +103,32 @@ impl<'m> Counter<'m> {
                 spot.unguarded_marks(map).for_each(|mark| reached[mark.index()] = true);
             }
             for &mark in &tally.guarded {
-                if map[mark].guard.as_ref().is_some_and(|guard| guard.holds(machine)) {
+                if guards.pass(map, mark, machine)? {
                     self.guarded_passes[mark.index()] += 1;
                     reached[mark.index()] = true;
                 }
             }
             tally.spent.steps += 1;
-            machine.step(&mut |event| {
-                if let Event::Cost { kind, amount } = event {
+            let mut has_thrown = false;
+            machine.step(&mut |event| match event {
+                Event::Cost { kind, amount } => {
                     tally.spent.book(kind, amount);
                     booked += amount;
                 }
+                Event::Throw { .. } => has_thrown = true,
+                Event::Call(_) | Event::Return(_) | Event::Catch => {}
             })?;
+            guards.after_step(map, has_thrown, machine)?;
         }
         self.reached.extend(test.map(|test| (test, reached)));
         Ok(booked)
     }
 
     /// Books what the target counted by itself, and returns how many steps that is.
-    pub(super) fn add_census(&mut self, census: Census, execution: ExecutionId, test: Option<TestId>) -> u64 {
+    pub(super) fn add_counted(&mut self, counts: InstructionCounts, execution: ExecutionId, test: Option<TestId>) -> u64 {
         self.first_execution.get_or_insert(execution);
         let mut all = 0;
-        for counted in census.paths {
+        for counted in counts.paths {
             let path = PathId(self.paths.len());
             self.paths.push(counted.calls);
             for (position, steps) in counted.counts {

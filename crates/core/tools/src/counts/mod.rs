@@ -11,10 +11,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use stackmark_map::target::{CostKind, Execution, ExecutionId, Fidelity, Machine, Session, TargetError};
+use stackmark_map::target::{CostKind, Execution, ExecutionId, Fidelity, Session, TargetError};
 use stackmark_map::{Position, SameCode, SourceMap};
 
-use crate::Completeness;
+use crate::{Completeness, fidelity};
 use counter::Counter;
 pub use sources::{Source, SourceId, program_name};
 
@@ -22,7 +22,7 @@ pub use sources::{Source, SourceId, program_name};
 const WORKER_STACK: usize = 8 << 20;
 
 /// An index into [`Counts::tests`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, schemars::JsonSchema)]
 #[serde(transparent)]
 pub struct TestId(pub usize);
 
@@ -41,14 +41,16 @@ pub struct Counts {
     pub steps: u64,
     /// What they cost.
     pub cost: u64,
+    /// What that is counted in.
+    pub unit: &'static str,
     /// How many of them failed.
     pub failures: usize,
     /// How many of them ran code without a map, and what those cost.
     pub unmapped: (usize, u64),
     /// The executions that were not [exact](Fidelity::Exact). Those that diverged are in no other figure.
     pub inexact: BTreeMap<ExecutionId, Fidelity>,
-    /// Whether the session [has all its executions](Session::is_complete).
-    is_complete: bool,
+    /// Whether the session lost executions before they got here.
+    incomplete_recording: bool,
 }
 
 /// The counts of one program.
@@ -175,31 +177,31 @@ impl Counts {
 
     /// What these counts leave out of the run.
     pub fn completeness(&self) -> Completeness {
-        Completeness { incomplete_recording: !self.is_complete, diverged: self.omitted() }
+        Completeness { incomplete_recording: self.incomplete_recording, diverged: self.omitted() }
     }
 
     /// Replays every execution, on all cores.
-    pub fn collect(session: &(impl Session + Sync)) -> Result<Self, CountError> {
+    pub fn collect(session: &dyn Session) -> Result<Self, CountError> {
         Self::collect_reporting(session, &|| {})
     }
 
     /// As [`Self::collect`], with a call of `replayed` after each execution.
     pub fn collect_reporting(
-        session: &(impl Session + Sync),
+        session: &dyn Session,
         replayed: &(dyn Fn() + Sync),
     ) -> Result<Self, CountError> {
         Self::replay_trusted(session, thread::available_parallelism().unwrap_or(NonZeroUsize::MIN), replayed)
     }
 
     /// Replays every execution, on at most so many threads. The result does not depend on their number.
-    pub fn collect_on(session: &(impl Session + Sync), threads: NonZeroUsize) -> Result<Self, CountError> {
+    pub fn collect_on(session: &dyn Session, threads: NonZeroUsize) -> Result<Self, CountError> {
         Self::replay_trusted(session, threads, &|| {})
     }
 
     /// Whether a replay diverges shows only at its end, when it has been counted. That is rare, so starting over
     /// without those is cheaper than running each execution once to check it and again to count it.
     fn replay_trusted(
-        session: &(impl Session + Sync),
+        session: &dyn Session,
         threads: NonZeroUsize,
         replayed: &(dyn Fn() + Sync),
     ) -> Result<Self, CountError> {
@@ -209,7 +211,7 @@ impl Counts {
 
     /// Leaves out the executions that are `known` to diverge.
     fn replay_all(
-        session: &(impl Session + Sync),
+        session: &dyn Session,
         threads: NonZeroUsize,
         known: &BTreeMap<ExecutionId, Fidelity>,
         replayed: &(dyn Fn() + Sync),
@@ -250,7 +252,7 @@ impl Counts {
         let never_ran = |map: &Arc<SourceMap>| ProgramCounts {
             map: map.clone(),
             sources: Vec::new(),
-            same_code: session.same_code(map).cloned().unwrap_or_default(),
+            same_code: session.recorded().and_then(|recorded| recorded.same_code(map)).cloned().unwrap_or_default(),
             same_code_sources: Vec::new(),
             first_execution: None,
             passes: vec![0; map.marks.len()],
@@ -264,10 +266,11 @@ impl Counts {
             executions: 0,
             steps: 0,
             cost: 0,
+            unit: session.cost_unit(),
             failures: 0,
             unmapped: (0, 0),
             inexact: BTreeMap::new(),
-            is_complete: session.is_complete(),
+            incomplete_recording: Completeness::of(session, 0).incomplete_recording,
         };
         workers.into_iter().for_each(|worker| worker.add_to(&mut counts));
         counts.programs.sort_by_key(|program| (program.first_execution.is_none(), program.first_execution));
@@ -306,7 +309,7 @@ struct Worker<'m> {
 impl Worker<'_> {
     fn replay(
         &mut self,
-        session: &impl Session,
+        session: &dyn Session,
         id: ExecutionId,
         program: Option<usize>,
         test: Option<TestId>,
@@ -314,18 +317,19 @@ impl Worker<'_> {
         let number = session.executions()[id.0].number;
         let failed = |error| CountError::Target { number, error };
         if let Some(program) = program
-            && let Some(census) = session.census(id).map_err(failed)?
+            && let Some(counter) = session.instruction_counter()
+            && let Some(counts) = counter.count(id).map_err(failed)?
         {
             self.executions += 1;
-            self.failures += usize::from(census.failed);
-            let steps = self.counters[program].add_census(census, id, test);
+            self.failures += usize::from(counts.failed);
+            let steps = self.counters[program].add_counted(counts, id, test);
             (self.steps, self.cost) = (self.steps + steps, self.cost + steps);
             return self.check(session, id).map_err(failed);
         }
 
         let mut machine = session.start(id).map_err(failed)?;
         if let Some(program) = program {
-            let booked = self.counters[program].count(&mut machine, id, test).map_err(failed)?;
+            let booked = self.counters[program].count(&mut *machine, id, test).map_err(failed)?;
             if booked != machine.cost() {
                 return Err(CountError::Unbalanced { number, booked, charged: machine.cost() });
             }
@@ -337,12 +341,15 @@ impl Worker<'_> {
         self.steps += machine.steps();
         self.cost += machine.cost();
         self.failures += usize::from(machine.outcome().is_some_and(|outcome| !outcome.is_success));
-        if machine.ended_as_recorded() { Ok(()) } else { self.check(session, id).map_err(failed) }
+        let is_exact = machine.replayed().is_some_and(|replayed| replayed.ended_as_recorded());
+        if is_exact { Ok(()) } else { self.check(session, id).map_err(failed) }
     }
 
-    fn check(&mut self, session: &impl Session, id: ExecutionId) -> Result<(), TargetError> {
-        let fidelity = session.fidelity(id)?;
-        self.inexact.extend((fidelity != Fidelity::Exact).then_some((id, fidelity)));
+    fn check(&mut self, session: &dyn Session, id: ExecutionId) -> Result<(), TargetError> {
+        let fidelity = fidelity(session, id)?;
+        if fidelity != Fidelity::Exact {
+            self.inexact.push((id, fidelity));
+        }
         Ok(())
     }
 

@@ -10,6 +10,7 @@ mod threshold;
 
 use std::iter::Sum;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use stackmark_map::DecisionKind;
 
@@ -19,7 +20,7 @@ use sums::Sums;
 pub use threshold::Threshold;
 
 /// The coverage of a run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Coverage {
     /// The sums over all files.
     pub summary: Summary,
@@ -33,7 +34,7 @@ pub struct Coverage {
 }
 
 /// How much of some source ran.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Summary {
     /// Lines. Absent if a map of any of this source has none.
     pub lines: Option<Ratio>,
@@ -44,19 +45,19 @@ pub struct Summary {
 }
 
 /// How many of some things ran.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Ratio {
     /// How many ran.
     pub covered: usize,
     /// How many count.
     pub total: usize,
     /// How many more are unplaced.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub unplaced: usize,
 }
 
 /// The coverage of one file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct FileCoverage {
     /// The file.
     #[serde(skip)]
@@ -76,7 +77,7 @@ pub struct FileCoverage {
 }
 
 /// The source of a file whose runs are not known. Each list is in order.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Unplaced {
     /// The numbers of the lines.
     pub lines: Vec<u32>,
@@ -87,7 +88,7 @@ pub struct Unplaced {
 }
 
 /// A decision whose outcomes are not known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct UnplacedDecision {
     /// The line on which it starts.
     pub line: u32,
@@ -100,7 +101,7 @@ pub struct UnplacedDecision {
 }
 
 /// A function whose entries are not known.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct UnplacedFunction {
     /// Its name.
     pub name: String,
@@ -109,7 +110,7 @@ pub struct UnplacedFunction {
 }
 
 /// A line that has code.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct LineCoverage {
     /// Its number.
     pub line: u32,
@@ -120,7 +121,7 @@ pub struct LineCoverage {
 }
 
 /// A construct that chooses.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct DecisionCoverage {
     /// The line on which it starts.
     pub line: u32,
@@ -135,7 +136,7 @@ pub struct DecisionCoverage {
 }
 
 /// One way out of a decision.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct ArmCoverage {
     /// Its number, as [`DecisionKind`] gives them.
     pub arm: u32,
@@ -146,7 +147,7 @@ pub struct ArmCoverage {
 }
 
 /// A function that has code.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct FunctionCoverage {
     /// Its name.
     pub name: String,

@@ -4,22 +4,22 @@
 //! The map says which marks *may* assign a variable; the values before and after say whether one did. An assignment
 //! counts unless the value is known, in full, to be the same by the next statement.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
-use stackmark_map::target::{ActivationId, ExecutionId, Machine, TargetError, Value, Values};
+use stackmark_map::target::{ActivationId, ExecutionId, Kind, TargetError, Value, Values};
 use stackmark_map::{Extent, Mark, MarkId, MarkKind, SourceMap, TypeId, TypeKind, VariableId};
 
 use super::names::Names;
 use super::timeline::Timeline;
 use super::{BreakpointId, Change};
-use crate::StackFrame;
 use crate::expression::{Expression, ExpressionError};
+use crate::{Label, Outline, StackFrame};
 
 /// How many parts of a value are compared.
 const PARTS: usize = 256;
 
 /// An expression whose names are tied to one call in one execution.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DataTarget {
     expression: Expression,
     execution: ExecutionId,
@@ -33,14 +33,11 @@ pub struct DataTarget {
     volatile: bool,
 }
 
-// A literal is never NaN.
-impl Eq for DataTarget {}
-
 impl DataTarget {
-    pub(super) fn new<M: Machine + Values>(
+    pub(super) fn new(
         text: &str,
         execution: ExecutionId,
-        timeline: &Timeline<M>,
+        timeline: &Timeline,
         frame: Option<&StackFrame>,
     ) -> Result<Self, ExpressionError> {
         let (map, cursor, expression) = (timeline.map(), timeline.cursor(), text.parse::<Expression>()?);
@@ -92,7 +89,7 @@ impl DataTarget {
     }
 
     /// The value now. Absent while its variables are out of scope.
-    fn sample<M: Machine + Values>(&self, timeline: &Timeline<M>) -> Option<Sample> {
+    fn sample(&self, timeline: &Timeline) -> Option<Sample> {
         let (map, cursor) = (timeline.map(), timeline.cursor());
         let sees_all = |frame: &StackFrame| {
             let visible = map.visible_variables(&frame.source);
@@ -104,8 +101,9 @@ impl DataTarget {
         };
         let mut sample = Sample::default();
         if let Ok(value) = self.expression.evaluate(&Names::at(timeline, frame.as_ref())) {
-            sample.text = value.text.clone();
-            sample.is_whole = sample.read(cursor.machine(), String::new(), value, &mut PARTS.clone());
+            let mut room = PARTS;
+            sample.outline = value.kind.is_some().then(|| Outline::of(cursor.machine(), &value).into());
+            sample.is_whole = sample.read(cursor.machine(), Vec::new(), value, &mut room);
         }
         Some(sample)
     }
@@ -135,32 +133,32 @@ fn is_shared(map: &SourceMap, ty: TypeId) -> bool {
 /// What is known of a value at one moment.
 #[derive(Default)]
 struct Sample {
-    text: Option<String>,
-    /// By path, the text of each part that is known in full, and the number of children of every other.
-    parts: BTreeMap<String, String>,
+    outline: Option<Box<Outline>>,
+    /// Each part that is known, by the way to it: what it is, and how many children it has.
+    parts: HashMap<Vec<Label>, (Kind, usize)>,
     is_whole: bool,
 }
 
 impl Sample {
     /// Returns whether the value is known in full.
-    fn read<V: Values>(&mut self, values: &V, path: String, value: Value<V::Node>, room: &mut usize) -> bool {
-        let Some(text) = value.text else { return false };
-        let mut is_whole = true;
-        if let Some((count, node)) = value.children {
-            let page = values.children(&node, 0..count.min(*room));
+    fn read(&mut self, values: &dyn Values, path: Vec<Label>, value: Value, room: &mut usize) -> bool {
+        let Some(kind) = value.kind else { return false };
+        let (mut count, mut is_whole) = (0, true);
+        if let Some(children) = value.children {
+            let page = values.children(&children.node, 0..children.count.min(*room));
             *room -= page.len().min(*room);
-            is_whole = page.len() == count;
-            self.parts.insert(format!("{path}#"), count.to_string());
-            for (name, child) in page {
-                is_whole &= self.read(values, format!("{path}/{name}"), child, room);
+            (count, is_whole) = (children.count, page.len() == children.count);
+            for (key, child) in page {
+                let longer = [path.as_slice(), &[Label::of(values, key)]].concat();
+                is_whole &= self.read(values, longer, child, room);
             }
         }
-        self.parts.extend(is_whole.then_some((path, text)));
+        self.parts.insert(path, (kind, count));
         is_whole
     }
 
     fn contradicts(&self, other: &Self) -> bool {
-        self.parts.iter().any(|(path, text)| other.parts.get(path).is_some_and(|its| its != text))
+        self.parts.iter().any(|(path, part)| other.parts.get(path).is_some_and(|its| its != part))
     }
 }
 
@@ -188,9 +186,9 @@ impl Watch {
     }
 
     /// Looks at the next pass. If the value has changed by then, gives the index of the pass that changed it.
-    pub fn visit<M: Machine + Values>(
+    pub fn visit(
         &mut self,
-        timeline: &mut Timeline<M>,
+        timeline: &mut Timeline,
         index: usize,
         breakpoint: BreakpointId,
     ) -> Result<Option<(usize, Change)>, TargetError> {
@@ -219,12 +217,12 @@ impl Watch {
         match sample {
             None => self.last = Sample::default(),
             Some(sample) => {
-                let appears = self.suspect.is_some() && self.last.text.is_none() && sample.text.is_some();
+                let appears = self.suspect.is_some() && self.last.outline.is_none() && sample.outline.is_some();
                 let may_differ = is_due && !(sample.is_whole && self.last.is_whole);
                 if appears || may_differ || sample.contradicts(&self.last) {
                     let cause = self.suspect.take().map(|suspect| suspect.index).or_else(previous).unwrap_or(index);
-                    let (expression, new) = (target.expression.text.clone(), sample.text.clone());
-                    let old = std::mem::replace(&mut self.last, sample).text;
+                    let (expression, new) = (target.expression.text.clone(), sample.outline.clone());
+                    let old = std::mem::replace(&mut self.last, sample).outline;
                     found = Some((cause, Change { breakpoint, expression, old, new }));
                 } else if self.suspect.is_none() && sample.parts.len() >= self.last.parts.len() {
                     self.last = sample;

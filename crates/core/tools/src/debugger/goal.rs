@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use stackmark_map::target::{Machine, Values};
-
 use super::passes::Passes;
 use super::timeline::{Height, Pass, Timeline};
 use super::{Granularity, Motion};
@@ -35,7 +33,7 @@ pub(super) struct InstructionGoal {
 
 impl Goal {
     /// The goal of a motion from the timeline's present moment.
-    pub fn of<M: Machine + Values>(motion: Motion, timeline: &Timeline<M>, library: bool) -> Self {
+    pub fn of(motion: Motion, timeline: &Timeline, library: bool) -> Self {
         let (granularity, leaves) = match motion {
             Motion::Continue => return Self::Never,
             Motion::StepIn(granularity) => (granularity, None),
@@ -73,12 +71,15 @@ impl Goal {
     }
 
     /// Where it is before `start`, if anywhere.
-    pub fn behind<M: Machine + Values>(self, timeline: &Timeline<M>, start: Moment) -> Option<Moment> {
+    pub fn behind(self, timeline: &Timeline, start: Moment) -> Option<Moment> {
         match self {
             Self::Never => None,
             Self::Mark(mut goal) => {
                 let (passes, end) = (timeline.passes(), timeline.before(start));
-                passes.get(end).filter(|pass| pass.moment() == start).into_iter().for_each(|pass| goal.pass(pass));
+                if let Some(pass) = passes.get(end)
+ && pass.moment() == start {
+ goal.pass(pass);
+ }
                 passes.blocks(0..end).rev().find_map(|(floor, block)| {
                     let block = if floor < goal.too_deep { &passes[block] } else { &[] };
                     let is_reached = |pass: &&Pass| {
@@ -135,7 +136,7 @@ impl InstructionGoal {
     }
 
     /// Where it is, once the timeline has got that far.
-    pub fn ahead<M: Machine + Values>(&mut self, timeline: &Timeline<M>) -> Option<Moment> {
+    pub fn ahead(&mut self, timeline: &Timeline) -> Option<Moment> {
         let heights = timeline.heights();
         while let Some(next) = heights.get(self.checked + 1)
             && (next.from <= self.first || heights[self.checked].frames > self.most)

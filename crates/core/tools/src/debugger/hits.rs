@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use stackmark_map::SourceMap;
-use stackmark_map::target::{ExecutionId, Machine, TargetError, Values};
+use stackmark_map::target::{ExecutionId, TargetError};
 
 use super::breakpoint::Rules;
 use super::data::Watch;
@@ -71,9 +71,9 @@ impl Tracker {
 
     /// Finds the hits among the first `passes` passes, which may move the timeline anywhere. Says whether it got to the
     /// end uninterrupted.
-    pub fn scan<M: Machine + Values>(
+    pub fn scan(
         &mut self,
-        timeline: &mut Timeline<M>,
+        timeline: &mut Timeline,
         passes: usize,
         interrupt: &AtomicBool,
     ) -> Result<bool, TargetError> {
@@ -87,9 +87,9 @@ impl Tracker {
     }
 
     /// As [`Self::scan`], but ends at the first hit within `passes` that stops, and gives its place.
-    pub fn first_stop<M: Machine + Values>(
+    pub fn first_stop(
         &mut self,
-        timeline: &mut Timeline<M>,
+        timeline: &mut Timeline,
         passes: Range<usize>,
     ) -> Result<Option<usize>, TargetError> {
         let mut unseen = passes.clone();
@@ -126,7 +126,7 @@ impl Tracker {
         }
     }
 
-    fn scan_to_next<M: Machine + Values>(&mut self, timeline: &mut Timeline<M>, end: usize) -> Result<(), TargetError> {
+    fn scan_to_next(&mut self, timeline: &mut Timeline, end: usize) -> Result<(), TargetError> {
         let (at, back, change) = match &mut self.source {
             Source::Line(marks) | Source::Function(marks) => {
                 let found = timeline.passes()[self.scanned..end].iter().position(|pass| marks.has(pass));
@@ -155,7 +155,7 @@ impl Tracker {
     }
 
     /// If reaching the trigger now is a hit: whether it stops, and what it prints.
-    fn judge<M: Machine + Values>(&mut self, timeline: &Timeline<M>) -> Option<(bool, Option<Output>)> {
+    fn judge(&mut self, timeline: &Timeline) -> Option<(bool, Option<Output>)> {
         let frame = || timeline.cursor().frames(timeline.map()).next();
         if let Some(condition) = &self.rules.condition {
             match condition.holds(&Names::at(timeline, frame().as_ref())) {
@@ -171,7 +171,7 @@ impl Tracker {
         let log = self.rules.message.as_ref().map(|message| {
             let frame = frame();
             let place = frame.map(|frame| SourcePlace::of(timeline.map(), &frame.source, frame.approximate));
-            Output::Log { text: message.fill(&Names::at(timeline, frame.as_ref())), place }
+            Output::Log { message: message.fill(&Names::at(timeline, frame.as_ref())), place }
         });
         Some((log.is_none(), log))
     }

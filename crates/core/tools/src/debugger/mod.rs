@@ -36,11 +36,10 @@ mod travel;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use stackmark_map::target::{ExecutionId, Fidelity, Machine, Session, TargetError, Value, Values};
+use stackmark_map::target::{ExecutionId, Fidelity, Machine, Session, TargetError, Value};
 use stackmark_map::{MarkId, SourceMap};
 
 pub use breakpoint::{Breakpoint, BreakpointError, BreakpointId, ExceptionFilter, Landing, Placed, Trigger};
@@ -54,10 +53,7 @@ use self::names::Names;
 use self::timeline::Timeline;
 use crate::cursor::Moment;
 use crate::expression::{Expression, ExpressionError};
-use crate::{NamedValue, SourcePlace, StackFrame};
-
-/// The way to a value's children in a session's machine.
-pub type NodeOf<S> = <<S as Session>::Machine as Values>::Node;
+use crate::{NamedValue, SourcePlace, StackFrame, fidelity};
 
 /// Why the debugger cannot open an execution or move in it.
 #[derive(Debug, thiserror::Error)]
@@ -79,11 +75,11 @@ pub enum DebugError {
 /// A place in time in one execution of a session, with breakpoints that hold for all of them.
 ///
 /// A [`StackFrame`] is good until the debugger next moves.
-pub struct Debugger<S: Session> {
-    session: S,
+pub struct Debugger<'s> {
+    session: Box<dyn Session + 's>,
     maps: OnceCell<Vec<Arc<SourceMap>>>,
     execution: ExecutionId,
-    timeline: Timeline<S::Machine>,
+    timeline: Timeline,
     /// One for each breakpoint that can be hit in this execution.
     trackers: Vec<Tracker>,
     breakpoints: BTreeMap<BreakpointId, Set>,
@@ -110,13 +106,14 @@ struct Set {
     landing: Option<Landing>,
 }
 
-impl<S: Session> Debugger<S> {
+impl<'s> Debugger<'s> {
     /// Stands at the first stop of `execution`, or else of the first execution that has a map.
-    pub fn new(session: S, execution: Option<ExecutionId>) -> Result<Self, DebugError> {
+    pub fn new(session: impl Into<Box<dyn Session + 's>>, execution: Option<ExecutionId>) -> Result<Self, DebugError> {
+        let session = session.into();
         let first = || (0..session.executions().len()).map(ExecutionId).find(|&id| session.map(id).is_some());
         let execution = execution.or_else(first).ok_or(DebugError::NothingMapped)?;
         let mut debugger = Self {
-            timeline: timeline_of(&session, execution)?,
+            timeline: timeline_of(&*session, execution)?,
             session,
             maps: OnceCell::new(),
             execution,
@@ -190,7 +187,7 @@ impl<S: Session> Debugger<S> {
         let mut effects = self.effects();
         effects.retain(|&effect| self.session.map(effect).is_some());
         for &effect in &effects {
-            if self.session.sending_step(effect)?.is_none_or(|step| step >= self.timeline.now().steps) {
+            if self.sending_step(effect)?.is_none_or(|step| step >= self.timeline.now().steps) {
                 return Ok(Some(effect));
             }
         }
@@ -210,7 +207,7 @@ impl<S: Session> Debugger<S> {
             return Ok(None);
         };
         let effect = self.causes(self.execution).take_while(|&it| it != cause).last().unwrap_or(self.execution);
-        let sent = self.session.sending_step(effect)?;
+        let sent = self.sending_step(effect)?;
         self.switch_to(cause)?;
         let moment = match self.left_at.remove(&cause) {
             Some(moment) => self.timeline.explore(moment.steps).map(|()| moment)?,
@@ -260,8 +257,8 @@ impl<S: Session> Debugger<S> {
     }
 
     /// The session.
-    pub fn session(&self) -> &S {
-        &self.session
+    pub fn session(&self) -> &dyn Session {
+        &*self.session
     }
 
     /// The execution that it stands in.
@@ -280,7 +277,7 @@ impl<S: Session> Debugger<S> {
     }
 
     /// The machine, for its position, cost and outcome, and for the target's own groups of values.
-    pub fn machine(&self) -> &S::Machine {
+    pub fn machine(&self) -> &dyn Machine {
         self.timeline.cursor().machine()
     }
 
@@ -310,23 +307,18 @@ impl<S: Session> Debugger<S> {
     }
 
     /// A frame's parameters and locals, in order of declaration.
-    pub fn variables(&self, frame: &StackFrame) -> Vec<NamedValue<'_, NodeOf<S>>> {
+    pub fn variables(&self, frame: &StackFrame) -> Result<Vec<NamedValue<'_>>, TargetError> {
         self.timeline.cursor().variables(self.map(), frame)
     }
 
     /// The program's globals.
-    pub fn globals(&self) -> Vec<NamedValue<'_, NodeOf<S>>> {
+    pub fn globals(&self) -> Result<Vec<NamedValue<'_>>, TargetError> {
         self.timeline.cursor().globals(self.map())
-    }
-
-    /// A page of a value's children.
-    pub fn children(&self, node: &NodeOf<S>, page: Range<usize>) -> Vec<(String, Value<NodeOf<S>>)> {
-        self.machine().children(node, page)
     }
 
     /// The value of an [expression](crate::expression) in a frame, or without one, among the globals. A path to a value
     /// that is not known gives that value with its state; computing with one is an error.
-    pub fn evaluate(&self, expression: &str, frame: Option<&StackFrame>) -> Result<Value<NodeOf<S>>, ExpressionError> {
+    pub fn evaluate(&self, expression: &str, frame: Option<&StackFrame>) -> Result<Value, ExpressionError> {
         expression.parse::<Expression>()?.evaluate(&Names::at(&self.timeline, frame))
     }
 
@@ -342,8 +334,13 @@ impl<S: Session> Debugger<S> {
         std::iter::successors(cause(&execution), cause)
     }
 
+    fn sending_step(&self, effect: ExecutionId) -> Result<Option<u64>, TargetError> {
+        self.session.messages().map_or(Ok(None), |messages| messages.sending_step(effect))
+    }
+
     fn relay_printed(&mut self) {
-        let printed = self.timeline.cursor().machine().printed();
+        let Some(console) = self.timeline.cursor().machine().console() else { return };
+        let printed = console.printed();
         if let Some(new) = printed.get(self.printed..).filter(|new| !new.is_empty()) {
             self.output.push(Output::Printed(String::from_utf8_lossy(new).into_owned()));
             self.printed = printed.len();
@@ -354,7 +351,7 @@ impl<S: Session> Debugger<S> {
     fn stopped(&mut self, stop: Stop) -> Result<Stop, DebugError> {
         self.relay_printed();
         if self.compared.insert(self.execution)
-            && let Fidelity::Diverged(difference) = self.session.fidelity(self.execution)?
+            && let Fidelity::Diverged(difference) = fidelity(&*self.session, self.execution)?
         {
             let problem =
                 format!("this replay does not end as the real execution did, so do not trust it: {difference}");
@@ -365,7 +362,7 @@ impl<S: Session> Debugger<S> {
 
     fn switch_to(&mut self, execution: ExecutionId) -> Result<(), DebugError> {
         if execution != self.execution {
-            self.timeline = timeline_of(&self.session, execution)?;
+            self.timeline = timeline_of(&*self.session, execution)?;
             (self.execution, self.printed) = (execution, 0);
             let tracker = |(id, set): (&_, &Set)| Tracker::new(*id, &set.anchor, &set.rules, execution, self.map());
             self.trackers = self.breakpoints.iter().filter_map(tracker).collect();
@@ -374,7 +371,7 @@ impl<S: Session> Debugger<S> {
     }
 }
 
-fn timeline_of<S: Session>(session: &S, id: ExecutionId) -> Result<Timeline<S::Machine>, DebugError> {
+fn timeline_of(session: &dyn Session, id: ExecutionId) -> Result<Timeline, DebugError> {
     let execution = session.executions().get(id.0).ok_or(DebugError::NoExecution(id))?;
     let map = session.map(id).ok_or_else(|| DebugError::NoMap(execution.title.clone()))?;
     let mut machine = session.start(id)?;

@@ -1,9 +1,10 @@
 //! The ways to move, and the reasons to stop.
 
-use stackmark_map::target::{ExecutionId, Outcome};
+use stackmark_map::target::{ExecutionId, Outcome, Raised};
 
 use super::BreakpointId;
-use crate::SourcePlace;
+use crate::expression::LogPart;
+use crate::{Outline, SourcePlace};
 
 /// How far to move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,9 +83,9 @@ pub struct Change {
     /// What it watches.
     pub expression: String,
     /// The value before, if it was known.
-    pub old: Option<String>,
+    pub old: Option<Box<Outline>>,
     /// The value after, if it is known.
-    pub new: Option<String>,
+    pub new: Option<Box<Outline>>,
 }
 
 /// An exception that the next instruction raises.
@@ -93,7 +94,7 @@ pub struct Exception {
     /// Its number.
     pub code: i64,
     /// Its type and message, which stand for the number if it is an object.
-    pub name: Option<String>,
+    pub object: Option<Raised>,
     /// Whether the program's own handler takes it.
     pub caught: bool,
     /// What the number means, if it is a standard one and ends the execution.
@@ -106,7 +107,7 @@ pub enum Output {
     /// A logpoint was passed, in either direction.
     Log {
         /// Its message, with the values filled in.
-        text: String,
+        message: Vec<LogPart>,
         /// Where it is.
         place: Option<SourcePlace>,
     },
@@ -121,25 +122,4 @@ pub enum Output {
         /// How, and what it printed that was not [`Output::Printed`].
         outcome: Outcome,
     },
-}
-
-impl std::fmt::Display for Change {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match (&self.old, &self.new) {
-            (Some(old), Some(new)) => write!(f, "`{}` changes from {old} to {new}", self.expression),
-            (None, Some(new)) => write!(f, "`{}` becomes {new}", self.expression),
-            (_, None) => write!(f, "`{}` may be assigned, and its new value is not known", self.expression),
-        }
-    }
-}
-
-impl std::fmt::Display for Exception {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let fate = if self.caught { "caught" } else { "uncaught" };
-        if let Some(name) = &self.name {
-            return write!(f, "{fate} exception {name}");
-        }
-        write!(f, "{fate} exception {}", self.code)?;
-        self.meaning.iter().try_for_each(|meaning| write!(f, ": {meaning}"))
-    }
 }

@@ -1,49 +1,112 @@
-//! What names mean at the present moment: a frame's variables, the fields of its `this`, globals, and the target's
-//! groups. A global that is named `Type.field` also goes by `field`, unless another does too.
+//! What names mean at the present moment.
+//!
+//! The nearest meaning wins: a frame's variables and constants, the fields of its `this`, the program's globals and
+//! constants, and then the target's groups. One that is named `Type.member` also goes by `member`, unless another does.
 
-use stackmark_map::SourceMap;
-use stackmark_map::target::{Machine, Value, Values};
+use stackmark_map::target::{Key, Kind, Part, State, TargetError, Text, Value, Values};
+use stackmark_map::{Constant, ConstantPart, Location, NamedConstant, ScopeKind, SourceMap, VariableId};
 
 use super::timeline::Timeline;
 use crate::StackFrame;
-use crate::expression::Environment;
+use crate::expression::{Environment, Meaning};
 
-pub(super) struct Names<'a, M: Values> {
-    timeline: &'a Timeline<M>,
+pub(super) struct Names<'a> {
+    timeline: &'a Timeline,
     frame: Option<StackFrame>,
 }
 
-impl<'a, M: Machine + Values> Names<'a, M> {
-    pub fn at(timeline: &'a Timeline<M>, frame: Option<&StackFrame>) -> Self {
+/// Something that the whole program can name.
+#[derive(Clone, Copy)]
+enum Global<'m> {
+    Variable(VariableId),
+    Constant(&'m NamedConstant),
+}
+
+impl<'a> Names<'a> {
+    pub fn at(timeline: &'a Timeline, frame: Option<&StackFrame>) -> Self {
         Self { timeline, frame: frame.copied() }
+    }
+
+    fn local(&self, name: &str) -> Result<Option<Meaning>, TargetError> {
+        let (map, Some(frame)) = (self.map(), &self.frame) else { return Ok(None) };
+        if let Some(id) = map.visible_variables(&frame.source).into_iter().find(|&id| map[id].name == name) {
+            return Ok(Some(Meaning::Variable(self.timeline.cursor().local(map, frame, id)?)));
+        }
+        for scope in map.scope_chain(frame.source.scope) {
+            let is_it = |constant: &&NamedConstant| constant.scope == Some(scope) && constant.name == name;
+            if let Some(constant) = map.constants.iter().find(is_it) {
+                return self.constant(constant).map(Some);
+            }
+            // Beyond its function's own scope lies the caller that it is inlined into.
+            if !matches!(map[scope].kind, ScopeKind::Block { .. }) {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    fn field_of_this(&self, name: &str) -> Result<Option<Meaning>, TargetError> {
+        let Some(Meaning::Variable(Value { children: Some(fields), .. })) = self.local("this")? else { return Ok(None) };
+        Ok(self.values().child(&fields.node, &Key::Name(name.to_owned())).map(Meaning::Variable))
+    }
+
+    fn global(&self, name: &str) -> Result<Option<Meaning>, TargetError> {
+        let map = self.map();
+        let variables = map.variables_of(None).iter().map(|&id| (map[id].name.as_str(), Global::Variable(id)));
+        let constants = map.constants.iter().filter(|constant| constant.scope.is_none());
+        let all = variables.chain(constants.map(|constant| (constant.name.as_str(), Global::Constant(constant))));
+
+        let members: Vec<_> = all.clone().filter(|(own, _)| own.rsplit('.').next() == Some(name)).collect();
+        let found = match (all.clone().find(|(own, _)| *own == name), members.as_slice()) {
+            (Some((_, global)), _) | (None, &[(_, global)]) => global,
+            (None, several) => match several.iter().find(|(own, _)| self.is_member_of_own_type(own)) {
+                Some(&(_, global)) => global,
+                None => return Ok(None),
+            },
+        };
+        match found {
+            Global::Variable(id) => Ok(Some(Meaning::Variable(self.timeline.cursor().global(map, id)?))),
+            Global::Constant(constant) => self.constant(constant).map(Some),
+        }
+    }
+
+    /// Whether `Type.member` is a member of the type whose method the frame is in.
+    fn is_member_of_own_type(&self, member: &str) -> bool {
+        let Some(frame) = &self.frame else { return false };
+        let function = &self.map()[frame.source.function].name;
+        member.rsplit_once('.').zip(function.rsplit_once('.')).is_some_and(|((ty, _), (own, _))| ty == own)
+    }
+
+    fn constant(&self, constant: &NamedConstant) -> Result<Meaning, TargetError> {
+        let mut parts = Vec::new();
+        for ConstantPart { extent, value } in &constant.parts {
+            if let Constant::Text(text) = value {
+                let (ty, kind) = (&self.map()[constant.ty].name, Kind::String(Text::from(text.as_str())));
+                return Ok(Meaning::Constant(Value::scalar(ty, kind, State::Live)));
+            }
+            if let Some(raw) = self.values().read(0, &Location::Constant(value.clone()), extent.size)? {
+                parts.push(Part { extent: *extent, raw, state: State::Live });
+            }
+        }
+        Ok(Meaning::Constant(self.values().decode(constant.ty, &parts, State::OptimizedOut)))
     }
 }
 
-impl<M: Machine + Values> Environment for Names<'_, M> {
-    type Values = M;
-
+impl Environment for Names<'_> {
     fn map(&self) -> &SourceMap {
         self.timeline.map()
     }
 
-    fn values(&self) -> &M {
+    fn values(&self) -> &dyn Values {
         self.timeline.cursor().machine()
     }
 
-    fn variable(&self, name: &str) -> Option<Value<M::Node>> {
-        let (map, cursor) = (self.map(), self.timeline.cursor());
-        let local = |name: &str| {
-            let frame = self.frame?;
-            let id = map.visible_variables(&frame.source).into_iter().find(|&id| map[id].name == name)?;
-            Some(cursor.local(map, &frame, id))
-        };
-        let field = || self.values().child(&local("this")?.children?.1, name);
-        let global = || {
-            let globals = map.variables_of(None).iter().copied();
-            let mut members = globals.clone().filter(|&id| map[id].name.rsplit('.').next() == Some(name));
-            let only = members.next().filter(|_| members.next().is_none());
-            Some(cursor.global(map, globals.clone().find(|&id| map[id].name == name).or(only)?))
-        };
-        local(name).or_else(field).or_else(global).or_else(|| self.values().group(name))
+    fn meaning(&self, name: &str) -> Result<Option<Meaning>, TargetError> {
+        for look_up in [Self::local, Self::field_of_this, Self::global] {
+            if let Some(meaning) = look_up(self, name)? {
+                return Ok(Some(meaning));
+            }
+        }
+        Ok(self.values().group(name).map(Meaning::Variable))
     }
 }

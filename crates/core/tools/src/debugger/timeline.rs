@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use stackmark_map::target::{Event, Machine, TargetError, Values};
+use stackmark_map::target::{Event, Machine, TargetError};
 use stackmark_map::{Mark, MarkId, MarkKind, SourceMap, Span};
 
 use super::Exception;
@@ -61,9 +61,9 @@ struct Progress {
     latest: Option<Span>,
 }
 
-pub(super) struct Timeline<M: Values> {
+pub(super) struct Timeline {
     map: Arc<SourceMap>,
-    cursor: Cursor<M>,
+    cursor: Cursor<'static>,
     frontier: Moment,
     complete: bool,
     passes: Passes,
@@ -72,26 +72,26 @@ pub(super) struct Timeline<M: Values> {
     /// In order; the first is from the start.
     heights: Vec<Height>,
     /// In order; the first is at the start.
-    bookmarks: Vec<Bookmark<M::Raw>>,
+    bookmarks: Vec<Bookmark>,
     /// By depth.
     calls: Vec<Progress>,
 }
 
-impl<M: Machine + Values> Timeline<M> {
+impl Timeline {
     /// `machine` must be at its start.
-    pub fn new(map: Arc<SourceMap>, machine: M) -> Self {
+    pub fn new(map: Arc<SourceMap>, machine: Box<dyn Machine>) -> Self {
         let heights = vec![Height { from: 0, frames: machine.frames().len() }];
         let cursor = Cursor::new(&map, machine);
         let (frontier, bookmarks) = (cursor.now(), vec![cursor.bookmark(None)]);
-        let (passes, exceptions, calls) = Default::default();
-        Self { map, cursor, frontier, complete: false, passes, exceptions, heights, bookmarks, calls }
+        let (passes, exceptions) = (Passes::default(), BTreeMap::new());
+        Self { map, cursor, frontier, complete: false, passes, exceptions, heights, bookmarks, calls: Vec::new() }
     }
 
     pub fn map(&self) -> &Arc<SourceMap> {
         &self.map
     }
 
-    pub fn cursor(&self) -> &Cursor<M> {
+    pub fn cursor(&self) -> &Cursor<'static> {
         &self.cursor
     }
 
@@ -128,8 +128,11 @@ impl<M: Machine + Values> Timeline<M> {
 
     pub fn exception_at(&self, moment: Moment) -> Option<Exception> {
         let exception = self.exceptions.get(&moment.steps).filter(|_| moment.phase == Phase::Instruction)?;
-        let name = if moment == self.now() { self.cursor.machine().raising() } else { None };
-        Some(Exception { name, ..exception.clone() })
+        let object = match self.cursor.machine().exception_objects() {
+            Some(objects) if moment == self.now() => objects.raising(),
+            _ => None,
+        };
+        Some(Exception { object, ..exception.clone() })
     }
 
     /// Moves to a pass, or to an instruction, that is not past the frontier.
@@ -158,7 +161,11 @@ impl<M: Machine + Values> Timeline<M> {
             Event::Call(_) => note_height(heights, steps + 1, 1),
             Event::Return(_) => note_height(heights, steps + 1, -1),
             Event::Throw { code } => note_throw(passes, exceptions, steps, code),
-            Event::Catch => exceptions.last_entry().into_iter().for_each(|mut it| it.get_mut().caught = true),
+            Event::Catch => {
+ if let Some(mut latest) = exceptions.last_entry() {
+ latest.get_mut().caught = true;
+ }
+ }
             Event::Cost { .. } => {}
         })?;
         self.frontier = self.now();
@@ -256,7 +263,7 @@ impl<M: Machine + Values> Timeline<M> {
         let Some(outcome) = self.cursor.machine().outcome() else { return };
         self.complete = true;
         match &outcome.failure {
-            // A trap, or running out of gas, stops the debugger as an exception does.
+            // A trap, or running past the limit on cost, stops the debugger as an exception does.
             Some(failure) => {
                 if self.passes.last().is_none_or(|last| last.moment() <= Moment::instruction(failure.step)) {
                     note_throw(&mut self.passes, &mut self.exceptions, failure.step, outcome.exit_code);
@@ -278,7 +285,7 @@ fn note_height(heights: &mut Vec<Height>, from: u64, change: isize) {
 }
 
 fn note_throw(passes: &mut Passes, exceptions: &mut BTreeMap<u64, Exception>, steps: u64, code: i64) {
-    if exceptions.insert(steps, Exception { code, name: None, caught: false, meaning: None }).is_none() {
+    if exceptions.insert(steps, Exception { code, object: None, caught: false, meaning: None }).is_none() {
         passes.push(Pass { steps, throws: true, ..Pass::default() });
     }
 }

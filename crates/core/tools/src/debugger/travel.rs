@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use stackmark_map::target::{ExecutionId, Machine, Outcome, Session, TargetError};
+use stackmark_map::target::{ExecutionId, Outcome, TargetError};
 
 use super::goal::Goal;
 use super::timeline::Pass;
@@ -16,7 +16,7 @@ const BATCH: usize = 2048;
 /// Where a motion ends and why; absent if it runs out of the execution.
 type Found = Option<(Moment, Stop)>;
 
-impl<S: Session> Debugger<S> {
+impl Debugger<'_> {
     pub(super) fn travel(
         &mut self,
         motion: Motion,

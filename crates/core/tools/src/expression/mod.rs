@@ -3,27 +3,27 @@
 //! | form | examples |
 //! |---|---|
 //! | names | `amount`, `$storage`, `` `op::transfer` ``, `Color.Red` |
-//! | paths | `msg.body.amount`, `pair.0`, `items[i + 1]`, `owners["0:ab…"]` |
-//! | literals | `1_000`, `0xff`, `0b101`, `2.5`, `true`, `null`, `"text"` |
-//! | operators, tightest first | `- ! ~`, `* / %`, `+ -`, `<< >>`, `&`, `^`, `\|`, `== != < <= > >=`, `&&`, `\|\|` |
+//! | paths | `msg.body.amount`, `pair.0`, `items[i + 1]`, `owners["0:ab…"]`, `entries[#2]` |
+//! | literals | `1_000`, `0xff`, `0b101`, `2.5`, `0.1m`, `true`, `null`, `"text"`, `'c'` |
+//! | operators | `- ! ~`, `* / %`, `+ -`, `<< >>`, `& ^ \|`, `== != < <= > >=`, `&& \|\|` |
 //!
-//! Integers are exact and never overflow. An expression calls nothing and changes nothing.
+//! The grammar is the same for every program. What a literal means, how tightly an operator binds and what it computes
+//! are left to the program's [`Language`](stackmark_map::target::Language). An expression calls and changes nothing.
 
 mod evaluate;
-mod operand;
+mod operators;
 mod parse;
 mod template;
 mod token;
 
 use std::str::FromStr;
 
-use stackmark_map::target::State;
+use stackmark_map::target::{BinaryOperator, Kind, Literal, State, UnaryOperator};
 
-pub(crate) use evaluate::Environment;
+pub(crate) use evaluate::{Environment, Meaning};
+pub use template::LogPart;
 pub(crate) use template::Template;
 pub use token::quoted;
-
-use self::operand::Operand;
 
 /// Why an expression has no value.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -77,27 +77,48 @@ pub enum ExpressionError {
     /// A division by zero.
     #[error("division by zero")]
     DivisionByZero,
+    /// A result does not fit its type.
+    #[error("the result of `{0}` is too large for its type")]
+    Overflow(&'static str),
     /// A shift by a negative or huge amount.
-    #[error("a shift must be by 0 to {} bits", operand::MAX_SHIFT)]
-    Shift,
+    #[error("a shift must be by 0 to {0} bits")]
+    Shift(u16),
+    /// The program's language has no such literal.
+    #[error("`{0}` is not a value in this program's language")]
+    Literal(String),
+    /// The machine cannot read a variable where the map says that it is.
+    #[error("cannot read `{name}`: {reason}")]
+    Unreadable {
+        /// The variable.
+        name: String,
+        /// The target's reason.
+        reason: String,
+    },
 }
 
 /// A well-formed expression.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Expression {
     /// Its source.
     pub text: String,
     form: Form,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 enum Form {
-    Literal(Operand),
+    /// `null`, `true` or `false`.
+    Keyword(Kind),
+    Literal(Literal),
     Name(String),
     Field(Box<Expression>, String),
     Index(Box<Expression>, Box<Expression>),
-    Unary(&'static str, Box<Expression>),
-    Binary(&'static str, Box<Expression>, Box<Expression>),
+    /// `parent[#2]`: a child by its place, for one whose key cannot be written.
+    Nth(Box<Expression>, usize),
+    Parenthesized(Box<Expression>),
+    Unary(UnaryOperator, Box<Expression>),
+    /// Operands with an operator between each two. A breakpoint serves programs of several languages, so which
+    /// operator binds first is settled only when it is evaluated.
+    Chain(Vec<Expression>, Vec<BinaryOperator>),
 }
 
 impl FromStr for Expression {
@@ -112,21 +133,24 @@ impl Expression {
     /// Each variable that it names, with the fields that it takes of it before anything else.
     pub fn paths(&self) -> Vec<Vec<&str>> {
         match &self.form {
-            Form::Literal(_) => Vec::new(),
+            Form::Keyword(_) | Form::Literal(_) => Vec::new(),
             Form::Name(name) => vec![vec![name]],
             Form::Field(parent, field) => {
                 let mut paths = parent.paths();
-                paths.iter_mut().filter(|_| parent.is_path()).for_each(|path| path.push(field));
+                if let ([path], true) = (paths.as_mut_slice(), parent.is_path()) {
+ path.push(field);
+ }
                 paths
             }
-            Form::Unary(_, operand) => operand.paths(),
-            Form::Index(left, right) | Form::Binary(_, left, right) => [left.paths(), right.paths()].concat(),
+            Form::Nth(inner, _) | Form::Parenthesized(inner) | Form::Unary(_, inner) => inner.paths(),
+            Form::Index(parent, index) => [parent.paths(), index.paths()].concat(),
+            Form::Chain(operands, _) => operands.iter().flat_map(Self::paths).collect(),
         }
     }
 
     fn is_path(&self) -> bool {
         match &self.form {
-            Form::Field(parent, _) => parent.is_path(),
+            Form::Field(parent, _) | Form::Parenthesized(parent) => parent.is_path(),
             form => matches!(form, Form::Name(_)),
         }
     }

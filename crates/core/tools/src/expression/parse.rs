@@ -1,6 +1,8 @@
-//! From tokens to a tree, by precedence climbing.
+//! From tokens to a tree.
 
 use std::ops::Range;
+
+use stackmark_map::target::{BinaryOperator, Literal, UnaryOperator};
 
 use super::token::{Token, tokens, unexpected};
 use super::{Expression, ExpressionError, Form};
@@ -10,24 +12,16 @@ const MAX_BYTES: usize = 4096;
 const MAX_TOKENS: usize = 256;
 const MAX_NESTING: u32 = 32;
 
-/// Loosest first. Unlike in C, `flags & 1 == 0` tests the masked value.
-const LEVELS: [&[&str]; 9] = [
-    &["||"],
-    &["&&"],
-    &["==", "!=", "<", "<=", ">", ">="],
-    &["|"],
-    &["^"],
-    &["&"],
-    &["<<", ">>"],
-    &["+", "-"],
-    &["*", "/", "%"],
-];
-
 pub(super) fn parse(text: &str) -> Result<Expression, ExpressionError> {
-    let tokens = (text.len() <= MAX_BYTES).then(|| tokens(text)).transpose()?;
-    let tokens = tokens.filter(|tokens| tokens.len() <= MAX_TOKENS).ok_or(ExpressionError::TooLarge)?;
+    if text.len() > MAX_BYTES {
+        return Err(ExpressionError::TooLarge);
+    }
+    let tokens = tokens(text)?;
+    if tokens.len() > MAX_TOKENS {
+        return Err(ExpressionError::TooLarge);
+    }
     let mut parser = Parser { text, tokens, next: 0, nesting: 0 };
-    let expression = parser.binary(0)?;
+    let expression = parser.chain()?;
     if *parser.peek() == Token::End { Ok(expression) } else { Err(parser.expected("an operator or the end")) }
 }
 
@@ -40,15 +34,20 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    /// An expression with no operator looser than `loosest`.
-    fn binary(&mut self, loosest: usize) -> Result<Expression, ExpressionError> {
+    fn chain(&mut self) -> Result<Expression, ExpressionError> {
         let first = self.next;
-        let mut left = self.unary()?;
-        while let Some((level, operator)) = (loosest..LEVELS.len()).find_map(|it| Some((it, self.take(LEVELS[it])?))) {
-            let right = self.binary(level + 1)?;
-            left = self.since(first, Form::Binary(operator, left.into(), right.into()));
+        let operand = self.unary()?;
+        let Some(operator) = self.binary_operator() else { return Ok(operand) };
+        let (mut operands, mut operators) = (vec![operand, self.unary()?], vec![operator]);
+        while let Some(operator) = self.binary_operator() {
+            operators.push(operator);
+            operands.push(self.unary()?);
         }
-        Ok(left)
+        Ok(self.since(first, Form::Chain(operands, operators)))
+    }
+
+    fn binary_operator(&mut self) -> Option<BinaryOperator> {
+        BinaryOperator::ALL.into_iter().find(|operator| self.take(operator.symbol()))
     }
 
     fn unary(&mut self) -> Result<Expression, ExpressionError> {
@@ -57,7 +56,7 @@ impl Parser<'_> {
             return Err(ExpressionError::TooLarge);
         }
         let first = self.next;
-        let expression = match self.take(&["-", "!", "~"]) {
+        let expression = match UnaryOperator::ALL.into_iter().find(|operator| self.take(operator.symbol())) {
             Some(operator) => self.unary().map(|operand| self.since(first, Form::Unary(operator, operand.into()))),
             None => self.path(),
         };
@@ -68,47 +67,68 @@ impl Parser<'_> {
     fn path(&mut self) -> Result<Expression, ExpressionError> {
         let first = self.next;
         let mut path = self.primary()?;
-        while let Some(symbol) = self.take(&[".", "[", "!"]) {
-            let form = match (symbol, self.peek().clone()) {
+        loop {
+            let form = if self.take(".") {
+                let Token::Name(field) = self.peek().clone() else { return Err(self.expected("a field")) };
+                self.next += 1;
+                Form::Field(path.into(), field)
+            } else if self.take("[") {
+                self.subscript(path)?
+            } else if self.take("!") {
                 // Source that is pasted or hovered may assert that a value is not null.
-                ("!", _) => continue,
-                ("[", _) => Form::Index(path.into(), self.enclosed("]", "`]`")?.into()),
-                (_, Token::Name(field)) => {
-                    self.next += 1;
-                    Form::Field(path.into(), field)
-                }
-                _ => return Err(self.expected("a field")),
+                continue;
+            } else {
+                break;
             };
             path = self.since(first, form);
         }
         if *self.peek() == Token::Symbol("(") { Err(ExpressionError::Call(path.text)) } else { Ok(path) }
     }
 
+    /// What follows a `[`.
+    fn subscript(&mut self, parent: Expression) -> Result<Form, ExpressionError> {
+        if !self.take("#") {
+            return Ok(Form::Index(parent.into(), self.enclosed("]", "`]`")?.into()));
+        }
+        let place = match self.peek() {
+            Token::Literal(Literal::Integer { value, .. }) => usize::try_from(value).ok(),
+            _ => None,
+        };
+        let place = place.ok_or_else(|| self.expected("a child's number"))?;
+        self.next += 1;
+        if self.take("]") { Ok(Form::Nth(parent.into(), place)) } else { Err(self.expected("`]`")) }
+    }
+
     fn primary(&mut self) -> Result<Expression, ExpressionError> {
-        if self.take(&["("]).is_some() {
-            return self.enclosed(")", "`)`");
+        let first = self.next;
+        if self.take("(") {
+            let inner = self.enclosed(")", "`)`")?;
+            return Ok(self.since(first, Form::Parenthesized(inner.into())));
         }
         let form = match self.peek().clone() {
             Token::Name(name) => Form::Name(name),
+            Token::Keyword(kind) => Form::Keyword(kind),
             Token::Literal(value) => Form::Literal(value),
             Token::Symbol(_) | Token::End => return Err(self.expected("a value")),
         };
         self.next += 1;
-        Ok(self.since(self.next - 1, form))
+        Ok(self.since(first, form))
     }
 
     fn enclosed(&mut self, closing: &str, expected: &'static str) -> Result<Expression, ExpressionError> {
-        let inner = self.binary(0)?;
-        self.take(&[closing]).map(|_| inner).ok_or_else(|| self.expected(expected))
+        let inner = self.chain()?;
+        if self.take(closing) { Ok(inner) } else { Err(self.expected(expected)) }
     }
 
     fn peek(&self) -> &Token {
         &self.tokens[self.next].0
     }
 
-    fn take(&mut self, symbols: &[&str]) -> Option<&'static str> {
-        let Token::Symbol(symbol) = *self.peek() else { return None };
-        symbols.contains(&symbol).then(|| self.next += 1).map(|()| symbol)
+    /// Moves past the next token if it is this symbol.
+    fn take(&mut self, symbol: &str) -> bool {
+        let is_next = matches!(*self.peek(), Token::Symbol(next) if next == symbol);
+        self.next += usize::from(is_next);
+        is_next
     }
 
     fn since(&self, first: usize, form: Form) -> Expression {

@@ -4,6 +4,18 @@ use std::str::FromStr;
 
 use super::token::unexpected;
 use super::{Environment, Expression, ExpressionError};
+use crate::Outline;
+
+/// A part of a logpoint's message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LogPart {
+    /// What the user wrote.
+    Text(String),
+    /// The value of an expression.
+    Value(Outline),
+    /// Why an expression has none.
+    Error(ExpressionError),
+}
 
 /// Each text with the expression that follows it. `{{` and `}}` stand for braces.
 #[derive(Clone, Debug)]
@@ -35,12 +47,16 @@ impl FromStr for Template {
 }
 
 impl Template {
-    /// Where there is no value, the reason stands in angle brackets.
-    pub fn fill(&self, names: &impl Environment) -> String {
-        let value = |expression: &Expression| match expression.evaluate(names) {
-            Ok(value) => value.text.unwrap_or_else(|| format!("<{}>", value.state.name())),
-            Err(error) => format!("<{error}>"),
-        };
-        self.0.iter().map(|(text, hole)| text.clone() + &hole.as_ref().map(value).unwrap_or_default()).collect()
+    pub fn fill(&self, names: &dyn Environment) -> Vec<LogPart> {
+        let mut parts = Vec::new();
+        for (text, expression) in &self.0 {
+            parts.push(LogPart::Text(text.clone()));
+            match expression.as_ref().map(|expression| expression.evaluate(names)) {
+                Some(Ok(value)) => parts.push(LogPart::Value(Outline::of(names.values(), &value))),
+                Some(Err(error)) => parts.push(LogPart::Error(error)),
+                None => {}
+            }
+        }
+        parts
     }
 }

@@ -3,19 +3,24 @@
 use std::ops::Range;
 
 use num_bigint::BigInt;
+use stackmark_map::target::{Kind, Literal};
 
-use super::{ExpressionError, Operand};
+use super::ExpressionError;
 
 /// Longer ones first.
-const SYMBOLS: [&str; 25] = [
+const SYMBOLS: [&str; 26] = [
     "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+", "-", "*", "/", "%", "&", "|", "^", "~", "!", "<", ">", "(",
-    ")", "[", "]", ".",
+    ")", "[", "]", ".", "#",
 ];
+
+/// What may follow a number's digits, longer ones first.
+const SUFFIXES: [&str; 7] = ["ul", "lu", "u", "l", "f", "d", "m"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Token {
     Name(String),
-    Literal(Operand),
+    Keyword(Kind),
+    Literal(Literal),
     Symbol(&'static str),
     End,
 }
@@ -60,7 +65,9 @@ fn token(text: &str, after_dot: bool) -> Result<(Token, usize), (&'static str, R
             closes
         };
         let length = text[1..].find(closes).ok_or(("a closing quote", end))?;
-        return Ok((Token::Literal(Operand::Text(text[1..=length].to_owned())), length + 2));
+        let written = text[1..=length].to_owned();
+        let literal = if quote == '"' { Literal::String(written) } else { Literal::Character(written) };
+        return Ok((Token::Literal(literal), length + 2));
     }
     let word = word_at(text);
     match word.chars().next() {
@@ -69,30 +76,56 @@ fn token(text: &str, after_dot: bool) -> Result<(Token, usize), (&'static str, R
         // In `pair.0.1` the digits are fields.
         Some(_) if after_dot => Ok((Token::Name(word.to_owned()), word.len())),
         Some('0'..='9') => {
-            let fraction = text[word.len()..].strip_prefix('.').map(word_at).filter(|digits| !digits.is_empty());
-            let length = word.len() + fraction.map_or(0, |digits| digits.len() + 1);
+            let length = number_length(text);
             Ok((Token::Literal(number(&text[..length]).ok_or(("a number", 0..length))?), length))
         }
-        Some(_) => Ok((Operand::keyword(word).map_or_else(|| Token::Name(word.into()), Token::Literal), word.len())),
+        Some(_) => Ok((keyword(word).map_or_else(|| Token::Name(word.into()), Token::Keyword), word.len())),
     }
 }
 
 /// A variable's or field's name as an expression spells it: in backticks, unless it is one word.
 pub fn quoted(name: &str) -> String {
-    if !name.is_empty() && word_at(name) == name { name.to_owned() } else { format!("`{name}`") }
+    if !name.is_empty() && word_at(name) == name && keyword(name).is_none() { name.to_owned() } else { format!("`{name}`") }
 }
 
 fn word_at(text: &str) -> &str {
     &text[..text.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').unwrap_or(text.len())]
 }
 
-fn number(text: &str) -> Option<Operand> {
-    let text = text.replace('_', "");
-    let (digits, radix) = match text.split_at_checked(2) {
-        Some(("0x", digits)) => (digits, 16),
-        Some(("0b", digits)) => (digits, 2),
-        _ if text.contains('.') => return text.parse().ok().map(Operand::Float),
-        _ => (text.as_str(), 10),
+fn keyword(word: &str) -> Option<Kind> {
+    match word {
+        "null" => Some(Kind::Null),
+        "true" => Some(Kind::Boolean(true)),
+        "false" => Some(Kind::Boolean(false)),
+        _ => None,
+    }
+}
+
+/// A number is a word, and may go on after a point, and after the sign of an exponent.
+fn number_length(text: &str) -> usize {
+    let goes_on = |length: usize, joint: &[char]| match text[length..].strip_prefix(joint).map(word_at) {
+        Some(more) if !more.is_empty() => length + 1 + more.len(),
+        _ => length,
     };
-    BigInt::parse_bytes(digits.as_bytes(), radix).map(Operand::Integer)
+    let length = goes_on(word_at(text).len(), &['.']);
+    let has_exponent = text[..length].ends_with(['e', 'E']) && !text.to_ascii_lowercase().starts_with("0x");
+    if has_exponent { goes_on(length, &['+', '-']) } else { length }
+}
+
+fn number(written: &str) -> Option<Literal> {
+    let text = written.replace('_', "").to_ascii_lowercase();
+    let (radix, text) = match text.split_at_checked(2) {
+        Some(("0x", digits)) => (16, digits),
+        Some(("0b", digits)) => (2, digits),
+        _ => (10, text.as_str()),
+    };
+    // In hex, `d` and `f` are digits.
+    let is_suffix = |suffix: &&str| text.ends_with(suffix) && !suffix.chars().all(|letter| letter.is_digit(radix));
+    let suffix = SUFFIXES.into_iter().find(is_suffix).unwrap_or_default().to_owned();
+    let digits = &text[..text.len() - suffix.len()];
+    match BigInt::parse_bytes(digits.as_bytes(), radix) {
+        Some(value) => Some(Literal::Integer { value, suffix }),
+        None if radix == 10 && digits.parse::<f64>().is_ok() => Some(Literal::Real { digits: digits.into(), suffix }),
+        None => None,
+    }
 }

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{FunctionCost, LineCost, OverheadCost, Profile};
@@ -42,7 +43,7 @@ pub enum BaselineError {
 }
 
 /// One thing in two profiles. At least one side is present.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Change<'p, T> {
     /// As the baseline has it.
     pub before: Option<&'p T>,
@@ -60,7 +61,7 @@ impl<'p, T> Change<'p, T> {
 }
 
 /// What differs between a profile and its baseline. Each list has the largest change first.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Comparison<'p> {
     /// The baseline's total.
     pub before: u64,
@@ -81,17 +82,23 @@ impl Comparison<'_> {
     }
 }
 
+/// A profile with its format and version, as it is written as JSON.
+#[derive(Serialize, JsonSchema)]
+pub struct ProfileDocument<'p> {
+    /// What the file is.
+    #[schemars(extend("const" = FORMAT))]
+    format: &'static str,
+    /// The version of the format.
+    #[schemars(extend("const" = PROFILE_VERSION))]
+    version: u64,
+    #[serde(flatten)]
+    profile: &'p Profile,
+}
+
 impl Profile {
-    /// The profile with its format and version, to be written as JSON.
-    pub fn document(&self) -> impl Serialize {
-        #[derive(Serialize)]
-        struct Document<'p> {
-            format: &'static str,
-            version: u64,
-            #[serde(flatten)]
-            profile: &'p Profile,
-        }
-        Document { format: FORMAT, version: PROFILE_VERSION, profile: self }
+    /// The profile as it is written as JSON.
+    pub fn document(&self) -> ProfileDocument<'_> {
+        ProfileDocument { format: FORMAT, version: PROFILE_VERSION, profile: self }
     }
 
     /// Reads what [`Self::document`] gave.

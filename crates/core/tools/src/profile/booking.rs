@@ -10,7 +10,7 @@ use super::{CallCost, FrameKind, FunctionCost, LineCost, OverheadCost, Profile, 
 use crate::counts::Spot;
 use crate::{Counts, ProgramCounts, SourceId};
 
-/// The program's code that is in no function: on TVM, the look-up in the method dictionary.
+/// The program's code that is in no function, such as the look-up of the method to call.
 const DISPATCH: &str = "dispatch";
 /// Code that the program took from elsewhere and ran.
 const FOREIGN_CODE: &str = "code outside the program";
@@ -235,7 +235,7 @@ impl<'c> Books<'c> {
             FunctionCost { name, file, line, library, calls, own, overhead, total }
         });
         let mut profile = Profile {
-            unit: counts.programs.first().map_or("units", |program| program.map.target.cost_unit()).to_owned(),
+            unit: counts.unit.to_owned(),
             total: counts.cost,
             executions: counts.executions,
             steps: counts.steps,

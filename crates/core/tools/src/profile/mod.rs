@@ -6,14 +6,15 @@
 mod baseline;
 mod booking;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use baseline::{BaselineError, Change, Comparison, PROFILE_VERSION};
+pub use baseline::{BaselineError, Change, Comparison, PROFILE_VERSION, ProfileDocument};
 
 use crate::{Completeness, SourceId};
 
 /// The profile of a run. Its JSON form is also a baseline for later runs.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Profile {
     /// What costs are counted in, such as `gas`.
     pub unit: String,
@@ -37,7 +38,7 @@ pub struct Profile {
 }
 
 /// The cost of a line, or of a whole function whose map has no lines.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LineCost {
     /// The file. Meaningless in a baseline.
     #[serde(skip)]
@@ -59,7 +60,7 @@ pub struct LineCost {
 }
 
 /// A named kind of cost that belongs to no line.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct OverheadCost {
     /// What it pays for.
     pub name: String,
@@ -68,7 +69,7 @@ pub struct OverheadCost {
 }
 
 /// The cost of a function.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FunctionCost {
     /// Its name.
     pub name: String,
@@ -90,7 +91,7 @@ pub struct FunctionCost {
 }
 
 /// The end of a call path.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CallCost {
     /// How many frames lie above it. Its parent is the nearest entry before it that has one fewer.
     pub depth: usize,
@@ -110,7 +111,7 @@ pub struct CallCost {
 }
 
 /// What a frame of a call path stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FrameKind {
     /// A program, at the start of a path.

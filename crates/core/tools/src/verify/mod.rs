@@ -8,11 +8,12 @@ mod tables;
 
 use std::collections::{BTreeMap, HashMap};
 
+use schemars::JsonSchema;
 use serde::Serialize;
-use stackmark_map::target::{Code, Finding, Machine, State, TargetError, Values};
+use stackmark_map::target::{Code, Finding, Machine, State, TargetError};
 use stackmark_map::{Position, SourceMap, VariableId};
 
-use crate::SourcePlace;
+use crate::{Label, Outline, SourcePlace};
 
 /// What the checks of any number of maps and executions came to.
 #[derive(Clone, Debug, Default)]
@@ -31,7 +32,9 @@ pub struct Verdict {
     pub findings: Vec<Problem>,
     /// The states of the variables in scope at each statement of user code that ran.
     pub variables: Tally,
-    /// The same by function, from a comparison of two builds.
+    /// The same at each statement of user code, whether it ran or not, going only by the map's locations.
+    pub located: Tally,
+    /// The states by function, from a comparison of two builds.
     pub functions: BTreeMap<String, Tally>,
     /// The states that variables had at the statements between an assignment and a statement that reads it.
     pub needed: Tally,
@@ -39,31 +42,73 @@ pub struct Verdict {
     pub compared: u64,
     /// The same for their scalars: a struct counts once for each field.
     pub scalars: Tally,
+    /// What the target checked of the debug tables in its own format, if it has such.
+    pub tables: Option<TableCounts>,
     /// Indices into `findings`, by code, position and check.
     seen: HashMap<(String, Option<Position>, Check, String), usize>,
     /// Indices into `withheld_values`, by code, variable and message.
     seen_withheld: HashMap<(String, VariableId, String), usize>,
 }
 
+/// How much of some binaries' own debug tables was checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TableCounts {
+    /// Compiled functions.
+    pub methods: usize,
+    /// Records that tie code to source.
+    pub bounds: u64,
+    /// Records of where a variable is.
+    pub variable_records: u64,
+    /// Places that a garbage collector is told of.
+    pub gc_slots: u64,
+    /// Parameters and locals that those functions declare.
+    pub declared: u64,
+    /// How many of them have a record.
+    pub with_record: u64,
+}
+
 /// Something untrue in a map.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
     /// The check that found it.
     pub check: Check,
     /// What is wrong.
     pub message: String,
+    /// The values that showed it the first time.
+    pub evidence: Option<Evidence>,
     /// The source, if it is at one place.
-    #[serde(flatten)]
     pub place: Option<SourcePlace>,
     /// The code, if it is at one place.
     pub position: Option<Position>,
+    /// The file whose tables it is in.
+    pub binary: Option<String>,
     /// How often it happened.
     pub times: u64,
 }
 
+/// Two values that should have been the same.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    /// A variable at two moments, with no assignment between them.
+    Change {
+        /// At the first.
+        before: Outline,
+        /// At the second.
+        after: Outline,
+    },
+    /// A variable, or a part of it, in two builds.
+    Difference {
+        /// The variable's name, and the way from it to the part.
+        path: Vec<Label>,
+        /// In the optimized build.
+        shown: Outline,
+        /// In the plain build.
+        expected: Outline,
+    },
+}
+
 /// A kind of check.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Check {
     /// The target's own, of the map against the code.
     Code,
@@ -81,10 +126,36 @@ pub enum Check {
     Course,
     /// It shows the values that the plain one does.
     Comparison,
+    /// One of the target's own, of the debug tables in a binary, by its name.
+    Binary(&'static str),
+}
+
+impl Check {
+    /// Its name in all output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Code => "code",
+            Self::Tables => "tables",
+            Self::Readable => "readable",
+            Self::Type => "type",
+            Self::Continuity => "continuity",
+            Self::Staleness => "staleness",
+            Self::Course => "course",
+            Self::Comparison => "comparison",
+            Self::Binary(name) => name,
+        }
+    }
+}
+
+impl Problem {
+    fn new(map: &SourceMap, check: Check, position: Option<Position>, message: String) -> Self {
+        let place = position.and_then(|position| SourcePlace::at(map, position).into_iter().next());
+        Self { check, message, evidence: None, place, position, binary: None, times: 0 }
+    }
 }
 
 /// How many values had each state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Tally {
     /// Read from the machine, or constant.
     pub live: u64,
@@ -113,26 +184,37 @@ impl Tally {
         self.optimized_out += other.optimized_out;
     }
 
-    /// Whether any value counts towards the [availability](Self::availability).
-    pub fn is_measured(&self) -> bool {
-        self.live + self.last_seen + self.optimized_out > 0
-    }
-
-    /// The share that was known of those that had a value; a lazy field has none until it is loaded.
-    pub fn availability(&self) -> f64 {
+    /// The share that was known of those that had a value; a lazy field has none until it is loaded. Absent if there
+    /// were none.
+    pub fn known_share(&self) -> Option<f64> {
         let known = self.live + self.last_seen;
-        if self.optimized_out == 0 { 1.0 } else { known as f64 / (known + self.optimized_out) as f64 }
+        let all = known + self.optimized_out;
+        (all > 0).then(|| known as f64 / all as f64)
     }
 }
 
 impl Verdict {
+    /// Of the variables in scope at each statement of the user's code that ran, the share whose value can be shown.
+    /// Absent if nothing ran, or no variable was in scope.
+    pub fn availability(&self) -> Option<f64> {
+        self.variables.known_share()
+    }
+
+    /// Takes in what a target has found in the debug tables of binaries.
+    pub fn add_tables(&mut self, counts: TableCounts, problems: Vec<Problem>) {
+        self.checked += counts.bounds + counts.variable_records + counts.gc_slots;
+        self.wrong += problems.len() as u64;
+        self.findings.extend(problems);
+        self.tables = Some(counts);
+    }
+
     /// Checks a map without running anything.
     pub fn check_map(&mut self, map: &SourceMap, code: &dyn Code) {
         let ranges = map.variables.iter().flat_map(|variable| &variable.pieces).map(|piece| piece.ranges.len());
         self.checked += (map.marks.len() + map.sites.len() + ranges.sum::<usize>()) as u64;
         for (check, findings) in [(Check::Code, code.check(map)), (Check::Tables, tables::check(map))] {
             for Finding { position, message } in findings {
-                self.report(map, check, position, message, String::new());
+                self.report(map, check, position, message);
             }
         }
     }
@@ -140,11 +222,11 @@ impl Verdict {
     /// Counts the variables that have a location at each statement of user code, without running anything. A run
     /// knows more, since it remembers values.
     pub fn count_locations(&mut self, map: &SourceMap) {
-        tables::count_locations(map, &mut self.variables);
+        tables::count_locations(map, &mut self.located);
     }
 
     /// Runs `machine` to its end, and checks every value at every mark and every instruction.
-    pub fn check_run(&mut self, map: &SourceMap, machine: impl Machine + Values) -> Result<(), TargetError> {
+    pub fn check_run(&mut self, map: &SourceMap, machine: Box<dyn Machine>) -> Result<(), TargetError> {
         running::check(self, map, machine)
     }
 
@@ -152,8 +234,7 @@ impl Verdict {
         self.withheld += 1;
         let index =
             *self.seen_withheld.entry((map.code_hash.clone(), variable, message.clone())).or_insert_with(|| {
-                let (place, position) = (SourcePlace::at(map, position).into_iter().next(), Some(position));
-                self.withheld_values.push(Problem { check: Check::Type, message, place, position, times: 0 });
+                self.withheld_values.push(Problem::new(map, Check::Type, Some(position), message));
                 self.withheld_values.len() - 1
             });
         self.withheld_values[index].times += 1;
@@ -161,10 +242,10 @@ impl Verdict {
 
     /// Runs an optimized build beside a plain one of the same program, with the same inputs, and compares every value
     /// that it shows at a statement.
-    pub fn check_against<M: Machine + Values>(
+    pub fn check_against(
         &mut self,
-        optimized: (&SourceMap, M),
-        plain: (&SourceMap, M),
+        optimized: (&SourceMap, Box<dyn Machine>),
+        plain: (&SourceMap, Box<dyn Machine>),
     ) -> Result<(), TargetError> {
         paired::check(self, optimized, plain)
     }
@@ -177,14 +258,21 @@ impl Verdict {
         }
     }
 
-    /// `what` is the same each time that the problem occurs, and `detail` is kept of the first time.
-    fn report(&mut self, map: &SourceMap, check: Check, position: Option<Position>, what: String, detail: String) {
+    /// `message` is the same each time that the problem occurs. Gives the problem the first time, for its evidence.
+    fn report(
+        &mut self,
+        map: &SourceMap,
+        check: Check,
+        position: Option<Position>,
+        message: String,
+    ) -> Option<&mut Problem> {
         self.wrong += 1;
-        let index = *self.seen.entry((map.code_hash.clone(), position, check, what.clone())).or_insert_with(|| {
-            let place = position.and_then(|position| SourcePlace::at(map, position).into_iter().next());
-            self.findings.push(Problem { check, message: what + &detail, place, position, times: 0 });
+        let index = *self.seen.entry((map.code_hash.clone(), position, check, message.clone())).or_insert_with(|| {
+            self.findings.push(Problem::new(map, check, position, message));
             self.findings.len() - 1
         });
-        self.findings[index].times += 1;
+        let problem = &mut self.findings[index];
+        problem.times += 1;
+        (problem.times == 1).then_some(problem)
     }
 }

@@ -6,13 +6,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use stackmark_map::TypeKind::{Array, Grid, Object};
-use stackmark_map::target::{ActivationId, Machine, State, TargetError, Value, Values};
+use stackmark_map::target::{ActivationId, Kind, Machine, State, TargetError, Value, Values};
 use stackmark_map::{MarkId, MarkKind, Position, SourceMap, VariableId};
 
-use super::{Check, Tally, Verdict};
+use super::{Check, Evidence, Tally, Verdict};
 use crate::calls::drop_ended;
 use crate::cursor::Cursor;
-use crate::{SourcePlace, StackFrame};
+use crate::{Label, Outline, SourcePlace, StackFrame};
 
 /// How many levels of children are compared, and how many children of one variable.
 const LEVELS: u32 = 3;
@@ -22,9 +22,9 @@ const CALLERS: usize = 2;
 /// How many of the globals that hold objects are compared at one statement. They take turns.
 const GLOBAL_OBJECTS: usize = 4;
 
-struct Build<'a, M: Values> {
+struct Build<'a> {
     map: &'a SourceMap,
-    cursor: Cursor<M>,
+    cursor: Cursor<'static>,
     /// One for each frame of the machine.
     calls: Vec<Call>,
     /// Whether the latest statement is the first that its call has run since it was entered or returned to.
@@ -41,15 +41,16 @@ struct Call {
 
 /// Where two values differ, and what each shows there.
 struct Difference {
-    path: String,
-    shown: String,
-    expected: String,
+    /// From the inside out.
+    path: Vec<Label>,
+    shown: Outline,
+    expected: Outline,
 }
 
-pub(super) fn check<M: Machine + Values>(
+pub(super) fn check(
     verdict: &mut Verdict,
-    (map, machine): (&SourceMap, M),
-    (plain_map, plain_machine): (&SourceMap, M),
+    (map, machine): (&SourceMap, Box<dyn Machine>),
+    (plain_map, plain_machine): (&SourceMap, Box<dyn Machine>),
 ) -> Result<(), TargetError> {
     let (mut build, mut plain) = (Build::new(map, machine), Build::new(plain_map, plain_machine));
     let globals = map.variables_of(None).iter().copied().zip(plain_map.variables_of(None).iter().copied());
@@ -70,7 +71,7 @@ pub(super) fn check<M: Machine + Values>(
             };
             let (here, there) = (name(map, marks.0), name(plain_map, marks.1));
             let what = format!("the run goes on to {here}, and the plain build's to {there}; the rest is not compared");
-            verdict.report(map, Check::Course, position, what, String::new());
+            verdict.report(map, Check::Course, position, what);
             return Ok(());
         }
         let Some(position) = position else { break };
@@ -79,45 +80,46 @@ pub(super) fn check<M: Machine + Values>(
         let mut states = Vec::new();
         for (index, frames) in frames.zip(plain_frames).take(if build.has_moved { 1 + CALLERS } else { 1 }).enumerate()
         {
-            let states = Some(&mut states).filter(|_| index == 0);
-            compare_frame(verdict, (&build, &frames.0), (&plain, &frames.1), states);
+            let states = (index == 0).then_some(&mut states);
+            compare_frame(verdict, (&build, &frames.0), (&plain, &frames.1), states)?;
         }
         if let Some(call) = plain.calls.last_mut() {
             states.into_iter().for_each(|(id, state)| call.unread.entry(id).or_default().count(state));
         }
         for &(id, plain_id) in scalars.iter().chain(turns.next().into_iter().flatten()) {
-            let (shown, expected) = (build.cursor.global(map, id), plain.cursor.global(plain_map, plain_id));
+            let (shown, expected) = (build.cursor.global(map, id)?, plain.cursor.global(plain_map, plain_id)?);
             compare(verdict, position, &map[id].name, (&build, shown), (&plain, expected));
         }
     }
-    let ending = |build: &Build<'_, M>| build.cursor.machine().outcome().map(|it| (it.exit_code, it.stdout.clone()));
+    let ending = |build: &Build<'_>| build.cursor.machine().outcome().map(|it| (it.exit_code, it.stdout.clone()));
     if ending(&build) != ending(&plain) {
         let what = "the output or the exit code differs from the plain build's".into();
-        verdict.report(map, Check::Course, None, what, String::new());
+        verdict.report(map, Check::Course, None, what);
     }
     Ok(())
 }
 
 /// Only the variables of the running frame count towards availability. Their `states` are noted by the plain ids.
-fn compare_frame<M: Machine + Values>(
+fn compare_frame(
     verdict: &mut Verdict,
-    (build, frame): (&Build<'_, M>, &StackFrame),
-    (plain, plain_frame): (&Build<'_, M>, &StackFrame),
+    (build, frame): (&Build<'_>, &StackFrame),
+    (plain, plain_frame): (&Build<'_>, &StackFrame),
     mut states: Option<&mut Vec<(VariableId, State)>>,
-) {
+) -> Result<(), TargetError> {
     let (map, position, function) = (build.map, frame.point.position, &build.map[frame.source.function].name);
     if *function != plain.map[plain_frame.source.function].name {
         let what = format!("`{function}` is shown as a caller where the plain build has another");
-        return verdict.report(map, Check::Course, Some(position), what, String::new());
+        verdict.report(map, Check::Course, Some(position), what);
+        return Ok(());
     }
     let visible = map.visible_variables(&frame.source);
     let mut own: FxHashMap<_, _> = visible.iter().map(|&id| (&map[id].name, id)).collect();
     for plain_id in plain.map.visible_variables(&plain_frame.source) {
         let name = &plain.map[plain_id].name;
         let id = own.remove(name);
-        let shown = id.map(|id| build.cursor.local(map, frame, id));
+        let shown = id.map(|id| build.cursor.local(map, frame, id)).transpose()?;
         let state = shown.as_ref().map_or(State::OptimizedOut, |shown| shown.state);
-        let expected = plain.cursor.local(plain.map, plain_frame, plain_id);
+        let expected = plain.cursor.local(plain.map, plain_frame, plain_id)?;
         let is_assigned = state.is_known()
             || id.is_none_or(|id| map[id].parameter || build.has_assigned(frame, id))
             || plain.has_assigned(plain_frame, plain_id);
@@ -125,67 +127,80 @@ fn compare_frame<M: Machine + Values>(
             states.push((plain_id, state));
             verdict.count(function, state);
         }
-        shown.into_iter().zip([expected]).for_each(|it| compare(verdict, position, name, (build, it.0), (plain, it.1)));
+        if let Some(shown) = shown {
+ compare(verdict, position, name, (build, shown), (plain, expected));
+ }
     }
     for id in visible.into_iter().filter(|&id| own.contains_key(&map[id].name)) {
         let what = format!("`{}` is in scope, and in the plain build it is not", map[id].name);
-        verdict.report(map, Check::Comparison, Some(position), what, String::new());
+        verdict.report(map, Check::Comparison, Some(position), what);
     }
+    Ok(())
 }
 
-fn compare<M: Machine + Values>(
+fn compare(
     verdict: &mut Verdict,
     position: Position,
     name: &str,
-    (build, shown): (&Build<'_, M>, Value<M::Node>),
-    (plain, expected): (&Build<'_, M>, Value<M::Node>),
+    (build, shown): (&Build<'_>, Value),
+    (plain, expected): (&Build<'_>, Value),
 ) {
-    let state = shown.state;
-    verdict.compared += u64::from(state.is_known() && expected.state.is_known());
-    verdict.checked += u64::from(state.is_known() && expected.state.is_known());
-    let machines = (build.cursor.machine(), plain.cursor.machine());
-    if let Some(Difference { path, shown, expected }) =
-        difference(machines, shown, expected, LEVELS, &mut CHILDREN.clone())
+    let are_known = shown.state.is_known() && expected.state.is_known();
+    verdict.compared += u64::from(are_known);
+    verdict.checked += u64::from(are_known);
+    let machines: [&dyn Values; 2] = [build.cursor.machine(), plain.cursor.machine()];
+    let mut room = CHILDREN;
+    if let Some(Difference { mut path, shown, expected }) = difference(machines, &shown, &expected, LEVELS, &mut room)
+        && let Some(problem) =
+            verdict.report(build.map, Check::Comparison, Some(position), format!("`{name}` has a wrong value"))
     {
-        let detail = format!(": {name}{path} is {shown} ({}), and {expected} in the plain build", state.name());
-        verdict.report(build.map, Check::Comparison, Some(position), format!("`{name}` has a wrong value"), detail);
+        path.push(Label::Name(name.to_owned()));
+        path.reverse();
+        problem.evidence = Some(Evidence::Difference { path, shown, expected });
     }
 }
 
-fn difference<V: Values>(
-    machines: (&V, &V),
-    shown: Value<V::Node>,
-    expected: Value<V::Node>,
+/// The first place at which two values differ. What either does not know is no difference.
+fn difference(
+    machines @ [own, plain]: [&dyn Values; 2],
+    shown: &Value,
+    expected: &Value,
     levels: u32,
     room: &mut usize,
 ) -> Option<Difference> {
-    let (text, plain_text) = (shown.text?, expected.text?);
-    let counts = (shown.children.as_ref().map_or(0, |it| it.0), expected.children.as_ref().map_or(0, |it| it.0));
-    // The rest of a line is a summary of the children, of which some may be missing.
-    let (own, plain_own) = if counts.0 > 0 { (heading(&text), heading(&plain_text)) } else { (&*text, &*plain_text) };
-    let are_pointers = own.starts_with("0x") && plain_own.starts_with("0x");
-    if counts.0 != counts.1 || own != plain_own && !are_pointers {
-        return Some(Difference { path: String::new(), shown: text, expected: plain_text });
+    let here = || Difference { path: Vec::new(), shown: Outline::of(own, shown), expected: Outline::of(plain, expected) };
+    let are_alike = match (shown.kind.as_ref()?, expected.kind.as_ref()?) {
+        // The two builds lay out their memory differently.
+        (Kind::Pointer(_), Kind::Pointer(_)) => true,
+        (kind, plain_kind) => kind == plain_kind,
+    };
+    let count = |value: &Value| value.children.as_ref().map_or(0, |children| children.count);
+    if !are_alike || count(shown) != count(expected) {
+        return Some(here());
     }
-    let ((count, node), (_, plain_node)) = shown.children.zip(expected.children).filter(|_| levels > 0)?;
-    let page = 0..count.min(*room);
+    if levels == 0 {
+        return None;
+    }
+
+    let page = 0..count(shown).min(*room);
     *room -= page.len();
-    let mut children = machines.0.children(&node, page.clone()).into_iter().zip(machines.1.children(&plain_node, page));
-    children.find_map(|((name, shown), (plain_name, expected))| {
-        if name != plain_name {
-            return Some(Difference { path: "'s key".into(), shown: name, expected: plain_name });
+    let children = own.children(&shown.children.as_ref()?.node, page.clone());
+    let plain_children = plain.children(&expected.children.as_ref()?.node, page);
+    for ((key, child), (plain_key, plain_child)) in children.into_iter().zip(plain_children) {
+        let label = Label::of(own, key);
+        if label != Label::of(plain, plain_key) {
+            return Some(here());
         }
-        let inner = difference(machines, shown, expected, levels - 1, room)?;
-        Some(Difference { path: format!(".{name}{}", inner.path), ..inner })
-    })
+        if let Some(mut inner) = difference(machines, &child, &plain_child, levels - 1, room) {
+            inner.path.push(label);
+            return Some(inner);
+        }
+    }
+    None
 }
 
-fn heading(text: &str) -> &str {
-    text.split(" {").next().unwrap_or(text)
-}
-
-impl<'a, M: Machine + Values> Build<'a, M> {
-    fn new(map: &'a SourceMap, machine: M) -> Self {
+impl<'a> Build<'a> {
+    fn new(map: &'a SourceMap, machine: Box<dyn Machine>) -> Self {
         Self { map, cursor: Cursor::new(map, machine), calls: Vec::new(), has_moved: false }
     }
 
@@ -206,7 +221,7 @@ impl<'a, M: Machine + Values> Build<'a, M> {
             let frames = self.cursor.machine().frames();
             drop_ended(&mut self.calls, frames, |call| call.activation);
             for frame in &frames[self.calls.len()..] {
-                let (assigned, unread) = Default::default();
+                let (assigned, unread) = (FxHashSet::default(), FxHashMap::default());
                 self.calls.push(Call { activation: frame.activation, assigned, unread });
             }
             self.has_moved |= self.map[mark].kind == MarkKind::Entry || self.cursor.depth(self.map) != depth;
@@ -221,7 +236,7 @@ impl<'a, M: Machine + Values> Build<'a, M> {
     }
 
     /// What is the same of a statement in every build.
-    fn describe(&self, mark: MarkId) -> impl PartialEq + use<'a, M> {
+    fn describe(&self, mark: MarkId) -> impl PartialEq + use<'a> {
         let span = self.map[mark].span;
         (&self.map[span.file].path, span.start, span.end)
     }

@@ -6,26 +6,26 @@
 //! shown the old value past it. These notes are kept apart from the stepper's memory, which they check in turn.
 
 use rustc_hash::FxHashMap;
-use stackmark_map::target::{ActivationId, Machine, Part, State, TargetError, Value, Values};
+use stackmark_map::target::{ActivationId, Key, Machine, Part, Raw, State, TargetError, Value, Values};
 use stackmark_map::{Extent, MarkId, MarkKind, Point, ScopeId, SourceMap, StatementKind, VariableId};
 
-use super::layout::{Misfit, misfits};
+use super::layout::{TypeMismatch, type_mismatches};
 use super::lazy::UsedFields;
-use super::{Check, Verdict};
-use crate::Stepper;
+use super::{Check, Evidence, Verdict};
 use crate::calls::drop_ended;
+use crate::{Outline, Stepper};
 
 /// Bounds the count of a value's scalars, which may be a large array's.
 const MOST_FIELDS: usize = 64;
 
-type Notes<Raw> = FxHashMap<VariableId, FxHashMap<Extent, Raw>>;
+type Notes = FxHashMap<VariableId, FxHashMap<Extent, Raw>>;
 
-struct Checker<'a, M: Values> {
-    verdict: &'a mut Verdict,
+struct Checker<'a, 'v> {
+    verdict: &'v mut Verdict,
     map: &'a SourceMap,
-    stepper: Stepper<'a, M>,
+    stepper: Stepper<'a>,
     /// For each frame of the machine.
-    notes: Vec<(ActivationId, Notes<M::Raw>)>,
+    notes: Vec<(ActivationId, Notes)>,
     /// The statement marks of assignments that have not assigned yet, by frame and copy of a function.
     unfinished: FxHashMap<(ActivationId, ScopeId), MarkId>,
     /// Whether the caller passed arguments that do not fit their types, so that the run proves nothing.
@@ -35,10 +35,10 @@ struct Checker<'a, M: Values> {
     used_fields: UsedFields<'a>,
 }
 
-pub(super) fn check<M: Machine + Values>(
+pub(super) fn check(
     verdict: &mut Verdict,
     map: &SourceMap,
-    machine: M,
+    machine: Box<dyn Machine>,
 ) -> Result<(), TargetError> {
     let mut step = machine.steps();
     let mut checker = Checker {
@@ -71,7 +71,7 @@ pub(super) fn check<M: Machine + Values>(
     Ok(())
 }
 
-impl<M: Machine + Values> Checker<'_, M> {
+impl Checker<'_, '_> {
     fn at_mark(&mut self, id: MarkId) {
         let (map, mark) = (self.map, &self.map[id]);
         self.read_all(mark.scope, map.point_of(id));
@@ -119,7 +119,7 @@ impl<M: Machine + Values> Checker<'_, M> {
                 self.unfinished.insert(key, start);
             } else if mark.assigns.is_empty() || mark.kind == MarkKind::Statement {
                 let what = "an assignment has no mark that assigns, so an old value outlasts it".into();
-                self.verdict.report(map, Check::Staleness, Some(map[start].position), what, String::new());
+                self.verdict.report(map, Check::Staleness, Some(map[start].position), what);
             }
         }
         let is_assignment = mark.statement.is_some_and(|statement| map[statement].kind == StatementKind::Assignment);
@@ -142,40 +142,37 @@ impl<M: Machine + Values> Checker<'_, M> {
 
         for &id in map.scope_chain(scope).flat_map(|scope| map.variables_of(Some(scope))) {
             let variable = &map[id];
-            let mut report = |check, what, detail| self.verdict.report(map, check, Some(point.position), what, detail);
-            let (mut parts, mut is_new, mut withheld) = (Vec::new(), false, Vec::new());
+            let position = Some(point.position);
+            let (mut parts, mut is_new) = (Vec::new(), false);
             for piece in &variable.pieces {
                 let (extent, Some(location)) = (piece.extent, piece.location_at(point)) else { continue };
-                let Some(raw) = machine.read(frames.len() - 1, location, extent.size) else {
-                    report(
-                        Check::Readable,
-                        format!("`{}` cannot be read at {location:?}", variable.name),
-                        String::new(),
-                    );
+                let Ok(Some(raw)) = machine.read(frames.len() - 1, location, extent.size) else {
+                    let what = format!("`{}` cannot be read at {location:?}", variable.name);
+                    self.verdict.report(map, Check::Readable, position, what);
                     continue;
                 };
-                let pieces = notes.entry(id).or_default();
-                let is_in_transit = self.in_transit.contains(&id);
-                // An assignment takes effect at some moment before the next mark, so only a mark starts a note, or checks the
-                // new value.
+                // An assignment takes effect at some moment before the next mark, so only a mark starts a note, or
+                // checks the new value.
                 let at_mark = point != Point::last(point.position);
-                match if at_mark {
+                let pieces = notes.entry(id).or_default();
+                let noted = if at_mark {
                     pieces.insert(extent, raw.clone())
+                } else if self.in_transit.contains(&id) {
+                    None
                 } else {
-                    pieces.get(&extent).filter(|_| !is_in_transit).cloned()
-                } {
+                    pieces.get(&extent).cloned()
+                };
+                match noted {
                     Some(noted) if machine.is_same(&noted, &raw) => {}
                     Some(noted) => {
-                        let text = |raw| {
-                            let value = machine.decode(
-                                variable.ty,
-                                &[Part { extent, raw, state: State::Live }],
-                                State::OptimizedOut,
-                            );
-                            value.text.unwrap_or("something else".into())
-                        };
                         let what = format!("`{}` changes with no assignment", variable.name);
-                        report(Check::Continuity, what, format!(", from {} to {}", text(noted), text(raw.clone())));
+                        if let Some(problem) = self.verdict.report(map, Check::Continuity, position, what) {
+                            let [before, after] = [noted, raw.clone()].map(|raw| {
+                                let part = Part { extent, raw, state: State::Live };
+                                Outline::of(machine, &machine.decode(variable.ty, &[part], State::OptimizedOut))
+                            });
+                            problem.evidence = Some(Evidence::Change { before, after });
+                        }
                     }
                     None => is_new |= at_mark,
                 }
@@ -183,19 +180,18 @@ impl<M: Machine + Values> Checker<'_, M> {
             }
             if is_new {
                 let mut found = Vec::new();
-                misfits(map, machine, &parts, (variable.name.clone(), variable.ty, 0), &mut found);
-                for Misfit { path, ty, is_programs_doing } in found {
+                type_mismatches(map, machine, &parts, (variable.name.clone(), variable.ty, 0), &mut found);
+                for TypeMismatch { path, ty, is_programs_doing } in found {
                     let what = format!("`{path}` holds no `{}`", map[ty].name);
                     if is_first_mark && variable.parameter {
                         self.ill_called = true;
                     } else if is_programs_doing {
-                        withheld.push(what);
+                        self.verdict.withhold(map, id, point.position, what);
                     } else {
-                        report(Check::Type, what, String::new());
+                        self.verdict.report(map, Check::Type, position, what);
                     }
                 }
             }
-            withheld.into_iter().for_each(|what| self.verdict.withhold(map, id, point.position, what));
             self.verdict.checked += parts.len() as u64;
         }
     }
@@ -206,15 +202,17 @@ impl<M: Machine + Values> Checker<'_, M> {
             return;
         };
         let (map, machine) = (self.map, self.stepper.machine());
-        for (id, shown) in map.visible_variables(&frame.source).into_iter().zip(self.stepper.variables(&frame)) {
+        // A variable that cannot be read here has been reported.
+        let Ok(variables) = self.stepper.variables(&frame) else { return };
+        for (id, shown) in map.visible_variables(&frame.source).into_iter().zip(variables) {
             let noted = || {
-                let part = |(&extent, raw): (_, &M::Raw)| Part { extent, raw: raw.clone(), state: State::LastSeen };
+                let part = |(&extent, raw): (_, &Raw)| Part { extent, raw: raw.clone(), state: State::LastSeen };
                 let parts: Vec<_> = notes.get(&id).into_iter().flatten().map(part).collect();
                 machine.decode(map[id].ty, &parts, map[id].missing_state())
             };
             if shown.value.state == State::LastSeen && !agrees(machine, &shown.value, &noted()) {
                 let what = format!("`{}` is shown with a value from before an assignment", shown.name);
-                self.verdict.report(map, Check::Staleness, Some(map[mark].position), what, String::new());
+                self.verdict.report(map, Check::Staleness, Some(map[mark].position), what);
             }
             let used = self.used_fields.of(*activation, id);
             self.verdict.variables.count(counted_state(shown.value.state, !used.is_empty()));
@@ -227,15 +225,24 @@ impl<M: Machine + Values> Checker<'_, M> {
 }
 
 /// Whether all that is known in `shown` is the same in `noted`, which may know more.
-fn agrees<V: Values>(values: &V, shown: &Value<V::Node>, noted: &Value<V::Node>) -> bool {
+fn agrees(values: &dyn Values, shown: &Value, noted: &Value) -> bool {
     match (&shown.children, &noted.children) {
-        _ if shown.text.is_none() || shown.text == noted.text => true,
-        (Some((count, shown)), Some((noted_count, noted))) if count == noted_count => {
-            let page = |node| values.children(node, 0..MOST_FIELDS.min(*count));
-            page(shown).iter().zip(page(noted)).all(|((_, shown), (_, noted))| agrees(values, shown, &noted))
+        _ if shown.kind.is_none() || have_same_outline(values, shown, noted) => true,
+        (Some(shown), Some(noted)) if shown.count == noted.count => {
+            let page = |node| values.children(node, 0..MOST_FIELDS.min(shown.count));
+            page(&shown.node).iter().zip(page(&noted.node)).all(|((_, shown), (_, noted))| agrees(values, shown, &noted))
         }
         _ => false,
     }
+}
+
+/// Whether both would be shown alike, whichever of their parts are live.
+fn have_same_outline(values: &dyn Values, a: &Value, b: &Value) -> bool {
+    fn are_alike(a: &Outline, b: &Outline) -> bool {
+        (&a.kind, a.count, a.children.len()) == (&b.kind, b.count, b.children.len())
+            && a.children.iter().zip(&b.children).all(|((_, a), (_, b))| are_alike(a, b))
+    }
+    are_alike(&Outline::of(values, a), &Outline::of(values, b))
 }
 
 /// What the program has used is loaded, whatever the map says.
@@ -244,14 +251,15 @@ fn counted_state(shown: State, is_used: bool) -> State {
 }
 
 /// A value that takes one unit is one scalar, whatever it refers to. `used` has the fields that are known to be loaded.
-fn count_scalars<V: Values>(values: &V, size: u32, value: &Value<V::Node>, used: &[&str], verdict: &mut Verdict) {
+fn count_scalars(values: &dyn Values, size: u32, value: &Value, used: &[&str], verdict: &mut Verdict) {
     match &value.children {
-        Some((count, node)) if size > 1 && *count > 0 => {
-            for (name, field) in values.children(node, 0..MOST_FIELDS.min(*count)) {
-                if field.text.as_ref().is_some_and(|text| text.contains("<optimized-out>")) {
+        Some(children) if size > 1 && children.count > 0 => {
+            for (key, field) in values.children(&children.node, 0..MOST_FIELDS.min(children.count)) {
+                if field.children.is_some() && Outline::of(values, &field).has_part(State::OptimizedOut) {
                     count_scalars(values, size, &field, &[], verdict);
                 } else {
-                    verdict.scalars.count(counted_state(field.state, used.contains(&name.as_str())));
+                    let is_used = matches!(key, Key::Name(name) if used.contains(&name.as_str()));
+                    verdict.scalars.count(counted_state(field.state, is_used));
                 }
             }
         }

@@ -31,14 +31,14 @@ impl<'i, 'a> ImageCode<'i, 'a> {
 }
 
 impl Code for ImageCode<'_, '_> {
-    fn instructions(&self) -> Vec<Instruction> {
+    fn instructions(&self) -> Result<Vec<Instruction>, TargetError> {
         let ops = self.functions.iter().flat_map(|function| function.ops.iter().map(move |op| (function, op)));
-        ops.map(|(function, op)| Instruction {
+        let instructions = ops.map(|(function, op)| Instruction {
             position: function.position(op.address),
             text: op.text.clone(),
             depth: op.depth,
-        })
-        .collect()
+        });
+        Ok(instructions.collect())
     }
 
     fn address(&self, position: Position) -> String {

@@ -3,7 +3,8 @@
 //! The engine's stack cannot be copied, so going back means starting over. But a moment is also "the nth time that this
 //! instruction is reached", and with that one breakpoint the guest gets there at nearly full speed.
 
-use stackmark_map::target::{Frame, Snapshot};
+use stackmark_machine::Snapshot;
+use stackmark_map::target::Frame;
 
 use super::walk::{Call, Moment, Walk};
 

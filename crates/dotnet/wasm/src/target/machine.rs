@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stackmark_map::Position;
-use stackmark_map::target::{CostKind, Event, Failure, Frame, Machine, Outcome, TargetError};
+use stackmark_map::target::{Console, CostKind, Event, ExceptionObjects, Failure, Frame, Machine, Outcome, Raised, Strider, TargetError};
 
 use super::checkpoint::{Checkpoint, Checkpoints, INTERVAL};
 use super::reading::Fetched;
@@ -114,24 +114,16 @@ impl Machine for WasmMachine {
         self.stride(0, &mut |_, event| events(event))
     }
 
-    fn stride(&mut self, limit: u64, events: &mut dyn FnMut(u64, Event)) -> Result<(), TargetError> {
-        if self.outcome.is_none() {
-            let before = self.cost();
-            self.advance(limit, true)?;
-            self.debuggee.watcher_mut().events.drain(..).for_each(|(steps, event)| events(steps, event));
-            if self.cost() > before {
-                events(self.steps() - 1, Event::Cost { kind: CostKind::Instruction, amount: self.cost() - before });
-            }
-        }
-        Ok(())
+    fn strider(&mut self) -> Option<&mut dyn Strider> {
+        Some(self)
     }
 
-    fn printed(&self) -> &[u8] {
-        self.debuggee.printed()
+    fn console(&self) -> Option<&dyn Console> {
+        Some(self)
     }
 
-    fn raising(&self) -> Option<String> {
-        self.viewer().describe_exception(self.walk().now.raising?)
+    fn exception_objects(&self) -> Option<&dyn ExceptionObjects> {
+        Some(self)
     }
 
     fn rewinds_cheaply(&self) -> bool {
@@ -151,5 +143,31 @@ impl Machine for WasmMachine {
             self.advance(step, false)?;
         }
         Ok(())
+    }
+}
+
+impl Strider for WasmMachine {
+    fn stride(&mut self, limit: u64, events: &mut dyn FnMut(u64, Event)) -> Result<(), TargetError> {
+        if self.outcome.is_none() {
+            let before = self.cost();
+            self.advance(limit, true)?;
+            self.debuggee.watcher_mut().events.drain(..).for_each(|(steps, event)| events(steps, event));
+            if self.cost() > before {
+                events(self.steps() - 1, Event::Cost { kind: CostKind::Instruction, amount: self.cost() - before });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Console for WasmMachine {
+    fn printed(&self) -> &[u8] {
+        self.debuggee.printed()
+    }
+}
+
+impl ExceptionObjects for WasmMachine {
+    fn raising(&self) -> Option<Raised> {
+        self.viewer().exception(self.walk().now.raising?)
     }
 }

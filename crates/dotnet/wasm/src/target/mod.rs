@@ -1,6 +1,7 @@
 //! The target traits, on an unmodified module under the engine's guest-debug interface.
 
 mod checkpoint;
+mod full_speed;
 mod machine;
 mod reading;
 mod session;

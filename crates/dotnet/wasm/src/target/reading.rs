@@ -4,12 +4,13 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use stackmark_map::target::{Group, Part, State, Value, Values};
+use stackmark_map::target::{Group, Key, Language, Node, Part, Raw, State, TargetError, Value, Values};
 use stackmark_map::{Constant, Location, TypeId};
 
 use super::machine::WasmMachine;
 use super::walk::followed_frames;
-use crate::values::{Memory, Node, Raw, Viewer};
+use crate::language::CSharp;
+use crate::values::{Bytes, Memory, Viewer};
 
 /// How much memory is fetched from the guest at once.
 const BLOCK: u32 = 512;
@@ -85,6 +86,9 @@ impl WasmMachine {
             Location::Local(index) => return self.local(frame, *index).map(|bits| copy(&bits.to_le_bytes())),
             Location::Constant(Constant::Null) => return Some(()),
             Location::Constant(Constant::Bytes(constant)) => return Some(constant).map(|constant| copy(constant)),
+            Location::Constant(Constant::Integer(decimal)) => {
+ return decimal.parse::<i128>().ok().map(|integer| copy(&integer.to_le_bytes()));
+ }
             Location::Memory(address) => *address,
             Location::Frame(offset) => {
                 self.walk().calls[self.call_in(frame)?].logical_frame?.checked_add_signed(*offset)?
@@ -100,45 +104,60 @@ impl WasmMachine {
     }
 }
 
-impl Values for WasmMachine {
-    type Raw = Raw;
-    type Node = Node;
+/// Whether it is a kind of location that this machine has.
+fn is_wasm_location(location: &Location) -> bool {
+    match location {
+        Location::Local(_) | Location::Memory(_) | Location::Frame(_) => true,
+        Location::Constant(constant) => matches!(constant, Constant::Null | Constant::Integer(_) | Constant::Bytes(_)),
+        Location::Indirect { address, .. } => is_wasm_location(address),
+        _ => false,
+    }
+}
 
-    fn read(&self, frame: usize, location: &Location, size: u32) -> Option<Raw> {
-        let mut bytes = smallvec::smallvec![0; (size <= LARGEST_VALUE).then_some(size)? as usize];
-        self.fill(frame, location, &mut bytes)?;
-        Some(Raw { bytes, collections: self.collections() })
+impl Values for WasmMachine {
+    fn language(&self) -> &dyn Language {
+        &CSharp
+    }
+
+    fn read(&self, frame: usize, location: &Location, size: u32) -> Result<Option<Raw>, TargetError> {
+        if size > LARGEST_VALUE || !is_wasm_location(location) {
+            return Err(format!("WebAssembly has no {size} bytes at {location:?}").into());
+        }
+        let mut bytes = smallvec::smallvec![0; size as usize];
+        let is_there = self.fill(frame, location, &mut bytes).is_some();
+        Ok(is_there.then(|| Raw::new(Bytes { bytes, collections: self.collections() })))
     }
 
     fn is_nonzero(&self, raw: &Raw) -> Option<bool> {
-        Some(raw.bytes.iter().any(|&byte| byte != 0))
+        Some(raw.get::<Bytes>()?.bytes.iter().any(|&byte| byte != 0))
     }
 
     fn as_integer(&self, raw: &Raw) -> Option<i64> {
-        (raw.bytes.len() <= 8).then(|| raw.bytes.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte)))
+        let bytes = &raw.get::<Bytes>()?.bytes;
+        (bytes.len() <= 8).then(|| bytes.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte)))
     }
 
     fn is_same(&self, a: &Raw, b: &Raw) -> bool {
-        a.bytes == b.bytes
+        a.get::<Bytes>().zip(b.get::<Bytes>()).is_some_and(|(a, b)| a.bytes == b.bytes)
     }
 
-    fn decode(&self, ty: TypeId, parts: &[Part<Raw>], missing: State) -> Value<Node> {
+    fn decode(&self, ty: TypeId, parts: &[Part], missing: State) -> Value {
         self.viewer().decode(ty, parts, missing)
     }
 
-    fn children(&self, node: &Node, page: Range<usize>) -> Vec<(String, Value<Node>)> {
-        self.viewer().children(node, page)
+    fn children(&self, node: &Node, page: Range<usize>) -> Vec<(Key, Value)> {
+        node.get().map_or_else(Vec::new, |branch| self.viewer().children(branch, page))
     }
 
-    fn child(&self, node: &Node, name: &str) -> Option<Value<Node>> {
-        self.viewer().child(node, name)
+    fn child(&self, node: &Node, key: &Key) -> Option<Value> {
+        self.viewer().child(node.get()?, key)
     }
 
     fn groups(&self) -> Vec<Group> {
         self.walk().now.raising.map(|_| EXCEPTION).into_iter().collect()
     }
 
-    fn group(&self, name: &str) -> Option<Value<Node>> {
+    fn group(&self, name: &str) -> Option<Value> {
         self.viewer().object(self.walk().now.raising.filter(|_| name == EXCEPTION.name)?)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use stackmark_map::SourceMap;
-use stackmark_map::target::{Census, Code, Execution, ExecutionId, Session, TargetError};
+use stackmark_map::target::{Code, Execution, ExecutionId, FullSpeed, InstructionCounter, InstructionCounts, Machine, Session, TargetError};
 
 use super::machine::{Plan, WasmMachine};
 use super::stops::{Stops, Stride};
@@ -13,19 +13,18 @@ use crate::{Invocation, Listing, Module, census};
 /// A program's `Main`, with its arguments and input.
 pub struct WasmSession {
     module: Arc<Module>,
-    invocation: Invocation,
+    pub(super) invocation: Invocation,
     stride: Stride,
     execution: [Execution; 1],
-    /// Made for the first machine: a census needs none.
+    /// Made for the first machine: counting needs none.
     plan: OnceLock<Plan>,
 }
 
 impl WasmSession {
-    /// Refuses a module without debug information.
-    pub fn new(module: Arc<Module>, invocation: Invocation) -> Result<Self> {
-        module.require_debug_information()?;
+    /// A module without debug information can only be run at full speed.
+    pub fn new(module: Arc<Module>, invocation: Invocation) -> Self {
         let execution = [Execution::only("Main")];
-        Ok(Self { module, invocation, stride: Stride::default(), execution, plan: OnceLock::new() })
+        Self { module, invocation, stride: Stride::default(), execution, plan: OnceLock::new() }
     }
 
     /// Sets what its machines take as a step. With [`Stride::Everything`], counts too are made by stepping.
@@ -43,6 +42,7 @@ impl WasmSession {
         if let Some(plan) = self.plan.get() {
             return WasmMachine::new(plan.clone());
         }
+        self.module.require_debug_information()?;
         let (module, invocation) = (self.module.clone(), self.invocation.clone());
         let (debuggable, stops) = (module.debuggable()?, Stops::new(&module, self.stride)?.into());
         WasmMachine::new(self.plan.get_or_init(|| Plan { module, debuggable, stops, invocation }).clone())
@@ -50,28 +50,43 @@ impl WasmSession {
 }
 
 impl Session for WasmSession {
-    type Machine = WasmMachine;
-
     fn executions(&self) -> &[Execution] {
         &self.execution
     }
 
-    fn map(&self, _: ExecutionId) -> Option<Arc<SourceMap>> {
-        Some(self.module.map().clone())
+    fn map(&self, execution: ExecutionId) -> Option<Arc<SourceMap>> {
+        self.execution.get(execution.0).map(|_| self.module.map().clone())
+    }
+
+    fn maps(&self) -> Vec<Arc<SourceMap>> {
+        vec![self.module.map().clone()]
     }
 
     fn code(&self, _: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError> {
         Ok(Arc::new(Listing::new(self.module.clone())))
     }
 
-    fn start(&self, _: ExecutionId) -> Result<WasmMachine, TargetError> {
-        Ok(self.machine()?)
+    fn start(&self, execution: ExecutionId) -> Result<Box<dyn Machine>, TargetError> {
+        self.execution.get(execution.0).ok_or_else(|| format!("there is no execution {}", execution.0))?;
+        Ok(Box::new(self.machine()?))
     }
 
-    fn census(&self, _: ExecutionId) -> Result<Option<Census>, TargetError> {
-        match self.stride {
-            Stride::UserCode => Ok(census::take(&self.module, &self.invocation)?),
-            Stride::Everything => Ok(None),
-        }
+    fn cost_unit(&self) -> &'static str {
+        "instructions"
+    }
+
+    fn instruction_counter(&self) -> Option<&dyn InstructionCounter> {
+        if self.stride == Stride::UserCode { Some(self) } else { None }
+    }
+
+    fn full_speed(&self) -> Option<&dyn FullSpeed> {
+        Some(self)
+    }
+}
+
+impl InstructionCounter for WasmSession {
+    fn count(&self, _: ExecutionId) -> Result<Option<InstructionCounts>, TargetError> {
+        self.module.require_debug_information()?;
+        Ok(census::take(&self.module, &self.invocation)?)
     }
 }

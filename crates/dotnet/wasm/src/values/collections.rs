@@ -2,23 +2,19 @@
 
 use std::ops::Range;
 
-use stackmark_map::target::State;
+use stackmark_map::target::{Aggregate, Kind, State};
 use stackmark_map::{TypeId, TypeKind, ViewKind};
 
 use super::Viewer;
 use super::form::{Form, Seen};
 use super::place::{Gap, Place};
-use super::scalars::{Text, decimal};
+use super::scalars::decimal;
 
 /// How many entries of a hash table, or chunks of a `StringBuilder`, one request looks at.
 const MOST_VISITED: u32 = 1 << 20;
 
-/// The way to a value's children. It is good until the machine moves.
-#[derive(Clone)]
-pub struct Node(Children);
-
-#[derive(Clone)]
-enum Children {
+/// The way to a value's children: the contents of a `Node`.
+pub(crate) enum Branch {
     Fields {
         ty: TypeId,
         place: Place,
@@ -39,7 +35,7 @@ enum Children {
 
 /// Values side by side in memory that is known to be there.
 #[derive(Clone)]
-pub(super) struct Items {
+pub(crate) struct Items {
     pub element: TypeId,
     pub address: u32,
     pub count: u32,
@@ -50,7 +46,7 @@ pub(super) struct Items {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Order {
+pub(crate) enum Order {
     Forwards,
     Backwards,
     Ring { head: u32, capacity: u32 },
@@ -66,13 +62,6 @@ pub(super) enum Name<'a> {
     Field(&'a str),
     Index(String),
     Key(TypeId, Place),
-}
-
-impl Name<'_> {
-    /// Whether it is part of its parent's line.
-    pub fn is_shown(&self) -> bool {
-        !matches!(self, Self::Index(_))
-    }
 }
 
 impl Items {
@@ -93,56 +82,48 @@ impl Items {
     }
 }
 
-impl From<Items> for Node {
+impl From<Items> for Branch {
     fn from(items: Items) -> Self {
-        Self(Children::Items(items))
+        Self::Items(items)
     }
 }
 
-impl Node {
-    pub(super) fn fields(ty: TypeId, place: &Place, count: usize) -> Self {
-        Self(Children::Fields { ty, place: place.clone(), count })
-    }
-
-    pub(super) fn text(length: u32, state: State) -> Self {
-        Self(Children::Characters { length, state })
-    }
-
+impl Branch {
     pub(super) fn count(&self) -> usize {
-        match &self.0 {
-            Children::Fields { count, .. } => *count,
-            Children::Items(Items { count, .. }) | Children::Table { count, .. } => *count as usize,
-            Children::Characters { .. } => 0,
+        match self {
+            Branch::Fields { count, .. } => *count,
+            Branch::Items(Items { count, .. }) | Branch::Table { count, .. } => *count as usize,
+            Branch::Characters { .. } => 0,
         }
     }
 
     pub(super) fn size_called(&self, name: &str) -> Option<(u32, State)> {
-        match self.0 {
+        match *self {
             _ if !["Count", "Length"].contains(&name) => None,
-            Children::Fields { .. } => None,
-            Children::Items(Items { count, state, .. })
-            | Children::Table { count, entries: Items { state, .. }, .. }
-            | Children::Characters { length: count, state } => Some((count, state)),
+            Branch::Fields { .. } => None,
+            Branch::Items(Items { count, state, .. })
+            | Branch::Table { count, entries: Items { state, .. }, .. }
+            | Branch::Characters { length: count, state } => Some((count, state)),
         }
     }
 }
 
 impl<'a> Viewer<'a> {
-    pub(super) fn members(self, node: &Node, page: Range<usize>) -> Vec<Member<'a>> {
-        let page = page.start.min(node.count())..page.end.min(node.count());
-        match &node.0 {
-            Children::Fields { ty, place, .. } => {
+    pub(super) fn members(self, branch: &Branch, page: Range<usize>) -> Vec<Member<'a>> {
+        let page = page.start.min(branch.count())..page.end.min(branch.count());
+        match branch {
+            Branch::Fields { ty, place, .. } => {
                 let fields = self.fields(*ty).iter().skip(page.start).take(page.len());
                 fields.map(|it| Member { name: Name::Field(&it.name), ty: it.ty, place: place.at(it.offset) }).collect()
             }
-            Children::Items(items) => (page.map(|index| index as u32))
+            Branch::Items(items) => (page.map(|index| index as u32))
                 .map(|index| Member {
                     name: Name::Index(items.name(index)),
                     ty: items.element,
                     place: self.item(items, index),
                 })
                 .collect(),
-            Children::Table { entries, count, is_set } => {
+            Branch::Table { entries, count, is_set } => {
                 // Without free entries among them, the nth in use is the nth.
                 let skipped = if *count == entries.count { page.start } else { 0 };
                 let used = self.entries(entries, skipped as u32, *is_set).skip(page.start - skipped);
@@ -152,16 +133,16 @@ impl<'a> Viewer<'a> {
                 };
                 page.zip(used).map(numbered).collect()
             }
-            Children::Characters { .. } => Vec::new(),
+            Branch::Characters { .. } => Vec::new(),
         }
     }
 
-    pub(super) fn member(self, node: &Node, name: &str) -> Option<Member<'a>> {
-        let is_named = |member: &Member<'_>| self.name(&member.name, 0) == name;
-        let index = match &node.0 {
-            Children::Fields { count, .. } => return self.members(node, 0..*count).into_iter().rfind(is_named),
-            Children::Table { entries, is_set: false, .. } => return self.entries(entries, 0, false).find(is_named),
-            Children::Items(Items { axes, .. }) if !axes.is_empty() => {
+    pub(super) fn member(self, branch: &Branch, name: &str) -> Option<Member<'a>> {
+        let is_named = |member: &Member<'_>| matches!(member.name, Name::Field(own) if own == name);
+        let index = match branch {
+            Branch::Fields { count, .. } => return self.members(branch, 0..*count).into_iter().rfind(is_named),
+            Branch::Table { is_set: false, .. } => return None,
+            Branch::Items(Items { axes, .. }) if !axes.is_empty() => {
                 name.split(',').zip(axes).try_fold(0usize, |before, (index, &(length, lower))| {
                     let index =
                         usize::try_from(i64::from(index.trim().parse::<i32>().ok()?) - i64::from(lower)).ok()?;
@@ -171,7 +152,15 @@ impl<'a> Viewer<'a> {
             _ => name.parse().ok()?,
         };
         let wanted = name.replace(' ', "");
-        self.members(node, index..index.saturating_add(1)).pop().filter(|member| self.name(&member.name, 0) == wanted)
+        let member = self.members(branch, index..index.saturating_add(1)).pop()?;
+        // An index that is past the end of one dimension would land in the next row.
+        matches!(&member.name, Name::Index(own) if *own == wanted).then_some(member)
+    }
+
+    /// The entry of a dictionary whose key, of that type and at that place, is the wanted one.
+    pub(super) fn entry(self, branch: &Branch, is_wanted: impl Fn(TypeId, &Place) -> bool) -> Option<Member<'a>> {
+        let Branch::Table { entries, is_set: false, .. } = branch else { return None };
+        self.entries(entries, 0, false).find(|member| matches!(&member.name, Name::Key(ty, key) if is_wanted(*ty, key)))
     }
 
     /// A struct or an object of the library, as what it stands for.
@@ -184,7 +173,7 @@ impl<'a> Viewer<'a> {
             let capacity = Some(items.count).filter(|&capacity| count <= capacity).ok_or(place.unreadable())?;
             Ok((Items { count, ..items }, capacity))
         };
-        let node = match view {
+        let branch: Branch = match view {
             ViewKind::List => array("_items", length("_size")?)?.0.into(),
             ViewKind::Stack => Items { order: Order::Backwards, ..array("_array", length("_size")?)?.0 }.into(),
             ViewKind::Queue => {
@@ -194,7 +183,7 @@ impl<'a> Viewer<'a> {
             ViewKind::Dictionary | ViewKind::Set => {
                 let (entries, _) = array("_entries", length("_count")?)?;
                 let count = entries.count.checked_sub(length("_freeCount")?).ok_or(place.unreadable())?;
-                Node(Children::Table { entries, count, is_set: view == ViewKind::Set })
+                Branch::Table { entries, count, is_set: view == ViewKind::Set }
             }
             ViewKind::Span => {
                 let (reference, start) = self.field(ty, place, "_reference")?;
@@ -207,7 +196,7 @@ impl<'a> Viewer<'a> {
                 let (has_value, state) = self.number(&field("hasValue")?, 1)?;
                 let (inner, value) = self.field(ty, place, "value")?;
                 return match has_value {
-                    0 => Ok((Form::Leaf("null".into()), state)),
+                    0 => Ok((Form::Leaf(Kind::Null), state)),
                     _ => self.look(inner, &value, hops + 1).map(|(form, inner)| (form, inner.max(state))),
                 };
             }
@@ -217,13 +206,13 @@ impl<'a> Viewer<'a> {
             }
             ViewKind::Decimal => {
                 let number = |name, size| self.number(&field(name)?, size).map(|(number, _)| number);
-                let text = decimal(number("_flags", 4)? as u32, number("_hi32", 4)? << 64 | number("_lo64", 8)?);
-                return Ok((Form::Leaf(text), place.state(16).ok_or(Gap::Missing)?));
+                let kind = decimal(number("_flags", 4)? as u32, number("_hi32", 4)? << 64 | number("_lo64", 8)?);
+                return Ok((Form::Leaf(kind), place.state(16).ok_or(Gap::Missing)?));
             }
             ViewKind::StringBuilder => return self.string_builder(ty, place),
         };
-        let (count, state) = node.size_called("Count").ok_or(Gap::Missing)?;
-        Ok((Form::Tree(format!("{}({count})", self.map[ty].name), node), state))
+        let (_, state) = branch.size_called("Count").ok_or(Gap::Missing)?;
+        Ok((Form::Tree(Kind::Aggregate(Aggregate::Collection { name: self.map[ty].name.clone() }), branch), state))
     }
 
     /// It is its last chunk, which leads to the one before.
@@ -240,7 +229,7 @@ impl<'a> Viewer<'a> {
             chunk = match self.reference(&field("m_ChunkPrevious")?)? {
                 (0, _) => {
                     chunks.reverse();
-                    return Ok((Form::Text(Text::new(chunks), Node::text(total, state)), state));
+                    return Ok((Form::Tree(self.string(&chunks)?, Branch::Characters { length: total, state }), state));
                 }
                 (address, state) if seen.insert(address) => Place::Memory { address, state },
                 _ => break,

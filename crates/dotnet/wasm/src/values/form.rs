@@ -1,12 +1,11 @@
-//! What kind of thing a value is: a scalar, a text, or something with children.
+//! What kind of thing a value is: a scalar, or something with children.
 
-use stackmark_map::target::State;
+use stackmark_map::target::{Aggregate, Kind, State};
 use stackmark_map::{Field, TypeId, TypeKind};
 
 use super::Viewer;
-use super::collections::{Items, Node};
+use super::collections::{Branch, Items};
 use super::place::{Gap, Place};
-use super::scalars::Text;
 
 /// Where an object's fields, a boxed value, or the length of a string or an array start.
 pub(super) const BODY: u32 = 8;
@@ -17,10 +16,8 @@ const MOST_HOPS: u32 = 64;
 const MOST_DIMENSIONS: u32 = 32;
 
 pub(super) enum Form {
-    Leaf(String),
-    Text(Text, Node),
-    /// A heading, and children.
-    Tree(String, Node),
+    Leaf(Kind),
+    Tree(Kind, Branch),
 }
 
 pub(super) type Seen = Result<(Form, State), Gap>;
@@ -53,7 +50,7 @@ impl<'a> Viewer<'a> {
             _ if hops > MOST_HOPS => Err(place.unreadable()),
             TypeKind::Object { .. } | TypeKind::String | TypeKind::Array { .. } | TypeKind::Grid { .. } => {
                 match self.reference(place)? {
-                    (0, state) => Ok((Form::Leaf("null".into()), state)),
+                    (0, state) => Ok((Form::Leaf(Kind::Null), state)),
                     (address, state) => self.look_inside(address, state, hops + 1),
                 }
             }
@@ -63,12 +60,12 @@ impl<'a> Viewer<'a> {
                 (address, state) => self.look(*target, &Place::Memory { address, state }.at(*offset), hops + 1),
             },
             TypeKind::Pointer { target } => Ok(match self.reference(place)? {
-                (0, state) => (Form::Leaf("null".into()), state),
+                (0, state) => (Form::Leaf(Kind::Null), state),
                 (address, state) if self.map[*target].kind == TypeKind::Void => {
-                    (Form::Leaf(format!("{address:#x}")), state)
+                    (Form::Leaf(Kind::Pointer(address.into())), state)
                 }
                 (address, state) => {
-                    (Form::Tree(format!("{address:#x}"), Items::new(*target, address, 1, state).into()), state)
+                    (Form::Tree(Kind::Pointer(address.into()), Items::new(*target, address, 1, state).into()), state)
                 }
             }),
             TypeKind::Struct { fields, .. } => {
@@ -76,24 +73,24 @@ impl<'a> Viewer<'a> {
                 self.record(ty, place, state.ok_or(Gap::Missing)?, hops)
             }
             TypeKind::Alias { target, .. } => self.look(*target, place, hops + 1),
-            _ => self.scalar(ty, place).map(|(text, state)| (Form::Leaf(text), state)),
+            _ => self.scalar(ty, place).map(|(kind, state)| (Form::Leaf(kind), state)),
         }
     }
 
     fn look_inside(self, address: u32, state: State, hops: u32) -> Seen {
         let (class, object) =
             (self.class_of(address).ok_or(Gap::Unreadable(address))?, Place::Memory { address, state });
-        let name = &self.map[class].name;
+        let array = |lengths| Kind::Aggregate(Aggregate::Array { name: self.map[class].name.clone(), lengths });
         let form = match self.map[class].kind {
             TypeKind::Object { .. } => return self.record(class, &object, state, hops),
             TypeKind::String => {
                 let (first, length) = (address.saturating_add(CHARACTERS), self.length(&object.at(BODY))?);
                 self.require_room(first, length, 2).map_err(|_| Gap::Unreadable(address))?;
-                Form::Text(Text::new(vec![(first, length)]), Node::text(length, state))
+                Form::Tree(self.string(&[(first, length)])?, Branch::Characters { length, state })
             }
             TypeKind::Array { .. } => {
                 let items = self.array(address, state)?;
-                Form::Tree(with_lengths(name, &items.count.to_string()), items.into())
+                Form::Tree(array(vec![items.count]), items.into())
             }
             TypeKind::Grid { element, rank } if rank <= MOST_DIMENSIONS => {
                 let word = |index: u32| self.number(&object.at(ITEMS + 4 * index), 4).map(|(word, _)| word as u32);
@@ -102,9 +99,9 @@ impl<'a> Viewer<'a> {
                 let count = axes.iter().try_fold(1u32, |count, &(length, _)| count.checked_mul(length));
                 let (first, count) = (address.saturating_add(ITEMS + 8 * rank), count.ok_or(Gap::Unreadable(address))?);
                 self.require_room(first, count, self.map[element].size).map_err(|_| Gap::Unreadable(address))?;
-                let lengths: Vec<_> = axes.iter().map(|(length, _)| length.to_string()).collect();
+                let lengths = axes.iter().map(|&(length, _)| length).collect();
                 Form::Tree(
-                    with_lengths(name, &lengths.join(", ")),
+                    array(lengths),
                     Items { axes, ..Items::new(element, first, count, state) }.into(),
                 )
             }
@@ -116,7 +113,10 @@ impl<'a> Viewer<'a> {
     fn record(self, ty: TypeId, place: &Place, state: State, hops: u32) -> Seen {
         match self.map.heap.view_of(ty) {
             Some(view) => self.view(view, ty, place, hops),
-            None => Ok((Form::Tree(self.map[ty].name.clone(), Node::fields(ty, place, self.fields(ty).len())), state)),
+            None => {
+                let kind = Kind::Aggregate(Aggregate::Record { name: self.map[ty].name.clone() });
+                Ok((Form::Tree(kind, Branch::Fields { ty, place: place.clone(), count: self.fields(ty).len() }), state))
+            }
         }
     }
 
@@ -141,15 +141,6 @@ fn settle(seen: Seen, state: impl FnOnce() -> Option<State>) -> Option<(Form, St
     match seen {
         Ok(seen) => Some(seen),
         Err(Gap::Missing) => None,
-        Err(Gap::Unreadable(address)) => Some((Form::Leaf(format!("<unreadable at {address:#x}>")), state()?)),
-    }
-}
-
-/// `int[][]` with 3 items is `int[3][]`, as `new` would spell it.
-fn with_lengths(name: &str, lengths: &str) -> String {
-    let element = name.trim_end_matches(['[', ']', ',', '*']);
-    match name[element.len()..].split_once('[').and_then(|(stars, rest)| Some((stars, rest.split_once(']')?.1))) {
-        Some((stars, inner)) => format!("{element}{stars}[{lengths}]{inner}"),
-        None => format!("{name}({lengths})"),
+        Err(Gap::Unreadable(address)) => Some((Form::Leaf(Kind::Unreadable { address: address.into() }), state()?)),
     }
 }

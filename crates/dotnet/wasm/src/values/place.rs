@@ -8,30 +8,30 @@ use stackmark_map::target::{Part, State};
 
 use super::Viewer;
 
-/// What a location held.
+/// What a location held: the contents of a `Raw`.
 #[derive(Clone, Debug)]
-pub struct Raw {
+pub(crate) struct Bytes {
     pub(crate) bytes: SmallVec<[u8; 16]>,
     /// How many collections had started when it was read.
     pub(crate) collections: Option<u32>,
 }
 
 #[derive(Clone)]
-pub(super) enum Place {
+pub(crate) enum Place {
     /// The state is that of the reference that led here.
     Memory {
         address: u32,
         state: State,
     },
     Parts {
-        parts: Rc<[Part<Raw>]>,
+        parts: Rc<[Part]>,
         offset: u32,
         missing: State,
     },
 }
 
 /// Why there is no value.
-pub(super) enum Gap {
+pub(crate) enum Gap {
     /// The code does not have it.
     Missing,
     /// Memory at this address is not there, or is not what it should be.
@@ -72,8 +72,8 @@ impl Viewer<'_> {
             Place::Memory { address, .. } => self.memory.load(*address, wanted).ok_or(Gap::Unreadable(*address))?,
             Place::Parts { parts, offset, .. } => {
                 for (byte, at) in wanted.iter_mut().zip(u64::from(*offset)..) {
-                    let within = |part: &Part<Raw>| {
-                        part.raw.bytes.get(usize::try_from(at.checked_sub(part.extent.offset.into())?).ok()?).copied()
+                    let within = |part: &Part| {
+                        part.raw.get::<Bytes>()?.bytes.get(usize::try_from(at.checked_sub(part.extent.offset.into())?).ok()?).copied()
                     };
                     *byte = parts.iter().find_map(within).ok_or(Gap::Missing)?;
                 }
@@ -86,8 +86,9 @@ impl Viewer<'_> {
     /// and another may have its address by now.
     pub(super) fn reference(self, place: &Place) -> Result<(u32, State), Gap> {
         let (address, state) = self.number(place, 4).map(|(address, state)| (address as u32, state))?;
-        let is_stale = |part: &Part<Raw>| {
-            part.state != State::Live && (self.collections.is_none() || part.raw.collections != self.collections)
+        let is_stale = |part: &Part| {
+            let collections = part.raw.get::<Bytes>().and_then(|read| read.collections);
+            part.state != State::Live && (self.collections.is_none() || collections != self.collections)
         };
         match place {
             Place::Parts { parts, offset, .. }
@@ -106,6 +107,6 @@ impl Viewer<'_> {
     }
 }
 
-fn overlapping(parts: &[Part<Raw>], offset: u32, size: u32) -> impl Iterator<Item = &Part<Raw>> {
+fn overlapping(parts: &[Part], offset: u32, size: u32) -> impl Iterator<Item = &Part> {
     parts.iter().filter(move |part| part.extent.overlaps(Extent { offset, size }))
 }

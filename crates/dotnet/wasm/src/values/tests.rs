@@ -1,11 +1,11 @@
 //! Whatever memory holds, a value is shown in bounded space and never panics.
 
-use stackmark_map::target::{Part, State, Value};
+use stackmark_map::target::{Aggregate, Kind, Part, Raw, State, Value};
 use stackmark_map::{
     Class, Extent, Field, Producer, SourceMap, Tables, Target, Type, TypeId, TypeKind, View, ViewKind,
 };
 
-use super::{Memory, Node, Raw, Viewer};
+use super::{Bytes, Memory, Viewer};
 
 const INT: TypeId = TypeId(0);
 const OBJECT: TypeId = TypeId(1);
@@ -51,14 +51,15 @@ fn map() -> SourceMap {
     SourceMap::new(tables).unwrap()
 }
 
-fn reference(viewer: Viewer<'_>, address: u32, state: State) -> Value<Node> {
-    let raw = Raw { bytes: address.to_le_bytes()[..].into(), collections: Some(0) };
+fn reference(viewer: Viewer<'_>, address: u32, state: State) -> Value {
+    let raw = Raw::new(Bytes { bytes: address.to_le_bytes()[..].into(), collections: Some(0) });
     viewer.decode(OBJECT, &[Part { extent: Extent { offset: 0, size: 4 }, raw, state }], State::OptimizedOut)
 }
 
 #[test]
 fn any_memory_is_shown_in_bounded_space() {
     let (map, mut random, mut trees) = (map(), fastrand::Rng::with_seed(7), 0);
+    let is_bounded = |value: Value| !matches!(value.kind, Some(Kind::String(text)) if text.length() > 1024);
     for _ in 0..40 {
         let word = |_| match random.u8(..8) {
             0 => random.u32(..),
@@ -70,9 +71,9 @@ fn any_memory_is_shown_in_bounded_space() {
         let viewer = Viewer { map: &map, memory: &memory, collections: Some(0), statics_end: STATICS_END };
         for address in (4..520).step_by(4) {
             let value = reference(viewer, address, State::Live);
-            let children = value.children.iter().flat_map(|(_, node)| viewer.children(node, 0..8)).map(|child| child.1);
+            let children = value.children.iter().flat_map(|it| viewer.children(it.node.get().unwrap(), 0..8)).map(|child| child.1);
             trees += usize::from(value.children.is_some());
-            assert!(children.chain([value.clone()]).all(|it| it.text.is_none_or(|text| text.len() < 8000)));
+            assert!(children.chain([value.clone()]).all(is_bounded));
         }
     }
     assert!(trees > 500, "{trees}");
@@ -82,13 +83,13 @@ fn any_memory_is_shown_in_bounded_space() {
 fn null_unreadable_and_stale_references_differ() {
     let (map, mut memory) = (map(), vec![0; 128]);
     (memory[32], memory[96]) = (4, 4);
-    let text = |address, state, collections| {
-        reference(Viewer { map: &map, memory: &memory, collections, statics_end: STATICS_END }, address, state).text
+    let kind = |address, state, collections| {
+        reference(Viewer { map: &map, memory: &memory, collections, statics_end: STATICS_END }, address, state).kind
     };
-    let object = Some("T { left: null, right: null }".to_owned());
-    assert_eq!(text(0, State::LastSeen, Some(1)).unwrap(), "null");
-    assert_eq!(text(4096, State::Live, Some(0)).unwrap(), "<unreadable at 0x1000>");
-    assert_eq!([text(96, State::LastSeen, Some(0)), text(96, State::Live, Some(1))], [object.clone(), object.clone()]);
-    assert_eq!([text(96, State::LastSeen, Some(1)), text(96, State::LastSeen, None)], [None, None]);
-    assert_eq!(text(32, State::LastSeen, Some(1)), object);
+    let object = Some(Kind::Aggregate(Aggregate::Record { name: "T".into() }));
+    assert_eq!(kind(0, State::LastSeen, Some(1)).unwrap(), Kind::Null);
+    assert_eq!(kind(4096, State::Live, Some(0)).unwrap(), Kind::Unreadable { address: 4096 });
+    assert_eq!([kind(96, State::LastSeen, Some(0)), kind(96, State::Live, Some(1))], [object.clone(), object.clone()]);
+    assert_eq!([kind(96, State::LastSeen, Some(1)), kind(96, State::LastSeen, None)], [None, None]);
+    assert_eq!(kind(32, State::LastSeen, Some(1)), object);
 }

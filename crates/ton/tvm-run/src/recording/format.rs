@@ -10,6 +10,7 @@ use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+pub use stackmark_map::target::Test;
 
 use super::Summary;
 use crate::replay::Case;
@@ -57,17 +58,3 @@ pub(super) struct StoredCell<'a> {
     pub references: [Option<CellId>; 4],
 }
 
-/// Where in a test suite something ran.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Test {
-    /// The test file, relative to where the suite was started.
-    pub file: String,
-    /// The test's name, after those of its groups. Absent in `beforeAll` and `afterAll`.
-    pub name: Option<String>,
-}
-
-impl std::fmt::Display for Test {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} › {}", self.file, self.name.as_deref().unwrap_or("(outside any test)"))
-    }
-}

@@ -19,7 +19,7 @@ pub use format::{FORMAT_VERSION, Test, is_recording};
 pub use hook::{Compilation, CompiledSource, Sandbox};
 pub use reader::Recording;
 pub use recorder::{Recorder, Tally};
-pub use session::{Recorded, ReplaySession, Selection};
+pub use session::{ReplaySession, Selection};
 pub use summary::{Cause, Kind, Summary};
 
 use crate::replay::CaseError;

@@ -1,16 +1,20 @@
 //! The executions of recordings, as a session of the tools.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
-use stackmark_map::target::{Code, Execution, ExecutionId, Fidelity, Session, TargetError};
+use stackmark_map::target::{
+    ActionFailure, Code, Execution, ExecutionId, Fidelity, Machine, Messages, OfficialOutcome, Recorded, RecordedEntry, Session, TargetError, UnmappedCode,
+};
 use stackmark_map::{Prefix, SameCode, SourceMap, TypeKind};
 use stackmark_tvm_asm::parse_hash;
 use tycho_types::cell::HashBytes;
 
 use super::{Kind, Recording, Summary, Test};
 use crate::replay::{Guide, Replay, queuing_step};
+use crate::target::COST_UNIT;
 use crate::{Invocation, Program, TvmMachine};
 
 /// The code of the wallets that `@ton/sandbox` pays from.
@@ -29,13 +33,13 @@ pub struct Selection {
 
 /// A selected transaction or get method, whether or not it ran any code.
 #[derive(Clone, Copy, Debug)]
-pub struct Recorded {
+struct Selected {
     /// What users call it. Numbers go by test file, then by time, so parallel workers do not change them.
-    pub number: usize,
+    number: usize,
     /// The number of the one that sent its message.
-    pub cause: Option<usize>,
+    cause: Option<usize>,
     /// Its place in the session, if it ran code.
-    pub id: Option<ExecutionId>,
+    id: Option<ExecutionId>,
     recording: usize,
     index: usize,
 }
@@ -43,7 +47,7 @@ pub struct Recorded {
 /// Recordings, ready to replay on any number of threads. It keeps no execution's cells in memory.
 pub struct ReplaySession {
     recordings: Vec<Recording>,
-    selected: Vec<Recorded>,
+    selected: Vec<Selected>,
     executions: Vec<Execution>,
     /// For each execution, its place in `selected`.
     places: Vec<usize>,
@@ -121,7 +125,6 @@ impl ReplaySession {
                 title: title.clone(),
                 test: self.test(&recorded).map(Test::to_string),
                 cause,
-                action: summary.cause.and_then(|cause| Some(cause.action? as usize)),
             };
             self.selected[place].id = Some(ExecutionId(self.executions.len()));
             self.executions.push(execution);
@@ -134,29 +137,24 @@ impl ReplaySession {
         &self.recordings
     }
 
-    /// Everything selected, by number.
-    pub fn selected(&self) -> &[Recorded] {
-        &self.selected
-    }
-
     /// The one with this number, if it is selected.
-    pub fn numbered(&self, number: usize) -> Option<&Recorded> {
+    fn numbered(&self, number: usize) -> Option<&Selected> {
         self.selected.binary_search_by_key(&number, |recorded| recorded.number).ok().map(|place| &self.selected[place])
     }
 
     /// What its recording says of it.
-    pub fn summary(&self, recorded: &Recorded) -> &Summary {
+    fn summary(&self, recorded: &Selected) -> &Summary {
         &self.recordings[recorded.recording].summaries[recorded.index]
     }
 
     /// The test that it was part of.
-    pub fn test(&self, recorded: &Recorded) -> Option<&Test> {
+    fn test(&self, recorded: &Selected) -> Option<&Test> {
         self.recordings[recorded.recording].tests.get(self.summary(recorded).test? as usize)
     }
 
     /// What users call the code with this hash: the name of its main file, of each source that gives it, or else the
     /// start of the hash.
-    pub fn code_name(&self, hash: &[u8; 32]) -> String {
+    fn code_name(&self, hash: &[u8; 32]) -> String {
         let known = self.code.get(hash);
         if let Some(known) = known.filter(|known| known.sources.is_ambiguous()) {
             return known.sources.names().join(" or ");
@@ -182,7 +180,7 @@ impl ReplaySession {
     }
 
     /// The contract, and the method or the kind of message: `Wallet: internal Transfer`.
-    pub fn title(&self, recorded: &Recorded) -> String {
+    fn title(&self, recorded: &Selected) -> String {
         let summary = self.summary(recorded);
         let map = summary.code.ok().and_then(|hash| self.code.get(&hash)?.shown.map.as_deref());
         let detail = match summary.kind {
@@ -205,24 +203,46 @@ impl ReplaySession {
         format!("{contract}: {}", words.into_iter().flatten().collect::<Vec<_>>().join(" "))
     }
 
-    /// The step of an execution that queued one of its actions, as the number of steps behind it.
-    pub fn queuing_step(&self, execution: ExecutionId, action: u32) -> Result<Option<u64>, TargetError> {
-        queuing_step(self.start(execution)?, action)
+    /// A machine at the start of an execution, which also answers in TVM's own terms.
+    pub fn machine(&self, execution: ExecutionId) -> Result<TvmMachine, TargetError> {
+        self.start_with(execution, |known| Some(&known.shown))
     }
 
-    /// As [`Session::start`], with one of the later maps of [the same code](Session::same_code): 0 is the second.
-    pub fn start_alternative(&self, execution: ExecutionId, alternative: usize) -> Result<TvmMachine, TargetError> {
-        self.start_with(execution, |known| known.alternatives.get(alternative))
+    fn entry(&self, selected: &Selected) -> RecordedEntry {
+        let summary = self.summary(selected);
+        let official = summary.verdict.map(|ending| OfficialOutcome {
+            exit_code: ending.exit_code.into(),
+            cost: ending.gas,
+            action_failure: ending.action_failure.map(|failure| ActionFailure {
+                code: failure.code.into(),
+                meaning: failure.meaning().map(str::to_owned),
+                action: failure.action,
+            }),
+        });
+        RecordedEntry {
+            number: selected.number,
+            execution: selected.id,
+            skipped: summary.code.err().map(|why| why.to_string()),
+            title: selected.id.map_or_else(|| self.title(selected), |id| self.executions[id.0].title.clone()),
+            test: self.test(selected).cloned(),
+            kind: summary.kind.name(),
+            has_result: matches!(summary.kind, Kind::Get(_)),
+            address: format!("{}:{}", summary.address.0, HashBytes(summary.address.1)),
+            code_hash: summary.code.ok().map(|hash| HashBytes(hash).to_string()),
+            cause: selected.cause,
+            action: summary.cause.and_then(|cause| cause.action),
+            official,
+        }
     }
 
-    fn recorded(&self, execution: ExecutionId) -> Result<&Recorded, TargetError> {
+    fn selected(&self, execution: ExecutionId) -> Result<&Selected, TargetError> {
         let place = self.places.get(execution.0).ok_or_else(|| format!("there is no execution {}", execution.0))?;
         Ok(&self.selected[*place])
     }
 
     /// An execution, with the official log if that was kept.
     fn decode(&self, execution: ExecutionId) -> Result<(Replay, Option<String>), TargetError> {
-        let &Recorded { recording, index, .. } = self.recorded(execution)?;
+        let &Selected { recording, index, .. } = self.selected(execution)?;
         Ok((Replay::new(&self.recordings[recording].case(index)?)?, self.recordings[recording].log(index)?))
     }
 
@@ -258,7 +278,7 @@ fn message_name(map: &SourceMap, opcode: u32) -> Option<String> {
     types.next().filter(|first| types.all(|other| other.name == first.name)).map(|ty| ty.name.clone())
 }
 
-fn select(recordings: &[Recording], selection: &Selection) -> Vec<Recorded> {
+fn select(recordings: &[Recording], selection: &Selection) -> Vec<Selected> {
     let wanted = selection.test.as_ref().map(|text| text.to_lowercase());
     let (mut selected, mut before) = (Vec::new(), 0);
     for (recording, Recording { summaries, tests, .. }) in recordings.iter().enumerate() {
@@ -277,7 +297,7 @@ fn select(recordings: &[Recording], selection: &Selection) -> Vec<Recorded> {
                 || selection.consequences && cause.is_some_and(|(_, chosen)| chosen);
             passed[index] = Some((number, chosen));
             let cause = cause.map(|(number, _)| number);
-            selected.extend(chosen.then_some(Recorded { number, cause, id: None, recording, index }));
+            selected.extend(chosen.then_some(Selected { number, cause, id: None, recording, index }));
         }
         before += summaries.len();
     }
@@ -285,31 +305,20 @@ fn select(recordings: &[Recording], selection: &Selection) -> Vec<Recorded> {
 }
 
 impl Session for ReplaySession {
-    type Machine = TvmMachine;
-
     fn executions(&self) -> &[Execution] {
         &self.executions
     }
 
     fn map(&self, execution: ExecutionId) -> Option<Arc<SourceMap>> {
-        self.code.get(&self.summary(self.recorded(execution).ok()?).code.ok()?)?.shown.map.clone()
+        self.code.get(&self.summary(self.selected(execution).ok()?).code.ok()?)?.shown.map.clone()
     }
 
     fn maps(&self) -> Vec<Arc<SourceMap>> {
         self.maps.clone()
     }
 
-    fn same_code(&self, map: &SourceMap) -> Option<&SameCode> {
-        let known = self.code.get(&parse_hash(&map.code_hash).ok()?.0)?;
-        known.sources.is_ambiguous().then_some(&known.sources)
-    }
-
-    fn is_complete(&self) -> bool {
-        self.recordings.iter().all(|recording| recording.complete)
-    }
-
     fn code(&self, execution: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError> {
-        let known = self.code.get(&self.summary(self.recorded(execution)?).code?);
+        let known = self.code.get(&self.summary(self.selected(execution)?).code?);
         Ok(match known.and_then(|known| known.shown.program.get()) {
             Some(program) => program.clone()?,
             None => {
@@ -320,8 +329,30 @@ impl Session for ReplaySession {
         })
     }
 
-    fn start(&self, execution: ExecutionId) -> Result<TvmMachine, TargetError> {
-        self.start_with(execution, |known| Some(&known.shown))
+    fn start(&self, execution: ExecutionId) -> Result<Box<dyn Machine>, TargetError> {
+        Ok(Box::new(self.machine(execution)?))
+    }
+
+    fn cost_unit(&self) -> &'static str {
+        COST_UNIT
+    }
+
+    fn recorded(&self) -> Option<&dyn Recorded> {
+        Some(self)
+    }
+
+    fn messages(&self) -> Option<&dyn Messages> {
+        Some(self)
+    }
+}
+
+impl Recorded for ReplaySession {
+    fn entries(&self) -> Vec<RecordedEntry> {
+        self.selected.iter().map(|selected| self.entry(selected)).collect()
+    }
+
+    fn is_complete(&self) -> bool {
+        self.recordings.iter().all(|recording| recording.complete)
     }
 
     fn fidelity(&self, execution: ExecutionId) -> Result<Fidelity, TargetError> {
@@ -335,12 +366,41 @@ impl Session for ReplaySession {
         })
     }
 
-    fn sending_step(&self, execution: ExecutionId) -> Result<Option<u64>, TargetError> {
-        match self.executions.get(execution.0) {
-            Some(&Execution { cause: Some(cause), action: Some(action), .. }) => {
-                self.queuing_step(cause, action as u32)
+    fn unmapped_code(&self) -> Vec<UnmappedCode> {
+        let mut executions = BTreeMap::<[u8; 32], usize>::new();
+        for hash in self.selected.iter().filter_map(|selected| self.summary(selected).code.ok()) {
+            if self.code.get(&hash).is_none_or(|known| known.shown.map.is_none()) {
+                *executions.entry(hash).or_default() += 1;
             }
-            _ => Ok(None),
+        }
+        let unmapped = |(hash, executions)| UnmappedCode {
+            hash: HashBytes(hash).to_string(),
+            name: self.code_name(&hash),
+            executions,
+        };
+        executions.into_iter().filter(|(hash, _)| !Self::is_treasury(hash)).map(unmapped).collect()
+    }
+
+    fn same_code(&self, map: &SourceMap) -> Option<&SameCode> {
+        let known = self.code.get(&parse_hash(&map.code_hash).ok()?.0)?;
+        known.sources.is_ambiguous().then_some(&known.sources)
+    }
+
+    fn start_alternative(&self, execution: ExecutionId, alternative: usize) -> Result<Box<dyn Machine>, TargetError> {
+        Ok(Box::new(self.start_with(execution, |known| known.alternatives.get(alternative))?))
+    }
+}
+
+impl Messages for ReplaySession {
+    fn queuing_step(&self, execution: ExecutionId, action: u32) -> Result<Option<u64>, TargetError> {
+        queuing_step(self.machine(execution)?, action)
+    }
+
+    fn sending_step(&self, execution: ExecutionId) -> Result<Option<u64>, TargetError> {
+        let action = self.summary(self.selected(execution)?).cause.and_then(|cause| cause.action);
+        match self.executions[execution.0].cause.zip(action) {
+            Some((cause, action)) => self.queuing_step(cause, action),
+            None => Ok(None),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::replay::{Call, Case, MessageKind, Replay, Skipped, Trigger, Verdict};
+use crate::replay::{Call, Case, MessageKind, Replay, Skipped, Trigger, OfficialEnding};
 
 /// One transaction or get method, in brief.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub struct Summary {
     /// The hash of the code that ran, which for a library cell is the library's; or why none ran.
     pub code: Result<[u8; 32], Skipped>,
     /// How the official run ended.
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<OfficialEnding>,
 }
 
 /// The sender of a message.

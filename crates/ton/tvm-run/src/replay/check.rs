@@ -24,7 +24,7 @@ pub(crate) struct Replay {
     /// Whether the code came with the message.
     pub deploys: bool,
     /// What the official emulator said, if it was asked and TVM started.
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<OfficialEnding>,
     pub message: Option<Message>,
     /// The messages that went out, in order.
     pub sent: Vec<Cell>,
@@ -35,7 +35,7 @@ pub(crate) struct Replay {
 
 /// How the official run of TVM ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Verdict {
+pub struct OfficialEnding {
     /// The exit code.
     pub exit_code: i32,
     /// `gasUsed`. Absent if the emulator did not tell, or if the configuration fixes the price of this code.
@@ -103,7 +103,7 @@ impl Replay {
         let (sent, effects) = Default::default();
         let caps_gas = matches!(case.call, Call::Transaction { .. });
         let mut replay = Self { invocation, address, deploys, verdict: None, message, sent, caps_gas, effects };
-        let ended = |exit_code, gas, steps, accepted| Verdict { exit_code, gas, steps, accepted, action_failure: None };
+        let ended = |exit_code, gas, steps, accepted| OfficialEnding { exit_code, gas, steps, accepted, action_failure: None };
         match (&case.official, phases) {
             (Official::Transaction { account, .. }, Some(phases)) => replay.expect(case, phases, account.as_ref())?,
             (&Official::Rejected { exit_code, gas, steps }, _) => {
@@ -133,7 +133,7 @@ impl Replay {
             let prices = case.config().gas_prices(self.address.is_masterchain()).map_err(malformed("configuration"))?;
             invocation.gas = GasLimits::fixed(prices.gas_limit);
         }
-        self.verdict = Some(Verdict {
+        self.verdict = Some(OfficialEnding {
             exit_code: compute.exit_code,
             gas: metered.then_some(compute.gas_used.into_inner()),
             steps: metered.then_some(compute.vm_steps.into()),

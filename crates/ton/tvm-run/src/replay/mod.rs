@@ -17,7 +17,7 @@ pub use actions::ActionFailure;
 pub(crate) use actions::{queuing_step, sending_actions};
 pub(crate) use case::{Call, Case, GetCall, Official, Trigger};
 pub(crate) use check::Replay;
-pub use check::Verdict;
+pub use check::OfficialEnding;
 pub(crate) use guide::{Guide, Taken};
 pub use log::{LoggedStep, parse_log, unpaste_log};
 pub(crate) use message::{Message, MessageKind};

@@ -1,10 +1,12 @@
 //! Arguments for a function whose parameters are known.
 
+use std::path::Path;
+
 use stackmark_map::{Function, SourceMap, TypeId, TypeKind};
 
 use super::scalars;
 use crate::entry::Held;
-use crate::{ArgumentError, Entry, parse_argument, parse_cell};
+use crate::{ArgumentError, Entry, parse_argument, parse_argument_in, parse_cell_in};
 
 /// Why some texts are not a function's arguments.
 #[derive(Debug, thiserror::Error)]
@@ -55,11 +57,12 @@ struct Wanted {
 /// Reads the arguments of `function`, one text for each stack entry: a struct takes one for each of its fields.
 ///
 /// The syntax is that of [`parse_argument`]. The parameter's type tells whether a literal is a cell, a slice or a
-/// builder, and an enum's member may be given by name.
+/// builder, and an enum's member may be given by name. The path after an `@` starts at `folder`.
 pub fn parse_arguments(
     map: &SourceMap,
     function: &Function,
     texts: &[impl AsRef<str>],
+    folder: &Path,
 ) -> Result<Vec<Entry>, CallError> {
     let mut wanted = Vec::new();
     for parameter in &function.parameters {
@@ -69,14 +72,19 @@ pub fn parse_arguments(
         let expected = wanted.into_iter().map(|wanted| wanted.label).collect();
         return Err(CallError::Count { function: function.name.clone(), expected, given: texts.len() });
     }
-    let read = |(Wanted { label: parameter, ty }, text): (Wanted, &str)| match ty
-        .map_or_else(|| parse_argument(text).map(Some), |ty| read(map, ty, text.trim()))
-    {
-        Ok(Some(entry)) => Ok(entry),
-        Ok(None) => Err(CallError::Type { parameter, text: text.to_owned() }),
-        Err(reason) => Err(CallError::Syntax { parameter, reason }),
-    };
-    wanted.into_iter().zip(texts.iter().map(AsRef::as_ref)).map(read).collect()
+    let mut entries = Vec::new();
+    for (Wanted { label: parameter, ty }, text) in wanted.into_iter().zip(texts.iter().map(AsRef::as_ref)) {
+        let entry = match ty {
+            Some(ty) => read(map, ty, text.trim(), folder),
+            None => parse_argument_in(folder, text).map(Some),
+        };
+        match entry {
+            Ok(Some(entry)) => entries.push(entry),
+            Ok(None) => return Err(CallError::Type { parameter, text: text.to_owned() }),
+            Err(reason) => return Err(CallError::Syntax { parameter, reason }),
+        }
+    }
+    Ok(entries)
 }
 
 fn flatten(map: &SourceMap, name: String, ty: TypeId, wanted: &mut Vec<Wanted>) {
@@ -95,24 +103,24 @@ fn flatten(map: &SourceMap, name: String, ty: TypeId, wanted: &mut Vec<Wanted>) 
 }
 
 /// `None` if the text is a value, but not of the type, which takes one entry.
-fn read(map: &SourceMap, ty: TypeId, text: &str) -> Result<Option<Entry>, ArgumentError> {
+fn read(map: &SourceMap, ty: TypeId, text: &str, folder: &Path) -> Result<Option<Entry>, ArgumentError> {
     let ty = map.unaliased(ty);
     let entry = match &ty.kind {
         TypeKind::Nullable { .. } if text == "null" => return Ok(Some(Entry::null())),
-        TypeKind::Nullable { inner } => return read(map, *inner, text),
+        TypeKind::Nullable { inner } => return read(map, *inner, text, folder),
         TypeKind::Enum { members, .. } => {
             let name = text.strip_prefix(ty.name.as_str()).and_then(|rest| rest.strip_prefix('.')).unwrap_or(text);
             parse_argument(members.iter().find(|member| member.name == name).map_or(text, |member| &member.value))?
         }
-        _ => parse_argument(text)?,
+        _ => parse_argument_in(folder, text)?,
     };
     let is_data = matches!(Held::by(&entry.0), Held::Cell(_) | Held::Slice(_) | Held::Builder(_));
     let entry = match ty.kind {
-        TypeKind::Cell { .. } | TypeKind::Map { .. } | TypeKind::String if is_data => Entry::cell(parse_cell(text)?),
+        TypeKind::Cell { .. } | TypeKind::Map { .. } | TypeKind::String if is_data => Entry::cell(parse_cell_in(folder, text)?),
         TypeKind::Slice | TypeKind::Bits { .. } | TypeKind::Address { .. } if is_data => {
-            Entry::slice(parse_cell(text)?)
+            Entry::slice(parse_cell_in(folder, text)?)
         }
-        TypeKind::Builder if is_data => Entry::builder_of(&parse_cell(text)?)?,
+        TypeKind::Builder if is_data => Entry::builder_of(&parse_cell_in(folder, text)?)?,
         TypeKind::Tuple { .. } | TypeKind::Array { .. } => return Ok(entry.0.is_tuple().then_some(entry)),
         TypeKind::List { .. } => return Ok((entry.0.is_tuple() || entry.0.is_null()).then_some(entry)),
         TypeKind::Opaque | TypeKind::Struct { .. } | TypeKind::Tensor { .. } | TypeKind::Union { .. } => {
@@ -120,5 +128,5 @@ fn read(map: &SourceMap, ty: TypeId, text: &str) -> Result<Option<Entry>, Argume
         }
         _ => entry,
     };
-    Ok(scalars::text(ty, &entry, 0).map(|_| entry))
+    Ok(scalars::kind(ty, &entry, 0).map(|_| entry))
 }

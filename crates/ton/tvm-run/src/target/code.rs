@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use stackmark_map::target::{Code, Finding, Instruction, TargetError};
 use stackmark_map::{Location, Point, Position, SourceMap};
-use stackmark_tvm_asm::{NodeId, RowKind, parse_hash};
+use stackmark_tvm_asm::{NodeId, Row, RowKind, parse_hash};
 use tycho_types::cell::HashBytes;
 
 use super::program::{Program, check_identity, position_of};
@@ -19,14 +19,10 @@ enum AddressError {
 }
 
 impl Code for Program {
-    fn instructions(&self) -> Vec<Instruction> {
-        let rows = self.listing.rows.iter();
-        rows.map(|row| Instruction {
-            position: position_of(row.place),
-            text: row.text.clone(),
-            depth: row.depth.into(),
-        })
-        .collect()
+    fn instructions(&self) -> Result<Vec<Instruction>, TargetError> {
+        let instruction =
+            |row: &Row| Instruction { position: position_of(row.place), text: row.text.clone(), depth: row.depth.into() };
+        Ok(self.listing.rows.iter().map(instruction).collect())
     }
 
     fn address(&self, position: Position) -> String {

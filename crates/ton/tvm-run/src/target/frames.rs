@@ -5,7 +5,8 @@
 
 use std::rc::Rc;
 
-use stackmark_map::target::{ActivationId, Event, Frame, Snapshot};
+use stackmark_machine::Snapshot;
+use stackmark_map::target::{ActivationId, Event, Frame};
 use stackmark_map::{Position, ScopeId};
 use tycho_vm::{RcStackValue, VmState};
 

@@ -5,8 +5,9 @@
 //! their gas comes from the ledger. A step whose effect depends on the meter is never run twice: the checkpoint after
 //! it stands in for it.
 
+use stackmark_machine::Snapshot;
 use stackmark_map::Position;
-use stackmark_map::target::{Event, Snapshot};
+use stackmark_map::target::Event;
 use tycho_vm::{ControlRegs, GasConsumer, GasParams, OwnedCellSlice, ParentVmState, RcStackValue, SafeRc};
 
 use super::frames::{CallStack, SavedCalls};

@@ -2,21 +2,18 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-use stackmark_map::target::{self, CostKind, Event, Failure, Frame, Machine, TargetError};
+use stackmark_map::target::{self, CostKind, Event, Failure, Frame, Machine, Raw, Replayed, TargetError};
 use stackmark_map::{Location, Position};
 use tycho_vm::GasConsumer;
 
 use super::history::{History, Progress};
 use super::program::{Program, ProgramError};
-use super::values::Viewing;
+use super::scalars;
+use super::values::{Viewing, raw_of};
 use crate::corrections::Opcode;
 use crate::exit_code::exit_code_meaning;
 use crate::replay::{Guide, Replay, Taken};
 use crate::{Engine, Entry, Invocation, OUT_OF_GAS, Outcome, Step, StepKind};
-
-/// What a location holds. Nearly always that is one entry, and stepping reads millions.
-pub(super) type Entries = SmallVec<[Entry; 1]>;
 
 /// An execution on TVM that knows its position and its frames, and can go back.
 pub struct TvmMachine {
@@ -69,8 +66,8 @@ impl TvmMachine {
         }
         let history = History::new(&engine, &progress);
         Ok(Self {
+            viewing: Viewing::new(invocation, &program),
             program,
-            viewing: Viewing::new(invocation),
             engine,
             progress,
             history,
@@ -102,7 +99,7 @@ impl TvmMachine {
     }
 
     #[inline(always)]
-    pub(super) fn entries_at(&self, frame: usize, location: &Location, size: usize) -> Option<Entries> {
+    pub(super) fn entries_at(&self, frame: usize, location: &Location, size: usize) -> Option<Raw> {
         let stack = self.progress.calls.stack_of(frame, self.progress.position, &self.engine.vm);
         let from_top = match *location {
             Location::Stack(slot) => {
@@ -117,20 +114,20 @@ impl TvmMachine {
                 for &index in rest {
                     item = item.as_tuple()?.get(index as usize)?;
                 }
-                return Some([Entry(item.clone())].into());
+                return Some(Raw::new(Entry(item.clone())));
             }
             Location::Global(index) => {
                 let globals = self.engine.vm.cr.c7.as_ref()?;
                 let global = globals.get(index as usize).cloned().map_or_else(Entry::null, Entry);
                 let items = if size == 1 { vec![global] } else { global.items()? };
-                return (items.len() == size).then(|| items.into());
+                return (items.len() == size).then(|| raw_of(items));
             }
             _ => return None,
         };
         let stack = stack?;
         Some(match stack[stack.len().checked_sub(from_top)?..].get(..size)? {
-            [entry] => [Entry(entry.clone())].into(),
-            entries => entries.iter().cloned().map(Entry).collect(),
+            [entry] => Raw::new(Entry(entry.clone())),
+            entries => raw_of(entries.iter().cloned().map(Entry).collect()),
         })
     }
 
@@ -227,8 +224,12 @@ impl Machine for TvmMachine {
         self.ended().map(|(_, summary)| summary)
     }
 
-    fn ended_as_recorded(&self) -> bool {
-        self.official.as_ref().zip(self.tvm_outcome()).is_some_and(|(official, own)| official.difference(own).is_none())
+    fn rewinds_cheaply(&self) -> bool {
+        true
+    }
+
+    fn replayed(&self) -> Option<&dyn Replayed> {
+        Some(self)
     }
 
     fn step(&mut self, events: &mut dyn FnMut(Event)) -> Result<(), TargetError> {
@@ -246,6 +247,12 @@ impl Machine for TvmMachine {
             self.step(&mut |_| {})?;
         }
         Ok(())
+    }
+}
+
+impl Replayed for TvmMachine {
+    fn ended_as_recorded(&self) -> bool {
+        self.official.as_ref().zip(self.tvm_outcome()).is_some_and(|(official, own)| official.difference(own).is_none())
     }
 }
 
@@ -286,7 +293,7 @@ fn summarize(outcome: &Outcome, last_step: u64) -> target::Outcome {
     let results = if failure.is_none() { outcome.stack.as_slice() } else { &[] };
     target::Outcome {
         exit_code: outcome.exit_code.into(),
-        results: results.iter().map(Entry::to_string).collect(),
+        results: results.iter().map(|entry| scalars::untyped(entry, Entry::LONGEST_TEXT)).collect(),
         stdout: outcome.output.clone(),
         is_success: failure.is_none(),
         failure,

@@ -185,7 +185,7 @@ impl Program {
 pub(super) fn check_identity(code: &Cell, map: &SourceMap) -> Result<(), ProgramError> {
     let hash = code.repr_hash().to_string();
     if map.target != Target::Tvm {
-        Err(ProgramError::OtherTarget(map.target))
+        Err(ProgramError::OtherTarget(map.target.clone()))
     } else if map.code_hash != hash {
         Err(ProgramError::OtherCode { map: map.code_hash.clone(), code: hash })
     } else {

@@ -3,28 +3,34 @@
 use std::sync::Arc;
 
 use stackmark_map::SourceMap;
-use stackmark_map::target::{Code, Execution, ExecutionId, Session, TargetError};
+use stackmark_map::target::{Code, Execution, ExecutionId, Machine, Session, TargetError};
 
 use super::{Program, TvmMachine};
 use crate::Invocation;
 
+/// What TVM counts costs in.
+pub(crate) const COST_UNIT: &str = "gas";
+
 /// One call of a program.
 pub struct Run {
     program: Arc<Program>,
-    invocation: Invocation,
+    invocation: Box<dyn Fn() -> Result<Invocation, TargetError> + Send + Sync>,
     execution: [Execution; 1],
 }
 
 impl Run {
-    /// A session in which `invocation` is the only execution, under this title.
-    pub fn new(program: Arc<Program>, invocation: Invocation, title: impl Into<String>) -> Self {
-        Self { program, invocation, execution: [Execution::only(title)] }
+    /// A session whose only execution has this title. TVM's values belong to one thread, so `invocation` makes the
+    /// input anew for each machine.
+    pub fn new(
+        program: Arc<Program>,
+        title: impl Into<String>,
+        invocation: impl Fn() -> Result<Invocation, TargetError> + Send + Sync + 'static,
+    ) -> Self {
+        Self { program, invocation: Box::new(invocation), execution: [Execution::only(title)] }
     }
 }
 
 impl Session for Run {
-    type Machine = TvmMachine;
-
     fn executions(&self) -> &[Execution] {
         &self.execution
     }
@@ -33,12 +39,20 @@ impl Session for Run {
         self.execution.get(execution.0).and(self.program.map().cloned())
     }
 
+    fn maps(&self) -> Vec<Arc<SourceMap>> {
+        self.program.map().cloned().into_iter().collect()
+    }
+
     fn code(&self, _: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError> {
         Ok(self.program.clone())
     }
 
-    fn start(&self, execution: ExecutionId) -> Result<TvmMachine, TargetError> {
+    fn start(&self, execution: ExecutionId) -> Result<Box<dyn Machine>, TargetError> {
         self.execution.get(execution.0).ok_or_else(|| format!("there is no execution {}", execution.0))?;
-        Ok(TvmMachine::new(self.program.clone(), &self.invocation)?)
+        Ok(Box::new(TvmMachine::new(self.program.clone(), &(self.invocation)()?)?))
+    }
+
+    fn cost_unit(&self) -> &'static str {
+        COST_UNIT
     }
 }

@@ -1,5 +1,6 @@
-//! The text of values that take one stack entry and have no typed parts.
+//! Values that take one stack entry and have no typed parts.
 
+use stackmark_map::target::{Aggregate, Enum, Integer, Kind, Text, TextUnits};
 use stackmark_map::{Type, TypeKind};
 use tycho_types::cell::{Cell, CellSlice, Load};
 use tycho_types::models::StdAddr;
@@ -9,34 +10,51 @@ use crate::entry::{Held, Printer};
 
 pub(super) const STANDARD_ADDRESS_BITS: u16 = 267;
 
-/// `None` if `entry` is no value of type `ty`. Text that runs far past `room` bytes is cut.
-pub(super) fn text(ty: &Type, entry: &Entry, room: usize) -> Option<String> {
-    use TypeKind as Kind;
+/// `None` if `entry` is no value of type `ty`. The notation of data is cut after about `room` bytes.
+pub(super) fn kind(ty: &Type, entry: &Entry, room: usize) -> Option<Kind> {
+    use TypeKind as Of;
     Some(match (&ty.kind, Held::by(&entry.0)) {
-        (Kind::Integer { .. } | Kind::VarInteger { .. } | Kind::Coins, Held::Integer(_) | Held::NaN)
-        | (Kind::Null, Held::Null)
-        | (Kind::Cell { .. } | Kind::Map { .. }, Held::Cell(_))
-        | (Kind::Slice | Kind::Bits { .. }, Held::Slice(_))
-        | (Kind::Builder, Held::Builder(_))
-        | (Kind::Callable, Held::Continuation) => raw_text(entry, room),
-        (Kind::Map { .. }, Held::Null) => "{}".to_owned(),
-        (Kind::Bool, Held::Integer(value)) => match i8::try_from(value).ok()? {
-            0 => "false".to_owned(),
-            -1 => "true".to_owned(),
+        (Of::Integer { .. } | Of::VarInteger { .. } | Of::Coins, Held::Integer(_) | Held::NaN)
+        | (Of::Null, Held::Null)
+        | (Of::Cell { .. } | Of::Map { .. }, Held::Cell(_))
+        | (Of::Slice | Of::Bits { .. }, Held::Slice(_))
+        | (Of::Builder, Held::Builder(_))
+        | (Of::Callable, Held::Continuation) => untyped(entry, room),
+        (Of::Map { .. }, Held::Null) => Kind::Aggregate(Aggregate::Map),
+        (Of::Bool, Held::Integer(value)) => match i8::try_from(value).ok()? {
+            0 => Kind::Boolean(false),
+            -1 => Kind::Boolean(true),
             _ => return None,
         },
-        (Kind::Enum { members, .. }, Held::Integer(value)) => {
-            let value = value.to_string();
-            format!("{}.{}", ty.name, members.iter().find(|member| member.value == value)?.name)
+        (Of::Enum { members, .. }, Held::Integer(value)) => {
+            let named = Enum::new(&ty.name, members, Integer { value: value.clone(), ty: None });
+            // Tolk's enums are not flags.
+            if named.members.len() != 1 {
+                return None;
+            }
+            Kind::Enum(named)
         }
-        (Kind::Address { any }, Held::Slice(slice)) => address(slice.apply(), *any)?,
-        (Kind::String, Held::Cell(cell)) => quoted(&string_bytes(cell)?, room).0,
+        (Of::Address { any }, Held::Slice(slice)) => Kind::Address(address(slice.apply(), *any)?),
+        (Of::String, Held::Cell(cell)) => string(string_bytes(cell)?),
         _ => return None,
     })
 }
 
-pub(super) fn raw_text(entry: &Entry, room: usize) -> String {
-    Printer::text(room, |printer| printer.value(&entry.0, 0))
+/// An entry as TVM sees it. What is neither null nor a number is in the notation of arguments.
+pub(super) fn untyped(entry: &Entry, room: usize) -> Kind {
+    match Held::by(&entry.0) {
+        Held::Null => Kind::Null,
+        Held::Integer(value) => Kind::integer(value.clone()),
+        held => {
+            let (notation, is_whole) = Printer::notation(entry, room);
+            // The word `continuation` does not tell which, and a NaN equals nothing.
+            Kind::Opaque { notation, is_whole: is_whole && !matches!(held, Held::Continuation | Held::NaN) }
+        }
+    }
+}
+
+pub(super) fn string(bytes: Vec<u8>) -> Kind {
+    Kind::String(Text { units: TextUnits::Utf8(bytes), is_whole: true })
 }
 
 pub(super) fn address(mut slice: CellSlice<'_>, any: bool) -> Option<String> {
@@ -53,7 +71,7 @@ pub(super) fn address(mut slice: CellSlice<'_>, any: bool) -> Option<String> {
 }
 
 /// The bytes of a chain of cells, unless it is no string.
-pub(super) fn string_bytes(cell: &Cell) -> Option<Vec<u8>> {
+fn string_bytes(cell: &Cell) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     for link in std::iter::successors(Some(cell.as_ref()), |link| link.reference(0)) {
         if link.is_exotic() || link.bit_len() % 8 != 0 || link.reference_count() > 1 {
@@ -62,24 +80,4 @@ pub(super) fn string_bytes(cell: &Cell) -> Option<Vec<u8>> {
         bytes.extend_from_slice(link.data());
     }
     Some(bytes)
-}
-
-/// As much of `bytes` as there is room for, in quotes, and how many that is. Bytes that are not UTF-8 show as `\xNN`.
-pub(super) fn quoted(bytes: &[u8], room: usize) -> (String, usize) {
-    // No character takes more than four bytes, so the one at the cut is whole.
-    let near = bytes.get(..room.saturating_add(8)).unwrap_or(bytes);
-    let escaped = |c: char| if c == '\'' { c.to_string() } else { c.escape_debug().to_string() };
-    let pieces = near.utf8_chunks().flat_map(|chunk| {
-        let valid = chunk.valid().chars().map(|c| (escaped(c), c.len_utf8()));
-        valid.chain(chunk.invalid().iter().map(|byte| (format!("\\x{byte:02x}"), 1)))
-    });
-    let (mut text, mut taken) = (String::from('"'), 0);
-    for (piece, length) in pieces {
-        if text.len() > room {
-            break;
-        }
-        text.push_str(&piece);
-        taken += length;
-    }
-    (text + "\"", taken)
 }

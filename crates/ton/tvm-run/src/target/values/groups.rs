@@ -4,8 +4,7 @@ use stackmark_map::target::State::Live;
 use stackmark_map::target::{Group, Value};
 use tycho_types::cell::Cell;
 
-use super::ROOM;
-use super::item::{Item, Node, RAW_CELL, listed, numbered};
+use super::item::{Item, RAW_CELL, listed, numbered, sequence};
 use super::messages::{Direction, actions, message, one_of};
 use super::unpack::contents;
 use crate::{Entry, Invocation, TvmMachine};
@@ -13,7 +12,6 @@ use crate::{Entry, Invocation, TvmMachine};
 const STORAGE: Group = Group { name: "$storage", title: "Storage" };
 const MESSAGE: Group = Group { name: "$message", title: "Incoming message" };
 const ACTIONS: Group = Group { name: "$actions", title: "Out-actions" };
-const STACK: Group = Group { name: "$stack", title: "VM stack" };
 
 /// The message that an invocation receives, if it starts as a transaction does: with two amounts, the message, its
 /// body, and the id of the method for internal or external messages.
@@ -26,17 +24,17 @@ pub(super) fn incoming_message(invocation: &Invocation) -> Option<Cell> {
 
 pub(super) fn all(machine: &TvmMachine) -> Vec<Group> {
     let has = |group: &Group| *group != MESSAGE || machine.viewing.message.is_some();
-    [STORAGE, MESSAGE, ACTIONS, STACK].into_iter().filter(has).collect()
+    [STORAGE, MESSAGE, ACTIONS, Group::STACK].into_iter().filter(has).collect()
 }
 
-pub(super) fn value(machine: &TvmMachine, name: &str) -> Option<Value<Node>> {
+pub(super) fn value(machine: &TvmMachine, name: &str) -> Option<Value> {
     let viewer = machine.viewer();
     let tables = viewer.tables;
     let register = |number| machine.register(number)?.as_cell().cloned();
     // A front end lists a group's children in its place, so one of them must show the data.
     let raw = |cell| {
         let whole = Item::Untyped(Entry::cell(cell), Live);
-        Item::Ready(Value { children: listed(vec![(RAW_CELL.into(), whole.clone())]), ..viewer.value(&whole, ROOM) })
+        Item::Ready(Value { children: listed(vec![(RAW_CELL.into(), whole.clone())]), ..viewer.value(&whole) })
     };
     let item = match all(machine).into_iter().find(|group| group.name == name)? {
         STORAGE => {
@@ -51,15 +49,15 @@ pub(super) fn value(machine: &TvmMachine, name: &str) -> Option<Value<Node>> {
         ACTIONS => {
             let cell = register(5)?;
             match actions(tables, &cell) {
-                Some(actions) => return Some(viewer.sequence("actions", numbered(actions), Live, ROOM)),
+                Some(actions) => return Some(sequence("actions", numbered(actions), Live)),
                 None => raw(cell),
             }
         }
         _ => {
             let from_top = machine.stack().into_iter().rev().enumerate();
             let entries = from_top.map(|(depth, entry)| (format!("s{depth}"), Item::Untyped(entry, Live)));
-            return Some(viewer.sequence("stack", entries.collect(), Live, ROOM));
+            return Some(sequence("stack", entries.collect(), Live));
         }
     };
-    Some(viewer.value(&item, ROOM))
+    Some(viewer.value(&item))
 }

@@ -3,14 +3,13 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use stackmark_map::target::{State, Value};
+use stackmark_map::target::{Aggregate, Children, Key, Kind, Node, State, Value};
 use stackmark_map::{Tables, TypeId};
 use tycho_types::cell::CellSlice;
 
 use super::dictionary::Sizes;
-use super::line::Line;
 use super::maps::TypedMap;
-use super::typed::Decoder;
+use super::typed::{Decoder, Detail};
 use super::unpack::{slice_entry, unpack};
 use super::{ROOM, untyped};
 use crate::Entry;
@@ -18,13 +17,14 @@ use crate::Entry;
 /// The name of the child that shows, raw, the cell that a value was read from.
 pub(super) const RAW_CELL: &str = "$cell";
 
-/// The way to a value's children.
-#[derive(Clone)]
-pub struct Node(pub(super) Children);
-
-#[derive(Clone)]
-pub(super) enum Children {
+/// What is in a [`Node`].
+pub(super) enum Branch {
     Listed(Rc<[(String, Item)]>),
+    /// A typed cell lists its content's fields as its own.
+    Cell {
+        content: Item,
+        listed: Vec<(String, Item)>,
+    },
     Map(TypedMap),
 }
 
@@ -40,7 +40,7 @@ pub(super) enum Item {
     },
     Untyped(Entry, State),
     /// What needs no more decoding.
-    Ready(Value<Node>),
+    Ready(Value),
     /// A structure of TON's own, such as a message, by its name and its fields.
     Record(&'static str, Rc<[(String, Item)]>),
 }
@@ -51,8 +51,13 @@ impl Item {
         Self::Typed { ty, slots, missing: State::OptimizedOut }
     }
 
-    pub(super) fn text(ty: &str, text: impl ToString, state: State) -> Self {
-        Self::Ready(Value { ty: ty.to_owned(), state, text: Some(text.to_string()), children: None })
+    pub(super) fn scalar(ty: &str, kind: Kind, state: State) -> Self {
+        Self::Ready(Value::scalar(ty, kind, state))
+    }
+
+    /// A hash reads best in hex.
+    pub(super) fn hash(hash: impl std::fmt::Display, state: State) -> Self {
+        Self::scalar("uint256", Kind::Opaque { notation: format!("0x{hash}"), is_whole: true }, state)
     }
 
     pub(super) fn record(name: &'static str, fields: impl IntoIterator<Item = (&'static str, Self)>) -> Self {
@@ -60,12 +65,18 @@ impl Item {
     }
 }
 
-pub(super) fn listed(items: Vec<(String, Item)>) -> Option<(usize, Node)> {
-    (!items.is_empty()).then(|| (items.len(), Node(Children::Listed(items.into()))))
+pub(super) fn listed(items: impl Into<Rc<[(String, Item)]>>) -> Option<Children> {
+    let items = items.into();
+    (!items.is_empty()).then(|| Children { count: items.len(), node: Node::new(Branch::Listed(items)) })
 }
 
 pub(super) fn numbered(items: impl IntoIterator<Item = Item>) -> Vec<(String, Item)> {
     items.into_iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect()
+}
+
+/// Items in order, as a value of the type with this name.
+pub(super) fn sequence(ty: &str, items: Vec<(String, Item)>, state: State) -> Value {
+    Value { ty: ty.to_owned(), state, kind: Some(Kind::Aggregate(Aggregate::List)), children: listed(items) }
 }
 
 /// Turns items into values.
@@ -76,42 +87,18 @@ pub(super) struct Viewer<'a> {
 }
 
 impl Viewer<'_> {
-    /// The item, with a text of about `room` bytes at most.
-    pub(super) fn value(self, item: &Item, room: usize) -> Value<Node> {
+    pub(super) fn value(self, item: &Item) -> Value {
         match item {
-            Item::Typed { ty, slots, missing } => Decoder { viewer: self, missing: *missing }.typed(*ty, slots, room),
-            Item::Untyped(entry, state) => untyped::value(entry, *state, room),
+            Item::Typed { ty, slots, missing } => {
+                Decoder { viewer: self, missing: *missing, detail: Detail::Whole }.typed(*ty, slots)
+            }
+            Item::Untyped(entry, state) => untyped::value(entry, *state, ROOM),
             Item::Ready(value) => value.clone(),
             Item::Record(name, fields) => {
-                let named = fields.iter().map(|(name, item)| (Some(name.clone()), item.clone()));
-                let text = self.line([&format!("{name} {{ "), " }"], named, fields.len(), room);
-                let children = Some((fields.len(), Node(Children::Listed(fields.clone()))));
-                Value { ty: (*name).to_owned(), state: State::Live, text: Some(text), children }
+                let kind = Some(Kind::Aggregate(Aggregate::Record { name: (*name).to_owned() }));
+                Value { ty: (*name).to_owned(), state: State::Live, kind, children: listed(fields.clone()) }
             }
         }
-    }
-
-    /// The first of `total` items, between brackets.
-    pub(super) fn line(
-        self,
-        [opening, closing]: [&str; 2],
-        mut items: impl Iterator<Item = (Option<String>, Item)>,
-        total: usize,
-        room: usize,
-    ) -> String {
-        let mut line = Line::new(opening, room);
-        while !line.is_full()
-            && let Some((name, item)) = items.next()
-        {
-            line.push(name.as_deref(), &self.value(&item, line.room()));
-        }
-        line.close(closing, total)
-    }
-
-    /// Items in square brackets, as a value of the type with this name.
-    pub(super) fn sequence(self, ty: &str, items: Vec<(String, Item)>, state: State, room: usize) -> Value<Node> {
-        let text = self.line(["[", "]"], items.iter().map(|(_, item)| (None, item.clone())), items.len(), room);
-        Value { ty: ty.to_owned(), state, text: Some(text), children: listed(items) }
     }
 
     /// `data` as a value of type `ty` if it is exactly one, and otherwise as a slice.
@@ -122,19 +109,24 @@ impl Viewer<'_> {
         }
     }
 
-    pub(super) fn children(self, node: &Node, page: Range<usize>) -> Vec<(String, Value<Node>)> {
-        let shown = |(name, item): (String, Item)| (name, self.value(&item, ROOM));
-        match &node.0 {
-            Children::Listed(items) => items.iter().take(page.end).skip(page.start).cloned().map(shown).collect(),
-            Children::Map(map) => map.page(self, page).map(shown).collect(),
-        }
+    pub(super) fn children(self, branch: &Branch, page: Range<usize>) -> Vec<(Key, Value)> {
+        let items: &[_] = match branch {
+            Branch::Listed(items) => items,
+            Branch::Cell { listed, .. } => listed,
+            Branch::Map(map) => return map.page(self, page),
+        };
+        let page = items.iter().take(page.end).skip(page.start);
+        page.map(|(name, item)| (Key::Name(name.clone()), self.value(item))).collect()
     }
 
-    pub(super) fn child(self, node: &Node, name: &str) -> Option<Value<Node>> {
-        let item = match &node.0 {
-            Children::Listed(items) => items.iter().find(|(own, _)| own == name)?.1.clone(),
-            Children::Map(map) => map.get(self, name)?,
-        };
-        Some(self.value(&item, ROOM))
+    pub(super) fn child(self, branch: &Branch, key: &Key) -> Option<Value> {
+        let named = |items: &[(String, Item)], name: &str| Some(self.value(&items.iter().find(|it| it.0 == name)?.1));
+        match (branch, key) {
+            (Branch::Listed(items), Key::Name(name)) => named(items, name),
+            (Branch::Cell { listed, .. }, Key::Name(name)) => named(listed, name),
+            (Branch::Cell { content, .. }, Key::Content) => Some(self.value(content)),
+            (Branch::Map(map), Key::Value(key)) => Some(self.value(&map.get(self, key.kind.as_ref()?)?)),
+            _ => None,
+        }
     }
 }

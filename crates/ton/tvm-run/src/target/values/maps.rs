@@ -3,23 +3,19 @@
 use std::ops::Range;
 
 use num_bigint::BigInt;
-use stackmark_map::target::State;
+use stackmark_map::target::{BinaryOperator, Children, Key, Kind, Language, Node, Operand, State, Value};
 use stackmark_map::{TypeId, TypeKind};
 use tycho_types::cell::{Cell, CellBuilder, CellFamily, CellSlice, Store};
 
 use super::dictionary::Dictionary;
-use super::item::{Children, Item, Node, Viewer};
-use super::typed::Shown;
+use super::item::{Branch, Item, Viewer};
 use super::unpack::fixed_bits;
 use crate::parse_address;
+use crate::target::language::Dialect;
 
-/// More than the text of any key: a name that was cut could stand for two.
-const KEY_ROOM: usize = 1 << 16;
-
-/// How many entries are searched for a key that cannot be made from its text. No account holds more cells.
+/// How many entries are searched for a key that we cannot serialize. No account holds more cells.
 const SEARCHED: usize = 1 << 16;
 
-#[derive(Clone)]
 pub(super) struct TypedMap {
     dictionary: Dictionary,
     key: TypeId,
@@ -35,40 +31,56 @@ impl TypedMap {
         Some(Self { dictionary: Dictionary::open(root, bits, signed, viewer.sizes)?, key, value, state })
     }
 
-    pub(super) fn show(self, viewer: Viewer<'_>, room: usize) -> Shown {
-        let len = self.dictionary.len();
-        let text = viewer.line(["{", "}"], self.page(viewer, 0..len).map(|(key, item)| (Some(key), item)), len, room);
-        Shown { state: self.state, text, children: Some((len, Node(Children::Map(self)))) }
+    pub(super) fn into_children(self) -> Children {
+        Children { count: self.dictionary.len(), node: Node::new(Branch::Map(self)) }
     }
 
-    /// Entries in the order in which Tolk iterates, each named by its key's text.
-    pub(super) fn page<'a>(&'a self, viewer: Viewer<'a>, page: Range<usize>) -> impl Iterator<Item = (String, Item)> {
-        self.dictionary.page(page, viewer.sizes).map_while(move |(key, value)| {
-            Some((self.name(viewer, key.as_full_slice())?, viewer.serialized(self.value, value, self.state)?))
-        })
+    /// Entries in the order in which Tolk iterates.
+    pub(super) fn page(&self, viewer: Viewer<'_>, page: Range<usize>) -> Vec<(Key, Value)> {
+        let entry = |(key, value): (CellBuilder, CellSlice<'_>)| {
+            let value = viewer.value(&viewer.serialized(self.value, value, self.state)?);
+            Some((Key::Value(self.key(viewer, key.as_full_slice())?), value))
+        };
+        self.dictionary.page(page, viewer.sizes).map_while(entry).collect()
     }
 
-    pub(super) fn get(&self, viewer: Viewer<'_>, name: &str) -> Option<Item> {
-        let mut key = CellBuilder::new();
-        let value = match viewer.tables.unaliased(self.key).kind {
-            TypeKind::Integer { signed, .. } => {
-                let number: BigInt = name.parse().ok().filter(|number| signed || *number >= BigInt::ZERO)?;
-                key.store_bigint(&number, self.dictionary.key_bits(), signed).ok()?;
+    pub(super) fn get(&self, viewer: Viewer<'_>, wanted: &Kind) -> Option<Item> {
+        let value = match (&viewer.tables.unaliased(self.key).kind, wanted) {
+            (&TypeKind::Integer { signed, .. }, Kind::Integer(number)) => {
+                if !signed && number.value < BigInt::ZERO {
+                    return None;
+                }
+                let mut key = CellBuilder::new();
+                key.store_bigint(&number.value, self.dictionary.key_bits(), signed).ok()?;
                 self.dictionary.get(key.as_full_slice())?
             }
-            TypeKind::Address { .. } => {
-                parse_address(name).ok()?.store_into(&mut key, Cell::empty_context()).ok()?;
-                self.dictionary.get(key.as_full_slice())?
-            }
-            _ => {
-                let mut entries = self.dictionary.page(0..SEARCHED, viewer.sizes);
-                entries.find(|(key, _)| self.name(viewer, key.as_full_slice()).as_deref() == Some(name))?.1
-            }
+            (TypeKind::Address { .. }, Kind::Address(address)) => self.at_address(address)?,
+            (TypeKind::Address { .. }, Kind::String(text)) => self.at_address(&text.to_string_lossy())?,
+            (TypeKind::Integer { .. } | TypeKind::Address { .. }, _) => return None,
+            _ => self.search(viewer, wanted)?,
         };
         viewer.serialized(self.value, value, self.state)
     }
 
-    fn name(&self, viewer: Viewer<'_>, key: CellSlice<'_>) -> Option<String> {
-        viewer.value(&viewer.serialized(self.key, key, self.state)?, KEY_ROOM).text
+    fn at_address(&self, address: &str) -> Option<CellSlice<'_>> {
+        let mut key = CellBuilder::new();
+        parse_address(address).ok()?.store_into(&mut key, Cell::empty_context()).ok()?;
+        self.dictionary.get(key.as_full_slice())
+    }
+
+    /// The value of the first key that `==` finds equal.
+    fn search(&self, viewer: Viewer<'_>, wanted: &Kind) -> Option<CellSlice<'_>> {
+        let wanted = Operand { kind: wanted.clone(), is_constant: false };
+        for (key, value) in self.dictionary.page(0..SEARCHED, viewer.sizes) {
+            let key = Operand { kind: self.key(viewer, key.as_full_slice())?.kind?, is_constant: false };
+            if Dialect::Tolk.binary(BinaryOperator::Equal, &key, &wanted) == Ok(Kind::Boolean(true)) {
+                return Some(value);
+            }
+        }
+        None
+    }
+
+    fn key(&self, viewer: Viewer<'_>, key: CellSlice<'_>) -> Option<Value> {
+        Some(viewer.value(&viewer.serialized(self.key, key, self.state)?))
     }
 }

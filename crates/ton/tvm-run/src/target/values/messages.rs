@@ -1,5 +1,7 @@
 //! Messages and out-actions, by the schemes of TON's `block.tlb`.
 
+use num_bigint::BigInt;
+use stackmark_map::target::Kind;
 use stackmark_map::target::State::Live;
 use stackmark_map::{Tables, TypeId};
 use tycho_types::cell::{Cell, CellSlice};
@@ -74,7 +76,7 @@ fn internal_header(data: &mut CellSlice<'_>, direction: Direction) -> Option<(bo
     let extra_currencies = load_maybe_reference(data)?;
     let (extra_flags, forward_fee) = (number(load_coins(data)?), coins(data)?);
     let (logical_time, time) = (number(data.load_u64().ok()?), number(data.load_u32().ok()?));
-    let flag = |value: bool| Item::text("bool", value, Live);
+    let flag = |value: bool| Item::scalar("bool", Kind::Boolean(value), Live);
 
     let mut fields = vec![("value", value), ("destination", destination), ("bounce", flag(bounce))];
     fields.extend(extra_currencies.map(|root| ("extraCurrencies", raw(Some(root)))));
@@ -131,7 +133,7 @@ fn action(tables: &Tables, mut data: CellSlice<'_>) -> Option<Item> {
             let mode = number(data.load_uint(7).ok()?);
             let library = match load_maybe_reference(data)? {
                 Some(code) => ("code", raw(Some(code))),
-                None => ("hash", Item::text("uint256", format!("0x{}", data.load_u256().ok()?), Live)),
+                None => ("hash", Item::hash(data.load_u256().ok()?, Live)),
             };
             ("ChangeLibrary", vec![("mode", mode), library])
         }
@@ -140,8 +142,8 @@ fn action(tables: &Tables, mut data: CellSlice<'_>) -> Option<Item> {
     data.is_empty().then(|| Item::record(name, fields))
 }
 
-fn number(value: impl ToString) -> Item {
-    Item::text("int", value, Live)
+fn number(value: impl Into<BigInt>) -> Item {
+    Item::scalar("int", Kind::integer(value), Live)
 }
 
 fn raw(cell: Option<Cell>) -> Item {
@@ -149,9 +151,9 @@ fn raw(cell: Option<Cell>) -> Item {
 }
 
 fn coins(data: &mut CellSlice<'_>) -> Option<Item> {
-    Some(Item::text("coins", load_coins(data)?, Live))
+    Some(Item::scalar("coins", Kind::integer(load_coins(data)?), Live))
 }
 
 fn address(data: &mut CellSlice<'_>) -> Option<Item> {
-    Some(Item::text("any_address", scalars::address(load_address(data)?, true)?, Live))
+    Some(Item::scalar("any_address", Kind::Address(scalars::address(load_address(data)?, true)?), Live))
 }

@@ -3,7 +3,6 @@
 mod dictionary;
 mod groups;
 mod item;
-mod line;
 mod maps;
 mod messages;
 mod typed;
@@ -15,97 +14,131 @@ use std::sync::LazyLock;
 
 use num_bigint::BigInt;
 use num_traits::Zero;
-use stackmark_map::target::{Group, Part, State, Value, Values};
-use stackmark_map::{Constant, Location, Producer, Tables, Target, TypeId};
-use tycho_types::cell::Cell;
+use stackmark_map::target::{Group, Key, Language, Node, Part, Raw, State, TargetError, Value, Values};
+use stackmark_map::{Constant, Location, SourceMap, TypeId};
+use tycho_types::cell::{Cell, CellBuilder};
 
-pub use item::Node;
 use item::{Item, Viewer};
 
-use super::TvmMachine;
-use super::machine::Entries;
+use super::language::Dialect;
+use super::{Program, TvmMachine};
 use crate::{Entry, Invocation};
 
 /// About how long a value's line may get, in bytes.
-const ROOM: usize = 240;
+pub(super) const ROOM: usize = 240;
 
 /// What a machine keeps only to show values.
 pub(super) struct Viewing {
     /// The program drops it from the stack, so it is kept from the start.
     pub message: Option<Cell>,
+    dialect: Dialect,
     sizes: dictionary::Sizes,
 }
 
 impl Viewing {
-    pub(super) fn new(invocation: &Invocation) -> Self {
-        Self { message: groups::incoming_message(invocation), sizes: Default::default() }
+    pub(super) fn new(invocation: &Invocation, program: &Program) -> Self {
+        let dialect = Dialect::of(program.map().map(|map| &**map));
+        Self { message: groups::incoming_message(invocation), dialect, sizes: dictionary::Sizes::default() }
+    }
+}
+
+/// What a location holds. Nearly always that is one entry, which a [`Raw`] keeps without allocating.
+pub(super) fn raw_of(entries: Vec<Entry>) -> Raw {
+    <[Entry; 1]>::try_from(entries).map_or_else(Raw::new, |[entry]| Raw::new(entry))
+}
+
+fn entries_in(raw: &Raw) -> &[Entry] {
+    match raw.get::<Entry>() {
+        Some(entry) => std::slice::from_ref(entry),
+        None => raw.get::<Vec<Entry>>().map_or(&[], Vec::as_slice),
+    }
+}
+
+/// Absent if it does not take one entry.
+fn constant_entry(constant: &Constant) -> Option<Entry> {
+    match constant {
+        Constant::Null => Some(Entry::null()),
+        Constant::Integer(decimal) => decimal.parse::<BigInt>().ok().map(Entry::integer),
+        Constant::Bits(bits) => {
+            let mut cell = CellBuilder::new();
+            bits.chars().try_for_each(|bit| cell.store_bit(bit.to_digit(2)? == 1).ok())?;
+            cell.build().ok().map(Entry::slice)
+        }
+        Constant::Bytes(_) | Constant::Text(_) => None,
     }
 }
 
 impl Values for TvmMachine {
-    type Raw = Entries;
-    type Node = Node;
+    fn language(&self) -> &dyn Language {
+        &self.viewing.dialect
+    }
 
-    #[inline(always)]
-    fn read(&self, frame: usize, location: &Location, size: u32) -> Option<Entries> {
+    fn read(&self, frame: usize, location: &Location, size: u32) -> Result<Option<Raw>, TargetError> {
         match location {
-            Location::Constant(Constant::Null) if size == 1 => Some([Entry::null()].into()),
-            Location::Constant(Constant::Integer(decimal)) if size == 1 => {
-                Some([Entry::integer(decimal.parse::<BigInt>().ok()?)].into())
+            Location::Stack(_) | Location::StackTop(_) | Location::Global(_) | Location::Context(_) => {
+                Ok(self.entries_at(frame, location, size as usize))
             }
-            _ => self.entries_at(frame, location, size as usize),
+            Location::Constant(constant)
+                if size == 1
+                    && let Some(entry) = constant_entry(constant) =>
+            {
+                Ok(Some(Raw::new(entry)))
+            }
+            _ => Err(format!("TVM has no {size} entries at {location:?}").into()),
         }
     }
 
-    fn is_nonzero(&self, raw: &Entries) -> Option<bool> {
-        let [entry] = raw.as_slice() else { return None };
-        Some(!entry.as_integer()?.is_zero())
+    fn is_nonzero(&self, raw: &Raw) -> Option<bool> {
+        Some(!raw.get::<Entry>()?.as_integer()?.is_zero())
     }
 
-    fn as_integer(&self, raw: &Entries) -> Option<i64> {
-        let [entry] = raw.as_slice() else { return None };
-        entry.as_integer()?.try_into().ok()
+    fn as_integer(&self, raw: &Raw) -> Option<i64> {
+        raw.get::<Entry>()?.as_integer()?.try_into().ok()
     }
 
-    fn is_same(&self, a: &Entries, b: &Entries) -> bool {
+    fn is_same(&self, a: &Raw, b: &Raw) -> bool {
+        let (a, b) = (entries_in(a), entries_in(b));
         a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_same(b))
     }
 
-    fn decode(&self, ty: TypeId, parts: &[Part<Entries>], missing: State) -> Value<Node> {
+    fn decode(&self, ty: TypeId, parts: &[Part], missing: State) -> Value {
         let viewer = self.viewer();
         let Some(size) = viewer.tables.types.get(ty.index()).map(|ty| ty.size) else {
-            return Value { ty: String::new(), state: missing, text: None, children: None };
+            return Value::missing("", missing);
         };
         let mut slots = vec![None; size as usize];
-        for Part { extent, raw, state } in parts.iter().filter(|part| part.raw.len() == part.extent.size as usize) {
-            for (slot, entry) in slots.iter_mut().skip(extent.offset as usize).zip(raw) {
-                *slot = Some((entry.clone(), *state));
+        for Part { extent, raw, state } in parts {
+            let entries = entries_in(raw);
+            if entries.len() == extent.size as usize {
+                for (slot, entry) in slots.iter_mut().skip(extent.offset as usize).zip(entries) {
+                    *slot = Some((entry.clone(), *state));
+                }
             }
         }
-        viewer.value(&Item::Typed { ty, slots, missing }, ROOM)
+        viewer.value(&Item::Typed { ty, slots, missing })
     }
 
-    fn children(&self, node: &Node, page: Range<usize>) -> Vec<(String, Value<Node>)> {
-        self.viewer().children(node, page)
+    fn children(&self, node: &Node, page: Range<usize>) -> Vec<(Key, Value)> {
+        node.get().map_or_else(Vec::new, |branch| self.viewer().children(branch, page))
     }
 
-    fn child(&self, node: &Node, name: &str) -> Option<Value<Node>> {
-        self.viewer().child(node, name)
+    fn child(&self, node: &Node, key: &Key) -> Option<Value> {
+        self.viewer().child(node.get()?, key)
     }
 
     fn groups(&self) -> Vec<Group> {
         groups::all(self)
     }
 
-    fn group(&self, name: &str) -> Option<Value<Node>> {
+    fn group(&self, name: &str) -> Option<Value> {
         groups::value(self, name)
     }
 }
 
 impl TvmMachine {
     fn viewer(&self) -> Viewer<'_> {
-        static UNMAPPED: LazyLock<Tables> =
-            LazyLock::new(|| Tables::new(Target::Tvm, String::new(), Producer::new("", "", "")));
-        Viewer { tables: self.program.map().map_or(&UNMAPPED, |map| map), sizes: &self.viewing.sizes }
+        static UNMAPPED: LazyLock<SourceMap> = LazyLock::new(SourceMap::blank);
+        let map: &SourceMap = self.program.map().map_or(&UNMAPPED, |map| map);
+        Viewer { tables: map, sizes: &self.viewing.sizes }
     }
 }

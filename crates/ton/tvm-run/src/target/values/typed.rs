@@ -3,96 +3,110 @@
 //! Nothing is shown as a value of a type unless it is one. An entry of another kind counts as missing. A cell that does
 //! not hold what its type says is shown raw: the program may be handed any cell, and finds out only when it reads it.
 
-use stackmark_map::target::{State, Value};
+use stackmark_map::target::{Aggregate, Children, Kind, Node, State, Text, TextUnits, Value};
 use stackmark_map::{Field, Type, TypeId, TypeKind};
 use tycho_types::cell::Cell;
 
-use super::item::{Children, Item, Node, RAW_CELL, Slot, Viewer, listed, numbered};
-use super::line::Line;
+use super::item::{Branch, Item, RAW_CELL, Slot, Viewer, listed, numbered};
 use super::maps::TypedMap;
 use super::unpack::{contents, unpack};
 use super::{ROOM, untyped};
 use crate::Entry;
 use crate::target::scalars;
 
-/// A value but for its type's name.
-pub(super) struct Shown {
-    pub(super) state: State,
-    pub(super) text: String,
-    pub(super) children: Option<(usize, Node)>,
+/// A known value, but for its type's name.
+struct Known {
+    state: State,
+    kind: Kind,
+    children: Option<Children>,
 }
 
-impl Shown {
-    fn of(value: Value<Node>) -> Option<Self> {
-        Some(Self { state: value.state, text: value.text?, children: value.children })
+impl Known {
+    fn of(value: Value) -> Option<Self> {
+        Some(Self { state: value.state, kind: value.kind?, children: value.children })
     }
 
-    fn leaf(text: impl Into<String>, state: State) -> Self {
-        Self { state, text: text.into(), children: None }
+    fn leaf(kind: Kind, state: State) -> Self {
+        Self { state, kind, children: None }
     }
 }
 
+/// How much of a value is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    /// Only its state, and its fields if it is a record. No cell is opened, so a chain of them is not read to its end.
+    Surface,
+    Whole,
+}
+
+#[derive(Clone, Copy)]
 pub(super) struct Decoder<'a> {
     pub(super) viewer: Viewer<'a>,
     pub(super) missing: State,
+    pub(super) detail: Detail,
 }
 
 impl Decoder<'_> {
-    pub(super) fn typed(&self, ty: TypeId, slots: &[Slot], room: usize) -> Value<Node> {
+    pub(super) fn typed(self, ty: TypeId, slots: &[Slot]) -> Value {
         let tables = self.viewer.tables;
         let name = tables[ty].name.clone();
-        match self.show(tables.unaliased(ty), slots, room) {
-            Some(Shown { state, text, children }) => Value { ty: name, state, text: Some(text), children },
-            None => Value { ty: name, state: self.missing, text: None, children: None },
+        match self.known(tables.unaliased(ty), slots) {
+            Some(Known { state, kind, children }) => Value { ty: name, state, kind: Some(kind), children },
+            None => Value::missing(name, self.missing),
         }
     }
 
-    fn item(&self, ty: TypeId, slots: &[Slot], offset: u32) -> Item {
-        let slots = slots.iter().skip(offset as usize).take(self.viewer.tables[ty].size as usize).cloned().collect();
-        Item::Typed { ty, slots, missing: self.missing }
+    /// The slots of a part of type `ty` at `offset`.
+    fn part<'s>(self, ty: TypeId, slots: &'s [Slot], offset: u32) -> &'s [Slot] {
+        let rest = slots.get(offset as usize..).unwrap_or_default();
+        rest.get(..self.viewer.tables[ty].size as usize).unwrap_or(rest)
     }
 
     /// `None` if nothing of the value is known.
-    fn show(&self, ty: &Type, slots: &[Slot], room: usize) -> Option<Shown> {
+    fn known(self, ty: &Type, slots: &[Slot]) -> Option<Known> {
         let tables = self.viewer.tables;
         match (&ty.kind, slots) {
             _ if slots.len() != ty.size as usize => None,
-            (TypeKind::Void, _) => Some(Shown::leaf("()", State::Live)),
-            (TypeKind::Struct { fields, .. }, _) if fields.is_empty() => {
-                Some(Shown::leaf(format!("{} {{}}", ty.name), State::Live))
-            }
-            (TypeKind::Struct { fields, .. }, _) => self.record(fields, slots, Some(&ty.name), room),
-            (TypeKind::Tensor { fields }, _) => self.record(fields, slots, None, room),
+            (TypeKind::Void, _) => Some(Known::leaf(Kind::Aggregate(Aggregate::Tuple), State::Live)),
+            (TypeKind::Struct { fields, .. }, _) => self.record(fields, slots, Aggregate::Record { name: ty.name.clone() }),
+            (TypeKind::Tensor { fields }, _) => self.record(fields, slots, Aggregate::Tuple),
             (TypeKind::Union { tag_offset, variants }, _) => {
                 let (tag, state) = slots.get(*tag_offset as usize)?.as_ref()?;
                 let tag = i64::try_from(tag.as_integer()?).ok()?;
                 let variant = variants.iter().find(|variant| variant.tag == tag)?;
                 if tables.unaliased(variant.ty).kind == TypeKind::Null {
-                    return Some(Shown::leaf("null", *state));
+                    return Some(Known::leaf(Kind::Null, *state));
                 }
-                let shown = Shown::of(self.viewer.value(&self.item(variant.ty, slots, variant.offset), room))?;
-                Some(Shown { state: shown.state.max(*state), ..shown })
+                let known = self.known(tables.unaliased(variant.ty), self.part(variant.ty, slots, variant.offset))?;
+                Some(Known { state: known.state.max(*state), ..known })
             }
             (TypeKind::Nullable { .. }, [Some((entry, state))]) if entry.0.is_null() => {
-                Some(Shown::leaf("null", *state))
+                Some(Known::leaf(Kind::Null, *state))
             }
-            (TypeKind::Nullable { inner }, _) => self.show(tables.unaliased(*inner), slots, room),
-            (_, [Some((entry, state))]) => self.single(ty, entry, *state, room),
+            (TypeKind::Nullable { inner }, _) => self.known(tables.unaliased(*inner), slots),
+            (_, [Some((entry, state))]) => self.single(ty, entry, *state),
             _ => None,
         }
     }
 
-    fn single(&self, ty: &Type, entry: &Entry, state: State, room: usize) -> Option<Shown> {
-        let raw = || Shown::of(untyped::value(entry, state, room));
+    fn single(self, ty: &Type, entry: &Entry, state: State) -> Option<Known> {
+        let room = if self.detail == Detail::Whole { ROOM } else { 0 };
+        let raw = || Known::of(untyped::value(entry, state, room));
         let elements: Vec<(TypeId, Entry)> = match (&ty.kind, entry.as_cell()) {
             (TypeKind::Opaque, _) => return raw(),
-            (TypeKind::String, Some(cell)) => return string(cell, state, room).or_else(raw),
-            (TypeKind::Cell { content: Some(ty) }, Some(cell)) => {
-                return self.cell(*ty, cell, state, room).or_else(raw);
+            (TypeKind::String | TypeKind::Cell { .. } | TypeKind::Map { .. }, Some(_))
+                if self.detail == Detail::Surface =>
+            {
+                return Some(Known::leaf(scalars::untyped(entry, room), state));
             }
+            (TypeKind::String, Some(_)) => {
+                let Some(Kind::String(text)) = scalars::kind(ty, entry, room) else { return raw() };
+                return Some(Known { state, children: pieces(&text, state), kind: Kind::String(text) });
+            }
+            (TypeKind::Cell { content: Some(ty) }, Some(cell)) => return self.cell(*ty, cell, state).or_else(raw),
             (TypeKind::Map { key, value }, Some(root)) => {
-                let map = TypedMap::open(self.viewer, root, *key, *value, state);
-                return map.map(|map| map.show(self.viewer, room)).or_else(raw);
+                let Some(map) = TypedMap::open(self.viewer, root, *key, *value, state) else { return raw() };
+                return Some(Known { state, kind: Kind::Aggregate(Aggregate::Map), children: Some(map.into_children()) });
             }
             (TypeKind::Tuple { items }, _) => {
                 let entries = entry.items().filter(|entries| entries.len() == items.len())?;
@@ -100,11 +114,10 @@ impl Decoder<'_> {
             }
             (TypeKind::Array { element }, _) => entry.items()?.into_iter().map(|entry| (*element, entry)).collect(),
             (TypeKind::List { element }, _) => list_items(entry)?.into_iter().map(|entry| (*element, entry)).collect(),
-            (kind, _) => {
-                let text = scalars::text(ty, entry, room)?;
-                let is_tree = matches!(kind, TypeKind::Cell { .. } | TypeKind::Slice | TypeKind::Builder);
-                return if is_tree { raw() } else { Some(Shown::leaf(text, state)) };
+            (TypeKind::Cell { .. } | TypeKind::Slice | TypeKind::Builder, _) if self.detail == Detail::Whole => {
+                return scalars::kind(ty, entry, 0).and_then(|_| raw());
             }
+            _ => return scalars::kind(ty, entry, room).map(|kind| Known::leaf(kind, state)),
         };
         let items = numbered(elements.into_iter().map(|(ty, entry)| {
             let entries =
@@ -112,68 +125,60 @@ impl Decoder<'_> {
             let slots = entries.into_iter().map(|entry| Some((entry, state))).collect();
             Item::Typed { ty, slots, missing: self.missing }
         }));
-        Shown::of(self.viewer.sequence("", items, state, room))
+        Some(Known { state, kind: Kind::Aggregate(Aggregate::List), children: listed(items) })
     }
 
     /// A typed cell. Its children are its content's, or else the content as `value`, and then the cell as `$cell`.
-    fn cell(&self, ty: TypeId, cell: &Cell, state: State, room: usize) -> Option<Shown> {
-        const OPENING: &str = "cell(";
-        if room == 0 {
-            // A chain of typed cells would otherwise be read to its end for a text that is not shown.
-            return Some(Shown::leaf("…", state));
-        }
-        let content = Item::whole(ty, unpack(self.viewer.tables, ty, contents(cell)?)?, state);
-        let shown = Shown::of(self.viewer.value(&content, room.saturating_sub(OPENING.len())))?;
-        let is_record = matches!(
-            self.viewer.tables.unaliased(ty).kind,
-            TypeKind::Struct { .. } | TypeKind::Tensor { .. } | TypeKind::Union { .. }
-        );
-        let mut children = match shown.children {
-            Some((_, Node(Children::Listed(fields)))) if is_record => fields.to_vec(),
-            _ => vec![("value".to_owned(), content)],
+    fn cell(self, ty: TypeId, cell: &Cell, state: State) -> Option<Known> {
+        let tables = self.viewer.tables;
+        let slots: Vec<Slot> = unpack(tables, ty, contents(cell)?)?.into_iter().map(|it| Some((it, state))).collect();
+        let surface = Self { detail: Detail::Surface, ..self }.known(tables.unaliased(ty), &slots)?;
+        let content = Item::Typed { ty, slots, missing: State::OptimizedOut };
+        let is_record = matches!(surface.kind, Kind::Aggregate(Aggregate::Record { .. } | Aggregate::Tuple));
+        let mut listed = match surface.children.as_ref().and_then(|children| children.node.get()) {
+            Some(Branch::Listed(fields)) if is_record => fields.to_vec(),
+            _ => vec![("value".to_owned(), content.clone())],
         };
-        children.retain(|(name, _)| name != RAW_CELL);
-        children.push((RAW_CELL.to_owned(), Item::Untyped(Entry::cell(cell.clone()), state)));
-        Some(Shown { state, text: format!("{OPENING}{})", shown.text), children: listed(children) })
+        listed.push((RAW_CELL.to_owned(), Item::Untyped(Entry::cell(cell.clone()), state)));
+        let children = Children { count: listed.len(), node: Node::new(Branch::Cell { content, listed }) };
+        Some(Known { state, kind: Kind::Aggregate(Aggregate::Wrapper { name: "cell" }), children: Some(children) })
     }
 
-    /// A struct with its name, or a tensor.
-    fn record(&self, fields: &[Field], slots: &[Slot], name: Option<&str>, room: usize) -> Option<Shown> {
-        let mut line = Line::new(&name.map_or("(".to_owned(), |name| format!("{name} {{ ")), room);
-        let mut state = slots.is_empty().then_some(State::Live);
+    /// A struct or a tensor. It has the worst state among the fields that are known.
+    fn record(self, fields: &[Field], slots: &[Slot], aggregate: Aggregate) -> Option<Known> {
+        let tables = self.viewer.tables;
+        let mut state = (slots.is_empty() || fields.is_empty()).then_some(State::Live);
         let mut items = Vec::new();
         for field in fields {
-            let item = self.item(field.ty, slots, field.offset);
+            let own = self.part(field.ty, slots, field.offset);
             // A field that takes no entry is always known, which says nothing of the others.
-            let takes_entries = self.viewer.tables[field.ty].size > 0;
-            if takes_entries || !line.is_full() {
-                let value = self.viewer.value(&item, line.room());
-                state = state.max(Some(value.state).filter(|state| takes_entries && state.is_known()));
-                if !line.is_full() {
-                    line.push(name.and(Some(&field.name)), &value);
-                }
+            if tables[field.ty].size > 0
+                && let Some(known) = (Self { detail: Detail::Surface, ..self }).known(tables.unaliased(field.ty), own)
+            {
+                state = state.max(Some(known.state));
             }
-            items.push((field.name.clone(), item));
+            items.push((field.name.clone(), Item::Typed { ty: field.ty, slots: own.to_vec(), missing: self.missing }));
         }
-        let text = line.close(if name.is_some() { " }" } else { ")" }, items.len());
-        Some(Shown { state: state?, text, children: listed(items) })
+        Some(Known { state: state?, kind: Kind::Aggregate(aggregate), children: listed(items) })
     }
 }
 
 /// A string too long for its line has its pieces for children.
-fn string(cell: &Cell, state: State, room: usize) -> Option<Shown> {
-    let bytes = scalars::string_bytes(cell)?;
-    let (text, taken) = scalars::quoted(&bytes, room);
-    if taken == bytes.len() {
-        return Some(Shown::leaf(text, state));
+fn pieces(text: &Text, state: State) -> Option<Children> {
+    // Cutting keeps up to three more bytes, so that a piece still fits its line.
+    const PIECE: usize = ROOM - 3;
+    let TextUnits::Utf8(bytes) = &text.units else { return None };
+    if bytes.len() <= ROOM {
+        return None;
     }
     let (mut pieces, mut rest) = (Vec::new(), bytes.as_slice());
     while !rest.is_empty() {
-        let (piece, taken) = scalars::quoted(rest, ROOM);
-        pieces.push(Item::text("string", piece, state));
-        rest = &rest[taken..];
+        let mut piece = Text { units: TextUnits::Utf8(rest[..rest.len().min(ROOM)].to_vec()), is_whole: true };
+        piece.truncate(PIECE);
+        rest = &rest[piece.length()..];
+        pieces.push(Item::scalar("string", Kind::String(Text { is_whole: true, ..piece }), state));
     }
-    Some(Shown { state, text: text + "…", children: listed(numbered(pieces)) })
+    listed(numbered(pieces))
 }
 
 fn list_items(list: &Entry) -> Option<Vec<Entry>> {

@@ -1,8 +1,10 @@
 //! An expression of Tolk or FunC on one line, as a message quotes it.
 
+use super::language::Dialect;
+
 /// `code` with one space in place of each run of blanks and comments. Strings and quoted names stay as they are.
-pub(crate) fn one_line(code: &str, language: &str) -> String {
-    let is_func = language == "func";
+pub(super) fn one_line(code: &str, dialect: Dialect) -> String {
+    let is_func = dialect == Dialect::Func;
     let (mut line, mut rest) = (String::new(), code);
     while let Some(first) = rest.chars().next() {
         let comment = if is_func { func_comment(rest, &line) } else { tolk_comment(rest) };
@@ -71,20 +73,21 @@ fn quoted(code: &str, has_escapes: bool) -> Option<usize> {
 
 #[cfg(test)]
 mod tests {
+    use super::Dialect::{Func, Tolk};
     use super::one_line;
 
     #[test]
     fn comments_go_and_strings_stay() {
-        for (language, code, expected) in [
-            ("func", "value >\r\n  fee + ;; the first hop\r\n  fee", "value > fee + fee"),
-            ("func", "a {- é {- b -} ;; -}\n -} > f({-c-}1)", "a > f( 1)"),
-            ("func", "a{-b == \"x  ;; \\\"u + `{- y`", "a{-b == \"x  ;; \\\"u + `{- y`"),
-            ("func", "a // b", "a // b"),
-            ("tolk", "a /* b // */ > // c\r d /*/ + e", "a > d + e"),
-            ("tolk", "f(\"http://a  \\\" /*\") // é", "f(\"http://a  \\\" /*\")"),
-            ("tolk", "f(\"\"\"a \" // b\r\nc\"\"\")", "f(\"\"\"a \" // b c\"\"\")"),
+        for (dialect, code, expected) in [
+            (Func, "value >\r\n  fee + ;; the first hop\r\n  fee", "value > fee + fee"),
+            (Func, "a {- é {- b -} ;; -}\n -} > f({-c-}1)", "a > f( 1)"),
+            (Func, "a{-b == \"x  ;; \\\"u + `{- y`", "a{-b == \"x  ;; \\\"u + `{- y`"),
+            (Func, "a // b", "a // b"),
+            (Tolk, "a /* b // */ > // c\r d /*/ + e", "a > d + e"),
+            (Tolk, "f(\"http://a  \\\" /*\") // é", "f(\"http://a  \\\" /*\")"),
+            (Tolk, "f(\"\"\"a \" // b\r\nc\"\"\")", "f(\"\"\"a \" // b c\"\"\")"),
         ] {
-            assert_eq!(one_line(code, language), expected);
+            assert_eq!(one_line(code, dialect), expected);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::ActivationId;
+use stackmark_map::target::ActivationId;
 
 /// How many items are shared or copied together.
 const CHUNK: usize = 64;

@@ -1,0 +1,137 @@
+//! Running the entries of a recording again, to learn where and why each one failed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use stackmark_map::SourceMap;
+use stackmark_map::target::{ActionFailure, ExecutionId, Fidelity, RecordedEntry, Session, TargetError};
+
+use crate::{Backtrace, Executed, InstructionTrace, RunReport, fidelity};
+
+/// An entry of a recording, and what running it again showed.
+pub struct Replay {
+    /// What the recording says of it.
+    pub entry: RecordedEntry,
+    /// How the run compares with the real one. Absent if the entry ran no code.
+    pub fidelity: Option<Fidelity>,
+    /// Absent if it ran no code, or if its replay cannot be trusted.
+    pub run: Option<ReplayedRun>,
+}
+
+/// What a replay adds to a recording's summary.
+pub struct ReplayedRun {
+    /// The map of its code, which is blank for code without source.
+    pub map: Arc<SourceMap>,
+    /// How it ended.
+    pub report: RunReport,
+    /// Where the action that failed was queued.
+    pub queued_at: Backtrace,
+    /// What ran up to the failure, where that is in no function of the source.
+    pub assembly: Vec<Executed>,
+    /// The same execution in each other source that gives this code.
+    pub alternatives: Vec<Alternative>,
+}
+
+/// The backtraces of an execution in another source of the same code.
+pub struct Alternative {
+    /// What tells that source from the others.
+    pub name: String,
+    /// Its map.
+    pub map: Arc<SourceMap>,
+    /// Where the execution failed.
+    pub backtrace: Backtrace,
+    /// Where the action that failed was queued.
+    pub queued_at: Backtrace,
+}
+
+impl Replay {
+    /// Replays one of the session's entries. Of a failure outside the source, it keeps so many `instructions`.
+    pub fn of(session: &dyn Session, entry: RecordedEntry, instructions: u64) -> Result<Self, TargetError> {
+        let mut replay = Self { entry, fidelity: None, run: None };
+        let Some(id) = replay.entry.execution else { return Ok(replay) };
+        let fidelity = fidelity(session, id)?;
+        if !matches!(fidelity, Fidelity::Diverged(_)) {
+            replay.run = Some(replay.run_again(session, id, instructions)?);
+        }
+        replay.fidelity = Some(fidelity);
+        Ok(replay)
+    }
+
+    /// What went wrong after its code had succeeded.
+    pub fn action_failure(&self) -> Option<&ActionFailure> {
+        self.entry.official.as_ref()?.action_failure.as_ref()
+    }
+
+    /// Whether it was replayed, and its code or one of its actions failed.
+    pub fn has_failed(&self) -> bool {
+        self.run.as_ref().is_some_and(|run| run.report.outcome.failure.is_some() || self.action_failure().is_some())
+    }
+
+    fn run_again(&self, session: &dyn Session, id: ExecutionId, instructions: u64) -> Result<ReplayedRun, TargetError> {
+        let map = session.map(id).unwrap_or_else(|| SourceMap::blank().into());
+        let mut report = RunReport::of(session, id, None)?;
+        if !self.entry.has_result {
+            report.outcome.results.clear();
+        }
+
+        let queuing = match (session.messages(), self.action_failure().and_then(|failure| failure.action)) {
+            (Some(messages), Some(action)) => messages.queuing_step(id, action)?,
+            _ => None,
+        };
+        let queued_at = match queuing {
+            Some(step) => Backtrace::at(&map, session.start(id)?, step)?,
+            None => Backtrace::default(),
+        };
+
+        // A program's dispatcher, which can fail too, is in no function.
+        let failing = report.outcome.failure.as_ref().map(|failure| failure.step);
+        let is_outside_source = session.map(id).is_none() || failing.is_some() && report.backtrace.frames.is_empty();
+        let assembly = match failing.or(queuing) {
+            Some(step) if is_outside_source => {
+                InstructionTrace::new(&*session.code(id)?)?.ending_at(&mut *session.start(id)?, step, instructions)?
+            }
+            _ => Vec::new(),
+        };
+        let alternatives = alternatives(session, &map, id, queuing)?;
+        Ok(ReplayedRun { map, report, queued_at, assembly, alternatives })
+    }
+}
+
+fn alternatives(
+    session: &dyn Session,
+    map: &SourceMap,
+    id: ExecutionId,
+    queuing: Option<u64>,
+) -> Result<Vec<Alternative>, TargetError> {
+    let Some(recorded) = session.recorded() else { return Ok(Vec::new()) };
+    let Some(sources) = recorded.same_code(map) else { return Ok(Vec::new()) };
+    let mut alternatives = Vec::new();
+    for (index, (map, name)) in sources.maps().iter().zip(sources.names()).skip(1).enumerate() {
+        let backtrace = RunReport::of_machine(map, recorded.start_alternative(id, index)?)?.backtrace;
+        let queued_at = match queuing {
+            Some(step) => Backtrace::at(map, recorded.start_alternative(id, index)?, step)?,
+            None => Backtrace::default(),
+        };
+        alternatives.push(Alternative { name, map: map.clone(), backtrace, queued_at });
+    }
+    Ok(alternatives)
+}
+
+/// Each entry followed by all that it led to, with its depth in its chain of messages. `entries` are by number.
+pub fn in_chains(entries: Vec<RecordedEntry>) -> Vec<(RecordedEntry, usize)> {
+    let numbers: Vec<usize> = entries.iter().map(|entry| entry.number).collect();
+    let mut effects: BTreeMap<Option<usize>, Vec<RecordedEntry>> = BTreeMap::new();
+    for entry in entries {
+        // One whose cause was not selected starts a chain.
+        let cause = entry.cause.filter(|cause| numbers.binary_search(cause).is_ok());
+        effects.entry(cause).or_default().push(entry);
+    }
+    let mut effects_of = |cause, depth| effects.remove(&cause).into_iter().flatten().rev().map(move |one| (one, depth));
+    let mut pending: Vec<_> = effects_of(None, 0).collect();
+    let mut listed = Vec::new();
+    while let Some((entry, depth)) = pending.pop() {
+        pending.extend(effects_of(Some(entry.number), depth + 1));
+        listed.push((entry, depth));
+    }
+    listed
+}

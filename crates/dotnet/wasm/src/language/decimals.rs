@@ -1,0 +1,77 @@
+//! C#'s `decimal`: a coefficient of 96 bits over a power of ten from 0 to 28.
+//!
+//! Each operator computes the exact result, and then drops as few digits as it must to fit, rounding half to even.
+
+use num_bigint::BigInt;
+use num_traits::{Signed, Zero};
+use stackmark_machine::arithmetic;
+use stackmark_map::target::{ArithmeticError, BinaryOperator, Decimal, Kind};
+
+const COEFFICIENT_BITS: u64 = 96;
+const LARGEST_SCALE: u32 = 28;
+/// Far more than can matter. It keeps a power of ten small.
+const LARGEST_EXPONENT: u32 = 1000;
+
+/// Reads digits with an optional point and exponent. Absent if the number is too large.
+pub(super) fn parse(text: &str) -> Option<Decimal> {
+    let (digits, exponent) = text.split_once('e').unwrap_or((text, "0"));
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let coefficient: BigInt = format!("{whole}{fraction}").parse().ok()?;
+    let scale = i32::try_from(fraction.len()).ok()?.checked_sub(exponent.parse().ok()?)?;
+    match u32::try_from(scale) {
+        _ if scale.unsigned_abs() > LARGEST_EXPONENT => None,
+        Ok(scale) => nearest(&coefficient, &power(scale), scale).ok(),
+        Err(_) => nearest(&(coefficient * power(scale.unsigned_abs())), &power(0), 0).ok(),
+    }
+}
+
+pub(super) fn binary(operator: BinaryOperator, left: &Decimal, right: &Decimal) -> Result<Kind, ArithmeticError> {
+    let scale = left.scale.max(right.scale);
+    let [a, b] = [left, right].map(|it| &it.coefficient * power(scale - it.scale));
+    let result = match operator {
+        BinaryOperator::Divide | BinaryOperator::Remainder if b.is_zero() => Err(ArithmeticError::DivisionByZero),
+        BinaryOperator::Add => nearest(&(a + b), &power(scale), scale),
+        BinaryOperator::Subtract => nearest(&(a - b), &power(scale), scale),
+        BinaryOperator::Multiply => {
+            let scale = left.scale + right.scale;
+            nearest(&(&left.coefficient * &right.coefficient), &power(scale), scale)
+        }
+        BinaryOperator::Divide => quotient(&a, &b, left.scale.saturating_sub(right.scale)),
+        BinaryOperator::Remainder if a.abs() < b.abs() => Ok(left.clone()),
+        BinaryOperator::Remainder => nearest(&(a % b), &power(scale), scale),
+        _ => return arithmetic::compare(operator, Some(a.cmp(&b))),
+    };
+    result.map(Kind::Decimal)
+}
+
+/// A quotient that is exact at its natural scale keeps that. Any other has no trailing zeros.
+fn quotient(dividend: &BigInt, divisor: &BigInt, natural_scale: u32) -> Result<Decimal, ArithmeticError> {
+    if (dividend * power(natural_scale) % divisor).is_zero() {
+        return nearest(dividend, divisor, natural_scale);
+    }
+    let Decimal { mut coefficient, mut scale } = nearest(dividend, divisor, LARGEST_SCALE)?;
+    while scale > 0 && (&coefficient % 10_u8).is_zero() {
+        coefficient /= 10_u8;
+        scale -= 1;
+    }
+    Ok(Decimal { coefficient, scale })
+}
+
+/// The decimal nearest to a fraction, with as many of `scale` digits after the point as fit.
+fn nearest(numerator: &BigInt, denominator: &BigInt, scale: u32) -> Result<Decimal, ArithmeticError> {
+    for scale in (0..=scale.min(LARGEST_SCALE)).rev() {
+        let (scaled, divisor) = (numerator.abs() * power(scale), denominator.abs());
+        let (floor, twice_rest) = (&scaled / &divisor, scaled % &divisor * 2_u8);
+        let rounds_up = twice_rest > divisor || twice_rest == divisor && floor.bit(0);
+        let magnitude = floor + u8::from(rounds_up);
+        if magnitude.bits() <= COEFFICIENT_BITS {
+            let is_negative = numerator.is_negative() != denominator.is_negative();
+            return Ok(Decimal { coefficient: if is_negative { -magnitude } else { magnitude }, scale });
+        }
+    }
+    Err(ArithmeticError::Overflow)
+}
+
+fn power(exponent: u32) -> BigInt {
+    BigInt::from(10).pow(exponent)
+}
