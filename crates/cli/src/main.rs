@@ -1,26 +1,15 @@
 //! The `stackmark` binary.
 
+mod args;
 mod commands;
-mod counted;
-mod destination;
-#[cfg(feature = "dotnet")]
-mod dotnet;
-#[cfg(feature = "ton")]
-mod expected;
-mod input;
+mod notices;
 mod output;
-mod precision;
-mod program;
-mod progress;
-#[cfg(feature = "ton")]
-mod recording;
-mod screen;
-mod verified;
 
 use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
+use stackmark_driver::files::explain;
 
 use crate::output::Status;
 
@@ -36,16 +25,29 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    match cli.command.run(cli.json) {
+    let result = cli.command.run(cli.json);
+    notices::clear_progress();
+    match result {
         Ok(Status::Success) => ExitCode::SUCCESS,
         Ok(Status::Failure) => ExitCode::from(1),
+        Ok(Status::Passed(status)) => std::process::exit(status),
         // The reader has what it wanted, as in `stackmark trace ... | head`.
-        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::BrokenPipe) => {
+        Err(error) if is_broken_pipe(&error) => {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            anstream::eprintln!("error: {}", output::explain(&error));
+            output::note(format_args!("error: {}", explain(&*error)));
             ExitCode::from(2)
         }
     }
+}
+
+/// Whether standard output was closed.
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    let cause: Option<&io::Error> = match error.downcast_ref() {
+        Some(stackmark_driver::Error::Target(error)) => error.downcast_ref(),
+        Some(stackmark_driver::Error::Backend(error)) => error.downcast_ref(),
+        _ => error.downcast_ref(),
+    };
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -2,10 +2,12 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
+use stackmark_driver::files;
+use stackmark_report::MapQuality;
 
 /// How a command that did its job ended. Bad usage and bad input are errors instead, with exit status 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +16,9 @@ pub enum Status {
     Success,
     /// Exit status 1: the program failed, or a check found something.
     Failure,
+    /// The exit status of a command that this one ran.
+    #[cfg_attr(not(feature = "ton"), expect(dead_code))]
+    Passed(i32),
 }
 
 impl Status {
@@ -50,16 +55,20 @@ pub fn print(json: bool, result: &impl Serialize, text: impl FnOnce(&mut Stdout)
     out.flush()
 }
 
+/// As [`print()`], with the precision of the maps in either form.
+pub fn print_with(
+    quality: &MapQuality,
+    json: bool,
+    result: impl Serialize,
+    text: impl FnOnce(&mut Stdout) -> io::Result<()>,
+) -> io::Result<()> {
+    print(json, &quality.with(result), |out| text(out).and_then(|()| quality.write(out)))
+}
+
 /// Writes `value` as one line of JSON.
 pub fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     serde_json::to_writer(&mut *out, value)?;
     writeln!(out)
-}
-
-/// An error with its causes, each once: a library's error may both quote its cause and give it as its source.
-pub fn explain(error: &anyhow::Error) -> String {
-    let causes = error.chain().skip(1).map(ToString::to_string);
-    causes.fold(error.to_string(), |text, cause| if text.contains(&cause) { text } else { format!("{text}: {cause}") })
 }
 
 /// Prints a line on standard error. Work goes on without it if that fails, as it does once the terminal is closed.
@@ -72,26 +81,16 @@ pub fn warn(message: impl Display) {
     note(format_args!("warning: {message}"));
 }
 
-/// Replaces the file whole or not at all, creating its folder.
-pub fn write_file(path: &Path, contents: &[u8]) -> Result<()> {
-    let write = || {
-        // Renaming would put a file in the place of a pipe, a device or a link. `/dev/stdout` can be a link to a file.
-        if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
-            return std::fs::write(path, contents);
-        }
-        std::fs::create_dir_all(path.parent().unwrap_or(path))?;
-        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
-        file.write_all(contents)?;
-        file.commit()
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+/// Where `--html` puts the report.
+pub fn page_in(folder: &Path) -> PathBuf {
+    folder.join("index.html")
 }
 
 /// Writes a file whole, and says where it is.
-pub fn write_report(path: &Path, write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Result<()> {
+pub fn write_report<E: Into<anyhow::Error>>(path: &Path, write: impl FnOnce(&mut Vec<u8>) -> Result<(), E>) -> Result<()> {
     let mut contents = Vec::new();
-    write(&mut contents)?;
-    write_file(path, &contents)?;
+    write(&mut contents).map_err(Into::into)?;
+    files::write(path, &contents)?;
     anstream::eprintln!("wrote {}", path.display());
     Ok(())
 }

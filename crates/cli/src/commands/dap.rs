@@ -1,34 +1,43 @@
 //! `stackmark dap`.
 
-use std::path::Path;
-use std::{env, io};
+use std::{fs, io};
 
-use anyhow::{Context, Result, anyhow};
-use clap::{Args as _, FromArgMatches};
-use stackmark_dap::{Launch, Opened, serve};
+use anyhow::{Context as _, Result, ensure};
+use stackmark_dap::{Launch, Opened, Setting, serve};
+use stackmark_driver::files::explain;
+use stackmark_driver::{Context, Driver, Options, Purpose, RunRequest};
 use stackmark_map::target::Session;
+use stackmark_report::MapQuality;
 
-use crate::output::{Status, explain};
-use crate::precision::Basis;
-use crate::program::{RunArgs, RunSession};
+use crate::notices;
+use crate::output::Status;
 
 pub fn run() -> Result<Status> {
-    let home = env::current_dir().unwrap_or_default();
-    serve(io::stdin(), io::stdout(), |launch| open(launch, &home).map_err(|error| explain(&error).into()))?;
+    serve(io::stdin(), io::stdout(), |launch| open(launch).map_err(|error| explain(&*error).into()))?;
     Ok(Status::Success)
 }
 
-fn open(launch: &Launch, home: &Path) -> Result<Opened<RunSession>> {
+fn open(launch: &Launch) -> Result<Opened<Box<dyn Session>>> {
     if let Some(folder) = &launch.cwd {
-        env::set_current_dir(home.join(folder)).with_context(|| format!("cannot enter {}", folder.display()))?;
+        fs::read_dir(folder.join(".")).with_context(|| format!("cannot enter {}", folder.display()))?;
     }
-    let mut run = RunArgs::launch(launch)?;
-    let command = RunArgs::augment_args_for_update(clap::Command::new("options").no_binary_name(true));
-    let matches = command.disable_help_flag(true).try_get_matches_from(&launch.options);
-    matches.and_then(|matches| run.update_from_arg_matches(&matches)).map_err(|error| {
-        // What follows the first line is about a command line's usage.
-        anyhow!("in `options`: {}", error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
-    })?;
-    let session = run.session_to_debug()?;
-    Ok(Opened { caveats: Basis::of(&session.maps()).caveats(), session })
+    // Beside a recording, a program is taken as `--with` would take it.
+    let mut paths = launch.recording.iter().chain(&launch.program).cloned();
+    let mut request = RunRequest {
+        input: paths.next().context("give a `program` or a `recording`")?,
+        with: paths.collect(),
+        call: launch.call.clone(),
+        arguments: launch.args.clone(),
+        test: launch.test.clone(),
+        ..RunRequest::default()
+    };
+    let mut options = Options::default();
+    for Setting { name, value, is_listed } in launch.settings() {
+        let is_known = options.set(&mut request, &name, value.as_deref())?;
+        ensure!(is_known || !is_listed, "in `options`: there is no option --{name}");
+    }
+
+    let context = Context::new(launch.cwd.clone().unwrap_or_default(), notices::show);
+    let session = Driver::new(context, options).open(&request, Purpose::Debug)?;
+    Ok(Opened { caveats: MapQuality::of(&session.maps()).caveats(), session })
 }

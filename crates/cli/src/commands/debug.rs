@@ -3,11 +3,12 @@
 use std::io::{IsTerminal, stdin, stdout};
 
 use anyhow::{Context, bail};
+use stackmark_driver::Purpose;
 use stackmark_tools::debugger::{Debugger, Reach};
+use stackmark_tui::Screen;
 
+use crate::args::{RunArgs, driver};
 use crate::output::Status;
-use crate::program::RunArgs;
-use crate::screen::Screen;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    let mut debugger = Debugger::new(args.run.session_to_debug()?, None)?;
+    let mut debugger = Debugger::new(driver(&[&args.run]).open(&args.run.request(), Purpose::Debug)?, None)?;
     (debugger.library, debugger.reach) = (args.stdlib, Reach::Session);
     let mut screen = Screen::new(debugger)?;
     for place in &args.breakpoints {

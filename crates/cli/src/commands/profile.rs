@@ -4,16 +4,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
-use stackmark_report as report;
+use stackmark_driver::Counted;
+use stackmark_driver::files::{about, read_text};
+use stackmark_report::{self as report, json::ProfileResult};
 use stackmark_tools::coverage::Coverage;
 use stackmark_tools::profile::{Comparison, Profile, ProfileOptions};
 
-use crate::counted::{Counted, page_in};
-use crate::destination::{Destinations, replaces};
-use crate::input::{about, read_text};
-use crate::output::{Status, conclude, warn, write_report};
-use crate::program::RunArgs;
+use crate::args::{RunArgs, driver};
+use crate::output::{Status, conclude, page_in, print_with, warn, write_report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,26 +49,19 @@ pub struct Args {
     run: RunArgs,
 }
 
-#[derive(Serialize)]
-struct Printed<'p, D> {
-    #[serde(flatten)]
-    profile: D,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    baseline: Option<&'p Comparison<'p>>,
-}
-
 fn percentage(text: &str) -> Result<f64, &'static str> {
     let percent = text.trim_end_matches('%').parse().ok().filter(|percent| (0.0..f64::INFINITY).contains(percent));
     percent.ok_or("expected a percentage, such as 0.5")
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
+    let driver = driver(&[&args.run]);
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     let reports = [&args.flamegraph, &args.folded, &args.cpuprofile].into_iter().flatten().cloned();
     let reports: Vec<_> = reports.chain(args.html.as_deref().map(page_in)).collect();
     // Only a new baseline may take the old one's place.
-    Destinations::check(reports.clone(), args.baseline.as_slice())?;
-    let counted = Counted::replay(&args.run, reports.into_iter().chain(args.save.clone()))?;
+    driver.check_outputs(reports.clone(), args.baseline.as_slice())?;
+    let counted = driver.count(&args.run.request(), reports.into_iter().chain(args.save.clone()))?;
     let profile = Profile::of(&counted.counts, ProfileOptions { library: args.stdlib });
     let comparison = baseline.as_ref().map(|baseline| profile.compare(baseline)).transpose()?;
     if let Some(before) = baseline.as_ref().map(|it| it.executions).filter(|&before| before != profile.executions) {
@@ -91,7 +82,7 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
         failures.push(format!("a part of a run does not compare with a baseline: {gap}"));
     }
     if let Some(path) = &args.save {
-        let is_baseline = args.baseline.as_ref().is_some_and(|baseline| replaces(path, baseline));
+        let is_baseline = args.baseline.as_ref().is_some_and(|baseline| driver.replaces(path, baseline));
         match profile.completeness.gap() {
             Some(gap) => failures.push(format!("{} is not saved from a part of a run: {gap}", path.display())),
             // Renewing it would let the same run pass next time.
@@ -100,13 +91,13 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
         }
     }
 
-    let result = Printed { profile: profile.document(), baseline: comparison.as_ref() };
-    let printed = counted.basis().print(json, &result, |out| match &comparison {
+    let result = ProfileResult { profile: profile.document(), baseline: comparison.as_ref() };
+    let printed = print_with(&counted.quality(), json, result, |out| match &comparison {
         Some(comparison) => report::write_comparison(out, comparison, &profile.unit, args.top),
         None if args.paths => report::write_call_paths(out, &profile),
         None => report::write_profile(out, &profile, args.top),
     });
-    conclude(printed, counted.status(), &failures)
+    conclude(printed, Status::success_if(!counted.is_failed_call()), &failures)
 }
 
 fn save(path: &Path, profile: &Profile) -> Result<()> {
@@ -134,7 +125,7 @@ fn write_reports(args: &Args, counted: &Counted, profile: &Profile) -> Result<()
     }
     if let Some(folder) = &args.html {
         let coverage = Coverage::of(&counted.counts, |source| args.stdlib || !source.file().library);
-        counted.write_page(folder, &coverage, profile)?;
+        write_report(&page_in(folder), |out| counted.write_page(out, &coverage, profile))?;
     }
     Ok(())
 }

@@ -1,50 +1,62 @@
 //! `stackmark run`.
 
-use anyhow::{Context, anyhow};
-use serde_json::json;
-use stackmark_map::SourceMap;
-use stackmark_map::target::{ExecutionId, Session};
-use stackmark_tools::RunReport;
+use std::io::{self, Write};
 
-use crate::output::Status;
-use crate::precision::Basis;
-use crate::program::RunArgs;
+use anyhow::Result;
+use stackmark_driver::{Ran, Replays};
+use stackmark_map::target::Streams;
+use stackmark_report::{MapQuality, ReplayWriter, json, write_run};
+use stackmark_tools::RunDetail;
+
+use crate::args::{RunArgs, driver};
+use crate::output::{Status, conclude, json_line, print_with, stdout, warn};
 
 pub type Args = RunArgs;
 
-pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    #[cfg(feature = "dotnet")]
-    if let Some(program) = args.csharp() {
-        return crate::dotnet::run::run(&args, program, json);
+pub fn run(args: Args, json: bool) -> Result<Status> {
+    let streams = (!json).then(|| Streams { stdout: Box::new(io::stdout()), stderr: Box::new(io::stderr()) });
+    let (map, report, unit, advice) = match driver(&[&args]).run(&args.request(), streams)? {
+        Ran::Call { map, report, unit, advice } => (map, report, unit, advice),
+        Ran::Recording(replays) => return list(&replays, json),
+    };
+    if matches!(report.detail, RunDetail::FullSpeed { .. }) && !json {
+        // Standard output is the program's alone.
+        write_run(&mut anstream::stderr().lock(), &map, &report, unit)?;
+    } else {
+        print_with(&MapQuality::of([&map]), json, json::Run::from(&report), |out| write_run(out, &map, &report, unit))?;
     }
-    let session = args.session()?;
-    #[cfg(feature = "ton")]
-    if let crate::program::RunSession::Recorded(session) = &session {
-        return crate::recording::listing::run(session, json);
-    }
-    let map = session.map(ExecutionId(0)).context("the code has no map")?;
-    let report = session.start(ExecutionId(0)).and_then(|machine| stackmark_tools::run(&map, machine));
-    let report = report.map_err(|error| anyhow!(error))?;
-
-    Basis::of([&map])
-        .print(json, &report_json(&map, &report), |out| stackmark_report::write_run(out, &map, &report))?;
-    #[cfg(feature = "ton")]
-    if let crate::program::RunSession::Call(call) = &session {
-        call.warn_of_empty_storage(report.outcome.exit_code);
+    if let Some(advice) = advice {
+        warn(advice);
     }
     Ok(Status::success_if(report.outcome.is_success))
 }
 
-/// What `--json` says of any execution.
-pub fn report_json(map: &SourceMap, report: &RunReport) -> serde_json::Value {
-    let outcome = &report.outcome;
-    json!({
-        "exit_code": outcome.exit_code,
-        "result": outcome.results,
-        "gas": report.cost,
-        "stdout": outcome.stdout,
-        "meaning": outcome.failure.as_ref().and_then(|failure| failure.meaning.as_ref()),
-        "failed_condition": report.backtrace.failed_condition.and_then(|span| map.expression_text(span)),
-        "backtrace": report.backtrace.frames,
-    })
+fn list(replays: &Replays, json: bool) -> Result<Status> {
+    let (session, count) = (replays.session(), replays.entries().len());
+    let entries = match json {
+        true => replays.entries().iter().map(|entry| (entry.clone(), 0)).collect(),
+        false => replays.in_chains(),
+    };
+    let (mut out, mut writer) = (stdout(), ReplayWriter::new(count, session.cost_unit()));
+    let is_incomplete = replays.completeness(0).incomplete_recording;
+    let (mut has_failed, mut diverged) = (false, 0);
+    for (entry, depth) in entries {
+        let replay = replays.replay(entry)?;
+        has_failed |= replay.has_failed();
+        diverged += usize::from(replay.has_diverged());
+        if json {
+            let quality = MapQuality::of(&replay.entry.execution.and_then(|id| session.map(id)));
+            json_line(&mut out, &quality.with(json::Run::of_replay(&replay, is_incomplete)))?;
+        } else {
+            writer.write(&mut out, &replay, depth)?;
+        }
+    }
+    if !json {
+        writer.finish(&mut out, &session.recorded().map(|recorded| recorded.unmapped_code()).unwrap_or_default())?;
+        MapQuality::of(&session.maps()).write(&mut out)?;
+    }
+    out.flush()?;
+    // Tests provoke failures on purpose, so in a list they are no news.
+    let status = Status::success_if(!has_failed || count > 1);
+    conclude(Ok(()), status, replays.completeness(diverged).gap().as_slice())
 }

@@ -3,14 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::ensure;
-use serde_json::json;
-use stackmark_tools::SourcePlace;
+use stackmark_driver::{Inspected, RunRequest};
+use stackmark_map::target::Instruction;
+use stackmark_report::{MapQuality, write_listing, write_program_page};
+use stackmark_tools::{Located, SourcePlace};
 
-use crate::destination::Destinations;
-use crate::output::{Status, stdout, write_report};
-use crate::precision::Basis;
-use crate::program::{Focus, InspectArgs, Mapped};
+use crate::args::{ImageArgs, ProgramArgs, driver};
+use crate::output::{Status, json_line, stdout, write_report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,37 +20,29 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]
-    program: InspectArgs,
+    program: ProgramArgs,
+    #[command(flatten)]
+    image: ImageArgs,
 }
 
 pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    let destinations = Destinations::check(args.html.clone(), &args.program.inputs())?;
-    let Mapped { map, code } =
-        args.program.open(args.function.as_deref().map_or(Focus::Everything, Focus::Function))?;
+    let (driver, program) = (driver(&[&args.program, &args.image]), &args.program.program);
+    let destinations = driver.destinations(args.html.clone(), &RunRequest::of(program))?;
+    let (Inspected { map, code, .. }, instructions) = driver.list(program, args.function.as_deref())?;
     destinations.spare_sources_of(&map)?;
-    let mut instructions = code.instructions();
-    if let Some(name) = args.function.as_ref().filter(|_| !args.program.narrows()) {
-        instructions.retain(|it| map.source_frames(it.position).iter().any(|frame| map[frame.function].name == *name));
-        ensure!(!instructions.is_empty(), "no instruction belongs to a function named `{name}`");
-    }
-
     if let Some(path) = &args.html {
-        write_report(path, |out| stackmark_report::write_program_page(out, &map, &instructions))?;
+        write_report(path, |out| write_program_page(out, &map, &instructions))?;
     }
 
-    let (mut out, basis) = (stdout(), Basis::of([&map]));
+    let (mut out, quality) = (stdout(), MapQuality::of([&map]));
     if json {
-        for instruction in instructions {
-            let (address, frames) = (code.address(instruction.position), SourcePlace::at(&map, instruction.position));
-            let position = instruction.position;
-            basis.json_line(
-                &mut out,
-                &json!({ "position": position, "address": address, "instruction": instruction.text, "frames": frames }),
-            )?;
+        for Instruction { position, text, .. } in instructions {
+            let (address, frames) = (code.address(position), SourcePlace::at(&map, position));
+            json_line(&mut out, &quality.with(Located { position, address, instruction: text, frames }))?;
         }
     } else if args.html.is_none() {
-        stackmark_report::write_listing(&mut out, &map, &instructions)?;
-        basis.write(&mut out)?;
+        write_listing(&mut out, &map, &instructions)?;
+        quality.write(&mut out)?;
     }
     out.flush()?;
     Ok(Status::Success)

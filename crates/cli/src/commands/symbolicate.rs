@@ -1,12 +1,15 @@
 //! `stackmark symbolicate`.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use stackmark_driver::files;
+use stackmark_report::json::Symbol;
+use stackmark_report::{MapQuality, write_symbolication};
 
-use crate::input;
-use crate::output::Status;
+use crate::args::{CSharpArgs, CompilerArgs, ImageArgs, driver};
+use crate::output::{Status, json_line, stdout};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,41 +18,29 @@ pub struct Args {
     /// The contracts, images or C# programs that ran, or folders of images
     #[arg(long, required = true, num_args = 1.., value_name = "PROGRAM")]
     with: Vec<PathBuf>,
-    #[cfg(feature = "dotnet")]
     #[command(flatten)]
-    image: crate::dotnet::ImageArgs,
-    #[cfg(feature = "dotnet")]
+    image: ImageArgs,
     #[command(flatten)]
-    csharp: crate::program::CSharpArgs,
-    #[cfg(feature = "ton")]
+    csharp: CSharpArgs,
     #[command(flatten)]
-    compiler: crate::program::CompilerArgs,
+    compiler: CompilerArgs,
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
-    let text = || {
-        let bytes = read(args.file.as_deref())?;
-        anyhow::Ok(
-            String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n"),
-        )
+    let bytes = match args.file.as_deref() {
+        Some(file) if file != Path::new("-") => files::read(file)?,
+        _ => files::read_stream(io::stdin()).context("cannot read standard input")?,
     };
-    #[cfg(feature = "dotnet")]
-    if !args.with.iter().any(|path| input::has_extension(path, &["tolk", "fc", "func", "ts", "boc"])) {
-        #[cfg(feature = "ton")]
-        args.compiler.warn_of_no_effect("programs that are not Tolk or FunC");
-        let files = stackmark_r2r::Files::default();
-        let images = args.image.build_and_open(&files, &args.with, &args.csharp)?;
-        return crate::dotnet::symbolicate::run(&images, &text()?, json);
-    }
-    #[cfg(feature = "ton")]
-    return crate::recording::symbolicate::run(&args.with, &args.compiler, &text()?, json);
-    #[cfg(not(feature = "ton"))]
-    anyhow::bail!("this build of Stackmark does not read TON's programs")
-}
+    let driver = driver(&[&args.image, &args.csharp, &args.compiler]);
+    let symbolication = driver.symbolicate(&args.with, &String::from_utf8_lossy(&bytes))?;
 
-fn read(file: Option<&Path>) -> Result<Vec<u8>> {
-    match file.filter(|&file| file != Path::new("-")) {
-        Some(file) => input::read(file),
-        None => input::read_stream(io::stdin()).context("cannot read standard input"),
+    let (mut out, quality) = (stdout(), MapQuality::of(&symbolication.maps));
+    if json {
+        symbolication.symbols.iter().try_for_each(|symbol| json_line(&mut out, &quality.with(Symbol::from(symbol))))?;
+    } else {
+        write_symbolication(&mut out, &symbolication)?;
+        quality.write(&mut out)?;
     }
+    out.flush()?;
+    Ok(Status::success_if(symbolication.has_resolved()))
 }

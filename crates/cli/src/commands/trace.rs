@@ -2,16 +2,15 @@
 
 use std::io::Write;
 
-use anyhow::{Context, anyhow};
-use serde::Serialize;
-use stackmark_map::SourceMap;
+use anyhow::{Context, Result};
+use stackmark_driver::{Error, Purpose};
 use stackmark_map::target::{ExecutionId, Machine, Session};
-use stackmark_report::{TraceWriter, printable, write_outcome};
-use stackmark_tools::{Granularity, Trace, TraceOptions};
+use stackmark_report::json::{Step, TraceLine};
+use stackmark_report::{MapQuality, TraceWriter, printable, write_executed, write_outcome};
+use stackmark_tools::{InstructionTrace, Trace, TraceOptions};
 
-use crate::output::{Status, stdout};
-use crate::precision::Basis;
-use crate::program::{RunArgs, RunSession};
+use crate::args::{RunArgs, driver};
+use crate::output::{Status, Stdout, json_line, stdout};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,93 +24,89 @@ pub struct Args {
     run: RunArgs,
 }
 
-/// A step, with the number of its execution if that is a recorded one.
-#[derive(Serialize)]
-struct Numbered<T> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    execution: Option<usize>,
-    #[serde(flatten)]
-    step: T,
+/// Prints the executions of a session, one after another.
+struct Printer<'a> {
+    session: &'a dyn Session,
+    options: TraceOptions,
+    json: bool,
+    out: Stdout,
 }
 
-pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    let session = args.run.session()?;
-    let single = session.executions().len() == 1;
-    let mut out = stdout();
-    let mut status = Status::Success;
-    for (id, execution) in (0..).map(ExecutionId).zip(session.executions()) {
-        let number = session.is_recorded().then_some(execution.number);
-        if let Some(number) = number.filter(|_| !json) {
-            let test = execution.test.as_ref().map(|test| format!(", in {test}")).unwrap_or_default();
-            let gap = if id.0 > 0 { "\n" } else { "" };
-            writeln!(out, "{gap}{}", printable(&format!("execution {number}: {}{test}", execution.title)))?;
-        }
-        #[cfg(feature = "ton")]
-        if !crate::recording::trust(execution, &session.fidelity(id).map_err(|error| anyhow!(error))?) {
-            status = Status::Failure;
-            continue;
-        }
-        if trace(&args, &session, id, number, json, &mut out)? == Status::Failure && single {
-            status = Status::Failure;
-        }
+pub fn run(args: Args, json: bool) -> Result<Status> {
+    let driver = driver(&[&args.run]);
+    let session = &*driver.open(&args.run.request(), Purpose::Measure)?;
+    let options = TraceOptions { expressions: args.expressions, library: args.stdlib };
+    let mut printer = Printer { session, options, json, out: stdout() };
+    let mut is_success = true;
+    for id in (0..session.executions().len()).map(ExecutionId) {
+        printer.heading(id)?;
+        // Tests provoke failures on purpose, so among several executions they are no news.
+        is_success &= driver.can_trust(session, id)? && (printer.execution(id)? || session.executions().len() > 1);
     }
     if !json {
-        Basis::of(&session.maps()).write(&mut out)?;
+        MapQuality::of(&session.maps()).write(&mut printer.out)?;
     }
-    out.flush()?;
-    Ok(status)
+    printer.out.flush()?;
+    Ok(Status::success_if(is_success))
 }
 
-fn trace(
-    args: &Args,
-    session: &RunSession,
-    id: ExecutionId,
-    execution: Option<usize>,
-    json: bool,
-    out: &mut impl Write,
-) -> anyhow::Result<Status> {
-    let map = session.map(id);
-    #[cfg(feature = "ton")]
-    if map.as_ref().is_none_or(|map| map.functions.is_empty()) {
-        return trace_instructions(session, id, execution, json, out);
+impl Printer<'_> {
+    /// What users call an execution of a recording.
+    fn number(&self, id: ExecutionId) -> Option<usize> {
+        self.session.recorded().map(|_| self.session.executions()[id.0].number)
     }
-    let (map, machine) = (map.context("the code has no map")?, session.start(id).map_err(|error| anyhow!(error))?);
-    let granularity = if args.expressions { Granularity::Expression } else { Granularity::Statement };
-    let mut trace = Trace::new(&map, machine, TraceOptions { granularity, library: args.stdlib });
-    let (mut writer, basis) = (TraceWriter::new(&map), Basis::of([&map]));
-    for step in &mut trace {
-        let step = step.map_err(|error| anyhow!(error))?;
-        if json { basis.json_line(out, &Numbered { execution, step })? } else { writer.write(out, step)? }
-    }
-    conclude(&map, trace.machine(), json, out)
-}
 
-#[cfg(feature = "ton")]
-fn trace_instructions(
-    session: &RunSession,
-    id: ExecutionId,
-    execution: Option<usize>,
-    json: bool,
-    out: &mut impl Write,
-) -> anyhow::Result<Status> {
-    let mut machine = session.start(id).map_err(|error| anyhow!(error))?;
-    // Among many executions, the instructions of wallets and other foreign code would drown the source steps.
-    if session.executions().len() > 1 {
-        machine.go_to(u64::MAX).map_err(|error| anyhow!(error))?;
-    } else {
-        let code = session.code(id).map_err(|error| anyhow!(error))?;
-        let instructions = crate::recording::assembly::Instructions::new(code.as_ref());
-        while let Some(step) = instructions.step(&mut machine).map_err(|error| anyhow!(error))? {
-            if json { crate::output::json_line(out, &Numbered { execution, step })? } else { step.write(out, 0)? }
+    fn heading(&mut self, id: ExecutionId) -> Result<()> {
+        let (Some(number), false) = (self.number(id), self.json) else { return Ok(()) };
+        let execution = &self.session.executions()[id.0];
+        let test = execution.test.as_ref().map(|test| format!(", in {test}")).unwrap_or_default();
+        let gap = if id.0 > 0 { "\n" } else { "" };
+        Ok(writeln!(self.out, "{gap}{}", printable(&format!("execution {number}: {}{test}", execution.title)))?)
+    }
+
+    /// Tells whether the execution succeeded.
+    fn execution(&mut self, id: ExecutionId) -> Result<bool> {
+        let mut machine = self.session.start(id).map_err(Error::Target)?;
+        let Some(map) = self.session.map(id).filter(|map| !map.functions.is_empty()) else {
+            self.instructions(id, &mut *machine)?;
+            return self.ending(&*machine);
+        };
+        let mut trace = Trace::new(&map, machine, self.options);
+        let (mut writer, quality) = (TraceWriter::new(&map), MapQuality::of([&map]));
+        for step in &mut trace {
+            let (step, execution) = (step.map_err(Error::Target)?, self.number(id));
+            if self.json {
+                json_line(&mut self.out, &quality.with(TraceLine { execution, step: Step::from(&step) }))?;
+            } else {
+                writer.write(&mut self.out, step)?;
+            }
         }
+        self.ending(trace.machine())
     }
-    conclude(&crate::program::empty_map(String::new()), &machine, json, out)
-}
 
-fn conclude(map: &SourceMap, machine: &impl Machine, json: bool, out: &mut impl Write) -> anyhow::Result<Status> {
-    let outcome = machine.outcome().context("the trace ended before the execution did")?;
-    if !json {
-        write_outcome(out, map, outcome, machine.cost())?;
+    fn instructions(&mut self, id: ExecutionId, machine: &mut dyn Machine) -> Result<()> {
+        // Among many executions, the instructions of code without source would drown the source steps.
+        if self.session.executions().len() > 1 {
+            return Ok(machine.go_to(u64::MAX).map_err(Error::Target)?);
+        }
+        let code = self.session.code(id).map_err(Error::Target)?;
+        let trace = InstructionTrace::new(&*code).map_err(Error::Target)?;
+        while let Some(executed) = trace.step(machine).map_err(Error::Target)? {
+            if self.json {
+                let line = TraceLine { execution: self.number(id), step: Step::Instruction(&executed) };
+                json_line(&mut self.out, &line)?;
+            } else {
+                write_executed(&mut self.out, &executed, self.session.cost_unit(), 0)?;
+            }
+        }
+        Ok(())
     }
-    Ok(Status::success_if(outcome.is_success))
+
+    fn ending(&mut self, machine: &dyn Machine) -> Result<bool> {
+        let outcome = machine.outcome().context("the trace ended before the execution did")?;
+        if !self.json {
+            write_outcome(&mut self.out, outcome, machine.cost(), self.session.cost_unit())?;
+        }
+        Ok(outcome.is_success)
+    }
 }

@@ -1,6 +1,10 @@
 //! `stackmark verify`.
 
-use crate::output::Status;
+use stackmark_driver::{Verified, VerifyRequest};
+use stackmark_report::{MapQuality, json, write_verdict};
+
+use crate::args::{ImageArgs, RunArgs, driver};
+use crate::output::{Status, conclude, print_with};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -8,35 +12,19 @@ pub struct Args {
     #[arg(long = "static")]
     statically: bool,
     #[command(flatten)]
-    run: crate::program::RunArgs,
-    #[cfg(feature = "dotnet")]
+    run: RunArgs,
     #[command(flatten)]
-    image: crate::dotnet::ImageArgs,
+    image: ImageArgs,
     /// Only the methods whose full name ends in this
-    #[cfg(feature = "dotnet")]
     #[arg(long, value_name = "NAME", help_heading = "ReadyToRun images")]
     method: Option<String>,
 }
 
 pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    if !args.run.program().is_some_and(|program| program.is_image() || program.is_module()) {
-        return crate::verified::run(&args.run, args.statically, json);
-    }
-    args.verify_images(json)
-}
-
-impl Args {
-    #[cfg(feature = "dotnet")]
-    fn verify_images(&self, json: bool) -> anyhow::Result<Status> {
-        if let Some(program) = self.run.program() {
-            program.warn_of_ton_options();
-        }
-        let files = stackmark_r2r::Files::default();
-        crate::dotnet::verify::run(&self.image.open(&files, &self.run.paths())?, self.method.as_deref(), json)
-    }
-
-    #[cfg(not(feature = "dotnet"))]
-    fn verify_images(&self, _json: bool) -> anyhow::Result<Status> {
-        anyhow::bail!("this build of Stackmark has no support for .NET images")
-    }
+    let request = VerifyRequest { run: args.run.request(), statically: args.statically, method: args.method };
+    let Verified { verdict, maps, completeness } = driver(&[&args.run, &args.image]).verify(&request)?;
+    let result = json::Verdict::new(&verdict, completeness);
+    let printed = print_with(&MapQuality::of(&maps), json, result, |out| write_verdict(out, &verdict));
+    let failure = completeness.gap().map(|gap| format!("only a part of the run is checked: {gap}"));
+    conclude(printed, Status::success_if(verdict.wrong == 0), failure.as_slice())
 }

@@ -1,5 +1,6 @@
 //! What to debug, and how.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::de::Error;
@@ -26,10 +27,10 @@ pub struct Launch {
     pub recording: Option<PathBuf>,
     /// Which of the recording's tests to keep.
     pub test: Option<String>,
-    /// Further options of the command line.
+    /// Settings as a list of words: see [`Self::settings`].
     #[serde(deserialize_with = "words")]
-    pub options: Vec<String>,
-    /// The folder to make current. Sources are looked for there, and then around the program or the recording.
+    options: Vec<String>,
+    /// The folder where relative paths start. Sources are looked for there, and then around the program or the recording.
     pub cwd: Option<PathBuf>,
     pub(crate) execution: Option<usize>,
     pub(crate) stop_on_entry: bool,
@@ -37,6 +38,52 @@ pub struct Launch {
     pub(crate) step_by: StepBy,
     pub(crate) step_into_library: bool,
     pub(crate) no_debug: bool,
+    /// Settings of the target, mixed with whatever the editor adds for itself.
+    #[serde(flatten)]
+    others: BTreeMap<String, Value>,
+}
+
+/// A value for one of the target's options.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Setting {
+    /// The option, in lower case with hyphens: `gas-limit`.
+    pub name: String,
+    /// Absent if none was given that can be taken as text.
+    pub value: Option<String>,
+    /// Whether it was in the list `options`. Otherwise it was a key, and may be the editor's own.
+    pub is_listed: bool,
+}
+
+impl Launch {
+    /// What the launch says beyond its own keys: every further key, such as `gasLimit`, and then what `options` lists,
+    /// such as `["--gas-limit", "1000"]`.
+    pub fn settings(&self) -> Vec<Setting> {
+        let mut settings = Vec::new();
+        for (key, value) in &self.others {
+            let words = key.chars().flat_map(|letter| letter.is_uppercase().then_some('-').into_iter().chain([letter]));
+            let name = words.collect::<String>().to_lowercase();
+            for item in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+                let value = word::<serde_json::Error>(item.clone()).ok();
+                settings.push(Setting { name: name.clone(), value, is_listed: false });
+            }
+        }
+
+        let mut listed = |name: &str, value: Option<&str>| {
+            settings.push(Setting { name: name.to_owned(), value: value.map(str::to_owned), is_listed: true });
+        };
+        let mut words = self.options.iter().map(String::as_str).peekable();
+        while let Some(word) = words.next() {
+            match word.strip_prefix("--") {
+                Some("") => words.by_ref().for_each(|argument| listed("argument", Some(argument))),
+                Some(option) if let Some((name, value)) = option.split_once('=') => listed(name, Some(value)),
+                Some(name) => listed(name, words.next_if(|next| !next.starts_with("--") && !next.starts_with("-O"))),
+                None if word == "-O" => listed("optimization", words.next()),
+                None if let Some(level) = word.strip_prefix("-O") => listed("optimization", Some(level)),
+                None => listed("shard", Some(word)),
+            }
+        }
+        settings
+    }
 }
 
 /// What the caller of [`serve`](crate::serve) makes of a [`Launch`].

@@ -22,6 +22,6 @@ mod server;
 mod sources;
 mod wire;
 
-pub use launch::{Launch, Opened};
+pub use launch::{Launch, Opened, Setting};
 pub use server::serve;
 pub use wire::ServeError;

@@ -17,11 +17,15 @@ use crate::{Launch, Opened};
 /// Serves one client until it disconnects or goes away. `open` makes the session for each `launch` and `restart`.
 ///
 /// `input` is read on a thread that ends when `input` does, which may be after this returns.
-pub fn serve<S: Session>(
+pub fn serve<'s, S: Into<Box<dyn Session + 's>>>(
     input: impl Read + Send + 'static,
     mut output: impl Write,
     mut open: impl FnMut(&Launch) -> Result<Opened<S>, TargetError>,
 ) -> Result<(), ServeError> {
+    let mut open = |launch: &Launch| {
+        let Opened { session, caveats } = open(launch)?;
+        Ok(Opened { session: session.into(), caveats })
+    };
     let mut server = Server { output: &mut output, open: &mut open, sent: 0, client: Client::default(), adapter: None };
     match server.converse(&Inbox::reading(input)) {
         Err(ServeError::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -29,15 +33,17 @@ pub fn serve<S: Session>(
     }
 }
 
-struct Server<'a, S: Session> {
+type Open<'a, 's> = dyn FnMut(&Launch) -> Result<Opened<Box<dyn Session + 's>>, TargetError> + 'a;
+
+struct Server<'a, 's> {
     output: &'a mut dyn Write,
-    open: &'a mut dyn FnMut(&Launch) -> Result<Opened<S>, TargetError>,
+    open: &'a mut Open<'a, 's>,
     sent: u64,
     client: Client,
-    adapter: Option<Adapter<S>>,
+    adapter: Option<Adapter<'s>>,
 }
 
-impl<S: Session> Server<'_, S> {
+impl Server<'_, '_> {
     fn converse(&mut self, inbox: &Inbox) -> Result<(), ServeError> {
         loop {
             while let Some(adapter) = self.adapter.as_mut().filter(|adapter| adapter.is_running()) {

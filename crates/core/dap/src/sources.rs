@@ -40,7 +40,7 @@ pub(crate) struct Sources {
     folders: Folders,
 }
 
-/// The current folder and those of the launched files. A map's path is followed only into these.
+/// The launch's folder and those of the launched files. A map's path is followed only into these.
 #[derive(Default)]
 struct Folders(Vec<PathBuf>);
 
@@ -61,9 +61,11 @@ struct Known {
 impl Sources {
     /// Looks for the files anew.
     pub fn start(&mut self, launch: &Launch) {
-        let around = launch.recording.iter().chain(&launch.program).filter_map(|file| path::absolute(file).ok());
-        let around = around.map(|file| file.with_file_name(""));
-        self.folders = Folders(std::env::current_dir().into_iter().chain(around).collect());
+        // A client needs absolute paths. Joining `.` lets an empty folder stand for wherever the server was started.
+        let folder = launch.cwd.clone().unwrap_or_default().join(".");
+        let around = launch.recording.iter().chain(&launch.program).map(|file| folder.join(file).with_file_name(""));
+        let folders = std::iter::once(folder.clone()).chain(around);
+        self.folders = Folders(folders.filter_map(|folder| path::absolute(folder).ok()).collect());
         for known in &mut self.known {
             known.on_disk = self.folders.find(&known.file);
         }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use stackmark_map::{SourceMap, Span};
-use stackmark_tools::SourcePlace;
+use stackmark_tools::{Located, SourcePlace};
 use unicode_width::UnicodeWidthStr;
 
 use crate::style::{FAILURE, FAINT, NAME, PATH, printable};
@@ -39,4 +39,20 @@ pub fn split_line(map: &SourceMap, span: Span) -> Option<[String; 3]> {
     let start = offset(span.start.column);
     let end = if span.end.line == span.start.line { offset(span.end.column) } else { line.len() };
     Some([&line[..start], &line[start..end], &line[end..]].map(printable))
+}
+
+/// Writes an instruction with the functions that it is in, and the line of the innermost.
+pub fn write_located(out: &mut impl Write, map: &SourceMap, located: &Located) -> io::Result<()> {
+    writeln!(out, "{}  {}", located.address, printable(&located.instruction))?;
+    if located.frames.is_empty() {
+        writeln!(out, "    in no function of the source")?;
+    }
+    for (index, frame) in located.frames.iter().enumerate() {
+        write!(out, "    ")?;
+        write_place(out, frame)?;
+        if let (0, Some(span)) = (index, frame.span) {
+            write_excerpt(out, map, span)?;
+        }
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! What Stackmark's tools write: terminal output, the HTML report, LCOV, flame graphs and stack profiles.
+//! What Stackmark's tools write: terminal output, typed JSON, the HTML report, LCOV, flame graphs and stack profiles.
 //!
 //! Terminal output has ANSI colours, for the caller's stream to keep or drop. Text that comes from a program or a map
 //! stays text in every form: it cannot command a terminal, and is never markup.
@@ -19,28 +19,37 @@
 
 mod coverage;
 mod excerpt;
+pub mod json;
 mod lcov;
 mod listing;
 mod page;
 mod precision;
 mod profile;
+mod replay;
 mod run;
 mod stacks;
-pub mod style;
+mod stops;
+mod style;
+mod symbolication;
 mod table;
 mod trace;
+mod value;
 mod verdict;
 
 pub use coverage::{write_coverage, write_line_coverage, write_unplaced_line};
-pub use excerpt::{split_line, write_excerpt, write_place};
+pub use excerpt::{split_line, write_located};
 pub use lcov::{lcov_caveat, write_lcov};
 pub use listing::write_listing;
 pub use page::{RunPage, write_program_page, write_run_page};
-pub use precision::caveats;
+pub use precision::MapQuality;
 pub use profile::{write_call_paths, write_comparison, write_profile};
-pub use run::{write_backtrace, write_outcome, write_run};
+pub use replay::{ReplayWriter, no_source};
+pub use run::{write_outcome, write_run};
 pub use stacks::{write_cpuprofile, write_flame_graph, write_folded};
+pub use stops::{change_text, exception_text, log_text, result_texts};
 pub use style::printable;
+pub use symbolication::write_symbolication;
 pub use table::counted;
-pub use trace::TraceWriter;
-pub use verdict::write_verdict;
+pub use trace::{TraceWriter, write_executed};
+pub use value::{child_expression, kind_text, known_text, label_text, text_with_state, value_text};
+pub use verdict::{problem_text, write_verdict};

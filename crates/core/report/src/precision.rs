@@ -2,12 +2,40 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
+use std::sync::Arc;
 
-use stackmark_map::{Precision, SourceMap};
+use stackmark_map::{Precision, SourceMap, Target};
 use stackmark_tools::Completeness;
 
+use crate::json::WithPrecision;
 use crate::printable;
 use crate::style::FAILURE;
+
+/// How precise the maps behind a report are, which the report must state.
+pub struct MapQuality(Vec<Arc<SourceMap>>);
+
+impl MapQuality {
+    /// Of these maps. Those of .NET's targets always have one precision, which goes without saying.
+    pub fn of<'m>(maps: impl IntoIterator<Item = &'m Arc<SourceMap>>) -> Self {
+        let varies = |map: &&Arc<SourceMap>| !matches!(map.target, Target::Wasm | Target::Native);
+        Self(maps.into_iter().filter(varies).filter(|map| !map.functions.is_empty()).cloned().collect())
+    }
+
+    /// Each precision that is coarser than expressions, and what the maps lack.
+    pub fn caveats(&self) -> Vec<String> {
+        caveats(self.0.iter().map(|map| &**map))
+    }
+
+    /// Writes the [caveats](Self::caveats).
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        self.caveats().iter().try_for_each(|line| writeln!(out, "{line}"))
+    }
+
+    /// A result in JSON, with the coarsest precision.
+    pub fn with<T>(&self, result: T) -> WithPrecision<T> {
+        WithPrecision { result, precision: self.0.iter().map(|map| map.precision).max() }
+    }
+}
 
 /// Writes what the figures leave out of their run, if anything.
 pub(crate) fn write_gap(out: &mut impl Write, completeness: Completeness) -> io::Result<()> {
@@ -18,7 +46,7 @@ pub(crate) fn write_gap(out: &mut impl Write, completeness: Completeness) -> io:
 }
 
 /// Lines that state each precision that is coarser than expressions, and then what the maps lack. Empty if all is exact.
-pub fn caveats<'m>(maps: impl IntoIterator<Item = &'m SourceMap>) -> Vec<String> {
+pub(crate) fn caveats<'m>(maps: impl IntoIterator<Item = &'m SourceMap>) -> Vec<String> {
     let maps: Vec<_> = maps.into_iter().filter(|map| !map.functions.is_empty()).collect();
     let notes = maps.iter().flat_map(|map| &map.notes).map(|note| format!("note: {note}"));
     distinct(precisions(maps.iter().copied()).into_iter().chain(notes))

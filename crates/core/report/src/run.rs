@@ -4,26 +4,44 @@ use std::io::{self, Write};
 
 use stackmark_map::SourceMap;
 use stackmark_map::target::Outcome;
-use stackmark_tools::{Backtrace, RunReport, ShownValue};
+use stackmark_tools::{Backtrace, Label, RunDetail, RunReport, ShownValue};
 
 use crate::excerpt::{write_excerpt, write_place};
-use crate::style::{FAILURE, FAINT, NAME, SUCCESS, printable, variable};
+use crate::stops::result_texts;
+use crate::style::{FAILURE, FAINT, NAME, SUCCESS, printable, variable, variable_as};
+use crate::value::{heading, value_text};
 
 /// Of a longer backtrace, this many frames are shown at each end.
 const FRAMES_AT_EACH_END: usize = 12;
 /// A value that is longer than this is shown field by field.
 const LONGEST_VALUE: usize = 72;
 
-/// Writes what an execution printed and how it ended, with its backtrace if it failed.
-pub fn write_run(out: &mut impl Write, map: &SourceMap, report: &RunReport) -> io::Result<()> {
-    write_outcome(out, map, &report.outcome, report.cost)?;
-    write_backtrace(out, map, &report.backtrace)
+/// Writes how an execution ended, with its backtrace if it failed. Costs are in `unit`.
+///
+/// A program that ran at full speed has had the terminal to itself, so only what it has not said is added.
+pub fn write_run(out: &mut impl Write, map: &SourceMap, report: &RunReport, unit: &str) -> io::Result<()> {
+    let outcome = &report.outcome;
+    match &report.detail {
+        RunDetail::Stepped { cost } => write_outcome(out, outcome, *cost, unit)?,
+        RunDetail::FullSpeed { has_reported_failure: false, .. } if !outcome.is_success => {
+            writeln!(out, "exit code {}{}", outcome.exit_code, meaning(outcome))?;
+        }
+        RunDetail::FullSpeed { .. } => {}
+    }
+    write_backtrace(out, map, &report.backtrace)?;
+    if let RunDetail::FullSpeed { causes, .. } = &report.detail {
+        for cause in causes.iter().filter(|cause| !cause.frames.is_empty()) {
+            writeln!(out, "\nThe inner exception:")?;
+            write_backtrace(out, map, cause)?;
+        }
+    }
+    Ok(())
 }
 
 /// Writes each frame of a backtrace with its line and its variables.
 pub fn write_backtrace(out: &mut impl Write, map: &SourceMap, backtrace: &Backtrace) -> io::Result<()> {
-    if let Some(condition) = backtrace.failed_condition.and_then(|span| map.expression_text(span)) {
-        writeln!(out, "assertion failed: {NAME}{}{NAME:#}", printable(&condition))?;
+    if let Some(condition) = &backtrace.failed_condition {
+        writeln!(out, "assertion failed: {NAME}{}{NAME:#}", printable(condition))?;
     }
 
     let hidden = FRAMES_AT_EACH_END..backtrace.frames.len().saturating_sub(FRAMES_AT_EACH_END);
@@ -46,31 +64,33 @@ pub fn write_backtrace(out: &mut impl Write, map: &SourceMap, backtrace: &Backtr
 }
 
 /// Writes what an execution printed, its results, its exit code with any standard meaning, and its cost.
-pub fn write_outcome(out: &mut impl Write, map: &SourceMap, outcome: &Outcome, cost: u64) -> io::Result<()> {
+pub fn write_outcome(out: &mut impl Write, outcome: &Outcome, cost: u64, unit: &str) -> io::Result<()> {
     outcome.stdout.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
     let style = if outcome.failure.is_some() { FAILURE } else { SUCCESS };
     if outcome.failure.is_none() && !outcome.results.is_empty() {
-        writeln!(out, "result: {NAME}{}{NAME:#}", printable(&outcome.results.join(", ")))?;
+        writeln!(out, "result: {NAME}{}{NAME:#}", printable(&result_texts(outcome).join(", ")))?;
     }
-    write!(out, "{style}exit code {}{style:#}", outcome.exit_code)?;
-    if let Some(meaning) = outcome.failure.as_ref().and_then(|failure| failure.meaning.as_ref()) {
-        write!(out, " ({})", printable(meaning))?;
-    }
-    writeln!(out, " after {cost} {}", map.target.cost_unit())
+    writeln!(out, "{style}exit code {}{style:#}{} after {cost} {unit}", outcome.exit_code, meaning(outcome))
+}
+
+/// What a failure's exit code means, in parentheses after a space, if that is known.
+pub(crate) fn meaning(outcome: &Outcome) -> String {
+    let meaning = outcome.failure.as_ref().and_then(|failure| failure.meaning.as_ref());
+    meaning.map(|meaning| format!(" ({})", printable(meaning))).unwrap_or_default()
 }
 
 fn write_variable(out: &mut impl Write, shown: &ShownValue, indent: usize) -> io::Result<()> {
-    let is_record = shown.fields.first().is_some_and(|first| first.name != "0");
-    let Some(value) = shown.value.as_ref().filter(|value| is_record && value.len() > LONGEST_VALUE) else {
-        return writeln!(out, "{:indent$}{}", "", variable(shown));
+    let has_names = shown.fields.first().is_some_and(|first| first.label != Label::Name("0".into()));
+    // A wrapper lists the fields of what it holds.
+    let titled = match shown.value.children.as_slice() {
+        [(Label::Content, content)] => content,
+        _ => &shown.value,
     };
-    let heading = value.split(" {").next().map(str::to_owned);
-    writeln!(
-        out,
-        "{:indent$}{} {{",
-        "",
-        variable(&ShownValue { value: heading, fields: Vec::new(), ..shown.clone() })
-    )?;
+    let heading = match heading(titled) {
+        Some(heading) if has_names && value_text(&shown.value).len() > LONGEST_VALUE => heading,
+        _ => return writeln!(out, "{:indent$}{}", "", variable(shown)),
+    };
+    writeln!(out, "{:indent$}{} {{", "", variable_as(shown, Some(heading)))?;
     shown.fields.iter().try_for_each(|field| write_variable(out, field, indent + 2))?;
     writeln!(out, "{:indent$}}}", "")
 }

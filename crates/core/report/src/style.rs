@@ -4,14 +4,16 @@ use anstyle::{AnsiColor, Style};
 use stackmark_map::target::State;
 use stackmark_tools::ShownValue;
 
+use crate::value::{known_text, label_text};
+
 /// What went wrong.
-pub const FAILURE: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const FAILURE: Style = AnsiColor::Red.on_default().bold();
 pub(crate) const SUCCESS: Style = AnsiColor::Green.on_default().bold();
 /// A function, a test or a result.
-pub const NAME: Style = Style::new().bold();
+pub(crate) const NAME: Style = Style::new().bold();
 pub(crate) const PATH: Style = AnsiColor::Cyan.on_default();
 /// What matters least.
-pub const FAINT: Style = Style::new().dimmed();
+pub(crate) const FAINT: Style = Style::new().dimmed();
 
 /// The colours that marks take in turn.
 pub(crate) const MARKS: [Style; 5] = [
@@ -32,10 +34,15 @@ pub fn printable(text: &str) -> String {
 
 /// `name: type = value`, with the state unless it is live.
 pub(crate) fn variable(shown: &ShownValue) -> String {
-    let value = match (&shown.value, shown.state) {
-        (Some(value), State::Live) => printable(value),
-        (Some(value), state) => format!("{} {FAINT}({}){FAINT:#}", printable(value), state.name()),
+    variable_as(shown, known_text(&shown.value))
+}
+
+/// As [`variable`], with this text for the value.
+pub(crate) fn variable_as(shown: &ShownValue, text: Option<String>) -> String {
+    let value = match (text, shown.value.state) {
+        (Some(text), State::Live) => printable(&text),
+        (Some(text), state) => format!("{} {FAINT}({}){FAINT:#}", printable(&text), state.name()),
         (None, state) => format!("{FAINT}<{}>{FAINT:#}", state.name()),
     };
-    format!("{}{FAINT}: {}{FAINT:#} = {value}", printable(&shown.name), printable(&shown.ty))
+    format!("{}{FAINT}: {}{FAINT:#} = {value}", printable(&label_text(&shown.label)), printable(&shown.value.ty))
 }

@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use stackmark_map::{MarkKind, SourceMap};
-use stackmark_tools::{ShownValue, TraceStep};
+use stackmark_tools::{Executed, ShownValue, TraceStep};
 
 use crate::excerpt::split_line;
 use crate::style::{FAINT, NAME, PATH, printable, variable};
+use crate::value::known_text;
 
 /// Deeper calls are not indented further.
 const DEEPEST_INDENT: usize = 16;
@@ -40,7 +41,9 @@ impl<'m> TraceWriter<'m> {
         }
         self.frames.resize(step.depth + 1, Vec::new());
         for (known, now) in [(&mut self.frames[step.depth], step.variables), (&mut self.globals, step.globals)] {
-            let is_known = |shown: &ShownValue| known.iter().any(|it| it.name == shown.name && it.value == shown.value);
+            let is_known = |shown: &ShownValue| {
+ // A value that only went from live to last-seen is no news.
+ known.iter().any(|it| it.label == shown.label && known_text(&it.value) == known_text(&shown.value)) };
             for shown in now.iter().filter(|shown| !is_known(shown)) {
                 writeln!(out, "{indent}{FAINT}{:>6} ·{FAINT:#}   {}", "", variable(shown))?;
             }
@@ -57,4 +60,12 @@ impl<'m> TraceWriter<'m> {
             }
         }
     }
+}
+
+/// Writes an instruction that ran, with its cost in `unit`.
+pub fn write_executed(out: &mut impl Write, executed: &Executed, unit: &str, indent: usize) -> io::Result<()> {
+    let address = executed.address.as_deref().and_then(|address| address.split_once(':'));
+    let (code, offset) = address.unwrap_or(("?", "?"));
+    let instruction = printable(executed.instruction.as_deref().unwrap_or("(in code that is not the contract's)"));
+    writeln!(out, "{:indent$}{code:>8.8}:{offset:<4} {:>5} {unit}  {instruction}", "", executed.cost)
 }

@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use stackmark_tools::verify::{Tally, Verdict};
+use stackmark_tools::verify::{Evidence, Problem, TableCounts, Tally, Verdict};
 
 use crate::excerpt::write_place;
 use crate::style::{FAILURE, FAINT, SUCCESS, printable};
+use crate::value::{label_text, value_text};
 
 /// So many of the functions that lose most values are named.
 const MOST_FUNCTIONS: usize = 10;
@@ -15,31 +16,23 @@ pub fn write_verdict(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> 
     let withheld = verdict.withheld_values.iter().map(|problem| (FAINT, "withheld", problem));
     for (style, label, problem) in withheld.chain(verdict.findings.iter().map(|problem| (FAILURE, "wrong", problem))) {
         let times = if problem.times > 1 { format!(" ({} times)", problem.times) } else { String::new() };
-        writeln!(out, "{style}{label}:{style:#} {}{times}", printable(&problem.message))?;
+        writeln!(out, "{style}{label}:{style:#} {}{times}", printable(&problem_text(problem)))?;
         if let Some(place) = &problem.place {
             write!(out, "    in ")?;
             write_place(out, place)?;
         }
+        if let Some(binary) = &problem.binary {
+            writeln!(out, "    of {}", printable(binary))?;
+        }
     }
+    if let Some(counts) = verdict.tables {
+        write_tables(out, counts, verdict.wrong)?;
+    } else {
     let style = if verdict.wrong == 0 { SUCCESS } else { FAILURE };
     writeln!(out, "{} checks, {style}{} wrong{style:#}", verdict.checked, verdict.wrong)?;
 
-    let Tally { live, last_seen, not_loaded, optimized_out } = verdict.variables;
-    if !verdict.variables.is_measured() {
-        writeln!(out, "no variable was looked at")?;
-    } else {
-        writeln!(
-            out,
-            "{:.1}% of variables have a value at statements: {live} live, {last_seen} last-seen, {optimized_out} optimized-out \
-         ({not_loaded} not loaded yet)",
-            verdict.variables.availability() * 100.0
-        )?;
     }
-    let mut functions: Vec<_> = verdict.functions.iter().filter(|(_, tally)| tally.optimized_out > 0).collect();
-    functions.sort_by(|a, b| a.1.availability().total_cmp(&b.1.availability()));
-    for (name, tally) in functions.iter().take(MOST_FUNCTIONS) {
-        writeln!(out, "{:>7.1}% in {}", tally.availability() * 100.0, printable(name))?;
-    }
+    write_availability(out, verdict)?;
     if verdict.compared > 0 {
         writeln!(out, "{} values were compared with those of the plain build", verdict.compared)?;
         let Tally { live, last_seen, optimized_out, .. } = verdict.needed;
@@ -58,6 +51,56 @@ pub fn write_verdict(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> 
             "{} executions were not checked: their arguments do not fit the parameters' types",
             verdict.skipped
         )?;
+    }
+    Ok(())
+}
+
+/// What is wrong, with the values that show it.
+pub fn problem_text(problem: &Problem) -> String {
+    let message = &problem.message;
+    match &problem.evidence {
+        None => message.clone(),
+        Some(Evidence::Change { before, after }) => {
+            format!("{message}, from {} to {}", value_text(before), value_text(after))
+        }
+        Some(Evidence::Difference { path, shown, expected }) => {
+            let path = path.iter().map(label_text).collect::<Vec<_>>().join(".");
+            let (state, shown, expected) = (shown.state.name(), value_text(shown), value_text(expected));
+            format!("{message}: {path} is {shown} ({state}), and {expected} in the plain build")
+        }
+    }
+}
+
+fn write_tables(out: &mut impl Write, counts: TableCounts, wrong: u64) -> io::Result<()> {
+    let TableCounts { methods, bounds, variable_records, gc_slots, declared, with_record } = counts;
+    let records = format!("{bounds} bounds, {variable_records} variable records and {gc_slots} GC slots");
+    writeln!(out, "checked {records} in {methods} methods: {wrong} wrong")?;
+    if declared == 0 && variable_records > 0 {
+        return writeln!(out, "no record was held against its variable's type: give --assemblies");
+    }
+    writeln!(out, "{with_record} of {declared} parameters and locals have a location")
+}
+
+fn write_availability(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> {
+    if let Some(share) = verdict.availability() {
+        let Tally { live, last_seen, not_loaded, optimized_out } = verdict.variables;
+        writeln!(
+            out,
+            "{:.1}% of variables have a value at statements: {live} live, {last_seen} last-seen, {optimized_out} optimized-out \
+         ({not_loaded} not loaded yet)",
+            share * 100.0
+        )?;
+    } else if let Some(share) = verdict.located.known_share() {
+        writeln!(out, "{:.1}% of variables have a location at statements; nothing was run", share * 100.0)?;
+    } else if verdict.tables.is_none() {
+        writeln!(out, "no variable was looked at")?;
+    }
+
+    let losing = verdict.functions.iter().filter(|(_, tally)| tally.optimized_out > 0);
+    let mut functions: Vec<_> = losing.filter_map(|(name, tally)| Some((tally.known_share()?, name))).collect();
+    functions.sort_by(|a, b| a.0.total_cmp(&b.0));
+    for (share, name) in functions.iter().take(MOST_FUNCTIONS) {
+        writeln!(out, "{:>7.1}% in {}", share * 100.0, printable(name))?;
     }
     Ok(())
 }

@@ -40,6 +40,7 @@ mod replay;
 mod run;
 mod shown;
 mod stepper;
+pub mod symbolication;
 mod trace;
 pub mod verify;
 

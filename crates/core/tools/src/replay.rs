@@ -67,6 +67,11 @@ impl Replay {
         self.run.as_ref().is_some_and(|run| run.report.outcome.failure.is_some() || self.action_failure().is_some())
     }
 
+    /// Whether its replay ends otherwise than the real run, and so is not shown.
+    pub fn has_diverged(&self) -> bool {
+        matches!(self.fidelity, Some(Fidelity::Diverged(_)))
+    }
+
     fn run_again(&self, session: &dyn Session, id: ExecutionId, instructions: u64) -> Result<ReplayedRun, TargetError> {
         let map = session.map(id).unwrap_or_else(|| SourceMap::blank().into());
         let mut report = RunReport::of(session, id, None)?;

@@ -14,13 +14,19 @@ use crate::{Module, control};
 pub struct Listing {
     module: Arc<Module>,
     units: BTreeSet<UnitId>,
+    checks_tables: bool,
 }
 
 impl Listing {
     /// Lists the methods that have source lines.
     pub fn new(module: Arc<Module>) -> Self {
         let units = module.units().filter(|(_, function)| function.has_marks).map(|(unit, _)| unit).collect();
-        Self { module, units }
+        Self { module, units, checks_tables: true }
+    }
+
+    /// Leaves the module's ReadyToRun tables out of [`Code::check`].
+    pub fn without_tables(self) -> Self {
+        Self { checks_tables: false, ..self }
     }
 
     /// Also lists the functions that these positions are in.
@@ -93,6 +99,9 @@ impl Code for Listing {
                 findings.push(Finding { position: Some(mark.position), message: "a mark is at no instruction".into() });
             }
         }
+        if !self.checks_tables {
+ return findings;
+ }
         let messages = self.check_tables().unwrap_or_else(|error| vec![error.to_string()]);
         findings.extend(messages.into_iter().map(|message| Finding { position: None, message }));
         findings

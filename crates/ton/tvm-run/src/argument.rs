@@ -2,8 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use num_bigint::BigInt;
 use stackmark_tvm_asm::{BocError, looks_like_boc, read_boc};

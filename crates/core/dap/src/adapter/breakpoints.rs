@@ -2,7 +2,6 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use stackmark_map::target::Session;
 use stackmark_map::{FileId, Span};
 use stackmark_tools::debugger::{Breakpoint, BreakpointId, DataTarget, ExceptionFilter, Trigger};
 
@@ -100,7 +99,7 @@ impl Breakpoints {
     }
 }
 
-impl<S: Session> Adapter<S> {
+impl Adapter<'_> {
     pub(super) fn set_lines(&mut self, request: LineArguments, client: &Client) -> Value {
         let source = request.source.normal();
         let plain = |line| Wanted { place: Line { line, column: None }, rules: Rules::default() };

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use stackmark_map::target::{Instruction, Session};
+use stackmark_map::target::Instruction;
 use stackmark_map::{MarkKind, Position, SourceMap};
 use stackmark_tools::SourcePlace;
 use stackmark_tools::debugger::Debugger;
@@ -48,11 +48,11 @@ impl Listings {
     }
 
     /// The address of a position in the code that the debugger is in.
-    pub fn address<S: Session>(&mut self, debugger: &Debugger<S>, position: Position) -> Option<String> {
+    pub fn address(&mut self, debugger: &Debugger<'_>, position: Position) -> Option<String> {
         let map = debugger.map();
         let is_it = |listing: &Option<Listing>| listing.as_ref().is_some_and(|it| it.map.code_hash == map.code_hash);
         let stretch = self.0.iter().position(is_it).or_else(|| {
-            let rows = debugger.session().code(debugger.execution()).ok()?.instructions();
+            let rows = debugger.session().code(debugger.execution()).ok()?.instructions().ok()?;
             let row_at = rows.iter().enumerate().map(|(index, row)| (row.position, index)).collect();
             self.0.push(Some(Listing { map: map.clone(), rows, row_at }));
             Some(self.0.len() - 1)
@@ -62,7 +62,7 @@ impl Listings {
     }
 }
 
-impl<S: Session> Adapter<S> {
+impl Adapter<'_> {
     pub(super) fn disassemble(&mut self, request: DisassembleArguments, client: &Client) -> Answer {
         if request.instruction_count > MAX_INSTRUCTIONS {
             return Err(Refusal::TooMany(MAX_INSTRUCTIONS));

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use stackmark_map::target::{ExecutionId, Machine, Session};
+use stackmark_map::target::ExecutionId;
+use stackmark_report::exception_text;
 use stackmark_tools::StackFrame;
 
 use super::handles::Handle;
@@ -18,7 +19,7 @@ pub(super) struct StackArguments {
     levels: Option<usize>,
 }
 
-impl<S: Session> Adapter<S> {
+impl Adapter<'_> {
     pub(super) fn threads(&self) -> Value {
         let id = self.debugger.execution();
         let test = self.debugger.session().executions().get(id.0).and_then(|execution| execution.test.as_ref());
@@ -85,10 +86,9 @@ impl<S: Session> Adapter<S> {
 
     pub(super) fn exception_info(&self) -> Answer {
         let exception = self.debugger.exception().ok_or(Refusal::Impossible("no exception is being thrown here"))?;
-        let ty = exception.name.as_deref().and_then(|name| name.split(':').next());
         Ok(json!({
-            "exceptionId": ty.map_or_else(|| exception.code.to_string(), str::to_owned),
-            "description": exception.to_string(),
+            "exceptionId": exception.object.as_ref().map_or_else(|| exception.code.to_string(), |object| object.ty.clone()),
+            "description": exception_text(&exception),
             "breakMode": if exception.caught { "always" } else { "unhandled" },
         }))
     }

@@ -2,6 +2,9 @@
 //!
 //! Numbers are not used again after a move, so a late request gets an error and never another frame's values.
 
+use std::collections::HashMap;
+
+use stackmark_map::target::Children;
 use stackmark_tools::StackFrame;
 
 use crate::refusal::Refusal;
@@ -9,44 +12,44 @@ use crate::refusal::Refusal;
 /// The protocol's numbers must fit in 31 bits. They start over long before.
 const LAST_FIRST: usize = 1 << 30;
 
-pub(super) enum Handle<Node> {
+pub(super) enum Handle {
     /// Absent for the frame that stands in where no function is running.
     Frame(Option<StackFrame>),
     Locals(StackFrame),
     Globals,
     /// A group with nothing in it.
     Nothing,
-    Children(Parent<Node>),
+    Children(Parent),
 }
 
-pub(super) struct Parent<Node> {
-    pub node: Node,
-    pub count: usize,
+pub(super) struct Parent {
+    pub children: Children,
+    /// An expression for each child that the client has been told of, by its name.
+    pub listed: HashMap<String, String>,
     /// An expression for it, in `frame`.
     pub path: String,
     pub frame: Option<StackFrame>,
 }
 
-pub(super) struct Handles<Node> {
+#[derive(Default)]
+pub(super) struct Handles {
     /// How many went before.
     spent: usize,
-    live: Vec<Handle<Node>>,
+    live: Vec<Handle>,
 }
 
-impl<Node> Default for Handles<Node> {
-    fn default() -> Self {
-        Self { spent: 0, live: Vec::new() }
-    }
-}
-
-impl<Node> Handles<Node> {
-    pub fn add(&mut self, handle: Handle<Node>) -> usize {
+impl Handles {
+    pub fn add(&mut self, handle: Handle) -> usize {
         self.live.push(handle);
         self.spent + self.live.len()
     }
 
-    pub fn get(&self, number: usize) -> Option<&Handle<Node>> {
+    pub fn get(&self, number: usize) -> Option<&Handle> {
         self.live.get(number.checked_sub(self.spent + 1)?)
+    }
+
+    pub fn get_mut(&mut self, number: usize) -> Option<&mut Handle> {
+        self.live.get_mut(number.checked_sub(self.spent + 1)?)
     }
 
     pub fn frame(&self, number: usize) -> Result<Option<StackFrame>, Refusal> {

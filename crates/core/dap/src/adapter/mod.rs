@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use stackmark_map::target::{ExecutionId, Session};
 use stackmark_tools::debugger::Direction::{Backward, Forward};
-use stackmark_tools::debugger::{Debugger, Motion, NodeOf, Reach};
+use stackmark_tools::debugger::{Debugger, Motion, Reach};
 
 use self::breakpoints::Breakpoints;
 use self::disassembly::Listings;
@@ -25,21 +25,21 @@ use crate::{Launch, Opened};
 /// The one thread, which stands for whichever execution the debugger is in.
 const THREAD: u32 = 1;
 
-pub(crate) struct Adapter<S: Session> {
+pub(crate) struct Adapter<'s> {
     pub launch: Launch,
-    debugger: Debugger<S>,
+    debugger: Debugger<'s>,
     /// What the debugger does whenever no request is waiting.
     running: Option<Run>,
     /// Whether the run is one call of a function that returns something. What others leave behind means nothing.
     has_result: bool,
     sources: Sources,
     breakpoints: Breakpoints,
-    handles: Handles<NodeOf<S>>,
+    handles: Handles,
     listings: Listings,
 }
 
-impl<S: Session> Adapter<S> {
-    pub fn new(opened: Opened<S>, launch: Launch, client: &mut Client) -> Result<Self, Refusal> {
+impl<'s> Adapter<'s> {
+    pub fn new(opened: Opened<Box<dyn Session + 's>>, launch: Launch, client: &mut Client) -> Result<Self, Refusal> {
         let mut sources = Sources::default();
         sources.start(&launch);
         let debugger = debugger(opened, &launch, client)?;
@@ -56,7 +56,7 @@ impl<S: Session> Adapter<S> {
     }
 
     /// Starts over on a program that may have changed. If that fails, all stays as it was.
-    pub fn restart(&mut self, opened: Opened<S>, launch: Launch, client: &mut Client) -> Result<(), Refusal> {
+    pub fn restart(&mut self, opened: Opened<Box<dyn Session + 's>>, launch: Launch, client: &mut Client) -> Result<(), Refusal> {
         let exceptions = self.debugger.exceptions;
         self.debugger = debugger(opened, &launch, client)?;
         self.debugger.exceptions = exceptions;
@@ -135,9 +135,9 @@ struct SourceArguments {
     source_reference: usize,
 }
 
-fn debugger<S: Session>(opened: Opened<S>, launch: &Launch, client: &mut Client) -> Result<Debugger<S>, Refusal> {
+fn debugger<'s>(opened: Opened<Box<dyn Session + 's>>, launch: &Launch, client: &mut Client) -> Result<Debugger<'s>, Refusal> {
     let Opened { session, caveats } = opened;
-    let first = launch.execution.map(|number| numbered(&session, number)).transpose()?;
+    let first = launch.execution.map(|number| numbered(&*session, number)).transpose()?;
     let mut debugger = Debugger::new(session, first)?;
     debugger.reach = if first.is_some() { Reach::Chain } else { Reach::Session };
     debugger.library = launch.step_into_library;
@@ -145,14 +145,14 @@ fn debugger<S: Session>(opened: Opened<S>, launch: &Launch, client: &mut Client)
     Ok(debugger)
 }
 
-fn has_result<S: Session>(at_start: &Debugger<S>) -> bool {
+fn has_result(at_start: &Debugger<'_>) -> bool {
     let map = at_start.map();
     let returns = at_start.frames().last().and_then(|frame| map[frame.source.function].returns);
     at_start.session().executions().len() == 1 && returns.is_some_and(|ty| map[ty].size > 0)
 }
 
 /// The execution that users call by this number.
-fn numbered(session: &impl Session, number: usize) -> Result<ExecutionId, Refusal> {
+fn numbered(session: &dyn Session, number: usize) -> Result<ExecutionId, Refusal> {
     let index = session.executions().iter().position(|execution| execution.number == number);
     index.map(ExecutionId).ok_or_else(|| Refusal::Stale("execution", number.to_string()))
 }

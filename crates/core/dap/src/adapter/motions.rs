@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use stackmark_map::target::{ExecutionId, Outcome, Session};
+use stackmark_map::target::{ExecutionId, Outcome};
+use stackmark_report::{change_text, exception_text, log_text, result_texts};
 use stackmark_tools::debugger::{DebugError, Direction, ExceptionFilter, Granularity, Motion, Output, Stop};
 
 use super::{Adapter, THREAD, numbered};
@@ -42,7 +43,7 @@ pub(super) struct OpenArguments {
     execution: usize,
 }
 
-impl<S: Session> Adapter<S> {
+impl Adapter<'_> {
     pub fn is_running(&self) -> bool {
         self.running.is_some()
     }
@@ -140,10 +141,10 @@ impl<S: Session> Adapter<S> {
             Ok(Stop::Breakpoint(ids)) => ("breakpoint", None, ids),
             Ok(Stop::Function(ids)) => ("function breakpoint", None, ids),
             Ok(Stop::Data(change)) => {
-                client.print("console", &change);
-                ("data breakpoint", Some(change.to_string()), vec![change.breakpoint])
+                client.print("console", change_text(&change));
+                ("data breakpoint", Some(change_text(&change)), vec![change.breakpoint])
             }
-            Ok(Stop::Exception(exception)) => ("exception", Some(exception.to_string()), Vec::new()),
+            Ok(Stop::Exception(exception)) => ("exception", Some(exception_text(&exception)), Vec::new()),
             Ok(Stop::Interrupted) => ("pause", None, Vec::new()),
             Ok(Stop::Finished(outcome)) if self.launch.stop_at_end && !self.launch.no_debug => {
                 ("end", Some(ending(&outcome)), Vec::new())
@@ -174,7 +175,7 @@ impl<S: Session> Adapter<S> {
     fn forward_output(&mut self, client: &mut Client) {
         for output in self.debugger.take_output() {
             match output {
-                Output::Log { text, .. } => client.print("console", text),
+                Output::Log { message, .. } => client.print("console", log_text(&message)),
                 Output::Printed(text) => client.event("output", json!({ "category": "stdout", "output": text })),
                 Output::Problem(problem) => client.print("stderr", format_args!("warning: {problem}")),
                 Output::Ended { execution, outcome } => {
@@ -183,7 +184,7 @@ impl<S: Session> Adapter<S> {
                     }
                     client.print("console", format_args!("{} {}", self.title(execution), ending(&outcome)));
                     if self.has_result && outcome.failure.is_none() && !outcome.results.is_empty() {
-                        client.print("console", format_args!("result: {}", outcome.results.join(", ")));
+                        client.print("console", format_args!("result: {}", result_texts(&outcome).join(", ")));
                     }
                 }
             }

@@ -1,11 +1,13 @@
 //! Scopes, values and expressions.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use stackmark_map::target::{Session, Value, Values};
-use stackmark_tools::debugger::NodeOf;
+use stackmark_map::target::{Children, Value};
+use stackmark_report::{child_expression, known_text, label_text, text_with_state};
 use stackmark_tools::expression::quoted;
-use stackmark_tools::{NamedValue, StackFrame};
+use stackmark_tools::{Label, NamedValue, Outline, StackFrame};
 
 use super::Adapter;
 use super::handles::{Handle, Parent};
@@ -47,7 +49,7 @@ pub(super) struct EvaluateArguments {
     context: Option<String>,
 }
 
-impl<S: Session> Adapter<S> {
+impl Adapter<'_> {
     pub(super) fn scopes(&mut self, request: ScopesArguments) -> Answer {
         let mut scopes = Vec::new();
         if let Some(frame) = self.handles.frame(request.frame_id)? {
@@ -74,27 +76,35 @@ impl<S: Session> Adapter<S> {
     pub(super) fn variables(&mut self, request: VariablesArguments) -> Answer {
         let VariablesArguments { variables_reference: reference, filter, start, count } = request;
         let (start, asked) = (start.unwrap_or(0), count.filter(|count| *count > 0).unwrap_or(usize::MAX));
-        let page_of = |all: Vec<NamedValue<'_, NodeOf<S>>>| {
-            all.into_iter().skip(start).take(asked).map(|it| (it.name.to_owned(), it.value)).collect()
+        let page_of = |all: Vec<NamedValue<'_>>| {
+            all.into_iter().skip(start).take(asked).map(|it| (Label::Name(it.name.to_owned()), it.value)).collect()
         };
         let (is_indexed, beyond, children): (_, _, Vec<_>) = match self.handles.get(reference) {
-            Some(Handle::Locals(frame)) => (false, 0, page_of(self.debugger.variables(frame))),
-            Some(Handle::Globals) => (false, 0, page_of(self.debugger.globals())),
+            Some(Handle::Locals(frame)) => (false, 0, page_of(self.debugger.variables(frame)?)),
+            Some(Handle::Globals) => (false, 0, page_of(self.debugger.globals()?)),
             Some(Handle::Nothing) => (false, 0, Vec::new()),
-            Some(Handle::Children(Parent { count, .. })) if *count > PAGED_ABOVE && filter == Some(Filter::Named) => {
+            Some(Handle::Children(Parent { children, .. })) if children.count > PAGED_ABOVE && filter == Some(Filter::Named) => {
                 (true, 0, Vec::new())
             }
-            Some(Handle::Children(Parent { node, count, .. })) => {
+            Some(Handle::Children(Parent { children: Children { count, node }, .. })) => {
                 let wanted = asked.min(count.saturating_sub(start));
-                let page = self.debugger.children(node, start..start + wanted.min(MAX_PAGE));
+                let machine = self.debugger.machine();
+ let page = machine.children(node, start..start + wanted.min(MAX_PAGE)).into_iter();
+ let page = page.map(|(key, value)| (Label::of(machine, key), value)).collect();
                 (*count > PAGED_ABOVE, wanted.saturating_sub(MAX_PAGE), page)
             }
             Some(Handle::Frame(_)) | None => return Err(stale(reference)),
         };
         let mut variables = Vec::new();
-        for (name, value) in children.into_iter().filter(|_| is_indexed || filter != Some(Filter::Indexed)) {
+        let children = (start..).zip(children).filter(|_| is_indexed || filter != Some(Filter::Indexed));
+        for (place, (label, value)) in children {
+            let name = label_text(&label);
+            if let Some(Handle::Children(parent)) = self.handles.get_mut(reference) {
+                parent.listed.insert(name.clone(), child_expression(&parent.path, &label, place));
+            }
             let (path, frame) = self.path_of_child(reference, &name)?;
-            let mut variable = json!({ "name": name, "value": value.text_with_state(), "evaluateName": path });
+            let text = text_with_state(&Outline::of(self.debugger.machine(), &value));
+            let mut variable = json!({ "name": name, "value": text, "evaluateName": path });
             self.describe_value(&mut variable, value, path, frame);
             variables.push(variable);
         }
@@ -107,8 +117,9 @@ impl<S: Session> Adapter<S> {
     pub(super) fn evaluate(&mut self, request: EvaluateArguments) -> Answer {
         let frame = self.frame_or_top(request.frame_id)?;
         let value = self.debugger.evaluate(&request.expression, frame.as_ref())?;
-        let bare = value.text.clone().filter(|_| request.context.as_deref() == Some("clipboard"));
-        let mut result = json!({ "result": bare.unwrap_or_else(|| value.text_with_state()) });
+        let outline = Outline::of(self.debugger.machine(), &value);
+        let bare = known_text(&outline).filter(|_| request.context.as_deref() == Some("clipboard"));
+        let mut result = json!({ "result": bare.unwrap_or_else(|| text_with_state(&outline)) });
         // Only a path has children, so it needs no parentheses.
         self.describe_value(&mut result, value, request.expression.trim().into(), frame);
         Ok(result)
@@ -120,26 +131,27 @@ impl<S: Session> Adapter<S> {
         match self.handles.get(parent) {
             Some(Handle::Locals(frame)) => Ok((word, Some(*frame))),
             Some(Handle::Globals) => Ok((word, None)),
-            Some(Handle::Children(Parent { path, frame, .. })) => {
-                let is_index = name.parse::<i128>().is_ok();
-                Ok((if is_index { format!("{path}[{name}]") } else { format!("{path}.{word}") }, *frame))
+            Some(Handle::Children(Parent { path, frame, listed, .. })) => {
+                let unlisted = || child_expression(path, &Label::Name(name.to_owned()), 0);
+                Ok((listed.get(name).cloned().unwrap_or_else(unlisted), *frame))
             }
             _ => Err(stale(parent)),
         }
     }
 
-    fn describe_value(&mut self, object: &mut Json, value: Value<NodeOf<S>>, path: String, frame: Option<StackFrame>) {
+    fn describe_value(&mut self, object: &mut Json, value: Value, path: String, frame: Option<StackFrame>) {
         object["type"] = value.ty.into();
         object["presentationHint"] = json!({ "attributes": ["readOnly", value.state.name()] });
         self.link(object, value.children, path, frame);
     }
 
-    fn link(&mut self, object: &mut Json, to: Option<(usize, NodeOf<S>)>, path: String, frame: Option<StackFrame>) {
+    fn link(&mut self, object: &mut Json, to: Option<Children>, path: String, frame: Option<StackFrame>) {
         object["variablesReference"] = 0.into();
-        if let Some((count, node)) = to {
+        if let Some(children) = to {
+ let count = children.count;
             object[if count > PAGED_ABOVE { "indexedVariables" } else { "namedVariables" }] = count.into();
             object["variablesReference"] =
-                self.handles.add(Handle::Children(Parent { node, count, path, frame })).into();
+                self.handles.add(Handle::Children(Parent { children, listed: HashMap::new(), path, frame })).into();
         }
     }
 }

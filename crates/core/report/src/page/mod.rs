@@ -15,8 +15,8 @@ use stackmark_tools::profile::{CallCost, FunctionCost, OverheadCost, Profile};
 use stackmark_tools::{Counts, SourceId};
 
 use self::instructions::Listing;
-use crate::caveats;
 use crate::coverage::{arm_name, construct_name, describe_unplaced};
+use crate::precision::caveats;
 
 const HEAD: &str = concat!(include_str!("head.html"), "<style>\n", include_str!("page.css"), "</style>\n");
 const SCRIPT: &str = include_str!("page.js");

@@ -88,8 +88,17 @@ pub fn quoted(name: &str) -> String {
     if !name.is_empty() && word_at(name) == name && keyword(name).is_none() { name.to_owned() } else { format!("`{name}`") }
 }
 
+/// A word goes on after `::`, as the names of many constants do.
 fn word_at(text: &str) -> &str {
-    &text[..text.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').unwrap_or(text.len())]
+    let is_letter = |character: char| character.is_alphanumeric() || character == '_' || character == '$';
+    let mut rest = text.trim_start_matches(is_letter);
+    while let Some(more) = rest.strip_prefix("::")
+        && more.starts_with(is_letter)
+        && rest.len() < text.len()
+    {
+        rest = more.trim_start_matches(is_letter);
+    }
+    &text[..text.len() - rest.len()]
 }
 
 fn keyword(word: &str) -> Option<Kind> {

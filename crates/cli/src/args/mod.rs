@@ -1,0 +1,142 @@
+//! The groups of options that several commands share, and the driver that they make.
+
+#[cfg(feature = "dotnet")]
+mod dotnet;
+#[cfg(feature = "ton")]
+mod ton;
+
+use std::path::PathBuf;
+
+use stackmark_driver::{Context, Driver, Options, RunRequest};
+
+#[cfg(not(feature = "dotnet"))]
+pub use self::{Absent as CSharpArgs, Absent as ImageArgs, Absent as InputArgs};
+#[cfg(not(feature = "ton"))]
+pub use self::{Absent as CompilerArgs, Absent as ContractArgs, Absent as ExpectArgs};
+#[cfg(feature = "dotnet")]
+pub use dotnet::{CSharpArgs, ImageArgs, InputArgs};
+#[cfg(feature = "ton")]
+pub use ton::{CompilerArgs, ContractArgs, ExpectArgs};
+
+/// A group of arguments that sets some of the driver's options.
+pub trait Configure {
+    fn configure(&self, options: &mut Options);
+}
+
+/// The driver that some groups of arguments ask for. It works in the folder of this process.
+pub fn driver(groups: &[&dyn Configure]) -> Driver {
+    let mut options = Options::default();
+    groups.iter().for_each(|group| group.configure(&mut options));
+    Driver::new(Context::new("", crate::notices::show), options)
+}
+
+/// Stands in for the options of a target that this build does not have.
+#[derive(clap::Args)]
+#[group(skip)]
+#[cfg_attr(all(feature = "ton", feature = "dotnet"), expect(dead_code))]
+pub struct Absent {}
+
+impl Configure for Absent {
+    fn configure(&self, _: &mut Options) {}
+}
+
+#[derive(clap::Args)]
+pub struct ProgramArgs {
+    /// A source file, built on demand, or a built artifact with its map beside it
+    pub program: PathBuf,
+    #[command(flatten)]
+    compiler: CompilerArgs,
+    #[command(flatten)]
+    csharp: CSharpArgs,
+}
+
+impl Configure for ProgramArgs {
+    fn configure(&self, options: &mut Options) {
+        self.compiler.configure(options);
+        self.csharp.configure(options);
+    }
+}
+
+#[derive(clap::Args)]
+#[command(mut_args = describe_run)]
+pub struct RunArgs {
+    #[command(flatten)]
+    program: ProgramArgs,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    /// The function's name or method id [default: main, or else onInternalMessage; in C#, always Main]
+    #[arg(long, value_name = "FUNCTION", allow_negative_numbers = true, help_heading = None)]
+    call: Option<String>,
+    /// Arguments: on TVM, integers, true, false, null, addresses, x{hex} or BoC cells and slices, `[tuples]`; in C#, any text
+    #[arg(last = true, value_name = "ARG", help_heading = None)]
+    arguments: Vec<String>,
+    #[command(flatten)]
+    contract: ContractArgs,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Recording")]
+struct SelectionArgs {
+    /// Further recordings, such as the other shards of a CI run
+    #[arg(value_name = "RECORDING", help_heading = None)]
+    more: Vec<PathBuf>,
+    /// Only the tests whose file or name contains this text
+    #[arg(long, value_name = "TEXT")]
+    test: Option<String>,
+    /// Only the execution with this number, as `stackmark run` lists it
+    #[arg(long, value_name = "NUMBER")]
+    execution: Option<usize>,
+    /// The source or the built artifact of code that the recording has no map for
+    #[arg(long, value_name = "PROGRAM")]
+    with: Vec<PathBuf>,
+}
+
+fn describe_run(argument: clap::Arg) -> clap::Arg {
+    let help = "A recording, a saved transaction (.json), or a program to call: a source, or an artifact with its map";
+    if argument.get_id() == "program" { argument.value_name("RUN").help(help) } else { argument }
+}
+
+impl RunArgs {
+    pub fn request(&self) -> RunRequest {
+        let SelectionArgs { more, test, execution, with } = &self.selection;
+        RunRequest {
+            input: self.program.program.clone(),
+            more: more.clone(),
+            call: self.call.clone(),
+            arguments: self.arguments.clone(),
+            test: test.clone(),
+            execution: *execution,
+            with: with.clone(),
+        }
+    }
+}
+
+impl Configure for RunArgs {
+    fn configure(&self, options: &mut Options) {
+        self.program.configure(options);
+        self.contract.configure(options);
+        self.input.configure(options);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Args;
+
+    use super::*;
+
+    /// A debugger's `launch` sets options by name, without clap.
+    #[test]
+    fn every_option_of_a_run_can_be_set_by_its_name() {
+        let command = RunArgs::augment_args(clap::Command::new("run"));
+        let names: Vec<_> = command.get_arguments().filter_map(clap::Arg::get_long).collect();
+        assert!(names.contains(&"call"));
+        for name in names {
+            // Only an option that it knows can have a bad value.
+            let known = Options::default().set(&mut RunRequest::default(), name, None);
+            assert!(!matches!(known, Ok(false)), "--{name}");
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! What a backend gives.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use stackmark_map::SourceMap;
+use stackmark_map::target::{Code, Session};
+use stackmark_report::json::Mismatch;
+use stackmark_tools::verify::{Problem, TableCounts};
+
+/// A compiled program.
+pub struct Built {
+    /// The contents of its artifact.
+    pub code: Vec<u8>,
+    /// Its map.
+    pub map: Arc<SourceMap>,
+    /// How it differs from the code that the options expect, if they expect other code.
+    pub mismatch: Option<Mismatch>,
+}
+
+/// A program at rest.
+pub struct Inspected {
+    /// Its map.
+    pub map: Arc<SourceMap>,
+    /// Its code.
+    pub code: Box<dyn Code>,
+    /// Whether the code is only that which was in focus.
+    pub is_narrowed: bool,
+}
+
+/// What `verify` is to check.
+pub enum Subject {
+    /// A map against its code, with nothing run.
+    AtRest(Inspected),
+    /// Binaries' own debug tables, which their backend has checked.
+    Tables {
+        /// How much it checked.
+        counts: TableCounts,
+        /// What it found.
+        problems: Vec<Problem>,
+        /// Those of the binaries that have a map of ours as well.
+        mapped: Vec<Inspected>,
+    },
+    /// Executions, in each of which a variable must keep its value from one assignment to the next.
+    Executions(Box<dyn Session>),
+    /// One execution in two builds, which must show the same values.
+    Builds {
+        /// The build to check.
+        optimized: Box<dyn Session>,
+        /// The one that keeps every variable in its place.
+        plain: Box<dyn Session>,
+    },
+}
+
+/// Another tool's format for a map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ExportFormat {
+    /// What users call it.
+    pub name: &'static str,
+    /// What it is, in one line.
+    pub description: &'static str,
+}
+
+/// A map in another tool's format.
+pub struct Exported {
+    /// The map that it was made from.
+    pub map: Arc<SourceMap>,
+    /// The files to write, each with its contents.
+    pub files: Vec<(PathBuf, Vec<u8>)>,
+}

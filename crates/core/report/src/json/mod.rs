@@ -1,0 +1,28 @@
+//! What `--json` prints. Each shape is a type here or in `stackmark-tools`, and its schema is made from that type.
+
+mod counts;
+mod program;
+mod run;
+mod symbol;
+mod verdict;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use stackmark_map::Precision;
+
+pub use counts::{CoveredLine, ProfileResult};
+pub use program::{Build, Export, Lookup, Mismatch};
+pub use run::{ActionFailure, Alternative, Frame, Replay, ReplayKind, Run, Step, TraceLine, Variable};
+pub use symbol::{Mention, Symbol};
+pub use verdict::{Finding, FunctionAvailability, Tables, Variables, Verdict};
+
+/// A result, and how precise the maps behind it are.
+#[derive(Serialize, JsonSchema)]
+pub struct WithPrecision<T> {
+    /// The result.
+    #[serde(flatten)]
+    pub result: T,
+    /// The coarsest precision among the maps. Left out for C#, and for code without a map.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub precision: Option<Precision>,
+}

@@ -1,0 +1,140 @@
+//! C# programs: a source, a project or an assembly that is compiled on demand, or a module with its map.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use stackmark_aot::Options;
+use stackmark_backend::files::{about, has_extension, map_beside, no_map_warning, read, read_map_beside};
+use stackmark_backend::{Backend, Focus, Inspected, Purpose, RunRequest};
+use stackmark_cil::Container;
+use stackmark_map::target::Code;
+use stackmark_map::{Position, SourceMap};
+use stackmark_r2r::Image;
+use stackmark_wasm::{Invocation, Listing, Module};
+
+use crate::{CSharpOptions, DotnetBackend};
+
+/// Whether a file is a C# source or project.
+pub(crate) fn is_csharp_source(path: &Path) -> bool {
+    has_extension(path, &["cs", "csproj"])
+}
+
+/// A module's bytes, and the map that came with them.
+pub(crate) struct WasmProgram {
+    pub wasm: Vec<u8>,
+    pub map: Arc<SourceMap>,
+}
+
+impl DotnetBackend {
+    pub(crate) fn compiler_options(&self) -> Options {
+        let CSharpOptions { plain, strip, collect_always } = self.options.csharp;
+        Options { optimize: !plain, strip, collect_always, folder: self.context.folder().to_owned() }
+    }
+
+    /// Whether an assembly has `Main` and no ReadyToRun code.
+    pub(crate) fn is_plain_program(&self, path: &Path) -> bool {
+        let files = self.files();
+        let has_main =
+            |bytes| Container::parse(bytes).and_then(|it| it.cli_header()).is_ok_and(|it| it.entry_point != 0);
+        matches!(Image::open(&files, path, &Default::default()), Err(stackmark_r2r::Error::IlOnly))
+            && files.read(path).is_ok_and(has_main)
+    }
+
+    pub(crate) fn has_map(&self, artifact: &Path) -> bool {
+        map_beside(&self.context.locate(artifact)).exists()
+    }
+
+    /// Builds a program, takes it from the cache, or reads a module and its map.
+    pub(crate) fn program(&self, path: &Path) -> Result<WasmProgram> {
+        let located = self.context.locate(path);
+        if has_extension(path, &["wasm"]) {
+            if !self.has_map(path) {
+                // A file that is none of our modules has a worse fault than that.
+                self.module_without_map(path)?;
+            }
+            let (wasm, (map_file, json)) = (read(&located)?, read_map_beside(&located)?);
+            return Ok(WasmProgram { wasm, map: about(&map_file, SourceMap::from_json(&json))?.into() });
+        }
+        if let Some(project) = stackmark_aot::project_in(&located) {
+            bail!("{} is a folder: name its project, {}", path.display(), project.display());
+        }
+        let is_program = is_csharp_source(path) || has_extension(path, &["dll"]);
+        ensure!(is_program, "cannot tell what {} is: expected {}", path.display(), self.expected_inputs());
+
+        let compiled = stackmark_aot::build(path, &self.compiler_options())?;
+        for warning in &compiled.warnings {
+            self.context.warn(warning);
+        }
+        Ok(WasmProgram { wasm: compiled.wasm, map: compiled.map.into() })
+    }
+
+    /// A program as the engine takes it. It has debug information.
+    pub(crate) fn module(&self, path: &Path) -> Result<Arc<Module>> {
+        debuggable(path, self.program(path)?)
+    }
+
+    /// As [`Self::module`], for a plain run, which needs neither debug information nor a map.
+    pub(crate) fn runnable(&self, path: &Path) -> Result<Module> {
+        if has_extension(path, &["wasm"]) && !self.has_map(path) {
+            return self.module_without_map(path).inspect(|_| self.context.warn(no_map_warning(path)));
+        }
+        let WasmProgram { wasm, map } = self.program(path)?;
+        about(path, Module::new(wasm, map))
+    }
+
+    /// A source's build without the optimizer. Its warnings are those of the other build.
+    pub(crate) fn plain_module(&self, path: &Path) -> Result<Arc<Module>> {
+        let compiled = stackmark_aot::build(path, &Options { optimize: false, ..self.compiler_options() })?;
+        debuggable(path, WasmProgram { wasm: compiled.wasm, map: compiled.map.into() })
+    }
+
+    /// Lists the user's methods, and any of the library's that are in focus.
+    pub(crate) fn inspect_program(&self, path: &Path, focus: Focus<'_>) -> Result<Inspected> {
+        let module = self.module(path)?;
+        let (map, listing) = (module.map().clone(), Listing::new(module));
+        let is_in = |name: &str, position| map.source_frames(position).iter().any(|it| map[it.function].name == name);
+        let focused: Vec<Position> = match focus {
+            Focus::Everything => Vec::new(),
+            Focus::Function(name) => map.sites.iter().map(|site| site.position).filter(|&at| is_in(name, at)).collect(),
+            // It may be a line, which is in the user's methods.
+            Focus::Place(place) => listing.resolve(place).unwrap_or_default(),
+        };
+        Ok(Inspected { code: Box::new(listing.with(focused)), map, is_narrowed: false })
+    }
+
+    /// A module with its map, for a caller that has checked its ReadyToRun tables.
+    pub(crate) fn inspect_map(&self, path: &Path) -> Result<Inspected> {
+        let module = Arc::new(self.runnable(path)?);
+        Ok(Inspected { map: module.map().clone(), code: Box::new(Listing::new(module).without_tables()), is_narrowed: false })
+    }
+
+    /// What a program is given.
+    pub(crate) fn invocation(&self, request: &RunRequest, purpose: Purpose) -> Result<Invocation> {
+        if let Some(call) = request.call.as_ref().filter(|call| call.rsplit('.').next() != Some("Main")) {
+            bail!("cannot call `{call}`: a C# program always starts at Main, whose arguments go after `--`");
+        }
+        let name = request.input.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let arguments = std::iter::once(name).chain(request.arguments.iter().cloned()).collect();
+        Ok(match &self.options.stdin {
+            Some(path) => {
+                let file = File::open(self.context.locate(path));
+                Invocation::new(arguments, file.with_context(|| format!("cannot read {}", path.display()))?)
+            }
+            None if purpose == Purpose::Debug => Invocation::new(arguments, io::empty()),
+            None => Invocation::new(arguments, io::stdin()),
+        })
+    }
+
+    fn module_without_map(&self, path: &Path) -> Result<Module> {
+        about(path, Module::without_map(read(&self.context.locate(path))?))
+    }
+}
+
+fn debuggable(path: &Path, WasmProgram { wasm, map }: WasmProgram) -> Result<Arc<Module>> {
+    let module = about(path, Module::new(wasm, map))?;
+    about(path, module.require_debug_information())?;
+    Ok(module.into())
+}

@@ -1,0 +1,173 @@
+//! Counting a run, for its coverage and its profile.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use stackmark_backend::{Context, Purpose, RunRequest};
+use stackmark_map::target::{Fidelity, Session};
+use stackmark_report::{MapQuality, RunPage, printable};
+use stackmark_tools::coverage::{Coverage, FileCoverage};
+use stackmark_tools::profile::Profile;
+use stackmark_tools::{Counts, FileLine, Source};
+
+use crate::{Driver, Error};
+
+/// A warning names so many executions or programs.
+const MOST_NAMED: usize = 5;
+/// An error names so many files.
+const MOST_FILES: usize = 20;
+
+/// A run whose every step has been counted.
+pub struct Counted {
+    session: Box<dyn Session>,
+    /// The counts. [`Profile::of`] makes a profile of them.
+    pub counts: Counts,
+}
+
+/// Which sources a coverage is of. The default is all of the user's.
+#[derive(Clone, Debug, Default)]
+pub struct CoverageOptions {
+    /// Whether the standard library counts too.
+    pub library: bool,
+    /// Files and folders to leave out, as the maps name them.
+    pub exclude: Vec<PathBuf>,
+}
+
+impl Driver {
+    /// Replays a run on all cores. It does not start if writing `outputs` afterwards would lose something.
+    pub fn count(&self, request: &RunRequest, outputs: impl IntoIterator<Item = PathBuf>) -> Result<Counted, Error> {
+        let destinations = self.destinations(outputs, request)?;
+        let session = self.open(request, Purpose::Measure)?;
+        for map in session.maps() {
+            destinations.spare_sources_of(&map)?;
+            if let Some(others) = session.recorded().and_then(|recorded| recorded.same_code(&map)) {
+                others.maps().iter().try_for_each(|map| destinations.spare_sources_of(map))?;
+            }
+        }
+
+        let (done, total) = (AtomicUsize::new(0), session.executions().len());
+        let advance = || self.context.progress("replaying", done.fetch_add(1, Ordering::Relaxed) + 1, total);
+        let counted = Counted { counts: Counts::collect_reporting(&*session, &advance)?, session };
+        counted.warn(&self.context);
+        if counted.counts.programs.is_empty() {
+            let problem = "none of the code that ran has a source map, so there are no lines to count";
+            return Err(Error::Refused(problem.into()));
+        }
+        Ok(counted)
+    }
+}
+
+impl Counted {
+    /// How precise its maps are.
+    pub fn quality(&self) -> MapQuality {
+        MapQuality::of(self.counts.programs.iter().map(|program| &program.map))
+    }
+
+    /// Whether it is a single call that failed. A test suite's executions fail on purpose.
+    pub fn is_failed_call(&self) -> bool {
+        self.session.recorded().is_none() && self.counts.failures > 0
+    }
+
+    /// Which lines, branches and functions ran.
+    pub fn coverage(&self, options: &CoverageOptions) -> Result<Coverage, Error> {
+        let is_under = |source: &Source, folder: &Path| {
+            Path::new(&source.file().path).starts_with(folder.strip_prefix(".").unwrap_or(folder))
+        };
+        for path in &options.exclude {
+            if !self.counts.sources.iter().any(|source| is_under(source, path)) {
+                return Err(Error::Refused(format!("--exclude {} matches no source file of this run", path.display())));
+            }
+        }
+        let coverage = Coverage::of(&self.counts, |source| {
+            (options.library || !source.file().library) && !options.exclude.iter().any(|path| is_under(source, path))
+        });
+        if coverage.files.is_empty() {
+            return Err(Error::Refused("there is no line to cover: no file with code is left".into()));
+        }
+        Ok(coverage)
+    }
+
+    /// The file of a coverage that has this line. It is an error unless the line has code.
+    pub fn file_with<'c>(&self, coverage: &'c Coverage, place: &FileLine) -> Result<&'c FileCoverage, Error> {
+        let FileLine { file: name, line } = place;
+        let matching: Vec<_> = self.counts.programs.iter().flat_map(|program| program.sources_matching(name)).collect();
+        let mut files: Vec<_> = coverage.files.iter().filter(|file| file.file == *name).collect();
+        if files.is_empty() {
+            files.extend(coverage.files.iter().filter(|file| matching.contains(&file.source)));
+        }
+        let problem = match files[..] {
+            [] => format!("no file {name} has code in this run; these do: {}", names_of(&coverage.files)),
+            [_, _, ..] => format!("{name} could be any of {}", names_of(files)),
+            [file] if file.summary.lines.is_none() => format!("the map of {name} has no lines"),
+            [file] => {
+                let with_code = file.lines.iter().map(|it| it.line).chain(file.unplaced.lines.iter().copied());
+                match with_code.filter(|other| other >= line).min() {
+                    Some(next) if next == *line => return Ok(file),
+                    Some(next) => format!("{name}:{line} has no code; the next line that has some is {next}"),
+                    None => format!("{name}:{line} has no code"),
+                }
+            }
+        };
+        Err(Error::Refused(problem))
+    }
+
+    /// The files that an LCOV tracefile can have. Its readers open each by its path, which holds one text, and never a
+    /// library's.
+    pub fn files_on_disk<'c>(&self, coverage: &'c Coverage) -> Vec<&'c FileCoverage> {
+        let is_on_disk = |source: &Source| !source.file().library && !source.is_later_version();
+        coverage.files.iter().filter(|file| is_on_disk(&self.counts.sources[file.source.0])).collect()
+    }
+
+    /// Writes the HTML report.
+    pub fn write_page(&self, out: &mut impl Write, coverage: &Coverage, profile: &Profile) -> Result<(), Error> {
+        let mut instructions = Vec::new();
+        for program in &self.counts.programs {
+            instructions.push(match program.first_execution {
+                Some(execution) => self.session.code(execution)?.instructions()?,
+                None => Vec::new(),
+            });
+        }
+        let page = RunPage { counts: &self.counts, coverage, profile, instructions: &instructions };
+        stackmark_report::write_run_page(out, page).map_err(|error| Error::Backend(error.into()))
+    }
+
+    fn warn(&self, context: &Context) {
+        let Counts { inexact, sources, .. } = &self.counts;
+        for (id, fidelity) in inexact.iter().take(MOST_NAMED) {
+            let number = self.session.executions()[id.0].number;
+            match fidelity {
+                Fidelity::Exact => {}
+                Fidelity::Logged(why) => context.warn(format!("execution {number} is counted from its log: {why}")),
+                Fidelity::Diverged(why) => context.warn(format!("execution {number} is left out: {why}")),
+            }
+        }
+        if inexact.len() > MOST_NAMED {
+            let (all, omitted) = (inexact.len(), self.counts.omitted());
+            context.warn(format!("in all, {all} executions did not replay exactly, and {omitted} of them are left out"));
+        }
+        let unmapped = self.session.recorded().map(|recorded| recorded.unmapped_code()).unwrap_or_default();
+        let names: BTreeSet<_> = unmapped.iter().map(|code| code.name.as_str()).collect();
+        if !names.is_empty() {
+            let more = if names.len() > MOST_NAMED { " and more" } else { "" };
+            let named = names.into_iter().take(MOST_NAMED).collect::<Vec<_>>().join(", ");
+            context.warn(format!("{named}{more} ran without a source map, and counts in no line; --with adds a source"));
+        }
+        for program in self.counts.programs.iter().filter(|program| program.same_code.is_ambiguous()) {
+            context.warn(printable(&program.same_code.note()));
+        }
+        for source in sources.iter().filter(|source| source.is_later_version() && !source.file().library) {
+            let (path, name) = (&source.file().path, &source.name);
+            context.warn(format!("{path:?} ran with more than one text, so {name:?} is counted apart"));
+        }
+        if self.is_failed_call() {
+            context.warn("the call failed; `stackmark run` shows where");
+        }
+    }
+}
+
+fn names_of<'c>(files: impl IntoIterator<Item = &'c FileCoverage>) -> String {
+    let names = files.into_iter().take(MOST_FILES).map(|file| file.file.escape_debug().to_string());
+    names.collect::<Vec<_>>().join(", ")
+}

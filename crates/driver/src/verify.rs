@@ -1,0 +1,95 @@
+//! Checking that debug information is true. Whatever a backend has to check goes into one verdict.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use stackmark_backend::{InputKind, Inspected, Subject, VerifyRequest};
+use stackmark_map::SourceMap;
+use stackmark_map::target::{ExecutionId, Fidelity, Session, TargetError};
+use stackmark_tools::verify::Verdict;
+use stackmark_tools::{Completeness, fidelity};
+
+use crate::{Driver, Error};
+
+/// What verifying came to.
+#[derive(Default)]
+pub struct Verified {
+    /// What was checked, and what was wrong.
+    pub verdict: Verdict,
+    /// The maps that were checked.
+    pub maps: Vec<Arc<SourceMap>>,
+    /// What was left out of the run.
+    pub completeness: Completeness,
+}
+
+impl Driver {
+    /// Checks a program's map, those of a recording, or the debug tables of images.
+    pub fn verify(&self, request: &VerifyRequest) -> Result<Verified, Error> {
+        let classified = self.classify(&request.run.input)?;
+        // Further files may be further images.
+        if classified.input.kind == InputKind::Source {
+            classified.check_selection(&request.run)?;
+        }
+        let mut verified = Verified::default();
+        match classified.backend.subject(&classified.input, request)? {
+            Subject::AtRest(program) => verified.check_at_rest(program),
+            Subject::Tables { counts, problems, mapped } => {
+                verified.verdict.add_tables(counts, problems);
+                mapped.into_iter().for_each(|program| verified.check_at_rest(program));
+            }
+            Subject::Executions(session) => {
+                classified.check_selection(&request.run)?;
+                self.check_executions(&*session, request.statically, &mut verified)?;
+            }
+            Subject::Builds { optimized, plain } => verified.compare(&*optimized, &*plain)?,
+        }
+        Ok(verified)
+    }
+
+    fn check_executions(&self, session: &dyn Session, statically: bool, verified: &mut Verified) -> Result<(), Error> {
+        let (verdict, executions) = (&mut verified.verdict, session.executions());
+        let (mut checked, mut diverged) = (HashSet::new(), 0);
+        for (id, execution) in (0..).map(ExecutionId).zip(executions) {
+            self.context.progress("verifying", id.0 + 1, executions.len());
+            let Some(map) = session.map(id).filter(|map| !map.marks.is_empty()) else { continue };
+            if checked.insert(map.code_hash.clone()) {
+                verdict.check_map(&map, &*session.code(id)?);
+                if statically {
+                    verdict.count_locations(&map);
+                }
+            }
+            if statically {
+                continue;
+            }
+            if let Fidelity::Diverged(how) = fidelity(session, id)? {
+                let number = execution.number;
+                self.context.warn(format_args!("execution {number} is not checked, since its replay diverges: {how}"));
+                diverged += 1;
+            } else {
+                verdict.check_run(&map, session.start(id)?)?;
+            }
+        }
+        if checked.is_empty() {
+            return Err(Error::Refused("there is nothing to verify: no code that ran has a map".into()));
+        }
+        (verified.maps, verified.completeness) = (session.maps(), Completeness::of(session, diverged));
+        Ok(())
+    }
+}
+
+impl Verified {
+    fn check_at_rest(&mut self, Inspected { map, code, .. }: Inspected) {
+        self.verdict.check_map(&map, &*code);
+        self.verdict.count_locations(&map);
+        self.maps.push(map);
+    }
+
+    fn compare(&mut self, optimized: &dyn Session, plain: &dyn Session) -> Result<(), TargetError> {
+        let only = ExecutionId(0);
+        let (map, plain_map) = optimized.map(only).zip(plain.map(only)).ok_or("a build to compare has no map")?;
+        self.verdict.check_map(&map, &*optimized.code(only)?);
+        self.verdict.check_against((&map, optimized.start(only)?), (&plain_map, plain.start(only)?))?;
+        self.maps.push(map);
+        Ok(())
+    }
+}

@@ -1,0 +1,97 @@
+//! TON programs: a Tolk or FunC source, a Blueprint wrapper, or a BoC with its map.
+
+use std::fmt::Display;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use stackmark_backend::files::{about, has_extension, map_beside, no_map_warning, read, read_map_beside};
+use stackmark_backend::{Backend, InputKind};
+use stackmark_map::{SourceMap, Tables, Target};
+use stackmark_tvm_build::compiler::{Choice, Options, Wrapper};
+use stackmark_tvm_run::Program;
+use tycho_types::cell::Cell;
+
+use crate::TonBackend;
+
+/// TVM code, and a map that is known to be for it.
+pub(crate) struct TonProgram {
+    pub code: Cell,
+    pub map: Arc<SourceMap>,
+    pub program: Program,
+}
+
+impl TonProgram {
+    /// `origin` is the file that is to blame if the two do not go together.
+    fn new(code: Cell, map: SourceMap, origin: &Path) -> Result<Self> {
+        let map = Arc::new(map);
+        Ok(Self { program: about(origin, Program::with_map(&code, map.clone()))?, code, map })
+    }
+}
+
+impl TonBackend {
+    /// Builds a program, takes it from the cache, or reads a BoC and its map.
+    pub(crate) fn program(&self, path: &Path) -> Result<TonProgram> {
+        match self.classify(path) {
+            Some(InputKind::Source) => self.compile(path),
+            Some(InputKind::Artifact) => {
+                let code = self.read_code(path)?;
+                let (map_file, json) = read_map_beside(&self.context.locate(path))?;
+                let map = about(&map_file, stackmark_tvm_build::read_map(&json, &code))?;
+                TonProgram::new(code, map, &map_file)
+            }
+            _ => bail!("cannot tell what {} is: expected {}", path.display(), self.expected_inputs()),
+        }
+    }
+
+    /// As [`Self::program`], for a run, which needs no map.
+    pub(crate) fn runnable(&self, path: &Path) -> Result<TonProgram> {
+        if !has_extension(path, &["boc"]) || map_beside(&self.context.locate(path)).exists() {
+            return self.program(path);
+        }
+        let code = self.read_code(path)?;
+        self.context.warn(no_map_warning(path));
+        let blank = SourceMap::blank().into_tables();
+        let map = SourceMap::new(Tables { target: Target::Tvm, code_hash: code.repr_hash().to_string(), ..blank })?;
+        TonProgram::new(code, map, path)
+    }
+
+    /// Says of each of the compiler's options that was given that it has no effect on `what`.
+    pub(crate) fn warn_of_no_effect(&self, what: impl Display) {
+        for option in self.options.compiler.given() {
+            self.context.warn(format_args!("{option} has no effect on {what}"));
+        }
+    }
+
+    fn read_code(&self, path: &Path) -> Result<Cell> {
+        self.warn_of_no_effect(format_args!("{}, which is built already", path.display()));
+        about(path, stackmark_tvm_asm::read_boc(&read(&self.context.locate(path))?))
+    }
+
+    fn compile(&self, path: &Path) -> Result<TonProgram> {
+        let (given, folder, context) = (&self.options.compiler, self.context.folder(), self.context.clone());
+        let default = Options::default();
+        let options = Options {
+            folder: folder.to_owned(),
+            compiler: given.compiler.as_deref().map_or(Ok(Choice::Project), |text| Choice::parse_in(text, folder))?,
+            path_mappings: given.path_mappings.clone(),
+            preceding: given.func_targets.clone(),
+            experimental_options: given.tolk_experimental.clone().unwrap_or_default(),
+            optimization_level: given.tolk_optimization.unwrap_or(default.optimization_level),
+            on_progress: Some(Arc::new(move |progress| context.note(progress))),
+            ..default
+        };
+        let Wrapper { entry, options } = match Wrapper::contract_name(path) {
+            Some(_) => Wrapper::read(path, &options)?,
+            None => Wrapper { entry: path.to_owned(), options },
+        };
+        let build = stackmark_tvm_build::build(&entry, &options)?;
+        for warning in &build.warnings {
+            self.context.note(warning);
+        }
+        if let Some(fallback) = &build.fallback {
+            self.context.warn(fallback);
+        }
+        TonProgram::new(build.code, build.map, path)
+    }
+}

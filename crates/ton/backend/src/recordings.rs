@@ -1,0 +1,113 @@
+//! Opening recordings and saved transactions.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use stackmark_backend::{RunRequest, files};
+use stackmark_map::SourceMap;
+use stackmark_map::target::{Recorded, Session};
+use stackmark_tvm_run::recording::{Recording, ReplaySession, Selection, is_recording};
+
+use crate::TonBackend;
+
+impl TonBackend {
+    /// The executions that a request selects, and with `consequences` all that their messages led to.
+    pub(crate) fn replay(&self, request: &RunRequest, consequences: bool) -> Result<ReplaySession> {
+        let given = std::iter::once(&request.input).chain(&request.more);
+        let recordings = self.read_recordings(&given.map(|path| self.context.locate(path)).collect::<Vec<_>>())?;
+        if request.with.is_empty() {
+            let path = request.input.display();
+            self.warn_of_no_effect(format_args!("{path}: to map its code anew, give the source with --with"));
+        }
+        let maps = request.with.iter().map(|path| Ok(self.program(path)?.map)).collect::<Result<Vec<_>>>()?;
+        self.warn_of_unused(&recordings, &request.with, &maps);
+
+        let total = recordings.iter().map(|recording| recording.summaries.len()).sum();
+        let selection = Selection { test: request.test.clone(), execution: request.execution, consequences };
+        let session = ReplaySession::new(recordings, maps, &selection);
+        if session.executions().is_empty() {
+            explain_empty_selection(&session, request, total)?;
+        }
+        Ok(session)
+    }
+
+    fn read_recordings(&self, paths: &[PathBuf]) -> Result<Vec<Recording>> {
+        let mut seen = BTreeSet::new();
+        if let Some(path) = paths.iter().find(|path| fs::canonicalize(path).is_ok_and(|real| !seen.insert(real))) {
+            bail!("{} is given twice, which would count its executions twice", path.display());
+        }
+        let mut recordings: Vec<Recording> = Vec::new();
+        for path in paths {
+            let mut recording = read(path).with_context(|| format!("cannot read {}", path.display()))?;
+            // Shards repeat their maps, which are most of an open recording's memory.
+            let earlier = || recordings.iter().flat_map(|earlier| &earlier.maps);
+            recording.maps.retain(|map| !earlier().any(|own| own.code_hash == map.code_hash && own.files == map.files));
+            recordings.push(recording);
+        }
+
+        let mut changed = BTreeSet::new();
+        for (path, recording) in paths.iter().zip(&recordings) {
+            if !recording.complete {
+                let (path, whole) = (path.display(), recording.summaries.len());
+                self.context.warn(format_args!(
+                    "{path} ends early, after {whole} whole executions, and so is incomplete: it was cut, or `record` \
+                     was killed or lost executions"
+                ));
+            }
+            let folders = [self.context.absolute_folder()?, path::absolute(path)?.with_file_name("")];
+            changed.extend(recording.maps.iter().flat_map(|map| changed_sources(map, &folders)));
+        }
+        for path in changed {
+            self.context
+                .warn(format_args!("{path:?} has changed since it was recorded; lines refer to the text in the recording"));
+        }
+        Ok(recordings)
+    }
+
+    fn warn_of_unused(&self, recordings: &[Recording], paths: &[PathBuf], maps: &[Arc<SourceMap>]) {
+        let summaries = recordings.iter().flat_map(|recording| &recording.summaries);
+        let ran: BTreeSet<_> = summaries.filter_map(|summary| summary.code.ok()).collect();
+        for (path, map) in paths.iter().zip(maps) {
+            if !ran.iter().any(|hash| hex::encode(hash) == map.code_hash) {
+                let (path, hash) = (path.display(), &map.code_hash);
+                self.context.warn(format_args!("{path} has hash {hash}, and no code with that hash ran"));
+            }
+        }
+    }
+}
+
+fn read(path: &Path) -> Result<Recording> {
+    if files::has_extension(path, &["json"]) && !is_recording(path) {
+        return Ok(Recording::of_saved_transaction(&files::read_text(path)?)?);
+    }
+    Ok(Recording::open(path)?)
+}
+
+/// Fails unless several entries are selected: a list of those is worth showing, even if none of them ran any code.
+fn explain_empty_selection(session: &ReplaySession, request: &RunRequest, total: usize) -> Result<()> {
+    match (session.entries().as_slice(), request.execution, &request.test) {
+        ([], ..) if total == 0 => bail!("{} has no executions", request.input.display()),
+        ([], Some(number), _) if !(1..=total).contains(&number) => {
+            bail!("there is no execution {number}: they are numbered from 1 to {total}")
+        }
+        ([], Some(number), Some(text)) => bail!("execution {number} is not in a test that matches {text:?}"),
+        ([], _, text) => bail!("no test's file or name contains {:?}", text.as_deref().unwrap_or_default()),
+        ([only], ..) => bail!("execution {} ran no code: {}", only.number, only.skipped.as_deref().unwrap_or_default()),
+        _ => Ok(()),
+    }
+}
+
+/// The map's files that are in one of these folders with other lines than were compiled.
+fn changed_sources<'m>(map: &'m SourceMap, folders: &[PathBuf]) -> Vec<&'m str> {
+    let mut changed = Vec::new();
+    for file in map.files.iter().filter(|file| !file.library) {
+        let on_disk = folders.iter().filter_map(|root| file.path_under(root, folders)).find(|path| path.is_file());
+        if on_disk.is_some_and(|path| files::read(&path).is_ok_and(|now| !file.could_be(&now))) {
+            changed.push(file.path.as_str());
+        }
+    }
+    changed
+}
