@@ -32,9 +32,7 @@ fn main() -> ExitCode {
         Ok(Status::Failure) => ExitCode::from(1),
         Ok(Status::Passed(status)) => std::process::exit(status),
         // The reader has what it wanted, as in `stackmark trace ... | head`.
-        Err(error) if is_broken_pipe(&error) => {
-            ExitCode::SUCCESS
-        }
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             output::note(format_args!("error: {}", explain(&*error)));
             ExitCode::from(2)

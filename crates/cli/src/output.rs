@@ -87,7 +87,10 @@ pub fn page_in(folder: &Path) -> PathBuf {
 }
 
 /// Writes a file whole, and says where it is.
-pub fn write_report<E: Into<anyhow::Error>>(path: &Path, write: impl FnOnce(&mut Vec<u8>) -> Result<(), E>) -> Result<()> {
+pub fn write_report<E: Into<anyhow::Error>>(
+    path: &Path,
+    write: impl FnOnce(&mut Vec<u8>) -> Result<(), E>,
+) -> Result<()> {
     let mut contents = Vec::new();
     write(&mut contents).map_err(Into::into)?;
     files::write(path, &contents)?;

@@ -145,14 +145,16 @@ impl Counted {
         }
         if inexact.len() > MOST_NAMED {
             let (all, omitted) = (inexact.len(), self.counts.omitted());
-            context.warn(format!("in all, {all} executions did not replay exactly, and {omitted} of them are left out"));
+            context
+                .warn(format!("in all, {all} executions did not replay exactly, and {omitted} of them are left out"));
         }
         let unmapped = self.session.recorded().map(|recorded| recorded.unmapped_code()).unwrap_or_default();
         let names: BTreeSet<_> = unmapped.iter().map(|code| code.name.as_str()).collect();
         if !names.is_empty() {
             let more = if names.len() > MOST_NAMED { " and more" } else { "" };
             let named = names.into_iter().take(MOST_NAMED).collect::<Vec<_>>().join(", ");
-            context.warn(format!("{named}{more} ran without a source map, and counts in no line; --with adds a source"));
+            context
+                .warn(format!("{named}{more} ran without a source map, and counts in no line; --with adds a source"));
         }
         for program in self.counts.programs.iter().filter(|program| program.same_code.is_ambiguous()) {
             context.warn(printable(&program.same_code.note()));

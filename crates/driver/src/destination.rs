@@ -66,7 +66,9 @@ impl Driver {
             }
             if files.iter().any(|earlier| earlier.real == file.real) {
                 let path = file.given.display();
-                return Err(Error::Refused(format!("{path} is given for two outputs, and one would replace the other")));
+                return Err(Error::Refused(format!(
+                    "{path} is given for two outputs, and one would replace the other"
+                )));
             }
             files.push(file);
         }

@@ -30,7 +30,9 @@ pub use error::Error;
 pub use program::Build;
 pub use run::{Ran, Replays};
 pub use schemas::{JsonSchema, json_schemas};
-pub use stackmark_backend::{Context, ExportFormat, Focus, Inspected, Notice, Purpose, RunRequest, VerifyRequest, files};
+pub use stackmark_backend::{
+    Context, ExportFormat, Focus, Inspected, Notice, Purpose, RunRequest, VerifyRequest, files,
+};
 pub use targets::*;
 pub use verify::Verified;
 

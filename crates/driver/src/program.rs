@@ -54,7 +54,8 @@ impl Driver {
         if let Some(name) = function
             && !inspected.is_narrowed
         {
-            instructions.retain(|it| map.source_frames(it.position).iter().any(|frame| map[frame.function].name == name));
+            instructions
+                .retain(|it| map.source_frames(it.position).iter().any(|frame| map[frame.function].name == name));
             if instructions.is_empty() {
                 return Err(Error::Refused(format!("no instruction belongs to a function named `{name}`")));
             }

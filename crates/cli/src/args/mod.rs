@@ -33,7 +33,6 @@ pub fn driver(groups: &[&dyn Configure]) -> Driver {
 /// Stands in for the options of a target that this build does not have.
 #[derive(clap::Args)]
 #[group(skip)]
-#[cfg_attr(all(feature = "ton", feature = "dotnet"), expect(dead_code))]
 pub struct Absent {}
 
 impl Configure for Absent {

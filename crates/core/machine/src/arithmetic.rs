@@ -79,7 +79,13 @@ fn shift(bits: &BigInt) -> Result<u16, ArithmeticError> {
 /// Arithmetic and comparisons on `f32` or `f64`.
 pub fn floats<F>(operator: BinaryOperator, left: F, right: F) -> Result<Kind, ArithmeticError>
 where
-    F: Add<Output = F> + Sub<Output = F> + Mul<Output = F> + Div<Output = F> + Rem<Output = F> + PartialOrd + Into<Kind>,
+    F: Add<Output = F>
+        + Sub<Output = F>
+        + Mul<Output = F>
+        + Div<Output = F>
+        + Rem<Output = F>
+        + PartialOrd
+        + Into<Kind>,
 {
     let result = match operator {
         BinaryOperator::Add => left + right,

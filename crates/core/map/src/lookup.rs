@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use crate::validate::validate;
 use crate::{
-    FileId, FunctionId, Lines, MapError, Mark, MarkId, MarkKind, Point, Position, Precision, Producer, ScopeId, ScopeKind, Site, Span,
-    Tables, Target, Type, TypeId, TypeKind, VariableId,
+    FileId, FunctionId, Lines, MapError, Mark, MarkId, MarkKind, Point, Position, Precision, Producer, ScopeId,
+    ScopeKind, Site, Span, Tables, Target, Type, TypeId, TypeKind, VariableId,
 };
 
 /// [`Tables`] that are known to be consistent, with their indices. Index it with any id: `map[mark.scope]`.

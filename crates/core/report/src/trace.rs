@@ -42,8 +42,9 @@ impl<'m> TraceWriter<'m> {
         self.frames.resize(step.depth + 1, Vec::new());
         for (known, now) in [(&mut self.frames[step.depth], step.variables), (&mut self.globals, step.globals)] {
             let is_known = |shown: &ShownValue| {
- // A value that only went from live to last-seen is no news.
- known.iter().any(|it| it.label == shown.label && known_text(&it.value) == known_text(&shown.value)) };
+                // A value that only went from live to last-seen is no news.
+                known.iter().any(|it| it.label == shown.label && known_text(&it.value) == known_text(&shown.value))
+            };
             for shown in now.iter().filter(|shown| !is_known(shown)) {
                 writeln!(out, "{indent}{FAINT}{:>6} ·{FAINT:#}   {}", "", variable(shown))?;
             }

@@ -28,7 +28,13 @@ pub fn text_with_state(value: &Outline) -> String {
 
 /// A value without its children.
 pub fn kind_text(kind: &Kind) -> String {
-    value_text(&Outline { ty: String::new(), state: State::Live, kind: Some(kind.clone()), count: None, children: Vec::new() })
+    value_text(&Outline {
+        ty: String::new(),
+        state: State::Live,
+        kind: Some(kind.clone()),
+        count: None,
+        children: Vec::new(),
+    })
 }
 
 /// What a child is called.

@@ -28,9 +28,8 @@ pub fn write_verdict(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> 
     if let Some(counts) = verdict.tables {
         write_tables(out, counts, verdict.wrong)?;
     } else {
-    let style = if verdict.wrong == 0 { SUCCESS } else { FAILURE };
-    writeln!(out, "{} checks, {style}{} wrong{style:#}", verdict.checked, verdict.wrong)?;
-
+        let style = if verdict.wrong == 0 { SUCCESS } else { FAILURE };
+        writeln!(out, "{} checks, {style}{} wrong{style:#}", verdict.checked, verdict.wrong)?;
     }
     write_availability(out, verdict)?;
     if verdict.compared > 0 {

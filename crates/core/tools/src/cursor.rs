@@ -110,7 +110,8 @@ impl<'a> Cursor<'a> {
     pub fn new(map: &SourceMap, mut machine: Box<dyn Machine + 'a>) -> Self {
         let readings = map.marks.iter().map(|_| None).collect();
         let (strides, guards) = (machine.strider().is_some(), Guards::default());
-        let mut cursor = Self { machine, strides, guards, moment: Moment::START, ahead: 0..0, calls: Vec::new(), readings };
+        let mut cursor =
+            Self { machine, strides, guards, moment: Moment::START, ahead: 0..0, calls: Vec::new(), readings };
         cursor.arrive(map);
         cursor
     }

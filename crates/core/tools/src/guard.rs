@@ -9,7 +9,9 @@ use stackmark_map::{MarkId, SourceMap};
 
 /// A guard that cannot be tested where the program has no fault.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot tell which way the branch at {path}:{line} goes: the map's location for its condition holds no integer")]
+#[error(
+    "cannot tell which way the branch at {path}:{line} goes: the map's location for its condition holds no integer"
+)]
 pub struct UndecidedBranch {
     path: String,
     line: u32,

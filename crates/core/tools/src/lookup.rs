@@ -93,7 +93,11 @@ fn list<'m>(files: impl Iterator<Item = &'m SourceFile>) -> String {
 fn on_line(map: &SourceMap, file: FileId, line: u32) -> Result<Vec<(Position, Vec<SourcePlace>)>, LookupError> {
     let mut marks = map.marks_on_line(file, line).to_vec();
     if marks.is_empty() {
-        return Err(LookupError::NoCode { file: map[file].path.clone(), line, next: map.next_line_with_marks(file, line) });
+        return Err(LookupError::NoCode {
+            file: map[file].path.clone(),
+            line,
+            next: map.next_line_with_marks(file, line),
+        });
     }
     marks.sort();
     let mut positions = Vec::new();

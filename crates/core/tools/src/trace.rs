@@ -52,8 +52,7 @@ impl<'m> Trace<'m> {
         let map = self.stepper.map();
         while let Some(mark) = self.stepper.next_mark()? {
             let (kind, file) = (map[mark].kind, &map[map[mark].span.file]);
-            let wanted = (kind.is_coarse() || self.options.expressions)
-                && (self.options.library || !file.library);
+            let wanted = (kind.is_coarse() || self.options.expressions) && (self.options.library || !file.library);
             if wanted && let Some(frame) = self.stepper.frames().next() {
                 let machine = self.stepper.machine();
                 return Ok(Some(TraceStep {

@@ -177,7 +177,7 @@ impl<'s> Screen<'s> {
         for output in self.debugger.take_output() {
             match output {
                 Output::Log { message, .. } => self.say(Tone::Plain, log_text(&message)),
- Output::Printed(text) => self.say(Tone::Plain, text),
+                Output::Printed(text) => self.say(Tone::Plain, text),
                 Output::Problem(text) => self.say(Tone::Problem, text),
                 Output::Ended { execution, outcome } => {
                     self.say(Tone::Plain, &outcome.stdout);
@@ -194,7 +194,7 @@ impl<'s> Screen<'s> {
             // A file id means nothing in another execution's map.
             self.file = None;
             let instructions = self.debugger.session().code(execution).and_then(|code| code.instructions());
- let instructions = instructions.map_err(Error::from_boxed)?;
+            let instructions = instructions.map_err(Error::from_boxed)?;
             let rows = instructions.iter().enumerate().map(|(row, it)| (it.position, row)).collect();
             self.listing = Listing { execution: Some(execution), instructions, rows };
         }

@@ -28,8 +28,8 @@ impl DotnetBackend {
     /// Opens files, and the `.dll` and `.wasm` files of folders. A published app mixes images with plain assemblies
     /// and native code, so those are passed over as long as one image is left.
     pub(crate) fn images<'a>(&self, files: &'a Files, paths: &[PathBuf]) -> Result<Images<'a>> {
- self.images_with(files, paths, self.options.images.assemblies.clone())
- }
+        self.images_with(files, paths, self.options.images.assemblies.clone())
+    }
 
     /// As [`Self::images`], where a C# source or project stands for the module that it builds.
     pub(crate) fn built_images<'a>(&self, files: &'a Files, paths: &[PathBuf]) -> Result<Images<'a>> {
@@ -47,7 +47,8 @@ impl DotnetBackend {
         use stackmark_cil::Error::{NoPayload, NotManaged};
 
         let given = &self.options.images;
- let descriptor = given.descriptor.as_deref().map(|path| about(path, read_descriptor(&files.locate(path)))).transpose()?;
+        let descriptor =
+            given.descriptor.as_deref().map(|path| about(path, read_descriptor(&files.locate(path)))).transpose()?;
         let options = Options { pdbs: given.pdbs.clone(), assemblies, descriptor };
         let mut opened: Vec<Image<'a>> = Vec::new();
         let mut skipped = Vec::new();
@@ -74,7 +75,6 @@ impl DotnetBackend {
         }
         Ok(Images { opened, skipped: skipped.len() })
     }
-
 }
 
 fn read_descriptor(path: &Path) -> Result<Descriptor> {

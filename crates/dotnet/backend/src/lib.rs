@@ -125,7 +125,8 @@ impl Backend for DotnetBackend {
 
     fn open(&self, input: &Input, request: &RunRequest, purpose: Purpose) -> Result<Box<dyn Session>> {
         let invocation = self.invocation(request, purpose)?;
-        let module = if purpose == Purpose::Run { self.runnable(&input.path)?.into() } else { self.module(&input.path)? };
+        let module =
+            if purpose == Purpose::Run { self.runnable(&input.path)?.into() } else { self.module(&input.path)? };
         Ok(Box::new(WasmSession::new(module, invocation)))
     }
 

@@ -55,7 +55,9 @@ impl Code for OwnedCode {
 impl DotnetBackend {
     /// Maps only the methods that `focus` is about, so that the answer takes no longer for a large image.
     pub(crate) fn inspect_image(&self, path: &Path, focus: Focus<'_>) -> Result<Inspected> {
-        let image = OwnedImage::try_new(self.files(), |files| anyhow::Ok(self.images(files, &[path.to_owned()])?.opened.swap_remove(0)))?;
+        let image = OwnedImage::try_new(self.files(), |files| {
+            anyhow::Ok(self.images(files, &[path.to_owned()])?.opened.swap_remove(0))
+        })?;
         let (methods, map) = about(path, image.with_dependent(|_, image| self.map_in_focus(image, focus)))?;
         let code = OwnedCode::try_new(image, |image| {
             image.with_dependent(|_, image| ImageCode::new(image, &methods).map(|code| Box::new(code) as Decoded<'_>))
@@ -72,7 +74,8 @@ impl DotnetBackend {
         if map.marks.is_empty() {
             self.context.warn(format_args!("{}: {NO_PDB}", path.display()));
         } else if map.marks.iter().any(|mark| mark.approximate) {
-            self.context.warn("lines are approximate, except at confirmed calls, and the export cannot say which those are");
+            self.context
+                .warn("lines are approximate, except at confirmed calls, and the export cannot say which those are");
         }
         Ok((image.container().file().to_vec(), map.into()))
     }

@@ -108,7 +108,11 @@ impl DotnetBackend {
     /// A module with its map, for a caller that has checked its ReadyToRun tables.
     pub(crate) fn inspect_map(&self, path: &Path) -> Result<Inspected> {
         let module = Arc::new(self.runnable(path)?);
-        Ok(Inspected { map: module.map().clone(), code: Box::new(Listing::new(module).without_tables()), is_narrowed: false })
+        Ok(Inspected {
+            map: module.map().clone(),
+            code: Box::new(Listing::new(module).without_tables()),
+            is_narrowed: false,
+        })
     }
 
     /// What a program is given.

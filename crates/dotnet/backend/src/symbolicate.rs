@@ -32,7 +32,12 @@ impl DotnetBackend {
             for frame in frames::parse(line.trim_end_matches('\n')) {
                 let (place, frame) = resolve(&images, &frame, &mut warnings)?;
                 let readings = Vec::from_iter(place.map(|place| Reading { map: None, frames: vec![place] }));
-                symbols.push(Symbol { start, is_resolved: frame.binary.is_some(), readings, mention: Mention::Frame(frame) });
+                symbols.push(Symbol {
+                    start,
+                    is_resolved: frame.binary.is_some(),
+                    readings,
+                    mention: Mention::Frame(frame),
+                });
             }
             start += line.len();
         }
@@ -104,7 +109,8 @@ fn resolve_in(image: &Image<'_>, frame: &Frame<'_>, warnings: &mut BTreeSet<Stri
     let (function_index, offset) = (function.map(|function| function.0), frame.offset.0);
     let known = TraceFrame { binary: Some(path.clone()), function_index, offset, ..TraceFrame::default() };
     let Some(located) = image.locate(frame.offset)? else {
-        let place = function.and_then(|function| module.name(function)).map(|name| SourcePlace::in_function(name.into()));
+        let place =
+            function.and_then(|function| module.name(function)).map(|name| SourcePlace::in_function(name.into()));
         return Ok((place, TraceFrame { reason: Some("this is a thunk, not a method".into()), ..known }));
     };
     let known = TraceFrame { funclet: located.funclet, intermediate_offset: located.il.map(|il| il.0), ..known };

@@ -11,7 +11,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod census;
+mod counting;
 mod control;
 mod debuggee;
 mod ending;

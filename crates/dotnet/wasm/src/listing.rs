@@ -100,8 +100,8 @@ impl Code for Listing {
             }
         }
         if !self.checks_tables {
- return findings;
- }
+            return findings;
+        }
         let messages = self.check_tables().unwrap_or_else(|error| vec![error.to_string()]);
         findings.extend(messages.into_iter().map(|message| Finding { position: None, message }));
         findings

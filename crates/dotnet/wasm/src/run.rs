@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use stackmark_map::target::{CallSite, Throws};
-use stackmark_map::{Position, UnitId};
+use stackmark_map::UnitId;
 use wasmtime::{FrameInfo, Instance, Store, WasmBacktrace};
 
 use crate::engine::{Purpose, compile, on_large_stack};

@@ -137,18 +137,18 @@ fn position(assembly: &Assembly, Mark { id, place, guard }: Mark) -> MarkPositio
 }
 
 impl Assembled {
-/// Writes the file and the hash, and either each mark or their number.
-pub fn write(&self, out: &mut impl Write, list_marks: bool) -> io::Result<()> {
-    writeln!(out, "wrote {}\nhash  {}", self.artifact, self.hash)?;
-    if list_marks {
-        for MarkPosition { id, node, cell, offset, end, guard } in &self.marks {
-            let end = if *end > 0 { " (end)" } else { "" };
-            let guard = guard.map(|guard| format!(" if s0 is {guard}")).unwrap_or_default();
-            writeln!(out, "mark  {id}: node {node}, cell {cell}, offset {offset}{end}{guard}")?;
+    /// Writes the file and the hash, and either each mark or their number.
+    pub fn write(&self, out: &mut impl Write, list_marks: bool) -> io::Result<()> {
+        writeln!(out, "wrote {}\nhash  {}", self.artifact, self.hash)?;
+        if list_marks {
+            for MarkPosition { id, node, cell, offset, end, guard } in &self.marks {
+                let end = if *end > 0 { " (end)" } else { "" };
+                let guard = guard.map(|guard| format!(" if s0 is {guard}")).unwrap_or_default();
+                writeln!(out, "mark  {id}: node {node}, cell {cell}, offset {offset}{end}{guard}")?;
+            }
+        } else if !self.marks.is_empty() {
+            writeln!(out, "marks {} (--marks lists their positions)", self.marks.len())?;
         }
-    } else if !self.marks.is_empty() {
-        writeln!(out, "marks {} (--marks lists their positions)", self.marks.len())?;
+        Ok(())
     }
-    Ok(())
-}
 }

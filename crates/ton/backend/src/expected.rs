@@ -18,7 +18,8 @@ impl Expected {
     pub fn read(context: &Context, text: &str) -> Result<Self> {
         let file = context.locate(text);
         if let Ok(hash) = parse_hash(text)
- && !file.exists() {
+            && !file.exists()
+        {
             return Ok(Self { hash, code: None });
         }
         let bytes = files::read(&file)

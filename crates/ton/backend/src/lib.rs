@@ -108,7 +108,8 @@ impl Backend for TonBackend {
     /// `Wallet.compile.ts` gives `Wallet.boc`.
     fn artifact_name(&self, input: &Input) -> PathBuf {
         let name = input.path.file_name().unwrap_or_default();
-        Path::new(name.to_str().and_then(|name| name.strip_suffix(".ts")).map_or(name, OsStr::new)).with_extension("boc")
+        Path::new(name.to_str().and_then(|name| name.strip_suffix(".ts")).map_or(name, OsStr::new))
+            .with_extension("boc")
     }
 
     fn build(&self, input: &Input) -> Result<Built> {

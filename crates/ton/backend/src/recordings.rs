@@ -61,8 +61,9 @@ impl TonBackend {
             changed.extend(recording.maps.iter().flat_map(|map| changed_sources(map, &folders)));
         }
         for path in changed {
-            self.context
-                .warn(format_args!("{path:?} has changed since it was recorded; lines refer to the text in the recording"));
+            self.context.warn(format_args!(
+                "{path:?} has changed since it was recorded; lines refer to the text in the recording"
+            ));
         }
         Ok(recordings)
     }

@@ -242,7 +242,8 @@ impl<'a> Reader<'a> {
         let word = self.peek_word();
         self.eat(word);
         if let Some(path) = word.strip_prefix('@') {
-            let bytes = read_file(&self.folder.join(path)).map_err(|reason| ArgumentError::File { path: path.into(), reason })?;
+            let bytes = read_file(&self.folder.join(path))
+                .map_err(|reason| ArgumentError::File { path: path.into(), reason })?;
             return read_boc(&bytes).map_err(|reason| ArgumentError::Boc { what: path.to_owned(), reason });
         }
         let boc = if looks_like_boc(word.as_bytes()) {

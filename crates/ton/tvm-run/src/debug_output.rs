@@ -27,7 +27,7 @@ pub(crate) fn print(opcode: Opcode, stack: &Stack, output: &mut String) {
 
 #[cold]
 fn line(opcode: u32, stack: &Stack) -> Option<String> {
-    let text = |value| Printer::text(MAX_VALUE, |printer| printer.value(value, 0));
+    let text = |value| Printer::notation(value, MAX_VALUE).0;
     Some(match opcode {
         DUMPSTK => {
             let shown = &stack.items[stack.depth().saturating_sub(255)..];

@@ -148,7 +148,7 @@ impl From<Entry> for RcStackValue {
 /// Text stops with `…` after about 64 KiB or 256 levels: shared tuples and cells can unfold without bound.
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Printer::notation(self, Self::LONGEST_TEXT).0)
+        f.write_str(&Printer::notation(&self.0, Self::LONGEST_TEXT).0)
     }
 }
 
@@ -168,9 +168,9 @@ impl Printer {
     const MAX_NESTING: usize = 256;
 
     /// An entry's text, cut at the first value that starts after `room` bytes, and whether that is all of it.
-    pub(crate) fn notation(entry: &Entry, room: usize) -> (String, bool) {
+    pub(crate) fn notation(value: &RcStackValue, room: usize) -> (String, bool) {
         let mut printer = Self { text: String::new(), room };
-        let is_whole = printer.value(&entry.0, 0).is_ok();
+        let is_whole = printer.value(value, 0).is_ok();
         if !is_whole {
             printer.text.push('…');
         }

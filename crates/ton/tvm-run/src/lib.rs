@@ -29,7 +29,9 @@ pub mod recording;
 pub mod replay;
 mod target;
 
-pub use argument::{ArgumentError, parse_address, parse_argument, parse_argument_in, parse_cell, parse_cell_in, parse_coins};
+pub use argument::{
+    ArgumentError, parse_address, parse_argument, parse_argument_in, parse_cell, parse_cell_in, parse_coins,
+};
 pub use config::Config;
 pub use contract::{Contract, ContractError, InternalMessage};
 pub use engine::{Committed, Engine, OUT_OF_GAS, Outcome, Step, StepKind};

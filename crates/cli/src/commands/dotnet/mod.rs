@@ -8,7 +8,7 @@ use crate::output::Status;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Run a C# program under LLDB, which attaches over gdb-remote
-    Gdb(gdb::Args),
+    Gdb(Box<gdb::Args>),
     /// List the debug tables of ReadyToRun images
     Dump(dump::Args),
 }
@@ -16,7 +16,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, json: bool) -> anyhow::Result<Status> {
         match self {
-            Self::Gdb(args) => gdb::run(args, json),
+            Self::Gdb(args) => gdb::run(*args, json),
             Self::Dump(args) => dump::run(args, json),
         }
     }

@@ -56,7 +56,12 @@ impl<'s> Adapter<'s> {
     }
 
     /// Starts over on a program that may have changed. If that fails, all stays as it was.
-    pub fn restart(&mut self, opened: Opened<Box<dyn Session + 's>>, launch: Launch, client: &mut Client) -> Result<(), Refusal> {
+    pub fn restart(
+        &mut self,
+        opened: Opened<Box<dyn Session + 's>>,
+        launch: Launch,
+        client: &mut Client,
+    ) -> Result<(), Refusal> {
         let exceptions = self.debugger.exceptions;
         self.debugger = debugger(opened, &launch, client)?;
         self.debugger.exceptions = exceptions;
@@ -135,7 +140,11 @@ struct SourceArguments {
     source_reference: usize,
 }
 
-fn debugger<'s>(opened: Opened<Box<dyn Session + 's>>, launch: &Launch, client: &mut Client) -> Result<Debugger<'s>, Refusal> {
+fn debugger<'s>(
+    opened: Opened<Box<dyn Session + 's>>,
+    launch: &Launch,
+    client: &mut Client,
+) -> Result<Debugger<'s>, Refusal> {
     let Opened { session, caveats } = opened;
     let first = launch.execution.map(|number| numbered(&*session, number)).transpose()?;
     let mut debugger = Debugger::new(session, first)?;

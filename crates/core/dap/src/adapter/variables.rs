@@ -83,14 +83,16 @@ impl Adapter<'_> {
             Some(Handle::Locals(frame)) => (false, 0, page_of(self.debugger.variables(frame)?)),
             Some(Handle::Globals) => (false, 0, page_of(self.debugger.globals()?)),
             Some(Handle::Nothing) => (false, 0, Vec::new()),
-            Some(Handle::Children(Parent { children, .. })) if children.count > PAGED_ABOVE && filter == Some(Filter::Named) => {
+            Some(Handle::Children(Parent { children, .. }))
+                if children.count > PAGED_ABOVE && filter == Some(Filter::Named) =>
+            {
                 (true, 0, Vec::new())
             }
             Some(Handle::Children(Parent { children: Children { count, node }, .. })) => {
                 let wanted = asked.min(count.saturating_sub(start));
                 let machine = self.debugger.machine();
- let page = machine.children(node, start..start + wanted.min(MAX_PAGE)).into_iter();
- let page = page.map(|(key, value)| (Label::of(machine, key), value)).collect();
+                let page = machine.children(node, start..start + wanted.min(MAX_PAGE)).into_iter();
+                let page = page.map(|(key, value)| (Label::of(machine, key), value)).collect();
                 (*count > PAGED_ABOVE, wanted.saturating_sub(MAX_PAGE), page)
             }
             Some(Handle::Frame(_)) | None => return Err(stale(reference)),
@@ -148,7 +150,7 @@ impl Adapter<'_> {
     fn link(&mut self, object: &mut Json, to: Option<Children>, path: String, frame: Option<StackFrame>) {
         object["variablesReference"] = 0.into();
         if let Some(children) = to {
- let count = children.count;
+            let count = children.count;
             object[if count > PAGED_ABOVE { "indexedVariables" } else { "namedVariables" }] = count.into();
             object["variablesReference"] =
                 self.handles.add(Handle::Children(Parent { children, listed: HashMap::new(), path, frame })).into();

@@ -191,7 +191,13 @@ fn frames(backtrace: &Backtrace) -> Vec<Frame<'_>> {
 
 impl<'a> From<&'a ShownValue> for Variable<'a> {
     fn from(ShownValue { label, value, fields }: &'a ShownValue) -> Self {
-        Self { name: label_text(label), ty: &value.ty, state: value.state, value: known_text(value), fields: variables(fields) }
+        Self {
+            name: label_text(label),
+            ty: &value.ty,
+            state: value.state,
+            value: known_text(value),
+            fields: variables(fields),
+        }
     }
 }
 
@@ -208,7 +214,9 @@ impl<'a> From<&'a RunReport> for Run<'a> {
         let outcome = &report.outcome;
         let (stderr, causes) = match &report.detail {
             RunDetail::Stepped { .. } => (None, None),
-            RunDetail::FullSpeed { stderr, causes, .. } => (Some(stderr.as_str()), Some(causes.iter().map(frames).collect())),
+            RunDetail::FullSpeed { stderr, causes, .. } => {
+                (Some(stderr.as_str()), Some(causes.iter().map(frames).collect()))
+            }
         };
         Self {
             exit_code: Some(outcome.exit_code),
@@ -231,7 +239,11 @@ impl<'a> Run<'a> {
         let official = replay.entry.official.as_ref();
         let run = match &replay.run {
             Some(run) => Self::from(&run.report),
-            None => Self { exit_code: official.map(|it| it.exit_code), gas: official.and_then(|it| it.cost), ..Self::default() },
+            None => Self {
+                exit_code: official.map(|it| it.exit_code),
+                gas: official.and_then(|it| it.cost),
+                ..Self::default()
+            },
         };
         Self { replay: Some(Replay::new(replay, incomplete_recording)), ..run }
     }

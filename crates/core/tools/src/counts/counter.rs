@@ -125,7 +125,12 @@ impl<'m> Counter<'m> {
     }
 
     /// Books what the target counted by itself, and returns how many steps that is.
-    pub(super) fn add_counted(&mut self, counts: InstructionCounts, execution: ExecutionId, test: Option<TestId>) -> u64 {
+    pub(super) fn add_counted(
+        &mut self,
+        counts: InstructionCounts,
+        execution: ExecutionId,
+        test: Option<TestId>,
+    ) -> u64 {
         self.first_execution.get_or_insert(execution);
         let mut all = 0;
         for counted in counts.paths {

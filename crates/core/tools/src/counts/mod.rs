@@ -186,10 +186,7 @@ impl Counts {
     }
 
     /// As [`Self::collect`], with a call of `replayed` after each execution.
-    pub fn collect_reporting(
-        session: &dyn Session,
-        replayed: &(dyn Fn() + Sync),
-    ) -> Result<Self, CountError> {
+    pub fn collect_reporting(session: &dyn Session, replayed: &(dyn Fn() + Sync)) -> Result<Self, CountError> {
         Self::replay_trusted(session, thread::available_parallelism().unwrap_or(NonZeroUsize::MIN), replayed)
     }
 

@@ -77,9 +77,10 @@ impl Goal {
             Self::Mark(mut goal) => {
                 let (passes, end) = (timeline.passes(), timeline.before(start));
                 if let Some(pass) = passes.get(end)
- && pass.moment() == start {
- goal.pass(pass);
- }
+                    && pass.moment() == start
+                {
+                    goal.pass(pass);
+                }
                 passes.blocks(0..end).rev().find_map(|(floor, block)| {
                     let block = if floor < goal.too_deep { &passes[block] } else { &[] };
                     let is_reached = |pass: &&Pass| {

@@ -87,11 +87,7 @@ impl Tracker {
     }
 
     /// As [`Self::scan`], but ends at the first hit within `passes` that stops, and gives its place.
-    pub fn first_stop(
-        &mut self,
-        timeline: &mut Timeline,
-        passes: Range<usize>,
-    ) -> Result<Option<usize>, TargetError> {
+    pub fn first_stop(&mut self, timeline: &mut Timeline, passes: Range<usize>) -> Result<Option<usize>, TargetError> {
         let mut unseen = passes.clone();
         loop {
             let found = self.hits_in(unseen.clone(), Direction::Forward).iter().find(|hit| hit.stops);

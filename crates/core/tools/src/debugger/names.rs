@@ -46,7 +46,9 @@ impl<'a> Names<'a> {
     }
 
     fn field_of_this(&self, name: &str) -> Result<Option<Meaning>, TargetError> {
-        let Some(Meaning::Variable(Value { children: Some(fields), .. })) = self.local("this")? else { return Ok(None) };
+        let Some(Meaning::Variable(Value { children: Some(fields), .. })) = self.local("this")? else {
+            return Ok(None);
+        };
         Ok(self.values().child(&fields.node, &Key::Name(name.to_owned())).map(Meaning::Variable))
     }
 

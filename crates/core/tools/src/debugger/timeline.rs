@@ -162,10 +162,10 @@ impl Timeline {
             Event::Return(_) => note_height(heights, steps + 1, -1),
             Event::Throw { code } => note_throw(passes, exceptions, steps, code),
             Event::Catch => {
- if let Some(mut latest) = exceptions.last_entry() {
- latest.get_mut().caught = true;
- }
- }
+                if let Some(mut latest) = exceptions.last_entry() {
+                    latest.get_mut().caught = true;
+                }
+            }
             Event::Cost { .. } => {}
         })?;
         self.frontier = self.now();

@@ -120,7 +120,9 @@ impl Expression {
     /// `a.b` where `a` is no value. It may be a member of a type, or a field that the compiler made a variable.
     fn dotted_name(&self, names: &dyn Environment, unknown: String) -> Result<Meaning, ExpressionError> {
         let paths = self.paths();
-        let ([path], true) = (paths.as_slice(), self.is_path()) else { return Err(ExpressionError::NoVariable(unknown)) };
+        let ([path], true) = (paths.as_slice(), self.is_path()) else {
+            return Err(ExpressionError::NoVariable(unknown));
+        };
         let name = path.join(".");
         if let Some(meaning) = look_up(names, &name)? {
             return Ok(meaning);
@@ -168,7 +170,9 @@ impl Expression {
 }
 
 fn look_up(names: &dyn Environment, name: &str) -> Result<Option<Meaning>, ExpressionError> {
-    names.meaning(name).map_err(|error| ExpressionError::Unreadable { name: name.to_owned(), reason: error.to_string() })
+    names
+        .meaning(name)
+        .map_err(|error| ExpressionError::Unreadable { name: name.to_owned(), reason: error.to_string() })
 }
 
 fn child_of(names: &dyn Environment, parent: &Value, key: Key) -> Option<Value> {
@@ -191,7 +195,8 @@ fn enum_member(names: &dyn Environment, name: &str, member: &str) -> Result<Opti
     // The machine decodes it, so that it is the same as a variable that holds it.
     let extent = Extent { offset: 0, size: names.map()[ty].size };
     let raw = names.values().read(0, &Location::Constant(Constant::Integer(found.value.clone())), extent.size);
-    let raw = raw.map_err(|error| ExpressionError::Unreadable { name: member.to_owned(), reason: error.to_string() })?;
+    let raw =
+        raw.map_err(|error| ExpressionError::Unreadable { name: member.to_owned(), reason: error.to_string() })?;
     let part = raw.map(|raw| Part { extent, raw, state: State::Live });
     Ok(Some(names.values().decode(ty, part.as_slice(), State::OptimizedOut)))
 }

@@ -138,8 +138,8 @@ impl Expression {
             Form::Field(parent, field) => {
                 let mut paths = parent.paths();
                 if let ([path], true) = (paths.as_mut_slice(), parent.is_path()) {
- path.push(field);
- }
+                    path.push(field);
+                }
                 paths
             }
             Form::Nth(inner, _) | Form::Parenthesized(inner) | Form::Unary(_, inner) => inner.paths(),

@@ -85,7 +85,11 @@ fn token(text: &str, after_dot: bool) -> Result<(Token, usize), (&'static str, R
 
 /// A variable's or field's name as an expression spells it: in backticks, unless it is one word.
 pub fn quoted(name: &str) -> String {
-    if !name.is_empty() && word_at(name) == name && keyword(name).is_none() { name.to_owned() } else { format!("`{name}`") }
+    if !name.is_empty() && word_at(name) == name && keyword(name).is_none() {
+        name.to_owned()
+    } else {
+        format!("`{name}`")
+    }
 }
 
 /// A word goes on after `::`, as the names of many constants do.

@@ -21,10 +21,8 @@ pub(super) fn type_mismatches(
 ) {
     let whole = Extent { offset, size: map[ty].size };
     let within = parts.iter().filter(|part| part.extent.overlaps(whole) && part.extent.offset >= offset);
-    let rebase = |part: &Part| Part {
-        extent: Extent { offset: part.extent.offset - offset, ..part.extent },
-        ..part.clone()
-    };
+    let rebase =
+        |part: &Part| Part { extent: Extent { offset: part.extent.offset - offset, ..part.extent }, ..part.clone() };
     let own: Vec<_> = within.map(rebase).collect();
     let null = values.read(0, &Location::Constant(Constant::Null), 1).unwrap_or(None);
     let is_null = |part: &Part| null.as_ref().is_some_and(|null| values.is_same(null, &part.raw));
@@ -42,7 +40,13 @@ pub(super) fn type_mismatches(
             match tag.map(|tag| variants.iter().find(|variant| Some(variant.tag) == tag)) {
                 Some(Some(variant)) if map.unaliased(variant.ty).kind == TypeKind::Null => {}
                 Some(Some(variant)) => {
-                    type_mismatches(map, values, parts, (path, variant.ty, offset.saturating_add(variant.offset)), found);
+                    type_mismatches(
+                        map,
+                        values,
+                        parts,
+                        (path, variant.ty, offset.saturating_add(variant.offset)),
+                        found,
+                    );
                 }
                 Some(None) => found.push(TypeMismatch { path, ty, is_programs_doing: own.iter().all(is_null) }),
                 None => {}
@@ -52,7 +56,11 @@ pub(super) fn type_mismatches(
         kind => {
             let is_numbered = matches!(kind, TypeKind::Enum { .. } | TypeKind::Bool);
             let is_other_number = |part: &Part| is_numbered && values.is_nonzero(&part.raw).is_some();
-            found.push(TypeMismatch { path, ty, is_programs_doing: own.iter().all(|it| is_null(it) || is_other_number(it)) });
+            found.push(TypeMismatch {
+                path,
+                ty,
+                is_programs_doing: own.iter().all(|it| is_null(it) || is_other_number(it)),
+            });
         }
     }
 }

@@ -128,8 +128,8 @@ fn compare_frame(
             verdict.count(function, state);
         }
         if let Some(shown) = shown {
- compare(verdict, position, name, (build, shown), (plain, expected));
- }
+            compare(verdict, position, name, (build, shown), (plain, expected));
+        }
     }
     for id in visible.into_iter().filter(|&id| own.contains_key(&map[id].name)) {
         let what = format!("`{}` is in scope, and in the plain build it is not", map[id].name);
@@ -168,7 +168,8 @@ fn difference(
     levels: u32,
     room: &mut usize,
 ) -> Option<Difference> {
-    let here = || Difference { path: Vec::new(), shown: Outline::of(own, shown), expected: Outline::of(plain, expected) };
+    let here =
+        || Difference { path: Vec::new(), shown: Outline::of(own, shown), expected: Outline::of(plain, expected) };
     let are_alike = match (shown.kind.as_ref()?, expected.kind.as_ref()?) {
         // The two builds lay out their memory differently.
         (Kind::Pointer(_), Kind::Pointer(_)) => true,

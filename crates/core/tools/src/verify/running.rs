@@ -35,11 +35,7 @@ struct Checker<'a, 'v> {
     used_fields: UsedFields<'a>,
 }
 
-pub(super) fn check(
-    verdict: &mut Verdict,
-    map: &SourceMap,
-    machine: Box<dyn Machine>,
-) -> Result<(), TargetError> {
+pub(super) fn check(verdict: &mut Verdict, map: &SourceMap, machine: Box<dyn Machine>) -> Result<(), TargetError> {
     let mut step = machine.steps();
     let mut checker = Checker {
         verdict,
@@ -230,7 +226,10 @@ fn agrees(values: &dyn Values, shown: &Value, noted: &Value) -> bool {
         _ if shown.kind.is_none() || have_same_outline(values, shown, noted) => true,
         (Some(shown), Some(noted)) if shown.count == noted.count => {
             let page = |node| values.children(node, 0..MOST_FIELDS.min(shown.count));
-            page(&shown.node).iter().zip(page(&noted.node)).all(|((_, shown), (_, noted))| agrees(values, shown, &noted))
+            page(&shown.node)
+                .iter()
+                .zip(page(&noted.node))
+                .all(|((_, shown), (_, noted))| agrees(values, shown, &noted))
         }
         _ => false,
     }

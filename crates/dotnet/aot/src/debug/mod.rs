@@ -58,9 +58,6 @@ pub fn source_map(analysis: &Analysis<'_, '_>, program: &Program, linked: &Linke
         builder.add_member_constants()?;
     }
     let Builder { mut tables, mut types, .. } = builder;
-    if analysis.options.strip {
-        tables.constants.clear();
-    }
     // Without a line to stop at, nobody can look at a static field or an object.
     if !tables.marks.is_empty() {
         statics::declare(analysis, program, &mut types, &mut tables)?;

@@ -24,9 +24,6 @@ fn constants_have_the_values_that_the_runtime_prints() {
     check_values(&map, &printed);
     check_types(&map);
     check_inlined_copies(&map);
-
-    let stripped = build("Constants.dll".as_ref(), &Options { strip: true, ..options }).unwrap().map;
-    assert_eq!(stripped.constants, []);
 }
 
 fn check_values(map: &SourceMap, printed: &str) {

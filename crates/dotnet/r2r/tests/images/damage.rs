@@ -94,7 +94,7 @@ fn read_everything(folder: Folder) -> Result<()> {
     let mut outcome = image.methods_named("Pick").map(drop);
     for method in image.methods()? {
         let code = ImageCode::new(&image, &[method]).and_then(|code| {
-            let instructions = code.instructions();
+            let instructions = code.instructions().unwrap_or_default();
             let address = instructions.get(instructions.len() / 2).map(|middle| code.address(middle.position));
             image.locate(image.parse_address(&address.unwrap_or_default())?.unwrap_or(Address(0))).map(drop)
         });

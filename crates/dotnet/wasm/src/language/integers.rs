@@ -45,9 +45,10 @@ pub(super) fn unary(operator: UnaryOperator, operand: &IntegerOperand) -> Result
     match (operator, ty) {
         // This is how the least `int` and the least `long` are written.
         (UnaryOperator::Negate, Some(IntegerType { bits, signed: false }))
- if operand.is_constant && *value == BigInt::from(1) << (bits - 1) => {
- Ok(Integer { value: -value, ty: Some(IntegerType { bits, signed: true }) })
- }
+            if operand.is_constant && *value == BigInt::from(1) << (bits - 1) =>
+        {
+            Ok(Integer { value: -value, ty: Some(IntegerType { bits, signed: true }) })
+        }
         (UnaryOperator::Negate, Some(UINT)) => Ok(wrapped(-value, Some(LONG))),
         (UnaryOperator::Negate, Some(ULONG)) | (UnaryOperator::Not, _) => Err(ArithmeticError::Operands),
         (UnaryOperator::Negate, _) => Ok(wrapped(-value, ty)),
@@ -120,6 +121,8 @@ fn converts(operand: &IntegerOperand, to: IntegerType) -> bool {
     match (from.signed, to.signed) {
         (true, true) | (false, false) => from.bits <= to.bits,
         (false, true) => from.bits < to.bits,
-        (true, false) => operand.is_constant && (INT.bits..=to.bits).contains(&from.bits) && fits(&operand.integer.value, to),
+        (true, false) => {
+            operand.is_constant && (INT.bits..=to.bits).contains(&from.bits) && fits(&operand.integer.value, to)
+        }
     }
 }

@@ -203,7 +203,11 @@ fn enums(operator: BinaryOperator, left: &Operand, right: &Operand) -> Result<Ki
 
 /// Another value of the same enum. The caller has the map, and so names it.
 fn with_number(value: &Enum, number: BigInt) -> Kind {
-    Kind::Enum(Enum { name: value.name.clone(), number: integers::wrapped(number, value.number.ty), members: Vec::new() })
+    Kind::Enum(Enum {
+        name: value.name.clone(),
+        number: integers::wrapped(number, value.number.ty),
+        members: Vec::new(),
+    })
 }
 
 fn as_integer(operand: &Operand) -> Option<IntegerOperand> {

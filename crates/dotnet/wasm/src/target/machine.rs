@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use stackmark_map::Position;
-use stackmark_map::target::{Console, CostKind, Event, ExceptionObjects, Failure, Frame, Machine, Outcome, Raised, Strider, TargetError};
+use stackmark_map::target::{
+    Console, CostKind, Event, ExceptionObjects, Failure, Frame, Machine, Outcome, Raised, Strider, TargetError,
+};
 
 use super::checkpoint::{Checkpoint, Checkpoints, INTERVAL};
 use super::reading::Fetched;

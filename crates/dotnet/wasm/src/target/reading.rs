@@ -87,8 +87,8 @@ impl WasmMachine {
             Location::Constant(Constant::Null) => return Some(()),
             Location::Constant(Constant::Bytes(constant)) => return Some(constant).map(|constant| copy(constant)),
             Location::Constant(Constant::Integer(decimal)) => {
- return decimal.parse::<i128>().ok().map(|integer| copy(&integer.to_le_bytes()));
- }
+                return decimal.parse::<i128>().ok().map(|integer| copy(&integer.to_le_bytes()));
+            }
             Location::Memory(address) => *address,
             Location::Frame(offset) => {
                 self.walk().calls[self.call_in(frame)?].logical_frame?.checked_add_signed(*offset)?

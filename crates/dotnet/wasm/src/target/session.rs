@@ -3,12 +3,14 @@
 use std::sync::{Arc, OnceLock};
 
 use stackmark_map::SourceMap;
-use stackmark_map::target::{Code, Execution, ExecutionId, FullSpeed, InstructionCounter, InstructionCounts, Machine, Session, TargetError};
+use stackmark_map::target::{
+    Code, Execution, ExecutionId, FullSpeed, InstructionCounter, InstructionCounts, Machine, Session, TargetError,
+};
 
 use super::machine::{Plan, WasmMachine};
 use super::stops::{Stops, Stride};
 use crate::error::Result;
-use crate::{Invocation, Listing, Module, census};
+use crate::{Invocation, Listing, Module, counting};
 
 /// A program's `Main`, with its arguments and input.
 pub struct WasmSession {
@@ -87,6 +89,6 @@ impl Session for WasmSession {
 impl InstructionCounter for WasmSession {
     fn count(&self, _: ExecutionId) -> Result<Option<InstructionCounts>, TargetError> {
         self.module.require_debug_information()?;
-        Ok(census::take(&self.module, &self.invocation)?)
+        Ok(counting::take(&self.module, &self.invocation)?)
     }
 }

@@ -100,10 +100,7 @@ impl<'a> Viewer<'a> {
                 let (first, count) = (address.saturating_add(ITEMS + 8 * rank), count.ok_or(Gap::Unreadable(address))?);
                 self.require_room(first, count, self.map[element].size).map_err(|_| Gap::Unreadable(address))?;
                 let lengths = axes.iter().map(|&(length, _)| length).collect();
-                Form::Tree(
-                    array(lengths),
-                    Items { axes, ..Items::new(element, first, count, state) }.into(),
-                )
+                Form::Tree(array(lengths), Items { axes, ..Items::new(element, first, count, state) }.into())
             }
             _ => return self.look(class, &object.at(BODY), hops + 1),
         };

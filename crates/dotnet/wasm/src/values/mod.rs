@@ -79,10 +79,16 @@ impl Viewer<'_> {
     pub fn child(self, branch: &Branch, key: &Key) -> Option<Value> {
         let member = match key {
             Key::Name(name) if let Some((count, state)) = branch.size_called(name) => {
-                return Some(Value::scalar("int", Kind::Integer(Integer { value: count.into(), ty: Some(INT) }), state));
+                return Some(Value::scalar(
+                    "int",
+                    Kind::Integer(Integer { value: count.into(), ty: Some(INT) }),
+                    state,
+                ));
             }
             Key::Name(name) => self.member(branch, name)?,
-            Key::Value(wanted) => self.entry(branch, |ty, key| are_equal(self.value(ty, key).kind, wanted.kind.clone()))?,
+            Key::Value(wanted) => {
+                self.entry(branch, |ty, key| are_equal(self.value(ty, key).kind, wanted.kind.clone()))?
+            }
             Key::Content => return None,
         };
         Some(self.value(member.ty, &member.place))

@@ -73,7 +73,11 @@ impl Viewer<'_> {
             Place::Parts { parts, offset, .. } => {
                 for (byte, at) in wanted.iter_mut().zip(u64::from(*offset)..) {
                     let within = |part: &Part| {
-                        part.raw.get::<Bytes>()?.bytes.get(usize::try_from(at.checked_sub(part.extent.offset.into())?).ok()?).copied()
+                        part.raw
+                            .get::<Bytes>()?
+                            .bytes
+                            .get(usize::try_from(at.checked_sub(part.extent.offset.into())?).ok()?)
+                            .copied()
                     };
                     *byte = parts.iter().find_map(within).ok_or(Gap::Missing)?;
                 }

@@ -71,7 +71,8 @@ fn any_memory_is_shown_in_bounded_space() {
         let viewer = Viewer { map: &map, memory: &memory, collections: Some(0), statics_end: STATICS_END };
         for address in (4..520).step_by(4) {
             let value = reference(viewer, address, State::Live);
-            let children = value.children.iter().flat_map(|it| viewer.children(it.node.get().unwrap(), 0..8)).map(|child| child.1);
+            let children =
+                value.children.iter().flat_map(|it| viewer.children(it.node.get().unwrap(), 0..8)).map(|child| child.1);
             trees += usize::from(value.children.is_some());
             assert!(children.chain([value.clone()]).all(is_bounded));
         }

@@ -17,8 +17,8 @@ use stackmark_backend::files::explain;
 use stackmark_map::{SameCode, SourceMap};
 use stackmark_report::printable;
 use stackmark_tvm_build::compiler::private_folder;
-use stackmark_tvm_run::recording::{Compilation, Recorder, ReplaySession, Tally};
 pub use stackmark_tvm_run::recording::is_recording;
+use stackmark_tvm_run::recording::{Compilation, Recorder, ReplaySession, Tally};
 
 use self::mapper::{Mapped, Mapper};
 use self::sources::{Candidates, hash_of, map_of};
@@ -141,32 +141,31 @@ impl TonBackend {
         Ok(RecordOutcome { status, summary: Some(summary), problem })
     }
 
-/// Looks through the project for the sources of the code that has no map yet. Tells whether it tried to build any.
-fn search(&self, project: &Path, compiled: bool, draft: &mut Draft) -> Result<bool> {
-    let mut wanted: BTreeSet<_> = draft.unmatched().into_keys().collect();
-    if wanted.is_empty() {
-        return Ok(false);
-    }
-    let (mut built_any, mut failures) = (false, Vec::new());
-    let build = |path: &Path| {
-        built_any = true;
-        match self.program(path) {
-            Ok(program) => Some(SourceMap::clone(&program.map)),
-            Err(error) => {
-                let (path, cause) = (printable(&path.to_string_lossy()), explain(&*error));
-                failures.push(format!("{path} may be a missing source, but cannot be built: {cause}"));
-                None
-            }
+    /// Looks through the project for the sources of the code that has no map yet. Tells whether it tried to build any.
+    fn search(&self, project: &Path, compiled: bool, draft: &mut Draft) -> Result<bool> {
+        let mut wanted: BTreeSet<_> = draft.unmatched().into_keys().collect();
+        if wanted.is_empty() {
+            return Ok(false);
         }
-    };
-    Candidates::search(project).resolve(&mut wanted, compiled, build, |map| draft.keep(map))?;
-    // Once all code has its source, a file that does not build on its own is no news.
-    if !wanted.is_empty() {
-        draft.warnings.extend(failures);
+        let (mut built_any, mut failures) = (false, Vec::new());
+        let build = |path: &Path| {
+            built_any = true;
+            match self.program(path) {
+                Ok(program) => Some(SourceMap::clone(&program.map)),
+                Err(error) => {
+                    let (path, cause) = (printable(&path.to_string_lossy()), explain(&*error));
+                    failures.push(format!("{path} may be a missing source, but cannot be built: {cause}"));
+                    None
+                }
+            }
+        };
+        Candidates::search(project).resolve(&mut wanted, compiled, build, |map| draft.keep(map))?;
+        // Once all code has its source, a file that does not build on its own is no news.
+        if !wanted.is_empty() {
+            draft.warnings.extend(failures);
+        }
+        Ok(built_any)
     }
-    Ok(built_any)
-}
-
 }
 
 /// Fails before the tests run, not after, and leaves a recording that is there as it is.

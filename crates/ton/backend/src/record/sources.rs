@@ -135,7 +135,7 @@ impl Candidates {
             } else if Wrapper::contract_name(&path).is_some() {
                 // It knows a contract's options and targets, so it goes before the bare sources.
                 found.contracts.insert(0, path);
-            } else if Language::of(&path).is_some_and(|it| has_entry_point(it, &String::from_utf8_lossy(&contents()))) {
+            } else if Language::of(&path).is_some_and(|it| it.has_entry_point(&String::from_utf8_lossy(&contents()))) {
                 found.contracts.push(path);
             }
         }
@@ -183,13 +183,4 @@ fn keep_wanted(
         }
     }
     Ok(())
-}
-
-fn has_entry_point(language: Language, source: &str) -> bool {
-    if language == Language::Func {
-        let mut names = source.split('(').filter_map(|before| before.split_whitespace().next_back());
-        return names.any(|name| ["recv_internal", "recv_external", "run_ticktock", "main"].contains(&name));
-    }
-    let mut functions = source.split("fun ").skip(1).map(|rest| rest.split('(').next().unwrap_or_default().trim());
-    functions.any(|name| ["onInternalMessage", "onExternalMessage", "onRunTickTock", "main"].contains(&name))
 }

@@ -57,4 +57,3 @@ pub(super) struct StoredCell<'a> {
     pub data: &'a [u8],
     pub references: [Option<CellId>; 4],
 }
-

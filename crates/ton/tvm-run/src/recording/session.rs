@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use stackmark_map::target::{
-    ActionFailure, Code, Execution, ExecutionId, Fidelity, Machine, Messages, OfficialOutcome, Recorded, RecordedEntry, Session, TargetError, UnmappedCode,
+    ActionFailure, Code, Execution, ExecutionId, Fidelity, Machine, Messages, OfficialOutcome, Recorded, RecordedEntry,
+    Session, TargetError, UnmappedCode,
 };
 use stackmark_map::{Prefix, SameCode, SourceMap, TypeKind};
 use stackmark_tvm_asm::parse_hash;

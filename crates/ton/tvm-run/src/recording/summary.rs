@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::replay::{Call, Case, MessageKind, Replay, Skipped, Trigger, OfficialEnding};
+use crate::replay::{Call, Case, MessageKind, OfficialEnding, Replay, Skipped, Trigger};
 
 /// One transaction or get method, in brief.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

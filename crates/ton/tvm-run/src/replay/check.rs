@@ -103,7 +103,8 @@ impl Replay {
         let (sent, effects) = Default::default();
         let caps_gas = matches!(case.call, Call::Transaction { .. });
         let mut replay = Self { invocation, address, deploys, verdict: None, message, sent, caps_gas, effects };
-        let ended = |exit_code, gas, steps, accepted| OfficialEnding { exit_code, gas, steps, accepted, action_failure: None };
+        let ended =
+            |exit_code, gas, steps, accepted| OfficialEnding { exit_code, gas, steps, accepted, action_failure: None };
         match (&case.official, phases) {
             (Official::Transaction { account, .. }, Some(phases)) => replay.expect(case, phases, account.as_ref())?,
             (&Official::Rejected { exit_code, gas, steps }, _) => {

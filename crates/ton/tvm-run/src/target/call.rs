@@ -116,7 +116,9 @@ fn read(map: &SourceMap, ty: TypeId, text: &str, folder: &Path) -> Result<Option
     };
     let is_data = matches!(Held::by(&entry.0), Held::Cell(_) | Held::Slice(_) | Held::Builder(_));
     let entry = match ty.kind {
-        TypeKind::Cell { .. } | TypeKind::Map { .. } | TypeKind::String if is_data => Entry::cell(parse_cell_in(folder, text)?),
+        TypeKind::Cell { .. } | TypeKind::Map { .. } | TypeKind::String if is_data => {
+            Entry::cell(parse_cell_in(folder, text)?)
+        }
         TypeKind::Slice | TypeKind::Bits { .. } | TypeKind::Address { .. } if is_data => {
             Entry::slice(parse_cell_in(folder, text)?)
         }

@@ -20,8 +20,11 @@ enum AddressError {
 
 impl Code for Program {
     fn instructions(&self) -> Result<Vec<Instruction>, TargetError> {
-        let instruction =
-            |row: &Row| Instruction { position: position_of(row.place), text: row.text.clone(), depth: row.depth.into() };
+        let instruction = |row: &Row| Instruction {
+            position: position_of(row.place),
+            text: row.text.clone(),
+            depth: row.depth.into(),
+        };
         Ok(self.listing.rows.iter().map(instruction).collect())
     }
 

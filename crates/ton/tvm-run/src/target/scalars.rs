@@ -46,7 +46,7 @@ pub(super) fn untyped(entry: &Entry, room: usize) -> Kind {
         Held::Null => Kind::Null,
         Held::Integer(value) => Kind::integer(value.clone()),
         held => {
-            let (notation, is_whole) = Printer::notation(entry, room);
+            let (notation, is_whole) = Printer::notation(&entry.0, room);
             // The word `continuation` does not tell which, and a NaN equals nothing.
             Kind::Opaque { notation, is_whole: is_whole && !matches!(held, Held::Continuation | Held::NaN) }
         }

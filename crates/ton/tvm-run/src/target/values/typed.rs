@@ -57,7 +57,7 @@ impl Decoder<'_> {
     }
 
     /// The slots of a part of type `ty` at `offset`.
-    fn part<'s>(self, ty: TypeId, slots: &'s [Slot], offset: u32) -> &'s [Slot] {
+    fn part(self, ty: TypeId, slots: &[Slot], offset: u32) -> &[Slot] {
         let rest = slots.get(offset as usize..).unwrap_or_default();
         rest.get(..self.viewer.tables[ty].size as usize).unwrap_or(rest)
     }
@@ -68,7 +68,9 @@ impl Decoder<'_> {
         match (&ty.kind, slots) {
             _ if slots.len() != ty.size as usize => None,
             (TypeKind::Void, _) => Some(Known::leaf(Kind::Aggregate(Aggregate::Tuple), State::Live)),
-            (TypeKind::Struct { fields, .. }, _) => self.record(fields, slots, Aggregate::Record { name: ty.name.clone() }),
+            (TypeKind::Struct { fields, .. }, _) => {
+                self.record(fields, slots, Aggregate::Record { name: ty.name.clone() })
+            }
             (TypeKind::Tensor { fields }, _) => self.record(fields, slots, Aggregate::Tuple),
             (TypeKind::Union { tag_offset, variants }, _) => {
                 let (tag, state) = slots.get(*tag_offset as usize)?.as_ref()?;
@@ -106,7 +108,11 @@ impl Decoder<'_> {
             (TypeKind::Cell { content: Some(ty) }, Some(cell)) => return self.cell(*ty, cell, state).or_else(raw),
             (TypeKind::Map { key, value }, Some(root)) => {
                 let Some(map) = TypedMap::open(self.viewer, root, *key, *value, state) else { return raw() };
-                return Some(Known { state, kind: Kind::Aggregate(Aggregate::Map), children: Some(map.into_children()) });
+                return Some(Known {
+                    state,
+                    kind: Kind::Aggregate(Aggregate::Map),
+                    children: Some(map.into_children()),
+                });
             }
             (TypeKind::Tuple { items }, _) => {
                 let entries = entry.items().filter(|entries| entries.len() == items.len())?;

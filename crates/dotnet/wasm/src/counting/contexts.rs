@@ -11,7 +11,7 @@
 
 use rustc_hash::FxHashMap;
 use stackmark_map::Position;
-use stackmark_map::target::PathCensus;
+use stackmark_map::target::PathCounts;
 
 use super::regions::Regions;
 use crate::error::{Error, Result};
@@ -107,14 +107,14 @@ impl Contexts {
     }
 
     /// The counts of every context, from the counters' memory after a run.
-    pub fn read(&self, memory: &[u8]) -> Result<Vec<PathCensus>> {
+    pub fn read(&self, memory: &[u8]) -> Result<Vec<PathCounts>> {
         let mut paths = Vec::new();
         for &Context { address, path, function } in &self.contexts {
             let (counters, _) = memory[address as usize..].as_chunks();
             let counts = self.functions[function].evaluate(|index| u64::from_le_bytes(counters[index as usize]))?;
             let mut calls: Vec<_> = self.calls(path).collect();
             calls.reverse();
-            paths.push(PathCensus { calls, counts });
+            paths.push(PathCounts { calls, counts });
         }
         Ok(paths)
     }

@@ -9,7 +9,7 @@ mod regions;
 
 use std::io::{Sink, sink};
 
-use stackmark_map::target::Census;
+use stackmark_map::target::InstructionCounts;
 use wasmtime::{Caller, Extern, Store};
 
 use self::contexts::Contexts;
@@ -27,7 +27,7 @@ struct Counting {
 
 /// Absent if the program traps: most counts are derived from others, on the premise that control leaves a function only
 /// at a call, a return or a throw.
-pub(crate) fn take(module: &Module, invocation: &Invocation) -> Result<Option<Census>> {
+pub(crate) fn take(module: &Module, invocation: &Invocation) -> Result<Option<InstructionCounts>> {
     let (copy, functions) = instrument(module)?;
     let compiled = compile(&copy, Purpose::Running, module.cache.as_deref())?;
     on_large_stack(|| {
@@ -45,7 +45,7 @@ pub(crate) fn take(module: &Module, invocation: &Invocation) -> Result<Option<Ce
         Ok(match Ending::of(result, own.data(&store), &host.errors)? {
             Ending { crash: Some(Crash::Trap(_)), .. } => None,
             Ending { exit_code, .. } => {
-                Some(Census { paths: contexts.read(counters.data(&store))?, failed: exit_code != 0 })
+                Some(InstructionCounts { paths: contexts.read(counters.data(&store))?, failed: exit_code != 0 })
             }
         })
     })
