@@ -11,8 +11,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod counting;
 mod control;
+mod counting;
 mod debuggee;
 mod ending;
 mod engine;

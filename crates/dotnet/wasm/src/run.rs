@@ -1,8 +1,8 @@
 //! Running a module to its end at full speed.
 
 use rustc_hash::FxHashMap;
-use stackmark_map::target::{CallSite, Throws};
 use stackmark_map::UnitId;
+use stackmark_map::target::{CallSite, Throws};
 use wasmtime::{FrameInfo, Instance, Store, WasmBacktrace};
 
 use crate::engine::{Purpose, compile, on_large_stack};
