@@ -6,10 +6,9 @@ use std::sync::atomic::AtomicBool;
 use stackmark_fuzz::{RELAY_MAP, relay};
 use stackmark_map::SourceMap;
 use stackmark_tools::debugger::{Debugger, Direction, Granularity, Motion};
-use stackmark_tvm_run::Run;
 
 thread_local! {
-    static PAUSED: Debugger<Run> = {
+    static PAUSED: Debugger<'static> = {
         let mut debugger = Debugger::new(relay(SourceMap::from_json(RELAY_MAP).unwrap()).unwrap(), None).unwrap();
         for _ in 0..5 {
             debugger.go(Motion::StepOver(Granularity::Line), Direction::Forward, &AtomicBool::new(false)).unwrap();

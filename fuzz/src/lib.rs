@@ -12,7 +12,7 @@ use stackmark_tools::debugger::Granularity::Line;
 use stackmark_tools::debugger::{Debugger, Direction, Motion};
 use stackmark_tools::profile::{Profile, ProfileOptions};
 use stackmark_tools::verify::Verdict;
-use stackmark_tools::{Counts, Granularity, Trace, TraceOptions};
+use stackmark_tools::{Counts, RunReport, Trace, TraceOptions};
 use stackmark_tvm_run::{Contract, InternalMessage, Program, Run, parse_cell};
 
 /// The map of the contract that [`relay`] runs.
@@ -22,21 +22,22 @@ pub const RELAY_MAP: &str = include_str!("../../crates/cli/tests/formats/relay.m
 pub fn relay(map: SourceMap) -> Result<Run, TargetError> {
     let code = stackmark_tvm_asm::read_boc(include_bytes!("../../crates/cli/tests/formats/relay.boc"))?;
     let program = Arc::new(Program::with_map(&code, Arc::new(map))?);
-    let mut contract = Contract::new(code);
-    contract.data = parse_cell("x{05}")?;
+    let contract = Contract { data: parse_cell("x{05}")?, ..Contract::new(code) };
     let message = InternalMessage { body: parse_cell("x{0000000700}")?, ..InternalMessage::default() };
-    Ok(Run::new(program, contract.internal_message(&message)?, "relay"))
+    Ok(Run::new(program, "relay", move || Ok(contract.internal_message(&message)?)))
 }
 
 /// Lists, runs, traces, verifies and debugs a session. An error is a fine answer; a panic or a hang is a finding.
 pub fn step_through(session: impl Session) -> Result<(), TargetError> {
     for id in (0..session.executions().len()).map(ExecutionId) {
-        session.fidelity(id)?;
-        session.sending_step(id)?;
+        stackmark_tools::fidelity(&session, id)?;
+        if let Some(messages) = session.messages() {
+            messages.sending_step(id)?;
+        }
         let (Some(map), code) = (session.map(id), session.code(id)?) else { continue };
-        stackmark_report::write_listing(&mut sink(), &map, &code.instructions())?;
-        stackmark_report::write_run(&mut sink(), &map, &stackmark_tools::run(&map, session.start(id)?)?)?;
-        let options = TraceOptions { granularity: Granularity::Expression, library: true };
+        stackmark_report::write_listing(&mut sink(), &map, &code.instructions()?)?;
+        stackmark_report::write_run(&mut sink(), &map, &RunReport::of(&session, id, None)?, session.cost_unit())?;
+        let options = TraceOptions { expressions: true, library: true };
         let mut writer = stackmark_report::TraceWriter::new(&map);
         for step in Trace::new(&map, session.start(id)?, options) {
             writer.write(&mut sink(), step?)?;
@@ -56,7 +57,7 @@ pub fn step_through(session: impl Session) -> Result<(), TargetError> {
 }
 
 /// Makes the reports of coverage and cost.
-pub fn count(session: &(impl Session + Sync)) -> Result<(), TargetError> {
+pub fn count(session: &dyn Session) -> Result<(), TargetError> {
     let counts = Counts::collect_on(session, NonZeroUsize::MIN)?;
     stackmark_report::write_lcov(&mut sink(), &Coverage::of(&counts, |_| true).files)?;
     stackmark_report::write_profile(&mut sink(), &Profile::of(&counts, ProfileOptions { library: false }), 15)?;

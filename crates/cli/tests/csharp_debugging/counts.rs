@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use stackmark_map::target::{ExecutionId, Machine, Session};
+use stackmark_map::target::{ExecutionId, Session};
 use stackmark_testbed::{Trial, trial};
 use stackmark_tools::coverage::Coverage;
 use stackmark_tools::profile::{Profile, ProfileOptions};
@@ -47,7 +47,7 @@ fn coverage_is_the_same_at_both_levels() {
 fn copy_equals_stepping() {
     for arguments in [&[][..], &["throw"]] {
         let session = session(&OPTIMIZED, arguments);
-        assert!(session.census(ExecutionId(0)).unwrap().is_some());
+        assert!(session.instruction_counter().unwrap().count(ExecutionId(0)).unwrap().is_some());
         let (counted, stepped) = (reports(&session), reports(&session.with_stride(Stride::Everything)));
         assert_eq!((counted.0.total, counted.2), (stepped.0.total, arguments.len()));
         assert_same(&counted.0.lines, &stepped.0.lines);

@@ -1,8 +1,9 @@
-//! Running, debugging, counting and verifying C#. The engine takes seconds to compile a module, so all of these tests
+//! Running, debugging, counting and verifying C#. The engine takes seconds to compile a module, so most of these tests
 //! share one program.
 
 mod commands;
 mod counts;
+mod expressions;
 mod rewinding;
 mod stated;
 mod verifying;
@@ -14,7 +15,10 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 
 use stackmark_map::SourceMap;
+use stackmark_map::target::Value;
+use stackmark_report::known_text;
 use stackmark_testbed::{Run, Stackmark, run_trials};
+use stackmark_tools::Outline;
 use stackmark_tools::debugger::{Debugger, Direction, Motion, Stop, Trigger};
 use stackmark_wasm::{Invocation, Module, WasmSession};
 
@@ -57,7 +61,7 @@ fn open(wasm: Vec<u8>, map: SourceMap) -> Arc<Module> {
 
 fn session(module: &Arc<Module>, arguments: &[&str]) -> WasmSession {
     let arguments = ["Stated"].iter().chain(arguments).map(|&argument| argument.into()).collect();
-    WasmSession::new(module.clone(), Invocation::new(arguments, "typed\n".as_bytes())).unwrap()
+    WasmSession::new(module.clone(), Invocation::new(arguments, "typed\n".as_bytes()))
 }
 
 /// The number of the line that ends in `// LABEL`.
@@ -65,21 +69,33 @@ fn line(label: &str) -> u32 {
     SOURCE.lines().position(|text| text.ends_with(&format!("// {label}"))).expect(label) as u32 + 1
 }
 
-fn break_at(debugger: &mut Debugger<WasmSession>, line: u32) {
+fn break_at(debugger: &mut Debugger, line: u32) {
     debugger.add_breakpoint(Trigger::Line { path: "Stated.cs".into(), line, column: None }.into()).unwrap();
 }
 
-fn go(debugger: &mut Debugger<WasmSession>, motion: Motion, direction: Direction) -> Stop {
+fn go(debugger: &mut Debugger, motion: Motion, direction: Direction) -> Stop {
     debugger.go(motion, direction, &AtomicBool::new(false)).unwrap()
 }
 
 /// An expression's text in the innermost frame.
 #[track_caller]
-fn value(debugger: &Debugger<WasmSession>, expression: &str) -> String {
-    debugger.evaluate(expression, debugger.frame(0).as_ref()).unwrap().text.expect(expression)
+fn value(debugger: &Debugger, expression: &str) -> String {
+    text(debugger, &debugger.evaluate(expression, debugger.frame(0).as_ref()).unwrap()).expect(expression)
+}
+
+/// Absent if the value is not known.
+fn text(debugger: &Debugger, value: &Value) -> Option<String> {
+    known_text(&Outline::of(debugger.machine(), value))
 }
 
 fn main() -> ExitCode {
-    let trials = [stated::trials(), rewinding::trials(), counts::trials(), verifying::trials(), commands::trials()];
+    let trials = [
+        stated::trials(),
+        rewinding::trials(),
+        counts::trials(),
+        verifying::trials(),
+        commands::trials(),
+        expressions::trials(),
+    ];
     run_trials(trials.into_iter().flatten().collect())
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use stackmark_map::target::Machine;
 use stackmark_testbed::{Trial, trial};
+use stackmark_tools::ShownValue;
 use stackmark_tools::debugger::{Debugger, Direction, Granularity, Motion, Output, Stop};
-use stackmark_wasm::WasmSession;
 
 use crate::{OPTIMIZED, PLAIN, break_at, go, line, session, value};
 
@@ -42,11 +42,10 @@ fn any_step_has_one_state() {
 }
 
 fn steps_back_undo_steps() {
-    let view = |debugger: &Debugger<WasmSession>| {
+    let view = |debugger: &Debugger| {
         let frame = debugger.frame(0).unwrap();
-        let variables =
-            debugger.variables(&frame).into_iter().map(|it| (it.name.to_owned(), it.value.state, it.value.text));
-        (debugger.place(&frame), variables.collect::<Vec<_>>())
+        let variables = ShownValue::all(debugger.machine(), debugger.variables(&frame).unwrap());
+        (debugger.place(&frame), variables)
     };
     let mut debugger = Debugger::new(session(&OPTIMIZED, &[]), None).unwrap();
     break_at(&mut debugger, line("loop"));

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use stackmark_map::target::State;
+use stackmark_map::target::{Kind, State};
+use stackmark_report::exception_text;
 use stackmark_testbed::{Trial, trial};
 use stackmark_tools::debugger::{Debugger, Direction, ExceptionFilter, Granularity, Motion, Stop};
 use stackmark_tools::expression::ExpressionError;
 use stackmark_wasm::Module;
 
-use crate::{OPTIMIZED, PLAIN, SOURCE, break_at, go, line, session, value};
+use crate::{OPTIMIZED, PLAIN, SOURCE, break_at, go, line, session, text, value};
 
 pub fn trials() -> Vec<Trial> {
     vec![
@@ -39,7 +40,7 @@ fn unknown(module: &Arc<Module>) -> Vec<&'static str> {
             let (expression, frame) = expression.strip_prefix("#caller ").map_or((expression, 0), |own| (own, 1));
             let shown = match debugger.evaluate(expression, debugger.frame(frame).as_ref()) {
                 _ if expression == "#depth" => Some(debugger.frame_count().to_string()),
-                Ok(value) => value.text,
+                Ok(value) => text(&debugger, &value),
                 Err(ExpressionError::Unknown { .. }) => None,
                 Err(error) => Some(error.to_string()),
             };
@@ -62,11 +63,11 @@ fn exceptions() {
     let mut debugger = Debugger::new(session(&OPTIMIZED, &["throw"]), None).unwrap();
     let stop = go(&mut debugger, Motion::Continue, Direction::Forward);
     let Stop::Exception(exception) = stop else { panic!("{stop:?}") };
-    assert_eq!(exception.to_string(), "uncaught exception InvalidOperationException: no");
+    assert_eq!(exception_text(&exception), "uncaught exception InvalidOperationException: no");
     let lines: Vec<_> = debugger.frames().map(|frame| debugger.place(&frame).line.unwrap()).take(2).collect();
     assert_eq!(lines, [line("throws"), line("calls")]);
     assert_eq!(value(&debugger, "$exception._message"), "\"no\"");
-    assert_eq!(debugger.evaluate("how", debugger.frame(1).as_ref()).unwrap().text.unwrap(), "\"throw\"");
+    assert_eq!(text(&debugger, &debugger.evaluate("how", debugger.frame(1).as_ref()).unwrap()).unwrap(), "\"throw\"");
 
     let mut debugger = Debugger::new(session(&OPTIMIZED, &[]), None).unwrap();
     debugger.exceptions = ExceptionFilter { caught: true, uncaught: true };
@@ -91,8 +92,8 @@ fn corrupt_memory() {
     go(&mut debugger, Motion::Continue, Direction::Forward);
     assert_eq!(value(&debugger, "wild"), "<unreadable at 0xffffff00>");
     let huge = debugger.evaluate("huge", debugger.frame(0).as_ref()).unwrap();
-    assert!(huge.state == State::Live && huge.children.is_none() && huge.text.unwrap().starts_with("<unreadable"));
+    assert!(huge.state == State::Live && huge.children.is_none() && matches!(huge.kind, Some(Kind::Unreadable { .. })));
 
     let stop = go(&mut debugger, Motion::Continue, Direction::Forward);
-    assert!(matches!(&stop, Stop::Exception(it) if it.to_string().contains("wild pointer")), "{stop:?}");
+    assert!(matches!(&stop, Stop::Exception(it) if exception_text(it).contains("wild pointer")), "{stop:?}");
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use stackmark_map::target::{ExecutionId, Session};
 use stackmark_map::{Location, LocationRange, Piece, Point, Position, SourceMap, Tables, UnitId};
 use stackmark_testbed::{Trial, trial};
 use stackmark_tools::verify::{Check, Verdict};
@@ -14,7 +15,7 @@ pub fn trials() -> Vec<Trial> {
         trial("verifying::true_map", || {
             let verdict = verdict(&OPTIMIZED);
             assert_eq!(verdict.findings, []);
-            assert!(verdict.compared > 5000 && verdict.variables.availability() > 0.95, "{verdict:?}");
+            assert!(verdict.compared > 5000 && verdict.variables.known_share().unwrap() > 0.95, "{verdict:?}");
             assert!(verdict.functions["Cases.Loops"].last_seen > 0, "{verdict:?}");
         }),
         trial("verifying::range_past_a_reuse", || fails(Check::Comparison, extend_ranges)),
@@ -42,7 +43,7 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn verdict(module: &Arc<Module>) -> Verdict {
-    let (mut verdict, start) = (Verdict::default(), |module| session(module, &[]).machine().unwrap());
+    let (mut verdict, start) = (Verdict::default(), |module| session(module, &[]).start(ExecutionId(0)).unwrap());
     verdict.check_against((module.map(), start(module)), (PLAIN.map(), start(&PLAIN))).unwrap();
     verdict
 }

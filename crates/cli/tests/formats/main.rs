@@ -2,6 +2,8 @@
 
 #[cfg(feature = "dotnet")]
 mod damage;
+#[cfg(all(feature = "dotnet", feature = "ton"))]
+mod schemas;
 #[cfg(feature = "ton")]
 mod ton;
 #[cfg(feature = "dotnet")]
@@ -12,6 +14,7 @@ use stackmark_testbed::Run;
 
 fn stackmark(arguments: &str) -> Vec<Value> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
-    let stackmark = stackmark_testbed::stackmark!().in_folder(folder).with_cache("formats-cache");
+    let stackmark =
+        stackmark_testbed::stackmark!().in_folder(folder).with_cache("formats-cache").with_pinned_compilers();
     stackmark.line(&format!("--json {arguments}")).run().succeeds().json_lines()
 }

@@ -1,10 +1,11 @@
 //! Whatever Fift an `asm` body holds, the code around it keeps its lines and variables.
 
 use stackmark_testbed::{Trial, trial, trials};
-use stackmark_tools::run;
+use stackmark_tools::RunReport;
 use stackmark_tvm_run::Entry;
 
 use crate::built::{Built, options_for};
+use crate::shown::Shown;
 
 /// Each with its name, and whether it takes an integer. All return one.
 const BODIES: [(&str, bool, &str); 7] = [
@@ -65,12 +66,14 @@ fn failure(built: &Built, argument: i32) -> (i64, String) {
     verdict.check_run(&built.map, call()).unwrap();
     assert_eq!(verdict.findings, []);
 
-    let report = run(&built.map, call()).unwrap();
+    let report = RunReport::of_machine(&built.map, call()).unwrap();
     let mut words = Vec::new();
     for frame in report.backtrace.frames {
         assert!(frame.place.exact);
         words.push(format!("{}:{}", frame.place.function, frame.place.line.unwrap()));
-        words.extend(frame.variables.iter().map(|it| format!("{}={}", it.name, it.value.as_deref().unwrap_or("?"))));
+        words.extend(
+            Shown::all(&frame.variables).iter().map(|it| format!("{}={}", it.name, it.value.as_deref().unwrap_or("?"))),
+        );
     }
     (report.outcome.exit_code, words.join(" "))
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stackmark_map::SourceMap;
+use stackmark_map::target::Machine;
 use stackmark_testbed::node_packages;
 use stackmark_tools::verify::Verdict;
 use stackmark_tvm_build::Build;
@@ -62,9 +63,9 @@ impl Built {
         verdict
     }
 
-    pub fn call(&self, method_id: i32, arguments: Vec<Entry>) -> TvmMachine {
+    pub fn call(&self, method_id: i32, arguments: Vec<Entry>) -> Box<dyn Machine> {
         let contract = Contract { gas_limit: Some(100_000_000), ..Contract::new(self.code.clone()) };
         let invocation = contract.get_method(method_id, arguments).unwrap();
-        TvmMachine::new(self.program.clone(), &invocation).unwrap()
+        Box::new(TvmMachine::new(self.program.clone(), &invocation).unwrap())
     }
 }

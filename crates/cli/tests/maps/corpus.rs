@@ -63,8 +63,8 @@ fn tester(folder: &Path) {
     }
     println!("{programs} programs, {marks} marks, {cases} cases, {} checks", verdict.checked);
     println!("{} values withheld, {} cases skipped for their arguments", verdict.withheld, verdict.skipped);
-    println!("variables {:.4} {:?}", verdict.variables.availability(), verdict.variables);
-    println!("scalars {:.4} {:?}", verdict.scalars.availability(), verdict.scalars);
+    println!("variables {:.4} {:?}", verdict.variables.known_share().unwrap(), verdict.variables);
+    println!("scalars {:.4} {:?}", verdict.scalars.known_share().unwrap(), verdict.scalars);
     assert!(cases > 1700);
     assert_eq!(verdict.wrong, 0);
 }

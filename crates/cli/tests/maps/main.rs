@@ -4,6 +4,7 @@ mod asm_bodies;
 mod built;
 mod corpus;
 mod counted;
+mod expressions;
 mod folded;
 mod generator;
 mod line_ends;
@@ -11,12 +12,14 @@ mod older;
 mod places;
 mod probes;
 mod sabotage;
+mod shown;
 mod stated;
 
 fn main() -> std::process::ExitCode {
     let trials = [
         asm_bodies::trials(),
         corpus::trials(),
+        expressions::trials(),
         folded::trials(),
         line_ends::trials(),
         older::trials(),

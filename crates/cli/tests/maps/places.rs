@@ -2,7 +2,7 @@
 
 use stackmark_map::{Inlining, MarkKind, Precision};
 use stackmark_testbed::{Trial, trials, workspace_root};
-use stackmark_tools::{Stepper, Trace, TraceOptions, run};
+use stackmark_tools::{RunReport, Stepper, Trace, TraceOptions};
 use stackmark_tvm_build::Fallback;
 use stackmark_tvm_run::Entry;
 
@@ -25,7 +25,7 @@ fn statements(built: &Built, method_id: i32, argument: i32) -> Vec<(String, u32)
 }
 
 fn backtrace(built: &Built, method_id: i32, argument: i32) -> Vec<String> {
-    let report = run(&built.map, built.call(method_id, vec![Entry::integer(argument)])).unwrap();
+    let report = RunReport::of_machine(&built.map, built.call(method_id, vec![Entry::integer(argument)])).unwrap();
     let places = report.backtrace.frames.into_iter().map(|frame| frame.place);
     places
         .map(|it| format!("{}:{}{}", it.function, it.line.unwrap(), if it.inlined { " inlined" } else { "" }))

@@ -4,17 +4,17 @@
 
 use std::collections::HashMap;
 
-use stackmark_map::target::Machine;
 use stackmark_map::{LineColumn, MarkKind};
 use stackmark_testbed::Trial;
+use stackmark_tools::Stepper;
 use stackmark_tools::coverage::Coverage;
-use stackmark_tools::{ShownValue, Stepper};
 use stackmark_tvm_build::compiler::compile;
 use stackmark_tvm_run::Entry;
 
 use crate::built::{Built, options};
 use crate::counted::coverage;
 use crate::generator::{Twins, first_line, generate};
+use crate::shown::Shown;
 
 const ARGUMENTS: [[i32; 2]; 6] = [[0, 0], [1, 2], [7, 3], [-5, 4], [2, 9], [6, 1]];
 
@@ -28,7 +28,7 @@ pub fn trials() -> Vec<Trial> {
 /// A statement that is about to run.
 struct Stop {
     line: u32,
-    variables: Vec<ShownValue>,
+    variables: Vec<Shown>,
 }
 
 /// What the probed program reports of one run.
@@ -112,7 +112,7 @@ impl Compared {
         }
     }
 
-    fn check_value(&mut self, shown: &ShownValue, truth: &ShownValue, context: &str) {
+    fn check_value(&mut self, shown: &Shown, truth: &Shown, context: &str) {
         let Some(text) = &shown.value else { return };
         let true_text = truth.value.as_ref().unwrap_or_else(|| panic!("{context}: the probe has no {}", truth.name));
         if !text.contains('<') {
@@ -165,7 +165,7 @@ fn count_taken(hits: [u64; 3]) -> u32 {
 }
 
 /// Whether all of a variable, or of a field such as `v.a`, has a value.
-fn is_known(values: &[ShownValue], path: &str) -> bool {
+fn is_known(values: &[Shown], path: &str) -> bool {
     let (name, rest) = path.split_once('.').unwrap_or((path, ""));
     match values.iter().find(|it| it.name == name) {
         Some(found) if rest.is_empty() => found.value.as_ref().is_some_and(|text| !text.contains('<')),
@@ -181,8 +181,7 @@ fn shown_stops(built: &Built, id: i32, arguments: Vec<Entry>) -> Vec<Stop> {
     while let Some(mark) = stepper.next_mark().unwrap() {
         let (mark, line) = (&map[mark], map[mark].span.start.line);
         if mark.kind == MarkKind::Statement && !map[mark.span.file].library && line >= first_line() {
-            let frame = stepper.frames().next().unwrap();
-            stops.push(Stop { line, variables: ShownValue::all(stepper.machine(), stepper.variables(&frame)) });
+            stops.push(Stop { line, variables: Shown::variables(&stepper) });
         }
     }
     assert!(stepper.machine().outcome().is_some());
@@ -200,7 +199,7 @@ fn truth(probed: &Built, twins: &Twins, id: i32, arguments: Vec<Entry>) -> Truth
         }
         let frame = stepper.frames().next().unwrap();
         let name = &map[frame.source.function].name;
-        let variables = ShownValue::all(stepper.machine(), stepper.variables(&frame));
+        let variables = Shown::variables(&stepper);
         let number = |index: usize| variables[index].value.as_ref().unwrap().parse::<u32>().unwrap();
         if name == "took" {
             *truth.arm_hits.entry((twins.decisions[&number(0)], number(1))).or_default() += 1;

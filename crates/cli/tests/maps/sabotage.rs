@@ -100,7 +100,7 @@ fn a_lost_lazy_field_lowers_availability() {
     let availability = |built: &Built| {
         let mut verdict = Verdict::default();
         verdict.check_run(&built.map, built.call(0, Vec::new())).unwrap();
-        (verdict.variables.availability(), verdict.scalars.availability(), verdict.variables.not_loaded)
+        (verdict.variables.known_share().unwrap(), verdict.scalars.known_share().unwrap(), verdict.variables.not_loaded)
     };
     let built = Built::text("lost-lazy.tolk", source);
     assert_eq!(availability(&built), (1.0, 1.0, 1));

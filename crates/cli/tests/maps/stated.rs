@@ -11,11 +11,12 @@ use std::path::Path;
 
 use stackmark_map::MarkKind;
 use stackmark_testbed::{Trial, trial};
-use stackmark_tools::{ShownValue, Trace, TraceOptions};
+use stackmark_tools::{Trace, TraceOptions};
 use stackmark_tvm_run::parse_arguments;
 
 use crate::built::{Built, options};
 use crate::line_ends::assert_same_with_crlf;
+use crate::shown::Shown;
 
 pub fn trials() -> Vec<Trial> {
     let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/maps/cases")).unwrap();
@@ -31,18 +32,24 @@ pub fn trials() -> Vec<Trial> {
 
 pub fn check(built: &Built, path: &Path) {
     let source = fs::read_to_string(path).unwrap().replace(";; //", "//");
-    let mut passes: BTreeMap<u32, Vec<Vec<ShownValue>>> = BTreeMap::new();
+    let mut passes: BTreeMap<u32, Vec<Vec<Shown>>> = BTreeMap::new();
     let mut verdict = built.static_verdict();
     for run in source.lines().filter_map(|line| line.strip_prefix("// run: ")) {
         let words: Vec<_> = run.split_whitespace().collect();
         let function = built.map.functions.iter().find(|function| function.name == words[0]).unwrap();
         let call = || {
-            built.call(function.method_id.unwrap() as i32, parse_arguments(&built.map, function, &words[1..]).unwrap())
+            built.call(
+                function.method_id.unwrap() as i32,
+                parse_arguments(&built.map, function, &words[1..], ".".as_ref()).unwrap(),
+            )
         };
         verdict.check_run(&built.map, call()).unwrap();
         for step in Trace::new(&built.map, call(), TraceOptions::default()).map(Result::unwrap) {
             if step.kind == MarkKind::Statement {
-                passes.entry(step.place.line.unwrap()).or_default().push([step.variables, step.globals].concat());
+                passes
+                    .entry(step.place.line.unwrap())
+                    .or_default()
+                    .push(Shown::all(&[step.variables, step.globals].concat()));
             }
         }
     }
@@ -55,7 +62,7 @@ pub fn check(built: &Built, path: &Path) {
     for (line, stated) in statements {
         let names = stated.split('|').map(|pass| pass.split(';').filter_map(|it| it.split('=').next()).map(str::trim));
         let names: Vec<Vec<&str>> = names.map(Iterator::collect).collect();
-        let describe = |(index, variables): (usize, &Vec<ShownValue>)| {
+        let describe = |(index, variables): (usize, &Vec<Shown>)| {
             let value = |name: &&str| match variables.iter().find(|it| it.name == *name) {
                 Some(it) => format!("{name} = {}", it.value.clone().unwrap_or(format!("<{}>", it.state.name()))),
                 None => format!("{name} = <out of scope>"),

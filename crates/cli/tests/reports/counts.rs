@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use stackmark_map::MarkKind;
-use stackmark_map::target::{CostKind, Event, ExecutionId, Fidelity, Machine, Session};
+use stackmark_map::target::{CostKind, Event, ExecutionId, Fidelity, Session};
 use stackmark_testbed::{Corpus, Trial, tester_programs, trials, workspace_root};
 use stackmark_tools::coverage::Coverage;
 use stackmark_tools::profile::{Profile, ProfileOptions};

@@ -40,7 +40,7 @@ fn write_reports(project: &Project, suite: &Suite) -> (Coverage, Profile) {
     let counts = &suite.counts();
     let coverage = Coverage::of(counts, |source| !source.file().library);
     let profile = Profile::of(counts, ProfileOptions::default());
-    let instructions = &[suite.code(ExecutionId(0)).unwrap().instructions()];
+    let instructions = &[suite.code(ExecutionId(0)).unwrap().instructions().unwrap()];
     let page = RunPage { counts, coverage: &coverage, profile: &profile, instructions };
     stackmark_report::write_run_page(&mut File::create(project.path("run.html")).unwrap(), page).unwrap();
     let mut flame = File::create(project.path("flame.svg")).unwrap();
@@ -127,7 +127,7 @@ fn hostile_text_stays_text() {
     let (project, mut suite) = (Project::new(), Suite::default());
     suite.call(&test, &program, 100, "1 1");
     let (coverage, profile) = write_reports(&project, &suite);
-    let instructions = suite.code(ExecutionId(0)).unwrap().instructions();
+    let instructions = suite.code(ExecutionId(0)).unwrap().instructions().unwrap();
     let mut show = File::create(project.path("show.html")).unwrap();
     stackmark_report::write_program_page(&mut show, program.map().unwrap(), &instructions).unwrap();
 

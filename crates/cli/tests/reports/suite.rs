@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use stackmark_map::SourceMap;
-use stackmark_map::target::{Code, Execution, ExecutionId, Fidelity, Session, TargetError};
+use stackmark_map::target::{
+    Code, Execution, ExecutionId, Fidelity, Machine, Recorded, RecordedEntry, Session, TargetError, UnmappedCode,
+};
+use stackmark_map::{SameCode, SourceMap};
 use stackmark_tools::Counts;
 use stackmark_tvm_build::compiler::{Choice, Options};
 use stackmark_tvm_run::{Contract, Entry, Invocation, Program, TvmMachine, parse_argument};
@@ -65,8 +67,6 @@ impl Suite {
 }
 
 impl Session for Suite {
-    type Machine = TvmMachine;
-
     fn executions(&self) -> &[Execution] {
         &self.executions
     }
@@ -79,11 +79,52 @@ impl Session for Suite {
         Ok(self.calls[execution.0].0.clone())
     }
 
-    fn start(&self, execution: ExecutionId) -> Result<TvmMachine, TargetError> {
-        Ok(TvmMachine::new(self.calls[execution.0].0.clone(), &self.invocation(execution))?)
+    fn maps(&self) -> Vec<Arc<SourceMap>> {
+        let mut maps: Vec<Arc<SourceMap>> = Vec::new();
+        for map in self.calls.iter().filter_map(|(program, ..)| program.map()) {
+            if !maps.iter().any(|known| Arc::ptr_eq(known, map)) {
+                maps.push(map.clone());
+            }
+        }
+        maps
     }
 
+    fn start(&self, execution: ExecutionId) -> Result<Box<dyn Machine>, TargetError> {
+        Ok(TvmMachine::new(self.calls[execution.0].0.clone(), &self.invocation(execution))?.into())
+    }
+
+    fn cost_unit(&self) -> &'static str {
+        "gas"
+    }
+
+    fn recorded(&self) -> Option<&dyn Recorded> {
+        Some(self)
+    }
+}
+
+/// Only the fidelity of its calls is of interest.
+impl Recorded for Suite {
     fn fidelity(&self, execution: ExecutionId) -> Result<Fidelity, TargetError> {
         Ok(self.fidelity.get(&execution.0).cloned().unwrap_or(Fidelity::Exact))
+    }
+
+    fn entries(&self) -> Vec<RecordedEntry> {
+        Vec::new()
+    }
+
+    fn is_complete(&self) -> bool {
+        true
+    }
+
+    fn unmapped_code(&self) -> Vec<UnmappedCode> {
+        Vec::new()
+    }
+
+    fn same_code(&self, _: &SourceMap) -> Option<&SameCode> {
+        None
+    }
+
+    fn start_alternative(&self, _: ExecutionId, _: usize) -> Result<Box<dyn Machine>, TargetError> {
+        Err("each code has one map here".into())
     }
 }

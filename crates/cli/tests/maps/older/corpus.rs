@@ -157,7 +157,7 @@ fn cases(folder: &Path, options: &Options) {
     }
     verdict.findings.iter().for_each(|finding| println!("{finding:?}"));
     println!("{programs} programs, {cases} cases, {} checks", verdict.checked);
-    println!("variables {:.4} {:?}", verdict.variables.availability(), verdict.variables);
+    println!("variables {:.4} {:?}", verdict.variables.known_share().unwrap(), verdict.variables);
     let share = instructions.share();
     assert_eq!((verdict.wrong, failures), (0, Vec::new()));
     assert!(cases > 100 && share >= 0.9);

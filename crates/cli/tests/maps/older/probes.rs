@@ -6,15 +6,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use stackmark_map::MarkKind;
+use stackmark_map::target::Machine;
 use stackmark_testbed::{Trial, trial};
 use stackmark_tools::coverage::Coverage;
-use stackmark_tools::{ShownValue, Stepper};
-use stackmark_tvm_run::{Entry, TvmMachine};
+use stackmark_tools::{RunReport, Stepper};
+use stackmark_tvm_run::Entry;
 
 use super::generator::{ENTRIES, ENTRY, FAILURE, Twins, func, tolk};
 use super::{FUNC, TOLKS};
 use crate::built::{Built, options_for};
 use crate::counted::coverage;
+use crate::shown::Shown;
 
 const ARGUMENTS: [[i32; 2]; 4] = [[0, 0], [1, 2], [8, 3], [-5, 4]];
 const STACK_UNDERFLOW: i64 = 2;
@@ -88,7 +90,7 @@ fn check(package: &str, seed: u64) {
     for (id, [a, b]) in entries.flat_map(|id| ARGUMENTS.map(|arguments| (id, arguments))) {
         let context = format!("{package}: older-plain-{own_seed}.{extension} --call {id} -- {a} {b}");
         let arguments = || vec![Entry::integer(a), Entry::integer(b)];
-        let run = stackmark_tools::run(map, plain.call(id, arguments())).unwrap();
+        let run = RunReport::of_machine(map, plain.call(id, arguments())).unwrap();
         // No source means this. FunC 0.4.6 can lose a `return` inside `try`, and Tolk 1.2 can miscompile an endless loop
         // in a `catch`. Each twin then goes astray in its own way.
         if run.outcome.exit_code == STACK_UNDERFLOW {
@@ -163,13 +165,13 @@ impl Checked {
     }
 }
 
-fn shown_stops(built: &Built, twins: &Twins, machine: TvmMachine) -> Vec<Stop> {
+fn shown_stops(built: &Built, twins: &Twins, machine: Box<dyn Machine>) -> Vec<Stop> {
     let map = &*built.map;
     let (mut stepper, mut stops) = (Stepper::new(map, machine), Vec::new());
     while let Some(mark) = stepper.next_mark().unwrap() {
         let mark = &map[mark];
         if mark.kind == MarkKind::Statement && !map[mark.span.file].library {
-            let variables = ShownValue::all(stepper.machine(), stepper.variables(&stepper.frames().next().unwrap()));
+            let variables = Shown::variables(&stepper);
             let values = twins.names.iter().map(|name| value_of(name, &variables)).collect();
             stops.push(Stop { line: mark.span.start.line, values });
         }
@@ -178,7 +180,7 @@ fn shown_stops(built: &Built, twins: &Twins, machine: TvmMachine) -> Vec<Stop> {
 }
 
 /// What is shown for a variable, or for a field such as `p.u`.
-fn value_of(path: &str, variables: &[ShownValue]) -> Option<String> {
+fn value_of(path: &str, variables: &[Shown]) -> Option<String> {
     match path.split_once('.') {
         Some((name, field)) => value_of(field, &variables.iter().find(|it| it.name == name)?.fields),
         None => variables.iter().find(|it| it.name == path)?.value.clone(),
@@ -187,7 +189,7 @@ fn value_of(path: &str, variables: &[ShownValue]) -> Option<String> {
 
 impl Truth {
     /// Reads the probes' parameters at their entry, where each is plainly on the stack.
-    fn of(probed: &Built, machine: TvmMachine) -> Self {
+    fn of(probed: &Built, machine: Box<dyn Machine>) -> Self {
         let map = &*probed.map;
         let (mut stepper, mut truth) = (Stepper::new(map, machine), Self::default());
         while let Some(mark) = stepper.next_mark().unwrap() {
@@ -196,7 +198,7 @@ impl Truth {
             if map[mark].kind != MarkKind::Entry || !["probe", "note"].contains(&name) {
                 continue;
             }
-            let parameters = ShownValue::all(stepper.machine(), stepper.variables(&frame));
+            let parameters = Shown::variables(&stepper);
             let number = |index: usize| parameters[index].value.as_ref().unwrap().parse::<i32>().unwrap();
             let line = number(0).unsigned_abs();
             if name == "probe" {

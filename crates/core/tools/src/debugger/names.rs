@@ -58,13 +58,20 @@ impl<'a> Names<'a> {
         let constants = map.constants.iter().filter(|constant| constant.scope.is_none());
         let all = variables.chain(constants.map(|constant| (constant.name.as_str(), Global::Constant(constant))));
 
-        let members: Vec<_> = all.clone().filter(|(own, _)| own.rsplit('.').next() == Some(name)).collect();
-        let found = match (all.clone().find(|(own, _)| *own == name), members.as_slice()) {
-            (Some((_, global)), _) | (None, &[(_, global)]) => global,
-            (None, several) => match several.iter().find(|(own, _)| self.is_member_of_own_type(own)) {
-                Some(&(_, global)) => global,
-                None => return Ok(None),
-            },
+        let mut candidates: Vec<_> = all.clone().filter(|(own, _)| *own == name).collect();
+        if candidates.is_empty() {
+            candidates.extend(all.filter(|(own, _)| own.rsplit('.').next() == Some(name)));
+        }
+        if candidates.iter().any(|(own, _)| self.is_member_of_own_type(own)) {
+            candidates.retain(|(own, _)| self.is_member_of_own_type(own));
+        }
+        let found = match candidates[..] {
+            [] => return Ok(None),
+            [(_, global)] => global,
+            [(first, _), (second, _), ..] if first == second => {
+                return Err(format!("the program has more than one `{first}`").into());
+            }
+            [(first, _), (second, _), ..] => return Err(format!("it could be `{first}` or `{second}`").into()),
         };
         match found {
             Global::Variable(id) => Ok(Some(Meaning::Variable(self.timeline.cursor().global(map, id)?))),

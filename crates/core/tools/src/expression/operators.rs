@@ -49,9 +49,8 @@ fn in_order(
     let last = operators.iter().enumerate().rev().min_by_key(|&(_, &operator)| order.rank(language, operator));
     let Some((split, &operator)) = last else { return operands[0].known(names) };
 
-    // A minus before a number is part of that number in every language.
     if let Form::Unary(UnaryOperator::Negate, negated) = &operands[0].form
-        && !matches!(negated.form, Form::Literal(_))
+        && !is_negative_number(&operands[0])
         && language.negation_precedence() < language.precedence(operator)
     {
         let unsigned = [std::slice::from_ref(&**negated), &operands[1..]].concat();
@@ -77,6 +76,11 @@ fn in_order(
     };
     let is_constant = left.operand.is_constant && right.operand.is_constant;
     Ok(Known::computed(names, kind, is_constant, left.state.max(right.state)))
+}
+
+/// A minus right before a digit is part of the number in every language.
+fn is_negative_number(operand: &Expression) -> bool {
+    operand.text.strip_prefix('-').is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
 }
 
 impl Order {

@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use stackmark_map::target::{Event, Machine, Part, State, Value, Values};
+use stackmark_map::target::{Event, Machine, Part, Raw, State, Value, Values};
 use stackmark_map::{Function, Point, SourceMap};
 use stackmark_tvm_build::compiler::{Choice, Options};
-use stackmark_tvm_run::{Contract, Entry, Node, Program, TvmMachine};
+use stackmark_tvm_run::{Contract, Entry, Program, TvmMachine};
 use tycho_types::cell::Cell;
+
+use crate::shown::text;
 
 /// The code and the map of a file in this folder.
 pub fn build(file: &str) -> (Cell, Arc<SourceMap>) {
@@ -20,9 +22,9 @@ pub fn build(file: &str) -> (Cell, Arc<SourceMap>) {
 }
 
 /// The stack that `function` has left, as a value of its type.
-pub fn result(machine: &TvmMachine, function: &Function) -> Value<Node> {
+pub fn result(machine: &TvmMachine, function: &Function) -> Value {
     let raw = machine.stack();
-    let whole = Part { extent: (0, raw.len() as u32).into(), raw: raw.into(), state: State::Live };
+    let whole = Part { extent: (0, raw.len() as u32).into(), raw: Raw::new(raw), state: State::Live };
     machine.decode(function.returns.unwrap(), &[whole], State::OptimizedOut)
 }
 
@@ -46,9 +48,9 @@ fn an_exception_passes_a_lambda_a_loop_and_recursion_on_its_way_to_a_handler() {
     // `guarded` has a handler, so its caller's stack is hidden.
     let kept = map.variables.iter().find(|variable| variable.name == "kept").unwrap();
     let location = kept.pieces[0].location_at(Point::last(machine.frames()[0].position)).unwrap();
-    assert_eq!(format!("{:?}", machine.read(0, location, 1)), "Some([20])");
+    assert_eq!(machine.as_integer(&machine.read(0, location, 1).unwrap().unwrap()), Some(20));
 
     machine.go_to(u64::MAX).unwrap();
     let main = map.functions.iter().find(|function| function.name == "main").unwrap();
-    assert_eq!(result(&machine, main).text.unwrap(), "Point { x: 73, y: 20 }");
+    assert_eq!(text(&machine, &result(&machine, main)).unwrap(), "Point { x: 73, y: 20 }");
 }

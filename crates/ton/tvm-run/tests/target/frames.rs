@@ -1,7 +1,8 @@
 //! Frames through every way in which control moves.
 
 use stackmark_map::Location;
-use stackmark_map::target::{Machine, Values};
+use stackmark_map::target::{Kind, Machine, Values};
+use stackmark_tvm_run::Entry;
 
 use crate::mapped::Mapped;
 
@@ -57,7 +58,7 @@ fn a_long_chain_of_tail_jumps_keeps_one_frame() {
         assert!(run.machine.frames().len() <= 2);
         run.machine.step(&mut |_| {}).unwrap();
     }
-    assert_eq!(run.machine.outcome().unwrap().results, ["0"]);
+    assert_eq!(run.machine.outcome().unwrap().results, [Kind::integer(0)]);
 }
 
 #[test]
@@ -115,7 +116,9 @@ fn a_caller_reads_as_it_was_at_the_call_though_its_stack_is_hidden() {
     let mut run = Mapped::new(&[f, main]).height(1, 5).height(10, 2).start(&[4, 5, 6]);
     run.run_to(10);
     let read = |run: &crate::mapped::Running, frame, location, size| {
-        run.machine.read(frame, &location, size).map(|raw| format!("{raw:?}"))
+        let raw = run.machine.read(frame, &location, size).unwrap()?;
+        let entries = raw.get::<Vec<Entry>>().cloned().unwrap_or_else(|| vec![raw.get::<Entry>().unwrap().clone()]);
+        Some(format!("{entries:?}"))
     };
     assert_eq!(run.machine.stack().len(), 2);
     assert_eq!(read(&run, 0, Location::Stack(1), 2).unwrap(), "[5, 6]");

@@ -7,4 +7,5 @@ mod mapped;
 mod positions;
 mod rewinding;
 mod serialized;
+mod shown;
 mod values;

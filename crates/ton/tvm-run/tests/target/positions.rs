@@ -20,7 +20,8 @@ fn call(code: &Cell) -> Invocation {
 /// Each step's `(unit, offset, end)`.
 fn walk(code: &Cell, invocation: &Invocation) -> Vec<Option<(u32, u32, u8)>> {
     let program = Arc::new(Program::new(code).unwrap());
-    let listed: Vec<Position> = program.instructions().iter().map(|instruction| instruction.position).collect();
+    let listed: Vec<Position> =
+        program.instructions().unwrap().iter().map(|instruction| instruction.position).collect();
     let mut machine = TvmMachine::new(program, invocation).unwrap();
     let mut positions = Vec::new();
     while machine.outcome().is_none() {

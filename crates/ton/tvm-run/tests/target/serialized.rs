@@ -3,11 +3,12 @@
 use std::sync::{Arc, LazyLock};
 
 use stackmark_map::SourceMap;
-use stackmark_map::target::{Machine, Value, Values};
-use stackmark_tvm_run::{Contract, Entry, InternalMessage, Invocation, Node, Program, TvmMachine, parse_argument};
+use stackmark_map::target::{Key, Kind, Machine, State, Value, Values};
+use stackmark_tvm_run::{Contract, Entry, InternalMessage, Invocation, Program, TvmMachine, parse_argument};
 use tycho_types::cell::Cell;
 
 use crate::compiled::{build, result};
+use crate::shown::{children, page, text};
 
 const HOME: &str = "0:00000000000000000000000000000000000000000000000000000000000000aa";
 
@@ -21,7 +22,7 @@ fn start(invocation: &Invocation) -> TvmMachine {
     TvmMachine::new(Arc::new(Program::with_map(&BUILT.0, BUILT.1.clone()).unwrap()), invocation).unwrap()
 }
 
-fn call(name: &str, arguments: Vec<Entry>) -> (TvmMachine, Value<Node>) {
+fn call(name: &str, arguments: Vec<Entry>) -> (TvmMachine, Value) {
     let function = BUILT.1.functions.iter().find(|function| function.name == name).unwrap();
     let mut machine = start(&contract().get_method(function.method_id.unwrap() as i32, arguments).unwrap());
     machine.go_to(u64::MAX).unwrap();
@@ -35,18 +36,16 @@ fn cell(text: &str) -> Cell {
 }
 
 /// The value at the end of a path of names with `/` between them.
-fn at(machine: &TvmMachine, value: &Value<Node>, path: &str) -> Value<Node> {
-    let child = |value: Value<Node>, name| machine.child(&value.children?.1, name);
-    path.split('/').try_fold(value.clone(), child).unwrap_or_else(|| panic!("no {path} in {:?}", value.text))
+fn at(machine: &TvmMachine, value: &Value, path: &str) -> Value {
+    let child = |value: Value, name: &str| {
+        let listed = children(machine, &value, 0..1000).into_iter().find(|(label, _)| label == name);
+        listed.map(|(_, child)| child).or_else(|| machine.child(&value.children?.node, &Key::Name(name.into())))
+    };
+    path.split('/').try_fold(value.clone(), child).unwrap_or_else(|| panic!("no {path} in {:?}", text(machine, value)))
 }
 
-fn text_at(machine: &TvmMachine, value: &Value<Node>, path: &str) -> String {
-    at(machine, value, path).text.unwrap()
-}
-
-fn page(machine: &TvmMachine, value: &Value<Node>, places: std::ops::Range<usize>) -> Vec<(String, String)> {
-    let children = machine.children(&value.children.as_ref().unwrap().1, places);
-    children.into_iter().map(|(name, child)| (name, child.text.unwrap())).collect()
+fn text_at(machine: &TvmMachine, value: &Value, path: &str) -> String {
+    text(machine, &at(machine, value, path)).unwrap()
 }
 
 #[test]
@@ -55,7 +54,11 @@ fn each_result_shows_as_its_comment_says() {
     let cases = lines
         .windows(2)
         .filter_map(|pair| Some((pair[1].strip_prefix("get fun ")?.split('(').next()?, pair[0].strip_prefix("// ")?)));
-    let shown: Vec<_> = cases.map(|(name, expected)| (name, call(name, Vec::new()).1.text, expected)).collect();
+    let show = |(name, expected)| {
+        let (machine, result) = call(name, Vec::new());
+        (name, text(&machine, &result), expected)
+    };
+    let shown: Vec<_> = cases.map(show).collect();
     let wrong: Vec<_> = shown.iter().filter(|(_, text, expected)| text.as_deref() != Some(expected)).collect();
     assert!(wrong.is_empty() && shown.len() > 20, "{wrong:#?}");
 }
@@ -67,14 +70,18 @@ fn a_large_map_is_paged_in_the_order_of_iteration() {
     let square = |key: &str| key.parse::<i64>().unwrap().pow(2).to_string();
     let expected: Vec<_> =
         page(&machine, &keys, 0..9999).into_iter().map(|(_, key)| (key.clone(), square(&key))).collect();
-    assert_eq!((expected.len(), squares.children.as_ref().unwrap().0), (700, 700));
+    assert_eq!((expected.len(), squares.children.as_ref().unwrap().count), (700, 700));
     let pages = (0..8).flat_map(|index| page(&machine, &squares, index * 100..index * 100 + 100));
     assert_eq!(pages.collect::<Vec<_>>(), expected);
-    assert!(squares.text.as_ref().is_some_and(|text| text.len() < 300 && text.ends_with(", …}")));
+    assert!(text(&machine, &squares).is_some_and(|text| text.len() < 300 && text.ends_with(", …}")));
 
-    assert_eq!(text_at(&machine, &squares, &expected[3].0), expected[3].1);
-    for absent in ["40000", "99999999999", "x"] {
-        assert!(machine.child(&squares.children.as_ref().unwrap().1, absent).is_none());
+    let entry = |key: Kind| {
+        let key = Key::Value(Value::scalar("", key, State::Live));
+        text(&machine, &machine.child(&squares.children.as_ref().unwrap().node, &key)?)
+    };
+    assert_eq!(entry(Kind::integer(expected[3].0.parse::<i64>().unwrap())).unwrap(), expected[3].1);
+    for absent in [Kind::integer(40_000), Kind::integer(99_999_999_999_i64), Kind::String("x".into())] {
+        assert_eq!(entry(absent), None);
     }
 }
 
@@ -97,7 +104,7 @@ fn children_lead_into_maps_and_cells() {
 fn shared_cells_do_not_unfold() {
     let (machine, result) = call("unfolding", Vec::new());
     let billion = at(&machine, &result, "0");
-    assert_eq!(billion.children.as_ref().unwrap().0, 1 << 30);
+    assert_eq!(billion.children.as_ref().unwrap().count, 1 << 30);
     assert_eq!(page(&machine, &billion, 1_000_000_007..1_000_000_008), [("1000000007".into(), "()".into())]);
     for too_large in ["1", "2"] {
         assert!(text_at(&machine, &result, too_large).starts_with("cell:x{"));
@@ -106,9 +113,9 @@ fn shared_cells_do_not_unfold() {
 
 #[test]
 fn a_long_string_is_read_in_pieces() {
-    let (machine, text) = call("longText", Vec::new());
-    assert!(text.text.as_ref().unwrap().ends_with("ж\"…"));
-    let pieces = page(&machine, &text, 0..99);
+    let (machine, long) = call("longText", Vec::new());
+    assert!(text(&machine, &long).unwrap().ends_with("ж\"…"));
+    let pieces = page(&machine, &long, 0..99);
     assert_eq!(pieces.iter().map(|(_, piece)| piece.trim_matches('"')).collect::<String>(), "ж".repeat(200));
 }
 
@@ -119,10 +126,10 @@ fn receive(message: InternalMessage) -> TvmMachine {
 #[test]
 fn a_transaction_shows_its_storage_message_and_actions_at_each_moment() {
     let mut machine = receive(InternalMessage { body: cell("x{00000001030064}"), ..Default::default() });
-    let text = |machine: &TvmMachine, name| machine.group(name).unwrap().text.unwrap();
+    let group = |machine: &TvmMachine, name| text(machine, &machine.group(name).unwrap()).unwrap();
     let sender = format!("0:{}", "2".repeat(64));
     machine.go_to(u64::MAX).unwrap();
-    assert_eq!(text(&machine, "$storage"), format!("Stock {{ owner: {sender}, counts: {{3: 100}} }}"));
+    assert_eq!(group(&machine, "$storage"), format!("Stock {{ owner: {sender}, counts: {{3: 100}} }}"));
 
     let (message, actions) = (machine.group("$message").unwrap(), machine.group("$actions").unwrap());
     for (path, expected) in
@@ -146,7 +153,7 @@ fn a_transaction_shows_its_storage_message_and_actions_at_each_moment() {
     }
 
     machine.go_to(0).unwrap();
-    assert_eq!([text(&machine, "$storage"), text(&machine, "$actions")], ["cell:x{}", "[]"]);
+    assert_eq!([group(&machine, "$storage"), group(&machine, "$actions")], ["cell:x{}", "[]"]);
     let stack = page(&machine, &machine.group("$stack").unwrap(), 0..2);
     assert_eq!(stack, [("s0".into(), "0".into()), ("s1".into(), "x{00000001030064}".into())]);
 }
@@ -166,5 +173,5 @@ fn a_get_method_has_no_message_and_may_see_the_storage_of_a_deployment() {
     let machine = start(&Contract { data: cell("x{000007}"), ..contract() }.get_method(77, Vec::new()).unwrap());
     let names: Vec<_> = machine.groups().iter().map(|group| group.name).collect();
     assert_eq!(names, ["$storage", "$actions", "$stack"]);
-    assert_eq!(machine.group("$storage").unwrap().text.unwrap(), "Bare { seed: Box<uint24> { item: 7 } }");
+    assert_eq!(text(&machine, &machine.group("$storage").unwrap()).unwrap(), "Bare { seed: Box<uint24> { item: 7 } }");
 }

@@ -1,10 +1,11 @@
 //! Stack entries by type.
 
-use stackmark_map::target::{Part, State, Value, Values};
+use stackmark_map::target::{Part, Raw, State, Value, Values};
 use stackmark_map::*;
-use stackmark_tvm_run::{Node, Program, parse_argument, parse_arguments};
+use stackmark_tvm_run::{Program, parse_argument, parse_arguments};
 
 use crate::mapped::{Mapped, Running};
+use crate::shown::{children, page, text};
 
 const ADDRESS: &str = "0:83dfd552e63729b472fcbcc8c45ebcc6691702558b68ec7527e1ba403a0f31a8";
 
@@ -53,10 +54,10 @@ fn type_named(run: &Running, name: &str) -> TypeId {
 }
 
 /// An entry is `_` if unknown, and last seen if it starts with `~`.
-fn decode(run: &Running, ty: &str, entries: &[&str]) -> Value<Node> {
+fn decode(run: &Running, ty: &str, entries: &[&str]) -> Value {
     let parts = entries.iter().enumerate().filter(|(_, text)| **text != "_").map(|(offset, text)| Part {
         extent: Extent { offset: offset as u32, size: 1 },
-        raw: [parse_argument(text.trim_start_matches('~')).unwrap()].into(),
+        raw: Raw::new(parse_argument(text.trim_start_matches('~')).unwrap()),
         state: if text.starts_with('~') { State::LastSeen } else { State::Live },
     });
     run.machine.decode(type_named(run, ty), &parts.collect::<Vec<_>>(), State::NotLoaded)
@@ -89,9 +90,12 @@ fn values_show_as_their_types() {
         ("[bool, Point]", &["[0, [1, 2]]"], "[false, Point { x: 1, y: 2 }]"),
         ("lisp_list<int>", &["[1, [2, null]]"], "[1, 2]"),
     ];
-    for (ty, entries, text) in cases {
+    for (ty, entries, expected) in cases {
         let value = decode(&run, ty, entries);
-        assert_eq!((value.ty.as_str(), value.text.as_deref(), value.state), (*ty, Some(*text), State::Live));
+        assert_eq!(
+            (value.ty.as_str(), text(&run.machine, &value).as_deref(), value.state),
+            (*ty, Some(*expected), State::Live)
+        );
     }
 }
 
@@ -118,16 +122,19 @@ fn what_does_not_fit_its_type_is_missing() {
     ];
     for (ty, entries) in cases {
         let value = decode(&run, ty, entries);
-        assert_eq!((value.text, value.state, value.children.is_some()), (None, State::NotLoaded, false), "{ty}");
+        assert_eq!((value.kind, value.state, value.children.is_some()), (None, State::NotLoaded, false), "{ty}");
     }
-    assert_eq!(decode(&run, "[bool, Point]", &["[2, [1]]"]).text.unwrap(), "[<not-loaded>, <not-loaded>]");
+    assert_eq!(
+        text(&run.machine, &decode(&run, "[bool, Point]", &["[2, [1]]"])).unwrap(),
+        "[<not-loaded>, <not-loaded>]"
+    );
 }
 
 #[test]
 fn the_worst_known_state_wins_and_fields_keep_their_own() {
     let run = typed();
     let pin = decode(&run, "Pin", &["1", "~2", "_"]);
-    let fields = run.machine.children(&pin.children.unwrap().1, 0..9);
+    let fields = children(&run.machine, &pin, 0..9);
     let states: Vec<_> = fields.iter().map(|(name, value)| (name.as_str(), value.state)).collect();
     assert_eq!(states, [("at", State::LastSeen), ("e", State::Live), ("on", State::NotLoaded)]);
     assert_eq!([pin.state, decode(&run, "Shape", &["_", "5", "~1"]).state], [State::LastSeen; 2]);
@@ -137,14 +144,10 @@ fn the_worst_known_state_wins_and_fields_keep_their_own() {
 fn a_long_value_is_cut_and_paged() {
     let run = typed();
     let array = decode(&run, "array<int>", &[&format!("{:?}", (1000..1255).collect::<Vec<_>>())]);
-    let (text, (count, node)) = (array.text.unwrap(), array.children.unwrap());
+    let text = text(&run.machine, &array).unwrap();
     assert!(text.len() < 300 && text.starts_with("[1000, 1001, ") && text.ends_with(", …]"), "{text}");
-    let page: Vec<_> =
-        run.machine.children(&node, 253..300).into_iter().map(|(name, item)| (name, item.text)).collect();
-    assert_eq!(
-        (count, page),
-        (255, [("253", "1253"), ("254", "1254")].map(|(a, b)| (a.into(), Some(b.into()))).into())
-    );
+    assert_eq!(array.children.as_ref().unwrap().count, 255);
+    assert_eq!(page(&run.machine, &array, 253..300), [("253".into(), "1253".into()), ("254".into(), "1254".into())]);
 }
 
 /// Structs of `size` entries, each with two fields of the one before.
@@ -161,7 +164,8 @@ fn doubling(size: u32) -> Mapped {
 
 #[test]
 fn a_type_that_unfolds_without_bound_is_cut_or_refused() {
-    let text = decode(&doubling(0).start(&[]), "T100", &[]).text.unwrap();
+    let run = doubling(0).start(&[]);
+    let text = text(&run.machine, &decode(&run, "T100", &[])).unwrap();
     assert!(text.starts_with("T100 { a: T99 { ") && text.len() < 1000, "{text}");
     for (size, name) in [(1, "`T1`"), (u32::MAX, "`T0`")] {
         let Mapped { code, tables } = doubling(size);
@@ -176,7 +180,7 @@ fn parameters_decide_what_arguments_mean() {
     let call = |types: &[&str], texts: &[&str]| {
         let parameter = |name: &&str| Parameter { name: "p".into(), ty: type_named(&run, name) };
         let function = Function { parameters: types.iter().map(parameter).collect(), ..Function::new("f", None) };
-        parse_arguments(&run.map, &function, texts)
+        parse_arguments(&run.map, &function, texts, ".".as_ref())
             .map_or_else(|error| error.to_string(), |entries| format!("{entries:?}"))
     };
     let texts = ["x{A}", "\"A\"", "Red", "null", "1", "2"];
