@@ -7,7 +7,6 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
-use stackmark_map::target::Machine;
 use stackmark_tools::debugger::Direction::{self, Backward, Forward};
 use stackmark_tools::debugger::Granularity::{Expression, Instruction, Line};
 use stackmark_tools::debugger::Motion::{self, Continue, StepIn, StepOut, StepOver};
@@ -32,19 +31,19 @@ fn line(comment: &str) -> Breakpoint {
     Trigger::Line { path: "million.tolk".into(), line, column: None }.into()
 }
 
-fn look(debugger: &Debugger<Run>) {
+fn look(debugger: &Debugger) {
     let frames: Vec<_> = debugger.frames().take(20).collect();
-    std::hint::black_box(frames.first().map(|frame| debugger.variables(frame)));
+    std::hint::black_box(frames.first().map(|frame| debugger.variables(frame).unwrap()));
 }
 
-fn go(debugger: &mut Debugger<Run>, motion: Motion, direction: Direction) -> (Stop, Duration) {
+fn go(debugger: &mut Debugger, motion: Motion, direction: Direction) -> (Stop, Duration) {
     let start = ThreadTime::now();
     let stop = debugger.go(motion, direction, &AtomicBool::new(false)).unwrap();
     look(debugger);
     (stop, start.elapsed())
 }
 
-fn run_to(debugger: &mut Debugger<Run>, breakpoint: Breakpoint) -> (Stop, Duration) {
+fn run_to(debugger: &mut Debugger, breakpoint: Breakpoint) -> (Stop, Duration) {
     debugger.restart().unwrap();
     let id = debugger.add_breakpoint(breakpoint).unwrap().id;
     let result = go(debugger, Continue, Forward);
@@ -69,9 +68,11 @@ fn measure(workload: usize) {
     let start = ThreadTime::now();
     let build = stackmark_tvm_build::build(&source, &options).unwrap();
     let program = Arc::new(Program::with_map(&build.code, Arc::new(build.map)).unwrap());
-    let contract = Contract { gas_limit: Some(1 << 40), ..Contract::new(build.code) };
-    let invocation = contract.get_method(0, vec![Entry::integer(workload as i64), Entry::integer(size)]).unwrap();
-    let mut debugger = Debugger::new(Run::new(program, invocation, name), None).unwrap();
+    let invocation = move || {
+        let contract = Contract { gas_limit: Some(1 << 40), ..Contract::new(build.code.clone()) };
+        Ok(contract.get_method(0, vec![Entry::integer(workload as i64), Entry::integer(size)])?)
+    };
+    let mut debugger = Debugger::new(Run::new(program, name, invocation), None).unwrap();
     look(&debugger);
     let first = start.elapsed();
 

@@ -4,8 +4,13 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 
-use stackmark_map::SourceMap;
-use stackmark_map::target::{Code, Execution, ExecutionId, Fidelity, Session, TargetError};
+use stackmark_map::target::{
+    Code, Execution, ExecutionId, Fidelity, Machine, Messages, Recorded, RecordedEntry, Session, TargetError,
+    UnmappedCode, Value,
+};
+use stackmark_map::{SameCode, SourceMap};
+use stackmark_report::{log_text, value_text};
+use stackmark_tools::Outline;
 use stackmark_tools::debugger::{Breakpoint, BreakpointId, Debugger, Direction, Motion, Output, Stop, Trigger};
 use stackmark_tvm_build::compiler::{Choice, Options};
 use stackmark_tvm_run::{Contract, Entry, Program, TvmMachine};
@@ -45,8 +50,6 @@ impl Calls {
 }
 
 impl Session for Calls {
-    type Machine = TvmMachine;
-
     fn executions(&self) -> &[Execution] {
         &self.executions
     }
@@ -55,19 +58,70 @@ impl Session for Calls {
         self.calls[id.0].0.map().cloned().filter(|_| self.unmapped != Some(id))
     }
 
+    fn maps(&self) -> Vec<Arc<SourceMap>> {
+        let mut maps = Vec::new();
+        for map in (0..self.calls.len()).filter_map(|index| self.map(ExecutionId(index))) {
+            if !maps.iter().any(|known| Arc::ptr_eq(known, &map)) {
+                maps.push(map);
+            }
+        }
+        maps
+    }
+
     fn code(&self, id: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError> {
         Ok(self.calls[id.0].0.clone())
     }
 
-    fn start(&self, id: ExecutionId) -> Result<TvmMachine, TargetError> {
+    fn start(&self, id: ExecutionId) -> Result<Box<dyn Machine>, TargetError> {
         let (program, arguments) = &self.calls[id.0];
         let arguments = arguments.iter().copied().map(Entry::integer).collect();
         let contract = Contract { gas_limit: Some(5_000_000), ..Contract::new(program.code().clone()) };
-        Ok(TvmMachine::new(program.clone(), &contract.get_method(0, arguments)?)?)
+        Ok(Box::new(TvmMachine::new(program.clone(), &contract.get_method(0, arguments)?)?))
+    }
+
+    fn cost_unit(&self) -> &'static str {
+        "gas"
+    }
+
+    fn recorded(&self) -> Option<&dyn Recorded> {
+        Some(self)
+    }
+
+    fn messages(&self) -> Option<&dyn Messages> {
+        Some(self)
+    }
+}
+
+/// The debugger asks only for the fidelity.
+impl Recorded for Calls {
+    fn entries(&self) -> Vec<RecordedEntry> {
+        Vec::new()
+    }
+
+    fn is_complete(&self) -> bool {
+        true
     }
 
     fn fidelity(&self, id: ExecutionId) -> Result<Fidelity, TargetError> {
         Ok(if self.diverged == Some(id) { Fidelity::Diverged("exit code 0, not 5".into()) } else { Fidelity::Exact })
+    }
+
+    fn unmapped_code(&self) -> Vec<UnmappedCode> {
+        Vec::new()
+    }
+
+    fn same_code(&self, _: &SourceMap) -> Option<&SameCode> {
+        None
+    }
+
+    fn start_alternative(&self, _: ExecutionId, _: usize) -> Result<Box<dyn Machine>, TargetError> {
+        Err("each program has one source".into())
+    }
+}
+
+impl Messages for Calls {
+    fn queuing_step(&self, _: ExecutionId, _: u32) -> Result<Option<u64>, TargetError> {
+        Ok(self.sending_step)
     }
 
     fn sending_step(&self, _: ExecutionId) -> Result<Option<u64>, TargetError> {
@@ -75,7 +129,7 @@ impl Session for Calls {
     }
 }
 
-pub struct Rig(pub Debugger<Calls>);
+pub struct Rig(pub Debugger<'static>);
 
 pub fn debug(program: &Arc<Program>, arguments: &[i64]) -> Rig {
     Calls::default().with(program, arguments, None).debug()
@@ -136,7 +190,7 @@ impl Rig {
     /// An expression's text in a frame, or else its state or its error.
     pub fn value_in(&self, frame: usize, expression: &str) -> String {
         match self.0.evaluate(expression, self.0.frame(frame).as_ref()) {
-            Ok(value) => value.text.unwrap_or_else(|| format!("<{}>", value.state.name())),
+            Ok(value) => self.text(&value),
             Err(error) => format!("error: {error}"),
         }
     }
@@ -145,10 +199,15 @@ impl Rig {
         self.value_in(0, expression)
     }
 
+    pub fn text(&self, value: &Value) -> String {
+        value_text(&Outline::of(self.0.machine(), value))
+    }
+
     /// What was logged, and warned of.
     pub fn printed(&mut self) -> Vec<String> {
         let text = |output| match output {
-            Output::Log { text, .. } | Output::Printed(text) | Output::Problem(text) => Some(text),
+            Output::Log { message, .. } => Some(log_text(&message)),
+            Output::Printed(text) | Output::Problem(text) => Some(text),
             Output::Ended { .. } => None,
         };
         self.0.take_output().into_iter().filter_map(text).collect()

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
-use stackmark_map::target::{Machine, Session, State};
+use stackmark_map::target::{Group, State};
 use stackmark_tools::debugger::Direction::{Backward, Forward};
 use stackmark_tools::debugger::Granularity::{Expression, Instruction, Line};
 use stackmark_tools::debugger::Motion::{Continue, StepIn, StepOut, StepOver};
@@ -14,14 +14,20 @@ use crate::rig::{CONTROL, Calls, ROUNDS, Rig, VALUES, build, debug};
 type Frames = Vec<(StackFrame, Vec<ShownValue>)>;
 
 fn frames(Rig(debugger): &Rig) -> Frames {
-    debugger.frames().map(|frame| (frame, ShownValue::all(debugger.machine(), debugger.variables(&frame)))).collect()
+    debugger
+        .frames()
+        .map(|frame| (frame, ShownValue::all(debugger.machine(), debugger.variables(&frame).unwrap())))
+        .collect()
 }
 
 /// All that a user can see.
 fn sight(rig: &Rig) -> impl PartialEq + std::fmt::Debug + use<> {
     let (debugger, machine) = (&rig.0, rig.0.machine());
-    let globals = ShownValue::all(machine, debugger.globals());
-    (debugger.execution(), debugger.mark(), machine.cost(), format!("{:?}", machine.stack()), frames(rig), globals)
+    let globals = ShownValue::all(machine, debugger.globals().unwrap());
+    let stack = machine.group(Group::STACK.name).unwrap().children;
+    let entries = stack.map_or(Vec::new(), |stack| machine.children(&stack.node, 0..stack.count));
+    let stack: Vec<_> = entries.iter().map(|(_, entry)| rig.text(entry)).collect();
+    (debugger.execution(), debugger.mark(), machine.cost(), stack, frames(rig), globals)
 }
 
 fn runner(cases: u32) -> TestRunner {
@@ -76,7 +82,7 @@ fn a_value_that_only_memory_holds_is_right_again_after_going_back_past_bookmarks
     for expected in seeds.into_iter().rev() {
         rig.back(Continue);
         let seed = rig.0.evaluate("seed", rig.0.frame(0).as_ref()).unwrap();
-        assert_eq!((seed.state, seed.text), (State::LastSeen, Some(expected)));
+        assert_eq!((seed.state, rig.text(&seed)), (State::LastSeen, expected));
     }
 }
 
@@ -119,7 +125,7 @@ fn wander(mut rig: Rig) {
     let mut stepper = Stepper::new(rig.0.map(), rig.0.session().start(rig.0.execution()).unwrap());
     while let Some(mark) = stepper.next_mark().unwrap() {
         if let Some(expected) = seen.remove(&(stepper.machine().steps(), mark)) {
-            let shown = |frame| (frame, ShownValue::all(stepper.machine(), stepper.variables(&frame)));
+            let shown = |frame| (frame, ShownValue::all(stepper.machine(), stepper.variables(&frame).unwrap()));
             assert_eq!(stepper.frames().map(shown).collect::<Frames>(), expected);
         }
     }

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::AtomicBool;
 
+use stackmark_report::value_text;
+use stackmark_tools::Outline;
 use stackmark_tools::debugger::Direction::{self, Backward, Forward};
 use stackmark_tools::debugger::Motion::Continue;
 use stackmark_tools::debugger::{Breakpoint, Change, Stop, Trigger};
@@ -12,11 +14,15 @@ fn watch(rig: &Rig, expression: &str) -> Breakpoint {
     Trigger::Data(rig.0.data_target(expression, rig.0.frame(0).as_ref()).unwrap()).into()
 }
 
+fn text(value: &Option<Box<Outline>>) -> String {
+    value.as_deref().map_or("?".into(), value_text)
+}
+
 /// The line of each stop, with the values before and after.
 fn changes(rig: &mut Rig, direction: Direction) -> Vec<String> {
     let mut changes = Vec::new();
     while let Stop::Data(Change { old, new, .. }) = rig.go(Continue, direction) {
-        changes.push(format!("{}: {} {}", rig.here(), old.unwrap_or("?".into()), new.unwrap_or("?".into())));
+        changes.push(format!("{}: {} {}", rig.here(), text(&old), text(&new)));
     }
     changes
 }
@@ -63,7 +69,7 @@ fn going_forward_stops_once_the_new_value_shows() {
     rig.set(Breakpoint { condition: Some("i != 2".into()), ..watch(&rig, "i") });
     for value in ["1", "3"] {
         let Stop::Data(change) = rig.forward(Continue) else { panic!() };
-        assert_eq!([change.new.unwrap(), rig.value("i")], [value, value]);
+        assert_eq!([text(&change.new), rig.value("i")], [value, value]);
     }
     assert!(matches!(rig.forward(Continue), Stop::Finished(_)));
 }
@@ -85,7 +91,7 @@ fn an_assignment_that_left_no_code_is_still_found() {
     rig.forward(Continue);
     rig.0.remove_breakpoint(id);
     rig.set(watch(&rig, "x"));
-    assert!(matches!(rig.back(Continue), Stop::Data(change) if change.old.as_deref() == Some("3")));
+    assert!(matches!(rig.back(Continue), Stop::Data(change) if text(&change.old) == "3"));
     assert_eq!(rig.here(), "x = 5;");
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
+use stackmark_report::exception_text;
 use stackmark_tools::debugger::Direction::{self, Backward, Forward};
 use stackmark_tools::debugger::Granularity::Line;
 use stackmark_tools::debugger::Motion::{Continue, StepOver};
@@ -127,7 +128,7 @@ fn logpoints_print_in_the_order_of_travel_and_only_up_to_the_stop() {
 
 #[test]
 fn exceptions_stop_before_the_throw_as_the_filter_says() {
-    let exception = |caught| Stop::Exception(Exception { code: 77, name: None, caught, meaning: None });
+    let exception = |caught| Stop::Exception(Exception { code: 77, object: None, caught, meaning: None });
     let mut rig = debug(&CONTROL, &[5]);
     assert_eq!(rig.forward(Continue), exception(false));
     assert_eq!((rig.stack(), rig.value("value")), (vec!["assert".into(), "fatal".into()], "114".into()));
@@ -146,7 +147,7 @@ fn exceptions_stop_before_the_throw_as_the_filter_says() {
 fn running_out_of_gas_stops_like_an_exception() {
     let mut rig = debug(&CONTROL, &[1_000_000]);
     let Stop::Exception(exception) = rig.forward(Continue) else { panic!() };
-    assert_eq!(exception.to_string(), "uncaught exception -14: out of gas: the limit is 5000000");
+    assert_eq!(exception_text(&exception), "uncaught exception -14: out of gas: the limit is 5000000");
     assert!(["while", "body", "next"].contains(&rig.here().as_str()));
 }
 

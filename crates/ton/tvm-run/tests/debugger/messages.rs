@@ -1,6 +1,6 @@
 //! Moving between the executions of a session.
 
-use stackmark_map::target::{ExecutionId, Machine};
+use stackmark_map::target::ExecutionId;
 use stackmark_tools::debugger::Direction::{self, Backward, Forward};
 use stackmark_tools::debugger::Granularity::Line;
 use stackmark_tools::debugger::Motion::{Continue, StepOut, StepOver};

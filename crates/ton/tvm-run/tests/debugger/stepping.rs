@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use stackmark_map::target::Machine;
+use stackmark_map::target::Kind;
 use stackmark_tools::debugger::Direction::{Backward, Forward};
 use stackmark_tools::debugger::Granularity::{Expression, Instruction, Line};
 use stackmark_tools::debugger::Motion::{Continue, StepIn, StepOut, StepOver};
@@ -20,7 +20,7 @@ fn stepping_in_visits_every_line_of_calls_loops_and_handlers() {
         guard guarded code try risky check assert checked handled \
         jump forward tail factorial base recurse factorial base one product repeat repeat repeat five result";
     assert_eq!(rig.walk(StepIn(Line), Forward), expected);
-    assert_eq!(rig.0.machine().outcome().unwrap().results, ["49"]);
+    assert_eq!(rig.0.machine().outcome().unwrap().results, [Kind::integer(49)]);
 }
 
 #[test]

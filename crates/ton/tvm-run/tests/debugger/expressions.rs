@@ -5,6 +5,8 @@ use std::sync::atomic::AtomicBool;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use stackmark_map::target::State;
+use stackmark_report::value_text;
+use stackmark_tools::Outline;
 use stackmark_tools::debugger::{Debugger, Direction, Granularity, Motion};
 use stackmark_tvm_run::{Contract, InternalMessage, Run};
 
@@ -32,7 +34,9 @@ fn expressions_have_their_values() {
         ("shape.origin.y % 2", "1"),
         ("7 % -2", "-1"),
         ("(1 << 256) - 1 >> 252", "15"),
-        ("0xff & 0b1010 | 1_000 ^ ~0", "-993"),
+        ("0xff & 0b1010 | (1_000 ^ ~0)", "-993"),
+        // In Tolk the three bitwise operators bind alike.
+        ("0xff & 0b1010 | 1_000 ^ ~0", "-1003"),
         ("n & 1 == 0", "true"),
         ("n < 2.5 && 1.5 * n == 3", "true"),
         ("n >= 3 || !shape.pair.1.0", "false"),
@@ -58,11 +62,13 @@ fn a_result_is_no_more_live_than_what_went_into_it() {
 #[test]
 fn a_field_that_the_compiler_made_a_variable_is_named_as_in_the_source() {
     let program = build("tests/debugger/handler.tolk");
-    let message = Contract::new(program.code().clone()).internal_message(&InternalMessage::default()).unwrap();
-    let mut debugger = Debugger::new(Run::new(program, message, "message"), None).unwrap();
+    let code = program.code().clone();
+    let message = move || Ok(Contract::new(code.clone()).internal_message(&InternalMessage::default())?);
+    let mut debugger = Debugger::new(Run::new(program, "message", message), None).unwrap();
     debugger.go(Motion::StepIn(Granularity::Line), Direction::Forward, &AtomicBool::new(false)).unwrap();
     let frame = debugger.frame(0);
-    assert_eq!(debugger.evaluate("in.body", frame.as_ref()).unwrap().text.unwrap(), "x{}");
+    let body = debugger.evaluate("in.body", frame.as_ref()).unwrap();
+    assert_eq!(value_text(&Outline::of(debugger.machine(), &body)), "x{}");
     assert!(debugger.data_target("in.body", frame.as_ref()).is_ok());
 }
 
