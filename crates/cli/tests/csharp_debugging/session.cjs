@@ -2,6 +2,7 @@
 'use strict';
 
 const assert = require('node:assert/strict');
+const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
 const { Client, byName, program } = require('../dap/client.cjs');
@@ -11,11 +12,12 @@ const { file, line } = program('../csharp_debugging/Stated.cs');
 /**
  * @param {import('node:test').TestContext} t
  * @param {string[]} args
+ * @param {object} [settings]
  */
-async function launch(t, args) {
+async function launch(t, args, settings) {
   const client = new Client(t);
   await client.initializeRequest({ adapterID: 'stackmark' });
-  await client.send('launch', { program: file, args, cwd: path.dirname(file) });
+  await client.send('launch', { program: file, args, cwd: path.dirname(file), ...settings });
   return client;
 }
 
@@ -63,4 +65,19 @@ test('pauses an endless loop, and steps in it', async (t) => {
   await client.move('next');
   const after = await client.move('next');
   assert.ok(BigInt(await client.value('spins', after.frames[0])) > before);
+});
+
+test('takes its optimization level and its input from `options`, or from keys', async (t) => {
+  const [firstLine] = fs.readFileSync(file, 'utf8').split(/\r?\n/);
+  /** @param {object} settings */
+  const addressOfEcho = async (settings) => {
+    const client = await launch(t, ['echo'], settings);
+    await client.breakAt(file, { line: line('echoed') });
+    const { frames } = await client.move('configurationDone');
+    assert.equal(client.printed, `${firstLine}\n`);
+    return frames[0].instructionPointerReference;
+  };
+  const plain = await addressOfEcho({ options: ['-O0', '--stdin', 'Stated.cs'] });
+  assert.equal(await addressOfEcho({ optimization: 0, stdin: 'Stated.cs' }), plain);
+  assert.notEqual(await addressOfEcho({ stdin: 'Stated.cs' }), plain);
 });

@@ -62,6 +62,34 @@ test('a launch that fails names the cause, and another may follow', async (t) =>
   assert.equal((await client.move('configurationDone')).reason, 'entry');
 });
 
+test('an error is also in the body, which is all that Helix shows', async (t) => {
+  const client = new Client(t);
+  /** @type {[string, object, RegExp][]} */
+  const requests = [
+    ['next', {}, /must succeed first/],
+    ['attach', {}, /`attach` is not supported/],
+    ['launch', { program: 'absent.tolk' }, /absent\.tolk/],
+    ['scopes', { frameId: 'top' }, /frameId: invalid type/],
+  ];
+  for (const [command, args, cause] of requests) {
+    await assert.rejects(client.send(command, args), cause);
+    assert.match(client.messages.at(-1).body.error.format, cause);
+  }
+});
+
+test('a breakpoint that is refused keeps its place, also after a restart', async (t) => {
+  const client = new Client(t);
+  await client.open(MAIN, { linesStartAt1: false });
+  const places = [{ line: 9999, column: undefined }, { line: line('add'), column: 9 }];
+  const refused = await client.breakAt(file, places[0], { ...places[1], condition: '1 +' });
+  await client.move('restart');
+  const changed = client.messages.filter(({ event }) => event === 'breakpoint').map(({ body }) => body.breakpoint);
+  for (const breakpoints of [refused, changed]) {
+    assert.ok(breakpoints.every(({ verified }) => !verified));
+    assert.deepEqual(breakpoints.map(({ line, column }) => ({ line, column })), places);
+  }
+});
+
 test('bad expressions and breakpoints are refused one by one', async (t) => {
   const client = new Client(t);
   await client.open(MAIN);
@@ -95,7 +123,7 @@ test('every request is answered, whatever one of its arguments is', async (t) =>
   const requests = {
     stackTrace: { startFrame: 0, levels: 1 },
     scopes: { frameId: frame.id },
-    variables: { variablesReference, filter: 'named', start: 0, count: 1 },
+    variables: { variablesReference, filter: 'indexed', start: 0, count: 1, format: { hex: true } },
     evaluate: { expression: 'price', frameId: frame.id, context: 'hover' },
     dataBreakpointInfo: { variablesReference, name: 's0', frameId: frame.id },
     disassemble: { memoryReference, offset: 0, instructionOffset: 0, instructionCount: 1 },

@@ -36,11 +36,14 @@ class Client extends DebugClient {
   messages = [];
   stderr = '';
 
-  /** @param {TestContext} t */
-  constructor(t) {
+  /**
+   * @param {TestContext} t
+   * @param {import('node:child_process').SpawnOptionsWithoutStdio} [start]
+   */
+  constructor(t, start) {
     super(STACKMARK, 'dap', 'stackmark');
     this.defaultTimeout = 120_000;
-    this.process = spawn(STACKMARK, ['dap'], { cwd: os.tmpdir() });
+    this.process = spawn(STACKMARK, ['dap'], { cwd: os.tmpdir(), ...start });
     this.exit = once(this.process, 'close').then(([status]) => status);
     this.process.stderr.on('data', (text) => (this.stderr += text));
     this.process.stdin.on('error', () => {});

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use stackmark_dap::Launch;
 use stackmark_testbed::{Run, dap_schema, installed_copy, node, stackmark, workspace_root};
 
 fn beside(name: &str) -> PathBuf {
@@ -24,6 +25,18 @@ fn sessions() {
 #[test]
 fn sources() {
     script("sources.cjs").run().succeeds();
+}
+
+#[test]
+fn launches() {
+    let own_keys = serde_json::to_string(&Launch::default()).unwrap();
+    let manifest = workspace_root().join("editors/vscode/package.json");
+    script("launches.cjs").env("OWN_KEYS", own_keys).env("MANIFEST", manifest).run().succeeds();
+}
+
+#[test]
+fn values() {
+    script("values.cjs").run().succeeds();
 }
 
 #[test]

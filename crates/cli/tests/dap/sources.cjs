@@ -80,3 +80,82 @@ test('a file outside the project takes breakpoints, and one of the same name els
   const { frames } = await client.move('configurationDone');
   assert.deepEqual(frames.map((/** @type {any} */ frame) => frame.source.path), [shared, main]);
 });
+
+test('a client that ignores source references finds the compiled text at the path', async (t) => {
+  const cwd = temporaryFolder(t);
+  const own = path.join(cwd, 'orders.tolk');
+  fs.writeFileSync(own, text);
+  const launch = { cwd, program: 'orders.tolk', args: [100, 3] };
+  const client = new Client(t);
+  /** @type {(stop: { frames: any[] }) => string} */
+  const shown = ({ frames: [frame] }) => fs.readFileSync(frame.source.path, 'utf8').split('\n')[frame.line - 1];
+  await client.open(launch);
+  await client.breakAt(own, { line: line('total') });
+  assert.equal((await client.move('configurationDone')).frames[0].source.path, own);
+
+  fs.writeFileSync(own, '\n\n' + text);
+  const edited = await client.move('next');
+  const copy = edited.frames[0].source.path;
+  assert.match(shown(edited), /var count = 1;/);
+  assert.deepEqual([path.basename(copy), fs.statSync(copy).mode & 0o222], ['orders.tolk', 0]);
+  await client.breakAt(copy, { line: line('net') });
+  assert.match(shown(await client.move('continue')), /\/\/ net/);
+
+  fs.rmSync(copy);
+  assert.match(shown(await client.move('next')), /\/\/ add/);
+  fs.writeFileSync(own, text);
+  assert.deepEqual((await client.move('next')).frames[0].source, { name: 'orders.tolk', path: own });
+
+  // The editor keeps its breakpoint in the copy, while the next session is of another text.
+  fs.writeFileSync(own, '\n\n' + text);
+  const next = new Client(t);
+  await next.open(launch);
+  assert.match(String((await next.breakAt(copy, { line: line('net') }))[0].message), /not the text that was compiled/);
+  const { sources } = (await next.send('loadedSources')).body;
+  const library = sources.find((/** @type {{ name: string }} */ it) => it.name.startsWith('strings'));
+  assert.match(fs.readFileSync(library.path, 'utf8'), /fun string\.calculateLength/);
+});
+
+test('without a cache, an edited file has no path', async (t) => {
+  const cwd = temporaryFolder(t);
+  const own = path.join(cwd, 'orders.tolk');
+  fs.writeFileSync(own, text);
+  fs.mkdirSync(path.join(cwd, 'cache'));
+  fs.writeFileSync(path.join(cwd, 'cache', 'sources'), 'not a folder');
+  const client = new Client(t, { env: { ...process.env, STACKMARK_CACHE_DIR: path.join(cwd, 'cache') } });
+  await client.open({ cwd, program: own, args: [100, 3], stopOnEntry: true });
+  fs.writeFileSync(own, '\n' + text);
+  const { source } = (await client.move('configurationDone')).frames[0];
+  assert.deepEqual([source.path, source.sourceReference], [undefined, 1]);
+});
+
+test('a workspace behind a link keeps the link in every path', async (t) => {
+  const root = temporaryFolder(t);
+  const [real, link] = [path.join(root, 'deep', 'real'), path.join(root, 'link')];
+  fs.mkdirSync(path.join(real, 'lib'), { recursive: true });
+  fs.symlinkSync(real, link, 'junction');
+  fs.writeFileSync(path.join(real, 'main.tolk'), 'import "lib/twice"\nfun main(a: int) {\n  return twice(a) + 1;\n}\n');
+  fs.writeFileSync(path.join(real, 'lib/twice.tolk'), '@noinline\nfun twice(a: int) {\n  return a * 2;\n}\n');
+  const [twice, main] = ['lib/twice.tolk', 'main.tolk'].map((name) => path.join(link, name));
+  const fromShell = { cwd: link, env: { ...process.env, PWD: link } };
+
+  /** @type {Record<string, { launch: object, start?: object, breakIn?: string }>} */
+  const ways = {
+    'in `cwd`': { launch: { cwd: link, program: 'main.tolk' } },
+    'in `cwd` alone': { launch: { cwd: link, program: path.join(real, 'main.tolk') } },
+    'in `program` alone': { launch: { program: main }, start: { cwd: link } },
+    "in the shell's folder": { launch: { program: 'main.tolk' }, start: fromShell },
+    'in a breakpoint of another file': { launch: { cwd: real, program: 'main.tolk' }, breakIn: twice },
+  };
+  for (const [name, { launch, start, breakIn }] of Object.entries(ways)) {
+    await t.test(name, async (t) => {
+      const client = new Client(t, start);
+      await client.open({ ...launch, args: [4] });
+      if (breakIn) await client.breakAt(breakIn, { line: 3 });
+      else await client.setFunctionBreakpointsRequest({ breakpoints: [{ name: 'twice' }] });
+      const { frames } = await client.move('configurationDone');
+      assert.deepEqual(frames.map((/** @type {any} */ frame) => frame.source.path), [twice, main]);
+      assert.ok((await client.breakAt(main, { line: 3 }))[0].verified);
+    });
+  }
+});

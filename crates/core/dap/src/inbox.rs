@@ -8,22 +8,13 @@ use std::io::{BufReader, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use serde::Deserialize;
-use serde_json::Value;
-
+use crate::protocol::{Request, RequestMessage};
+use crate::refusal::Refusal;
 use crate::wire::{self, ServeError};
 
-#[derive(Deserialize)]
-pub(crate) struct Request {
-    pub seq: u32,
-    #[serde(default)]
-    pub command: String,
-    #[serde(default)]
-    pub arguments: Value,
-}
-
 pub(crate) enum Incoming {
-    Request(Request),
+    /// A request, or why it is none that this server understands.
+    Request { seq: u32, command: String, request: Result<Request, Refusal> },
     /// A message that has no number to answer to.
     Malformed(serde_json::Error),
     /// Nothing follows.
@@ -31,9 +22,20 @@ pub(crate) enum Incoming {
 }
 
 impl Incoming {
+    fn parse(content: &[u8]) -> Self {
+        match serde_json::from_slice(content) {
+            Ok(RequestMessage { seq, command, arguments }) => {
+                Self::Request { seq, request: Request::parse(&command, arguments), command }
+            }
+            Err(error) => Self::Malformed(error),
+        }
+    }
+
     fn is_urgent(&self) -> bool {
         match self {
-            Self::Request(request) => matches!(&*request.command, "pause" | "restart" | "terminate" | "disconnect"),
+            Self::Request { request, .. } => {
+                matches!(request, Ok(Request::Pause | Request::Restart(_) | Request::Terminate | Request::Disconnect))
+            }
             Self::Malformed(_) => false,
             Self::End(_) => true,
         }
@@ -65,9 +67,9 @@ impl Inbox {
             let mut input = BufReader::new(input);
             let end = loop {
                 match wire::read(&mut input) {
-                    Ok(Some(content)) => shared
-                        .push(serde_json::from_slice(&content).map_or_else(Incoming::Malformed, Incoming::Request)),
-                    end => break end.map(drop),
+                    Ok(Some(content)) => shared.push(Incoming::parse(&content)),
+                    Ok(None) => break Ok(()),
+                    Err(error) => break Err(error),
                 }
             };
             shared.push(Incoming::End(end));

@@ -1,18 +1,13 @@
 //! Why a request fails. The conversation goes on.
 
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 use stackmark_map::target::TargetError;
 use stackmark_tools::debugger::{BreakpointError, DebugError};
 use stackmark_tools::expression::ExpressionError;
 
-/// The body of a response.
-pub(crate) type Answer = Result<Value, Refusal>;
-
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Refusal {
     #[error("bad arguments: {0}")]
-    Arguments(#[from] serde_json::Error),
+    Arguments(#[from] serde_path_to_error::Error<serde_json::Error>),
     #[error("the request `{0}` is not supported")]
     Unsupported(String),
     #[error("paths in the format `{0}` are not supported: use `path`")]
@@ -42,7 +37,24 @@ pub(crate) enum Refusal {
     Target(#[from] TargetError),
 }
 
-/// A request's arguments. To have none is to have an empty object.
-pub(crate) fn arguments<T: DeserializeOwned>(value: Value) -> Result<T, Refusal> {
-    Ok(serde_json::from_value(if value.is_null() { Value::Object(Default::default()) } else { value })?)
+impl Refusal {
+    /// The protocol wants a number for each kind of error.
+    pub fn id(&self) -> u32 {
+        match self {
+            Self::Arguments(_) => 1,
+            Self::Unsupported(_) => 2,
+            Self::PathFormat(_) => 3,
+            Self::NotLaunched => 4,
+            Self::Launched => 5,
+            Self::Running => 6,
+            Self::Stale(..) => 7,
+            Self::Impossible(_) => 8,
+            Self::Changed(_) => 9,
+            Self::TooMany(_) => 10,
+            Self::Breakpoint(_) => 11,
+            Self::Expression(_) => 12,
+            Self::Debug(_) => 13,
+            Self::Target(_) => 14,
+        }
+    }
 }

@@ -2,8 +2,6 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use serde_json::Value;
-
 const MAX_HEADER: u64 = 1 << 12;
 const MAX_CONTENT: u64 = 1 << 24;
 
@@ -23,23 +21,7 @@ pub enum ServeError {
 
 /// The content of the next message, or `None` if the input ends before it does.
 pub(crate) fn read(input: &mut impl BufRead) -> Result<Option<Vec<u8>>, ServeError> {
-    let (mut header, mut length) = (input.take(MAX_HEADER), None);
-    let length = loop {
-        let mut line = Vec::new();
-        header.read_until(b'\n', &mut line)?;
-        let text = String::from_utf8_lossy(&line);
-        let malformed = || ServeError::Header(text.trim().chars().take(60).collect());
-        if !text.ends_with('\n') {
-            return if header.limit() == 0 { Err(malformed()) } else { Ok(None) };
-        }
-        match text.trim().split_once(':').filter(|(name, _)| !name.contains('"')) {
-            Some((name, value)) if name.eq_ignore_ascii_case("content-length") => {
-                length = Some(value.trim().parse().map_err(|_| malformed())?);
-            }
-            Some(_) => {}
-            None => break length.filter(|_| text.trim().is_empty()).ok_or_else(malformed)?,
-        }
-    };
+    let Some(length) = read_header(input)? else { return Ok(None) };
     if length > MAX_CONTENT {
         return Err(ServeError::TooLong(length));
     }
@@ -48,8 +30,33 @@ pub(crate) fn read(input: &mut impl BufRead) -> Result<Option<Vec<u8>>, ServeErr
     Ok((read as u64 == length).then_some(content))
 }
 
-pub(crate) fn write(output: &mut dyn Write, message: &Value) -> io::Result<()> {
-    let content = message.to_string();
+/// The length that the next header states, or `None` if the input ends before the header does.
+fn read_header(input: &mut impl BufRead) -> Result<Option<u64>, ServeError> {
+    let mut header = input.take(MAX_HEADER);
+    let mut length = None;
+    loop {
+        let mut line = Vec::new();
+        header.read_until(b'\n', &mut line)?;
+        let is_whole = line.ends_with(b"\n");
+        let line = String::from_utf8_lossy(&line);
+        let line = line.trim();
+        let malformed = || ServeError::Header(line.chars().take(60).collect());
+        if !is_whole {
+            return if header.limit() == 0 { Err(malformed()) } else { Ok(None) };
+        }
+        match line.split_once(':') {
+            Some((name, value)) if name.eq_ignore_ascii_case("content-length") => {
+                length = Some(value.trim().parse().map_err(|_| malformed())?);
+            }
+            // Other fields are passed over. A name in quotes is JSON that was sent without a header.
+            Some((name, _)) if !name.contains('"') => {}
+            None if line.is_empty() && length.is_some() => return Ok(length),
+            _ => return Err(malformed()),
+        }
+    }
+}
+
+pub(crate) fn write(output: &mut dyn Write, content: &str) -> io::Result<()> {
     output.write_all(format!("Content-Length: {}\r\n\r\n{content}", content.len()).as_bytes())?;
     output.flush()
 }

@@ -1,86 +1,36 @@
 //! Breakpoints as the client states them: whole lists at a time, with numbers that outlast a restart.
 
-use serde::Deserialize;
-use serde_json::{Value, json};
-use stackmark_map::{FileId, Span};
-use stackmark_tools::debugger::{Breakpoint, BreakpointId, DataTarget, ExceptionFilter, Trigger};
+use stackmark_map::Span;
+use stackmark_tools::debugger::{self, BreakpointId, DataTarget, ExceptionFilter, Landing, Trigger};
 
 use super::Adapter;
+use super::handles::ValuePath;
 use crate::client::Client;
-use crate::refusal::{Answer, Refusal};
-use crate::sources::Named;
+use crate::protocol::{
+    AccessType, Body, Breakpoint, BreakpointReason, BreakpointRules, ClientSource, DataBreakpointInfoArguments, Event,
+    ExceptionBreakpointsFilter, Range, SetBreakpointsArguments, SetDataBreakpointsArguments,
+    SetExceptionBreakpointsArguments, SetFunctionBreakpointsArguments,
+};
+use crate::refusal::Refusal;
+use crate::sources::{MapFile, SourceName, find_file};
+use crate::units::Units;
 
-#[derive(Deserialize)]
-pub(super) struct LineArguments {
-    source: Named,
-    breakpoints: Option<Vec<Wanted<Line>>>,
-    /// The protocol's older form.
-    #[serde(default)]
-    lines: Vec<u32>,
-}
+const CAUGHT: &str = "caught";
+const UNCAUGHT: &str = "uncaught";
 
-#[derive(Deserialize)]
-pub(super) struct List<Place> {
-    breakpoints: Vec<Wanted<Place>>,
-}
-
-#[derive(Deserialize)]
-struct Wanted<Place> {
-    #[serde(flatten)]
-    place: Place,
-    #[serde(flatten)]
-    rules: Rules,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Rules {
-    condition: Option<String>,
-    hit_condition: Option<String>,
-    log_message: Option<String>,
-}
-
-#[derive(Clone, Copy, Deserialize, PartialEq)]
-struct Line {
-    line: u32,
-    column: Option<u32>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Function {
-    name: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Data {
-    data_id: String,
-}
-
-#[derive(Deserialize)]
-pub(super) struct ExceptionArguments {
-    filters: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct InfoArguments {
-    variables_reference: Option<usize>,
-    name: String,
-    frame_id: Option<usize>,
-}
-
-#[derive(Clone, PartialEq)]
+/// Where the client wants a breakpoint, in its own terms.
 enum Place {
-    Line(Named, Line),
+    Line { source: Option<SourceName>, line: u32, column: Option<u32> },
     Function(String),
     Data(String),
 }
 
+/// A breakpoint of the client's.
 struct Stated {
     number: u32,
     place: Place,
-    rules: Rules,
+    rules: BreakpointRules,
+    /// The debugger's breakpoint, if it could be set.
     placed: Option<BreakpointId>,
 }
 
@@ -97,52 +47,74 @@ impl Breakpoints {
     pub fn numbers(&self, ids: &[BreakpointId]) -> Vec<u32> {
         self.stated.iter().filter(|it| it.placed.is_some_and(|id| ids.contains(&id))).map(|it| it.number).collect()
     }
+
+    fn data_id(&mut self, target: DataTarget) -> String {
+        if let Some(index) = self.targets.iter().position(|known| known.as_ref() == Some(&target)) {
+            return index.to_string();
+        }
+        self.targets.push(Some(target));
+        (self.targets.len() - 1).to_string()
+    }
+
+    fn target(&self, data_id: &str) -> Option<DataTarget> {
+        self.targets.get(data_id.parse::<usize>().ok()?)?.clone()
+    }
+}
+
+pub(crate) fn exception_filters() -> Vec<ExceptionBreakpointsFilter> {
+    let ExceptionFilter { caught, uncaught } = ExceptionFilter::default();
+    vec![
+        ExceptionBreakpointsFilter { filter: CAUGHT, label: "Caught exceptions", default: caught },
+        ExceptionBreakpointsFilter { filter: UNCAUGHT, label: "Uncaught exceptions", default: uncaught },
+    ]
 }
 
 impl Adapter<'_> {
-    pub(super) fn set_lines(&mut self, request: LineArguments, client: &Client) -> Value {
-        let source = request.source.normal();
-        let plain = |line| Wanted { place: Line { line, column: None }, rules: Rules::default() };
-        let wanted = request.breakpoints.unwrap_or_else(|| request.lines.into_iter().map(plain).collect());
-        let is_replaced = |place: &Place| matches!(place, Place::Line(own, _) if *own == source);
-        self.replace(is_replaced, wanted, |line| Place::Line(source.clone(), line), client)
+    pub fn set_lines(&mut self, arguments: SetBreakpointsArguments, units: Units) -> Body {
+        let name = source_name(arguments.source);
+        self.remove(|place| matches!(place, Place::Line { source, .. } if *source == name));
+        let at = |line, column| Place::Line { source: name.clone(), line, column };
+        if let Some(breakpoints) = arguments.breakpoints {
+            return self.add(breakpoints.into_iter().map(|it| (at(it.line, it.column), it.rules)), units);
+        }
+        let lines = arguments.lines.unwrap_or_default();
+        self.add(lines.into_iter().map(|line| (at(line, None), BreakpointRules::default())), units)
     }
 
-    pub(super) fn set_functions(&mut self, request: List<Function>, client: &Client) -> Value {
-        let is_replaced = |place: &Place| matches!(place, Place::Function(_));
-        self.replace(is_replaced, request.breakpoints, |function| Place::Function(function.name), client)
+    pub fn set_functions(&mut self, arguments: SetFunctionBreakpointsArguments, units: Units) -> Body {
+        self.remove(|place| matches!(place, Place::Function(_)));
+        self.add(arguments.breakpoints.into_iter().map(|it| (Place::Function(it.name), it.rules)), units)
     }
 
-    pub(super) fn set_data(&mut self, request: List<Data>, client: &Client) -> Value {
-        let is_replaced = |place: &Place| matches!(place, Place::Data(_));
-        self.replace(is_replaced, request.breakpoints, |data| Place::Data(data.data_id), client)
+    pub fn set_data(&mut self, arguments: SetDataBreakpointsArguments, units: Units) -> Body {
+        self.remove(|place| matches!(place, Place::Data(_)));
+        self.add(arguments.breakpoints.into_iter().map(|it| (Place::Data(it.data_id), it.rules)), units)
     }
 
-    pub(super) fn set_exceptions(&mut self, ExceptionArguments { filters }: ExceptionArguments) -> Answer {
-        let has = |name: &str| filters.iter().any(|filter| filter == name);
-        self.debugger.exceptions = ExceptionFilter { caught: has("caught"), uncaught: has("uncaught") };
-        let described = filters.iter().map(|filter| match filter.as_str() {
-            "caught" | "uncaught" => json!({ "verified": true }),
-            _ => json!({ "verified": false, "message": format!("there is no filter `{filter}`") }),
+    pub fn set_exceptions(&mut self, arguments: SetExceptionBreakpointsArguments) -> Body {
+        let has = |name: &str| arguments.filters.iter().any(|filter| filter == name);
+        self.debugger.exceptions = ExceptionFilter { caught: has(CAUGHT), uncaught: has(UNCAUGHT) };
+        let breakpoints = arguments.filters.iter().map(|filter| match filter.as_str() {
+            CAUGHT | UNCAUGHT => Breakpoint::verified(),
+            _ => Breakpoint::failed(format!("there is no filter `{filter}`")),
         });
-        Ok(json!({ "breakpoints": described.collect::<Vec<_>>() }))
+        Body::Breakpoints { breakpoints: breakpoints.collect() }
     }
 
-    pub(super) fn data_breakpoint_info(&mut self, request: InfoArguments) -> Answer {
-        let (expression, frame) = match request.variables_reference.filter(|reference| *reference > 0) {
-            Some(reference) => self.path_of_child(reference, &request.name)?,
-            None => (request.name, self.frame_or_top(request.frame_id)?),
+    pub fn data_breakpoint_info(&mut self, arguments: DataBreakpointInfoArguments) -> Result<Body, Refusal> {
+        let ValuePath { expression, frame, .. } = match arguments.variables_reference {
+            None | Some(0) => ValuePath::new(arguments.name, self.frame_or_top(arguments.frame_id)?),
+            Some(parent) => self.path_of_child(parent, &arguments.name)?,
         };
         Ok(match self.debugger.data_target(&expression, frame.as_ref()) {
-            Ok(target) => {
-                let (targets, target) = (&mut self.breakpoints.targets, Some(target));
-                let index = targets.iter().position(|known| *known == target).unwrap_or_else(|| {
-                    targets.push(target);
-                    targets.len() - 1
-                });
-                json!({ "dataId": index.to_string(), "description": expression, "accessTypes": ["write"] })
+            Ok(target) => Body::DataBreakpointInfo {
+                data_id: Some(self.breakpoints.data_id(target)),
+                description: expression,
+                access_types: vec![AccessType::Write],
+            },
+            Err(error) => {
+                Body::DataBreakpointInfo { data_id: None, description: error.to_string(), access_types: Vec::new() }
             }
-            Err(error) => json!({ "dataId": null, "description": error.to_string() }),
         })
     }
 
@@ -150,82 +122,95 @@ impl Adapter<'_> {
     pub(super) fn place_again(&mut self, client: &mut Client) {
         self.breakpoints.targets.fill(None);
         for mut stated in std::mem::take(&mut self.breakpoints.stated) {
-            let breakpoint = self.place(&mut stated, client);
-            client.event("breakpoint", json!({ "reason": "changed", "breakpoint": breakpoint }));
+            let breakpoint = self.place(&mut stated, client.units);
+            client.tell(Event::Breakpoint { reason: BreakpointReason::Changed, breakpoint });
             self.breakpoints.stated.push(stated);
         }
     }
 
-    fn replace<T>(
-        &mut self,
-        is_replaced: impl Fn(&Place) -> bool,
-        wanted: Vec<Wanted<T>>,
-        place_of: impl Fn(T) -> Place,
-        client: &Client,
-    ) -> Value {
+    fn remove(&mut self, is_replaced: impl Fn(&Place) -> bool) {
         for old in self.breakpoints.stated.extract_if(.., |stated| is_replaced(&stated.place)) {
-            old.placed.map(|id| self.debugger.remove_breakpoint(id));
+            if let Some(id) = old.placed {
+                self.debugger.remove_breakpoint(id);
+            }
         }
-        let mut described = Vec::new();
-        for Wanted { place, rules } in wanted {
+    }
+
+    fn add(&mut self, wanted: impl Iterator<Item = (Place, BreakpointRules)>, units: Units) -> Body {
+        let mut breakpoints = Vec::new();
+        for (place, rules) in wanted {
             self.breakpoints.last_number += 1;
-            let mut stated =
-                Stated { number: self.breakpoints.last_number, place: place_of(place), rules, placed: None };
-            described.push(self.place(&mut stated, client));
+            let mut stated = Stated { number: self.breakpoints.last_number, place, rules, placed: None };
+            breakpoints.push(self.place(&mut stated, units));
             self.breakpoints.stated.push(stated);
         }
-        json!({ "breakpoints": described })
+        Body::Breakpoints { breakpoints }
     }
 
-    /// Gives the protocol's `Breakpoint`: where it landed, or why it did not.
-    fn place(&mut self, stated: &mut Stated, client: &Client) -> Value {
+    /// Sets a breakpoint in the debugger, and says where it landed or why it did not.
+    fn place(&mut self, stated: &mut Stated, units: Units) -> Breakpoint {
         stated.placed = None;
-        let mut described = self
-            .try_to_place(stated, client)
-            .unwrap_or_else(|refusal| json!({ "verified": false, "reason": "failed", "message": refusal.to_string() }));
-        described["id"] = stated.number.into();
-        described
+        let mut breakpoint = match self.try_to_place(stated, units) {
+            Ok(breakpoint) => breakpoint,
+            Err(refusal) => Breakpoint::failed(refusal.to_string()),
+        };
+        breakpoint.id = Some(stated.number);
+        // One that did not land stays where it was put. Helix would move it to line 1 if it were not told so.
+        if breakpoint.range.is_none()
+            && let Place::Line { line, column, .. } = stated.place
+        {
+            breakpoint.range = Some(Range::at(line, column));
+        }
+        breakpoint
     }
 
-    fn try_to_place(&mut self, stated: &mut Stated, client: &Client) -> Answer {
-        let mut home = None;
-        let trigger = match &stated.place {
-            _ if self.launch.no_debug => return Err(Refusal::Impossible("the program runs without debugging")),
-            Place::Line(source, Line { line, column }) => {
-                let (map, file) = self.sources.identify(source, self.debugger.maps())?;
-                let line = client.units.line_in(*line);
-                let column = column.map(|column| client.units.column_in(map.line_text(file, line), column));
-                let path = map[file].path.clone();
-                home = Some((map, file));
-                Trigger::Line { path, line, column }
-            }
-            Place::Function(name) => Trigger::Function(name.clone()),
-            Place::Data(id) => {
-                let target = id.parse().ok().and_then(|index: usize| self.breakpoints.targets.get(index)?.clone());
-                Trigger::Data(target.ok_or(Refusal::Impossible("the value is not of this run: watch it again"))?)
-            }
-        };
-        let Rules { condition, hit_condition, log_message } = stated.rules.clone();
-        let placed = self.debugger.add_breakpoint(Breakpoint { trigger, condition, hit_condition, log_message })?;
+    fn try_to_place(&mut self, stated: &mut Stated, units: Units) -> Result<Breakpoint, Refusal> {
+        if self.launch.no_debug {
+            return Err(Refusal::Impossible("the program runs without debugging"));
+        }
+        let (trigger, file) = self.trigger(&stated.place, units)?;
+        let BreakpointRules { condition, hit_condition, log_message } = stated.rules.clone();
+        let wanted = debugger::Breakpoint { trigger, condition, hit_condition, log_message };
+        let placed = self.debugger.add_breakpoint(wanted)?;
         stated.placed = Some(placed.id);
 
-        let mut described = json!({ "verified": true });
-        let Some(landing) = placed.landing else { return Ok(described) };
-        let in_any_map = || {
-            self.debugger.maps().iter().find_map(|map| {
-                let index = map.files.iter().position(|file| file.path == landing.path)?;
-                Some((map.clone(), FileId::from_index(index)))
-            })
+        let Some(Landing { path, span }) = placed.landing else { return Ok(Breakpoint::verified()) };
+        let Some((map, file)) = file.or_else(|| find_file(self.debugger.maps(), |file| file.path == path)) else {
+            return Ok(Breakpoint::verified());
         };
-        if let Some((map, file)) = home.or_else(in_any_map) {
-            described["source"] = self.sources.describe(&map[file]);
+        let range = match stated.place {
             // A client takes a column for a breakpoint within the line, and would send it back as one.
-            if matches!(stated.place, Place::Line(_, Line { column: None, .. })) {
-                described["line"] = client.units.line_out(landing.span.start.line).into();
-            } else {
-                client.units.locate(&mut described, &map, Span { file, ..landing.span });
+            Place::Line { column: None, .. } => Range::at(units.line_for_client(span.start.line), None),
+            _ => units.range_for_client(&map, Span { file, ..span }),
+        };
+        Ok(Breakpoint { source: Some(self.sources.describe(&map[file])), range: Some(range), ..Breakpoint::verified() })
+    }
+
+    /// A place in the debugger's terms, and the file that it is in if it names one.
+    fn trigger(&mut self, place: &Place, units: Units) -> Result<(Trigger, Option<MapFile>), Refusal> {
+        match place {
+            Place::Line { source: None, .. } => {
+                Err(Refusal::Impossible("the source has neither a path nor a reference"))
             }
+            Place::Line { source: Some(source), line, column } => {
+                let (map, file) = self.sources.identify(source, self.debugger.maps())?;
+                let line = units.line_in_map(*line);
+                let column = column.map(|column| units.column_in_map(map.line_text(file, line), column));
+                Ok((Trigger::Line { path: map[file].path.clone(), line, column }, Some((map, file))))
+            }
+            Place::Function(name) => Ok((Trigger::Function(name.clone()), None)),
+            Place::Data(id) => match self.breakpoints.target(id) {
+                Some(target) => Ok((Trigger::Data(target), None)),
+                None => Err(Refusal::Impossible("the value is not of this run: watch it again")),
+            },
         }
-        Ok(described)
+    }
+}
+
+/// The path is only a label if there is a reference.
+fn source_name(source: ClientSource) -> Option<SourceName> {
+    match source.source_reference {
+        None | Some(0) => source.path.map(SourceName::Path),
+        Some(reference) => Some(SourceName::Reference(reference)),
     }
 }

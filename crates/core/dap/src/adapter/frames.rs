@@ -1,95 +1,80 @@
-//! Executions, the calls in progress, and the exception at hand.
+//! The calls in progress, and the exception at hand.
 
-use serde::Deserialize;
-use serde_json::{Value, json};
-use stackmark_map::target::ExecutionId;
 use stackmark_report::exception_text;
-use stackmark_tools::StackFrame;
+use stackmark_tools::{SourcePlace, StackFrame};
 
+use super::Adapter;
 use super::handles::Handle;
-use super::motions::ending;
-use super::{Adapter, THREAD};
-use crate::client::{Client, without_nulls};
-use crate::refusal::{Answer, Refusal};
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-pub(super) struct StackArguments {
-    start_frame: Option<usize>,
-    levels: Option<usize>,
-}
+use super::stops::ending;
+use crate::protocol::{self, Body, BreakMode, Range, StackTraceArguments};
+use crate::refusal::Refusal;
+use crate::units::Units;
 
 impl Adapter<'_> {
-    pub(super) fn threads(&self) -> Value {
-        let id = self.debugger.execution();
-        let test = self.debugger.session().executions().get(id.0).and_then(|execution| execution.test.as_ref());
-        let name = self.title(id) + &test.map_or(String::new(), |test| format!(" ({test})"));
-        json!({ "threads": [{ "id": THREAD, "name": name }] })
-    }
-
-    pub(super) fn executions(&self) -> Value {
-        let session = self.debugger.session();
-        let executions = session.executions().iter().enumerate().map(|(index, execution)| {
-            without_nulls(json!({
-                "number": execution.number,
-                "title": execution.title,
-                "test": execution.test,
-                "cause": execution.cause.and_then(|cause| session.executions().get(cause.0)).map(|cause| cause.number),
-                "mapped": session.map(ExecutionId(index)).is_some(),
-                "current": ExecutionId(index) == self.debugger.execution(),
-            }))
-        });
-        json!({ "executions": executions.collect::<Vec<_>>() })
-    }
-
-    pub(super) fn stack_trace(&mut self, request: StackArguments, client: &Client) -> Value {
-        let levels = request.levels.filter(|levels| *levels > 0).unwrap_or(usize::MAX);
+    pub fn stack_trace(&mut self, arguments: StackTraceArguments, units: Units) -> Body {
+        let levels = match arguments.levels {
+            None | Some(0) => usize::MAX,
+            Some(levels) => levels,
+        };
         // With no frame at all a client would ask for no scopes, and the machine's own groups would not show.
         let count = self.debugger.frame_count();
-        let all = self.debugger.frames().map(Some).chain((count == 0).then_some(None));
-        let page: Vec<_> = all.skip(request.start_frame.unwrap_or(0)).take(levels).collect();
-        let frames: Vec<_> = page.into_iter().map(|frame| self.describe_frame(frame, client)).collect();
-        json!({ "stackFrames": frames, "totalFrames": count.max(1) })
+        let stand_in = (count == 0).then_some(None);
+        let all = self.debugger.frames().map(Some).chain(stand_in);
+        let page: Vec<_> = all.skip(arguments.start_frame.unwrap_or(0)).take(levels).collect();
+        let stack_frames = page.into_iter().map(|frame| self.describe_frame(frame, units)).collect();
+        Body::StackTrace { stack_frames, total_frames: count.max(1) }
     }
 
-    fn describe_frame(&mut self, frame: Option<StackFrame>, client: &Client) -> Value {
-        let (map, machine) = (self.debugger.map(), self.debugger.machine());
-        let position = frame.map(|frame| frame.point.position).or(machine.position());
-        let place = frame.map(|frame| self.debugger.place(&frame));
-        let name = match (&place, machine.outcome()) {
-            (Some(place), _) => {
-                let notes = [(place.inlined, " (inlined)"), (!place.exact && place.span.is_some(), " (approximate)")];
-                notes.iter().filter(|(holds, _)| *holds).fold(place.function.clone(), |name, (_, note)| name + note)
-            }
-            (None, Some(outcome)) => ending(outcome),
-            (None, None) => "(no function)".to_owned(),
-        };
-        let address = position.and_then(|position| self.listings.address(&self.debugger, position));
-        let mut described = without_nulls(json!({
-            "id": self.handles.add(Handle::Frame(frame)),
-            "name": name,
-            "line": 0,
-            "column": 0,
-            "instructionPointerReference": address,
-        }));
-        if let Some(span) = place.and_then(|place| place.span) {
-            client.units.locate(&mut described, map, span);
-            described["source"] = self.sources.describe(&map[span.file]);
-        }
-        described
+    pub fn exception_info(&self) -> Result<Body, Refusal> {
+        let exception = self.debugger.exception().ok_or(Refusal::Impossible("no exception is being thrown here"))?;
+        Ok(Body::ExceptionInfo {
+            exception_id: match &exception.object {
+                Some(object) => object.ty.clone(),
+                None => exception.code.to_string(),
+            },
+            description: exception_text(&exception),
+            break_mode: if exception.caught { BreakMode::Always } else { BreakMode::Unhandled },
+        })
     }
 
     /// The frame that a request names, or else the innermost.
     pub(super) fn frame_or_top(&self, number: Option<usize>) -> Result<Option<StackFrame>, Refusal> {
-        number.map_or_else(|| Ok(self.debugger.frame(0)), |number| self.handles.frame(number))
+        match number {
+            Some(number) => self.handles.frame(number),
+            None => Ok(self.debugger.frame(0)),
+        }
     }
 
-    pub(super) fn exception_info(&self) -> Answer {
-        let exception = self.debugger.exception().ok_or(Refusal::Impossible("no exception is being thrown here"))?;
-        Ok(json!({
-            "exceptionId": exception.object.as_ref().map_or_else(|| exception.code.to_string(), |object| object.ty.clone()),
-            "description": exception_text(&exception),
-            "breakMode": if exception.caught { "always" } else { "unhandled" },
-        }))
+    fn describe_frame(&mut self, frame: Option<StackFrame>, units: Units) -> protocol::StackFrame {
+        let (map, machine) = (self.debugger.map(), self.debugger.machine());
+        let position = frame.map(|frame| frame.point.position).or(machine.position());
+        let place = frame.map(|frame| self.debugger.place(&frame));
+        let name = match (&place, machine.outcome()) {
+            (Some(place), _) => frame_name(place),
+            (None, Some(outcome)) => ending(outcome),
+            (None, None) => "(no function)".to_owned(),
+        };
+        let (source, range) = match place.and_then(|place| place.span) {
+            Some(span) => (Some(self.sources.describe(&map[span.file])), units.range_for_client(map, span)),
+            None => (None, Range::at(0, Some(0))),
+        };
+        protocol::StackFrame {
+            id: self.handles.add(Handle::Frame(frame)),
+            name,
+            source,
+            range,
+            instruction_pointer_reference: position.and_then(|at| self.listings.address(&self.debugger, at)),
+        }
     }
+}
+
+fn frame_name(place: &SourcePlace) -> String {
+    let mut name = place.function.clone();
+    if place.inlined {
+        name.push_str(" (inlined)");
+    }
+    if !place.exact && place.span.is_some() {
+        name.push_str(" (approximate)");
+    }
+    name
 }

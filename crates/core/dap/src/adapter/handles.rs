@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use stackmark_map::target::Children;
 use stackmark_tools::StackFrame;
 
+use crate::protocol::ChildKind;
 use crate::refusal::Refusal;
 
 /// The protocol's numbers must fit in 31 bits. They start over long before.
@@ -16,7 +17,8 @@ pub(super) enum Handle {
     /// Absent for the frame that stands in where no function is running.
     Frame(Option<StackFrame>),
     Locals(StackFrame),
-    Globals,
+    /// With the frame that they are seen from.
+    Globals(Option<StackFrame>),
     /// A group with nothing in it.
     Nothing,
     Children(Parent),
@@ -24,11 +26,26 @@ pub(super) enum Handle {
 
 pub(super) struct Parent {
     pub children: Children,
+    pub kind: ChildKind,
+    pub path: ValuePath,
     /// An expression for each child that the client has been told of, by its name.
     pub listed: HashMap<String, String>,
-    /// An expression for it, in `frame`.
-    pub path: String,
+}
+
+/// How to get a value again.
+pub(super) struct ValuePath {
+    pub expression: String,
+    /// The frame to evaluate it in. Absent for one that starts among the globals.
     pub frame: Option<StackFrame>,
+    /// Whether it starts at a global whose name is also a local's. A client would evaluate it in the local's frame, and
+    /// get another value.
+    pub is_shadowed: bool,
+}
+
+impl ValuePath {
+    pub fn new(expression: String, frame: Option<StackFrame>) -> Self {
+        Self { expression, frame, is_shadowed: false }
+    }
 }
 
 #[derive(Default)]

@@ -1,25 +1,28 @@
-//! A launched debugger, and the requests that need one.
+//! A launched debugger. The files beside this one answer the requests that need it.
 
 mod breakpoints;
 mod disassembly;
+mod executions;
 mod frames;
 mod handles;
 mod motions;
+mod stops;
+mod values;
 mod variables;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
-use stackmark_map::target::{ExecutionId, Session};
-use stackmark_tools::debugger::Direction::{Backward, Forward};
-use stackmark_tools::debugger::{Debugger, Motion, Reach};
+use stackmark_map::target::Session;
+use stackmark_tools::debugger::{Debugger, Reach};
 
 use self::breakpoints::Breakpoints;
+pub(crate) use self::breakpoints::exception_filters;
 use self::disassembly::Listings;
+use self::executions::numbered;
 use self::handles::Handles;
 use self::motions::Run;
 use crate::client::Client;
-use crate::refusal::{Answer, Refusal, arguments};
-use crate::sources::{Named, Sources};
+use crate::protocol::{Body, OutputCategory, SourceArguments};
+use crate::refusal::Refusal;
+use crate::sources::Sources;
 use crate::{Launch, Opened};
 
 /// The one thread, which stands for whichever execution the debugger is in.
@@ -40,9 +43,10 @@ pub(crate) struct Adapter<'s> {
 
 impl<'s> Adapter<'s> {
     pub fn new(opened: Opened<Box<dyn Session + 's>>, launch: Launch, client: &mut Client) -> Result<Self, Refusal> {
+        let debugger = start_debugger(opened.session, &launch)?;
         let mut sources = Sources::default();
-        sources.start(&launch);
-        let debugger = debugger(opened, &launch, client)?;
+        sources.start(&opened.folder, &launch);
+        print_caveats(&opened.caveats, client);
         Ok(Self {
             has_result: has_result(&debugger),
             debugger,
@@ -61,67 +65,25 @@ impl<'s> Adapter<'s> {
         opened: Opened<Box<dyn Session + 's>>,
         launch: Launch,
         client: &mut Client,
-    ) -> Result<(), Refusal> {
+    ) -> Result<Body, Refusal> {
         let exceptions = self.debugger.exceptions;
-        self.debugger = debugger(opened, &launch, client)?;
+        self.debugger = start_debugger(opened.session, &launch)?;
         self.debugger.exceptions = exceptions;
         self.has_result = has_result(&self.debugger);
-        self.sources.start(&launch);
+        self.sources.start(&opened.folder, &launch);
         self.launch = launch;
         self.listings.clear();
+        print_caveats(&opened.caveats, client);
         self.place_again(client);
-        self.begin(client);
-        Ok(())
+        Ok(self.begin(client))
     }
 
-    pub fn answer(&mut self, command: &str, value: Value, client: &mut Client) -> Answer {
-        match command {
-            "stackTrace" | "scopes" | "variables" | "evaluate" | "exceptionInfo" | "dataBreakpointInfo"
-                if self.is_running() =>
-            {
-                Err(Refusal::Running)
-            }
-            "setBreakpoints" => Ok(self.set_lines(arguments(value)?, client)),
-            "setFunctionBreakpoints" => Ok(self.set_functions(arguments(value)?, client)),
-            "setDataBreakpoints" => Ok(self.set_data(arguments(value)?, client)),
-            "setExceptionBreakpoints" => self.set_exceptions(arguments(value)?),
-            "dataBreakpointInfo" => self.data_breakpoint_info(arguments(value)?),
-
-            "configurationDone" => Ok(self.begin(client)),
-            "continue" => Ok(self.resume(Forward)),
-            "reverseContinue" => Ok(self.resume(Backward)),
-            "next" => Ok(self.step(Motion::StepOver, Forward, arguments(value)?)),
-            "stepIn" => Ok(self.step(Motion::StepIn, Forward, arguments(value)?)),
-            "stepOut" => Ok(self.step(Motion::StepOut, Forward, arguments(value)?)),
-            "stepBack" => Ok(self.step(Motion::StepOver, Backward, arguments(value)?)),
-            "stackmark/stepBackIn" => Ok(self.step(Motion::StepIn, Backward, arguments(value)?)),
-            "stackmark/stepBackOut" => Ok(self.step(Motion::StepOut, Backward, arguments(value)?)),
-            "stackmark/stepBy" => Ok(self.step_by(arguments(value)?)),
-            "stackmark/followMessage" => self.follow_message(client),
-            "stackmark/returnToSender" => self.return_to_sender(client),
-            "stackmark/openExecution" => self.open_execution(arguments(value)?, client),
-            "pause" => Ok(self.pause(client)),
-
-            "threads" => Ok(self.threads()),
-            "stackmark/executions" => Ok(self.executions()),
-            "stackTrace" => Ok(self.stack_trace(arguments(value)?, client)),
-            "exceptionInfo" => self.exception_info(),
-            "scopes" => self.scopes(arguments(value)?),
-            "variables" => self.variables(arguments(value)?),
-            "evaluate" => self.evaluate(arguments(value)?),
-            "disassemble" => self.disassemble(arguments(value)?, client),
-            "source" => self.source(arguments(value)?),
-            "loadedSources" => Ok(self.loaded_sources()),
-            _ => Err(Refusal::Unsupported(command.into())),
-        }
+    pub fn source(&self, arguments: SourceArguments) -> Result<Body, Refusal> {
+        let reference = arguments.source.unwrap_or_default().source_reference.or(arguments.source_reference);
+        Ok(Body::Source { content: self.sources.text(reference.unwrap_or(0))?.to_owned() })
     }
 
-    fn source(&self, request: SourceArguments) -> Answer {
-        let reference = request.source.source_reference.unwrap_or(request.source_reference);
-        Ok(json!({ "content": self.sources.text(reference)? }))
-    }
-
-    fn loaded_sources(&mut self) -> Value {
+    pub fn loaded_sources(&mut self) -> Body {
         let mut sources = Vec::new();
         for file in self.debugger.maps().iter().flat_map(|map| &map.files) {
             let source = self.sources.describe(file);
@@ -129,39 +91,26 @@ impl<'s> Adapter<'s> {
                 sources.push(source);
             }
         }
-        json!({ "sources": sources })
+        Body::LoadedSources { sources }
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct SourceArguments {
-    source: Named,
-    source_reference: usize,
-}
-
-fn debugger<'s>(
-    opened: Opened<Box<dyn Session + 's>>,
-    launch: &Launch,
-    client: &mut Client,
-) -> Result<Debugger<'s>, Refusal> {
-    let Opened { session, caveats } = opened;
+fn start_debugger<'s>(session: Box<dyn Session + 's>, launch: &Launch) -> Result<Debugger<'s>, Refusal> {
     let first = launch.execution.map(|number| numbered(&*session, number)).transpose()?;
     let mut debugger = Debugger::new(session, first)?;
     debugger.reach = if first.is_some() { Reach::Chain } else { Reach::Session };
     debugger.library = launch.step_into_library;
-    caveats.iter().for_each(|caveat| client.print("console", caveat));
     Ok(debugger)
+}
+
+fn print_caveats(caveats: &[String], client: &mut Client) {
+    for caveat in caveats {
+        client.print(OutputCategory::Console, caveat);
+    }
 }
 
 fn has_result(at_start: &Debugger<'_>) -> bool {
     let map = at_start.map();
     let returns = at_start.frames().last().and_then(|frame| map[frame.source.function].returns);
     at_start.session().executions().len() == 1 && returns.is_some_and(|ty| map[ty].size > 0)
-}
-
-/// The execution that users call by this number.
-fn numbered(session: &dyn Session, number: usize) -> Result<ExecutionId, Refusal> {
-    let index = session.executions().iter().position(|execution| execution.number == number);
-    index.map(ExecutionId).ok_or_else(|| Refusal::Stale("execution", number.to_string()))
 }
