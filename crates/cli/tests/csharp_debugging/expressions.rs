@@ -19,7 +19,7 @@ enum Access : byte { Read = 1, Write = 2 }
 static class Rules { public const long Cap = 1L << 40; public const decimal Rate = 0.075m; public const string Unit = \"kg\"; }";
 
 /// Each variable with its type and value.
-const VARIABLES: [(&str, &str, &str); 22] = [
+const VARIABLES: [(&str, &str, &str); 23] = [
     ("sb", "sbyte", "-128"),
     ("by", "byte", "200"),
     ("sh", "short", "-300"),
@@ -38,6 +38,7 @@ const VARIABLES: [(&str, &str, &str); 22] = [
     ("third", "double", "1.0 / 3"),
     ("tiny", "double", "-2.5e-300"),
     ("one", "decimal", "1m"),
+    ("nothing", "decimal", "0.000m"),
     ("price", "decimal", "-19.990m"),
     ("wealth", "decimal", "79228162514264337593543950335m"),
     ("dust", "decimal", "0.0000000000000000000000000007m"),
@@ -112,7 +113,7 @@ fn compute_as_dotnet_does() {
     fs::create_dir_all(scratch()).unwrap();
     let mut rng = Rng::with_seed(15);
     let random = std::iter::repeat_with(|| random_expression(&mut rng)).flatten().take(RANDOM_EXPRESSIONS);
-    let expressions: Vec<_> = CHOSEN.map(String::from).into_iter().chain(random).collect();
+    let expressions: Vec<_> = CHOSEN.map(String::from).into_iter().chain(decimal_expressions()).chain(random).collect();
     let (expected, debugger) = (printed_by_dotnet(&expressions), paused());
     assert_eq!(expected.lines().count(), expressions.len());
 
@@ -129,6 +130,18 @@ fn compute_as_dotnet_does() {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// The digits after the point have rules of their own, so every pair is tried.
+fn decimal_expressions() -> Vec<String> {
+    let names: Vec<_> = VARIABLES.iter().filter(|(_, ty, _)| *ty == "decimal").map(|(name, ..)| name).collect();
+    let mut expressions = Vec::new();
+    for left in &names {
+        for right in &names {
+            expressions.extend(["+", "-", "*", "/", "%"].map(|operator| format!("{left} {operator} {right}")));
+        }
+    }
+    expressions
 }
 
 /// Absent if C# would refuse it.

@@ -64,7 +64,8 @@ fn verify_reports_each_mutation() {
 
     let report = &run("verify Cases.wasm --static --descriptor 7.json --json").succeeds().json_lines()[0];
     assert_eq!([&report["checked"], &report["wrong"], &report["findings"]], [&json!(57), &json!(0), &json!([])]);
-    assert!((0.5..1.0).contains(&report["availability"].as_f64().unwrap()));
+    let share = report["with_record"].as_f64().unwrap() / report["declared"].as_f64().unwrap();
+    assert!((0.5..1.0).contains(&share) && report["availability"].is_null(), "{report}");
     for check in ["local", "encoding", "gc-table"] {
         let report = run(&format!("verify {check}.wasm --json")).ends(1).json();
         assert_eq!((&report["wrong"], &report["findings"][0]["check"]), (&json!(1), &json!(check)));

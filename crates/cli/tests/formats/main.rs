@@ -14,7 +14,6 @@ use stackmark_testbed::Run;
 
 fn stackmark(arguments: &str) -> Vec<Value> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
-    let stackmark =
-        stackmark_testbed::stackmark!().in_folder(folder).with_cache("formats-cache").with_pinned_compilers();
+    let stackmark = stackmark_testbed::stackmark!().in_folder(folder).with_cache("formats-cache");
     stackmark.line(&format!("--json {arguments}")).run().succeeds().json_lines()
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use stackmark_driver::json_schemas;
-use stackmark_testbed::{PATIENCE, Run, node};
+use stackmark_testbed::{PATIENCE, Run, node, node_packages};
 
 use crate::stackmark;
 
@@ -22,7 +22,7 @@ fn every_command_prints_what_its_schema_says() {
     std::fs::write(format!("{out}/one.tolk"), "fun main() { return 1 }").unwrap();
     std::fs::write(format!("{out}/stack.txt"), "at wasm://wasm/Squares:wasm-function[0]:0x1").unwrap();
     let commands = [
-        ("build", format!("build {out}/one.tolk --out {out}")),
+        ("build", format!("build {out}/one.tolk --out {out} --compiler {}", node_packages().display())),
         ("run", format!("run {out}/one.boc")),
         ("run", "run relay-1.rec".into()),
         ("run", "run Squares.wasm".into()),

@@ -4,6 +4,7 @@ mod bad_input;
 mod func;
 #[cfg(unix)]
 mod interrupted;
+mod library;
 #[cfg(all(target_os = "linux", feature = "dotnet"))]
 mod manual;
 mod project;
@@ -21,6 +22,7 @@ use stackmark_testbed::{Corpus, run_trials, trials};
 fn main() -> ExitCode {
     let mut trials = trials![
         suites::the_example_records_under_blueprint_test,
+        library::the_example_builds_records_and_prints_coverage,
         replay::every_kind_of_execution_matches,
         replay::actions_are_traced_to_their_lines,
         replay::a_mismatch_falls_back_on_the_official_log,

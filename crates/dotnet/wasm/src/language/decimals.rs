@@ -9,6 +9,7 @@ use stackmark_map::target::{ArithmeticError, BinaryOperator, Decimal, Kind};
 
 const COEFFICIENT_BITS: u64 = 96;
 const LARGEST_SCALE: u32 = 28;
+const DIGITS_OF_64_BITS: u32 = 19;
 /// Far more than can matter. It keeps a power of ten small.
 const LARGEST_EXPONENT: u32 = 1000;
 
@@ -32,16 +33,24 @@ pub(super) fn binary(operator: BinaryOperator, left: &Decimal, right: &Decimal) 
         BinaryOperator::Divide | BinaryOperator::Remainder if b.is_zero() => Err(ArithmeticError::DivisionByZero),
         BinaryOperator::Add => nearest(&(a + b), &power(scale), scale),
         BinaryOperator::Subtract => nearest(&(a - b), &power(scale), scale),
-        BinaryOperator::Multiply => {
-            let scale = left.scale + right.scale;
-            nearest(&(&left.coefficient * &right.coefficient), &power(scale), scale)
-        }
+        BinaryOperator::Multiply => product(left, right),
         BinaryOperator::Divide => quotient(&a, &b, left.scale.saturating_sub(right.scale)),
         BinaryOperator::Remainder if a.abs() < b.abs() => Ok(left.clone()),
         BinaryOperator::Remainder => nearest(&(a % b), &power(scale), scale),
         _ => return arithmetic::compare(operator, Some(a.cmp(&b))),
     };
     result.map(Kind::Decimal)
+}
+
+/// The scales add up, but .NET gives a plain 0 in two cases, which depend on whether both coefficients fit 32 bits.
+fn product(left: &Decimal, right: &Decimal) -> Result<Decimal, ArithmeticError> {
+    let (coefficient, scale) = (&left.coefficient * &right.coefficient, left.scale + right.scale);
+    let are_narrow = left.coefficient.bits() <= 32 && right.coefficient.bits() <= 32;
+    let is_plain_zero = if are_narrow { scale > LARGEST_SCALE + DIGITS_OF_64_BITS } else { coefficient.is_zero() };
+    if is_plain_zero {
+        return Ok(Decimal { coefficient: BigInt::ZERO, scale: 0 });
+    }
+    nearest(&coefficient, &power(scale), scale)
 }
 
 /// A quotient that is exact at its natural scale keeps that. Any other has no trailing zeros.
