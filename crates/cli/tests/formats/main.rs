@@ -10,10 +10,13 @@ mod ton;
 mod wasm;
 
 use serde_json::Value;
-use stackmark_testbed::Run;
+use stackmark_testbed::{Run, Stackmark};
+
+fn binary() -> Stackmark {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
+    stackmark_testbed::stackmark!().in_folder(folder).with_cache("formats-cache")
+}
 
 fn stackmark(arguments: &str) -> Vec<Value> {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
-    let stackmark = stackmark_testbed::stackmark!().in_folder(folder).with_cache("formats-cache");
-    stackmark.line(&format!("--json {arguments}")).run().succeeds().json_lines()
+    binary().line(&format!("--json {arguments}")).run().succeeds().json_lines()
 }

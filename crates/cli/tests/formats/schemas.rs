@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use stackmark_driver::json_schemas;
 use stackmark_testbed::{PATIENCE, Run, node, node_packages};
 
-use crate::stackmark;
+use crate::binary;
 
 /// These commands wait for a debugger, or need a test suite.
 const NOT_RUN: [&str; 2] = ["gdb", "record"];
@@ -49,9 +49,10 @@ fn every_command_prints_what_its_schema_says() {
     let mut cases = Map::new();
     for schema in json_schemas() {
         let lines = commands.iter().filter(|(name, _)| *name == schema.name);
-        let values: Vec<_> = lines.flat_map(|(_, line)| stackmark(line)).collect();
+        let values: Vec<_> =
+            lines.flat_map(|(_, line)| binary().line(&format!("--json {line}")).run().json_lines()).collect();
         assert_eq!(values.is_empty(), NOT_RUN.contains(&schema.name), "{}", schema.name);
-        let printed = stackmark_testbed::stackmark!().command(["schema", schema.name]).run().succeeds().stdout;
+        let printed = binary().command(["schema", schema.name]).run().succeeds().stdout;
         cases.insert(schema.name.into(), json!([serde_json::from_str::<Value>(&printed).unwrap(), values]));
     }
     assert_eq!(faults(cases.clone()), json!({}));
