@@ -3,6 +3,7 @@
 
 const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
+const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
 const { COMPILER, Client, STACKMARK, program, temporaryFolder } = require('./client.cjs');
@@ -28,6 +29,15 @@ test('a recording', async (t) => {
       seen.push([await number(client), await client.value('hop.left'), await client.value('$storage.hops')].join());
     }
     assert.deepEqual(seen, ['#1,2,1', '#2,1,2', '#3,0,3', '#4,0,4', '#3,0,3']);
+  });
+
+  await t.test('further recordings follow the first, and `options` can select an execution', async (t) => {
+    fs.copyFileSync(path.join(cwd, 'relay.rec'), path.join(cwd, 'shard.rec'));
+    const client = new Client(t);
+    const options = ['--with', file, '--execution=6'];
+    await client.open({ cwd, recording: 'relay.rec', shard: ['shard.rec'], options });
+    const { executions } = (await client.send('stackmark/executions')).body;
+    assert.deepEqual(executions.map((/** @type {any} */ it) => it.number), [6, 7]);
   });
 
   await t.test('a message is followed, and traced back to its sender', async (t) => {

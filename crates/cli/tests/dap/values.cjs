@@ -2,8 +2,11 @@
 'use strict';
 
 const assert = require('node:assert/strict');
+const { execFileSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
 const { test } = require('node:test');
-const { Client, byName, program } = require('./client.cjs');
+const { COMPILER, Client, STACKMARK, byName, program, temporaryFolder } = require('./client.cjs');
 
 /** @typedef {import('@vscode/debugprotocol').DebugProtocol.Variable} Variable */
 
@@ -58,4 +61,20 @@ test('values', async (t) => {
     assert.deepEqual([corner, marks], ['Point { x: 0xff, y: -0xff }', '{-3: 0xff}']);
     assert.equal((await client.evaluateRequest({ expression: 'total + 1', format })).body.result, '0x100');
   });
+});
+
+test('a variable that the machine cannot read is an error, and the session goes on', async (t) => {
+  const cwd = temporaryFolder(t);
+  execFileSync(STACKMARK, ['build', file, '--out', cwd, ...COMPILER]);
+  const mapFile = path.join(cwd, 'values.map.json');
+  const map = JSON.parse(fs.readFileSync(mapFile, 'utf8'));
+  map.variables.find((/** @type {{ name: string }} */ it) => it.name === 'turns').home = { register: 'rax' };
+  fs.writeFileSync(mapFile, JSON.stringify(map));
+
+  const client = new Client(t);
+  await client.open({ cwd, program: 'values.boc', args: [255], stopOnEntry: true });
+  const [frame] = (await client.move('configurationDone')).frames;
+  await assert.rejects(client.scope(frame, 'Globals'), /rax/);
+  await assert.rejects(client.value('turns'), /cannot read `turns`/);
+  assert.equal(await client.value('total'), '255');
 });
