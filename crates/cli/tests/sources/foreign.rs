@@ -32,7 +32,7 @@ fn both_forms_are_read_back() {
 
 /// The code and the map that the manual shows, in `share.boc` and `share.map.json`.
 fn the_manuals_example() -> (Project, Value) {
-    let page = std::fs::read_to_string(workspace_root().join("docs/exports.md")).unwrap();
+    let page = std::fs::read_to_string(workspace_root().join("docs/reference/exports.md")).unwrap();
     let section = page.split_once("## Reading another compiler's map").unwrap().1;
     let block = |language| section.split("```").find_map(|block| block.strip_prefix(language)).unwrap();
     let project = Project::bare("");

@@ -1,4 +1,4 @@
-//! The optimizer. `docs/optimizer.md` describes its passes.
+//! The optimizer. `docs/internals/csharp-compiler.md` describes its passes.
 //!
 //! Every pass keeps these, on which the debugger's truth rests:
 //!
