@@ -4,6 +4,8 @@ mod args;
 mod commands;
 mod notices;
 mod output;
+#[cfg(all(test, feature = "ton", feature = "dotnet"))]
+mod reference;
 
 use std::io;
 use std::process::ExitCode;

@@ -1,14 +1,16 @@
 //! The commands in the README, the manual and the examples' pages, typed into a shell in the order of their page.
 //!
 //! They run in a reader's project: a copy of `examples/blueprint`, with `examples` and [`OWN_FILES`] in it. The page of
-//! any other example runs in that example's folder. What a `console` block shows must be printed.
+//! any other example runs in that example's folder. The lines that a `console` block shows must be printed
+//! in that order, where `...` stands for any text or any lines.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::str::Lines;
 
 use stackmark_testbed::{Ran, Trial, cases, read_json, stackmark, trials, workspace_root};
 use walkdir::WalkDir;
@@ -16,12 +18,10 @@ use walkdir::WalkDir;
 use crate::project::Project;
 use crate::suites::example;
 
-const PREFIXES: [&str; 3] = ["stackmark ", "$ stackmark ", "cargo run --release -- "];
-
 /// How each command that cannot be run starts. Only its options are checked.
 const NOT_RUN: [&str; 1] = [
     // It needs an app that .NET 11 has published. `dotnet/specimens.rs` runs it on such images, where they are at hand.
-    "symbolicate trace.txt --with publish/",
+    "stackmark symbolicate trace.txt --with publish/",
 ];
 
 /// What a command has in it if its program fails.
@@ -91,27 +91,19 @@ fn copy(folder: &str, project: &Project, to: &str) {
     }
 }
 
-/// Checks each of the wanted commands once, and counts them.
+/// Runs each of the wanted commands once, checks it against every page that shows it, and counts them.
 fn follow(project: &Project, is_wanted: fn(&str) -> bool) -> usize {
     let pages = ["README.md", "docs", "examples"].into_iter().flat_map(files);
-    let cases = cases::source().with_file_name("").display().to_string();
-    let (mut done, mut wrong) = (HashSet::new(), String::new());
+    let (mut done, mut wrong) = (HashMap::new(), String::new());
     for page in pages.filter(|path| path.extension().is_some_and(|it| it == "md")) {
         let own = project.path(page.parent().unwrap().strip_prefix(workspace_root()).unwrap().to_str().unwrap());
         let folder = if own.is_dir() { own } else { project.path("") };
-        for (command, shown) in commands(&fs::read_to_string(&page).unwrap()) {
-            if is_wanted(command) && done.insert(command.to_owned()) {
-                let (status, ran) = perform(project, &folder, command);
-                let printed = format!("{}{}", ran.stdout, ran.stderr).replace(&cases, "");
-                let is_run = !NOT_RUN.iter().any(|start| command.starts_with(start));
-                let missing = shown.into_iter().find(|line| is_run && !printed.contains(line));
-                if ran.status != Some(status) || missing.is_some() {
-                    wrong += &format!(
-                        "{}: {command}\nstatus {:?}, lacks {missing:?}\n{printed}\n",
-                        page.display(),
-                        ran.status
-                    );
-                }
+        let text = fs::read_to_string(&page).unwrap();
+        for typed in commands(&text).iter().filter(|typed| is_wanted(typed.line)) {
+            let ran = done.entry(typed.line.to_owned()).or_insert_with(|| perform(project, &folder, typed));
+            let (status, missing) = (typed.status(), typed.first_missing_line(ran));
+            if ran.status != Some(status) || missing.is_some() {
+                wrong += &format!("{}: expected status {status}, lacks {missing:?}\n{ran}\n", page.display());
             }
         }
     }
@@ -119,35 +111,96 @@ fn follow(project: &Project, is_wanted: fn(&str) -> bool) -> usize {
     done.len()
 }
 
-/// What follows the program's name on the lines of the shell blocks, each with the output that is shown for it.
-fn commands(page: &str) -> Vec<(&str, Vec<&str>)> {
-    let mut commands: Vec<(_, Vec<_>)> = Vec::new();
-    for block in page.split("```").skip(1).step_by(2).filter(|it| it.starts_with("sh") || it.starts_with("console")) {
-        let mut is_output = false;
-        for line in block.lines() {
-            if let Some(command) = PREFIXES.iter().find_map(|prefix| line.strip_prefix(prefix)) {
-                commands.push((command.split(" #").next().unwrap().trim_end(), Vec::new()));
-                is_output = line.starts_with('$');
-            } else if is_output && line.trim() != "..." {
-                commands.last_mut().unwrap().1.push(line.trim());
+/// A command on a page.
+struct Typed<'p> {
+    line: &'p str,
+    /// The output that the page shows for it, without blank lines and indentation.
+    shown: Vec<&'p str>,
+}
+
+/// The `stackmark` commands of the `sh` blocks, and all commands of the `console` blocks.
+fn commands(page: &str) -> Vec<Typed<'_>> {
+    let mut commands = Vec::new();
+    for block in page.split("```").skip(1).step_by(2) {
+        if let Some(script) = block.strip_prefix("sh\n") {
+            for line in script.lines().filter(|line| line.starts_with("stackmark ")) {
+                commands.push(Typed { line: line.split(" #").next().unwrap().trim_end(), shown: Vec::new() });
+            }
+        } else if let Some(session) = block.strip_prefix("console\n$ ") {
+            // `library.rs` runs the one command that needs Cargo.
+            for exchange in session.split("\n$ ").filter(|exchange| !exchange.starts_with("cargo ")) {
+                let mut lines = exchange.lines().map(str::trim).filter(|line| !matches!(*line, "" | "..."));
+                commands.push(Typed { line: lines.next().unwrap(), shown: lines.collect() });
             }
         }
     }
     commands
 }
 
-/// Does what the reader would. Also gives the status that the command should end with.
-fn perform(project: &Project, folder: &Path, command: &str) -> (i32, Ran) {
-    let (name, line) = (command.split(' ').next().unwrap(), format!("stackmark {command}"));
+impl Typed<'_> {
+    /// Which of Stackmark's commands it is. Empty for another program.
+    fn name(&self) -> &str {
+        self.line.strip_prefix("stackmark ").unwrap_or_default().split(' ').next().unwrap()
+    }
+
+    fn can_run(&self) -> bool {
+        !NOT_RUN.iter().any(|start| self.line.starts_with(start))
+    }
+
+    /// The exit status that it should end with.
+    fn status(&self) -> i32 {
+        let shows = |start| self.shown.iter().any(|line| line.starts_with(start));
+        let has_failing_program = FAILING.iter().any(|text| self.line.contains(text));
+        if shows("error: ") {
+            2
+        } else if shows("failed: ") || has_failing_program && SHOWING_FAILURES.contains(&self.name()) {
+            1
+        } else {
+            0
+        }
+    }
+
+    /// A terminal mixes the two streams, so each shown line may be from either, but comes after the last one from there.
+    fn first_missing_line(&self, ran: &Ran) -> Option<&str> {
+        if !self.can_run() {
+            return None;
+        }
+        let cases = cases::source().with_file_name("").display().to_string();
+        let printed = [&ran.stdout, &ran.stderr].map(|stream| stream.replace(&cases, ""));
+        let mut streams = printed.each_ref().map(|stream| stream.lines());
+        self.shown.iter().copied().find(|shown| !streams.iter_mut().any(|lines| skip_past(lines, shown)))
+    }
+}
+
+/// Moves past the next line that fits what is shown, if there is one.
+fn skip_past(lines: &mut Lines, shown: &str) -> bool {
+    let mut ahead = lines.clone();
+    let is_found = ahead.any(|line| fits(line.trim(), shown));
+    if is_found {
+        *lines = ahead;
+    }
+    is_found
+}
+
+/// Whether a line is what is shown, where `...` stands for any text.
+fn fits(line: &str, shown: &str) -> bool {
+    let Some((start, shown_rest)) = shown.split_once("...") else { return line == shown };
+    let Some(rest) = line.strip_prefix(start) else { return false };
+    (0..=rest.len()).filter_map(|skipped| rest.get(skipped..)).any(|end| fits(end, shown_rest))
+}
+
+/// Does what the reader would.
+fn perform(project: &Project, folder: &Path, typed: &Typed) -> Ran {
+    let (name, line) = (typed.name(), typed.line);
     let stackmark = stackmark!().in_folder(folder).with_dotnet().with_cache("manual-cache");
     let mut shell = stackmark.through(Command::new(if name == "debug" { "script" } else { "sh" }));
     match name {
-        _ if NOT_RUN.iter().any(|start| command.starts_with(start)) => shell.args(["-c", &format!("{line} --help")]),
+        _ if !typed.can_run() => shell.args(["-c", &format!("{line} --help")]),
         "debug" => shell.args(["--quiet", "--return", "/dev/null", "-c", &format!("stty rows 30 cols 100; {line}")]),
-        _ => shell.args(["-c", &line]),
+        _ => shell.args(["-c", line]),
     };
     shell.env("SHELL", "/bin/sh");
-    if command.contains("~/") {
+    if line.contains("~/") {
         shell.env("HOME", project.path(""));
     }
 
@@ -162,11 +215,10 @@ fn perform(project: &Project, folder: &Path, command: &str) -> (i32, Ran) {
     }
     let ran = Ran::new(&shell, child.wait_with_output().unwrap());
     // The harness sees only the shell, and would not know this for JSON.
-    if command.contains(" --json") && !command.contains(['|', '>']) {
+    if line.contains(" --json") && !line.contains(['|', '>']) {
         read_json(name, &ran.stdout);
     }
-    let fails = SHOWING_FAILURES.contains(&name) && FAILING.iter().any(|text| command.contains(text));
-    (fails.into(), ran)
+    ran
 }
 
 /// Reads a stream until it has given `text`. If it ends first, prints what it gave.
