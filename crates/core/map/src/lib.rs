@@ -6,8 +6,8 @@
 //! ```
 //! use stackmark_map::*;
 //!
-//! let mut tables = Tables::new(Target::Tvm, "00".repeat(32), Producer::new("tolk", "tolk", "1.4.2"));
-//! let file = FileId::push(&mut tables.files, SourceFile::new("a.tolk", "fun main() {}"));
+//! let mut tables = Tables::new(Target::Other("toy".into()), "00".repeat(32), Producer::new("toy", "toyc", "1.0"));
+//! let file = FileId::push(&mut tables.files, SourceFile::new("a.toy", "fun main() {}"));
 //! let span = Span::new(file, LineColumn::new(1, 5), LineColumn::new(1, 9));
 //! let function = FunctionId::push(&mut tables.functions, Function::new("main", Some(span)));
 //! let scope = ScopeId::push(&mut tables.scopes, Scope { kind: ScopeKind::Function { function }, span: Some(span) });

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{TypeId, is_default};
 
-/// The heap of a program compiled from C#.
+/// The heap of a program whose objects have classes.
 ///
 /// A reference takes 8 bytes, of which the first 4 are an address. An object starts with the 4-byte address of its
 /// class's description. A boxed value is at 8. A string has its length at 8 and UTF-16 from 12, and an array its length
@@ -47,34 +47,34 @@ pub struct Class {
 /// A struct or an object that is shown as what it stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct View {
-    /// Its type, which has the fields of the .NET class library's.
+    /// Its type, which has the fields of the standard library's.
     #[serde(rename = "type")]
     pub ty: TypeId,
     /// Which of the library's types it is.
     pub kind: ViewKind,
 }
 
-/// A type of the .NET class library.
+/// What a type of the standard library stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ViewKind {
-    /// `List<T>`.
+    /// A list that grows.
     List,
-    /// `Stack<T>`.
+    /// A stack.
     Stack,
-    /// `Queue<T>`.
+    /// A queue.
     Queue,
-    /// `Dictionary<TKey, TValue>`.
+    /// A hash table of keys and values.
     Dictionary,
-    /// `HashSet<T>`.
+    /// A hash table of keys alone.
     Set,
-    /// `Span<T>` or `ReadOnlySpan<T>`.
+    /// A stretch of items that lie elsewhere.
     Span,
-    /// `Nullable<T>`.
+    /// A value or null.
     Nullable,
-    /// `decimal`.
+    /// A decimal floating-point number.
     Decimal,
-    /// `StringBuilder`.
+    /// A string that is being put together.
     StringBuilder,
     /// Not the library's: a closure that is a struct, with only the field that it stands for.
     Captured,

@@ -54,7 +54,7 @@ pub enum MarkKind {
     Statement,
     /// A part of a statement runs.
     Expression,
-    /// A function starts. A copy that runs in a frame of its own has one, at its first position.
+    /// A function starts. A copy that runs in a frame of its own has one, before its other marks.
     Entry,
     /// A function returns.
     Exit,

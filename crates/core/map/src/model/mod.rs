@@ -30,7 +30,7 @@ pub use variable::*;
 pub struct Tables {
     /// The machine that the code runs on.
     pub target: Target,
-    /// Identifies the code, in lower-case hex: on TVM, the hash of its root cell. A map is good for this code alone.
+    /// Identifies the code, in lower-case hex, by a hash of the target's choice. A map is good for this code alone.
     pub code_hash: String,
     /// What made the code.
     pub producer: Producer,
@@ -46,7 +46,7 @@ pub struct Tables {
     pub files: Vec<SourceFile>,
     /// Types of variables.
     pub types: Vec<Type>,
-    /// The types of a contract's storage and messages.
+    /// The types of the program's storage and messages.
     #[serde(default, skip_serializing_if = "is_default")]
     pub interface: Interface,
     /// The classes of a garbage-collected heap.
@@ -108,7 +108,8 @@ impl Tables {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Target {
-    /// The TON virtual machine. Units are cells, offsets are bits, and sizes are stack entries.
+    /// The TON virtual machine. A unit is one occurrence of a cell, numbered in preorder of the unshared code tree.
+    /// Offsets are bits, and sizes are stack entries.
     Tvm,
     /// WebAssembly. Units are functions, and offsets and sizes are bytes.
     Wasm,
@@ -122,7 +123,7 @@ pub enum Target {
 /// The compiler behind some code.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Producer {
-    /// The source language, in lower case: `tolk`, `func`, `csharp`.
+    /// The source language, in lower case. Only its own target may go by it.
     pub language: String,
     /// The compiler's name.
     pub compiler: String,

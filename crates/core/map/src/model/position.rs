@@ -3,22 +3,22 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A separately addressed run of code. On TVM it is one occurrence of a cell, numbered in preorder of the unshared
-/// code tree, so identical cells are different units. On wasm it is a function index.
+/// A separately addressed run of code, such as a function. Each target numbers its own. Identical code that occurs in
+/// two places is two units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct UnitId(pub u32);
 
-/// An instruction, or the end of a continuation. In JSON: `[unit, offset, end]`.
+/// An instruction, or the end of a block of code. In JSON: `[unit, offset, end]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(from = "(u32, u32, u8)", into = "(u32, u32, u8)")]
 pub struct Position {
-    /// The cell or function.
+    /// The unit that it is in.
     pub unit: UnitId,
     /// From the start of the unit, in the target's measure.
     pub offset: u32,
-    /// 0 for the instruction that starts at `offset`. Otherwise the end of a continuation there: 1 for the unit's own
-    /// code, 2 for a continuation embedded in it, and so on. An embedded one ends where the next instruction starts.
+    /// 0 for the instruction that starts at `offset`. Otherwise the end of a block there: 1 for the unit's own
+    /// code, 2 for a block embedded in it, and so on. An embedded one ends where the next instruction starts.
     pub end: u8,
 }
 

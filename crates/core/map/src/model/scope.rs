@@ -16,7 +16,7 @@ pub struct Function {
     /// How calls to it are compiled.
     #[serde(default, skip_serializing_if = "is_default")]
     pub inlining: Inlining,
-    /// The number by which it is called from outside: on TVM, its key in the method dictionary.
+    /// The number by which it is called from outside. The nearer it is to 0, the more it is the main function.
     #[serde(default, skip_serializing_if = "is_default")]
     pub method_id: Option<i64>,
     /// Its parameters, in order.
@@ -56,7 +56,7 @@ pub enum Inlining {
     InPlace,
     /// It is compiled once, and the assembler pastes the instructions into each caller.
     Pasted,
-    /// It is compiled once into a cell that each caller refers to. Each reference is a frame of the machine.
+    /// It is compiled once into a unit that each caller refers to. Each reference is a frame of the machine.
     Referenced,
 }
 
@@ -75,7 +75,8 @@ pub struct Scope {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum ScopeKind {
-    /// A copy of a function that runs in a frame of the machine.
+    /// A copy of a function that runs in a frame of the machine. One that is inlined into a function without source
+    /// stands in for that function.
     Function {
         /// The function.
         function: FunctionId,

@@ -10,7 +10,7 @@ use super::{TypeId, is_default};
 pub struct Type {
     /// As the source would spell it.
     pub name: String,
-    /// What a value takes: stack entries on TVM, and otherwise bytes.
+    /// What a value takes, in the target's measure of size: stack entries or bytes.
     pub size: u32,
     /// How a value is laid out.
     #[serde(flatten)]
@@ -27,7 +27,7 @@ pub enum TypeKind {
     Null,
     /// A truth value.
     Bool,
-    /// An integer. On TVM the width binds only once it is serialized: any stack entry may hold any integer.
+    /// An integer. Where a stack entry may hold any integer, the width binds only once it is serialized.
     Integer {
         /// Its width, if it has one.
         #[serde(default, skip_serializing_if = "is_default")]
@@ -42,35 +42,35 @@ pub enum TypeKind {
         /// Whether it can be negative.
         signed: bool,
     },
-    /// An amount of TON's currency.
+    /// An amount of currency, in its smallest unit.
     Coins,
     /// A floating-point number.
     Float,
     /// A UTF-16 code unit.
     Char,
-    /// Text. On TVM, a chain of cells.
+    /// Text.
     String,
-    /// A TON address, in a slice.
+    /// An account's address.
     Address {
         /// Whether it may also be external, or none.
         any: bool,
     },
-    /// A slice of so many bits.
+    /// A string of so many bits.
     Bits {
         /// How many.
         bits: u32,
     },
-    /// A TVM cell.
+    /// An immutable node of serialized data: some bits, and references to other such nodes.
     Cell {
         /// What is serialized in it, if the type says.
         #[serde(default, skip_serializing_if = "is_default")]
         content: Option<TypeId>,
     },
-    /// A TVM slice.
+    /// The part of a `cell` that is still to be read.
     Slice,
-    /// A TVM builder.
+    /// A `cell` that is being written.
     Builder,
-    /// A function or a continuation.
+    /// Code as a value.
     Callable,
     /// An integer with names.
     Enum {
@@ -98,29 +98,29 @@ pub enum TypeKind {
         /// The items, named by index.
         fields: Vec<Field>,
     },
-    /// A TVM tuple with a type for each item. An item whose size is not 1 is itself held in a tuple.
+    /// A tuple with a type for each item. An item whose size is not 1 is itself held in a tuple.
     Tuple {
         /// The items' types.
         items: Vec<TypeId>,
     },
-    /// An array. On TVM, a tuple, with items held as in `tuple`.
+    /// An array. A machine that has tuples keeps it as one, with items held as in `tuple`.
     Array {
         /// The items' type.
         element: TypeId,
     },
-    /// A .NET array with a rank. Its lengths and then its lower bounds, 4 bytes each, come before its items.
+    /// An array with a rank. Its lengths and then its lower bounds, 4 bytes each, come before its items.
     Grid {
         /// The items' type.
         element: TypeId,
         /// How many dimensions it has.
         rank: u32,
     },
-    /// A TVM list: null, or a pair of an item and a list.
+    /// A linked list: null, or a pair of an item and a list.
     List {
         /// The items' type.
         element: TypeId,
     },
-    /// A TVM dictionary: null, or its root cell.
+    /// A dictionary: null, or the `cell` at its root.
     Map {
         /// The keys' type.
         key: TypeId,

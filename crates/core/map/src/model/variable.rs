@@ -82,7 +82,7 @@ impl From<Extent> for (u32, u32) {
     }
 }
 
-/// A part of a variable that moves as one. On TVM that is one stack entry.
+/// A part of a variable that moves as one. On a stack machine that is one entry.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Piece {
     /// Which part.
@@ -110,19 +110,19 @@ pub struct LocationRange {
     pub location: Location,
 }
 
-/// Where a value is.
+/// Where a value is. A machine has only some of these kinds of place.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Location {
-    /// A TVM stack entry, counted from the bottom of the frame's entries: see [`Site::stack_height`](super::Site).
+    /// A stack entry, counted from the bottom of the frame's entries: see [`Site::stack_height`](super::Site).
     Stack(u32),
-    /// A TVM stack entry, counted from the top.
+    /// A stack entry, counted from the top.
     StackTop(u32),
-    /// A TVM global, by its index in c7. A value of several entries is kept there as one tuple.
+    /// One of the machine's globals, by its index. A value of several entries is kept there as one tuple.
     Global(u32),
-    /// An item within TVM's c7, by its index in each tuple on the way there.
+    /// An item of the context that the machine gives a program, by its index in each tuple on the way there.
     Context(Vec<u32>),
-    /// A wasm local.
+    /// One of a function's numbered locals.
     Local(u32),
     /// A processor's register, by its usual name.
     Register(String),
@@ -147,7 +147,7 @@ pub enum Location {
 pub enum Constant {
     /// Null.
     Null,
-    /// An integer in decimal, as the machine would hold it: on TVM, `true` is -1.
+    /// An integer in decimal, as the machine would hold it, so `true` may be -1.
     Integer(String),
     /// The bytes that memory would hold.
     Bytes(Vec<u8>),

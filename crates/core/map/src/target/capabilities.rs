@@ -7,14 +7,15 @@ use crate::Position;
 
 /// A machine that takes many steps at once faster than one by one.
 pub trait Strider {
-    /// Takes a step, and perhaps more: never past a position that has a mark, a step that throws, or the moment at which
-    /// `limit` steps lie behind. Each event comes with the number of steps behind the one that it is part of.
+    /// Takes a step, and perhaps more: never past a position that has a mark, or the moment at which `limit` steps lie
+    /// behind. A step that throws is a stride of its own. Each event comes with the number of steps behind the one
+    /// that it is part of, but the costs of several steps may come as one.
     fn stride(&mut self, limit: u64, events: &mut dyn FnMut(u64, Event)) -> Result<(), TargetError>;
 }
 
 /// A machine that knows what its program has printed before it has an [outcome](Outcome::stdout).
 pub trait Console {
-    /// What it has printed so far.
+    /// What it has printed so far. At the end that is the outcome's output, and then any report of its failure.
     fn printed(&self) -> &[u8];
 }
 
@@ -106,7 +107,7 @@ pub type Throws = Vec<Vec<CallSite>>;
 /// A call in progress.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CallSite {
-    /// The instruction that calls, or fails.
+    /// The instruction that calls, or fails. For a trap it may be a later one, with which the engine has fused that.
     pub position: Position,
     /// What to call the function if the map has none there.
     pub name: String,

@@ -5,20 +5,20 @@ use crate::Position;
 
 /// One execution, paused between two steps. It is deterministic: the same step always has the same state.
 ///
-/// A step is one instruction, or what the machine does at the end of a continuation, together with the dispatch of
+/// A step is one instruction, or what the machine does at the end of a block of code, together with the dispatch of
 /// any exception that it raises. A machine may take a long run of the library's code, which has no marks, as one step.
 pub trait Machine: Values {
     /// What runs next. Absent in code that is not the program's, and once the execution is over.
     fn position(&self) -> Option<Position>;
 
-    /// The calls in progress, outermost first. A frame starts when the position becomes one of the map's
-    /// [entries](crate::SourceMap::entries); inlined calls and blocks have none.
+    /// The calls in progress, outermost first. A frame starts no later than at its function's
+    /// [entry](crate::SourceMap::entries); inlined calls and blocks have none. None is left at the end.
     fn frames(&self) -> &[Frame];
 
     /// How many steps lie behind.
     fn steps(&self) -> u64;
 
-    /// The cost so far, in the session's [unit](super::Session::cost_unit).
+    /// The cost so far, from 0, in the session's [unit](super::Session::cost_unit).
     fn cost(&self) -> u64;
 
     /// How the execution ended, once it has.

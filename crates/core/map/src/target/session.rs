@@ -19,10 +19,11 @@ pub trait Session: Send + Sync {
     /// An execution's code, whether or not it has a map.
     fn code(&self, execution: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError>;
 
-    /// A machine at the start of an execution. It stays on the thread that started it.
+    /// A machine at the start of an execution. It stays on the thread that started it. It is an error if there is
+    /// no such execution.
     fn start(&self, execution: ExecutionId) -> Result<Box<dyn Machine>, TargetError>;
 
-    /// What its machines count costs in, such as `gas`.
+    /// What its machines count costs in, such as `instructions`.
     fn cost_unit(&self) -> &'static str;
 
     /// The capability [`Recorded`]. A session without it is the run itself, and so is exact and complete.

@@ -16,7 +16,8 @@ pub trait Values {
     fn language(&self) -> &dyn Language;
 
     /// Reads `size` units at `location`, for the frame at that index in [`Machine::frames`] and at that frame's
-    /// position. A frame that is calling reads as it was when the call began.
+    /// position. A frame that is calling reads as it was when the call began, except in memory that its callee can
+    /// reach.
     ///
     /// Gives nothing if the program has nothing there now, as when its stack is too short. It is an error if this kind
     /// of machine has no such location.
