@@ -15,6 +15,7 @@ pub struct Executed {
     /// Its mnemonic and operands. Absent outside the program's own code.
     pub instruction: Option<String>,
     /// What it cost.
+    // The key is released, so it stays whatever the unit is.
     #[serde(rename = "gas")]
     pub cost: u64,
 }

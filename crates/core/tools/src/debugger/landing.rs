@@ -100,7 +100,7 @@ fn places(
 ) -> Result<BTreeMap<String, LineColumn>, BreakpointError> {
     let matching = |map| files_matching(map, path);
     let mut files: Vec<_> = maps.iter().flat_map(matching).collect();
-    // `/project/a/storage.tolk` ends in both `storage.tolk` and `a/storage.tolk`, and means the second.
+    // `/project/a/file` ends in both `file` and `a/file`, and means the second.
     let shared = |(map, file): &(&SourceMap, FileId)| folders(&map[*file].path).min(folders(path));
     let best = files.iter().map(shared).max().ok_or_else(|| BreakpointError::NoFile(path.to_owned()))?;
     files.retain(|file| shared(file) == best);

@@ -133,10 +133,23 @@ impl<'s> Debugger<'s> {
     }
 
     /// Moves, and says why it stopped. Setting `interrupt` from any thread stops it soon; the caller clears the flag.
-    /// Breakpoints at the moment that it starts from are not hit.
+    /// Breakpoints at the moment that it starts from are not hit. After an error it is still at that moment.
     pub fn go(&mut self, motion: Motion, direction: Direction, interrupt: &AtomicBool) -> Result<Stop, DebugError> {
-        let stop = self.travel(motion, direction, self.timeline.now(), interrupt)?;
-        self.stopped(stop)
+        let (execution, start) = (self.execution, self.timeline.now());
+        match self.travel(motion, direction, start, interrupt) {
+            Ok(stop) => self.stopped(stop),
+            Err(error) => {
+                // A front end still shows the old frames, and would fill them with the values of another moment.
+                if self.execution != execution {
+                    self.switch_to(execution)?;
+                    while self.timeline.frontier() < start && !self.timeline.is_complete() {
+                        self.timeline.extend(start.steps)?;
+                    }
+                }
+                self.timeline.seek(start)?;
+                Err(error)
+            }
+        }
     }
 
     /// Runs the execution from its start to the first breakpoint, even one on the very first stop. This is how to

@@ -66,6 +66,8 @@ pub(super) struct Timeline {
     cursor: Cursor<'static>,
     frontier: Moment,
     complete: bool,
+    /// Why the frontier cannot move on. The execution is deterministic, so trying again would give the same error.
+    obstacle: Option<String>,
     passes: Passes,
     /// By the number of steps behind.
     exceptions: BTreeMap<u64, Exception>,
@@ -84,7 +86,18 @@ impl Timeline {
         let cursor = Cursor::new(&map, machine);
         let (frontier, bookmarks) = (cursor.now(), vec![cursor.bookmark(None)]);
         let (passes, exceptions) = (Passes::default(), BTreeMap::new());
-        Self { map, cursor, frontier, complete: false, passes, exceptions, heights, bookmarks, calls: Vec::new() }
+        Self {
+            map,
+            cursor,
+            frontier,
+            complete: false,
+            obstacle: None,
+            passes,
+            exceptions,
+            heights,
+            bookmarks,
+            calls: Vec::new(),
+        }
     }
 
     pub fn map(&self) -> &Arc<SourceMap> {
@@ -153,11 +166,14 @@ impl Timeline {
         if self.complete {
             return Ok(());
         }
+        if let Some(obstacle) = &self.obstacle {
+            return Err(obstacle.as_str().into());
+        }
         if self.now() != self.frontier {
             self.seek(self.frontier)?;
         }
         let Self { map, cursor, passes, exceptions, heights, .. } = self;
-        let mark = cursor.advance(map, limit.min(self.frontier.steps + INTERVAL), |steps, event| match event {
+        let advanced = cursor.advance(map, limit.min(self.frontier.steps + INTERVAL), |steps, event| match event {
             Event::Call(_) => note_height(heights, steps + 1, 1),
             Event::Return(_) => note_height(heights, steps + 1, -1),
             Event::Throw { code } => note_throw(passes, exceptions, steps, code),
@@ -167,7 +183,17 @@ impl Timeline {
                 }
             }
             Event::Cost { .. } => {}
-        })?;
+        });
+        let mark = match advanced {
+            Ok(mark) => mark,
+            Err(error) => {
+                // The cursor has stopped halfway between two moments, and would go on as if a guard did not hold.
+                self.obstacle = Some(error.to_string());
+                self.cursor.restore(&self.bookmarks[self.bookmarks.len() - 1])?;
+                self.seek(self.frontier)?;
+                return Err(error);
+            }
+        };
         self.frontier = self.now();
         match mark {
             Some(mark) => self.note_mark(mark),
@@ -205,9 +231,13 @@ impl Timeline {
             return Ok(false);
         }
         let now = self.now();
-        self.explore(self.frontier.steps.saturating_add(steps))?;
+        let explored = self.explore(self.frontier.steps.saturating_add(steps));
         self.seek(now)?;
-        Ok(!self.complete)
+        match explored {
+            // The user hears of it on getting there.
+            Err(_) if self.obstacle.is_some() => Ok(false),
+            explored => explored.map(|()| !self.complete),
+        }
     }
 
     /// The first line of the user's code.

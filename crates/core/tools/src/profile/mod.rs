@@ -16,7 +16,7 @@ use crate::{Completeness, SourceId};
 /// The profile of a run. Its JSON form is also a baseline for later runs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Profile {
-    /// What costs are counted in, such as `gas`.
+    /// What costs are counted in, such as `instructions`.
     pub unit: String,
     /// The cost of the whole run.
     pub total: u64,
