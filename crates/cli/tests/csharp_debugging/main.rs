@@ -2,6 +2,7 @@
 //! share one program.
 
 mod commands;
+mod conformance;
 mod counts;
 mod expressions;
 mod rewinding;
@@ -92,6 +93,7 @@ fn main() -> ExitCode {
     let trials = [
         stated::trials(),
         rewinding::trials(),
+        conformance::trials(),
         counts::trials(),
         verifying::trials(),
         commands::trials(),
