@@ -11,7 +11,8 @@ const NOT_RUN: [&str; 2] = ["gdb", "record"];
 
 fn faults(cases: Map<String, Value>) -> Value {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats/validate.cjs");
-    node().arg(script).run_with(&Value::Object(cases).to_string(), PATIENCE).succeeds().json()
+    let ran = node().arg(script).run_with(&Value::Object(cases).to_string(), PATIENCE).succeeds();
+    serde_json::from_str(&ran.stdout).unwrap()
 }
 
 #[test]
