@@ -37,7 +37,7 @@ pub fn step_through(session: impl Session) -> Result<(), TargetError> {
         let (Some(map), code) = (session.map(id), session.code(id)?) else { continue };
         stackmark_report::write_listing(&mut sink(), &map, &code.instructions()?)?;
         stackmark_report::write_run(&mut sink(), &map, &RunReport::of(&session, id, None)?, session.cost_unit())?;
-        let options = TraceOptions { expressions: true, library: true };
+        let options = TraceOptions { expressions: true, library: true, fields: true };
         let mut writer = stackmark_report::TraceWriter::new(&map);
         for step in Trace::new(&map, session.start(id)?, options) {
             writer.write(&mut sink(), step?)?;

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use anstream::AutoStream;
 use anyhow::Result;
 use serde::Serialize;
 use stackmark_driver::files;
@@ -42,15 +43,17 @@ pub fn conclude(printed: io::Result<()>, status: Status, failures: &[String]) ->
 }
 
 /// Buffered standard output that drops colours where they are not wanted. Flush it to see its errors.
-pub type Stdout = BufWriter<anstream::AutoStream<io::StdoutLock<'static>>>;
+pub type Stdout = BufWriter<AutoStream<io::StdoutLock<'static>>>;
 
-pub fn stdout() -> Stdout {
-    BufWriter::with_capacity(1 << 16, anstream::stdout().lock())
+pub fn stdout(json: bool) -> Stdout {
+    // JSON has no colours, and looking for them would take a seventh of a trace's time.
+    let stream = if json { AutoStream::always_ansi(io::stdout()) } else { anstream::stdout() };
+    BufWriter::with_capacity(1 << 16, stream.lock())
 }
 
 /// Prints a command's result, as JSON or else as text.
 pub fn print(json: bool, result: &impl Serialize, text: impl FnOnce(&mut Stdout) -> io::Result<()>) -> io::Result<()> {
-    let mut out = stdout();
+    let mut out = stdout(json);
     if json { json_line(&mut out, result) } else { text(&mut out) }?;
     out.flush()
 }

@@ -16,7 +16,7 @@ pub fn run(args: Args) -> anyhow::Result<Status> {
     // The generator panics if its output is closed, so it gets a buffer.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut crate::Cli::command(), env!("CARGO_BIN_NAME"), &mut script);
-    let mut out = stdout();
+    let mut out = stdout(false);
     out.write_all(&script)?;
     out.flush()?;
     Ok(Status::Success)

@@ -37,7 +37,7 @@ fn list(replays: &Replays, json: bool) -> Result<Status> {
         true => replays.entries().iter().map(|entry| (entry.clone(), 0)).collect(),
         false => replays.in_chains(),
     };
-    let (mut out, mut writer) = (stdout(), ReplayWriter::new(count, session.cost_unit()));
+    let (mut out, mut writer) = (stdout(json), ReplayWriter::new(count, session.cost_unit()));
     let is_incomplete = replays.completeness(0).incomplete_recording;
     let (mut has_failed, mut diverged) = (false, 0);
     for (entry, depth) in entries {

@@ -15,7 +15,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Status> {
-    let mut out = stdout();
+    let mut out = stdout(true);
     for schema in json_schemas().into_iter().filter(|schema| schema.name == args.command) {
         serde_json::to_writer_pretty(&mut out, &(schema.generate)())?;
         writeln!(out)?;

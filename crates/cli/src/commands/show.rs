@@ -34,7 +34,7 @@ pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
         write_report(path, |out| write_program_page(out, &map, &instructions))?;
     }
 
-    let (mut out, quality) = (stdout(), MapQuality::of([&map]));
+    let (mut out, quality) = (stdout(json), MapQuality::of([&map]));
     if json {
         for Instruction { position, text, .. } in instructions {
             let (address, frames) = (code.address(position), SourcePlace::at(&map, position));

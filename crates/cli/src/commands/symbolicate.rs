@@ -34,7 +34,7 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
     let driver = driver(&[&args.image, &args.csharp, &args.compiler]);
     let symbolication = driver.symbolicate(&args.with, &String::from_utf8_lossy(&bytes))?;
 
-    let (mut out, quality) = (stdout(), MapQuality::of(&symbolication.maps));
+    let (mut out, quality) = (stdout(json), MapQuality::of(&symbolication.maps));
     if json {
         symbolication.symbols.iter().try_for_each(|symbol| json_line(&mut out, &quality.with(Symbol::from(symbol))))?;
     } else {

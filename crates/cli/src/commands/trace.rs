@@ -35,8 +35,8 @@ struct Printer<'a> {
 pub fn run(args: Args, json: bool) -> Result<Status> {
     let driver = driver(&[&args.run]);
     let session = &*driver.open(&args.run.request(), Purpose::Measure)?;
-    let options = TraceOptions { expressions: args.expressions, library: args.stdlib };
-    let mut printer = Printer { session, options, json, out: stdout() };
+    let options = TraceOptions { expressions: args.expressions, library: args.stdlib, fields: json };
+    let mut printer = Printer { session, options, json, out: stdout(json) };
     let mut is_success = true;
     for id in (0..session.executions().len()).map(ExecutionId) {
         printer.heading(id)?;

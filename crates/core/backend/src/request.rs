@@ -96,7 +96,6 @@ impl RunRequest {
         match name {
             "shard" => self.more.push(setting_value(value)?),
             "call" => self.call = Some(setting_value(value)?),
-            "argument" => self.arguments.push(setting_value(value)?),
             "test" => self.test = Some(setting_value(value)?),
             "execution" => self.execution = Some(setting_value(value)?),
             "with" => self.with.push(setting_value(value)?),

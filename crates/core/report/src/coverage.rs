@@ -99,6 +99,7 @@ pub(crate) fn construct_name(kind: DecisionKind) -> &'static str {
 pub(crate) fn arm_name(decision: &DecisionCoverage, arm: &ArmCoverage) -> String {
     let names = match decision.kind {
         DecisionKind::Match => return format!("arm {} (line {})", arm.arm + 1, arm.line),
+        _ if decision.arms.len() > 2 => return format!("way {}", arm.arm + 1),
         _ if decision.may_be_swapped => ["one way", "the other way"],
         DecisionKind::Conditional | DecisionKind::Ternary => ["true", "false"],
         DecisionKind::Loop => ["body", "exit"],

@@ -7,7 +7,6 @@ use stackmark_tools::{Executed, ShownValue, TraceStep};
 
 use crate::excerpt::split_line;
 use crate::style::{FAINT, NAME, PATH, printable, variable};
-use crate::value::known_text;
 
 /// Deeper calls are not indented further.
 const DEEPEST_INDENT: usize = 16;
@@ -43,7 +42,7 @@ impl<'m> TraceWriter<'m> {
         for (known, now) in [(&mut self.frames[step.depth], step.variables), (&mut self.globals, step.globals)] {
             let is_known = |shown: &ShownValue| {
                 // A value that only went from live to last-seen is no news.
-                known.iter().any(|it| it.label == shown.label && known_text(&it.value) == known_text(&shown.value))
+                known.iter().any(|it| it.label == shown.label && it.value.is_like(&shown.value))
             };
             for shown in now.iter().filter(|shown| !is_known(shown)) {
                 writeln!(out, "{indent}{FAINT}{:>6} ·{FAINT:#}   {}", "", variable(shown))?;

@@ -51,7 +51,7 @@ pub fn child_expression(parent: &str, label: &Label, place: usize) -> String {
     let key = match label {
         Label::Name(index) if index.parse::<i128>().is_ok() => index.clone(),
         Label::Name(field) => return format!("{parent}.{}", quoted(field)),
-        Label::Value(Outline { kind: Some(kind), .. }) if let Some(literal) = literal(kind) => literal,
+        Label::Value(key) if let Some(literal) = key.kind.as_ref().and_then(literal) => literal,
         Label::Value(_) | Label::Content => format!("#{place}"),
     };
     format!("{parent}[{key}]")
@@ -94,6 +94,8 @@ fn write_value(line: &mut String, value: &Outline) {
     let _ = match kind {
         Kind::Null => line.write_str("null"),
         Kind::Boolean(truth) => write!(line, "{truth}"),
+        // Printing a big integer takes several times as long.
+        Kind::Integer(integer) if let Ok(small) = i64::try_from(&integer.value) => write!(line, "{small}"),
         Kind::Integer(integer) => write!(line, "{}", integer.value),
         Kind::Float(Float::Single(bits)) => write!(line, "{:?}", f32::from_bits(*bits)),
         Kind::Float(Float::Double(bits)) => write!(line, "{:?}", f64::from_bits(*bits)),

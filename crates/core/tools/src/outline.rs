@@ -32,7 +32,7 @@ pub enum Label {
     /// A field's name, or an item's index.
     Name(String),
     /// The key of an entry.
-    Value(Outline),
+    Value(Box<Outline>),
     /// What a wrapper holds.
     Content,
 }
@@ -40,8 +40,20 @@ pub enum Label {
 impl Outline {
     /// Reads a value within the limits of its language.
     pub fn of(values: &dyn Values, value: &Value) -> Self {
+        Self::taking(values, value.clone())
+    }
+
+    /// As [`Self::of`], without a copy.
+    pub(crate) fn taking(values: &dyn Values, value: Value) -> Self {
         let limits = values.language().outline_limits();
-        Reader { values, limits, room: limits.width }.read(value.clone(), 0)
+        Reader { values, limits, room: limits.width }.read(value, 0)
+    }
+
+    /// Whether both are the same as far as they were read, whichever of their known parts are live.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let mut children = self.children.iter().zip(&other.children);
+        (&self.kind, self.count, self.children.len()) == (&other.kind, other.count, other.children.len())
+            && children.all(|(own, others)| own.0.is_like(&others.0) && own.1.is_like(&others.1))
     }
 
     /// Whether some part of it that was read has this state.
@@ -55,8 +67,16 @@ impl Label {
     pub fn of(values: &dyn Values, key: Key) -> Self {
         match key {
             Key::Name(name) => Self::Name(name),
-            Key::Value(value) => Self::Value(Outline::of(values, &value)),
+            Key::Value(value) => Self::Value(Outline::taking(values, *value).into()),
             Key::Content => Self::Content,
+        }
+    }
+
+    /// Whether both name the same child, whichever of them is live.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Value(own), Self::Value(others)) => own.is_like(others),
+            _ => self == other,
         }
     }
 }
@@ -97,6 +117,8 @@ impl Reader<'_> {
             _ => return outline,
         };
 
+        // Each child takes a character and a separator at least.
+        outline.children.reserve(children.count.min(self.room.div_ceil(1 + SEPARATOR_WIDTH)));
         for start in (0..children.count).step_by(PAGE) {
             if self.room == 0 {
                 break;
@@ -124,7 +146,7 @@ impl Reader<'_> {
             }
             Key::Value(value) => {
                 self.take(SEPARATOR_WIDTH);
-                Label::Value(self.read(value, depth))
+                Label::Value(self.read(*value, depth).into())
             }
             Key::Content => Label::Content,
         }

@@ -23,24 +23,33 @@ pub struct ShownValue {
 impl ShownValue {
     /// Reads out each of some variables.
     pub fn all(values: &dyn Values, variables: Vec<NamedValue<'_>>) -> Vec<Self> {
-        let mut shown = Vec::new();
+        Self::to_depth(values, variables, LEVELS)
+    }
+
+    /// The same without their fields.
+    pub fn outlines(values: &dyn Values, variables: Vec<NamedValue<'_>>) -> Vec<Self> {
+        Self::to_depth(values, variables, 0)
+    }
+
+    fn to_depth(values: &dyn Values, variables: Vec<NamedValue<'_>>, levels: u32) -> Vec<Self> {
+        let mut shown = Vec::with_capacity(variables.len());
         for NamedValue { name, value } in variables {
             let mut room = CHILDREN;
-            shown.push(Self::read(values, Label::Name(name.into()), &value, LEVELS, &mut room));
+            shown.push(Self::read(values, Label::Name(name.into()), value, levels, &mut room));
         }
         shown
     }
 
-    fn read(values: &dyn Values, label: Label, value: &Value, levels: u32, room: &mut usize) -> Self {
+    fn read(values: &dyn Values, label: Label, value: Value, levels: u32, room: &mut usize) -> Self {
         let page = match &value.children {
             Some(children) if levels > 0 => values.children(&children.node, 0..children.count.min(*room)),
             _ => Vec::new(),
         };
         *room = room.saturating_sub(page.len());
-        let mut fields = Vec::new();
+        let mut fields = Vec::with_capacity(page.len());
         for (key, child) in page {
-            fields.push(Self::read(values, Label::of(values, key), &child, levels - 1, room));
+            fields.push(Self::read(values, Label::of(values, key), child, levels - 1, room));
         }
-        Self { label, value: Outline::of(values, value), fields }
+        Self { label, value: Outline::taking(values, value), fields }
     }
 }

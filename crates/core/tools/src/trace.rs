@@ -12,6 +12,8 @@ pub struct TraceOptions {
     pub expressions: bool,
     /// Whether it has the steps in the standard library too.
     pub library: bool,
+    /// Whether the variables come with their [fields](ShownValue::fields), which take most of the time to read.
+    pub fields: bool,
 }
 
 /// The state just before some source runs.
@@ -55,13 +57,14 @@ impl<'m> Trace<'m> {
             let wanted = (kind.is_coarse() || self.options.expressions) && (self.options.library || !file.library);
             if wanted && let Some(frame) = self.stepper.frames().next() {
                 let machine = self.stepper.machine();
+                let show = if self.options.fields { ShownValue::all } else { ShownValue::outlines };
                 return Ok(Some(TraceStep {
                     place: SourcePlace::of(map, &frame.source, frame.approximate),
                     kind,
                     depth: self.stepper.depth(),
                     cost: machine.cost(),
-                    variables: ShownValue::all(machine, self.stepper.variables(&frame)?),
-                    globals: ShownValue::all(machine, self.stepper.globals()?),
+                    variables: show(machine, self.stepper.variables(&frame)?),
+                    globals: show(machine, self.stepper.globals()?),
                 }));
             }
         }

@@ -32,7 +32,7 @@ pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
         print(json, &summary, |out| summary.write(out))?;
         return Ok(Status::Success);
     }
-    let mut out = stdout();
+    let mut out = stdout(json);
     driver.list_records(&args.images, method, |record| {
         if json { json_line(&mut out, &record) } else { writeln!(out, "{}", printable(&record.to_string())) }
     })?;

@@ -136,7 +136,7 @@ fn check_tree(machine: &dyn Machine, value: &Value, levels: u32) -> Checked {
         let alone: Vec<_> = page.iter().map(|(_, child)| summary(child)).collect();
         ensure_eq!(alone, [summary(child)], "the page of just child {index}");
         // No expression can spell a key that is made of others.
-        if !matches!(key, Key::Value(Value { children: Some(_), .. })) {
+        if !matches!(key, Key::Value(key) if key.children.is_some()) {
             let by_key = machine.child(node, key);
             ensure_eq!(by_key.as_ref().map(summary), Some(summary(child)), "the child with the key {key:?}");
         }

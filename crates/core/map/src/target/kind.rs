@@ -25,7 +25,7 @@ pub enum Kind {
     /// Text.
     String(Text),
     /// An integer that has a name.
-    Enum(Enum),
+    Enum(Box<Enum>),
     /// An account's address, in its one canonical spelling.
     Address(String),
     /// An address in memory. It may differ between two builds of a program.

@@ -149,7 +149,7 @@ pub enum Key {
     /// A field's name, or an item's index in decimal. The indices of several dimensions have commas between them.
     Name(String),
     /// The key of an entry.
-    Value(Value),
+    Value(Box<Value>),
     /// What an [`Aggregate::Wrapper`](super::Aggregate::Wrapper) holds.
     Content,
 }

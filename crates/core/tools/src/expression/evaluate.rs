@@ -43,7 +43,7 @@ impl Known {
         if let Kind::Enum(value) = &mut kind
             && let Some((_, members)) = enum_named(names.map(), &value.name)
         {
-            *value = Enum::new(&value.name, members, value.number.clone());
+            **value = Enum::new(&value.name, members, value.number.clone());
         }
         Self { ty: names.values().language().type_name(&kind), operand: Operand { kind, is_constant }, state }
     }
@@ -152,7 +152,7 @@ impl Expression {
             (Kind::Integer(_), Some(digits)) => format!("item {digits}"),
             _ => format!("item {}", index.text),
         };
-        let by_key = child_of(names, &parent, Key::Value(Value::scalar(ty, kind, state)));
+        let by_key = child_of(names, &parent, Key::Value(Value::scalar(ty, kind, state).into()));
         let by_name = || child_of(names, &parent, Key::Name(name?));
         let child = by_key.or_else(by_name).ok_or_else(|| self.lacks(&parent, wanted))?;
         Ok(Value { state: child.state.max(state), ..child })

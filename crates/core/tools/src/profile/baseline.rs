@@ -44,6 +44,7 @@ pub enum BaselineError {
 
 /// One thing in two profiles. At least one side is present.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "{T}Change")]
 pub struct Change<'p, T> {
     /// As the baseline has it.
     pub before: Option<&'p T>,

@@ -189,7 +189,7 @@ fn difference(
     let plain_children = plain.children(&expected.children.as_ref()?.node, page);
     for ((key, child), (plain_key, plain_child)) in children.into_iter().zip(plain_children) {
         let label = Label::of(own, key);
-        if label != Label::of(plain, plain_key) {
+        if !label.is_like(&Label::of(plain, plain_key)) {
             return Some(here());
         }
         if let Some(mut inner) = difference(machines, &child, &plain_child, levels - 1, room) {

@@ -223,7 +223,7 @@ impl Checker<'_, '_> {
 /// Whether all that is known in `shown` is the same in `noted`, which may know more.
 fn agrees(values: &dyn Values, shown: &Value, noted: &Value) -> bool {
     match (&shown.children, &noted.children) {
-        _ if shown.kind.is_none() || have_same_outline(values, shown, noted) => true,
+        _ if shown.kind.is_none() || Outline::of(values, shown).is_like(&Outline::of(values, noted)) => true,
         (Some(shown), Some(noted)) if shown.count == noted.count => {
             let page = |node| values.children(node, 0..MOST_FIELDS.min(shown.count));
             page(&shown.node)
@@ -233,15 +233,6 @@ fn agrees(values: &dyn Values, shown: &Value, noted: &Value) -> bool {
         }
         _ => false,
     }
-}
-
-/// Whether both would be shown alike, whichever of their parts are live.
-fn have_same_outline(values: &dyn Values, a: &Value, b: &Value) -> bool {
-    fn are_alike(a: &Outline, b: &Outline) -> bool {
-        (&a.kind, a.count, a.children.len()) == (&b.kind, b.count, b.children.len())
-            && a.children.iter().zip(&b.children).all(|((_, a), (_, b))| are_alike(a, b))
-    }
-    are_alike(&Outline::of(values, a), &Outline::of(values, b))
 }
 
 /// What the program has used is loaded, whatever the map says.

@@ -203,16 +203,14 @@ fn enums(operator: BinaryOperator, left: &Operand, right: &Operand) -> Result<Ki
 
 /// Another value of the same enum. The caller has the map, and so names it.
 fn with_number(value: &Enum, number: BigInt) -> Kind {
-    Kind::Enum(Enum {
-        name: value.name.clone(),
-        number: integers::wrapped(number, value.number.ty),
-        members: Vec::new(),
-    })
+    let number = integers::wrapped(number, value.number.ty);
+    Kind::Enum(Box::new(Enum { name: value.name.clone(), number, members: Vec::new() }))
 }
 
 fn as_integer(operand: &Operand) -> Option<IntegerOperand> {
     let integer = match &operand.kind {
-        Kind::Integer(integer) | Kind::Enum(Enum { number: integer, .. }) => integer.clone(),
+        Kind::Integer(integer) => integer.clone(),
+        Kind::Enum(value) => value.number.clone(),
         &Kind::Character(unit) => Integer { value: unit.into(), ty: Some(IntegerType { bits: 16, signed: false }) },
         _ => return None,
     };

@@ -68,7 +68,7 @@ impl Viewer<'_> {
             let key = match name {
                 Name::Field(name) => Key::Name(name.to_owned()),
                 Name::Index(index) => Key::Name(index),
-                Name::Key(ty, place) => Key::Value(self.value(ty, &place)),
+                Name::Key(ty, place) => Key::Value(self.value(ty, &place).into()),
             };
             (key, self.value(ty, &place))
         };

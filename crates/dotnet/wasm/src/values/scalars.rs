@@ -13,7 +13,9 @@ impl Viewer<'_> {
         let declared = &self.map[ty];
         if let TypeKind::Enum { underlying, members, .. } = &declared.kind {
             return Ok(match self.scalar(*underlying, place)? {
-                (Kind::Integer(number), state) => (Kind::Enum(Enum::new(&declared.name, members, number)), state),
+                (Kind::Integer(number), state) => {
+                    (Kind::Enum(Enum::new(&declared.name, members, number).into()), state)
+                }
                 other => other,
             });
         }

@@ -32,7 +32,7 @@ pub(super) fn kind(ty: &Type, entry: &Entry, room: usize) -> Option<Kind> {
             if named.members.len() != 1 {
                 return None;
             }
-            Kind::Enum(named)
+            Kind::Enum(named.into())
         }
         (Of::Address { any }, Held::Slice(slice)) => Kind::Address(address(slice.apply(), *any)?),
         (Of::String, Held::Cell(cell)) => string(string_bytes(cell)?),

@@ -76,7 +76,7 @@ fn a_large_map_is_paged_in_the_order_of_iteration() {
     assert!(text(&machine, &squares).is_some_and(|text| text.len() < 300 && text.ends_with(", …}")));
 
     let entry = |key: Kind| {
-        let key = Key::Value(Value::scalar("", key, State::Live));
+        let key = Key::Value(Value::scalar("", key, State::Live).into());
         text(&machine, &machine.child(&squares.children.as_ref().unwrap().node, &key)?)
     };
     assert_eq!(entry(Kind::integer(expected[3].0.parse::<i64>().unwrap())).unwrap(), expected[3].1);

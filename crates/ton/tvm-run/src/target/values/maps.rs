@@ -39,7 +39,7 @@ impl TypedMap {
     pub(super) fn page(&self, viewer: Viewer<'_>, page: Range<usize>) -> Vec<(Key, Value)> {
         let entry = |(key, value): (CellBuilder, CellSlice<'_>)| {
             let value = viewer.value(&viewer.serialized(self.value, value, self.state)?);
-            Some((Key::Value(self.key(viewer, key.as_full_slice())?), value))
+            Some((Key::Value(self.key(viewer, key.as_full_slice())?.into()), value))
         };
         self.dictionary.page(page, viewer.sizes).map_while(entry).collect()
     }
