@@ -1,0 +1,88 @@
+//! The code of a session with its maps, and machines that run it.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+use stackmark_map::target::{ExecutionId, TargetError};
+use stackmark_map::{SameCode, SourceMap};
+use stackmark_tvm_asm::parse_hash;
+use tycho_types::cell::HashBytes;
+
+use super::{ReplaySession, invocation_of};
+use crate::recording::Recording;
+use crate::replay::Guide;
+use crate::{Invocation, Program, TvmMachine};
+
+#[derive(Default)]
+pub(super) struct Known {
+    pub sources: SameCode,
+    /// The code with the map that it is shown with.
+    pub shown: Prepared,
+    /// The code with the map of each source but the first.
+    pub alternatives: Vec<Prepared>,
+}
+
+/// Code with one map or none, which is decoded when it first runs.
+#[derive(Default)]
+pub(super) struct Prepared {
+    pub map: Option<Arc<SourceMap>>,
+    pub program: OnceLock<Result<Arc<Program>, String>>,
+}
+
+impl Prepared {
+    fn new(map: Option<Arc<SourceMap>>) -> Self {
+        Self { map, program: OnceLock::new() }
+    }
+
+    pub fn program(&self, invocation: &Invocation) -> Result<Arc<Program>, TargetError> {
+        let root = invocation.root();
+        let prepare = || self.map.clone().map_or_else(|| Program::new(root), |map| Program::with_map(root, map));
+        Ok(self.program.get_or_init(|| prepare().map(Arc::new).map_err(|error| error.to_string())).clone()?)
+    }
+}
+
+/// All code that ran or has a map, by hash, and the maps that it is shown with. `maps` replace those of the recordings.
+pub(super) fn known_code(
+    recordings: &[Recording],
+    maps: Vec<Arc<SourceMap>>,
+) -> (FxHashMap<[u8; 32], Known>, Vec<Arc<SourceMap>>) {
+    let mut code: FxHashMap<_, Known> = FxHashMap::default();
+    let recorded = recordings.iter().flat_map(|one| &one.maps);
+    let unreplaced = recorded.filter(|map| !maps.iter().any(|given| given.code_hash == map.code_hash));
+    for map in maps.iter().chain(unreplaced) {
+        if let Ok(HashBytes(hash)) = parse_hash(&map.code_hash) {
+            code.entry(hash).or_default().sources.add(map.clone());
+        }
+    }
+    for known in code.values_mut() {
+        known.shown = Prepared::new(known.sources.shown_map());
+        known.alternatives = known.sources.maps().iter().skip(1).map(|map| Prepared::new(Some(map.clone()))).collect();
+    }
+    let mut maps: Vec<_> = code.values().filter_map(|known| known.shown.map.clone()).collect();
+    maps.sort_by(|a, b| a.code_hash.cmp(&b.code_hash));
+    for hash in recordings.iter().flat_map(|one| &one.summaries).filter_map(|summary| summary.code.ok()) {
+        code.entry(hash).or_default();
+    }
+    (code, maps)
+}
+
+impl ReplaySession {
+    pub(super) fn known(&self, invocation: &Invocation) -> Result<&Known, TargetError> {
+        Ok(self.code.get(&invocation.root().repr_hash().0).ok_or("the recording misnames the code of an execution")?)
+    }
+
+    pub(super) fn start_with(
+        &self,
+        execution: ExecutionId,
+        choose: impl FnOnce(&Known) -> Option<&Prepared>,
+    ) -> Result<TvmMachine, TargetError> {
+        let (replay, log) = self.decode(execution)?;
+        let invocation = invocation_of(&replay)?;
+        let program = choose(self.known(invocation)?).ok_or("the code has no such source")?.program(invocation)?;
+        let guide = log.and_then(|log| Guide::new(&log, &replay, invocation).ok());
+        let is_guided = guide.is_some();
+        let mut machine = TvmMachine::replaying(program, invocation, replay.caps_gas, guide)?;
+        machine.official = (!is_guided).then_some(replay);
+        Ok(machine)
+    }
+}

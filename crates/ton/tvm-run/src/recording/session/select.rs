@@ -1,0 +1,55 @@
+//! Choosing executions from recordings, and numbering them.
+
+use stackmark_map::target::ExecutionId;
+
+use crate::recording::{Recording, Test};
+
+/// Which executions a session holds. The default is all.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// Only those of tests whose file or name contains this, in any case.
+    pub test: Option<String>,
+    /// Only the one with this number.
+    pub execution: Option<usize>,
+    /// Also all that the messages of those led to.
+    pub consequences: bool,
+}
+
+/// A selected transaction or get method, whether or not it ran any code.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Selected {
+    /// What users call it. Numbers go by test file, then by time, so parallel workers do not change them.
+    pub number: usize,
+    /// The number of the one that sent its message.
+    pub cause: Option<usize>,
+    /// Its place in the session, if it ran code.
+    pub id: Option<ExecutionId>,
+    pub recording: usize,
+    pub index: usize,
+}
+
+pub(super) fn select(recordings: &[Recording], selection: &Selection) -> Vec<Selected> {
+    let wanted = selection.test.as_ref().map(|text| text.to_lowercase());
+    let (mut selected, mut before) = (Vec::new(), 0);
+    for (recording, Recording { summaries, tests, .. }) in recordings.iter().enumerate() {
+        let is_wanted =
+            |test: &Test| wanted.as_ref().is_some_and(|text| test.to_string().to_lowercase().contains(text));
+        let wanted_tests: Vec<bool> = tests.iter().map(is_wanted).collect();
+        let mut order: Vec<usize> = (0..summaries.len()).collect();
+        order.sort_by_key(|&index| summaries[index].test.map(|test| &tests[test as usize].file));
+        // For each execution that has been passed: its number, and whether it is selected.
+        let mut passed = vec![None; summaries.len()];
+        for (number, index) in (before + 1..).zip(order) {
+            let summary = &summaries[index];
+            let cause: Option<(usize, bool)> = summary.cause.and_then(|cause| passed[cause.execution as usize]);
+            let in_test = wanted.is_none() || summary.test.is_some_and(|test| wanted_tests[test as usize]);
+            let chosen = in_test && selection.execution.is_none_or(|only| only == number)
+                || selection.consequences && cause.is_some_and(|(_, chosen)| chosen);
+            passed[index] = Some((number, chosen));
+            let cause = cause.map(|(number, _)| number);
+            selected.extend(chosen.then_some(Selected { number, cause, id: None, recording, index }));
+        }
+        before += summaries.len();
+    }
+    selected
+}
