@@ -15,16 +15,6 @@
 //! ```
 
 mod argument;
-mod config;
-mod contract;
-mod corrections;
-mod debug_output;
-mod engine;
-mod entry;
-mod exit_code;
-mod fault;
-mod invocation;
-mod label;
 pub mod recording;
 pub mod replay;
 mod target;
@@ -32,12 +22,8 @@ mod target;
 pub use argument::{
     ArgumentError, parse_address, parse_argument, parse_argument_in, parse_cell, parse_cell_in, parse_coins,
 };
-pub use config::Config;
-pub use contract::{Contract, ContractError, InternalMessage};
-pub use engine::{Committed, Engine, OUT_OF_GAS, Outcome, Step, StepKind};
-pub use entry::Entry;
-pub use invocation::{GasLimits, Invocation, Libraries};
+pub use stackmark_tvm::{
+    Committed, Config, Contract, ContractError, Engine, Entry, GasLimits, InternalMessage, Invocation, Libraries,
+    OUT_OF_GAS, Outcome, Step, StepKind, TVM_VERSION,
+};
 pub use target::{CallError, Program, ProgramError, Run, TvmMachine, parse_arguments};
-
-/// The version of TVM that runs here.
-pub const TVM_VERSION: u32 = 12;

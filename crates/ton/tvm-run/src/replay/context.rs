@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use stackmark_tvm::Held;
 use tycho_types::cell::{Cell, CellSlice, HashBytes};
 use tycho_types::dict::RawDict;
 use tycho_types::models::{CurrencyCollection, StdAddr};
@@ -9,7 +10,6 @@ use tycho_vm::RcStackValue;
 
 use super::stacks::{stack_in, unreadable, value_in};
 use super::{Case, CaseError, GetCall, malformed};
-use crate::entry::Held;
 use crate::{Config, Contract, Entry, GasLimits, Invocation, Libraries};
 
 /// The places among the parameters that a replay fills.

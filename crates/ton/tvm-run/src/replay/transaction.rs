@@ -211,7 +211,7 @@ impl<'a> Opening<'a> {
 
     fn gas_limits(&self, funds: &Funds) -> Result<GasLimits, Error> {
         let prices = self.case.config().gas_prices(self.address.is_masterchain())?;
-        let bought = |value: &CurrencyCollection| crate::contract::gas_bought(&prices, value.tokens.into_inner());
+        let bought = |value: &CurrencyCollection| stackmark_tvm::gas_bought(&prices, value.tokens.into_inner());
         let max = if self.special { prices.special_gas_limit } else { bought(&funds.balance) };
         let limit = if self.special || self.message.is_none() { max } else { bought(&funds.incoming).min(max) };
         let external = self.message.as_ref().is_some_and(|message| message.internal().is_none());

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use stackmark_map::{Function, SourceMap, TypeId, TypeKind};
+use stackmark_tvm::Held;
 
 use super::scalars;
-use crate::entry::Held;
 use crate::{ArgumentError, Entry, parse_argument, parse_argument_in, parse_cell_in};
 
 /// Why some texts are not a function's arguments.

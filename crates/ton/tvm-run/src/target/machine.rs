@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use stackmark_map::target::{self, CostKind, Event, Failure, Frame, Machine, Raw, Replayed, TargetError};
 use stackmark_map::{Location, Position};
+use stackmark_tvm::{Opcode, exit_code_meaning};
 use tycho_vm::GasConsumer;
 
 use super::history::{History, Progress};
 use super::program::{Program, ProgramError};
 use super::scalars;
 use super::values::{Viewing, raw_of};
-use crate::corrections::Opcode;
-use crate::exit_code::exit_code_meaning;
 use crate::replay::{Guide, Replay, Taken};
 use crate::{Engine, Entry, Invocation, OUT_OF_GAS, Outcome, Step, StepKind};
 

@@ -2,11 +2,11 @@
 
 use stackmark_map::target::{Aggregate, Enum, Integer, Kind, Text, TextUnits};
 use stackmark_map::{Type, TypeKind};
+use stackmark_tvm::{Held, Printer};
 use tycho_types::cell::{Cell, CellSlice, Load};
 use tycho_types::models::StdAddr;
 
 use crate::Entry;
-use crate::entry::{Held, Printer};
 
 pub(super) const STANDARD_ADDRESS_BITS: u16 = 267;
 

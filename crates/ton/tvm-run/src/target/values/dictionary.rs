@@ -7,9 +7,8 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use stackmark_tvm::Label;
 use tycho_types::cell::{Cell, CellBuilder, CellFamily, CellSlice, DynCell, HashBytes};
-
-use crate::label::Label;
 
 /// The most entries that a dictionary may have. Only one whose subtrees are shared can pass it.
 const MAX_ENTRIES: u32 = i32::MAX as u32;

@@ -1,11 +1,11 @@
 //! Entries as TVM sees them.
 
 use stackmark_map::target::{Kind, State, Value};
+use stackmark_tvm::Held;
 use tycho_types::cell::{CellSlice, HashBytes};
 
 use super::item::{Item, listed, numbered, sequence};
 use crate::Entry;
-use crate::entry::Held;
 use crate::target::scalars;
 
 /// A tuple's children are its items. Those of a cell, a slice or a builder are its length, then its references.

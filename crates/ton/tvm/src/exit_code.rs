@@ -3,7 +3,7 @@
 use crate::OUT_OF_GAS;
 
 /// The meaning of a failing exit code that TVM gives by itself. A contract may also throw these numbers.
-pub(crate) fn exit_code_meaning(code: i32) -> Option<&'static str> {
+pub fn exit_code_meaning(code: i32) -> Option<&'static str> {
     Some(match code {
         2 => "stack underflow",
         3 => "stack overflow",

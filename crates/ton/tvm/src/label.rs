@@ -3,12 +3,16 @@
 use tycho_types::cell::{Cell, CellBuilder, CellFamily, CellSlice, CellSliceRange, DynCell};
 use tycho_types::error::Error;
 
+/// A label that has been read.
 #[derive(Clone, Copy)]
-pub(crate) enum Label {
+pub enum Label {
     /// Spelled out in the node's cell.
     Stored(CellSliceRange),
+    /// One bit, many times.
     Repeated {
+        /// The bit.
         bit: bool,
+        /// How many times.
         length: u16,
     },
 }
@@ -18,7 +22,8 @@ fn length_bits(max_bits: u16) -> u16 {
 }
 
 impl Label {
-    pub(crate) fn read(slice: &mut CellSlice<'_>, max_bits: u16) -> Result<Self, Error> {
+    /// Reads the label of a node that has `max_bits` of the key left.
+    pub fn read(slice: &mut CellSlice<'_>, max_bits: u16) -> Result<Self, Error> {
         let (length, repeated) = if !slice.load_bit()? {
             let length = slice.count_leading(true)?;
             slice.skip_first(length + 1, 0)?;
@@ -55,7 +60,8 @@ impl Label {
         node.store_slice_data(label)
     }
 
-    pub(crate) fn bits(self) -> u16 {
+    /// Its length.
+    pub fn bits(self) -> u16 {
         match self {
             Self::Stored(range) => range.size_bits(),
             Self::Repeated { length, .. } => length,
@@ -63,7 +69,7 @@ impl Label {
     }
 
     /// Its bits, given the cell that it was read from.
-    pub(crate) fn in_cell(self, node: &DynCell) -> CellSlice<'_> {
+    pub fn in_cell(self, node: &DynCell) -> CellSlice<'_> {
         match self {
             Self::Stored(range) => range.apply_allow_exotic(node),
             Self::Repeated { bit, length } => {

@@ -34,21 +34,24 @@ const INSTRUCTION_GAS: u64 = 10;
 
 /// The start of the code that is left: up to 24 bits, which is enough to tell any instruction.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Opcode {
+pub struct Opcode {
     /// Padded with zeros.
     prefix: u32,
     bits: u16,
 }
 
 impl Opcode {
+    /// The start of `code`, unless it has no bits left.
     #[inline]
-    pub(crate) fn next_in(code: &OwnedCellSlice) -> Option<Self> {
+    pub fn next_in(code: &OwnedCellSlice) -> Option<Self> {
         let bits = code.range().size_bits().min(PREFIX_BITS);
         let prefix = (bits > 0).then(|| code.apply().get_uint(0, bits))?.ok()?;
         Some(Self { prefix: (prefix as u32) << (PREFIX_BITS - bits), bits })
     }
 
-    pub(crate) fn prefix(self) -> u32 {
+    /// The first 24 bits, padded with zeros.
+    #[inline]
+    pub fn prefix(self) -> u32 {
         self.prefix
     }
 

@@ -48,28 +48,30 @@ impl Config {
     }
 
     /// The version of TVM that it asks for.
-    pub(crate) fn version(&self) -> Result<u32, Error> {
+    pub fn version(&self) -> Result<u32, Error> {
         let (_tag, version) = self.parameter(VERSION)?.map_or(Ok((0, 0)), |cell| cell.parse::<(u8, u32)>())?;
         Ok(version)
     }
 
-    pub(crate) fn gas_prices(&self, masterchain: bool) -> Result<GasLimitsPrices, Error> {
+    /// The prices and limits of gas.
+    pub fn gas_prices(&self, masterchain: bool) -> Result<GasLimitsPrices, Error> {
         let prices = self.parameter(if masterchain { MASTERCHAIN_GAS } else { BASECHAIN_GAS })?;
         prices.ok_or(Error::CellUnderflow)?.parse()
     }
 
-    pub(crate) fn forward_prices(&self, masterchain: bool) -> Result<MsgForwardPrices, Error> {
+    /// The prices of forwarding a message.
+    pub fn forward_prices(&self, masterchain: bool) -> Result<MsgForwardPrices, Error> {
         let prices = self.parameter(if masterchain { MASTERCHAIN_FORWARDING } else { BASECHAIN_FORWARDING })?;
         prices.ok_or(Error::CellUnderflow)?.parse()
     }
 
     /// All prices of storage that there have been, oldest first.
-    pub(crate) fn storage_periods(&self) -> Result<Dict<u32, StoragePrices>, Error> {
+    pub fn storage_periods(&self) -> Result<Dict<u32, StoragePrices>, Error> {
         self.parameter(STORAGE_PRICES).map(Dict::from_raw)
     }
 
     /// Whether the account pays no fees.
-    pub(crate) fn is_special(&self, address: &StdAddr) -> Result<bool, Error> {
+    pub fn is_special(&self, address: &StdAddr) -> Result<bool, Error> {
         if !address.is_masterchain() {
             return Ok(false);
         }
@@ -79,14 +81,14 @@ impl Config {
     }
 
     /// The fixed gas that it sets for this code, if it does.
-    pub(crate) fn precompiled_gas(&self, code: &Cell) -> Result<Option<u64>, Error> {
+    pub fn precompiled_gas(&self, code: &Cell) -> Result<Option<u64>, Error> {
         let Some(parameter) = self.parameter(PRECOMPILED_CONTRACTS)? else { return Ok(None) };
         let (_tag, contracts) = parameter.parse::<(u8, Dict<HashBytes, (u8, u64)>)>()?;
         Ok(contracts.get(code.repr_hash())?.map(|(_tag, gas)| gas))
     }
 
     /// The tuple of `UNPACKEDCONFIGTUPLE`.
-    pub(crate) fn unpacked(&self, now: u32) -> Result<Entry, Error> {
+    pub fn unpacked(&self, now: u32) -> Result<Entry, Error> {
         let storage = self.storage_prices(now)?.map(|prices| SafeRc::new_dyn_value(OwnedCellSlice::from(prices)));
         let mut items = vec![storage.map_or_else(Entry::null, Entry)];
         for index in

@@ -257,7 +257,8 @@ fn transaction_stack(balance: u128, value: u128, message: Cell, body: &Cell, met
     vec![Entry::integer(balance), Entry::integer(value), message, body, Entry::integer(method_id)]
 }
 
-pub(crate) fn gas_bought(prices: &GasLimitsPrices, nanotons: u128) -> u64 {
+/// The gas that `nanotons` pay for.
+pub fn gas_bought(prices: &GasLimitsPrices, nanotons: u128) -> u64 {
     let Some(beyond_flat) = nanotons.checked_sub(prices.flat_gas_price.into()) else { return 0 };
     let gas = beyond_flat.saturating_mul(1 << 16).checked_div(prices.gas_price.into()).unwrap_or(u128::MAX);
     gas.saturating_add(prices.flat_gas_limit.into()).min(prices.gas_limit.into()) as u64

@@ -1,6 +1,6 @@
 //! A value on TVM's stack, and its text.
 //!
-//! The text is the syntax that [`crate::parse_argument`] reads, so a result can be passed on as an argument.
+//! The text is the syntax that the command line reads, so a result can be passed on as an argument.
 
 use std::fmt::{self, Write};
 
@@ -10,23 +10,32 @@ use tycho_vm::{OwnedCellSlice, RcStackValue, SafeRc, Stack, StackValue, StackVal
 
 /// A value on TVM's stack. Cloning is cheap.
 #[derive(Clone)]
-pub struct Entry(pub(crate) RcStackValue);
+pub struct Entry(pub RcStackValue);
 
 /// What an [`Entry`] holds.
 #[derive(Clone, Copy)]
-pub(crate) enum Held<'a> {
+pub enum Held<'a> {
+    /// Null.
     Null,
+    /// The integer that is not a number.
     NaN,
+    /// Any other integer.
     Integer(&'a BigInt),
+    /// A cell.
     Cell(&'a Cell),
+    /// A part of a cell.
     Slice(&'a OwnedCellSlice),
+    /// A cell being built.
     Builder(&'a CellBuilder),
+    /// A continuation.
     Continuation,
+    /// A tuple's items.
     Tuple(&'a [RcStackValue]),
 }
 
 impl<'a> Held<'a> {
-    pub(crate) fn by(value: &'a RcStackValue) -> Self {
+    /// What `value` holds.
+    pub fn by(value: &'a RcStackValue) -> Self {
         let held = match StackValueType::from_raw(value.raw_ty()) {
             Some(StackValueType::Int) => Some(value.as_int().map_or(Self::NaN, Self::Integer)),
             Some(StackValueType::Cell) => value.as_cell().map(Self::Cell),
@@ -42,7 +51,7 @@ impl<'a> Held<'a> {
 
 impl Entry {
     /// About how long its text gets, in bytes.
-    pub(crate) const LONGEST_TEXT: usize = 1 << 16;
+    pub const LONGEST_TEXT: usize = 1 << 16;
 
     fn holding(value: impl StackValue + 'static) -> Self {
         Self(SafeRc::new_dyn_value(value))
@@ -89,7 +98,7 @@ impl Entry {
     }
 
     /// A builder with the contents of a cell.
-    pub(crate) fn builder_of(cell: &Cell) -> Result<Self, tycho_types::error::Error> {
+    pub fn builder_of(cell: &Cell) -> Result<Self, tycho_types::error::Error> {
         let mut builder = CellBuilder::new();
         builder.store_slice(cell.as_slice_allow_exotic())?;
         Ok(Self::builder(builder))
@@ -116,7 +125,7 @@ impl Entry {
     }
 
     /// Whether both hold one value. Tuples and continuations are the same only if one is a copy of the other.
-    pub(crate) fn is_same(&self, other: &Self) -> bool {
+    pub fn is_same(&self, other: &Self) -> bool {
         match (Held::by(&self.0), Held::by(&other.0)) {
             (Held::Null, Held::Null) | (Held::NaN, Held::NaN) => true,
             (Held::Integer(a), Held::Integer(b)) => a == b,
@@ -159,7 +168,7 @@ impl fmt::Debug for Entry {
 }
 
 /// Writes values until it has used its room.
-pub(crate) struct Printer {
+pub struct Printer {
     text: String,
     room: usize,
 }
@@ -168,7 +177,7 @@ impl Printer {
     const MAX_NESTING: usize = 256;
 
     /// An entry's text, cut at the first value that starts after `room` bytes, and whether that is all of it.
-    pub(crate) fn notation(value: &RcStackValue, room: usize) -> (String, bool) {
+    pub fn notation(value: &RcStackValue, room: usize) -> (String, bool) {
         let mut printer = Self { text: String::new(), room };
         let is_whole = printer.value(value, 0).is_ok();
         if !is_whole {

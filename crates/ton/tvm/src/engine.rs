@@ -68,12 +68,15 @@ pub struct Committed {
 
 /// A run of TVM in progress.
 pub struct Engine {
-    pub(crate) vm: VmState<'static>,
+    /// The innermost machine. A tool that goes back in time saves and restores its parts.
+    pub vm: VmState<'static>,
     corrections: &'static Corrections,
-    pub(crate) exit_code: Option<i32>,
+    /// Set once the run has ended.
+    pub exit_code: Option<i32>,
     /// For each machine that waits in `RUNVM`, outermost first: the gas that it and those before it have consumed.
-    pub(crate) waiting: Vec<u64>,
-    pub(crate) output: String,
+    pub waiting: Vec<u64>,
+    /// What the debugging instructions have printed.
+    pub output: String,
 }
 
 impl Engine {
@@ -83,7 +86,7 @@ impl Engine {
     }
 
     /// A run of `root`, which equals the invocation's own.
-    pub(crate) fn with_root(invocation: &Invocation, root: Cell) -> Self {
+    pub fn with_root(invocation: &Invocation, root: Cell) -> Self {
         let Invocation { code, data, libraries, stack, context, gas, jumps_to_library, ignore_signatures } = invocation;
         let values = |entries: &[Entry]| entries.iter().map(|entry| entry.0.clone()).collect::<Vec<_>>();
         // Loading the root costs nothing. One that cannot be loaded is jumped to, and fails.
