@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use crate::validate::validate;
 use crate::{
-    FileId, FunctionId, Lines, MapError, Mark, MarkId, MarkKind, Point, Position, Precision, Producer, ScopeId,
-    ScopeKind, Site, Span, Tables, Target, Type, TypeId, TypeKind, VariableId,
+    Constant, ConstantPart, FileId, FunctionId, Lines, MapError, Mark, MarkId, MarkKind, Point, Position, Precision,
+    Producer, ScopeId, ScopeKind, Site, Span, Tables, Target, Type, TypeId, TypeKind, VariableId,
 };
 
 /// [`Tables`] that are known to be consistent, with their indices. Index it with any id: `map[mark.scope]`.
@@ -207,6 +207,31 @@ impl SourceMap {
 }
 
 impl Tables {
+    /// What the source calls an integer: the constants that have this value, and such members of enums as `Enum.member`.
+    pub fn names_of(&self, number: i64) -> Vec<String> {
+        let decimal = number.to_string();
+        let mut names = Vec::new();
+        for constant in &self.constants {
+            let is_number =
+                matches!(self.unaliased(constant.ty).kind, TypeKind::Integer { .. } | TypeKind::Enum { .. });
+            if let [ConstantPart { value: Constant::Integer(value), .. }] = constant.parts.as_slice()
+                && is_number
+                && *value == decimal
+            {
+                names.push(constant.name.clone());
+            }
+        }
+        for ty in &self.types {
+            if let TypeKind::Enum { members, .. } = &ty.kind {
+                let members = members.iter().filter(|member| member.value == decimal);
+                names.extend(members.map(|member| format!("{}.{}", ty.name, member.name)));
+            }
+        }
+        names.sort();
+        names.dedup();
+        names
+    }
+
     /// The type behind any aliases.
     pub fn unaliased(&self, mut ty: TypeId) -> &Type {
         while let TypeKind::Alias { target, .. } = self[ty].kind {

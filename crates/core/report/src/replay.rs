@@ -6,7 +6,7 @@ use stackmark_map::target::{ActionFailure, Fidelity, RecordedEntry, Test, Unmapp
 use stackmark_tools::{Alternative, Backtrace, Replay, ReplayedRun};
 
 use crate::excerpt::write_place;
-use crate::run::{meaning, write_backtrace, write_run};
+use crate::run::{remark, write_backtrace, write_run};
 use crate::style::{FAILURE, FAINT, NAME, printable};
 use crate::table::counted;
 use crate::trace::write_executed;
@@ -101,7 +101,7 @@ impl ReplayWriter {
         };
         let outcome = &report.outcome;
         if outcome.failure.is_some() {
-            write!(out, "{FAILURE}exit code {}{FAILURE:#}{} after ", outcome.exit_code, meaning(outcome))?;
+            write!(out, "{FAILURE}exit code {}{FAILURE:#}{} after ", outcome.exit_code, remark(report))?;
         }
         match report.cost() {
             Some(cost) => writeln!(out, "{cost} {}", self.unit)?,

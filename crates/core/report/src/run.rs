@@ -22,7 +22,7 @@ const LONGEST_VALUE: usize = 72;
 pub fn write_run(out: &mut impl Write, map: &SourceMap, report: &RunReport, unit: &str) -> io::Result<()> {
     let outcome = &report.outcome;
     match &report.detail {
-        RunDetail::Stepped { cost } => write_outcome(out, outcome, *cost, unit)?,
+        RunDetail::Stepped { cost } => write_ending(out, outcome, &remark(report), *cost, unit)?,
         RunDetail::FullSpeed { has_reported_failure: false, .. } if !outcome.is_success => {
             writeln!(out, "exit code {}{}", outcome.exit_code, meaning(outcome))?;
         }
@@ -65,16 +65,28 @@ pub fn write_backtrace(out: &mut impl Write, map: &SourceMap, backtrace: &Backtr
 
 /// Writes what an execution printed, its results, its exit code with any standard meaning, and its cost.
 pub fn write_outcome(out: &mut impl Write, outcome: &Outcome, cost: u64, unit: &str) -> io::Result<()> {
+    write_ending(out, outcome, &meaning(outcome), cost, unit)
+}
+
+fn write_ending(out: &mut impl Write, outcome: &Outcome, remark: &str, cost: u64, unit: &str) -> io::Result<()> {
     outcome.stdout.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
     let style = if outcome.failure.is_some() { FAILURE } else { SUCCESS };
     if outcome.failure.is_none() && !outcome.results.is_empty() {
         writeln!(out, "result: {NAME}{}{NAME:#}", printable(&result_texts(outcome).join(", ")))?;
     }
-    writeln!(out, "{style}exit code {}{style:#}{} after {cost} {unit}", outcome.exit_code, meaning(outcome))
+    writeln!(out, "{style}exit code {}{style:#}{remark} after {cost} {unit}", outcome.exit_code)
+}
+
+/// What follows a failure's exit code: its name in the source, or else its [`meaning`].
+pub(crate) fn remark(report: &RunReport) -> String {
+    match &report.exit_name {
+        Some(name) => format!(" ({})", printable(name)),
+        None => meaning(&report.outcome),
+    }
 }
 
 /// What a failure's exit code means, in parentheses after a space, if that is known.
-pub(crate) fn meaning(outcome: &Outcome) -> String {
+fn meaning(outcome: &Outcome) -> String {
     let meaning = outcome.failure.as_ref().and_then(|failure| failure.meaning.as_ref());
     meaning.map(|meaning| format!(" ({})", printable(meaning))).unwrap_or_default()
 }

@@ -28,6 +28,7 @@ mod counts;
 pub mod coverage;
 mod cursor;
 pub mod debugger;
+mod error_names;
 pub mod expression;
 mod guard;
 mod instructions;

@@ -4,6 +4,7 @@ use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, FullSpeedRun, Machine, Outcome, Session, Streams, TargetError};
 
 use crate::Backtrace;
+use crate::error_names::name_of_failure;
 
 /// How an execution went.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,6 +13,8 @@ pub struct RunReport {
     pub outcome: Outcome,
     /// Where it failed; empty if it did not.
     pub backtrace: Backtrace,
+    /// The constant that names the exit code of its failure.
+    pub exit_name: Option<String>,
     /// What else is known, which depends on how it was run.
     pub detail: RunDetail,
 }
@@ -45,7 +48,7 @@ impl RunReport {
         let backtrace = |throws| Backtrace::of_throws(&map, throws, target);
         let causes = causes.into_iter().map(backtrace).collect();
         let detail = RunDetail::FullSpeed { stderr, has_reported_failure, causes };
-        Ok(Self { outcome, backtrace: backtrace(throws), detail })
+        Ok(Self { outcome, backtrace: backtrace(throws), exit_name: None, detail })
     }
 
     /// Runs `machine` without looking at its variables, and once more with them only if it fails.
@@ -53,11 +56,12 @@ impl RunReport {
         machine.go_to(u64::MAX)?;
         let outcome = machine.outcome().ok_or("the machine stopped before its execution ended")?.clone();
         let detail = RunDetail::Stepped { cost: machine.cost() };
-        let backtrace = match &outcome.failure {
-            Some(failure) => Backtrace::at(map, machine, failure.step)?,
-            None => Backtrace::default(),
+        let Some(failure) = &outcome.failure else {
+            return Ok(Self { outcome, backtrace: Backtrace::default(), exit_name: None, detail });
         };
-        Ok(Self { outcome, backtrace, detail })
+        let backtrace = Backtrace::at(map, machine, failure.step)?;
+        let exit_name = name_of_failure(map, outcome.exit_code, failure.meaning.is_some(), &backtrace);
+        Ok(Self { outcome, backtrace, exit_name, detail })
     }
 
     /// What it cost, if that was counted.

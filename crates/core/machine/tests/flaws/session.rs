@@ -185,6 +185,8 @@ impl Recorded for Flawed {
                 execution: Some(id),
                 skipped: None,
                 title: execution.title.clone(),
+                contract: None,
+                message: execution.title.clone(),
                 test: None,
                 kind: "call",
                 has_result: true,

@@ -21,6 +21,7 @@ mod machine;
 mod opaque;
 mod recorded;
 mod session;
+mod transactions;
 mod values;
 
 pub use capabilities::{
@@ -34,6 +35,7 @@ pub use machine::{ActivationId, CostKind, Event, Failure, Frame, Machine, Outcom
 pub use opaque::{Node, Raw};
 pub use recorded::{ActionFailure, Fidelity, OfficialOutcome, Recorded, RecordedEntry, Replayed, Test, UnmappedCode};
 pub use session::{Execution, ExecutionId, Session};
+pub use transactions::{Amount, Currency, Transactions};
 pub use values::{Children, Group, Key, Part, State, Value, Values};
 
 /// A target's own error: the tools pass it on, and never look inside. A program that fails is not one.

@@ -58,6 +58,10 @@ pub struct RecordedEntry {
     pub skipped: Option<String>,
     /// What ran.
     pub title: String,
+    /// What users call the code that ran, whichever account has it.
+    pub contract: Option<String>,
+    /// The kind of call or message, with the name of the method or the message: `internal Transfer`.
+    pub message: String,
     /// The test that it was part of.
     pub test: Option<Test>,
     /// The kind of call or message.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Code, FullSpeed, InstructionCounter, Machine, Messages, Recorded, TargetError};
+use super::{Code, FullSpeed, InstructionCounter, Machine, Messages, Recorded, TargetError, Transactions};
 use crate::SourceMap;
 
 /// A run: one call of a function, or all that a recorded test suite executed. Threads may share it.
@@ -33,6 +33,11 @@ pub trait Session: Send + Sync {
 
     /// The capability [`Messages`].
     fn messages(&self) -> Option<&dyn Messages> {
+        None
+    }
+
+    /// The capability [`Transactions`].
+    fn transactions(&self) -> Option<&dyn Transactions> {
         None
     }
 

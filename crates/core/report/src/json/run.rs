@@ -55,6 +55,8 @@ pub struct Run<'a> {
     pub stderr: Option<&'a str>,
     /// What the exit code of a failure means, if that is known.
     pub meaning: Option<&'a str>,
+    /// The constant of the source that names the exit code of a failure.
+    pub exit_name: Option<&'a str>,
     /// The condition of the assertion that failed.
     pub failed_condition: Option<&'a str>,
     /// The calls in progress at the failure, innermost first.
@@ -225,6 +227,7 @@ impl<'a> From<&'a RunReport> for Run<'a> {
             stdout: &outcome.stdout,
             stderr,
             meaning: outcome.failure.as_ref().and_then(|failure| failure.meaning.as_deref()),
+            exit_name: report.exit_name.as_deref(),
             failed_condition: report.backtrace.failed_condition.as_deref(),
             backtrace: frames(&report.backtrace),
             causes,

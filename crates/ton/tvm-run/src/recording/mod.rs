@@ -4,6 +4,7 @@ mod cells;
 mod format;
 mod hook;
 mod logs;
+mod opcodes;
 mod preload;
 mod reader;
 mod recorder;

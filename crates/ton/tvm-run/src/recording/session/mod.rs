@@ -4,6 +4,7 @@ mod code;
 mod fidelity;
 mod names;
 mod select;
+mod transactions;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use stackmark_map::target::{
     ActionFailure, Code, Execution, ExecutionId, Fidelity, Machine, Messages, OfficialOutcome, Recorded, RecordedEntry,
-    Session, TargetError, UnmappedCode,
+    Session, TargetError, Transactions, UnmappedCode,
 };
 use stackmark_map::{SameCode, SourceMap};
 use stackmark_tvm_asm::parse_hash;
@@ -55,7 +56,9 @@ impl ReplaySession {
             // A bounce from an account without code goes back to whoever sent the message.
             let senders = std::iter::successors(Some(&recorded), |of| self.numbered(of.cause?));
             let cause = senders.skip(1).find_map(|sender| sender.id);
-            let title = titles.entry((hash, summary.kind, summary.deploys)).or_insert_with(|| self.title(&recorded));
+            let maps: Vec<_> = self.maps_of_message(&recorded).map(Arc::as_ptr).collect();
+            let title =
+                titles.entry((hash, summary.kind, summary.deploys, maps)).or_insert_with(|| self.title(&recorded));
             let execution = Execution {
                 number: recorded.number,
                 title: title.clone(),
@@ -109,6 +112,8 @@ impl ReplaySession {
             execution: selected.id,
             skipped: summary.code.err().map(|why| why.to_string()),
             title: selected.id.map_or_else(|| self.title(selected), |id| self.executions[id.0].title.clone()),
+            contract: summary.code.ok().map(|hash| self.code_name(&hash)),
+            message: self.message_title(selected),
             test: self.test(selected).cloned(),
             kind: summary.kind.name(),
             has_result: matches!(summary.kind, Kind::Get(_)),
@@ -174,6 +179,10 @@ impl Session for ReplaySession {
     }
 
     fn messages(&self) -> Option<&dyn Messages> {
+        Some(self)
+    }
+
+    fn transactions(&self) -> Option<&dyn Transactions> {
         Some(self)
     }
 }

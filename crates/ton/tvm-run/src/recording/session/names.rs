@@ -1,13 +1,15 @@
 //! What users call code, accounts and messages.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use stackmark_map::{Prefix, SourceMap, TypeKind};
+use stackmark_map::SourceMap;
 use stackmark_tvm_asm::parse_hash;
 use tycho_types::cell::HashBytes;
 
 use super::{ReplaySession, Selected};
 use crate::recording::Kind;
+use crate::recording::opcodes::opcode_name;
 
 /// The code of the wallets that `@ton/sandbox` pays from.
 const TREASURY: &str = "d992502b94ea96e7b34e5d62ffb0c6fc73d78b3e61f11f0848fb3a1eb1afc912";
@@ -40,35 +42,64 @@ impl ReplaySession {
         parse_hash(TREASURY) == Ok(HashBytes(*hash))
     }
 
-    /// The contract, and the method or the kind of message: `Wallet: internal Transfer`.
+    /// The contract, and the method or the kind of message: `Wallet: deploy, internal Transfer`.
     pub(super) fn title(&self, recorded: &Selected) -> String {
         let summary = self.summary(recorded);
-        let map = summary.code.ok().and_then(|hash| self.code.get(&hash)?.shown.map.as_deref());
-        let detail = match summary.kind {
-            Kind::Get(id) => {
-                let function = map.and_then(|map| map.functions.iter().find(|f| f.method_id == Some(id.into())));
-                Some(function.map_or_else(|| id.to_string(), |function| function.name.clone()))
-            }
-            Kind::Internal(Some(opcode)) | Kind::Bounced(Some(opcode)) => {
-                Some(map.and_then(|map| message_name(map, opcode)).unwrap_or_else(|| format!("{opcode:#010x}")))
-            }
-            // The start of an external message is as often a signature as an opcode.
-            Kind::External(Some(opcode)) => map.and_then(|map| message_name(map, opcode)),
-            _ => None,
-        };
         let contract = match &summary.code {
             Ok(hash) => self.code_name(hash),
             Err(_) => format!("{}:{:.8}…", summary.address.0, HashBytes(summary.address.1).to_string()),
         };
-        let words = [summary.deploys.then_some("deploy,"), Some(summary.kind.name()), detail.as_deref()];
-        format!("{contract}: {}", words.into_iter().flatten().collect::<Vec<_>>().join(" "))
+        format!("{contract}: {}{}", if summary.deploys { "deploy, " } else { "" }, self.message_title(recorded))
     }
-}
 
-/// The struct that starts with `opcode`, if just one does.
-fn message_name(map: &SourceMap, opcode: u32) -> Option<String> {
-    let wanted = Some(Prefix { value: opcode.into(), bits: 32 });
-    let mut types =
-        map.types.iter().filter(|ty| matches!(ty.kind, TypeKind::Struct { prefix, .. } if prefix == wanted));
-    types.next().filter(|first| types.all(|other| other.name == first.name)).map(|ty| ty.name.clone())
+    /// The kind of call or message, with its name: `internal Transfer`.
+    pub(super) fn message_title(&self, recorded: &Selected) -> String {
+        let kind = self.summary(recorded).kind;
+        let detail = match kind {
+            Kind::Get(id) => Some(self.method_name(recorded, id).unwrap_or_else(|| id.to_string())),
+            Kind::Internal(Some(opcode)) | Kind::Bounced(Some(opcode)) => {
+                Some(self.message_name(recorded).unwrap_or_else(|| format!("{opcode:#010x}")))
+            }
+            _ => self.message_name(recorded),
+        };
+        match detail {
+            Some(detail) => format!("{} {detail}", kind.name()),
+            None => kind.name().to_owned(),
+        }
+    }
+
+    /// What the source calls the message that starts an entry.
+    pub(super) fn message_name(&self, recorded: &Selected) -> Option<String> {
+        match self.summary(recorded).kind {
+            Kind::Internal(opcode) | Kind::Bounced(opcode) => {
+                let opcode = opcode?;
+                self.maps_of_message(recorded).find_map(|map| opcode_name(map, opcode))
+            }
+            // The start of an external message is as often a signature as an opcode, so it gets no number for a name.
+            Kind::External(opcode) => opcode_name(self.map_of(recorded)?, opcode?),
+            Kind::Tick | Kind::Tock | Kind::Get(_) => None,
+        }
+    }
+
+    /// The maps that may tell what an entry's message is: its receiver's, and then its sender's.
+    pub(super) fn maps_of_message(&self, recorded: &Selected) -> impl Iterator<Item = &Arc<SourceMap>> {
+        let summaries = &self.recordings[recorded.recording].summaries;
+        let sender = self.summary(recorded).cause.map(|cause| &summaries[cause.execution as usize]);
+        let senders_map = sender.and_then(|sender| self.shown_map(&sender.code.ok()?));
+        self.map_of(recorded).into_iter().chain(senders_map)
+    }
+
+    /// The map of the code that an entry ran.
+    pub(super) fn map_of(&self, recorded: &Selected) -> Option<&Arc<SourceMap>> {
+        self.shown_map(&self.summary(recorded).code.ok()?)
+    }
+
+    fn shown_map(&self, hash: &[u8; 32]) -> Option<&Arc<SourceMap>> {
+        self.code.get(hash)?.shown.map.as_ref()
+    }
+
+    fn method_name(&self, recorded: &Selected, id: i32) -> Option<String> {
+        let functions = &self.map_of(recorded)?.functions;
+        Some(functions.iter().find(|function| function.method_id == Some(id.into()))?.name.clone())
+    }
 }
