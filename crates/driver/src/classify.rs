@@ -71,7 +71,7 @@ impl Classified<'_> {
     pub fn check_selection(&self, request: &RunRequest) -> Result<(), Error> {
         if self.input.kind != InputKind::Recording && request.selects_executions() {
             return Err(Error::Refused(format!(
-                "{} is not a recording, so it takes no --test, --execution, --with or further files; \
+                "{} is not a recording, so it takes no --test, --failed, --execution, --with or further files; \
                  a function's arguments go after `--`",
                 request.input.display()
             )));

@@ -84,6 +84,9 @@ struct SelectionArgs {
     /// Only the tests whose file or name contains this text
     #[arg(long, value_name = "TEXT")]
     test: Option<String>,
+    /// Only the tests that failed
+    #[arg(long)]
+    failed: bool,
     /// Only the execution with this number, as `stackmark run` lists it
     #[arg(long, value_name = "NUMBER")]
     execution: Option<usize>,
@@ -99,13 +102,14 @@ fn describe_run(argument: clap::Arg) -> clap::Arg {
 
 impl RunArgs {
     pub fn request(&self) -> RunRequest {
-        let SelectionArgs { more, test, execution, with } = &self.selection;
+        let SelectionArgs { more, test, failed, execution, with } = &self.selection;
         RunRequest {
             input: self.program.program.clone(),
             more: more.clone(),
             call: self.call.clone(),
             arguments: self.arguments.clone(),
             test: test.clone(),
+            failed: *failed,
             execution: *execution,
             with: with.clone(),
         }

@@ -7,6 +7,8 @@ mod interrupted;
 mod library;
 #[cfg(all(target_os = "linux", feature = "dotnet"))]
 mod manual;
+#[cfg(unix)]
+mod outcomes;
 mod project;
 mod replay;
 #[cfg(unix)]
@@ -48,6 +50,9 @@ fn main() -> ExitCode {
     trials.extend(trials![
         interrupted::lost_executions_fail_and_mark_the_recording,
         interrupted::a_signal_reaches_the_tests_and_the_recording_is_finished,
+        outcomes::under_jest,
+        outcomes::under_vitest,
+        outcomes::a_script_has_no_failed_tests_to_select,
         runners::a_command_that_replaces_node_options_is_recorded,
         runners::what_node_options_preloads_stays_out_of_our_scripts,
         runners::a_build_inside_the_command_is_not_taken_for_the_tests_own,

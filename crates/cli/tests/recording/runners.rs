@@ -17,7 +17,7 @@ fn fixture(name: &str) -> PathBuf {
 }
 
 /// A copy of `runners/`. The tests share it, so each has its own name for what it writes.
-fn runners() -> &'static Path {
+pub fn runners() -> &'static Path {
     static COPY: OnceLock<PathBuf> = OnceLock::new();
     COPY.get_or_init(|| installed_copy("runners", &fixture("runners"), &[]))
 }

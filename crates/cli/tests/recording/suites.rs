@@ -40,12 +40,13 @@ pub fn the_example_records_under_blueprint_test() {
     assert_eq!(summary["bytes"].take(), recording.len());
     let expected = json!({
         "recording": RECORDING, "bytes": null, "transactions": 25, "get_methods": 2, "tests": 6, "maps": 1,
-        "mismatches": 0, "lost": 0, "same_code": [], "unmatched": [],
+        "failed_tests": 0, "mismatches": 0, "lost": 0, "same_code": [], "unmatched": [],
     });
     assert_eq!(summary, expected);
     let listing = run(project, &["run", RECORDING], 0);
     assert_snapshot(&listing.stdout, "tests/recording/example.txt");
 
+    run(project, &["run", RECORDING, "--failed"], 2).assert_refuses("no test failed: 6 passed");
     let selected = run(project, &["run", RECORDING, "--test", "EMPTY address", "--json"], 0).json_lines();
     assert_eq!(column(&selected, "cause"), json!([null, 23, 24, 25, null]));
     assert_eq!(column(&selected, "action"), json!([null, 0, 0, null, null]));

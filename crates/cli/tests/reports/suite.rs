@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use stackmark_map::target::{
-    Code, Execution, ExecutionId, Fidelity, Machine, Recorded, RecordedEntry, Session, TargetError, UnmappedCode,
+    Code, Execution, ExecutionId, Fidelity, Machine, Recorded, RecordedEntry, Session, TargetError, Test, UnmappedCode,
 };
 use stackmark_map::{SameCode, SourceMap};
 use stackmark_tools::Counts;
@@ -109,6 +109,10 @@ impl Recorded for Suite {
     }
 
     fn entries(&self) -> Vec<RecordedEntry> {
+        Vec::new()
+    }
+
+    fn tests(&self) -> Vec<Test> {
         Vec::new()
     }
 

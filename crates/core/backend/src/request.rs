@@ -41,6 +41,8 @@ pub struct RunRequest {
     pub arguments: Vec<String>,
     /// Only the tests whose file or name contains this text.
     pub test: Option<String>,
+    /// Only the tests that failed.
+    pub failed: bool,
     /// Only the execution with this number.
     pub execution: Option<usize>,
     /// The programs behind code that a recording has no map for.
@@ -88,7 +90,7 @@ impl RunRequest {
 
     /// Whether it has anything that only a recording takes.
     pub fn selects_executions(&self) -> bool {
-        !self.more.is_empty() || self.test.is_some() || self.execution.is_some() || !self.with.is_empty()
+        !self.more.is_empty() || self.test.is_some() || self.failed || self.execution.is_some() || !self.with.is_empty()
     }
 
     /// Sets a field by the name of its option. Tells whether there is such an option.
@@ -97,6 +99,7 @@ impl RunRequest {
             "shard" => self.more.push(setting_value(value)?),
             "call" => self.call = Some(setting_value(value)?),
             "test" => self.test = Some(setting_value(value)?),
+            "failed" => self.failed = value.is_none() || setting_value(value)?,
             "execution" => self.execution = Some(setting_value(value)?),
             "with" => self.with.push(setting_value(value)?),
             _ => return Ok(false),

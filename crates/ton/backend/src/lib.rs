@@ -137,7 +137,7 @@ impl Backend for TonBackend {
         if request.call.is_some() || !request.arguments.is_empty() || self.options.has_state_or_message() {
             bail!("{} has its own inputs, so it takes no --call, arguments, state or message", input.path.display());
         }
-        Ok(Box::new(self.replay(request, purpose == Purpose::Debug)?))
+        Ok(Box::new(self.replay(request, purpose)?))
     }
 
     fn advice(&self, outcome: &Outcome) -> Option<String> {

@@ -6,16 +6,17 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use stackmark_backend::{RunRequest, files};
+use stackmark_backend::{Purpose, RunRequest, files};
 use stackmark_map::SourceMap;
-use stackmark_map::target::{Recorded, Session};
+use stackmark_map::target::{Recorded, Session, Test, TestStatus};
+use stackmark_report::{counted, printable};
 use stackmark_tvm_run::recording::{Recording, ReplaySession, Selection, is_recording};
 
 use crate::TonBackend;
 
 impl TonBackend {
-    /// The executions that a request selects, and with `consequences` all that their messages led to.
-    pub(crate) fn replay(&self, request: &RunRequest, consequences: bool) -> Result<ReplaySession> {
+    /// The executions that a request selects, and for a debugger all that their messages led to.
+    pub(crate) fn replay(&self, request: &RunRequest, purpose: Purpose) -> Result<ReplaySession> {
         let given = std::iter::once(&request.input).chain(&request.more);
         let recordings = self.read_recordings(&given.map(|path| self.context.locate(path)).collect::<Vec<_>>())?;
         if request.with.is_empty() {
@@ -26,9 +27,19 @@ impl TonBackend {
         self.warn_of_unused(&recordings, &request.with, &maps);
 
         let total = recordings.iter().map(|recording| recording.summaries.len()).sum();
-        let selection = Selection { test: request.test.clone(), execution: request.execution, consequences };
+        let selection = Selection {
+            test: request.test.clone(),
+            failed: request.failed,
+            execution: request.execution,
+            consequences: purpose == Purpose::Debug,
+        };
         let session = ReplaySession::new(recordings, maps, &selection);
-        if session.executions().is_empty() {
+        if request.failed {
+            require_a_failure(session.recordings())?;
+        }
+        // Why a test is red is worth showing, even if it ran nothing.
+        let shows_failures = purpose == Purpose::Run && session.tests().iter().any(Test::has_failed);
+        if session.executions().is_empty() && !shows_failures {
             explain_empty_selection(&session, request, total)?;
         }
         Ok(session)
@@ -87,6 +98,24 @@ fn read(path: &Path) -> Result<Recording> {
     Ok(Recording::open(path)?)
 }
 
+/// Fails unless some test is known to have failed. An outcome that is not known is never taken for a pass.
+fn require_a_failure(recordings: &[Recording]) -> Result<()> {
+    let tests = || recordings.iter().flat_map(|recording| &recording.tests);
+    if tests().any(Test::has_failed) {
+        return Ok(());
+    }
+    let passed = tests().filter(|test| test.status == Some(TestStatus::Passed)).count();
+    let unknown = tests().filter(|test| test.name.is_some() && test.status.is_none()).count();
+    match (passed, unknown) {
+        (0, _) => bail!(
+            "--failed needs the outcomes of tests, and none is recorded: record a suite of Jest or Vitest with this \
+             version of Stackmark"
+        ),
+        (_, 0) => bail!("no test failed: {} passed", counted(passed, "test")),
+        _ => bail!("no test is known to have failed: {passed} passed, and the outcome of {unknown} is not recorded"),
+    }
+}
+
 /// Fails unless several entries are selected: a list of those is worth showing, even if none of them ran any code.
 fn explain_empty_selection(session: &ReplaySession, request: &RunRequest, total: usize) -> Result<()> {
     match (session.entries().as_slice(), request.execution, &request.test) {
@@ -94,8 +123,20 @@ fn explain_empty_selection(session: &ReplaySession, request: &RunRequest, total:
         ([], Some(number), _) if !(1..=total).contains(&number) => {
             bail!("there is no execution {number}: they are numbered from 1 to {total}")
         }
+        ([], Some(number), None) => bail!("execution {number} is not in a test that failed"),
+        ([], Some(number), Some(text)) if request.failed => {
+            bail!("execution {number} is not in a failed test that matches {text:?}")
+        }
         ([], Some(number), Some(text)) => bail!("execution {number} is not in a test that matches {text:?}"),
-        ([], _, text) => bail!("no test's file or name contains {:?}", text.as_deref().unwrap_or_default()),
+        ([], None, text) => {
+            let text = text.as_deref().unwrap_or_default();
+            match session.tests().as_slice() {
+                [] if request.failed => bail!("no failed test's file or name contains {text:?}"),
+                [] => bail!("no test's file or name contains {text:?}"),
+                [only] => bail!("{} ran no contract", printable(&only.to_string())),
+                several => bail!("none of the {} selected tests ran a contract", several.len()),
+            }
+        }
         ([only], ..) => bail!("execution {} ran no code: {}", only.number, only.skipped.as_deref().unwrap_or_default()),
         _ => Ok(()),
     }

@@ -1,13 +1,22 @@
 //! `stackmark record`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use stackmark_driver::ton::record::{RecordOutcome, RecordRequest};
+use stackmark_driver::files::explain;
+use stackmark_driver::ton::record::{RecordOutcome, RecordRequest, RecordSummary};
+use stackmark_driver::{Context, Driver, Options, Ran, RunRequest};
+use stackmark_report::{ReplayWriter, counted};
+use stackmark_tools::RedTest;
 
 use crate::args::{CompilerArgs, driver};
-use crate::output::{Status, note, print};
+use crate::output::{Status, note, print, warn};
+
+/// The ending shows so many failed tests, and so many executions of each.
+const MOST_TESTS: usize = 5;
+const MOST_EXECUTIONS: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,6 +40,7 @@ pub fn run(Args { out, with, command, compiler }: Args, json: bool) -> Result<St
         // Standard output is the command's own.
         print(json, summary, |_| {
             note(format_args!("\n{}", summary.lines().join("\n")));
+            say_what_is_next(summary, &request.out);
             Ok(())
         })?;
     }
@@ -41,4 +51,55 @@ pub fn run(Args { out, with, command, compiler }: Args, json: bool) -> Result<St
         None => {}
     }
     Ok(Status::Passed(status))
+}
+
+fn say_what_is_next(summary: &RecordSummary, recording: &Path) {
+    let file = as_argument(recording);
+    if summary.failed_tests == 0 {
+        if summary.lost == 0 {
+            note(format_args!("Next: stackmark run|coverage|profile|debug {file}"));
+        }
+        return;
+    }
+    // The recording is there by now, and the tests' own status must get through whatever happens here.
+    if let Err(error) = show_red_tests(recording) {
+        warn(format_args!("cannot show the failed tests: {}", explain(&*error)));
+    }
+    note(format_args!("\n{} failed. Next:", counted(summary.failed_tests, "test")));
+    note(format_args!("  stackmark run {file} --failed\n  stackmark debug {file} --failed"));
+}
+
+fn show_red_tests(recording: &Path) -> Result<()> {
+    // The summary has given the warnings already.
+    let driver = Driver::new(Context::new("", |_| {}), Options::default());
+    let request = RunRequest { failed: true, ..RunRequest::of(recording) };
+    let Ran::Recording(replays) = driver.run(&request, None)? else { bail!("it is no longer a recording") };
+    let tests = replays.session().recorded().map(|recorded| recorded.tests()).unwrap_or_default();
+
+    let mut out = anstream::stderr().lock();
+    for test in tests.iter().take(MOST_TESTS) {
+        let RedTest { test, chains, omitted } = RedTest::of(test.clone(), replays.entries(), MOST_EXECUTIONS);
+        writeln!(out)?;
+        if chains.is_empty() {
+            writeln!(out, "{}", stackmark_report::printable(&test.to_string()))?;
+        }
+        let mut writer = ReplayWriter::new(0, replays.session().cost_unit());
+        for (entry, depth) in chains {
+            writer.write(&mut out, &replays.replay(entry)?, depth)?;
+        }
+        if omitted > 0 {
+            writeln!(out, "        and {} of this test", counted(omitted, "other execution"))?;
+        }
+    }
+    if tests.len() > MOST_TESTS {
+        writeln!(out, "\nand {}", counted(tests.len() - MOST_TESTS, "more failed test"))?;
+    }
+    Ok(())
+}
+
+/// A path as it must be typed for a shell to pass it on as a file's name.
+fn as_argument(path: &Path) -> String {
+    let name = path.to_string_lossy();
+    let name = if name.starts_with('-') { format!("./{name}") } else { name.into_owned() };
+    stackmark_report::printable(&shlex::try_quote(&name).unwrap_or_default())
 }

@@ -188,6 +188,8 @@ impl Recorded for Flawed {
                 contract: None,
                 message: execution.title.clone(),
                 test: None,
+                stage: None,
+                retry: 0,
                 kind: "call",
                 has_result: true,
                 address: String::new(),
@@ -205,6 +207,10 @@ impl Recorded for Flawed {
             entries.pop();
         }
         entries
+    }
+
+    fn tests(&self) -> Vec<Test> {
+        Vec::new()
     }
 
     fn is_complete(&self) -> bool {

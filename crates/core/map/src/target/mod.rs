@@ -21,6 +21,7 @@ mod machine;
 mod opaque;
 mod recorded;
 mod session;
+mod test;
 mod transactions;
 mod values;
 
@@ -33,8 +34,9 @@ pub use kind::{Aggregate, Decimal, Enum, Float, Integer, IntegerType, Kind, Text
 pub use language::{ArithmeticError, BinaryOperator, Language, Literal, Operand, OutlineLimits, UnaryOperator};
 pub use machine::{ActivationId, CostKind, Event, Failure, Frame, Machine, Outcome};
 pub use opaque::{Node, Raw};
-pub use recorded::{ActionFailure, Fidelity, OfficialOutcome, Recorded, RecordedEntry, Replayed, Test, UnmappedCode};
+pub use recorded::{ActionFailure, Fidelity, OfficialOutcome, Recorded, RecordedEntry, Replayed, UnmappedCode};
 pub use session::{Execution, ExecutionId, Session};
+pub use test::{Test, TestStage, TestStatus};
 pub use transactions::{Amount, Currency, Transactions};
 pub use values::{Children, Group, Key, Part, State, Value, Values};
 

@@ -1,16 +1,15 @@
 //! The capabilities of a run that replays what another machine really did.
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
-
-use super::{ExecutionId, Machine, TargetError};
+use super::{ExecutionId, Machine, TargetError, Test, TestStage};
 use crate::{SameCode, SourceMap};
 
 /// A session of recorded executions.
 pub trait Recorded {
     /// All that was selected of the recording, by number, whether or not it ran any code.
     fn entries(&self) -> Vec<RecordedEntry>;
+
+    /// The selected tests, by file and then by time, whether or not they ran anything.
+    fn tests(&self) -> Vec<Test>;
 
     /// Whether no execution of the run was lost before it got here.
     fn is_complete(&self) -> bool;
@@ -64,6 +63,10 @@ pub struct RecordedEntry {
     pub message: String,
     /// The test that it was part of.
     pub test: Option<Test>,
+    /// Which part of that test it was, if the runner told.
+    pub stage: Option<TestStage>,
+    /// How many attempts at that test came before this one.
+    pub retry: u32,
     /// The kind of call or message.
     pub kind: &'static str,
     /// Whether what it leaves behind is a result. That of a message is not.
@@ -78,15 +81,6 @@ pub struct RecordedEntry {
     pub action: Option<u32>,
     /// How it really ended, if that was recorded.
     pub official: Option<OfficialOutcome>,
-}
-
-/// Where in a test suite something ran.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Test {
-    /// The test file, relative to where the suite was started.
-    pub file: String,
-    /// The test's name, after those of its groups. Absent for what runs before or after all tests.
-    pub name: Option<String>,
 }
 
 /// How an execution ended on the real machine.
@@ -120,10 +114,4 @@ pub struct UnmappedCode {
     pub name: String,
     /// How many executions ran it.
     pub executions: usize,
-}
-
-impl fmt::Display for Test {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} › {}", self.file, self.name.as_deref().unwrap_or("(outside any test)"))
-    }
 }

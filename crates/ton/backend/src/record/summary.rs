@@ -22,6 +22,8 @@ pub struct RecordSummary {
     pub get_methods: usize,
     /// How many tests made them.
     pub tests: usize,
+    /// How many tests failed, whether or not they ran a contract. A failed `beforeAll` or `afterAll` counts as one more.
+    pub failed_tests: usize,
     /// How many contracts have a map.
     pub maps: usize,
     /// How many executions do not replay as they ran in the official emulator.
@@ -68,6 +70,7 @@ impl RecordSummary {
             transactions: tally.transactions,
             get_methods: tally.get_methods,
             tests: tally.tests,
+            failed_tests: tally.failed_tests,
             maps: mapped.len(),
             mismatches: tally.mismatches,
             lost: tally.lost.values().sum(),
@@ -94,9 +97,6 @@ impl RecordSummary {
             format!("  {} with source; {replays}", counted(self.maps, "contract")),
         ];
         lines.extend(self.unmatched.iter().map(|code| format!("  {}", no_source(&code.hash, code.executions))));
-        if self.lost == 0 {
-            lines.push(format!("Next: stackmark run|coverage|profile|debug {out}"));
-        }
         lines
     }
 }

@@ -1,13 +1,15 @@
 // Preloaded into every Node.js process of a recorded command, from the recorder's temporary folder. It reports what the
-// sandbox executes and what the compilers compile.
+// sandbox executes, what the compilers compile, and how the tests end.
 //
 // It changes no argument and no result of theirs, and loads nothing of the project's.
 "use strict";
 
 const { syncBuiltinESMExports } = require("node:module");
 
+const { watchAccounts } = require("./accounts.cjs");
 const { followChildren } = require("./children.cjs");
 const { watchFunc, watchReads, watchTolk } = require("./compilers.cjs");
+const { watchJest } = require("./jest.cjs");
 const { watchLoaders } = require("./loaders.cjs");
 const { watchSandbox } = require("./sandbox.cjs");
 
@@ -17,6 +19,8 @@ if (!process.env.STACKMARK_OWN_COMPILATION) {
   watchReads();
   watchLoaders([
     [/[\\/]dist[\\/]executor[\\/]Executor\.js$/, watchSandbox],
+    [/[\\/]sandbox[\\/]dist[\\/]blockchain[\\/]Blockchain\.js$/, watchAccounts],
+    [/[\\/]jest-circus[\\/]build[\\/](runner|legacy-code-todo-rewrite[\\/]jestAdapter)\.js$/, watchJest],
     [/[\\/]tolk-js[\\/]dist[\\/]index\.js$/, watchTolk],
     [/[\\/]func-js[\\/]dist[\\/]index\.js$/, watchFunc],
   ]);

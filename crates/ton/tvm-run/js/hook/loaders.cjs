@@ -5,7 +5,7 @@
 const Module = require("node:module");
 const vm = require("node:vm");
 
-const { followVitest } = require("./tests.cjs");
+const { followVitest } = require("./vitest.cjs");
 const { wrap } = require("./wrap.cjs");
 
 /** @typedef {import("./wrap.cjs").Method} Method */

@@ -4,8 +4,8 @@
 const path = require("node:path");
 
 const { manifest, pnpRuntime } = require("./packages.cjs");
+const { currentPlace } = require("./places.cjs");
 const { intern, report, send } = require("./spool.cjs");
-const { currentTest } = require("./tests.cjs");
 const { wrap } = require("./wrap.cjs");
 
 /**
@@ -52,9 +52,16 @@ function watchSandbox(exports, file, realm) {
   countAsLost(executor, ["sbsTransactionSetup", "sbsGetMethodSetup"], "the sandbox's step debugger was on");
 
   const pnp = pnpRuntime(file);
-  /** @type {(test: object | null, config: string, parameters: string, call: object) => object} */
-  const execution = (test, config, parameters, call) => ({
-    execution: { test, executor: intern(file), pnp: intern(pnp), config: intern(config), parameters, call },
+  /** @type {(place: import("./tests.cjs").Place | null, config: string, parameters: string, call: object) => object} */
+  const execution = (place, config, parameters, call) => ({
+    execution: {
+      place: place && { test: place.test.number, stage: place.stage, retry: place.retry },
+      executor: intern(file),
+      pnp: intern(pnp),
+      config: intern(config),
+      parameters,
+      call,
+    },
   });
 
   /** @type {any[]} */
@@ -68,7 +75,7 @@ function watchSandbox(exports, file, realm) {
     const reply = run.call(this, args);
     report(() => {
       const transaction = transactionCall(args, reply);
-      return transaction && execution(currentTest(realm), this.emulator.config, args[4], { transaction });
+      return transaction && execution(currentPlace(realm), this.emulator.config, args[4], { transaction });
     });
     return reply;
   });
@@ -76,13 +83,13 @@ function watchSandbox(exports, file, realm) {
   wrap(executor, "runGetMethod", (run) => function (...args) {
     const pending = run.apply(this, args);
     const [parameters, stack, config] = invoked;
-    const test = currentTest(realm);
+    const place = currentPlace(realm);
     /** @param {any} reply */
     const note = (reply) => report(() => {
       const { output } = reply;
       if (!output.success) return undefined;
       const get = { stack, result: output.stack, exit_code: output.vm_exit_code, gas: Number(output.gas_used) };
-      return execution(test, config, parameters, { get });
+      return execution(place, config, parameters, { get });
     });
     // Older sandboxes answer at once, and the process may end before a promise would be settled.
     if (pending?.then) pending.then(note, () => {});

@@ -75,4 +75,12 @@ function intern(text) {
   return texts.get(text);
 }
 
-module.exports = { intern, report, send };
+/**
+ * Replaces each half of a surrogate pair that stands alone, which would make a line of JSON unreadable.
+ * @param {string} text
+ */
+function wellFormed(text) {
+  return Buffer.from(text).toString();
+}
+
+module.exports = { intern, report, send, wellFormed };

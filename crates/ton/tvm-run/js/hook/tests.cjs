@@ -1,89 +1,95 @@
-// Which test an execution belongs to. Outside any test, as in `beforeAll` and `afterAll`, there is a file and no name.
+// What the recording knows of tests, whichever runner has them: who they are, how they ended, and where code runs.
+//
+// A test is announced when it is first mentioned, and is a number from then on. The hooks that a group runs once, and
+// the top level of a file, count as a test without a name.
 "use strict";
 
-const { AsyncLocalStorage } = require("node:async_hooks");
+const { stripVTControlCharacters } = require("node:util");
 
-/** @typedef {{file: string, name: string | null}} Test */
-/** @typedef {{type: string, name: string, suite?: Task, filepath?: string, result?: {state: string}}} Task */
+const { send, wellFormed } = require("./spool.cjs");
 
-/**
- * Vitest's test whose body, hooks or fixtures led to the code that runs now.
- * @type {AsyncLocalStorage<Task | undefined>}
- */
-const runningTask = new AsyncLocalStorage();
-const followedWorkers = new WeakSet();
+/** @typedef {"set-up" | "body" | "tear-down"} Stage */
+/** @typedef {{test: Test, stage: Stage | null, retry: number}} Place */
 
-/**
- * Keeps a property as it is, but tells `notice` of each new value.
- * @param {any} owner
- * @param {string} name
- * @param {(value: any) => void} notice
- */
-function onAssignment(owner, name, notice) {
-  let value = owner[name];
-  Object.defineProperty(owner, name, {
-    configurable: true,
-    enumerable: true,
-    get: () => value,
-    set(assigned) {
-      value = assigned;
-      notice(assigned);
-    },
-  });
-}
+/** A long message keeps this many lines of each end: the sandbox's matchers say last what they looked for. */
+const LINES_OF_EACH_END = 12;
+const LINE_LENGTH = 240;
 
-/**
- * Starts to follow the tests of Vitest's worker, if the realm has one.
- *
- * The worker knows only the test that started last, which is not enough for concurrent ones. But Vitest marks each test
- * as running from the very function that then awaits its hooks and its body, so a context entered there reaches them all.
- * @param {any} realm
- */
-function followVitest(realm) {
-  const worker = realm?.__vitest_worker__;
-  if (!worker || followedWorkers.has(worker)) return;
-  followedWorkers.add(worker);
-  // Node.js tracks promises only from the first use. Were that in a test, its context would leak to the suite.
-  runningTask.enterWith(undefined);
-  onAssignment(worker, "current", (/** @type {Task | undefined} */ task) => {
-    if (task?.type !== "test") return;
-    onAssignment(task, "result", (result) => {
-      if (result?.state === "run") runningTask.enterWith(task);
-    });
-  });
-}
+let announced = 0;
 
-/**
- * @param {{filepath?: string}} worker
- * @returns {Test | null}
- */
-function vitestTest(worker) {
-  if (!worker.filepath) return null;
-  const names = [];
-  // The outermost suite may be the file itself.
-  for (let task = runningTask.getStore(); task && !task.filepath; task = task.suite) {
-    if (task.name) names.unshift(task.name);
+class Test {
+  /** @type {number | undefined} */
+  #number;
+  /** @type {"passed" | "failed" | null} */
+  #status = null;
+
+  /**
+   * @param {string} file
+   * @param {string | null} name
+   */
+  constructor(file, name) {
+    this.file = file;
+    this.name = name;
   }
-  return { file: worker.filepath, name: names.length > 0 ? names.join(" > ") : null };
+
+  get number() {
+    if (this.#number === undefined) {
+      this.#number = announced++;
+      send({ test: { file: wellFormed(this.file), name: this.name === null ? null : wellFormed(this.name) } });
+    }
+    return this.#number;
+  }
+
+  pass() {
+    this.#settle("passed");
+  }
+
+  /**
+   * The first failure is the one that is kept.
+   * @param {string} message
+   * @param {number} [line] in the test's file
+   */
+  fail(message, line) {
+    this.#settle("failed", { message: abridged(message), line });
+  }
+
+  /** The test runs again, so how it ended before is no longer its outcome. */
+  reopen() {
+    this.#settle(null);
+  }
+
+  /**
+   * @param {"passed" | "failed" | null} status
+   * @param {object} [details]
+   */
+  #settle(status, details) {
+    if (status === this.#status) return;
+    this.#status = status;
+    send({ outcome: { test: this.number, status, ...details } });
+  }
+}
+
+/** @param {string} message */
+function abridged(message) {
+  const lines = stripVTControlCharacters(message).split(/\r?\n/).filter((line) => line.trim() !== "");
+  const excess = lines.length - 2 * LINES_OF_EACH_END;
+  if (excess > 1) lines.splice(LINES_OF_EACH_END, excess, `… ${excess} more lines`);
+  const cut = lines.map((line) => (line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH)}…` : line.trimEnd()));
+  return wellFormed(cut.join("\n"));
 }
 
 /**
- * @param {any} realm
- * @returns {Test | null}
+ * What a test threw, which may be anything.
+ * @param {any} error
  */
-function jestTest(realm) {
-  const state = realm[Symbol.for("$$jest-matchers-object")]?.state;
-  if (!state?.testPath) return null;
-  const runner = Object.getOwnPropertySymbols(realm).find((symbol) => symbol.description === "JEST_STATE_SYMBOL");
-  // Jest leaves the last test's name in place after the test.
-  const idle = runner !== undefined && realm[runner].currentlyRunningTest === null;
-  return { file: state.testPath, name: state.currentConcurrentTestName?.() ?? (idle ? null : state.currentTestName) };
+function messageOf(error) {
+  try {
+    if (typeof error?.message !== "string" || error.message === "") return String(error);
+    const isPlain = ["Error", "JestAssertionError", undefined].includes(error.name);
+    return isPlain ? error.message : `${error.name}: ${error.message}`;
+  } catch {
+    return "a value was thrown that cannot be shown";
+  }
 }
 
-/** @param {any} realm */
-function currentTest(realm) {
-  // Vitest fills in Jest's state too, but with the name of the test that started last.
-  return realm.__vitest_worker__ ? vitestTest(realm.__vitest_worker__) : jestTest(realm);
-}
-
-module.exports = { currentTest, followVitest };
+module.exports = { Test, messageOf };

@@ -1,3 +1,4 @@
+// The two ways in which the hook gets to see what others do.
 "use strict";
 
 /** @typedef {(this: any, ...args: any[]) => any} Method */
@@ -12,4 +13,23 @@ function wrap(owner, name, wrapper) {
   owner[name] = wrapper(owner[name]);
 }
 
-module.exports = { wrap };
+/**
+ * Keeps a property as it is, but tells `notice` of each new value.
+ * @param {any} owner
+ * @param {string} name
+ * @param {(value: any) => void} notice
+ */
+function onAssignment(owner, name, notice) {
+  let value = owner[name];
+  Object.defineProperty(owner, name, {
+    configurable: true,
+    enumerable: true,
+    get: () => value,
+    set(assigned) {
+      value = assigned;
+      notice(assigned);
+    },
+  });
+}
+
+module.exports = { onAssignment, wrap };

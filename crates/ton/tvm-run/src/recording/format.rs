@@ -4,21 +4,23 @@
 //! each a run of [`Record`]s in postcard's encoding. A record refers only to what came before it, so any prefix of the
 //! file is a recording too. Shared cells, tests and executions are numbered through the file, and other cells through
 //! their block: reading an execution takes the shared cells and one block.
+//!
+//! Version 2 added the records after [`Record::End`] and changed no other, so a file of version 1 reads as it is.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-pub use stackmark_map::target::Test;
+use stackmark_map::target::{TestStage, TestStatus};
 
 use super::Summary;
 use crate::replay::Case;
 
 pub(super) const MAGIC: &[u8] = b"stackmark recording\n";
 
-/// The version of the format that this build reads and writes.
-pub const FORMAT_VERSION: u32 = 1;
+/// The version of the format that this build writes. It reads the earlier ones too.
+pub const FORMAT_VERSION: u32 = 2;
 
 /// Whether a file starts as a recording does.
 pub fn is_recording(path: &Path) -> bool {
@@ -31,7 +33,7 @@ pub(super) enum Record<'a> {
     /// A cell of some code, configuration or library.
     SharedCell(#[serde(borrow)] StoredCell<'a>),
     LocalCell(#[serde(borrow)] StoredCell<'a>),
-    Test(Test),
+    Test(TestName),
     Execution(Box<(Summary, Case<CellId>)>),
     /// A source map, in its JSON form.
     Map(&'a str),
@@ -42,6 +44,43 @@ pub(super) enum Record<'a> {
     },
     /// The recorder finished its work, and lost nothing.
     End,
+    /// How a test ended. A later one for the same test replaces it.
+    Outcome(TestOutcome),
+    /// Where in their tests the executions that follow ran, up to the next such record.
+    Place(PlaceInTest),
+    /// What the tests of a file call an account.
+    Account(NamedAccount),
+}
+
+/// Two tests may have the same.
+#[derive(Serialize, Deserialize)]
+pub(super) struct TestName {
+    pub file: String,
+    pub name: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct TestOutcome {
+    pub test: u32,
+    /// Absent while the test runs again.
+    pub status: Option<TestStatus>,
+    pub message: Option<String>,
+    pub line: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct PlaceInTest {
+    pub stage: Option<TestStage>,
+    pub retry: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct NamedAccount {
+    /// Absent outside a test runner.
+    pub file: Option<String>,
+    pub address: (i8, [u8; 32]),
+    pub name: String,
+    pub is_class: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

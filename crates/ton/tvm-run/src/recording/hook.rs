@@ -6,13 +6,15 @@ use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
 use serde_json::json;
+use stackmark_map::target::TestStage;
 use stackmark_tvm_asm::parse_hash;
 use tycho_types::boc::Boc;
 use tycho_types::cell::{Cell, HashBytes};
 use tycho_types::models::{ExtraCurrencyCollection, StdAddr, StdAddrFormat};
 use tycho_types::num::VarUint248;
 
-use super::{RecordingError, Test};
+use super::RecordingError;
+use super::format::{TestName, TestOutcome};
 use crate::replay::{Call, Case, GetCall, Official, Trigger};
 
 /// One line of a process's report.
@@ -21,6 +23,10 @@ use crate::replay::{Call, Case, GetCall, Official, Trigger};
 pub(super) enum Event {
     /// Later lines refer to it by its place among these.
     Text(String),
+    /// Later lines refer to it by its place among these.
+    Test(TestName),
+    Outcome(TestOutcome),
+    Account(ReportedAccount),
     Sandbox(Sandbox),
     Compilation(Compilation),
     Execution(Box<Reported>),
@@ -69,10 +75,28 @@ pub struct CompiledSource {
     pub path: Option<PathBuf>,
 }
 
+/// A name that the tests of a file give an account.
+#[derive(Deserialize)]
+pub(super) struct ReportedAccount {
+    pub file: Option<String>,
+    /// In raw form.
+    pub address: String,
+    pub name: String,
+    pub is_class: bool,
+}
+
+/// Where in a test suite something ran.
+#[derive(Clone, Copy, Deserialize)]
+pub(super) struct ReportedPlace {
+    pub test: u32,
+    pub stage: Option<TestStage>,
+    pub retry: u32,
+}
+
 /// A call of the emulator, in the emulator's own strings.
 #[derive(Deserialize)]
 pub(super) struct Reported {
-    pub test: Option<Test>,
+    pub place: Option<ReportedPlace>,
     executor: usize,
     pnp: Option<usize>,
     config: usize,

@@ -11,16 +11,20 @@ mod recorder;
 mod saved;
 mod session;
 mod spool;
+mod suite;
 mod summary;
+mod test_log;
 mod writer;
 
 use std::io;
 
-pub use format::{FORMAT_VERSION, Test, is_recording};
+pub use format::{FORMAT_VERSION, is_recording};
 pub use hook::{Compilation, CompiledSource, Sandbox};
 pub use reader::Recording;
 pub use recorder::{Recorder, Tally};
 pub use session::{ReplaySession, Selection};
+pub use stackmark_map::target::Test;
+pub use suite::AccountName;
 pub use summary::{Cause, Kind, Summary};
 
 use crate::replay::CaseError;
@@ -35,7 +39,7 @@ pub enum RecordingError {
     #[error("it is not a recording: `stackmark record` makes those")]
     Foreign,
     /// The file is of a later format.
-    #[error("it has format version {0}, and this Stackmark reads version {FORMAT_VERSION}: upgrade, or record again")]
+    #[error("it has format version {0}, and this Stackmark reads up to {FORMAT_VERSION}: upgrade, or record again")]
     Version(u32),
     /// The file's contents were changed.
     #[error("the recording is damaged in the block at byte {offset}: {problem}")]

@@ -13,15 +13,19 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::{env, fs, io};
 
-const MODULES: [(&str, &str); 9] = [
+const MODULES: [(&str, &str); 13] = [
+    ("accounts.cjs", include_str!("../../js/hook/accounts.cjs")),
     ("children.cjs", include_str!("../../js/hook/children.cjs")),
     ("compilers.cjs", include_str!("../../js/hook/compilers.cjs")),
     ("index.cjs", include_str!("../../js/hook/index.cjs")),
+    ("jest.cjs", include_str!("../../js/hook/jest.cjs")),
     ("loaders.cjs", include_str!("../../js/hook/loaders.cjs")),
     ("packages.cjs", include_str!("../../js/hook/packages.cjs")),
+    ("places.cjs", include_str!("../../js/hook/places.cjs")),
     ("sandbox.cjs", include_str!("../../js/hook/sandbox.cjs")),
     ("spool.cjs", include_str!("../../js/hook/spool.cjs")),
     ("tests.cjs", include_str!("../../js/hook/tests.cjs")),
+    ("vitest.cjs", include_str!("../../js/hook/vitest.cjs")),
     ("wrap.cjs", include_str!("../../js/hook/wrap.cjs")),
 ];
 

@@ -11,8 +11,9 @@ use stackmark_map::SourceMap;
 use tycho_types::cell::Cell;
 
 use super::cells::{Block, records, shared_cell};
-use super::format::{FORMAT_VERSION, MAGIC, Record};
-use super::{RecordingError, Summary, Test};
+use super::format::{FORMAT_VERSION, MAGIC, PlaceInTest, Record};
+use super::suite::{AccountNames, TestList};
+use super::{AccountName, RecordingError, Summary, Test};
 use crate::replay::{Case, Replay};
 
 /// No block is larger, decompressed: a log has at most 32 MiB.
@@ -22,12 +23,15 @@ const MAX_BLOCK: u64 = 256 << 20;
 pub struct Recording {
     /// Its executions, in the order in which they were recorded.
     pub summaries: Vec<Summary>,
-    /// The tests that they name.
+    /// The tests that executed something or came to an end.
     pub tests: Vec<Test>,
     /// The maps of the code that the project compiled.
     pub maps: Vec<Arc<SourceMap>>,
     /// False if the recorder lost executions or was killed, or if the file was cut.
     pub complete: bool,
+    /// For each execution, where in its test it ran.
+    pub(super) places_in_tests: Vec<PlaceInTest>,
+    accounts: AccountNames,
     store: Store,
 }
 
@@ -69,12 +73,14 @@ impl Recording {
         let mut header = Vec::new();
         file.by_ref().take(MAGIC.len() as u64 + 4).read_to_end(&mut header)?;
         match header.strip_prefix(MAGIC).and_then(|version| version.try_into().ok()).map(u32::from_le_bytes) {
-            Some(FORMAT_VERSION) => {}
+            Some(1..=FORMAT_VERSION) => {}
             Some(version) => return Err(RecordingError::Version(version)),
             None => return Err(RecordingError::Foreign),
         }
 
-        let (mut summaries, mut tests, mut maps, mut complete) = (Vec::new(), Vec::new(), Vec::new(), false);
+        let (mut summaries, mut maps, mut complete) = (Vec::new(), Vec::new(), false);
+        let (mut suite, mut accounts) = (TestList::default(), AccountNames::default());
+        let (mut place_in_test, mut places_in_tests) = (PlaceInTest::default(), Vec::new());
         let (mut shared, mut places, mut logs) = (Vec::new(), Vec::new(), FxHashMap::default());
         while !file.fill_buf()?.is_empty() {
             let offset = file.stream_position()?;
@@ -88,15 +94,19 @@ impl Recording {
                         shared.push(cell.build(|id| shared_cell(&shared, id)).map_err(damaged(offset))?);
                     }
                     Record::LocalCell(_) => {}
-                    Record::Test(test) => tests.push(test),
+                    Record::Test(name) => suite.add(name),
+                    Record::Outcome(outcome) => suite.settle(outcome).map_err(damaged(offset))?,
+                    Record::Place(place) => place_in_test = place,
+                    Record::Account(account) => accounts.add(account),
                     Record::Execution(execution) => {
                         let summary = execution.0;
-                        if summary.test.is_some_and(|test| test as usize >= tests.len())
+                        if summary.test.is_some_and(|test| test as usize >= suite.tests.len())
                             || summary.cause.is_some_and(|cause| cause.execution as usize >= summaries.len())
                         {
                             return Err(damaged(offset)("an execution refers to something that is not there"));
                         }
                         places.push((offset, (summaries.len() - first) as u32));
+                        places_in_tests.push(place_in_test);
                         summaries.push(summary);
                     }
                     Record::Map(json) => maps.push(Arc::new(SourceMap::from_json(json).map_err(damaged(offset))?)),
@@ -108,13 +118,35 @@ impl Recording {
         summaries.shrink_to_fit();
         let capacity = 2 + 2 * std::thread::available_parallelism().map_or(1, usize::from);
         let blocks = Blocks { file: Mutex::new(file), shared, places, logs, recent: Mutex::default(), capacity };
-        Ok(Self { summaries, tests, maps, complete, store: Store::File(blocks) })
+        Ok(Self {
+            summaries,
+            tests: suite.tests,
+            maps,
+            complete,
+            places_in_tests,
+            accounts,
+            store: Store::File(blocks),
+        })
+    }
+
+    /// What the tests of a file call an account. `test` is an index into [`Self::tests`], of any test of that file.
+    pub fn account_name(&self, test: Option<u32>, address: (i8, [u8; 32])) -> Option<&AccountName> {
+        let test = test.and_then(|test| self.tests.get(test as usize));
+        self.accounts.get(test.map(|test| test.file.as_str()), address)
     }
 
     /// A recording of one case.
     pub(super) fn of_case(case: Case) -> Result<Self, RecordingError> {
         let summaries = vec![Summary::of(&case, &Replay::new(&case)?)];
-        Ok(Self { summaries, tests: Vec::new(), maps: Vec::new(), complete: true, store: Store::Saved(Box::new(case)) })
+        Ok(Self {
+            summaries,
+            tests: Vec::new(),
+            maps: Vec::new(),
+            complete: true,
+            places_in_tests: vec![PlaceInTest::default()],
+            accounts: AccountNames::default(),
+            store: Store::Saved(Box::new(case)),
+        })
     }
 
     /// The inputs and the official outcome of the execution at an index of [`Self::summaries`].

@@ -9,20 +9,21 @@ use rustc_hash::FxHashMap;
 use stackmark_map::SourceMap;
 use tycho_types::models::IntAddr;
 
-use super::format::Record;
-use super::hook::{Event, Reported, Texts};
+use super::format::{PlaceInTest, Record};
+use super::hook::{Event, Reported, ReportedPlace, Texts};
 use super::logs::LogRequests;
 use super::preload::{self, Variable};
 use super::spool::{Report, reports_in};
+use super::test_log::{TestLog, TestNumbers};
 use super::writer::Writer;
-use super::{Cause, Compilation, Kind, RecordingError, Sandbox, Summary, Test};
+use super::{Cause, Compilation, Kind, RecordingError, Sandbox, Summary};
 use crate::replay::{Message, Replay, sending_actions};
 
 /// Collects the executions of the Node.js processes that are started with its [environment](Self::environment).
 pub struct Recorder {
     environment: Vec<Variable>,
     spool: PathBuf,
-    project: PathBuf,
+    tests: TestLog,
     out: PathBuf,
     /// The file is made at the first execution, so a run without any leaves an earlier recording alone.
     writer: Option<Writer>,
@@ -45,6 +46,8 @@ pub struct Tally {
     pub get_methods: usize,
     /// Tests that executed something.
     pub tests: usize,
+    /// Tests that failed, and groups of tests whose own hooks did.
+    pub failed_tests: usize,
     /// How often each code ran, by hash.
     pub code: BTreeMap<[u8; 32], usize>,
     /// Executions whose replay ended otherwise than the official run.
@@ -62,6 +65,7 @@ impl Tally {
 #[derive(Default)]
 struct Process {
     texts: Texts,
+    tests: TestNumbers,
     test_file: Option<String>,
     /// The messages sent in the current test file.
     sent: FxHashMap<MessageId, Cause>,
@@ -83,7 +87,7 @@ impl Recorder {
         Ok(Self {
             environment: preload::install(&scratch)?,
             spool,
-            project: project.to_owned(),
+            tests: TestLog::new(project),
             out: out.to_owned(),
             writer: None,
             processes: BTreeMap::new(),
@@ -120,8 +124,12 @@ impl Recorder {
             self.processes.insert(path, (report, process));
         }
         self.tally.processes = self.processes.len();
+        (self.tally.tests, self.tally.failed_tests) = (self.tests.executing(), self.tests.failed());
         self.write_maps()?;
-        self.writer.as_mut().map_or(Ok(()), Writer::flush)?;
+        if let Some(writer) = &mut self.writer {
+            self.tests.write_to(writer)?;
+            writer.flush()?;
+        }
         Ok(compilations)
     }
 
@@ -133,6 +141,9 @@ impl Recorder {
     ) -> Result<(), RecordingError> {
         match serde_json::from_slice(line).map_err(|error| RecordingError::Hook(error.to_string()))? {
             Event::Text(text) => process.texts.push(text),
+            Event::Test(name) => self.tests.add_test(name, &mut process.tests),
+            Event::Outcome(outcome) => self.tests.add_outcome(outcome, &process.tests)?,
+            Event::Account(account) => self.tests.add_account(account),
             Event::Sandbox(sandbox) => _ = self.tally.sandboxes.insert(sandbox),
             Event::Compilation(compilation) => compilations.push(compilation),
             Event::Execution(reported) => self.execution(&reported, process)?,
@@ -157,26 +168,23 @@ impl Recorder {
     }
 
     fn execution(&mut self, reported: &Reported, process: &mut Process) -> Result<(), RecordingError> {
+        let test = reported.place.map(|place| process.tests.get(place.test)).transpose()?;
         let case = reported.case(&process.texts)?;
         let replay = Replay::new(&case)?;
         let writer = match &mut self.writer {
             Some(writer) => writer,
             None => self.writer.insert(Writer::create(&self.out)?),
         };
-        let test_file = reported.test.as_ref().map(|test| &test.file);
-        if process.test_file.as_ref() != test_file {
-            process.test_file = test_file.cloned();
+        self.tests.write_to(writer)?;
+        let test_file = test.map(|test| self.tests.add_execution(test));
+        if process.test_file.as_deref() != test_file {
+            process.test_file = test_file.map(str::to_owned);
             process.sent.clear();
         }
-        let test = reported.test.as_ref().map(|test| {
-            let file = Path::new(&test.file).strip_prefix(&self.project).map(|file| file.to_string_lossy());
-            let file = file.map_or(test.file.clone(), |file| file.replace(std::path::MAIN_SEPARATOR, "/"));
-            let known = writer.tests();
-            let index = writer.test(&Test { file, name: test.name.clone() });
-            self.tally.tests += usize::from(test.name.is_some() && writer.tests() > known);
-            index
-        });
-        let test = test.transpose()?;
+        writer.place(match reported.place {
+            Some(ReportedPlace { stage, retry, .. }) => PlaceInTest { stage, retry },
+            None => PlaceInTest::default(),
+        })?;
         let cause = replay.message.as_ref().and_then(|message| process.sent.get(&identity(test, message)?).copied());
         let summary = Summary { test, cause, ..Summary::of(&case, &replay) };
         match summary.kind {

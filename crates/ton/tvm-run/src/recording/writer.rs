@@ -7,8 +7,8 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 use tycho_types::cell::{Cell, DynCell, HashBytes};
 
-use super::format::{CellId, FORMAT_VERSION, MAGIC, Record, StoredCell};
-use super::{Summary, Test};
+use super::Summary;
+use super::format::{CellId, FORMAT_VERSION, MAGIC, PlaceInTest, Record, StoredCell};
 use crate::replay::Case;
 
 /// A block ends once it has this many bytes before compression. Smaller ones repeat more cells; larger ones make
@@ -21,7 +21,7 @@ pub(super) struct Writer {
     block_size: usize,
     shared: FxHashMap<HashBytes, u32>,
     local: FxHashMap<HashBytes, u32>,
-    tests: FxHashMap<Test, u32>,
+    place: PlaceInTest,
     executions: u32,
 }
 
@@ -34,22 +34,16 @@ impl Writer {
         }
         file.set_len(0)?;
         file.write_all(&[MAGIC, &FORMAT_VERSION.to_le_bytes()].concat())?;
-        let (shared, local, tests) = Default::default();
-        Ok(Self { file, block: None, block_size: 0, shared, local, tests, executions: 0 })
+        let (shared, local, place) = Default::default();
+        Ok(Self { file, block: None, block_size: 0, shared, local, place, executions: 0 })
     }
 
-    pub fn tests(&self) -> usize {
-        self.tests.len()
-    }
-
-    pub fn test(&mut self, test: &Test) -> io::Result<u32> {
-        if let Some(&index) = self.tests.get(test) {
-            return Ok(index);
+    /// Says where in their tests the executions that follow ran.
+    pub fn place(&mut self, place: PlaceInTest) -> io::Result<()> {
+        if std::mem::replace(&mut self.place, place) == place {
+            return Ok(());
         }
-        let index = self.tests.len() as u32;
-        self.record(&Record::Test(test.clone()))?;
-        self.tests.insert(test.clone(), index);
-        Ok(index)
+        self.record(&Record::Place(place))
     }
 
     /// Adds an execution of `code`, and returns its index.
@@ -104,7 +98,7 @@ impl Writer {
         }
     }
 
-    fn record(&mut self, record: &Record) -> io::Result<()> {
+    pub fn record(&mut self, record: &Record) -> io::Result<()> {
         let bytes = postcard::to_stdvec(record).map_err(io::Error::other)?;
         let block = match &mut self.block {
             Some(block) => block,

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 
 use stackmark_map::target::{
-    Code, Execution, ExecutionId, Fidelity, Machine, Messages, Recorded, RecordedEntry, Session, TargetError,
+    Code, Execution, ExecutionId, Fidelity, Machine, Messages, Recorded, RecordedEntry, Session, TargetError, Test,
     UnmappedCode, Value,
 };
 use stackmark_map::{SameCode, SourceMap};
@@ -95,6 +95,10 @@ impl Session for Calls {
 /// The debugger asks only for the fidelity.
 impl Recorded for Calls {
     fn entries(&self) -> Vec<RecordedEntry> {
+        Vec::new()
+    }
+
+    fn tests(&self) -> Vec<Test> {
         Vec::new()
     }
 

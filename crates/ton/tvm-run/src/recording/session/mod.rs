@@ -20,7 +20,7 @@ use tycho_types::cell::HashBytes;
 
 use self::code::{Known, known_code};
 pub use self::select::Selection;
-use self::select::{Selected, select};
+use self::select::{Selected, select, select_tests};
 use super::{Kind, Recording, Summary, Test};
 use crate::replay::{Replay, queuing_step};
 use crate::target::COST_UNIT;
@@ -30,6 +30,7 @@ use crate::{Invocation, TvmMachine};
 pub struct ReplaySession {
     recordings: Vec<Recording>,
     selected: Vec<Selected>,
+    tests: Vec<Test>,
     executions: Vec<Execution>,
     /// For each execution, its place in `selected`.
     places: Vec<usize>,
@@ -42,7 +43,8 @@ impl ReplaySession {
     pub fn new(recordings: Vec<Recording>, maps: Vec<Arc<SourceMap>>, selection: &Selection) -> Self {
         let (code, maps) = known_code(&recordings, maps);
         let selected = select(&recordings, selection);
-        let mut session = Self { recordings, selected, executions: Vec::new(), places: Vec::new(), maps, code };
+        let tests = select_tests(&recordings, selection, &selected);
+        let mut session = Self { recordings, selected, tests, executions: Vec::new(), places: Vec::new(), maps, code };
         session.list_executions();
         session
     }
@@ -57,8 +59,8 @@ impl ReplaySession {
             let senders = std::iter::successors(Some(&recorded), |of| self.numbered(of.cause?));
             let cause = senders.skip(1).find_map(|sender| sender.id);
             let maps: Vec<_> = self.maps_of_message(&recorded).map(Arc::as_ptr).collect();
-            let title =
-                titles.entry((hash, summary.kind, summary.deploys, maps)).or_insert_with(|| self.title(&recorded));
+            let key = (hash, summary.kind, summary.deploys, maps, self.name_in_tests(&recorded).cloned());
+            let title = titles.entry(key).or_insert_with(|| self.title(&recorded));
             let execution = Execution {
                 number: recorded.number,
                 title: title.clone(),
@@ -107,6 +109,7 @@ impl ReplaySession {
                 action: failure.action,
             }),
         });
+        let place = self.recordings[selected.recording].places_in_tests[selected.index];
         RecordedEntry {
             number: selected.number,
             execution: selected.id,
@@ -115,6 +118,8 @@ impl ReplaySession {
             contract: summary.code.ok().map(|hash| self.code_name(&hash)),
             message: self.message_title(selected),
             test: self.test(selected).cloned(),
+            stage: place.stage,
+            retry: place.retry,
             kind: summary.kind.name(),
             has_result: matches!(summary.kind, Kind::Get(_)),
             address: format!("{}:{}", summary.address.0, HashBytes(summary.address.1)),
@@ -190,6 +195,10 @@ impl Session for ReplaySession {
 impl Recorded for ReplaySession {
     fn entries(&self) -> Vec<RecordedEntry> {
         self.selected.iter().map(|selected| self.entry(selected)).collect()
+    }
+
+    fn tests(&self) -> Vec<Test> {
+        self.tests.clone()
     }
 
     fn is_complete(&self) -> bool {

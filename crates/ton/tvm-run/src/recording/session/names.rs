@@ -8,8 +8,8 @@ use stackmark_tvm_asm::parse_hash;
 use tycho_types::cell::HashBytes;
 
 use super::{ReplaySession, Selected};
-use crate::recording::Kind;
 use crate::recording::opcodes::opcode_name;
+use crate::recording::{AccountName, Kind};
 
 /// The code of the wallets that `@ton/sandbox` pays from.
 const TREASURY: &str = "d992502b94ea96e7b34e5d62ffb0c6fc73d78b3e61f11f0848fb3a1eb1afc912";
@@ -18,9 +18,13 @@ impl ReplaySession {
     /// What users call the code with this hash: the name of its main file, of each source that gives it, or else the
     /// start of the hash.
     pub(super) fn code_name(&self, hash: &[u8; 32]) -> String {
+        self.source_name(hash).unwrap_or_else(|| format!("code {:.8}", HashBytes(*hash).to_string()))
+    }
+
+    fn source_name(&self, hash: &[u8; 32]) -> Option<String> {
         let known = self.code.get(hash);
         if let Some(known) = known.filter(|known| known.sources.is_ambiguous()) {
-            return known.sources.names().join(" or ");
+            return Some(known.sources.names().join(" or "));
         }
         let map = known.and_then(|known| known.shown.map.as_ref());
         let main = map.and_then(|map| {
@@ -31,9 +35,28 @@ impl ReplaySession {
                 .or(map.files.iter().find(|file| !file.library))
         });
         match main.and_then(|file| Path::new(&file.path).file_stem()) {
-            Some(name) => name.to_string_lossy().into_owned(),
-            None if Self::is_treasury(hash) => "treasury".to_owned(),
-            None => format!("code {:.8}", HashBytes(*hash).to_string()),
+            Some(name) => Some(name.to_string_lossy().into_owned()),
+            None => Self::is_treasury(hash).then(|| "treasury".to_owned()),
+        }
+    }
+
+    /// What the tests call the account of an entry.
+    pub(super) fn name_in_tests(&self, recorded: &Selected) -> Option<&AccountName> {
+        let summary = self.summary(recorded);
+        self.recordings[recorded.recording].account_name(summary.test, summary.address)
+    }
+
+    /// What users call the account of an entry: the name that its tests gave it, or else the best that is known of its
+    /// source, its wrapper's class, its code and its address.
+    pub(super) fn account_title(&self, recorded: &Selected) -> String {
+        let summary = self.summary(recorded);
+        let source = summary.code.ok().and_then(|hash| self.source_name(&hash));
+        match (self.name_in_tests(recorded), source, &summary.code) {
+            (Some(AccountName { name, is_class: false }), ..) => name.clone(),
+            (_, Some(source), _) => source,
+            (Some(class), None, _) => class.name.clone(),
+            (None, None, Ok(hash)) => self.code_name(hash),
+            (None, None, Err(_)) => format!("{}:{:.8}…", summary.address.0, HashBytes(summary.address.1).to_string()),
         }
     }
 
@@ -42,14 +65,10 @@ impl ReplaySession {
         parse_hash(TREASURY) == Ok(HashBytes(*hash))
     }
 
-    /// The contract, and the method or the kind of message: `Wallet: deploy, internal Transfer`.
+    /// The account, and the method or the kind of message: `Wallet: deploy, internal Transfer`.
     pub(super) fn title(&self, recorded: &Selected) -> String {
-        let summary = self.summary(recorded);
-        let contract = match &summary.code {
-            Ok(hash) => self.code_name(hash),
-            Err(_) => format!("{}:{:.8}…", summary.address.0, HashBytes(summary.address.1).to_string()),
-        };
-        format!("{contract}: {}{}", if summary.deploys { "deploy, " } else { "" }, self.message_title(recorded))
+        let deploy = if self.summary(recorded).deploys { "deploy, " } else { "" };
+        format!("{}: {deploy}{}", self.account_title(recorded), self.message_title(recorded))
     }
 
     /// The kind of call or message, with its name: `internal Transfer`.

@@ -9,6 +9,8 @@ use crate::recording::{Recording, Test};
 pub struct Selection {
     /// Only those of tests whose file or name contains this, in any case.
     pub test: Option<String>,
+    /// Only those of tests that failed.
+    pub failed: bool,
     /// Only the one with this number.
     pub execution: Option<usize>,
     /// Also all that the messages of those led to.
@@ -28,13 +30,42 @@ pub(super) struct Selected {
     pub index: usize,
 }
 
+impl Selection {
+    fn chooses_tests(&self) -> bool {
+        self.test.is_some() || self.failed
+    }
+
+    /// Whether a test is of those that it asks for by name and outcome.
+    fn admits(&self, test: &Test) -> bool {
+        let is_in_name = |text: &String| test.to_string().to_lowercase().contains(&text.to_lowercase());
+        (test.has_failed() || !self.failed) && self.test.as_ref().is_none_or(is_in_name)
+    }
+}
+
+/// The tests of the selected executions, and unless one execution is asked for, also those that ran nothing.
+pub(super) fn select_tests(recordings: &[Recording], selection: &Selection, selected: &[Selected]) -> Vec<Test> {
+    let mut chosen: Vec<Vec<bool>> = Vec::new();
+    for Recording { tests, .. } in recordings {
+        chosen.push(tests.iter().map(|test| selection.execution.is_none() && selection.admits(test)).collect());
+    }
+    for &Selected { recording, index, .. } in selected {
+        if let Some(test) = recordings[recording].summaries[index].test {
+            chosen[recording][test as usize] = true;
+        }
+    }
+    let mut all = Vec::new();
+    for (Recording { tests, .. }, chosen) in recordings.iter().zip(chosen) {
+        let first = all.len();
+        all.extend(tests.iter().zip(chosen).filter(|(_, is_chosen)| *is_chosen).map(|(test, _)| test.clone()));
+        all[first..].sort_by(|a: &Test, b| a.file.cmp(&b.file));
+    }
+    all
+}
+
 pub(super) fn select(recordings: &[Recording], selection: &Selection) -> Vec<Selected> {
-    let wanted = selection.test.as_ref().map(|text| text.to_lowercase());
     let (mut selected, mut before) = (Vec::new(), 0);
     for (recording, Recording { summaries, tests, .. }) in recordings.iter().enumerate() {
-        let is_wanted =
-            |test: &Test| wanted.as_ref().is_some_and(|text| test.to_string().to_lowercase().contains(text));
-        let wanted_tests: Vec<bool> = tests.iter().map(is_wanted).collect();
+        let wanted_tests: Vec<bool> = tests.iter().map(|test| selection.admits(test)).collect();
         let mut order: Vec<usize> = (0..summaries.len()).collect();
         order.sort_by_key(|&index| summaries[index].test.map(|test| &tests[test as usize].file));
         // For each execution that has been passed: its number, and whether it is selected.
@@ -42,7 +73,7 @@ pub(super) fn select(recordings: &[Recording], selection: &Selection) -> Vec<Sel
         for (number, index) in (before + 1..).zip(order) {
             let summary = &summaries[index];
             let cause: Option<(usize, bool)> = summary.cause.and_then(|cause| passed[cause.execution as usize]);
-            let in_test = wanted.is_none() || summary.test.is_some_and(|test| wanted_tests[test as usize]);
+            let in_test = !selection.chooses_tests() || summary.test.is_some_and(|test| wanted_tests[test as usize]);
             let chosen = in_test && selection.execution.is_none_or(|only| only == number)
                 || selection.consequences && cause.is_some_and(|(_, chosen)| chosen);
             passed[index] = Some((number, chosen));
