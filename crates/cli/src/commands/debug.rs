@@ -15,6 +15,10 @@ pub struct Args {
     /// Run to a breakpoint first: LINE, FILE:LINE or FUNCTION, and optionally `hits COUNT` and `if CONDITION`
     #[arg(long = "break", short, value_name = "PLACE")]
     breakpoints: Vec<String>,
+    /// Run to such an exception first, and stop for no other: exit codes, or `except` and exit codes, optionally after
+    /// `all` or `caught`
+    #[arg(long, value_name = "CODES", allow_hyphen_values = true)]
+    catch: Option<String>,
     /// Step through the standard library too
     #[arg(long)]
     stdlib: bool,
@@ -29,11 +33,14 @@ pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
     for place in &args.breakpoints {
         screen.set_breakpoint(place).with_context(|| format!("--break {place}"))?;
     }
+    if let Some(codes) = &args.catch {
+        screen.catch(codes).with_context(|| format!("--catch {codes}"))?;
+    }
     if json || !stdin().is_terminal() || !stdout().is_terminal() {
         bail!(
             "`debug` needs a terminal and prints no JSON: `trace` prints every step, and `dap` serves other programs"
         );
     }
-    screen.show(!args.breakpoints.is_empty())?;
+    screen.show(!args.breakpoints.is_empty() || args.catch.is_some())?;
     Ok(Status::Success)
 }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use stackmark_map::target::{Kind, State};
 use stackmark_report::exception_text;
 use stackmark_testbed::{Trial, trial};
-use stackmark_tools::debugger::{Debugger, Direction, ExceptionFilter, Granularity, Motion, Stop};
+use stackmark_tools::debugger::{
+    Debugger, Direction, ExceptionFilter, ExitCodes, ExitCodesError, Granularity, Motion, Stop,
+};
 use stackmark_tools::expression::ExpressionError;
 use stackmark_wasm::Module;
 
@@ -70,7 +72,8 @@ fn exceptions() {
     assert_eq!(text(&debugger, &debugger.evaluate("how", debugger.frame(1).as_ref()).unwrap()).unwrap(), "\"throw\"");
 
     let mut debugger = Debugger::new(session(&OPTIMIZED, &[]), None).unwrap();
-    debugger.exceptions = ExceptionFilter { caught: true, uncaught: true };
+    debugger.exceptions = ExceptionFilter::new(true, true, &ExitCodes::ALL);
+    assert_eq!(debugger.exit_codes("134"), Err(ExitCodesError::Objects));
     let stops = std::iter::from_fn(|| match go(&mut debugger, Motion::Continue, Direction::Forward) {
         Stop::Exception(exception) => Some((exception.caught, value(&debugger, "stage"))),
         _ => None,

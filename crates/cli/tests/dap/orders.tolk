@@ -64,3 +64,5 @@ get fun spinInACall(): int {
 get fun wide(a: int): int {
     val text = "😀ж"; val b = a * a; return b + text.calculateLength(); // wide
 }
+
+const ERROR_TOO_MUCH = 88

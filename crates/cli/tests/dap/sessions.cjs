@@ -141,6 +141,28 @@ test('exceptions stop by their filters', async (t) => {
   assert.equal(await client.finish('continue'), 88);
 });
 
+test('a filter takes exit codes as its condition', async (t) => {
+  /** @type {[string, string, number[]][]} */
+  const cases = [
+    ['77', '0x58', [77, 88]],
+    ['except 70..79', 'ERROR_TOO_MUCH', [88]],
+    ['', 'except ERROR_TOO_MUCH, 5', [77]],
+    ['88', 'ERROR_TOO_LITTLE', [88]],
+  ];
+  for (const [caught, uncaught, codes] of cases) {
+    const client = new Client(t);
+    await client.open({ program: file, call: 'guarded', args: [20] });
+    const filterOptions = [{ filterId: 'caught', condition: caught }, { filterId: 'uncaught', condition: uncaught }];
+    const { body } = await client.setExceptionBreakpointsRequest({ filters: [], filterOptions });
+    assert.deepEqual(body?.breakpoints?.map((it) => it.verified), [true, uncaught !== 'ERROR_TOO_LITTLE']);
+    for (const [index, code] of codes.entries()) {
+      const stop = await client.move(index === 0 ? 'configurationDone' : 'continue');
+      assert.match(stop.description, new RegExp(`exception ${code}$`));
+    }
+    assert.equal(await client.finish('continue'), 88);
+  }
+});
+
 test('a large map comes in pages, and each entry can be evaluated by its name', async (t) => {
   const client = new Client(t);
   await client.open({ program: file, call: 'squares', args: [300] });

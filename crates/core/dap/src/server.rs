@@ -189,6 +189,7 @@ fn initialize(arguments: InitializeArguments, client: &mut Client) -> Result<Bod
         supports_delayed_stack_trace_loading: true,
         supports_disassemble_request: true,
         supports_evaluate_for_hovers: true,
+        supports_exception_filter_options: true,
         supports_exception_info_request: true,
         supports_function_breakpoints: true,
         supports_hit_conditional_breakpoints: true,

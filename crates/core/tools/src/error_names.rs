@@ -4,7 +4,7 @@
 //! a code only if the statement that throws spells it out, or if it is the one constant of that value that is named as
 //! an error is.
 
-use stackmark_map::{SourceMap, Span, Statement, StatementKind};
+use stackmark_map::{Constant, ConstantPart, SourceMap, Span, Statement, StatementKind, TypeKind};
 
 use crate::Backtrace;
 
@@ -34,6 +34,29 @@ pub(crate) fn name_of_failure(map: &SourceMap, code: i64, is_standard: bool, bac
     let errors = || names.iter().filter(|name| is_named_as_error(name));
     let on_the_way = errors().filter(|name| statements.iter().any(|statement| spells(map, statement, name)));
     only(on_the_way).or_else(|| only(errors())).cloned()
+}
+
+/// The value of a constant, or of `Enum.member`, if that is an integer which could be an exit code.
+pub(crate) fn value_of_name(map: &SourceMap, name: &str) -> Option<i64> {
+    if let Some(constant) = map.constants.iter().find(|constant| constant.name == name) {
+        let [ConstantPart { value: Constant::Integer(value), .. }] = constant.parts.as_slice() else { return None };
+        return value.parse().ok();
+    }
+    let (enumeration, member) = name.rsplit_once('.')?;
+    map.types.iter().find_map(|ty| match &ty.kind {
+        TypeKind::Enum { members, .. } if ty.name == enumeration => {
+            members.iter().find(|known| known.name == member)?.value.parse().ok()
+        }
+        _ => None,
+    })
+}
+
+/// The number that all of `text` is, in decimal or after `0x`.
+pub(crate) fn number_in(text: &str) -> Option<i64> {
+    match text.strip_prefix("0x") {
+        Some(digits) => u32::from_str_radix(digits, 16).ok().map(i64::from),
+        None => text.parse().ok(),
+    }
 }
 
 /// The innermost statement that has all of `span`.

@@ -27,12 +27,7 @@ impl Screen<'_> {
             ("delete" | "d", number) => {
                 self.delete(BreakpointId(number.parse().ok().context("expected a breakpoint's number, or `all`")?))?;
             }
-            ("catch", which @ ("all" | "caught" | "uncaught" | "none")) => {
-                let has = |kind| which == kind || which == "all";
-                self.debugger.exceptions = ExceptionFilter { caught: has("caught"), uncaught: has("uncaught") };
-                self.say(Tone::Note, format!("exceptions that stop: {which}"));
-            }
-            ("catch", _) => bail!("expected all, caught, uncaught or none"),
+            ("catch", which) => self.catch(which)?,
             ("stdlib", state @ ("on" | "off")) => {
                 self.debugger.library = state == "on";
                 self.say(Tone::Note, format!("steps in the standard library: {state}"));
@@ -48,6 +43,21 @@ impl Screen<'_> {
     pub fn set_breakpoint(&mut self, text: &str) -> Result<()> {
         let (place, hit_condition, condition) = clauses(text);
         self.add(Breakpoint { hit_condition, condition, ..self.trigger(place)?.into() })
+    }
+
+    /// Chooses the exceptions to stop for from `[all | caught | uncaught | none] [[except] CODES]`.
+    pub fn catch(&mut self, text: &str) -> Result<()> {
+        let (kind, codes) = match first_word(text) {
+            ("", _) => bail!("expected all, caught, uncaught or none, or exit codes"),
+            ("none", codes) if !codes.is_empty() => bail!("`none` takes no exit codes"),
+            (kind @ ("all" | "caught" | "uncaught" | "none"), codes) => (kind, codes),
+            _ => ("uncaught", text.trim()),
+        };
+        let has = |wanted| kind == wanted || kind == "all";
+        self.debugger.exceptions =
+            ExceptionFilter::new(has("caught"), has("uncaught"), &self.debugger.exit_codes(codes)?);
+        self.say(Tone::Note, format!("exceptions that stop: {kind} {codes}").trim_end());
+        Ok(())
     }
 
     pub(super) fn watch(&mut self, text: &str) -> Result<()> {

@@ -26,7 +26,7 @@ pub(super) const HELP: &[(&str, &str)] = &[
     (":watch", "EXPRESSION [hits COUNT] [if CONDITION]"),
     (":origin", "EXPRESSION: go back to where its value came from"),
     (":delete", "NUMBER | all"),
-    (":catch", "all | caught | uncaught | none: exceptions to stop for"),
+    (":catch", "all | caught | uncaught | none  [[except] EXIT CODES]"),
     (":stdlib", "on | off: whether steps enter the standard library"),
 ];
 

@@ -113,6 +113,25 @@ fn commands_answer_or_say_what_is_wrong() {
 }
 
 #[test]
+fn an_exception_stop_is_limited_to_exit_codes_or_leaves_them_out() {
+    let mut user = User::new(7, 120, 40);
+    for (codes, stops) in [
+        ("77", true),
+        ("all 5, 0x40..0x4d", true),
+        ("except 76 78", true),
+        ("78..99", false),
+        ("uncaught except 77", false),
+        ("caught 77", false),
+    ] {
+        let screen = user.types(&format!("r:catch {codes}\nc"));
+        assert_eq!(screen.contains("uncaught exception 77"), stops, "{codes}:\n{screen}");
+    }
+    user.sees(":catch NO_SUCH\n", &["`NO_SUCH` is not an exit code"]);
+    user.sees(":catch 9..3\n", &["ends before it starts"]);
+    user.sees(":catch except\n", &["expected exit codes after"]);
+}
+
+#[test]
 fn a_long_array_opens_a_page_at_a_time() {
     let mut user = User::new(2, 100, 70);
     user.sees(":break check\nc\tzj\n", &["49 = 98", "… 10 more"]);

@@ -1,22 +1,18 @@
 //! Breakpoints as the client states them: whole lists at a time, with numbers that outlast a restart.
 
 use stackmark_map::Span;
-use stackmark_tools::debugger::{self, BreakpointId, DataTarget, ExceptionFilter, Landing, Trigger};
+use stackmark_tools::debugger::{self, BreakpointId, DataTarget, Landing, Trigger};
 
 use super::Adapter;
 use super::handles::ValuePath;
 use crate::client::Client;
 use crate::protocol::{
     AccessType, Body, Breakpoint, BreakpointReason, BreakpointRules, ClientSource, DataBreakpointInfoArguments, Event,
-    ExceptionBreakpointsFilter, Range, SetBreakpointsArguments, SetDataBreakpointsArguments,
-    SetExceptionBreakpointsArguments, SetFunctionBreakpointsArguments,
+    Range, SetBreakpointsArguments, SetDataBreakpointsArguments, SetFunctionBreakpointsArguments,
 };
 use crate::refusal::Refusal;
 use crate::sources::{MapFile, SourceName, find_file};
 use crate::units::Units;
-
-const CAUGHT: &str = "caught";
-const UNCAUGHT: &str = "uncaught";
 
 /// Where the client wants a breakpoint, in its own terms.
 enum Place {
@@ -61,14 +57,6 @@ impl Breakpoints {
     }
 }
 
-pub(crate) fn exception_filters() -> Vec<ExceptionBreakpointsFilter> {
-    let ExceptionFilter { caught, uncaught } = ExceptionFilter::default();
-    vec![
-        ExceptionBreakpointsFilter { filter: CAUGHT, label: "Caught exceptions", default: caught },
-        ExceptionBreakpointsFilter { filter: UNCAUGHT, label: "Uncaught exceptions", default: uncaught },
-    ]
-}
-
 impl Adapter<'_> {
     pub fn set_lines(&mut self, arguments: SetBreakpointsArguments, units: Units) -> Body {
         let name = source_name(arguments.source);
@@ -89,16 +77,6 @@ impl Adapter<'_> {
     pub fn set_data(&mut self, arguments: SetDataBreakpointsArguments, units: Units) -> Body {
         self.remove(|place| matches!(place, Place::Data(_)));
         self.add(arguments.breakpoints.into_iter().map(|it| (Place::Data(it.data_id), it.rules)), units)
-    }
-
-    pub fn set_exceptions(&mut self, arguments: SetExceptionBreakpointsArguments) -> Body {
-        let has = |name: &str| arguments.filters.iter().any(|filter| filter == name);
-        self.debugger.exceptions = ExceptionFilter { caught: has(CAUGHT), uncaught: has(UNCAUGHT) };
-        let breakpoints = arguments.filters.iter().map(|filter| match filter.as_str() {
-            CAUGHT | UNCAUGHT => Breakpoint::verified(),
-            _ => Breakpoint::failed(format!("there is no filter `{filter}`")),
-        });
-        Body::Breakpoints { breakpoints: breakpoints.collect() }
     }
 
     pub fn data_breakpoint_info(&mut self, arguments: DataBreakpointInfoArguments) -> Result<Body, Refusal> {

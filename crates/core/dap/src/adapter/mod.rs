@@ -2,6 +2,7 @@
 
 mod breakpoints;
 mod disassembly;
+mod exceptions;
 mod executions;
 mod frames;
 mod handles;
@@ -14,8 +15,8 @@ use stackmark_map::target::Session;
 use stackmark_tools::debugger::{Debugger, Reach};
 
 use self::breakpoints::Breakpoints;
-pub(crate) use self::breakpoints::exception_filters;
 use self::disassembly::Listings;
+pub(crate) use self::exceptions::exception_filters;
 use self::executions::numbered;
 use self::handles::Handles;
 use self::motions::Run;
@@ -66,7 +67,7 @@ impl<'s> Adapter<'s> {
         launch: Launch,
         client: &mut Client,
     ) -> Result<Body, Refusal> {
-        let exceptions = self.debugger.exceptions;
+        let exceptions = self.debugger.exceptions.clone();
         self.debugger = start_debugger(opened.session, &launch)?;
         self.debugger.exceptions = exceptions;
         self.has_result = has_result(&self.debugger);

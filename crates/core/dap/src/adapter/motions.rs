@@ -44,7 +44,7 @@ impl Adapter<'_> {
     /// Starts the run, once the client has set its breakpoints.
     pub fn begin(&mut self, client: &mut Client) -> Body {
         if self.launch.no_debug {
-            self.debugger.exceptions = ExceptionFilter { caught: false, uncaught: false };
+            self.debugger.exceptions = ExceptionFilter::NONE;
             self.start(Run::FromStart);
         } else if self.launch.stop_on_entry {
             self.report_stop(Stop::Start, client);

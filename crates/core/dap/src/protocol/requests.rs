@@ -177,8 +177,17 @@ pub(crate) struct BreakpointRules {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct SetExceptionBreakpointsArguments {
     pub filters: Vec<String>,
+    pub filter_options: Option<Vec<ExceptionFilterOptions>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ExceptionFilterOptions {
+    pub filter_id: String,
+    pub condition: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -98,6 +98,7 @@ pub(crate) struct Capabilities {
     pub supports_delayed_stack_trace_loading: bool,
     pub supports_disassemble_request: bool,
     pub supports_evaluate_for_hovers: bool,
+    pub supports_exception_filter_options: bool,
     pub supports_exception_info_request: bool,
     pub supports_function_breakpoints: bool,
     pub supports_hit_conditional_breakpoints: bool,
@@ -111,10 +112,13 @@ pub(crate) struct Capabilities {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct ExceptionBreakpointsFilter {
     pub filter: &'static str,
     pub label: &'static str,
     pub default: bool,
+    pub supports_condition: bool,
+    pub condition_description: &'static str,
 }
 
 #[derive(Serialize)]

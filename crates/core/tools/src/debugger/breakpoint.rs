@@ -66,21 +66,6 @@ pub struct Landing {
     pub span: Span,
 }
 
-/// Which exceptions stop the debugger. At first, uncaught ones do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ExceptionFilter {
-    /// Those that the program handles.
-    pub caught: bool,
-    /// Those that end the execution.
-    pub uncaught: bool,
-}
-
-impl Default for ExceptionFilter {
-    fn default() -> Self {
-        Self { caught: false, uncaught: true }
-    }
-}
-
 /// Why a breakpoint cannot be set.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BreakpointError {

@@ -25,6 +25,7 @@
 
 mod breakpoint;
 mod data;
+mod exceptions;
 mod goal;
 mod hits;
 mod landing;
@@ -42,8 +43,9 @@ use std::sync::atomic::AtomicBool;
 use stackmark_map::target::{ExecutionId, Fidelity, Machine, Session, TargetError, Value};
 use stackmark_map::{MarkId, SourceMap};
 
-pub use breakpoint::{Breakpoint, BreakpointError, BreakpointId, ExceptionFilter, Landing, Placed, Trigger};
+pub use breakpoint::{Breakpoint, BreakpointError, BreakpointId, Landing, Placed, Trigger};
 pub use data::DataTarget;
+pub use exceptions::{ExceptionFilter, ExitCodes, ExitCodesError};
 pub use motion::{Change, Direction, Exception, Granularity, Motion, Output, Reach, Stop};
 
 use self::breakpoint::Rules;

@@ -179,9 +179,8 @@ impl Debugger<'_> {
 
     /// Whether the exception of the pass at `index` is one to stop at.
     fn stops_for(&self, index: usize) -> bool {
-        let is_wanted = |caught| if caught { self.exceptions.caught } else { self.exceptions.uncaught };
         let exception = self.timeline.exception_at(self.timeline.passes()[index].moment());
-        exception.is_some_and(|exception| is_wanted(exception.caught))
+        exception.is_some_and(|exception| self.exceptions.admits(&exception, self.map()))
     }
 
     /// Why the debugger stops at a pass. Only hits that are complete within the first `happened` passes count.

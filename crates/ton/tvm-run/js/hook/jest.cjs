@@ -179,7 +179,9 @@ function onRead(owner, read) {
     configurable: true,
     enumerable: true,
     get: () => read(fn),
-    set: (assigned) => void (fn = assigned),
+    set(assigned) {
+      fn = assigned;
+    },
   });
 }
 

@@ -6,7 +6,7 @@ use stackmark_report::exception_text;
 use stackmark_tools::debugger::Direction::{self, Backward, Forward};
 use stackmark_tools::debugger::Granularity::Line;
 use stackmark_tools::debugger::Motion::{Continue, StepOver};
-use stackmark_tools::debugger::{Breakpoint, Exception, ExceptionFilter, Stop, Trigger};
+use stackmark_tools::debugger::{Breakpoint, Exception, ExceptionFilter, ExitCodes, Stop, Trigger};
 
 use crate::rig::{CONTROL, Rig, debug};
 
@@ -135,7 +135,7 @@ fn exceptions_stop_before_the_throw_as_the_filter_says() {
     assert_eq!(rig.0.exception().map(Stop::Exception), Some(exception(false)));
     assert!(matches!(rig.forward(Continue), Stop::Finished(outcome) if outcome.exit_code == 77));
 
-    rig.0.exceptions = ExceptionFilter { caught: true, uncaught: false };
+    rig.0.exceptions = ExceptionFilter::new(true, false, &ExitCodes::ALL);
     assert_eq!(rig.back(Continue), exception(true));
     assert_eq!(rig.stack(), ["assert", "risky", "guard"]);
     assert_eq!((rig.back(Continue), rig.0.exception()), (Stop::Start, None));

@@ -6,7 +6,7 @@ use stackmark_map::target::{Group, State};
 use stackmark_tools::debugger::Direction::{Backward, Forward};
 use stackmark_tools::debugger::Granularity::{Expression, Instruction, Line};
 use stackmark_tools::debugger::Motion::{Continue, StepIn, StepOut, StepOver};
-use stackmark_tools::debugger::{Breakpoint, Stop};
+use stackmark_tools::debugger::{Breakpoint, ExitCodes, Stop};
 use stackmark_tools::{ShownValue, StackFrame, Stepper};
 
 use crate::rig::{CONTROL, Calls, ROUNDS, Rig, VALUES, build, debug};
@@ -50,7 +50,7 @@ fn n_steps_forward_and_n_back_restore_every_frame_and_value() {
             rig.forward(Continue);
             rig.0.remove_breakpoint(id);
         }
-        rig.0.exceptions.uncaught = false;
+        rig.0.exceptions.uncaught.clear();
         for _ in 0..=skipped {
             rig.forward(StepIn(granularity));
         }
@@ -90,7 +90,7 @@ fn a_value_that_only_memory_holds_is_right_again_after_going_back_past_bookmarks
 fn any_way_to_a_mark_shows_what_a_plain_forward_run_shows_there() {
     // Both outlast the machine's checkpoints and the debugger's bookmarks. The first overflows deep in a recursion.
     let mut rig = debug(&CONTROL, &[450]);
-    rig.0.exceptions.caught = true;
+    rig.0.exceptions.caught = vec![ExitCodes::ALL];
     rig.set(Breakpoint { hit_condition: Some("% 37".into()), ..rig.on("next") });
     rig.set(Breakpoint { hit_condition: Some("% 97".into()), ..rig.on("recurse") });
     wander(rig);
