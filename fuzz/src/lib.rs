@@ -60,6 +60,10 @@ pub fn step_through(session: impl Session) -> Result<(), TargetError> {
 pub fn count(session: &dyn Session) -> Result<(), TargetError> {
     let counts = Counts::collect_on(session, NonZeroUsize::MIN)?;
     stackmark_report::write_lcov(&mut sink(), &Coverage::of(&counts, |_| true).files)?;
-    stackmark_report::write_profile(&mut sink(), &Profile::of(&counts, ProfileOptions { library: false }), 15)?;
+    stackmark_report::write_profile(
+        &mut sink(),
+        &Profile::of(&counts, ProfileOptions { library: false }),
+        Default::default(),
+    )?;
     Ok(())
 }

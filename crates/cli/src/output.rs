@@ -8,7 +8,7 @@ use anstream::AutoStream;
 use anyhow::Result;
 use serde::Serialize;
 use stackmark_driver::files;
-use stackmark_report::MapQuality;
+use stackmark_report::{Layout, MapQuality};
 
 /// How a command that did its job ended. Bad usage and bad input are errors instead, with exit status 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +66,24 @@ pub fn print_with(
     text: impl FnOnce(&mut Stdout) -> io::Result<()>,
 ) -> io::Result<()> {
     print(json, &quality.with(result), |out| text(out).and_then(|()| quality.write(out)))
+}
+
+/// As [`print_with`], for a report in a layout. Markdown is read apart from the job's log, so it has the reasons why a
+/// check failed too, and has them first.
+pub fn print_report(
+    quality: &MapQuality,
+    (json, layout): (bool, Layout),
+    result: impl Serialize,
+    failures: &[String],
+    text: impl FnOnce(&mut Stdout) -> io::Result<()>,
+) -> io::Result<()> {
+    print(json, &quality.with(result), |out| {
+        if layout.markdown {
+            failures.iter().try_for_each(|reason| layout.write_failure(out, reason))?;
+        }
+        text(out)?;
+        quality.caveats().iter().try_for_each(|caveat| layout.write_remark(out, caveat))
+    })
 }
 
 /// Writes `value` as one line of JSON.

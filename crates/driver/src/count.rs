@@ -29,7 +29,7 @@ pub struct Counted {
 /// Which sources a coverage is of. The default is all of the user's.
 #[derive(Clone, Debug, Default)]
 pub struct CoverageOptions {
-    /// Whether the standard library counts too.
+    /// Whether the standard library and npm packages count too.
     pub library: bool,
     /// Files and folders to leave out, as the maps name them.
     pub exclude: Vec<PathBuf>,
@@ -70,6 +70,12 @@ impl Counted {
         self.session.recorded().is_none() && self.counts.failures > 0
     }
 
+    /// Whether a source is the user's to cover. One in an npm package is only if the run has no other.
+    pub fn is_users(&self, source: &Source) -> bool {
+        let is_own = |source: &Source| !source.file().library && !source.is_in_package();
+        is_own(source) || !source.file().library && !self.counts.sources.iter().any(is_own)
+    }
+
     /// Which lines, branches and functions ran.
     pub fn coverage(&self, options: &CoverageOptions) -> Result<Coverage, Error> {
         let is_under = |source: &Source, folder: &Path| {
@@ -81,7 +87,7 @@ impl Counted {
             }
         }
         let coverage = Coverage::of(&self.counts, |source| {
-            (options.library || !source.file().library) && !options.exclude.iter().any(|path| is_under(source, path))
+            (options.library || self.is_users(source)) && !options.exclude.iter().any(|path| is_under(source, path))
         });
         if coverage.files.is_empty() {
             return Err(Error::Refused("there is no line to cover: no file with code is left".into()));

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "dotnet")]
 mod dotnet;
+mod layout;
 #[cfg(feature = "ton")]
 mod ton;
 
@@ -15,6 +16,7 @@ pub use self::{Absent as CSharpArgs, Absent as ImageArgs, Absent as InputArgs};
 pub use self::{Absent as CompilerArgs, Absent as ContractArgs, Absent as ExpectArgs};
 #[cfg(feature = "dotnet")]
 pub use dotnet::{CSharpArgs, ImageArgs, InputArgs};
+pub use layout::LayoutArgs;
 #[cfg(feature = "ton")]
 pub use ton::{CompilerArgs, ContractArgs, ExpectArgs};
 

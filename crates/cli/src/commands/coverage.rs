@@ -10,8 +10,8 @@ use stackmark_tools::FileLine;
 use stackmark_tools::coverage::{Coverage, FileCoverage, Threshold};
 use stackmark_tools::profile::{Profile, ProfileOptions};
 
-use crate::args::{RunArgs, driver};
-use crate::output::{Status, conclude, page_in, print_with, warn, write_report};
+use crate::args::{LayoutArgs, RunArgs, driver};
+use crate::output::{Status, conclude, page_in, print_report, print_with, warn, write_report};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,19 +25,22 @@ pub struct Args {
     #[arg(long, value_name = "PERCENT", value_delimiter = ',')]
     fail_under: Vec<Threshold>,
     /// Instead of the table, show one line's hits and branches, and the tests that reach it
-    #[arg(long, value_name = "FILE:LINE")]
+    #[arg(long, value_name = "FILE:LINE", conflicts_with = "markdown")]
     line: Option<FileLine>,
     /// Leave out a file or a folder, named as in the table
     #[arg(long, value_name = "PATH")]
     exclude: Vec<PathBuf>,
-    /// Count the standard library too
+    /// Count the standard library and the sources under node_modules too
     #[arg(long)]
     stdlib: bool,
+    #[command(flatten)]
+    layout: LayoutArgs,
     #[command(flatten)]
     run: RunArgs,
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
+    let layout = args.layout.layout(json)?;
     let page = args.html.as_deref().map(page_in);
     let counted = driver(&[&args.run]).count(&args.run.request(), args.lcov.iter().chain(&page).cloned())?;
     let coverage = counted.coverage(&CoverageOptions { library: args.stdlib, exclude: args.exclude })?;
@@ -54,16 +57,18 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
         write_report(path, |out| counted.write_page(out, &coverage, &profile))?;
     }
 
-    let printed = match line {
-        None => print_with(&counted.quality(), json, &coverage, |out| report::write_coverage(out, &coverage)),
-        Some((file, line)) => print_line(&counted, &coverage, file, line, json),
-    };
     let mut failures: Vec<_> = args.fail_under.iter().filter_map(|threshold| threshold.shortfall(&coverage)).collect();
     if let Some(gap) = coverage.completeness.gap()
         && !args.fail_under.is_empty()
     {
         failures.push(format!("no threshold is met by a part of a run: {gap}"));
     }
+    let printed = match line {
+        None => print_report(&counted.quality(), (json, layout), &coverage, &failures, |out| {
+            report::write_coverage_as(out, &coverage, layout)
+        }),
+        Some((file, line)) => print_line(&counted, &coverage, file, line, json),
+    };
     conclude(printed, Status::success_if(!counted.is_failed_call()), &failures)
 }
 

@@ -8,18 +8,15 @@ use stackmark_driver::Counted;
 use stackmark_driver::files::{about, read_text};
 use stackmark_report::{self as report, json::ProfileResult};
 use stackmark_tools::coverage::Coverage;
-use stackmark_tools::profile::{Comparison, Profile, ProfileOptions};
+use stackmark_tools::profile::{Profile, ProfileOptions};
 
-use crate::args::{RunArgs, driver};
-use crate::output::{Status, conclude, page_in, print_with, warn, write_report};
+use crate::args::{LayoutArgs, RunArgs, driver};
+use crate::output::{Status, conclude, page_in, print_report, warn, write_report};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many functions and lines to list
-    #[arg(long, value_name = "N", default_value_t = 15)]
-    top: usize,
     /// Instead of the tables, show the tree of call paths
-    #[arg(long, conflicts_with = "baseline")]
+    #[arg(long, conflicts_with_all = ["baseline", "markdown"])]
     paths: bool,
     /// Keep the standard library's costs on its own lines, not on the lines that call it
     #[arg(long)]
@@ -39,12 +36,14 @@ pub struct Args {
     /// Write the profile as JSON, for a later --baseline
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
-    /// Show what changed since a saved profile, and fail if the total grew
+    /// Show what changed since a saved profile, and fail if a message got dearer, or for one call, the total
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// By how much the total may grow [default: 0]
+    /// By how much each message, or the total, may grow [default: 0]
     #[arg(long, value_name = "PERCENT", requires = "baseline", value_parser = percentage)]
     tolerance: Option<f64>,
+    #[command(flatten)]
+    layout: LayoutArgs,
     #[command(flatten)]
     run: RunArgs,
 }
@@ -55,6 +54,7 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
+    let layout = args.layout.layout(json)?;
     let driver = driver(&[&args.run]);
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     let reports = [&args.flamegraph, &args.folded, &args.cpuprofile].into_iter().flatten().cloned();
@@ -64,19 +64,14 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
     let counted = driver.count(&args.run.request(), reports.into_iter().chain(args.save.clone()))?;
     let profile = Profile::of(&counted.counts, ProfileOptions { library: args.stdlib });
     let comparison = baseline.as_ref().map(|baseline| profile.compare(baseline)).transpose()?;
-    if let Some(before) = baseline.as_ref().map(|it| it.executions).filter(|&before| before != profile.executions) {
-        let now = profile.executions;
-        warn(format_args!(
-            "the number of executions went from {before} to {now}, so the runs differ in more than code"
-        ));
+    if let Some(baseline) = &baseline {
+        warn_of_differences(baseline, &profile);
     }
     write_reports(&args, &counted, &profile)?;
 
     let mut failures = Vec::new();
-    let tolerance = args.tolerance.unwrap_or(0.0);
-    if let Some(Comparison { before, after, .. }) = comparison.as_ref().filter(|it| it.exceeds(tolerance)) {
-        let (growth, unit) = (after - before, &profile.unit);
-        failures.push(format!("the total grew by {growth} {unit}, more than the tolerance of {tolerance}%"));
+    if let Some(comparison) = &comparison {
+        failures.extend(comparison.regressions(args.tolerance.unwrap_or(0.0), &profile.unit));
     }
     if let Some(gap) = profile.completeness.gap().filter(|_| comparison.is_some()) {
         failures.push(format!("a part of a run does not compare with a baseline: {gap}"));
@@ -92,12 +87,24 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
     }
 
     let result = ProfileResult { profile: profile.document(), baseline: comparison.as_ref() };
-    let printed = print_with(&counted.quality(), json, result, |out| match &comparison {
-        Some(comparison) => report::write_comparison(out, comparison, &profile.unit, args.top),
+    let printed = print_report(&counted.quality(), (json, layout), result, &failures, |out| match &comparison {
+        Some(comparison) => report::write_comparison(out, comparison, &profile.unit, layout),
         None if args.paths => report::write_call_paths(out, &profile),
-        None => report::write_profile(out, &profile, args.top),
+        None => report::write_profile(out, &profile, layout),
     });
     conclude(printed, Status::success_if(!counted.is_failed_call()), &failures)
+}
+
+fn warn_of_differences(baseline: &Profile, profile: &Profile) {
+    if baseline.messages.is_empty() && !profile.messages.is_empty() {
+        warn("the baseline has no costs by message, so only the total is judged: save it again");
+    }
+    let (before, now) = (baseline.executions, profile.executions);
+    if before != now {
+        warn(format_args!(
+            "the number of executions went from {before} to {now}, so the totals differ in more than code"
+        ));
+    }
 }
 
 fn save(path: &Path, profile: &Profile) -> Result<()> {
@@ -124,7 +131,7 @@ fn write_reports(args: &Args, counted: &Counted, profile: &Profile) -> Result<()
         write_report(path, |out| report::write_cpuprofile(out, profile))?;
     }
     if let Some(folder) = &args.html {
-        let coverage = Coverage::of(&counted.counts, |source| args.stdlib || !source.file().library);
+        let coverage = Coverage::of(&counted.counts, |source| args.stdlib || counted.is_users(source));
         write_report(&page_in(folder), |out| counted.write_page(out, &coverage, profile))?;
     }
     Ok(())

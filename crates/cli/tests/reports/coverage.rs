@@ -85,7 +85,7 @@ fn identical_functions_are_told_apart() {
         assert_eq!([6, 8].map(|line| hits("lines", "line", json!(line))), expected);
     }
     assert_eq!(
-        project.run(0, "coverage twins.tolk -- 1").stdout,
+        project.run(0, "coverage --top 0 twins.tolk -- 1").stdout,
         "file        lines       branches       functions       lines not run\n\
          twins.tolk  62.5%  5/8     50.0%  2/4      40.0%  2/5  2-4, 8\n\
          all files   62.5%  5/8     50.0%  2/4      40.0%  2/5\n"

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use stackmark_testbed::{Trial, stackmark, trials};
 
 use crate::page::browse;
@@ -56,9 +56,13 @@ fn a_baseline_is_of_a_whole_run() {
     let saved = project.read("gas.json");
     assert!(project.run(1, "profile cut.rec --save gas.json").stderr.contains("gas.json is not saved"));
     // Nor does a run that exceeds the baseline take its place.
-    project.run(1, "profile shard-1.rec shard-2.rec --baseline gas.json --save gas.json");
+    let mut cheaper: Value = serde_json::from_str(&saved).unwrap();
+    cheaper["messages"][0]["tests"][0]["costs"][0] = json!(1);
+    let saved = cheaper.to_string();
+    project.write("gas.json", &saved);
+    project.run(1, "profile shard-1.rec --baseline gas.json --save gas.json");
     assert_eq!(project.read("gas.json"), saved);
-    project.run(0, "profile shard-1.rec shard-2.rec --baseline gas.json --save gas.json --tolerance 100");
+    project.run(0, "profile shard-1.rec --baseline gas.json --save gas.json --tolerance 100");
     assert_ne!(project.read("gas.json"), saved);
 
     project.write("part.json", project.json(0, "profile cut.rec").to_string());

@@ -5,6 +5,7 @@
 mod counts;
 mod coverage;
 mod gates;
+mod messages;
 mod outputs;
 mod page;
 mod profile;
@@ -13,6 +14,7 @@ mod recorded;
 mod same_code;
 mod suite;
 mod unplaced;
+mod untaken;
 
 use std::process::ExitCode;
 
@@ -21,6 +23,8 @@ fn main() -> ExitCode {
         counts::all(),
         coverage::all(),
         profile::all(),
+        untaken::all(),
+        messages::all(),
         page::all(),
         recorded::all(),
         unplaced::all(),

@@ -161,7 +161,8 @@ fn hostile_text_stays_text() {
     let (mut lcov, mut terminal) = (Vec::new(), Vec::new());
     stackmark_report::write_lcov(&mut lcov, &coverage.files).unwrap();
     assert_eq!(lcov.split(|byte| b"\r\n".contains(byte)).filter(|line| line.starts_with(b"end_of_record")).count(), 1);
-    stackmark_report::write_profile(&mut terminal, &profile, 99).unwrap();
+    stackmark_report::write_profile(&mut terminal, &profile, stackmark_report::Layout { markdown: false, top: 99 })
+        .unwrap();
     stackmark_report::write_call_paths(&mut terminal, &profile).unwrap();
     assert!(!String::from_utf8(terminal).unwrap().contains("\u{1b}[2J"));
 }

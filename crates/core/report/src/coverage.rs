@@ -1,45 +1,91 @@
-//! Coverage in the terminal.
+//! Coverage as tables.
 
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use stackmark_map::DecisionKind;
 use stackmark_tools::coverage::{
-    ArmCoverage, Coverage, DecisionCoverage, FileCoverage, LineCoverage, Ratio, Summary, Unplaced,
+    Coverage, FileCoverage, LineCoverage, Ratio, Summary, UnfiredThrow, Unplaced, UntakenBranch,
 };
 
+use crate::Layout;
 use crate::precision::write_gap;
+use crate::profile::source_line;
 use crate::style::{FAILURE, FAINT, NAME, PATH, printable};
-use crate::table::{Align, Cell, counted, grouped, share, write_table};
+use crate::table::{Align, Cell, counted, grouped, plain, share};
 
 /// The table names so many stretches of a file's uncovered lines.
 const MOST_GAPS: usize = 6;
 
-/// Writes a row for each file and one for their sum, and then what the figures leave out.
+/// Writes for a terminal a row for each file and one for their sum, what the figures leave out, and then the first of
+/// the throws that never fired and of the branches that were never taken.
 pub fn write_coverage(out: &mut impl Write, coverage: &Coverage) -> io::Result<()> {
+    write_coverage_as(out, coverage, Layout::default())
+}
+
+/// As [`write_coverage`], in any layout.
+pub fn write_coverage_as(out: &mut impl Write, coverage: &Coverage, layout: Layout) -> io::Result<()> {
     let row = |name: Cell, summary: Summary| -> Vec<Cell> {
         let ratios = [summary.lines, summary.branches, Some(summary.functions)];
         std::iter::once(name).chain(ratios.into_iter().flat_map(cells)).collect()
     };
     let file_row =
         |file: &FileCoverage| [row((PATH, file.file.clone()), file.summary), vec![(FAINT, gaps(file))]].concat();
-    let rows = coverage.files.iter().map(file_row).chain([row((NAME, "all files".into()), coverage.summary)]);
+    let rows = coverage
+        .files
+        .iter()
+        .map(file_row)
+        .chain([row((if layout.markdown { FAINT } else { NAME }, "all files".into()), coverage.summary)]);
     let figures = ["lines", "", "branches", "", "functions", ""].map(|heading| (Align::Right, heading));
     let columns = [&[(Align::Left, "file")], figures.as_slice(), &[(Align::Left, "lines not run")]].concat();
-    write_table(out, &columns, rows.collect())?;
+    layout.table(out, &columns, rows.collect())?;
 
     for file in &coverage.files {
-        let name = printable(&file.file);
+        let name = || (PATH, file.file.clone());
         match file.summary {
-            Summary { lines: None, .. } => writeln!(out, "no lines or branches in the map of {PATH}{name}{PATH:#}")?,
-            Summary { branches: None, .. } => writeln!(out, "no branches in the map of {PATH}{name}{PATH:#}")?,
+            Summary { lines: None, .. } => {
+                layout.sentence(out, &[plain("no lines or branches in the map of "), name()])?
+            }
+            Summary { branches: None, .. } => layout.sentence(out, &[plain("no branches in the map of "), name()])?,
             _ => {}
         }
         if let Some(unplaced) = describe_unplaced(file) {
-            writeln!(out, "unplaced in {PATH}{name}{PATH:#}, and in no figure: {}", printable(&unplaced))?;
+            layout.sentence(out, &[plain("unplaced in "), name(), plain(", and in no figure: "), (PATH, unplaced)])?;
         }
     }
-    write_gap(out, coverage.completeness)
+    write_gap(out, coverage.completeness, layout)?;
+
+    let columns =
+        [(Align::Left, "throw that never fired"), (Align::Left, "error"), (Align::Right, "held"), (Align::Left, "")];
+    layout.next_table(out, &columns, first_rows(&coverage.unfired_throws, layout.top, throw_row))?;
+    let columns =
+        [(Align::Left, "branch never taken"), (Align::Left, "arms"), (Align::Right, "others"), (Align::Left, "")];
+    layout.next_table(out, &columns, first_rows(&coverage.untaken_branches, layout.top, branch_row))
+}
+
+/// The rows of the first `top` items, and one that counts the others. Nothing if `top` is 0.
+fn first_rows<T>(items: &[T], top: usize, row: fn(&T) -> Vec<Cell>) -> Vec<Vec<Cell>> {
+    let mut rows: Vec<_> = items.iter().take(top).map(row).collect();
+    if top > 0 && items.len() > top {
+        rows.push(vec![(FAINT, format!("and {} more", grouped((items.len() - top) as u64)))]);
+    }
+    rows
+}
+
+fn throw_row(throw: &UnfiredThrow) -> Vec<Cell> {
+    let error = throw.error.clone().unwrap_or_default();
+    let error = match throw.exit_code.map(|code| code.to_string()) {
+        Some(code) if code != error => format!("{error} ({code})"),
+        _ => source_line(&error).1,
+    };
+    let held = plain(throw.held.map(grouped).unwrap_or_default());
+    vec![(PATH, format!("{}:{}", throw.file, throw.line)), (NAME, error), held, source_line(&throw.text)]
+}
+
+fn branch_row(branch: &UntakenBranch) -> Vec<Cell> {
+    let arms = format!("{}: {}", construct_name(branch.kind), branch.arms.join(", "));
+    let place = (PATH, format!("{}:{}", branch.file, branch.line));
+    vec![place, (NAME, source_line(&arms).1), plain(grouped(branch.others)), source_line(&branch.text)]
 }
 
 /// Writes that a line is unplaced.
@@ -66,7 +112,7 @@ pub fn write_line_coverage(
     for decision in file.branches.iter().filter(|decision| decision.line == line.line) {
         let arms = decision.arms.iter().map(|arm| {
             let style = if arm.hits == 0 { FAILURE } else { Style::new() };
-            format!("{style}{} {}{style:#}", arm_name(decision, arm), grouped(arm.hits))
+            format!("{style}{} {}{style:#}", printable(&arm.name), grouped(arm.hits))
         });
         let (construct, arms) = (construct_name(decision.kind), arms.collect::<Vec<_>>().join(", "));
         writeln!(out, "{construct} at column {}: {arms}", decision.column)?;
@@ -74,7 +120,7 @@ pub fn write_line_coverage(
     for decision in file.unplaced.branches.iter().filter(|decision| decision.line == line.line) {
         writeln!(out, "{} at column {}: unplaced", construct_name(decision.kind), decision.column)?;
     }
-    write_gap(out, coverage.completeness)
+    write_gap(out, coverage.completeness, Layout::default())
 }
 
 fn write_line_heading(out: &mut impl Write, file: &FileCoverage, line: u32, text: &str) -> io::Result<()> {
@@ -94,19 +140,6 @@ pub(crate) fn construct_name(kind: DecisionKind) -> &'static str {
         DecisionKind::Ternary => "ternary",
         DecisionKind::ShortCircuit => "short circuit",
     }
-}
-
-pub(crate) fn arm_name(decision: &DecisionCoverage, arm: &ArmCoverage) -> String {
-    let names = match decision.kind {
-        DecisionKind::Match => return format!("arm {} (line {})", arm.arm + 1, arm.line),
-        _ if decision.arms.len() > 2 => return format!("way {}", arm.arm + 1),
-        _ if decision.may_be_swapped => ["one way", "the other way"],
-        DecisionKind::Conditional | DecisionKind::Ternary => ["true", "false"],
-        DecisionKind::Loop => ["body", "exit"],
-        DecisionKind::Assert => ["holds", "throws"],
-        DecisionKind::ShortCircuit => ["right side", "skipped"],
-    };
-    names[usize::from(arm.arm > 0)].to_owned()
 }
 
 fn cells(ratio: Option<Ratio>) -> [Cell; 2] {

@@ -17,9 +17,12 @@
 //! }
 //! ```
 
+mod amount;
+mod comparison;
 mod coverage;
 mod excerpt;
 pub mod json;
+mod layout;
 mod lcov;
 mod listing;
 mod page;
@@ -36,13 +39,16 @@ mod trace;
 mod value;
 mod verdict;
 
-pub use coverage::{write_coverage, write_line_coverage, write_unplaced_line};
+pub use amount::amount_text;
+pub use comparison::write_comparison;
+pub use coverage::{write_coverage, write_coverage_as, write_line_coverage, write_unplaced_line};
 pub use excerpt::{split_line, write_located};
+pub use layout::Layout;
 pub use lcov::{lcov_caveat, write_lcov};
 pub use listing::write_listing;
 pub use page::{RunPage, write_program_page, write_run_page};
 pub use precision::MapQuality;
-pub use profile::{write_call_paths, write_comparison, write_profile};
+pub use profile::{write_call_paths, write_profile};
 pub use replay::{ReplayWriter, no_source};
 pub use run::{write_outcome, write_run};
 pub use stacks::{write_cpuprofile, write_flame_graph, write_folded};

@@ -8,8 +8,9 @@ use stackmark_map::{Precision, SourceMap, Target};
 use stackmark_tools::Completeness;
 
 use crate::json::WithPrecision;
-use crate::printable;
 use crate::style::FAILURE;
+use crate::table::plain;
+use crate::{Layout, printable};
 
 /// How precise the maps behind a report are, which the report must state.
 pub struct MapQuality(Vec<Arc<SourceMap>>);
@@ -38,9 +39,11 @@ impl MapQuality {
 }
 
 /// Writes what the figures leave out of their run, if anything.
-pub(crate) fn write_gap(out: &mut impl Write, completeness: Completeness) -> io::Result<()> {
+pub(crate) fn write_gap(out: &mut impl Write, completeness: Completeness, layout: Layout) -> io::Result<()> {
     match completeness.gap() {
-        Some(gap) => writeln!(out, "{FAILURE}only a part of the run is counted:{FAILURE:#} {gap}"),
+        Some(gap) => {
+            layout.sentence(out, &[(FAILURE, "only a part of the run is counted:".into()), plain(format!(" {gap}"))])
+        }
         None => Ok(()),
     }
 }

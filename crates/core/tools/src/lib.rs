@@ -41,6 +41,7 @@ mod red_test;
 mod replay;
 mod run;
 mod shown;
+mod spelling;
 mod stepper;
 pub mod symbolication;
 mod trace;

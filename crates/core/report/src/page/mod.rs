@@ -15,7 +15,7 @@ use stackmark_tools::profile::{CallCost, FunctionCost, OverheadCost, Profile};
 use stackmark_tools::{Counts, SourceId};
 
 use self::instructions::Listing;
-use crate::coverage::{arm_name, construct_name, describe_unplaced};
+use crate::coverage::{construct_name, describe_unplaced};
 use crate::precision::caveats;
 
 const HEAD: &str = concat!(include_str!("head.html"), "<style>\n", include_str!("page.css"), "</style>\n");
@@ -159,7 +159,7 @@ fn decisions(file: &FileCoverage) -> Vec<Decision> {
         line: decision.line,
         column: decision.column,
         construct: construct_name(decision.kind),
-        arms: decision.arms.iter().map(|arm| (arm_name(decision, arm), arm.hits)).collect(),
+        arms: decision.arms.iter().map(|arm| (arm.name.clone(), arm.hits)).collect(),
     });
     decisions.collect()
 }

@@ -1,8 +1,9 @@
 //! What a run did, in terms of positions and marks. Coverage and profiles are both read from one replay's counts.
 //!
-//! Their size depends on the code, its call paths and the number of tests, and not on how many steps were taken.
+//! Their size depends on the code, its call paths and the number of executions, and not on how many steps were taken.
 
 mod counter;
+mod messages;
 mod sources;
 
 use std::collections::{BTreeMap, HashMap};
@@ -11,11 +12,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use stackmark_map::target::{CostKind, Execution, ExecutionId, Fidelity, Session, TargetError};
+use stackmark_map::target::{CostKind, Currency, Execution, ExecutionId, Fidelity, Session, TargetError};
 use stackmark_map::{Position, SameCode, SourceMap};
 
 use crate::{Completeness, fidelity};
 use counter::Counter;
+pub(crate) use messages::Charge;
 pub use sources::{Source, SourceId, program_name};
 
 /// A machine gets as much stack on a worker as it would have on a main thread.
@@ -49,6 +51,10 @@ pub struct Counts {
     pub unmapped: (usize, u64),
     /// The executions that were not [exact](Fidelity::Exact). Those that diverged are in no other figure.
     pub inexact: BTreeMap<ExecutionId, Fidelity>,
+    /// In a recording, what the executions of each contract and message cost.
+    pub(crate) messages: BTreeMap<(String, String), Vec<Charge>>,
+    /// What their fees are counted in.
+    pub(crate) currency: Option<Currency>,
     /// Whether the session lost executions before they got here.
     incomplete_recording: bool,
 }
@@ -246,6 +252,7 @@ impl Counts {
             joined.collect::<Result<Vec<Worker>, CountError>>()
         })?;
 
+        let charges = workers.iter().flat_map(|worker| &worker.charges).copied().collect();
         let never_ran = |map: &Arc<SourceMap>| ProgramCounts {
             map: map.clone(),
             sources: Vec::new(),
@@ -267,6 +274,8 @@ impl Counts {
             failures: 0,
             unmapped: (0, 0),
             inexact: BTreeMap::new(),
+            messages: messages::by_message(session, charges),
+            currency: session.transactions().map(|transactions| transactions.currency()),
             incomplete_recording: Completeness::of(session, 0).incomplete_recording,
         };
         workers.into_iter().for_each(|worker| worker.add_to(&mut counts));
@@ -295,12 +304,10 @@ fn number_tests(executions: &[Execution]) -> (Vec<String>, Vec<Option<TestId>>) 
 struct Worker<'m> {
     /// One for each program.
     counters: Vec<Counter<'m>>,
-    executions: usize,
     steps: u64,
-    cost: u64,
-    failures: usize,
     unmapped: (usize, u64),
     inexact: Vec<(ExecutionId, Fidelity)>,
+    charges: Vec<Charge>,
 }
 
 impl Worker<'_> {
@@ -317,10 +324,10 @@ impl Worker<'_> {
             && let Some(counter) = session.instruction_counter()
             && let Some(counts) = counter.count(id).map_err(failed)?
         {
-            self.executions += 1;
-            self.failures += usize::from(counts.failed);
+            let has_failed = counts.failed;
             let steps = self.counters[program].add_counted(counts, id, test);
-            (self.steps, self.cost) = (self.steps + steps, self.cost + steps);
+            self.steps += steps;
+            self.charges.push(Charge { execution: id, test, cost: steps, fees: None, has_failed });
             return self.check(session, id).map_err(failed);
         }
 
@@ -334,10 +341,10 @@ impl Worker<'_> {
             machine.go_to(u64::MAX).map_err(failed)?;
             self.unmapped = (self.unmapped.0 + 1, self.unmapped.1 + machine.cost());
         }
-        self.executions += 1;
         self.steps += machine.steps();
-        self.cost += machine.cost();
-        self.failures += usize::from(machine.outcome().is_some_and(|outcome| !outcome.is_success));
+        let has_failed = machine.outcome().is_some_and(|outcome| !outcome.is_success);
+        let fees = session.transactions().map_or(Ok(None), |transactions| transactions.fees(id)).map_err(failed)?;
+        self.charges.push(Charge { execution: id, test, cost: machine.cost(), fees, has_failed });
         let is_exact = machine.replayed().is_some_and(|replayed| replayed.ended_as_recorded());
         if is_exact { Ok(()) } else { self.check(session, id).map_err(failed) }
     }
@@ -352,10 +359,10 @@ impl Worker<'_> {
 
     fn add_to(self, counts: &mut Counts) {
         self.counters.into_iter().zip(&mut counts.programs).for_each(|(counter, program)| counter.add_to(program));
-        counts.executions += self.executions;
+        counts.executions += self.charges.len();
         counts.steps += self.steps;
-        counts.cost += self.cost;
-        counts.failures += self.failures;
+        counts.cost += self.charges.iter().map(|charge| charge.cost).sum::<u64>();
+        counts.failures += self.charges.iter().filter(|charge| charge.has_failed).count();
         counts.unmapped = (counts.unmapped.0 + self.unmapped.0, counts.unmapped.1 + self.unmapped.1);
         counts.inexact.extend(self.inexact);
     }

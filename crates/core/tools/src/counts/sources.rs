@@ -32,6 +32,11 @@ impl Source {
         self.map.line_text(self.file, line)
     }
 
+    /// Whether it came with an npm package.
+    pub fn is_in_package(&self) -> bool {
+        self.file().path.split('/').any(|folder| folder == "node_modules")
+    }
+
     /// Whether another text ran earlier under the same path.
     pub fn is_later_version(&self) -> bool {
         self.name != self.file().path

@@ -7,6 +7,7 @@
 mod evidence;
 mod sums;
 mod threshold;
+mod untaken;
 
 use std::iter::Sum;
 
@@ -18,6 +19,8 @@ use crate::{Completeness, Counts, Source, SourceId, TestId};
 use evidence::Reading;
 use sums::Sums;
 pub use threshold::Threshold;
+use untaken::untaken_branches;
+pub use untaken::{UnfiredThrow, UntakenBranch};
 
 /// The coverage of a run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -26,6 +29,10 @@ pub struct Coverage {
     pub summary: Summary,
     /// The files that have code, by name.
     pub files: Vec<FileCoverage>,
+    /// The assertions that never failed and the `throw`s that never ran, by file and line.
+    pub unfired_throws: Vec<UnfiredThrow>,
+    /// The other decisions that have an arm which was never taken, by file and line.
+    pub untaken_branches: Vec<UntakenBranch>,
     /// The names that [`LineCoverage::tests`] index.
     pub tests: Vec<String>,
     /// What the figures leave out of the run.
@@ -136,10 +143,12 @@ pub struct DecisionCoverage {
 }
 
 /// One way out of a decision.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct ArmCoverage {
     /// Its number, as [`DecisionKind`] gives them.
     pub arm: u32,
+    /// What reports call it, such as `true`, `throws`, or the pattern of a `match` arm.
+    pub name: String,
     /// The line on which its own source starts, or else the decision.
     pub line: u32,
     /// How often it was taken.
@@ -200,14 +209,27 @@ impl Coverage {
         for reading in counts.programs.iter().flat_map(Reading::all_of) {
             sums.add(&reading);
         }
-        let mut files: Vec<_> = sums.finish(&counts.sources).collect();
-        files.retain(|file| file.has_code() && wanted(&counts.sources[file.source.0]));
+        let (mut files, mut unfired_throws, mut untaken) = (Vec::new(), Vec::new(), Vec::new());
+        for ((file, throws), source) in sums.finish(&counts.sources).zip(&counts.sources) {
+            if file.has_code() && wanted(source) {
+                untaken.extend(untaken_branches(&file, &throws, source));
+                unfired_throws.extend(throws);
+                files.push(file);
+            }
+        }
         // One file without a figure leaves the sum without one.
         let summary = Summary {
             lines: files.iter().map(|file| file.summary.lines).sum(),
             branches: files.iter().map(|file| file.summary.branches).sum(),
             functions: files.iter().map(|file| file.summary.functions).sum(),
         };
-        Self { summary, files, tests: counts.tests.clone(), completeness: counts.completeness() }
+        Self {
+            summary,
+            files,
+            unfired_throws,
+            untaken_branches: untaken,
+            tests: counts.tests.clone(),
+            completeness: counts.completeness(),
+        }
     }
 }

@@ -6,13 +6,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stackmark_map::{Decision, DecisionKind, LineColumn, Mark, MarkKind, Precision, ScopeId, SourceMap, Span};
+use stackmark_map::{
+    Decision, DecisionKind, LineColumn, Mark, MarkKind, Precision, ScopeId, SourceMap, Span, StatementKind,
+};
 
 use super::evidence::{Evidence, Reading};
+use super::untaken::Throwing;
 use super::{
-    ArmCoverage, DecisionCoverage, FileCoverage, FunctionCoverage, LineCoverage, Ratio, Summary, Unplaced,
-    UnplacedDecision, UnplacedFunction,
+    ArmCoverage, DecisionCoverage, FileCoverage, FunctionCoverage, LineCoverage, Ratio, Summary, UnfiredThrow,
+    Unplaced, UnplacedDecision, UnplacedFunction,
 };
+use crate::spelling::arm_pattern;
 use crate::{Source, SourceId, TestId};
 
 /// What is known of how often one piece of source ran.
@@ -75,6 +79,8 @@ struct DecisionSums {
     may_be_swapped: bool,
     /// By number, each with the line on which it starts.
     arms: BTreeMap<u32, (u32, Runs)>,
+    /// Of the arms of a `match`, by number.
+    patterns: BTreeMap<u32, String>,
 }
 
 /// Where a function's name is, and that name, which tells the instances of a generic one apart.
@@ -90,6 +96,8 @@ struct FileSums<'c> {
     /// By start and end.
     decisions: BTreeMap<(LineColumn, LineColumn), DecisionSums>,
     functions: BTreeMap<FunctionKey<'c>, Runs>,
+    /// The assertions and the `throw`s, by their start.
+    throwing: BTreeMap<LineColumn, (Throwing<'c>, Runs)>,
     /// For each program that ran with a map without lines, the functions that it knows here. It may have inlined others.
     known_without_lines: Vec<BTreeSet<FunctionKey<'c>>>,
 }
@@ -124,8 +132,8 @@ impl<'c> Sums<'c> {
         }
     }
 
-    /// The coverage of each source, in order.
-    pub fn finish(self, sources: &[Source]) -> impl Iterator<Item = FileCoverage> {
+    /// The coverage of each source, in order, with its throws that never fired.
+    pub fn finish(self, sources: &[Source]) -> impl Iterator<Item = (FileCoverage, Vec<UnfiredThrow>)> {
         self.files.into_iter().zip(sources).enumerate().map(|(id, (sums, source))| sums.finish(SourceId(id), source))
     }
 
@@ -170,6 +178,12 @@ impl<'c> Sums<'c> {
             let decision = file.decision(&map[arm.decision]);
             decision.may_be_swapped |= arm.may_be_swapped;
             decision.arm(arm.index, mark.span).add(evidence);
+            decision.patterns.extend(arm_pattern(map, mark).map(|pattern| (arm.index, pattern)));
+        }
+        if let Some(statement) = mark.statement
+            && let Some(runs) = file.throwing(Throwing { map, statement: &map[statement] })
+        {
+            runs.add(evidence);
         }
     }
 
@@ -212,7 +226,11 @@ impl<'c> Sums<'c> {
     fn add_source_without_code(&mut self, reading: &Reading<'c>) {
         let map = reading.map;
         for statement in &map.statements {
-            self.file(reading, statement.span).lines.entry(statement.span.start.line).or_default().is_marked = true;
+            let file = self.file(reading, statement.span);
+            file.lines.entry(statement.span.start.line).or_default().is_marked = true;
+            if let Some(runs) = file.throwing(Throwing { map, statement }) {
+                runs.is_marked = true;
+            }
         }
         for decision in &map.decisions {
             let sums = self.file(reading, decision.span).decision(decision);
@@ -248,15 +266,48 @@ impl DecisionSums {
     fn arm(&mut self, number: u32, span: Span) -> &mut Runs {
         &mut self.arms.entry(number).or_insert((span.start.line, Runs::default())).1
     }
+
+    fn name_of_arm(&self, number: u32, line: u32) -> String {
+        let names = match self.kind {
+            DecisionKind::Match => {
+                let pattern = self.patterns.get(&number).cloned();
+                return pattern.unwrap_or_else(|| format!("arm {} (line {line})", number + 1));
+            }
+            _ if self.arms.len() > 2 => return format!("way {}", number + 1),
+            _ if self.may_be_swapped => ["one way", "the other way"],
+            DecisionKind::Conditional | DecisionKind::Ternary => ["true", "false"],
+            DecisionKind::Loop => ["body", "exit"],
+            DecisionKind::Assert => ["holds", "throws"],
+            DecisionKind::ShortCircuit => ["right side", "skipped"],
+        };
+        names[usize::from(number > 0)].to_owned()
+    }
+
+    /// Absent if any of them is unplaced.
+    fn list_arms(&self) -> Option<Vec<ArmCoverage>> {
+        let mut arms = Vec::new();
+        for (&arm, &(line, runs)) in &self.arms {
+            arms.push(ArmCoverage { arm, name: self.name_of_arm(arm, line), line, hits: runs.hits()? });
+        }
+        Some(arms)
+    }
 }
 
-impl FileSums<'_> {
+impl<'c> FileSums<'c> {
+    /// Nothing if the statement is of another kind.
+    fn throwing(&mut self, throwing: Throwing<'c>) -> Option<&mut Runs> {
+        if !matches!(throwing.statement.kind, StatementKind::Assert | StatementKind::Throw) {
+            return None;
+        }
+        Some(&mut self.throwing.entry(throwing.statement.span.start).or_insert((throwing, Runs::default())).1)
+    }
+
     fn decision(&mut self, &Decision { kind, span, .. }: &Decision) -> &mut DecisionSums {
-        let new = DecisionSums { kind, may_be_swapped: false, arms: BTreeMap::new() };
+        let new = DecisionSums { kind, may_be_swapped: false, arms: BTreeMap::new(), patterns: BTreeMap::new() };
         self.decisions.entry((span.start, span.end)).or_insert(new)
     }
 
-    fn finish(self, id: SourceId, source: &Source) -> FileCoverage {
+    fn finish(self, id: SourceId, source: &Source) -> (FileCoverage, Vec<UnfiredThrow>) {
         let mut unplaced = Unplaced::default();
         let lines = if self.lacks_lines { Vec::new() } else { self.list_lines(&mut unplaced.lines) };
         let branches = if self.lacks_branches { Vec::new() } else { self.list_decisions(&mut unplaced.branches) };
@@ -270,7 +321,23 @@ impl FileSums<'_> {
             branches: (!self.lacks_branches).then_some(branch_ratio),
             functions: Ratio::of(functions.iter().map(|function| function.hits), unplaced.functions.len()),
         };
-        FileCoverage { source: id, file: source.name.clone(), summary, lines, branches, functions, unplaced }
+        let throws = if self.lacks_lines { Vec::new() } else { self.list_unfired_throws(&branches, source) };
+        (FileCoverage { source: id, file: source.name.clone(), summary, lines, branches, functions, unplaced }, throws)
+    }
+
+    fn list_unfired_throws(&self, decisions: &[DecisionCoverage], source: &Source) -> Vec<UnfiredThrow> {
+        let mut unfired = Vec::new();
+        for (&start, &(throwing, runs)) in &self.throwing {
+            if throwing.statement.kind == StatementKind::Assert {
+                let own = decisions.iter().filter(|it| LineColumn::new(it.line, it.column) == start);
+                if let Some(held) = own.filter_map(DecisionCoverage::held_without_failing).next() {
+                    unfired.push(throwing.unfired(source, Some(held)));
+                }
+            } else if runs.hits() == Some(0) && !self.is_unplaced(start.line) {
+                unfired.push(throwing.unfired(source, None));
+            }
+        }
+        unfired
     }
 
     fn is_unplaced(&self, line: u32) -> bool {
@@ -290,9 +357,9 @@ impl FileSums<'_> {
 
     fn list_decisions(&self, unplaced: &mut Vec<UnplacedDecision>) -> Vec<DecisionCoverage> {
         let mut decisions = Vec::new();
-        for (&(LineColumn { line, column }, _), &DecisionSums { kind, may_be_swapped, ref arms }) in &self.decisions {
-            let counted = arms.iter().map(|(&arm, &(line, runs))| Some(ArmCoverage { arm, line, hits: runs.hits()? }));
-            match counted.collect() {
+        for (&(LineColumn { line, column }, _), sums) in &self.decisions {
+            let &DecisionSums { kind, may_be_swapped, ref arms, .. } = sums;
+            match sums.list_arms() {
                 Some(arms) if !self.is_unplaced(line) => {
                     decisions.push(DecisionCoverage { line, column, kind, arms, may_be_swapped });
                 }

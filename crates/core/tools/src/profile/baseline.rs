@@ -10,6 +10,7 @@ use std::hash::Hash;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::gate::{MessageChange, message_changes};
 use super::{FunctionCost, LineCost, OverheadCost, Profile};
 
 /// The version of a profile's JSON form that this build writes and reads.
@@ -68,19 +69,14 @@ pub struct Comparison<'p> {
     pub before: u64,
     /// The present total.
     pub after: u64,
+    /// Every message of either run. Absent if one of the profiles has none, in which case the total is judged.
+    pub messages: Option<Vec<MessageChange<'p>>>,
     /// The functions whose own or total cost changed.
     pub functions: Vec<Change<'p, FunctionCost>>,
     /// The lines whose own cost changed. An edited line is one that went and one that came.
     pub lines: Vec<Change<'p, LineCost>>,
     /// The overhead rows that changed.
     pub overhead: Vec<Change<'p, OverheadCost>>,
-}
-
-impl Comparison<'_> {
-    /// Whether the total grew by more than `percent` of the baseline's.
-    pub fn exceeds(&self, percent: f64) -> bool {
-        self.after.saturating_sub(self.before) as f64 * 100.0 > self.before as f64 * percent
-    }
 }
 
 /// A profile with its format and version, as it is written as JSON.
@@ -135,9 +131,11 @@ impl Profile {
 
         let mut overhead = Pairing::new(&baseline.overhead, &self.overhead, |_| 0);
         overhead.pair_by(|it| &it.name);
+        let have_messages = !baseline.messages.is_empty() && !self.messages.is_empty();
         Ok(Comparison {
             before: baseline.total,
             after: self.total,
+            messages: have_messages.then(|| message_changes(&baseline.messages, &self.messages)),
             functions: functions.changes(|it| [it.total, it.own]),
             lines: lines.changes(|it| [it.cost, 0]),
             overhead: overhead.changes(|it| [it.cost, 0]),
@@ -146,14 +144,14 @@ impl Profile {
 }
 
 /// Two lists whose entries are being paired up.
-struct Pairing<'p, T> {
+pub(super) struct Pairing<'p, T> {
     before: Vec<&'p T>,
     after: Vec<&'p T>,
     pairs: Vec<(Option<&'p T>, Option<&'p T>)>,
 }
 
 impl<'p, T> Pairing<'p, T> {
-    fn new(before: &'p [T], after: &'p [T], order: fn(&T) -> u32) -> Self {
+    pub fn new(before: &'p [T], after: &'p [T], order: fn(&T) -> u32) -> Self {
         let [before, after] = [before, after].map(|entries| {
             let mut entries: Vec<_> = entries.iter().collect();
             entries.sort_by_key(|entry| order(entry));
@@ -163,7 +161,7 @@ impl<'p, T> Pairing<'p, T> {
     }
 
     /// Pairs, in order, the entries that are still alone and have equal keys.
-    fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(&'p T) -> K) {
+    pub fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(&'p T) -> K) {
         let mut waiting = HashMap::<K, VecDeque<usize>>::new();
         for (index, entry) in self.before.iter().enumerate() {
             waiting.entry(key(entry)).or_default().push_back(index);
@@ -177,11 +175,16 @@ impl<'p, T> Pairing<'p, T> {
         self.before.extend(before.into_iter().flatten());
     }
 
+    /// The pairs, and then the entries that are still alone.
+    pub fn all(self) -> impl Iterator<Item = (Option<&'p T>, Option<&'p T>)> {
+        let gone = self.before.into_iter().map(|it| (Some(it), None));
+        let new = self.after.into_iter().map(|it| (None, Some(it)));
+        self.pairs.into_iter().chain(gone).chain(new)
+    }
+
     /// The pairs whose figures differ. The first figure gives the change.
     fn changes(self, figures: fn(&T) -> [u64; 2]) -> Vec<Change<'p, T>> {
-        let (gone, new) =
-            (self.before.into_iter().map(|it| (Some(it), None)), self.after.into_iter().map(|it| (None, Some(it))));
-        let differing = self.pairs.into_iter().chain(gone).chain(new).filter_map(|(before, after)| {
+        let differing = self.all().filter_map(|(before, after)| {
             let [old, new] = [before, after].map(|side| side.map(figures).unwrap_or_default());
             (old != new).then(|| Change { before, after, change: i128::from(new[0]) - i128::from(old[0]) })
         });

@@ -6,8 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use stackmark_map::target::CostKind;
 use stackmark_map::{FunctionId, MarkId, MarkKind, Position, Precision, SourceFrame, Span};
 
+use super::arms::arm_costs;
+use super::messages::message_costs;
 use super::{CallCost, FrameKind, FunctionCost, LineCost, OverheadCost, Profile, ProfileOptions};
 use crate::counts::Spot;
+use crate::spelling::on_one_line;
 use crate::{Counts, ProgramCounts, SourceId};
 
 /// The program's code that is in no function, such as the look-up of the method to call.
@@ -102,7 +105,11 @@ impl ProgramCounts {
 }
 
 /// The source frames at a spot, outermost first, and the row that takes its instructions if no line does.
-fn frames_at(program: &ProgramCounts, calls: &[Position], spot: Spot) -> (Vec<SourceFrame>, Option<&'static str>) {
+pub(super) fn frames_at(
+    program: &ProgramCounts,
+    calls: &[Position],
+    spot: Spot,
+) -> (Vec<SourceFrame>, Option<&'static str>) {
     let map = &*program.map;
     let is_disputed = |position: Position| program.is_disputed(map.site(position).and_then(|site| site.owner));
     let outermost_first = |position: Position| {
@@ -216,7 +223,7 @@ impl<'c> Books<'c> {
                 Part::Line(line) => (Some(line), file.line(line).unwrap_or_default()),
                 Part::Function(_) => (None, ""),
             };
-            let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+            let text = on_one_line(text);
             LineCost {
                 source,
                 file: file.name.clone(),
@@ -239,6 +246,9 @@ impl<'c> Books<'c> {
             total: counts.cost,
             executions: counts.executions,
             steps: counts.steps,
+            messages: message_costs(counts),
+            currency: counts.currency,
+            arms: arm_costs(counts),
             lines: lines.collect(),
             overhead: overhead.into_iter().map(|(name, cost)| OverheadCost { name: name.to_owned(), cost }).collect(),
             functions: functions.collect(),

@@ -3,13 +3,20 @@
 //! Every unit of cost is booked once: as the own cost of one line and one function, or on one overhead row. So the
 //! lines and the overhead rows add up to the total, and so do the functions and the overhead rows.
 
+mod arms;
 mod baseline;
 mod booking;
+mod gate;
+mod messages;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use stackmark_map::target::Currency;
 
+pub use arms::ArmCost;
 pub use baseline::{BaselineError, Change, Comparison, PROFILE_VERSION, ProfileDocument};
+pub use gate::MessageChange;
+pub use messages::{MessageCost, MessageFees, TestCosts};
 
 use crate::{Completeness, SourceId};
 
@@ -24,6 +31,15 @@ pub struct Profile {
     pub executions: usize,
     /// How many steps they took.
     pub steps: u64,
+    /// In a recording, each message and call of each contract, dearest in all first. They add up to the total.
+    #[serde(default)]
+    pub messages: Vec<MessageCost>,
+    /// What their fees are counted in. Absent in a baseline.
+    #[serde(skip)]
+    pub currency: Option<Currency>,
+    /// The arms of `match` that were taken, dearest in all first.
+    #[serde(default)]
+    pub arms: Vec<ArmCost>,
     /// The lines that cost something, themselves or in their calls, dearest first.
     pub lines: Vec<LineCost>,
     /// What no line asked for, dearest first.
