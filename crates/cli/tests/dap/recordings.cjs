@@ -58,3 +58,10 @@ test('a recording', async (t) => {
     await assert.rejects(client.send('stackmark/openExecution', { execution: 9 }), /no execution 9/);
   });
 });
+
+test('`failed` keeps the executions of the red tests', async (t) => {
+  const client = new Client(t);
+  await client.open({ recording: path.join(__dirname, '../formats/relay-2.rec'), failed: true });
+  const { executions } = (await client.send('stackmark/executions')).body;
+  assert.deepEqual(executions.map((/** @type {any} */ it) => it.number), [3, 4, 5]);
+});
