@@ -76,7 +76,12 @@ fn check(out: &str, command: &str) -> Vec<Test> {
     for (text, is_shown) in [("get 2", false), ("get 3", true), ("get 6", true), ("get 8", false), ("twin (2)", true)] {
         assert_eq!(ending.contains(text), is_shown, "{text} in:\n{ending}");
     }
-    assert!(ending.contains(&format!("4 tests failed. Next:\n  stackmark run '{out}' --failed\n")), "{ending}");
+    assert!(
+        ending.contains(&format!(
+            "3 tests failed, with 1 failure outside any test. Next:\n  stackmark run '{out}' --failed\n"
+        )),
+        "{ending}"
+    );
 
     let selected =
         |more: &[&str]| run(runners(), &[&["run", out, "--json", "--failed"], more].concat(), 0).json_lines();

@@ -40,7 +40,7 @@ pub fn the_example_records_under_blueprint_test() {
     assert_eq!(summary["bytes"].take(), recording.len());
     let expected = json!({
         "recording": RECORDING, "bytes": null, "transactions": 25, "get_methods": 2, "tests": 6, "maps": 1,
-        "failed_tests": 0, "mismatches": 0, "lost": 0, "same_code": [], "unmatched": [],
+        "failed_tests": 0, "other_failures": 0, "mismatches": 0, "lost": 0, "same_code": [], "unmatched": [],
     });
     assert_eq!(summary, expected);
     let listing = run(project, &["run", RECORDING], 0);

@@ -55,17 +55,17 @@ pub fn run(Args { out, with, command, compiler }: Args, json: bool) -> Result<St
 
 fn say_what_is_next(summary: &RecordSummary, recording: &Path) {
     let file = as_argument(recording);
-    if summary.failed_tests == 0 {
+    let Some(failures) = summary.failures() else {
         if summary.lost == 0 {
             note(format_args!("Next: stackmark run|coverage|profile|debug {file}"));
         }
         return;
-    }
+    };
     // The recording is there by now, and the tests' own status must get through whatever happens here.
     if let Err(error) = show_red_tests(recording) {
         warn(format_args!("cannot show the failed tests: {}", explain(&*error)));
     }
-    note(format_args!("\n{} failed. Next:", counted(summary.failed_tests, "test")));
+    note(format_args!("\n{failures}. Next:"));
     note(format_args!("  stackmark run {file} --failed\n  stackmark debug {file} --failed"));
 }
 
@@ -92,7 +92,7 @@ fn show_red_tests(recording: &Path) -> Result<()> {
         }
     }
     if tests.len() > MOST_TESTS {
-        writeln!(out, "\nand {}", counted(tests.len() - MOST_TESTS, "more failed test"))?;
+        writeln!(out, "\nand {}", counted(tests.len() - MOST_TESTS, "more failure"))?;
     }
     Ok(())
 }

@@ -22,8 +22,10 @@ pub struct RecordSummary {
     pub get_methods: usize,
     /// How many tests made them.
     pub tests: usize,
-    /// How many tests failed, whether or not they ran a contract. A failed `beforeAll` or `afterAll` counts as one more.
+    /// How many tests failed, whether or not they ran a contract.
     pub failed_tests: usize,
+    /// How many failures were outside any test: in `beforeAll` or `afterAll`, or in loading a test file.
+    pub other_failures: usize,
     /// How many contracts have a map.
     pub maps: usize,
     /// How many executions do not replay as they ran in the official emulator.
@@ -71,11 +73,23 @@ impl RecordSummary {
             get_methods: tally.get_methods,
             tests: tally.tests,
             failed_tests: tally.failed_tests,
+            other_failures: tally.other_failures,
             maps: mapped.len(),
             mismatches: tally.mismatches,
             lost: tally.lost.values().sum(),
             same_code: ambiguous.map(|(hash, it)| SameSources { hash: hash.clone(), sources: it.names() }).collect(),
             unmatched: unmatched.collect(),
+        }
+    }
+
+    /// What failed, in words. Absent if nothing did.
+    pub fn failures(&self) -> Option<String> {
+        let (tests, others) = (counted(self.failed_tests, "test"), counted(self.other_failures, "failure"));
+        match (self.failed_tests, self.other_failures) {
+            (0, 0) => None,
+            (_, 0) => Some(format!("{tests} failed")),
+            (0, _) => Some(format!("{others} outside any test")),
+            _ => Some(format!("{tests} failed, with {others} outside any test")),
         }
     }
 

@@ -46,8 +46,10 @@ pub struct Tally {
     pub get_methods: usize,
     /// Tests that executed something.
     pub tests: usize,
-    /// Tests that failed, and groups of tests whose own hooks did.
+    /// Tests that failed.
     pub failed_tests: usize,
+    /// Groups of tests whose own hooks failed, and test files that failed to load.
+    pub other_failures: usize,
     /// How often each code ran, by hash.
     pub code: BTreeMap<[u8; 32], usize>,
     /// Executions whose replay ended otherwise than the official run.
@@ -124,7 +126,8 @@ impl Recorder {
             self.processes.insert(path, (report, process));
         }
         self.tally.processes = self.processes.len();
-        (self.tally.tests, self.tally.failed_tests) = (self.tests.executing(), self.tests.failed());
+        self.tally.tests = self.tests.executing();
+        (self.tally.failed_tests, self.tally.other_failures) = self.tests.failed();
         self.write_maps()?;
         if let Some(writer) = &mut self.writer {
             self.tests.write_to(writer)?;

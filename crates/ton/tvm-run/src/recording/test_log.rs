@@ -81,9 +81,10 @@ impl TestLog {
         self.tests.iter().filter(|test| test.is_named && test.has_executed).count()
     }
 
-    /// How many tests have failed, with the groups whose own hooks have.
-    pub fn failed(&self) -> usize {
-        self.tests.iter().filter(|test| test.has_failed).count()
+    /// How many named tests have failed, and how many that stand for hooks or for a whole file.
+    pub fn failed(&self) -> (usize, usize) {
+        let count = |is_named| self.tests.iter().filter(|test| test.has_failed && test.is_named == is_named).count();
+        (count(true), count(false))
     }
 
     pub fn write_to(&mut self, writer: &mut Writer) -> io::Result<()> {
