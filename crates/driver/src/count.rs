@@ -145,6 +145,9 @@ impl Counted {
             let number = self.session.executions()[id.0].number;
             match fidelity {
                 Fidelity::Exact => {}
+                Fidelity::CodeOnly(why) => {
+                    context.warn(format!("execution {number} is counted, but only its code replays exactly: {why}"));
+                }
                 Fidelity::Logged(why) => context.warn(format!("execution {number} is counted from its log: {why}")),
                 Fidelity::Diverged(why) => context.warn(format!("execution {number} is left out: {why}")),
             }

@@ -102,6 +102,9 @@ impl Replays {
 fn warn_of(context: &Context, number: usize, fidelity: &Fidelity) {
     match fidelity {
         Fidelity::Exact => {}
+        Fidelity::CodeOnly(why) => {
+            context.warn(format_args!("only the code of execution {number} replays exactly: {why}"))
+        }
         Fidelity::Logged(why) => {
             context.warn(format_args!("execution {number} replays otherwise ({why}); following the official log"));
         }

@@ -6,6 +6,8 @@ fun parameters(): unknown asm "c7 PUSH" "FIRST"
 fun ownAddress(): slice asm "MYADDR"
 fun configuration(): cell asm "CONFIGROOT"
 fun builderToSlice(b: builder): slice asm "BTOS"
+/// A negative power raises exception 5 until version 13, and is NaN since.
+fun isPowerOfTwoNan(power: int): int asm "QPOW2" "ISNAN"
 fun balanceWithExtras(): (int, cell?) asm "BALANCE" "UNPAIR"
 fun valueWithExtras(): (int, cell?) asm "INCOMINGVALUE" "UNPAIR"
 fun builder.storeZeroes(mutate self, bits: int): self asm "STZEROES"
@@ -61,7 +63,7 @@ fun onInternalMessage(in: InMessage) {
         large = configuration();
     }
     if (request >= 4) {
-        builderToSlice(beginCell().storeRef(large)).assertEnd(); // needs TVM 12
+        builderToSlice(beginCell().storeRef(large).storeInt(isPowerOfTwoNan(4 - request), 1)).assertEnd(); // fails
     }
 }
 
@@ -82,7 +84,7 @@ get fun world(): unknown {
 
 get fun versioned(): (int, int) {
     try {
-        messageParameters();
+        contract.setData(beginCell().storeInt(isPowerOfTwoNan(-1), 1).endCell());
     } catch (code) {
         val gas = getGasConsumedAtTheMoment();
         return (code, gas); // is caught

@@ -66,20 +66,20 @@ pub fn actions_are_traced_to_their_lines() {
     );
 }
 
-/// Under an older TVM the official emulator has no `BTOS` or `INMSGPARAMS`.
+/// The configuration asks for a version that the sandbox's emulator does not have, and so does not run.
 pub fn a_mismatch_falls_back_on_the_official_log() {
     let project = Project::prebuilt();
-    assert_eq!(project.record("older")["mismatches"], 5);
+    assert_eq!(project.record("outdated")["mismatches"], 5);
     let ran = project.run(&["run", RECORDING, "--json"], 1);
     let lines = ran.json_lines();
     assert_eq!(column(&lines, "replay"), json!(["exact", "logged", "diverged", "logged", "diverged", "logged"]));
-    assert_eq!(column(&lines, "exit_code"), json!([0, 6, 6, 6, 6, 0]));
+    assert_eq!(column(&lines, "exit_code"), json!([0, 5, 5, 5, 5, 0]));
     assert_eq!(column(&lines, "gas"), column(&lines, "official_gas"));
-    ran.assert_warns("execution 2 replays otherwise (exit code 9, officially 6");
+    ran.assert_warns("execution 2 replays otherwise (exit code 9, officially 5");
     ran.assert_warns("the official log is cut: the emulator keeps only its last 32 MiB");
     ran.assert_warns("there is no official log");
-    assert_eq!(lines[1]["backtrace"][0]["line"], line_of("needs TVM 12"));
-    assert_eq!((&lines[2]["backtrace"], &lines[5]["result"][0]), (&json!([]), &json!("6")));
+    assert_eq!(lines[1]["backtrace"][0]["line"], line_of("fails"));
+    assert_eq!((&lines[2]["backtrace"], &lines[5]["result"][0]), (&json!([]), &json!("5")));
 
     // A replay is counted before it is known to diverge, and must leave no trace.
     let profile = project.run(&["profile", RECORDING, "--json"], 0);
@@ -136,7 +136,7 @@ pub fn code_is_found_by_search_or_given_or_shown_as_assembly() {
     assert_eq!(failed["official_gas"], steps.iter().map(|step| step["gas"].as_u64().unwrap()).sum::<u64>());
 
     let given = project.run(&["run", RECORDING, "--execution", "2", "--with", ".hidden/probe.boc", "--json"], 1).json();
-    assert_eq!(given["backtrace"][0]["line"], line_of("needs TVM 12"));
+    assert_eq!(given["backtrace"][0]["line"], line_of("fails"));
     let command = ["record", "--json", "--with", ".hidden/probe.boc", "--", "node", "scenarios.cjs", "saved"];
     assert_eq!(project.run(&command, 0).json()["unmatched"], json!([]));
 }
@@ -146,7 +146,7 @@ pub fn made_up_sources_get_a_map() {
     let mut record = project.command(&["record", "--", "node", "scenarios.cjs", "saved"]);
     record.env("MADE_UP", "// not on disk\n\n").run().succeeds();
     let place = &listed(&project)[1]["backtrace"][0];
-    assert_eq!((&place["file"], &place["line"]), (&json!("probe.tolk"), &json!(line_of("needs TVM 12") + 2)));
+    assert_eq!((&place["file"], &place["line"]), (&json!("probe.tolk"), &json!(line_of("fails") + 2)));
 }
 
 pub fn a_saved_transaction_runs_and_is_checked() {
@@ -155,7 +155,7 @@ pub fn a_saved_transaction_runs_and_is_checked() {
     let run = |file| project.run(&["run", file, "--with", "build/probe.boc", "--json"], 1).json();
     let (inputs, checked) = (run("inputs.json"), run("checked.json"));
     assert_eq!((&inputs["replay"], &checked["replay"]), (&json!("unchecked"), &json!("exact")));
-    assert_eq!(inputs["backtrace"][0]["line"], line_of("needs TVM 12"));
+    assert_eq!(inputs["backtrace"][0]["line"], line_of("fails"));
     assert_eq!(inputs["gas"], checked["official_gas"]);
 
     // Without the official transaction, the storage fee is our own reckoning.

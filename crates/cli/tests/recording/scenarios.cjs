@@ -118,20 +118,20 @@ const SCENARIOS = {
     await debtor.get("world");
   },
 
-  async older(code) {
+  // This sandbox's emulator runs every later version as 12.
+  async outdated(code) {
     const probe = await Probe.deployed(code);
-    probe.runOnTvm(11);
-    await probe.send(request(4), { bounce: false });
+    probe.runOnTvm(13);
+    await probe.send(request(7), { bounce: false });
     await probe.send(request(5, 40, 1200), { bounce: false });
     await probe.send(request(6), { bounce: false });
     await probe.send(request(5, 300, 0), { bounce: false });
-    probe.runOnTvm(10);
     await probe.get("versioned");
   },
 
   async versioned(code) {
     const probe = await Probe.deployed(code);
-    probe.runOnTvm(10);
+    probe.runOnTvm(13);
     await probe.get("versioned");
   },
 

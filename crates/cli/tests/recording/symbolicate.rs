@@ -14,7 +14,7 @@ pub fn a_log_gets_its_lines() {
     let last = steps.last().unwrap();
     assert_eq!(
         (&last["line"], &last["exact"], &last["exit_code"]),
-        (&json!(line_of("needs TVM 12")), &json!(true), &json!(9))
+        (&json!(line_of("fails")), &json!(true), &json!(9))
     );
     assert_eq!(steps.len(), log.matches("execute ").count() - log.matches("execute implicit").count());
     project

@@ -24,6 +24,7 @@ pub struct ReplayWriter {
     heading: Option<Test>,
     written: usize,
     failed: usize,
+    code_only: usize,
     logged: usize,
     diverged: usize,
 }
@@ -31,13 +32,14 @@ pub struct ReplayWriter {
 impl ReplayWriter {
     /// For so many replays, with costs in `unit`.
     pub fn new(count: usize, unit: &'static str) -> Self {
-        Self { unit, is_single: count == 1, heading: None, written: 0, failed: 0, logged: 0, diverged: 0 }
+        Self { unit, is_single: count == 1, heading: None, written: 0, failed: 0, code_only: 0, logged: 0, diverged: 0 }
     }
 
     /// Writes the next replay, which is at this depth in its chain of messages.
     pub fn write(&mut self, out: &mut impl Write, replay: &Replay, depth: usize) -> io::Result<()> {
         self.written += 1;
         self.failed += usize::from(replay.has_failed());
+        self.code_only += usize::from(matches!(replay.fidelity, Some(Fidelity::CodeOnly(_))));
         self.logged += usize::from(matches!(replay.fidelity, Some(Fidelity::Logged(_))));
         self.diverged += usize::from(replay.has_diverged());
 
@@ -55,10 +57,11 @@ impl ReplayWriter {
 
     /// Writes the totals, and which code has no source.
     pub fn finish(self, out: &mut impl Write, unmapped: &[UnmappedCode]) -> io::Result<()> {
-        let Self { failed, logged, diverged, .. } = self;
+        let Self { failed, code_only, logged, diverged, .. } = self;
         if !self.is_single {
             write!(out, "\n{}, {failed} failed; ", counted(self.written, "execution"))?;
             match logged + diverged {
+                0 if code_only > 0 => writeln!(out, "{code_only} replayed exactly only in their code")?,
                 0 => writeln!(out, "no replay mismatch")?,
                 all => writeln!(out, "{all} replayed otherwise, of which {logged} follow the official log")?,
             }

@@ -58,7 +58,7 @@ fn main() {
         };
         let machine = rate(outcome.steps, best(|| drop(finished())));
         let [quiet, logging] = [0, 3].map(|verbosity| {
-            let answers = sandbox::run(&vec![case(short); ROUNDS], Some(&Config::default()), verbosity);
+            let answers = sandbox::run(&vec![case(short); ROUNDS], Some(&Config::early_2026()), verbosity);
             let answers: Vec<_> = answers.into_iter().map(Result::unwrap).collect();
             assert!(answers.iter().all(|answer| (answer.exit_code, answer.gas) == (0, short_outcome.gas)));
             let time = answers.iter().map(|answer| answer.cpu_microseconds).min().unwrap();

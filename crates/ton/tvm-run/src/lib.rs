@@ -23,7 +23,7 @@ pub use argument::{
     ArgumentError, parse_address, parse_argument, parse_argument_in, parse_cell, parse_cell_in, parse_coins,
 };
 pub use stackmark_tvm::{
-    Committed, Config, Contract, ContractError, Engine, Entry, GasLimits, InternalMessage, Invocation, Libraries,
-    OUT_OF_GAS, Outcome, Step, StepKind, TVM_VERSION,
+    Committed, Config, ConfigError, Contract, ContractError, Engine, Entry, GasLimits, InternalMessage, Invocation,
+    Libraries, OUT_OF_GAS, Outcome, Step, StepKind, TVM_VERSION, transaction,
 };
 pub use target::{CallError, Program, ProgramError, Run, TvmMachine, parse_arguments};

@@ -2,12 +2,13 @@
 
 use tycho_types::cell::{Cell, CellBuilder, CellFamily, HashBytes, Store};
 use tycho_types::error::Error;
-use tycho_types::models::{GasLimitsPrices, StdAddr};
+use tycho_types::models::StdAddr;
 use tycho_types::num::Tokens;
 
-use crate::{Config, Entry, GasLimits, Invocation, Libraries};
+use crate::context::{Context, MessageContext};
+use crate::transaction::{BLOCK_TIME, gas_bought};
+use crate::{Config, ConfigError, Entry, GasLimits, Invocation, Libraries, since};
 
-const PARAMETERS_MAGIC: u32 = 0x076e_f1ea;
 const INTERNAL_MESSAGE_METHOD: i32 = 0;
 const EXTERNAL_MESSAGE_METHOD: i32 = -1;
 const TON: u128 = 1_000_000_000;
@@ -16,8 +17,8 @@ const TON: u128 = 1_000_000_000;
 #[derive(Debug, thiserror::Error)]
 pub enum ContractError {
     /// A parameter of the configuration is missing or malformed.
-    #[error("the configuration lacks valid prices: {0}")]
-    Config(#[source] Error),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
     /// The message cannot be written into a cell.
     #[error("the message is not valid: {0}")]
     Message(#[source] Error),
@@ -36,13 +37,13 @@ pub struct Contract {
     pub address: StdAddr,
     /// Nanotons, before an incoming message adds its value. Default: 10 TON.
     pub balance: u128,
-    /// Unix time. Default: 1,767,225,600, the start of 2026.
+    /// Unix time. Default: 1,785,542,400, the start of August 2026.
     pub now: u32,
     /// The logical time of a transaction; a get method sees 0. Default: 1,000,000.
     pub logical_time: u64,
     /// What `RANDSEED` gives at the start. Default: 0.
     pub random_seed: HashBytes,
-    /// Default: [`Config::default`].
+    /// It decides the version, the prices and the limits. Default: [`Config::mainnet`].
     pub config: Config,
     /// Replaces the limit of a get method ([`Self::GET_METHOD_GAS`]) or the gas that a message buys.
     pub gas_limit: Option<u64>,
@@ -75,7 +76,7 @@ impl Default for InternalMessage {
             value: TON,
             bounce: true,
             bounced: false,
-            forward_fee: 266_669,
+            forward_fee: 44_445,
         }
     }
 }
@@ -92,7 +93,7 @@ impl Contract {
             libraries: Libraries::default(),
             address: StdAddr::new(0, HashBytes([0x11; 32])),
             balance: 10 * TON,
-            now: 1_767_225_600,
+            now: 1_785_542_400,
             logical_time: 1_000_000,
             random_seed: HashBytes::ZERO,
             config: Config::default(),
@@ -104,7 +105,8 @@ impl Contract {
     /// A call of the function with this id.
     pub fn get_method(&self, method_id: i32, mut arguments: Vec<Entry>) -> Result<Invocation, ContractError> {
         arguments.push(Entry::integer(method_id));
-        let invocation = self.invocation(arguments, self.parameters(0, None)?, GasLimits::fixed(Self::GET_METHOD_GAS));
+        let invocation =
+            self.invocation(arguments, self.parameters(0, None)?, GasLimits::fixed(Self::GET_METHOD_GAS))?;
         Ok(Invocation { jumps_to_library: true, ..invocation })
     }
 
@@ -112,97 +114,81 @@ impl Contract {
     pub fn internal_message(&self, message: &InternalMessage) -> Result<Invocation, ContractError> {
         let balance = self.balance.saturating_add(message.value);
         let cell = self.internal_cell(message).map_err(ContractError::Message)?;
-        let prices = self.gas_prices()?;
+        let prices = self.config.gas_prices(self.address.is_masterchain())?;
         let max = gas_bought(&prices, balance);
-        Ok(self.invocation(
+        self.invocation(
             transaction_stack(balance, message.value, cell, &message.body, INTERNAL_MESSAGE_METHOD),
             self.parameters(self.logical_time, Some(message))?,
             GasLimits { limit: gas_bought(&prices, message.value), max, credit: 0 },
-        ))
+        )
     }
 
     /// The compute phase of a transaction that receives `body` from outside. No storage or import fee is taken first.
     pub fn external_message(&self, body: &Cell) -> Result<Invocation, ContractError> {
         let cell = self.external_cell(body).map_err(ContractError::Message)?;
-        let prices = self.gas_prices()?;
+        let prices = self.config.gas_prices(self.address.is_masterchain())?;
         let max = gas_bought(&prices, self.balance);
-        Ok(self.invocation(
+        self.invocation(
             transaction_stack(self.balance, 0, cell, body, EXTERNAL_MESSAGE_METHOD),
             self.parameters(self.logical_time, None)?,
             GasLimits { limit: 0, max, credit: prices.gas_credit.min(max) },
-        ))
+        )
     }
 
-    fn invocation(&self, stack: Vec<Entry>, parameters: Entry, gas: GasLimits) -> Invocation {
+    fn invocation(&self, stack: Vec<Entry>, parameters: Entry, gas: GasLimits) -> Result<Invocation, ContractError> {
         let gas = match self.gas_limit {
             Some(limit) if gas.credit > 0 => GasLimits { limit: 0, max: limit, credit: gas.credit.min(limit) },
             Some(limit) => GasLimits::fixed(limit),
             None => gas,
         };
-        Invocation {
+        let version = self.config.known_version()?;
+        Ok(Invocation {
             code: self.code.clone(),
             data: self.data.clone(),
             libraries: self.libraries.clone(),
+            library_limit: self.config.library_limit()?,
+            version,
             stack,
             context: vec![parameters],
             gas,
-            jumps_to_library: false,
+            jumps_to_library: version < since::FREE_LIBRARY_CODE,
             ignore_signatures: self.ignore_signatures,
-        }
-    }
-
-    fn gas_prices(&self) -> Result<GasLimitsPrices, ContractError> {
-        self.config.gas_prices(self.address.is_masterchain()).map_err(ContractError::Config)
+        })
     }
 
     /// The first item of c7.
     fn parameters(&self, logical_time: u64, message: Option<&InternalMessage>) -> Result<Entry, ContractError> {
-        let zero = || Entry::integer(0);
-        let currencies = |nanotons: u128| Entry::tuple([Entry::integer(nanotons), Entry::null()]);
         let value = message.map_or(0, |message| message.value);
-        let (actions, messages_sent, storage_fees, due_payment) = (zero(), zero(), zero(), zero());
-        let (previous_blocks, precompiled_gas) = (Entry::null(), Entry::null());
-        Ok(Entry::tuple([
-            Entry::integer(PARAMETERS_MAGIC),
-            actions,
-            messages_sent,
-            Entry::integer(self.now),
-            Entry::integer(logical_time - logical_time % 1_000_000),
-            Entry::integer(logical_time),
-            Entry::integer(num_bigint::BigUint::from_bytes_be(self.random_seed.as_slice())),
-            currencies(self.balance.saturating_add(value)),
-            slice_of(&self.address)?,
-            Entry::cell(self.config.root().clone()),
-            Entry::cell(self.code.clone()),
-            currencies(value),
-            storage_fees,
-            previous_blocks,
-            self.config.unpacked(self.now).map_err(ContractError::Config)?,
-            due_payment,
-            precompiled_gas,
-            self.message_parameters(message)?,
-        ]))
-    }
-
-    /// The tuple of `INMSGPARAMS`.
-    fn message_parameters(&self, message: Option<&InternalMessage>) -> Result<Entry, ContractError> {
-        let number = |of: &dyn Fn(&InternalMessage) -> u128| Entry::integer(message.map_or(0, of));
-        let (extra_currencies, state_init) = (Entry::null(), Entry::null());
-        Ok(Entry::tuple([
-            Entry::boolean(message.is_some_and(InternalMessage::bounces)),
-            Entry::boolean(message.is_some_and(|message| message.bounced)),
-            match message {
-                Some(message) => slice_of(&message.sender)?,
-                None => slice_of((false, false))?,
+        let message = match message {
+            Some(message) => MessageContext {
+                bounce: message.bounces(),
+                bounced: message.bounced,
+                sender: Some(cell_of(&message.sender)?),
+                forward_fee: message.forward_fee,
+                created_lt: self.sent_at(),
+                created_at: self.now,
+                value,
+                state: None,
             },
-            number(&|message| message.forward_fee),
-            number(&|_| self.sent_at().into()),
-            number(&|_| self.now.into()),
-            number(&|message| message.value),
-            number(&|message| message.value),
-            extra_currencies,
-            state_init,
-        ]))
+            None => MessageContext::default(),
+        };
+        let context = Context {
+            config: &self.config,
+            now: self.now,
+            block_time: logical_time - logical_time % BLOCK_TIME,
+            logical_time,
+            seed: self.random_seed,
+            balance: (self.balance.saturating_add(value), None),
+            address: cell_of(&self.address)?,
+            code: &self.code,
+            incoming: (value, None),
+            storage_fees: 0,
+            previous_blocks: Entry::null(),
+            debt: 0,
+            precompiled_gas: self.config.precompiled_gas(&self.code)?,
+            message,
+        };
+        Ok(context.parameters(self.config.known_version()?)?)
     }
 
     fn sent_at(&self) -> u64 {
@@ -232,8 +218,8 @@ impl InternalMessage {
     }
 }
 
-fn slice_of(value: impl Store) -> Result<Entry, ContractError> {
-    CellBuilder::build_from(value).map(Entry::slice).map_err(ContractError::Message)
+fn cell_of(value: impl Store) -> Result<Cell, ContractError> {
+    CellBuilder::build_from(value).map_err(ContractError::Message)
 }
 
 /// A message without a state, with its body in the same cell if it fits.
@@ -255,11 +241,4 @@ fn message_cell(header: impl Store, body: &Cell) -> Result<Cell, Error> {
 fn transaction_stack(balance: u128, value: u128, message: Cell, body: &Cell, method_id: i32) -> Vec<Entry> {
     let (message, body) = (Entry::cell(message), Entry::slice(body.clone()));
     vec![Entry::integer(balance), Entry::integer(value), message, body, Entry::integer(method_id)]
-}
-
-/// The gas that `nanotons` pay for.
-pub fn gas_bought(prices: &GasLimitsPrices, nanotons: u128) -> u64 {
-    let Some(beyond_flat) = nanotons.checked_sub(prices.flat_gas_price.into()) else { return 0 };
-    let gas = beyond_flat.saturating_mul(1 << 16).checked_div(prices.gas_price.into()).unwrap_or(u128::MAX);
-    gas.saturating_add(prices.flat_gas_limit.into()).min(prices.gas_limit.into()) as u64
 }

@@ -3,13 +3,17 @@
 //! Between two steps the engine is always about to execute code or has ended: an exception is dispatched, a result is
 //! committed and a `RUNVM` child returns within the step that caused it.
 
-use tycho_types::cell::{Cell, CellBuilder, HashBytes};
+use tycho_types::cell::{Cell, CellBuilder, HashBytes, LoadMode};
 use tycho_vm::ParentGasConsumer::{Isolated, Shared};
-use tycho_vm::{BehaviourModifiers, GasParams, ParentVmState, RcStackValue, SafeRc, Stack, VmState, VmVersion};
+use tycho_vm::{
+    BehaviourModifiers, GasParams, ParentVmState, RcStackValue, SafeRc, Stack, StackValueType, VmState, VmVersion,
+};
 
-use crate::corrections::{Corrections, Opcode};
+use crate::corrections::{Corrections, Opcode, return_to_chain, returns_to_chain};
 use crate::fault::{Fault, Flow, Raised};
-use crate::{Entry, Invocation, TVM_VERSION, debug_output};
+use crate::hollow::hollow;
+use crate::libraries::Loader;
+use crate::{Entry, Invocation, debug_output, since};
 
 /// The exit code of a run that used up its gas. No `THROW` can give it.
 pub const OUT_OF_GAS: i32 = -14;
@@ -53,6 +57,8 @@ pub struct Outcome {
     pub committed: Option<Committed>,
     /// A library that the code needed and did not find.
     pub missing_library: Option<HashBytes>,
+    /// The limit on different libraries, if that is why the code did not get it.
+    pub library_limit: Option<u32>,
     /// What `DUMP`, `DUMPSTK` and `STRDUMP` printed, a line each.
     pub output: String,
 }
@@ -71,6 +77,8 @@ pub struct Engine {
     /// The innermost machine. A tool that goes back in time saves and restores its parts.
     pub vm: VmState<'static>,
     corrections: &'static Corrections,
+    loader: &'static Loader,
+    version: u32,
     /// Set once the run has ended.
     pub exit_code: Option<i32>,
     /// For each machine that waits in `RUNVM`, outermost first: the gas that it and those before it have consumed.
@@ -87,7 +95,8 @@ impl Engine {
 
     /// A run of `root`, which equals the invocation's own.
     pub fn with_root(invocation: &Invocation, root: Cell) -> Self {
-        let Invocation { code, data, libraries, stack, context, gas, jumps_to_library, ignore_signatures } = invocation;
+        let Invocation { code, data, stack, context, gas, jumps_to_library, ignore_signatures, .. } = invocation;
+        let (loader, version) = (Loader::for_run(invocation), invocation.version);
         let values = |entries: &[Entry]| entries.iter().map(|entry| entry.0.clone()).collect::<Vec<_>>();
         // Loading the root costs nothing. One that cannot be loaded is jumped to, and fails.
         let jumps = root.is_exotic() || (code.is_exotic() && *jumps_to_library);
@@ -95,15 +104,15 @@ impl Engine {
         let mut builder = VmState::builder()
             .with_code(root.unwrap_or_default())
             .with_data(data.clone())
-            .with_libraries(libraries.interned())
+            .with_libraries(loader)
             .with_stack(values(stack))
             .with_gas(GasParams { max: gas.max, limit: gas.limit, credit: gas.credit, price: 1 })
             .with_init_selector(false)
-            .with_version(VmVersion::Ton(TVM_VERSION))
+            .with_version(VmVersion::Ton(version))
             .with_modifiers(BehaviourModifiers { chksig_always_succeed: *ignore_signatures, ..Default::default() });
         builder.c7 = Some(SafeRc::new(values(context)));
         let (vm, corrections) = (builder.build(), Corrections::get());
-        Self { vm, corrections, exit_code: None, waiting: Vec::new(), output: String::new() }
+        Self { vm, corrections, loader, version, exit_code: None, waiting: Vec::new(), output: String::new() }
     }
 
     /// The exit code, once the run has ended.
@@ -126,15 +135,19 @@ impl Engine {
         if self.exit_code.is_some() {
             return None;
         }
-        let (kind, flow) = match Opcode::next_in(&self.vm.code) {
+        let opcode = Opcode::next_in(&self.vm.code);
+        let (kind, mut flow) = match opcode {
             Some(opcode) => {
                 self.vm.steps += 1;
                 debug_output::print(opcode, &self.vm.stack, &mut self.output);
                 (StepKind::Instruction(opcode.prefix()), self.corrections.execute(&mut self.vm, opcode))
             }
-            None if self.vm.code.range().is_refs_empty() => (StepKind::ImplicitReturn, self.implicit()),
+            None if self.vm.code.range().is_refs_empty() => (StepKind::ImplicitReturn, self.implicit_return()),
             None => (StepKind::ImplicitJump, self.implicit()),
         };
+        if self.version < since::FREE_GAS_IS_PAID_FIRST {
+            flow = self.as_of_old(opcode, flow);
+        }
         let exception = match flow {
             Ok(0) if self.vm.gas.remaining() >= 0 => None,
             flow => self.settle(flow),
@@ -171,12 +184,36 @@ impl Engine {
             committed: (vm.committed_state.as_ref())
                 .map(|state| Committed { data: state.c4.clone(), actions: state.c5.clone() }),
             missing_library: vm.gas.missing_library(),
+            library_limit: vm.gas.missing_library().and_then(|hash| self.loader.limit_against(&hash)),
             output: self.output.clone(),
         })
     }
 
     fn implicit(&mut self) -> Flow {
         Ok(self.vm.step()?)
+    }
+
+    fn implicit_return(&mut self) -> Flow {
+        if !returns_to_chain(&self.vm) {
+            return self.implicit();
+        }
+        self.vm.steps += 1;
+        self.vm.gas.try_consume_implicit_ret_gas()?;
+        return_to_chain(&mut self.vm)
+    }
+
+    /// Finishes a step with what early versions did about libraries.
+    fn as_of_old(&mut self, opcode: Option<Opcode>, flow: Flow) -> Flow {
+        for cell in self.loader.take_unpaid() {
+            self.vm.gas.load_cell_as_slice(cell, LoadMode::UseGas)?;
+        }
+        // A child that could not pay for its free gas had already handed the libraries on, and they never came back.
+        let unpaid = self.vm.gas.free_gas_consumed() as i64;
+        let starved_by_free_gas = matches!(flow, Err(Fault::OutOfGas)) && self.vm.gas.remaining() + unpaid >= 0;
+        if starved_by_free_gas && opcode.is_some_and(Opcode::is_runvm) {
+            self.loader.close();
+        }
+        flow
     }
 
     /// Deals with a step that did not simply go on, and returns the exception in it.
@@ -269,10 +306,14 @@ impl Engine {
             exit_code = !(Raised::StackUnderflow as i32);
         }
         let (data, actions) = committed.map(|state| (state.c4, state.c5)).unzip();
+        let register = |cell: Option<Cell>| match cell {
+            None if self.version < since::UNCOMMITTED_IS_NULL => Entry(hollow(StackValueType::Cell)),
+            cell => Entry::maybe_cell(cell),
+        };
         let extras = [
             Some(Entry::integer(exit_code)),
-            parent.return_data.then(|| Entry::maybe_cell(data)),
-            parent.return_actions.then(|| Entry::maybe_cell(actions)),
+            parent.return_data.then(|| register(data)),
+            parent.return_actions.then(|| register(actions)),
             parent.return_gas.then(|| Entry::integer(child.gas_consumed)),
         ];
         items.extend(extras.into_iter().flatten().map(|entry| entry.0));
@@ -283,6 +324,7 @@ impl Engine {
 impl Drop for Engine {
     /// Unlinks `RUNVM` parents one by one: a chain of thousands would overflow the stack if dropped recursively.
     fn drop(&mut self) {
+        self.loader.release();
         let mut next = self.vm.parent.take();
         while let Some(mut parent) = next {
             next = parent.parent.take();

@@ -1,13 +1,8 @@
 //! Everything that one run of TVM depends on.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use tycho_types::cell::Cell;
 
-use tycho_types::cell::{Cell, DynCell, HashBytes};
-use tycho_types::error::Error;
-use tycho_vm::LibraryProvider;
-
-use crate::{Engine, Entry, Outcome};
+use crate::{Engine, Entry, Libraries, Outcome};
 
 /// The whole input of a run. [`crate::Contract`] makes the usual ones; a replay fills the fields itself.
 #[derive(Clone, Debug)]
@@ -18,6 +13,10 @@ pub struct Invocation {
     pub data: Cell,
     /// What library cells resolve to.
     pub libraries: Libraries,
+    /// How many different libraries the run may load, if there is a limit.
+    pub library_limit: Option<u32>,
+    /// The global version, which is at most [`crate::TVM_VERSION`].
+    pub version: u32,
     /// The stack, bottom first. Compiled code expects the method id on top.
     pub stack: Vec<Entry>,
     /// The items of c7: the tuple of parameters, then any global variables.
@@ -58,51 +57,5 @@ impl GasLimits {
     /// A limit that the code cannot raise.
     pub fn fixed(limit: u64) -> Self {
         Self { limit, max: limit, credit: 0 }
-    }
-}
-
-/// Published libraries, by the hash of their root.
-#[derive(Clone, Debug, Default)]
-pub struct Libraries(BTreeMap<HashBytes, Cell>);
-
-impl Libraries {
-    /// Publishes a library.
-    pub fn insert(&mut self, root: Cell) {
-        self.0.insert(*root.repr_hash(), root);
-    }
-
-    /// The library that `cell` stands for, if it is a library cell and the library is published.
-    pub fn resolve(&self, cell: &Cell) -> Option<&Cell> {
-        let hash = cell.descriptor().is_library().then(|| cell.as_slice_allow_exotic().get_u256(8))?;
-        self.get(&hash.ok()?)
-    }
-
-    /// The library with this hash.
-    pub fn get(&self, hash: &HashBytes) -> Option<&Cell> {
-        self.0.get(hash)
-    }
-
-    /// A copy that lasts for the process. `tycho-vm` only borrows its libraries, and a run must be able to outlive
-    /// its caller's data. Equal sets share one copy, and a network has few.
-    pub(crate) fn interned(&self) -> &'static Self {
-        static SETS: Mutex<BTreeMap<Vec<HashBytes>, &Libraries>> = Mutex::new(BTreeMap::new());
-        let mut sets = SETS.lock().unwrap_or_else(PoisonError::into_inner);
-        sets.entry(self.0.keys().copied().collect()).or_insert_with(|| Box::leak(Box::new(self.clone())))
-    }
-}
-
-impl FromIterator<Cell> for Libraries {
-    fn from_iter<I: IntoIterator<Item = Cell>>(roots: I) -> Self {
-        Self(roots.into_iter().map(|root| (*root.repr_hash(), root)).collect())
-    }
-}
-
-impl LibraryProvider for Libraries {
-    fn find(&self, hash: &HashBytes) -> Result<Option<Cell>, Error> {
-        Ok(self.get(hash).cloned())
-    }
-
-    fn find_ref<'a>(&'a self, hash: &HashBytes) -> Result<Option<&'a DynCell>, Error> {
-        Ok(self.get(hash).map(Cell::as_ref))
     }
 }

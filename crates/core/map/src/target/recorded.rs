@@ -40,6 +40,8 @@ pub trait Replayed {
 pub enum Fidelity {
     /// It is the execution itself, or ends exactly as the execution did.
     Exact,
+    /// Its code ends exactly as it did, so its steps and values are right, but what is made of that afterwards differs.
+    CodeOnly(String),
     /// By itself it would end otherwise, so it follows the real machine's log, and is right.
     Logged(String),
     /// It ends otherwise, and no log can put it right: nothing that it shows can be trusted.

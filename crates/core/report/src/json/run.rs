@@ -112,10 +112,12 @@ pub struct Replay<'a> {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ReplayKind {
-    /// It ends just as that did.
+    /// It ends just as that did. A transaction has the official hash, which covers the account before and after.
     Exact,
     /// There is no official outcome to compare with.
     Unchecked,
+    /// Its code ran just as it did, but the transaction has another hash, so its money and actions are not shown.
+    CodeOnly,
     /// By itself it would end otherwise, so it follows the official log.
     Logged,
     /// It ends otherwise, and is not shown.
@@ -258,6 +260,7 @@ impl<'a> Replay<'a> {
         let (kind, difference) = match &replay.fidelity {
             Some(Fidelity::Exact) if entry.official.is_some() => (Some(ReplayKind::Exact), None),
             Some(Fidelity::Exact) => (Some(ReplayKind::Unchecked), None),
+            Some(Fidelity::CodeOnly(difference)) => (Some(ReplayKind::CodeOnly), Some(difference.as_str())),
             Some(Fidelity::Logged(difference)) => (Some(ReplayKind::Logged), Some(difference.as_str())),
             Some(Fidelity::Diverged(difference)) => (Some(ReplayKind::Diverged), Some(difference.as_str())),
             None => (None, None),

@@ -200,15 +200,18 @@ impl Recorder {
 
         let outcome = invocation.map(|invocation| invocation.run());
         let matched = outcome.as_ref().is_none_or(|outcome| replay.difference(outcome).is_none());
+        let receipt = replay.receipt(outcome.as_ref());
+        let is_exact = matched && receipt.is_none_or(|receipt| replay.receipt_difference(&receipt).is_none());
+        let sent = replay.sent();
         let committed = outcome.and_then(|outcome| outcome.committed).filter(|_| matched);
-        let actions = committed.map_or_else(Vec::new, |committed| sending_actions(&committed.actions, &replay.sent));
-        for (index, message) in replay.sent.iter().enumerate() {
+        let actions = committed.map_or_else(Vec::new, |committed| sending_actions(&committed.actions, &sent));
+        for (index, message) in sent.iter().enumerate() {
             let Ok(message) = Message::parse(message) else { continue };
             let bounced = message.internal().is_some_and(|internal| internal.bounced);
             let action = actions.get(index).copied().flatten().filter(|_| !bounced);
             process.sent.extend(identity(test, &message).map(|sent| (sent, Cause { execution, action })));
         }
-        self.tally.mismatches += usize::from(!matched);
+        self.tally.mismatches += usize::from(!is_exact);
         if !matched && self.logs.has_room() {
             self.logs.add(execution, &reported.request(&process.texts, &case)?)?;
         }

@@ -1,51 +1,11 @@
 //! The list of actions (c5): which step queued an action, and which action sent a message.
 
-use serde::{Deserialize, Serialize};
 use stackmark_map::target::{Machine, TargetError};
 use tycho_types::cell::{Cell, DynCell};
-use tycho_types::models::{ActionPhase, OutAction, OwnedRelaxedMessage, RelaxedMsgInfo};
+use tycho_types::models::{OutAction, OwnedRelaxedMessage, RelaxedMsgInfo};
 
 use super::Message;
 use crate::TvmMachine;
-
-/// Why the action phase failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ActionFailure {
-    /// The phase's result code.
-    pub code: i32,
-    /// The action at fault, from 0, if it is one action's fault.
-    pub action: Option<u32>,
-}
-
-impl ActionFailure {
-    pub(super) fn of(phase: &ActionPhase) -> Option<Self> {
-        let action = u32::try_from(phase.result_arg.unwrap_or(0)).ok();
-        let action = action.filter(|_| !matches!(phase.result_code, 32 | 33 | 50));
-        (!phase.success).then_some(Self { code: phase.result_code, action })
-    }
-
-    /// What the code means, if it is a known one.
-    pub fn meaning(self) -> Option<&'static str> {
-        Some(match self.code {
-            32 => "the list of actions is malformed",
-            33 => "more than 255 actions",
-            34 => "an invalid action or mode",
-            35 => "a message has an invalid source address",
-            36 => "a message has an invalid destination address",
-            37 => "not enough TON",
-            38 => "not enough of an extra currency",
-            39 => "a message does not fit in a cell",
-            40 => "a message is too large, or its fees cannot be paid",
-            41 => "a library to add is not given",
-            42 => "the libraries cannot be changed",
-            43 => "a library is too large",
-            44 => "a message has too many extra currencies",
-            45 => "a message has invalid flags",
-            50 => "the account's state is too large",
-            _ => return None,
-        })
-    }
-}
 
 /// The cells of a list of actions, last action first.
 fn links(list: &DynCell) -> impl Iterator<Item = &DynCell> {

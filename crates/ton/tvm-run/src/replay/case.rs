@@ -5,6 +5,8 @@
 use serde::{Deserialize, Serialize};
 use tycho_types::cell::Cell;
 
+use super::Trigger;
+
 /// One transaction or get method. `C` is a cell, or what stands for one in a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Case<C = Cell> {
@@ -40,17 +42,6 @@ pub(crate) enum Call<C = Cell> {
     },
     /// A get method.
     Get(GetCall<C>),
-}
-
-/// What starts a transaction.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Trigger<C = Cell> {
-    /// An internal or an external message.
-    Message(C),
-    /// The start of a block.
-    Tick,
-    /// The end of a block.
-    Tock,
 }
 
 /// A call of a get method.

@@ -3,17 +3,18 @@
 use std::fmt::Display;
 
 use serde::{Deserialize, Serialize};
+use stackmark_tvm::transaction::{Receipt, Transaction, TransactionError};
 use tycho_types::cell::{Cell, HashBytes};
-use tycho_types::error::Error;
-use tycho_types::models::{
-    AccountState, ActionPhase, ComputePhase, ShardAccount, StdAddr, StoragePhase, Transaction, TxInfo,
-};
+use tycho_types::models::{ComputePhase, ComputePhaseSkipReason, StdAddr};
 
 use super::context::same;
+use super::official::Stated;
 use super::stacks::stack_in;
-use super::transaction::Opening;
-use super::{ActionFailure, Call, Case, CaseError, Message, Official, Skipped, malformed};
+use super::{ActionFailure, Call, Case, CaseError, MAX_GAS, Message, Official, Skipped, malformed};
 use crate::{Entry, GasLimits, Invocation, OUT_OF_GAS, Outcome};
+
+/// How much more gas than the official run a replay may take before it is stopped.
+const GAS_MARGIN: u64 = 10_000_000;
 
 /// A case, decoded. It belongs to one thread, as TVM's values do.
 pub(crate) struct Replay {
@@ -26,11 +27,13 @@ pub(crate) struct Replay {
     /// What the official emulator said, if it was asked and TVM started.
     pub verdict: Option<OfficialEnding>,
     pub message: Option<Message>,
-    /// The messages that went out, in order.
-    pub sent: Vec<Cell>,
-    /// Whether gas beyond the limit is left out of `gasUsed`, as it is in a transaction that takes place.
-    pub caps_gas: bool,
-    effects: Effects,
+    /// The limit that the official run started with. That of the invocation is lower if this is far more than it used.
+    pub gas_limit: u64,
+    pub(super) case: Case,
+    /// Absent for a get method.
+    pub(super) transaction: Option<Transaction>,
+    /// The official transaction, if there is one.
+    pub(super) stated: Option<Stated>,
 }
 
 /// How the official run of TVM ended.
@@ -48,141 +51,194 @@ pub struct OfficialEnding {
     pub action_failure: Option<ActionFailure>,
 }
 
-/// What else the official run is known to have produced.
-#[derive(Default)]
-struct Effects {
-    committed: Option<bool>,
-    data: Option<HashBytes>,
-    actions: Option<HashBytes>,
-    stack: Option<Cell>,
-}
-
-struct Phases {
-    storage: Option<StoragePhase>,
-    compute: ComputePhase,
-    action: Option<ActionPhase>,
-    sent: Vec<Cell>,
-}
-
-impl Phases {
-    fn of(transaction: &Cell) -> Result<Self, Error> {
-        let transaction = transaction.parse::<Transaction>()?;
-        let sent = transaction.out_msgs.values().collect::<Result<_, _>>()?;
-        let (storage, compute, action) = match transaction.load_info()? {
-            TxInfo::Ordinary(info) => (info.storage_phase, info.compute_phase, info.action_phase),
-            TxInfo::TickTock(info) => (Some(info.storage_phase), info.compute_phase, info.action_phase),
-        };
-        Ok(Self { storage, compute, action, sent })
-    }
-}
-
 impl Replay {
-    /// Decodes a case.
+    /// Decodes a case, and runs the phases that come before its code.
     pub fn new(case: &Case) -> Result<Self, CaseError> {
-        let phases = match &case.official {
+        let stated = match &case.official {
             Official::Transaction { transaction, .. } => {
-                Some(Phases::of(transaction).map_err(malformed("transaction"))?)
+                Some(Stated::of(transaction).map_err(malformed("transaction"))?)
             }
             _ => None,
         };
-        let (invocation, address, deploys, message) = match &case.call {
-            Call::Get(get) => {
-                let gas = if let Official::Returned { gas, .. } = case.official { gas } else { 0 };
-                (Ok(case.get_method(get, gas)?), StdAddr::new(get.address.0, HashBytes(get.address.1)), false, None)
-            }
-            &Call::Transaction { ref account, ref trigger, logical_time, ignore_signatures } => {
-                let opening = Opening::new(case, account, trigger, logical_time)?;
-                let storage = phases.as_ref().and_then(|phases| phases.storage.as_ref());
-                let owed = storage
-                    .map(|paid| paid.storage_fees_collected.saturating_add(paid.storage_fees_due.unwrap_or_default()));
-                let invocation = opening.invocation(owed)?.map(|run| Invocation { ignore_signatures, ..run });
-                let deploys = opening.deploys() && invocation.is_ok();
-                (invocation, opening.address, deploys, opening.message)
+        let (mut invocation, address, transaction) = match &case.call {
+            Call::Get(get) => (Ok(case.get_method(get)?), StdAddr::new(get.address.0, HashBytes(get.address.1)), None),
+            Call::Transaction { account, trigger, logical_time, ignore_signatures } => {
+                let transaction = case.block(*ignore_signatures)?.begin(account, trigger, *logical_time)?;
+                (transaction.invocation().cloned(), transaction.address().clone(), Some(transaction))
             }
         };
-        let (sent, effects) = Default::default();
-        let caps_gas = matches!(case.call, Call::Transaction { .. });
-        let mut replay = Self { invocation, address, deploys, verdict: None, message, sent, caps_gas, effects };
-        let ended =
-            |exit_code, gas, steps, accepted| OfficialEnding { exit_code, gas, steps, accepted, action_failure: None };
-        match (&case.official, phases) {
-            (Official::Transaction { account, .. }, Some(phases)) => replay.expect(case, phases, account.as_ref())?,
-            (&Official::Rejected { exit_code, gas, steps }, _) => {
-                replay.verdict = Some(ended(exit_code, gas, steps, false));
-            }
-            (Official::Returned { exit_code, gas, stack }, _) => {
-                replay.verdict = Some(ended(*exit_code, Some(*gas), None, true));
-                replay.effects.stack = Some(stack.clone());
-            }
-            _ => {}
+        if let Some(Stated { compute: ComputePhase::Skipped(skipped), .. }) = &stated {
+            invocation = Err(match skipped.reason {
+                ComputePhaseSkipReason::NoState => Skipped::NoState,
+                ComputePhaseSkipReason::BadState => Skipped::BadState,
+                ComputePhaseSkipReason::NoGas => Skipped::NoGas,
+                ComputePhaseSkipReason::Suspended => Skipped::Suspended,
+            });
         }
+        let mut replay = Self {
+            deploys: invocation.is_ok() && transaction.as_ref().is_some_and(Transaction::deploys),
+            gas_limit: invocation.as_ref().map_or(0, |invocation| invocation.gas.limit),
+            invocation,
+            address,
+            verdict: None,
+            message: transaction.as_ref().and_then(Transaction::message).cloned(),
+            case: case.clone(),
+            transaction,
+            stated,
+        };
+        replay.verdict = replay.official_ending();
+        replay.bound_gas()?;
         Ok(replay)
     }
 
-    fn expect(&mut self, case: &Case, phases: Phases, account: Option<&Cell>) -> Result<(), CaseError> {
-        self.sent = phases.sent;
-        let compute = match phases.compute {
-            ComputePhase::Executed(compute) => compute,
-            ComputePhase::Skipped(skipped) => {
-                (self.invocation, self.deploys) = (Err(skipped.reason.into()), false);
-                return Ok(());
+    fn official_ending(&self) -> Option<OfficialEnding> {
+        let ended =
+            |exit_code, gas, steps, accepted| OfficialEnding { exit_code, gas, steps, accepted, action_failure: None };
+        match (&self.case.official, &self.stated) {
+            (&Official::Rejected { exit_code, gas, steps }, _) => Some(ended(exit_code, gas, steps, false)),
+            (&Official::Returned { exit_code, gas, .. }, _) => Some(ended(exit_code, Some(gas), None, true)),
+            (_, Some(Stated { compute: ComputePhase::Executed(compute), action, .. })) => {
+                let is_metered = self.transaction.as_ref()?.precompiled_gas().is_none();
+                let failed = action.as_ref().filter(|phase| !phase.success);
+                Some(OfficialEnding {
+                    exit_code: compute.exit_code,
+                    gas: is_metered.then_some(compute.gas_used.into_inner()),
+                    steps: is_metered.then_some(compute.vm_steps.into()),
+                    accepted: true,
+                    action_failure: failed
+                        .map(|phase| ActionFailure::stated(phase.result_code, phase.result_arg.unwrap_or(0))),
+                })
             }
+            _ => None,
+        }
+    }
+
+    /// Makes sure that the run ends. One that does what the official one did never meets the bound.
+    fn bound_gas(&mut self) -> Result<(), CaseError> {
+        let Ok(Invocation { gas, .. }) = &mut self.invocation else { return Ok(()) };
+        let used = self.verdict.and_then(|verdict| verdict.gas);
+        let needed = match self.verdict {
+            Some(OfficialEnding { gas: Some(used), .. }) => used,
+            Some(OfficialEnding { accepted: false, .. }) => gas.limit.saturating_add(gas.credit),
+            _ => gas.max.max(gas.limit.saturating_add(gas.credit)),
         };
-        let Ok(invocation) = &mut self.invocation else { return Ok(()) };
-        let metered = case.config().precompiled_gas(&invocation.code).map_err(malformed("configuration"))?.is_none();
-        if !metered {
-            let prices = case.config().gas_prices(self.address.is_masterchain()).map_err(malformed("configuration"))?;
-            invocation.gas = GasLimits::fixed(prices.gas_limit);
+        if needed > MAX_GAS {
+            return Err(CaseError::TooMuchGas(needed));
         }
-        self.verdict = Some(OfficialEnding {
-            exit_code: compute.exit_code,
-            gas: metered.then_some(compute.gas_used.into_inner()),
-            steps: metered.then_some(compute.vm_steps.into()),
-            accepted: true,
-            action_failure: phases.action.as_ref().and_then(ActionFailure::of),
-        });
-        self.effects.committed = Some(compute.success);
-        self.effects.actions = phases.action.as_ref().map(|action| action.action_list_hash);
-        // The account keeps its old storage if the actions fail, and has none once it is frozen or deleted.
-        if let Some(account) = account.filter(|_| phases.action.is_some_and(|action| action.success)) {
-            let account = account.parse::<ShardAccount>().and_then(|account| account.load_account());
-            if let Some(AccountState::Active(state)) = account.map_err(malformed("new account"))?.map(|new| new.state) {
-                self.effects.data = state.data.map(|data| *data.repr_hash());
-            }
+        if self.transaction.is_none() {
+            // `ACCEPT` lifts a get method's limit.
+            gas.max = gas.max.max(used.unwrap_or(0));
         }
+        let bound = needed + GAS_MARGIN;
+        (gas.limit, gas.max, gas.credit) = (gas.limit.min(bound), gas.max.min(bound), gas.credit.min(bound));
         Ok(())
     }
 
-    /// In what `outcome` differs from the official one, if in anything.
+    /// The messages that officially went out, in order.
+    pub fn sent(&self) -> Vec<Cell> {
+        self.stated.iter().flat_map(|stated| stated.transaction.out_msgs.values().flatten()).collect()
+    }
+
+    /// False for a get method.
+    pub fn is_transaction(&self) -> bool {
+        self.transaction.is_some()
+    }
+
+    /// Whether there is an official outcome to compare with.
+    pub fn is_checked(&self) -> bool {
+        self.case.official != Official::Unknown
+    }
+
+    /// Whether the inputs are known to be those of the official run, as they are if that was watched. What was put
+    /// together afterwards has no official account to go with its transaction.
+    pub fn has_true_inputs(&self) -> bool {
+        !matches!(self.case.official, Official::Unknown | Official::Transaction { account: None, .. })
+    }
+
+    /// What our own phases make of the code's outcome, which is absent if no code ran. A get method has no receipt.
+    pub fn receipt(&self, outcome: Option<&Outcome>) -> Option<Result<Receipt, TransactionError>> {
+        let transaction = self.transaction.as_ref()?;
+        if let (None, Ok(invocation)) = (outcome, transaction.invocation()) {
+            // Officially no code ran, so this receipt will differ, and only has to say so.
+            let starved = Invocation { gas: GasLimits::fixed(0), ..invocation.clone() };
+            return Some(transaction.finish(Some(&starved.run())));
+        }
+        Some(transaction.finish(outcome))
+    }
+
+    /// Whether all is as it was officially: the code's run, and for a transaction the whole of it.
+    pub fn is_exact(&self, outcome: &Outcome) -> bool {
+        match self.receipt(Some(outcome)) {
+            Some(receipt) if self.stated.is_some() => self.receipt_difference(&receipt).is_none(),
+            _ => self.difference(outcome).is_none(),
+        }
+    }
+
+    /// In what a receipt differs from the official transaction and account, if in anything.
+    pub fn receipt_difference(&self, receipt: &Result<Receipt, TransactionError>) -> Option<String> {
+        match (&self.case.official, &self.stated, receipt) {
+            (Official::Unknown, ..) => None,
+            (.., Err(error)) => Some(error.to_string()),
+            (Official::Transaction { account, .. }, Some(stated), Ok(receipt)) => {
+                stated.difference(receipt, account.as_ref())
+            }
+            (.., Ok(receipt)) => {
+                receipt.transaction.as_ref().map(|_| contrast("the message is", "accepted", "refused"))
+            }
+        }
+    }
+
+    /// In what the code's `outcome` differs from the official one, if in anything.
     pub fn difference(&self, outcome: &Outcome) -> Option<String> {
         let verdict = self.verdict?;
-        let capped = self.caps_gas && outcome.accepted && outcome.exit_code == OUT_OF_GAS;
+        // Gas beyond the limit is left out of a transaction's `gasUsed`.
+        let capped = self.is_transaction() && outcome.accepted && outcome.exit_code == OUT_OF_GAS;
         let gas = if capped { outcome.gas.min(outcome.gas_limit) } else { outcome.gas };
-        let committed = outcome.committed.as_ref();
-        let result = self.effects.stack.as_ref().and_then(|official| {
-            let Ok(official) = stack_in(official).map(Entry::tuple) else { return Some("an unreadable result".into()) };
-            let ours = Entry::tuple(outcome.stack.iter().cloned());
-            (!same(&ours.0, &official.0)).then(|| contrast("result", ours, official))
-        });
-        let differences = [
+        let mut differences = vec![
             differs("exit code", Some(outcome.exit_code), Some(verdict.exit_code)),
             differs("gas", Some(gas), verdict.gas),
             differs("steps", Some(outcome.steps), verdict.steps),
             differs("accepted", Some(outcome.accepted), Some(verdict.accepted)),
-            differs("committed", Some(committed.is_some()), self.effects.committed),
-            differs("new data", committed.map(|state| *state.data.repr_hash()), self.effects.data),
-            differs("actions", committed.map(|state| *state.actions.repr_hash()), self.effects.actions),
-            result,
         ];
-        differences.into_iter().flatten().reduce(|all, next| format!("{all}; {next}"))
+        match (&self.case.official, &self.stated) {
+            (Official::Returned { stack, .. }, _) => differences.push(result_difference(outcome, stack)),
+            (Official::Transaction { account, .. }, Some(stated)) => {
+                let committed = outcome.committed.as_ref();
+                differences.extend([
+                    differs("committed", Some(committed.is_some()), stated.executed().map(|compute| compute.success)),
+                    differs(
+                        "new data",
+                        committed.map(|state| *state.data.repr_hash()),
+                        stated.new_data(account.as_ref()),
+                    ),
+                    differs(
+                        "actions",
+                        committed.map(|state| *state.actions.repr_hash()),
+                        stated.action.as_ref().map(|action| action.action_list_hash),
+                    ),
+                ]);
+            }
+            _ => {}
+        }
+        joined(differences)
     }
 }
 
-fn differs<T: PartialEq + Display>(what: &str, ours: Option<T>, official: Option<T>) -> Option<String> {
+fn result_difference(outcome: &Outcome, official: &Cell) -> Option<String> {
+    let Ok(official) = stack_in(official).map(Entry::tuple) else { return Some("an unreadable result".into()) };
+    let ours = Entry::tuple(outcome.stack.iter().cloned());
+    (!same(&ours.0, &official.0)).then(|| contrast("result", ours, official))
+}
+
+pub(super) fn joined(parts: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    parts.into_iter().flatten().reduce(|all, next| format!("{all}; {next}"))
+}
+
+pub(super) fn differs<T: PartialEq + Display>(what: &str, ours: Option<T>, official: Option<T>) -> Option<String> {
     let (ours, official) = (ours?, official?);
     (ours != official).then(|| contrast(what, ours, official))
 }
 
-fn contrast(what: &str, ours: impl Display, official: impl Display) -> String {
+pub(super) fn contrast(what: &str, ours: impl Display, official: impl Display) -> String {
     format!("{what} {:.80}, officially {:.80}", ours.to_string(), official.to_string())
 }

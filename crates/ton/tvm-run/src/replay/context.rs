@@ -1,99 +1,92 @@
-//! What transactions and get methods share: libraries, the parameters in c7, and comparing values.
+//! The surroundings that a case gives its transaction or its get method, and comparing values.
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
 
 use stackmark_tvm::Held;
+use stackmark_tvm::transaction::Block;
 use tycho_types::cell::{Cell, CellSlice, HashBytes};
-use tycho_types::dict::RawDict;
-use tycho_types::models::{CurrencyCollection, StdAddr};
+use tycho_types::models::StdAddr;
 use tycho_vm::RcStackValue;
 
 use super::stacks::{stack_in, unreadable, value_in};
 use super::{Case, CaseError, GetCall, malformed};
-use crate::{Config, Contract, Entry, GasLimits, Invocation, Libraries};
+use crate::{Config, Contract, Entry, Invocation, Libraries};
 
-/// The places among the parameters that a replay fills.
-#[derive(Clone, Copy)]
-pub(super) enum Parameter {
-    BlockTime = 4,
-    LogicalTime = 5,
-    Balance = 7,
-    IncomingValue = 11,
-    StorageFees = 12,
-    PreviousBlocks = 13,
-    DuePayment = 15,
-    PrecompiledGas = 16,
-    Message = 17,
+/// Places among the parameters in c7.
+const BALANCE: usize = 7;
+const PREVIOUS_BLOCKS: usize = 13;
+
+// The executions of a recording nearly all have the same configuration and libraries, which take longer to read than a
+// short transaction takes to run.
+thread_local! {
+    static LAST_CONFIG: RefCell<Option<Config>> = const { RefCell::new(None) };
+    static LAST_LIBRARIES: RefCell<Option<(Cell, Libraries)>> = const { RefCell::new(None) };
 }
 
 impl Case {
-    /// A run of `code` at `address`, with an empty stack, and with the parameters of a get method but for `own`.
-    pub(super) fn invocation(
-        &self,
-        (code, data): (Cell, Cell),
-        address: StdAddr,
-        seed: HashBytes,
-        own_libraries: &[Option<Cell>],
-        own: impl IntoIterator<Item = (Parameter, Entry)>,
-    ) -> Result<Invocation, CaseError> {
-        let dictionaries = own_libraries.iter().chain([&self.libraries]).map(|root| RawDict::<256>::from(root.clone()));
-        let mut contract = Contract {
-            code,
-            data,
-            libraries: Libraries::default(),
-            address,
-            balance: 0,
+    pub(super) fn config(&self) -> Config {
+        LAST_CONFIG.with_borrow_mut(|last| match last {
+            Some(config) if *config.root() == self.config => config.clone(),
+            _ => last.insert(Config::new(self.config.clone())).clone(),
+        })
+    }
+
+    fn libraries(&self) -> Result<Libraries, CaseError> {
+        let mut libraries = Libraries::default();
+        let Some(root) = &self.libraries else { return Ok(libraries) };
+        LAST_LIBRARIES.with_borrow_mut(|last| match last {
+            Some((read, libraries)) if read == root => Ok(libraries.clone()),
+            _ => {
+                libraries.insert_dictionary(root).map_err(malformed("dictionary of libraries"))?;
+                *last = Some((root.clone(), libraries.clone()));
+                Ok(libraries)
+            }
+        })
+    }
+
+    fn previous_blocks(&self) -> Result<Entry, CaseError> {
+        let blocks = self.previous_blocks.as_ref().map(value_in).transpose();
+        Ok(blocks.map_err(unreadable("list of previous blocks"))?.unwrap_or_else(Entry::null))
+    }
+
+    pub(super) fn block(&self, ignore_signatures: bool) -> Result<Block, CaseError> {
+        Ok(Block {
+            config: self.config(),
+            libraries: self.libraries()?,
+            previous_blocks: self.previous_blocks()?,
+            now: self.now,
+            seed: HashBytes(self.seed),
+            ignore_signatures,
+        })
+    }
+
+    pub(super) fn get_method(&self, get: &GetCall) -> Result<Invocation, CaseError> {
+        let contract = Contract {
+            code: get.code.clone(),
+            data: get.data.clone(),
+            libraries: self.libraries()?,
+            address: StdAddr::new(get.address.0, HashBytes(get.address.1)),
+            balance: get.balance,
             now: self.now,
             logical_time: 0,
-            random_seed: seed,
+            random_seed: HashBytes(self.seed),
             config: self.config(),
-            gas_limit: None,
+            gas_limit: Some(get.gas_limit),
             ignore_signatures: false,
         };
-        for dictionary in dictionaries {
-            for library in dictionary.values() {
-                let root = library.and_then(|mut library| library.load_reference_cloned());
-                contract.libraries.insert(root.map_err(malformed("dictionary of libraries"))?);
+        let arguments = stack_in(&get.stack).map_err(unreadable("stack of arguments"))?;
+        let invocation = contract.get_method(get.method_id, arguments)?;
+        let mut parameters = invocation.context.first().and_then(Entry::items).unwrap_or_default();
+        let balance = Entry::tuple([Entry::integer(get.balance), Entry::maybe_cell(get.extra_currencies.clone())]);
+        for (place, value) in [(BALANCE, balance), (PREVIOUS_BLOCKS, self.previous_blocks()?)] {
+            // An early version has fewer.
+            if let Some(parameter) = parameters.get_mut(place) {
+                *parameter = value;
             }
         }
-
-        let blocks = self.previous_blocks.as_ref().map(value_in).transpose();
-        let blocks = blocks.map_err(unreadable("list of previous blocks"))?.unwrap_or_else(Entry::null);
-        let precompiled = contract.config.precompiled_gas(&contract.code).map_err(malformed("configuration"))?;
-        let precompiled = precompiled.map_or_else(Entry::null, Entry::integer);
-        let common = [(Parameter::PreviousBlocks, blocks), (Parameter::PrecompiledGas, precompiled)];
-
-        let invocation = contract.get_method(0, Vec::new())?;
-        let mut parameters = invocation.context.first().and_then(Entry::items).unwrap_or_default();
-        for (parameter, value) in common.into_iter().chain(own) {
-            parameters[parameter as usize] = value;
-        }
-        Ok(Invocation { stack: Vec::new(), context: vec![Entry::tuple(parameters)], ..invocation })
+        Ok(Invocation { context: vec![Entry::tuple(parameters)], ..invocation })
     }
-
-    pub(super) fn config(&self) -> Config {
-        Config::new(self.config.clone())
-    }
-
-    /// `gas_used` is the official figure. `ACCEPT` lifts a get method's limit, and a replay gone astray must still end.
-    pub(super) fn get_method(&self, get: &GetCall, gas_used: u64) -> Result<Invocation, CaseError> {
-        let balance = Entry::tuple([Entry::integer(get.balance), Entry::maybe_cell(get.extra_currencies.clone())]);
-        let address = StdAddr::new(get.address.0, HashBytes(get.address.1));
-        let state = (get.code.clone(), get.data.clone());
-        let invocation = self.invocation(state, address, HashBytes(self.seed), &[], [(Parameter::Balance, balance)])?;
-        let mut stack = stack_in(&get.stack).map_err(unreadable("stack of arguments"))?;
-        stack.push(Entry::integer(get.method_id));
-        let gas = GasLimits { limit: get.gas_limit, max: get.gas_limit.max(gas_used), credit: 0 };
-        Ok(Invocation { stack, gas, ..invocation })
-    }
-}
-
-pub(super) fn currencies(value: &CurrencyCollection) -> Entry {
-    Entry::tuple([Entry::integer(value.tokens.into_inner()), other_currencies(value)])
-}
-
-pub(super) fn other_currencies(value: &CurrencyCollection) -> Entry {
-    Entry::maybe_cell(value.other.as_dict().root().clone())
 }
 
 /// Whether two values are equal. Continuations are taken to be: nothing official shows one whole.

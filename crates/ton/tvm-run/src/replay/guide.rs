@@ -43,13 +43,18 @@ pub(crate) struct Taken {
 impl Guide {
     /// A guide from the fullest kind of log, if following it ends as the official run did. Otherwise, why not.
     pub fn new(log: &str, replay: &Replay, invocation: &Invocation) -> Result<Self, String> {
+        Ok(Self::followed(log, replay, invocation)?.0)
+    }
+
+    /// As [`Self::new`], with the outcome that following it gives.
+    pub fn followed(log: &str, replay: &Replay, invocation: &Invocation) -> Result<(Self, Outcome), String> {
         let verdict = replay.verdict.ok_or("there is no official outcome")?;
         let logged = parse_log(log);
         let counted = logged.iter().map(|step| 1 + u64::from(step.raised.is_some())).sum::<u64>();
         if !log.starts_with("stack:") || verdict.steps.is_some_and(|steps| counted + 1 < steps) {
             return Err("the official log is cut: the emulator keeps only its last 32 MiB".into());
         }
-        let mut gas_limit = invocation.gas.limit;
+        let mut gas_limit = replay.gas_limit;
         let mut base = gas_limit.saturating_add(invocation.gas.credit);
         let guidance = |step: &LoggedStep| {
             if let Some(limit) = step.new_gas_limit {
@@ -64,8 +69,9 @@ impl Guide {
             last.gas = last.gas.or(verdict.gas);
         }
         let guide = Self { steps, exit_code: verdict.exit_code, gas_limit };
-        match replay.difference(&guide.follow(invocation)?) {
-            None => Ok(guide),
+        let outcome = guide.follow(invocation)?;
+        match replay.difference(&outcome) {
+            None => Ok((guide, outcome)),
             Some(difference) => Err(format!("even with the official log: {difference}")),
         }
     }

@@ -1,27 +1,30 @@
-//! Replay of the compute phase of something that the official emulator ran.
+//! Replay of something that the official emulator ran, or the network.
 //!
-//! A *case* holds the emulator's inputs and its verdict. Only TVM runs again: fees and the action phase are read
-//! from the official transaction. A replay is trusted only once it has ended as the official run did.
+//! A *case* holds the inputs and the official outcome. All phases run again, and a replay is exact only if it gives the
+//! official transaction and account, hash for hash.
 
 mod actions;
 mod case;
 mod check;
 mod context;
 mod guide;
+mod inputs;
 mod log;
-mod message;
+mod official;
 mod stacks;
-mod transaction;
 
-pub use actions::ActionFailure;
 pub(crate) use actions::{queuing_step, sending_actions};
-pub(crate) use case::{Call, Case, GetCall, Official, Trigger};
+pub(crate) use case::{Call, Case, GetCall, Official};
 pub use check::OfficialEnding;
 pub(crate) use check::Replay;
 pub(crate) use guide::{Guide, Taken};
 pub use log::{LoggedStep, parse_log, unpaste_log};
-pub(crate) use message::{Message, MessageKind};
-pub use transaction::Skipped;
+pub use stackmark_tvm::transaction::{ActionFailure, Skipped};
+pub(crate) use stackmark_tvm::transaction::{Message, MessageKind, Trigger};
+
+/// The most gas that a replay may take. That is a thousand times the network's limit for an ordinary account, and over
+/// four times the most that it has ever given one.
+pub const MAX_GAS: u64 = 1_000_000_000;
 
 /// Why a case cannot be replayed.
 #[derive(Debug, thiserror::Error)]
@@ -39,9 +42,15 @@ pub enum CaseError {
         /// How deep they may be.
         depth: u16,
     },
+    /// The run took, or could take, more gas than [`MAX_GAS`].
+    #[error("the execution may take {0} gas, which is past the limit of {MAX_GAS} for a replay")]
+    TooMuchGas(u64),
     /// The configuration lacks something.
     #[error(transparent)]
     Contract(#[from] crate::ContractError),
+    /// TON can make no transaction of the inputs.
+    #[error(transparent)]
+    Transaction(#[from] stackmark_tvm::transaction::TransactionError),
 }
 
 /// Names the part of a case that could not be read.

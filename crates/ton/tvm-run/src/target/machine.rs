@@ -251,7 +251,7 @@ impl Machine for TvmMachine {
 
 impl Replayed for TvmMachine {
     fn ended_as_recorded(&self) -> bool {
-        self.official.as_ref().zip(self.tvm_outcome()).is_some_and(|(official, own)| official.difference(own).is_none())
+        self.official.as_ref().zip(self.tvm_outcome()).is_some_and(|(official, own)| official.is_exact(own))
     }
 }
 
@@ -284,6 +284,9 @@ fn summarize(outcome: &Outcome, last_step: u64) -> target::Outcome {
             Some(Some("out of gas before the external message was accepted".into()))
         }
         (OUT_OF_GAS, _) => Some(Some(format!("out of gas: the limit is {}", outcome.gas_limit))),
+        (9, Some(library)) if let Some(limit) = outcome.library_limit => Some(Some(format!(
+            "cell underflow: library {library} is refused, since a run may load only {limit} different libraries"
+        ))),
         (9, Some(library)) => Some(Some(format!("cell underflow: library {library} is not available"))),
         (code, _) => Some(exit_code_meaning(code).map(str::to_owned)),
     };

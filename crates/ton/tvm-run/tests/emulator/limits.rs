@@ -12,7 +12,7 @@ fn case(text: &str) -> Case {
 }
 
 fn assert_all_agree(cases: &[Case]) {
-    assert_eq!(assert_agree(cases, Some(&Config::default())), cases.len());
+    assert_eq!(assert_agree(cases, Some(&Config::early_2026())), cases.len());
 }
 
 pub fn deep_cells() {
@@ -95,7 +95,7 @@ pub fn chained_continuations() {
 
     // The documented gap: `tycho-vm` counts a jump through nine or more continuations one short, in a private loop.
     let long = [8, 12].map(|loops| case(&nested(loops)));
-    for (case, answer) in long.iter().zip(sandbox::run(&long, Some(&Config::default()), 0)) {
+    for (case, answer) in long.iter().zip(sandbox::run(&long, Some(&Config::early_2026()), 0)) {
         assert_eq!(case.invocation().run().gas + 1, answer.unwrap().gas);
     }
 }

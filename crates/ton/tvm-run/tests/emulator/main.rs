@@ -29,7 +29,7 @@ fn seeded(name: &str, cases: fn(&mut Edges, usize) -> Vec<Case>, count: usize) -
     Trial::test(name, move || {
         let mut edges = Edges(fastrand::Rng::with_seed(setting("STACKMARK_SEED") as u64));
         let cases = cases(&mut edges, count * setting("STACKMARK_SCALE"));
-        let compared = sandbox::assert_agree(&cases, Some(&Config::default()));
+        let compared = sandbox::assert_agree(&cases, Some(&Config::early_2026()));
         assert!(compared * 200 >= cases.len() * 199, "the emulator gave no answer too often");
         Ok(())
     })

@@ -8,6 +8,11 @@ use tycho_types::cell::{Cell, CellBuilder, CellSlice, HashBytes};
 use tycho_types::dict::Dict;
 use tycho_vm::Stack;
 
+/// A contract with the default surroundings, but for the version and the prices, which are the sandbox's.
+pub fn contract(code: Cell) -> Contract {
+    Contract { config: Config::early_2026(), ..Contract::new(code) }
+}
+
 /// One execution of a contract that has the default surroundings.
 #[derive(Clone)]
 pub struct Case {
@@ -30,7 +35,7 @@ impl Case {
     }
 
     pub fn invocation(&self) -> Invocation {
-        thread_local!(static DEFAULTS: Contract = Contract::new(Cell::default()));
+        thread_local!(static DEFAULTS: Contract = contract(Cell::default()));
         let contract = Contract {
             code: self.code.clone(),
             data: self.data.clone(),

@@ -1,6 +1,6 @@
 //! What code sees of the world: c7 and the first stack, for get methods and for transactions.
 
-use stackmark_tvm_run::{Config, Contract, Entry, InternalMessage, Invocation};
+use stackmark_tvm_run::{Config, Entry, InternalMessage, Invocation};
 use tycho_types::boc::Boc;
 use tycho_types::cell::{Cell, CellBuilder};
 use tycho_types::models::StdAddr;
@@ -11,10 +11,10 @@ use crate::sandbox::{self, Case, assert_agree};
 
 pub fn get_method_context() {
     // `c7 PUSH`, whole.
-    assert_eq!(assert_agree(&[case("ED47", Vec::new())], Some(&Config::default())), 1);
+    assert_eq!(assert_agree(&[case("ED47", Vec::new())], Some(&Config::early_2026())), 1);
 }
 
-/// Our own prices against those in the sandbox's configuration.
+/// Our own prices of early 2026 against those in the sandbox's configuration.
 pub fn default_prices() {
     let mut cases = vec![case("F835", Vec::new())];
     for hex in ["F836", "F837", "F838", "F83A", "F83B", "F83C"] {
@@ -73,10 +73,10 @@ pub fn transactions() {
     let mut invocations = Vec::new();
     for code in [internal, runaway.clone()] {
         invocations
-            .extend(messages.iter().map(|message| Contract::new(code.clone()).internal_message(message).unwrap()));
+            .extend(messages.iter().map(|message| sandbox::contract(code.clone()).internal_message(message).unwrap()));
     }
     for code in [reporter(&common), runaway, assemble("NOP"), assemble("ACCEPT COMMIT 77 THROW")] {
-        let contract = Contract::new(code);
+        let contract = sandbox::contract(code);
         invocations.extend([&cell("x{AB}"), &long_body].map(|body| contract.external_message(body).unwrap()));
     }
     compare(&invocations);

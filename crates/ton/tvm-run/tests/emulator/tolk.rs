@@ -74,7 +74,7 @@ pub fn tester(folder: &Path) {
     }
     println!("{} programs; the compiler refuses {refused:?}", files.len());
     assert!(cases.len() > 1700, "only {} cases", cases.len());
-    assert_eq!(assert_agree(&cases, Some(&Config::default())), cases.len());
+    assert_eq!(assert_agree(&cases, Some(&Config::early_2026())), cases.len());
 }
 
 /// `tycho-vm` alone stores -5 as an unsigned 5, and succeeds.

@@ -1,16 +1,32 @@
 //! Reading c7, where `tycho-vm` lacks an instruction or takes a large index for an overflow.
 
+use tycho_types::cell::LoadMode;
 use tycho_vm::{Tuple, TupleExt, VmState};
 
 use super::stack::{TonStack, results};
-use super::{Row, dictionary};
-use crate::fault::Flow;
+use super::{Row, dictionary, version};
+use crate::fault::{Flow, Raised};
+use crate::since;
 
 const CONFIG_ROOT: usize = 9;
 const PREVIOUS_BLOCKS: usize = 13;
 
 pub(super) fn rows() -> Vec<Row> {
-    vec![Row::replace(16, 0xf832..=0xf833, config_parameter), Row::replace(24, 0xf83400..=0xf83402, previous_blocks)]
+    vec![
+        Row::replace(16, 0xf832..=0xf833, config_parameter),
+        Row::replace(24, 0xf83400..=0xf83402, previous_blocks),
+        Row::replace(16, 0xf835..=0xf835, early_global_id).when(|vm, _| version(vm) < since::UNPACKED_CONFIG),
+    ]
+}
+
+/// GLOBALID, which at first took the number of its parameter for the place of the configuration in c7 too.
+fn early_global_id(vm: &mut VmState<'_>, _: u32) -> Flow {
+    const GLOBAL_ID: i32 = 19;
+    let root = vm.cr.get_c7_params()?.try_get(GLOBAL_ID as usize)?.try_as_cell()?.clone();
+    let parameter = dictionary::reference_at(Some(root), Some(GLOBAL_ID), &vm.gas)?.ok_or(Raised::Unknown)?;
+    let id = vm.gas.load_cell_as_slice(parameter, LoadMode::Full)?.apply().load_u32().map_err(|_| Raised::Unknown)?;
+    results(vm).push_int(id as i32)?;
+    Ok(0)
 }
 
 /// CONFIGPARAM, CONFIGOPTPARAM

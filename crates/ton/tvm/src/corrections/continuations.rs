@@ -126,7 +126,7 @@ fn jump_on_bit(vm: &mut VmState<'_>, opcode: u32) -> Flow {
 }
 
 /// A continuation's own data, in an envelope if it has none.
-fn control_data(continuation: &mut RcCont) -> Result<&mut ControlData, Raised> {
+pub(super) fn control_data(continuation: &mut RcCont) -> Result<&mut ControlData, Raised> {
     if continuation.get_control_data().is_none() {
         *continuation = SafeRc::from(ArgContExt { data: ControlData::default(), ext: continuation.clone() });
     }

@@ -10,8 +10,9 @@ use tycho_vm::{OwnedCellSlice, RcStackValue, Tuple, TupleExt, VmState};
 
 use super::sizes::Size;
 use super::stack::{TonStack, operands, results};
-use super::{Row, actions};
+use super::{Row, actions, dictionary, version};
 use crate::fault::{Fault, Flow, Raised};
+use crate::since;
 
 const ESTIMATE_ONLY: i64 = 1024;
 const CARRY_BALANCE: u8 = 128;
@@ -65,8 +66,10 @@ fn amount_bits(amount: &BigInt) -> u16 {
 struct Transfer {
     value: BigInt,
     has_extra_currencies: bool,
-    flag_bits: u16,
-    /// The fee that the sender wrote, below which the estimate does not go.
+    asks_for_ihr: bool,
+    /// The extra flags, which were once the fee of hypercube routing, and their length.
+    flags: (Option<u128>, u16),
+    /// The forwarding fee that the sender wrote.
     stated_fee: u128,
 }
 
@@ -83,8 +86,10 @@ type Part<'a> = Option<CellSlice<'a>>;
 impl<'a> Message<'a> {
     fn read(mut slice: CellSlice<'a>) -> Option<Self> {
         let is_internal = !slice.load_bit().ok()?;
+        let mut asks_for_ihr = false;
         if is_internal {
-            slice.skip_first(3, 0).ok()?;
+            asks_for_ihr = !slice.load_bit().ok()?;
+            slice.skip_first(2, 0).ok()?;
         } else if !slice.load_bit().ok()? {
             return None;
         }
@@ -95,7 +100,8 @@ impl<'a> Message<'a> {
             transfer = Some(Transfer {
                 value: read_amount(&mut slice)?.0?.into(),
                 has_extra_currencies: skip_optional(&mut slice, 0, 1)?,
-                flag_bits: read_amount(&mut slice)?.1,
+                asks_for_ihr,
+                flags: read_amount(&mut slice)?,
                 stated_fee: read_amount(&mut slice)?.0.unwrap_or(0),
             });
         }
@@ -105,13 +111,12 @@ impl<'a> Message<'a> {
         slice.is_empty().then_some(Self { destination, transfer, state, body })
     }
 
-    /// Whether the root cell overflows once the node has filled in the header.
-    fn overflows(&self, source: Address, remaining_fee: &BigInt) -> bool {
+    /// Whether the root cell overflows once the node has filled in the header, whose two fees take `fee_bits`.
+    fn overflows(&self, source: Address, fee_bits: u16) -> bool {
         let (header_bits, header_refs) = match &self.transfer {
-            Some(transfer) => (
-                4 + amount_bits(&transfer.value) + 1 + transfer.flag_bits + amount_bits(remaining_fee),
-                u8::from(transfer.has_extra_currencies),
-            ),
+            Some(transfer) => {
+                (4 + amount_bits(&transfer.value) + 1 + fee_bits, u8::from(transfer.has_extra_currencies))
+            }
             None => (2, 0),
         };
         let mut bits = header_bits + source.bits + self.destination.bits + TIMESTAMP_BITS + 1;
@@ -142,56 +147,99 @@ fn read_state<'a>(slice: &mut CellSlice<'a>) -> Option<Part<'a>> {
     Some(Some(start.get_prefix(start.size_bits() - slice.size_bits(), start.size_refs() - slice.size_refs())))
 }
 
-/// The nanotons of a pair in c7's parameters.
-fn nanotons(parameters: &[RcStackValue], index: usize) -> Result<&BigInt, Fault> {
-    Ok(parameters.try_get_ref::<Tuple>(index)?.try_get_ref::<BigInt>(0)?)
+/// The nanotons of a pair in c7's parameters, and whether it has extra currencies.
+fn amounts(parameters: &[RcStackValue], index: usize) -> Result<(&BigInt, bool), Fault> {
+    let pair = parameters.try_get_ref::<Tuple>(index)?;
+    Ok((pair.try_get_ref::<BigInt>(0)?, pair.get(1).is_some_and(|extra| extra.as_cell().is_some())))
+}
+
+/// The prices of forwarding, and the most cells that are counted.
+fn settings(vm: &VmState<'_>, on_masterchain: bool) -> Result<(MsgForwardPrices, u64), Fault> {
+    let parameters = vm.cr.get_c7_params()?;
+    if version(vm) < since::UNPACKED_CONFIG {
+        let (root, number) = (parameters.try_get(9)?.as_cell().cloned(), if on_masterchain { 24 } else { 25 });
+        let prices = dictionary::reference_at(root, Some(number), &vm.gas)?.ok_or(Raised::Unknown)?;
+        let prices = vm.gas.load_cell_as_slice(prices, LoadMode::Full)?;
+        return Ok((MsgForwardPrices::load_from(&mut prices.apply())?, DEFAULT_MAX_CELLS));
+    }
+    let config = parameters.try_get_ref::<Tuple>(14)?;
+    let setting = |index| Ok::<_, Fault>(config.try_get(index)?.as_cell_slice().map(OwnedCellSlice::apply));
+    let prices =
+        MsgForwardPrices::load_from(&mut setting(if on_masterchain { 4 } else { 5 })?.ok_or(Raised::Unknown)?)?;
+    // After a tag and the limit on bits.
+    let max_cells = setting(6)?.map(|limits| limits.get_u32(8 + 32)).transpose()?.map_or(DEFAULT_MAX_CELLS, u64::from);
+    Ok((prices, max_cells))
+}
+
+/// What a message costs.
+struct Fees {
+    forwarding: u128,
+    ihr: u128,
+    /// The bits that the node writes for them.
+    bits: u16,
+}
+
+impl Fees {
+    fn of(transfer: Option<&Transfer>, size: &Size, prices: &MsgForwardPrices, version: u32) -> Self {
+        let fractions = u128::from(prices.bit_price) * u128::from(size.bits)
+            + u128::from(prices.cell_price) * u128::from(size.cells);
+        let price = u128::from(prices.lump_price.wrapping_add(fractions.div_ceil(1 << 16) as u64));
+        let Some(transfer) = transfer else { return Self { forwarding: price, ihr: 0, bits: 0 } };
+
+        let (flags, flag_bits) = transfer.flags;
+        let forwarding =
+            if version < since::ESTIMATE_IGNORES_STATED_FEES { price.max(transfer.stated_fee) } else { price };
+        let mut ihr = 0;
+        if transfer.asks_for_ihr && version < since::NO_IHR {
+            ihr = ((price * u128::from(prices.ihr_price_factor)) >> 16).max(flags.unwrap_or(0));
+        }
+        let remaining = BigInt::from(forwarding) - ((BigInt::from(forwarding) * prices.first_frac) >> 16_u8);
+        let flag_bits = if version >= since::EXTRA_FLAGS { flag_bits } else { amount_bits(&ihr.into()) };
+        Self { forwarding, ihr, bits: flag_bits + amount_bits(&remaining) }
+    }
 }
 
 fn estimate(vm: &VmState<'_>, cell: &Cell, mode: u8) -> Result<u128, Fault> {
+    let version = version(vm);
+    let counts_currencies = version < since::SEPARATE_EXTRA_CURRENCIES;
     let root = vm.gas.load_cell_as_slice(cell.clone(), LoadMode::Full)?;
     let mut message = Message::read(root.apply()).ok_or(Raised::Unknown)?;
     let parameters = vm.cr.get_c7_params()?;
     let own_address = parameters.try_get(8)?.try_as_cell_slice()?;
     let source =
         Address::read(&mut own_address.apply()).filter(|own| own.workchain.is_some()).ok_or(Raised::RangeCheck)?;
-
-    let config = parameters.try_get_ref::<Tuple>(14)?;
-    let setting = |index| Ok::<_, Fault>(config.try_get(index)?.as_cell_slice().map(OwnedCellSlice::apply));
     let on_masterchain = [source, message.destination].iter().any(|address| address.workchain == Some(MASTERCHAIN));
-    let prices =
-        MsgForwardPrices::load_from(&mut setting(if on_masterchain { 4 } else { 5 })?.ok_or(Raised::Unknown)?)?;
-    // After a tag and the limit on bits.
-    let max_cells = setting(6)?.map(|limits| limits.get_u32(8 + 32)).transpose()?.map_or(DEFAULT_MAX_CELLS, u64::from);
+    let (prices, max_cells) = settings(vm, on_masterchain)?;
 
-    // TON loads the root again, and leaves the extra currencies out.
+    // TON loads the root again.
     vm.gas.load_cell_as_slice(cell.clone(), LoadMode::Full)?;
     let mut contents = root.apply();
-    contents.skip_first(0, message.transfer.as_ref().is_some_and(|transfer| transfer.has_extra_currencies).into())?;
+    if !counts_currencies && message.transfer.as_ref().is_some_and(|transfer| transfer.has_extra_currencies) {
+        contents.skip_first(0, 1)?;
+    }
     let mut size = Size::default();
     size.add(contents.into_references(), max_cells, &vm.gas)?;
 
-    match &mut message.transfer {
-        Some(transfer) if mode & CARRY_BALANCE != 0 => transfer.value = nanotons(parameters, 7)?.clone(),
-        Some(transfer) if mode & CARRY_INCOMING_VALUE != 0 => transfer.value += nanotons(parameters, 11)?,
-        _ => {}
+    if let Some(transfer) = &mut message.transfer
+        && mode & (CARRY_BALANCE | CARRY_INCOMING_VALUE) != 0
+    {
+        let carries_balance = mode & CARRY_BALANCE != 0;
+        let (carried, has_currencies) = amounts(parameters, if carries_balance { 7 } else { 11 })?;
+        transfer.value = if carries_balance { carried.clone() } else { &transfer.value + carried };
+        transfer.has_extra_currencies |= has_currencies && counts_currencies;
     }
-    let stated_fee = message.transfer.as_ref().map_or(0, |transfer| transfer.stated_fee);
-    let fee = |size: &Size| {
-        let fractions = u128::from(prices.bit_price) * u128::from(size.bits)
-            + u128::from(prices.cell_price) * u128::from(size.cells);
-        u128::from(prices.lump_price.wrapping_add(fractions.div_ceil(1 << 16) as u64)).max(stated_fee)
-    };
+    let mut fees = Fees::of(message.transfer.as_ref(), &size, &prices, version);
     for moves_state in [true, false] {
-        let remaining_fee = BigInt::from(fee(&size)) - ((BigInt::from(fee(&size)) * prices.first_frac) >> 16_u8);
-        if message.overflows(source, &remaining_fee) {
+        if message.overflows(source, fees.bits) {
             let part = if moves_state { message.state.as_mut() } else { Some(&mut message.body) };
             if let Some(moved) = part.and_then(Option::take) {
                 size.cells += 1;
                 size.bits += u64::from(moved.size_bits());
+                fees = Fees::of(message.transfer.as_ref(), &size, &prices, version);
             }
         }
     }
-    Ok(fee(&size))
+    Ok(fees.forwarding + fees.ihr)
 }
 
 fn send_message(vm: &mut VmState<'_>, _: u32) -> Flow {

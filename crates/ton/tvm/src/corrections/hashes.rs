@@ -1,19 +1,21 @@
 //! `HASHEXT`, for which `tycho-vm` lacks Keccak, and the operands of Ed25519 signatures.
 
+use num_bigint::BigInt;
+use num_traits::Zero;
 use sha2::digest::DynDigest;
 use tycho_types::cell::CellDataBuilder;
 use tycho_vm::{SafeRc, Stack, VmState};
 
-use super::Row;
-use super::stack::{TonStack, fits, is_nan, operands};
-use crate::Entry;
+use super::stack::{TonStack, counted, fits, is_nan, operands};
+use super::{Row, version};
 use crate::fault::{Flow, Raised};
+use crate::{Entry, since};
 
 pub(super) fn rows() -> Vec<Row> {
     vec![
         Row::replace(24, 0xf90400..=0xf907ff, hash),
         Row::replace(16, 0xf910..=0xf911, refuse_signature)
-            .when(|vm, _| vm.stack.items.iter().rev().take(3).any(is_nan)),
+            .when(|vm, _| vm.stack.items.iter().rev().take(3).any(is_nan) || has_weak_key(vm)),
     ]
 }
 
@@ -32,10 +34,11 @@ fn function(id: i64) -> Result<(Box<dyn DynDigest>, u64), Raised> {
 /// HASHEXT, HASHEXTR, HASHEXTA, HASHEXTAR
 fn hash(vm: &mut VmState<'_>, opcode: u32) -> Flow {
     let (reversed, appends, id) = (opcode & 0x100 != 0, opcode & 0x200 != 0, i64::from(opcode & 0xff));
-    operands(vm, if id == 255 { 2 } else { 0 })?;
+    let (least, builders) = (counted(vm, 2, 2), counted(vm, appends.into(), appends.into()));
+    operands(vm, if id == 255 { least } else { 0 })?;
     let stack = SafeRc::make_mut(&mut vm.stack);
     let id = if id == 255 { stack.pop_in(0..=254)? } else { id };
-    let count = stack.pop_in(0..=stack.depth() as i64 - 1 - i64::from(appends))? as usize;
+    let count = stack.pop_in(0..=stack.depth() as i64 - 1 - builders as i64)? as usize;
     let (mut function, bytes_per_gas) = function(id)?;
     let mut parts = stack.items.split_off(stack.depth() - count);
     if reversed {
@@ -80,15 +83,32 @@ fn push_digest(stack: &mut Stack, digest: &[u8], appends: bool) -> Flow {
     Ok(0)
 }
 
-/// CHKSIGNU and CHKSIGNS with NaN among their operands, which is out of range once all else is in order.
+/// Whether the key on top is 0 or the neutral point, for which anyone can sign, and the version refuses those.
+fn has_weak_key(vm: &VmState<'_>) -> bool {
+    let is_weak = |key: &BigInt| key.is_zero() || *key == BigInt::from(1) << 248;
+    version(vm) >= since::STRICTER_CURVES
+        && !vm.modifiers.chksig_always_succeed
+        && vm.stack.items.last().and_then(|key| key.as_int()).is_some_and(is_weak)
+}
+
+/// CHKSIGNU and CHKSIGNS with a weak key, or with NaN among their operands, which is out of range once all else is in
+/// order.
 fn refuse_signature(vm: &mut VmState<'_>, opcode: u32) -> Flow {
     let stack = operands(vm, 3)?;
-    stack.pop_int_or_nan()?;
+    let key = stack.pop_int_or_nan()?;
     let signature_bits = stack.pop_cs()?.range().size_bits();
-    let is_short = if opcode & 1 == 1 {
-        stack.pop_cs()?.range().size_bits() % 8 != 0 || signature_bits < 512
-    } else {
-        stack.pop_int_or_nan()?.is_some_and(|hash| fits(&hash, 256, false)) && signature_bits < 512
-    };
-    Err(if is_short { Raised::CellUnderflow } else { Raised::RangeCheck }.into())
+    if opcode & 1 == 1 {
+        if stack.pop_cs()?.range().size_bits() % 8 != 0 {
+            return Err(Raised::CellUnderflow.into());
+        }
+    } else if !stack.pop_int_or_nan()?.is_some_and(|hash| fits(&hash, 256, false)) {
+        return Err(Raised::RangeCheck.into());
+    }
+    if signature_bits < 512 {
+        return Err(Raised::CellUnderflow.into());
+    }
+    key.ok_or(Raised::RangeCheck)?;
+    stack.push_bool(false)?;
+    vm.gas.try_consume_check_signature_gas()?;
+    Ok(0)
 }

@@ -1,12 +1,13 @@
 //! Where `tycho-vm` differs from TON's machine, and what runs in its place.
 //!
-//! Two tables cover the opcodes. One replaces instructions, always or in some states. The other checks operands in
-//! TON's order before `tycho-vm` sees them. An opcode in neither runs untouched. Each row is held to the official
-//! emulator by the differential test.
+//! Three tables cover the opcodes. One tells which are too new for the run's version. One replaces instructions, always
+//! or in some states. One checks operands in TON's order before `tycho-vm` sees them. An opcode in none runs untouched.
+//! Each row is held to the official emulator, by the differential test and by its results at each version.
 
 mod actions;
 mod addresses;
 mod cells;
+mod children;
 mod context;
 mod continuations;
 mod curves;
@@ -14,7 +15,9 @@ mod depth;
 mod dictionary;
 mod forwarding;
 mod hashes;
+mod jumps;
 mod operands;
+mod registers;
 mod shifts;
 mod sizes;
 mod stack;
@@ -24,8 +27,9 @@ mod unassigned;
 use std::ops::{Range, RangeInclusive};
 use std::sync::OnceLock;
 
-use tycho_vm::{OwnedCellSlice, VmState};
+use tycho_vm::{OwnedCellSlice, VmState, VmVersion};
 
+pub(crate) use self::jumps::{return_to_chain, returns_to_chain};
 use self::operands::Rule;
 use crate::fault::{Fault, Flow, Raised};
 
@@ -129,6 +133,8 @@ impl<Remedy: Clone> Table<Remedy> {
 }
 
 pub(crate) struct Corrections {
+    /// The version at which each later opcode was assigned.
+    assignments: Table<u32>,
     replacements: Table<Replacement>,
     rules: Table<Rule>,
 }
@@ -148,6 +154,8 @@ impl Corrections {
                 dictionary::rows,
                 forwarding::rows,
                 hashes::rows,
+                jumps::rows,
+                registers::rows,
                 shifts::rows,
                 sizes::rows,
                 stack::rows,
@@ -155,13 +163,23 @@ impl Corrections {
                 unassigned::rows,
             ];
             let replacements = Table::new(families.iter().flat_map(|rows| rows()).collect());
-            Self { replacements, rules: Table::new(operands::rows()) }
+            Self {
+                assignments: Table::new(unassigned::assignments()),
+                replacements,
+                rules: Table::new(operands::rows()),
+            }
         })
     }
 
     /// Executes the instruction that starts with `opcode`.
     #[inline]
     pub(crate) fn execute(&self, vm: &mut VmState<'_>, opcode: Opcode) -> Flow {
+        let version = version(vm);
+        if version < unassigned::LAST_ASSIGNMENT && self.assignments.row(opcode).is_some_and(|row| version < row.remedy)
+        {
+            consume(vm, opcode, 0)?;
+            return Err(Raised::InvalidOpcode.into());
+        }
         if let Some(&Row { bits, remedy: Replacement { handler, condition }, .. }) = self.replacements.row(opcode)
             && condition.is_none_or(|applies| applies(vm, opcode.first(bits)))
         {
@@ -169,17 +187,26 @@ impl Corrections {
             return handler(vm, opcode.first(bits));
         }
         if let Some(&Row { bits, remedy: rule, .. }) = self.rules.row(opcode)
-            && let Err(raised) = rule.check(&vm.stack)
+            && let Err(raised) = rule.check(&vm.stack, version)
         {
             consume(vm, opcode, bits)?;
             return Err(raised.into());
         }
-        vm.cp.lookup(opcode.prefix).exec(vm, opcode.prefix, opcode.bits).map_err(|error| match Fault::from(error) {
-            // Which operands RUNVM takes depends on its flags, but all of its numbers are counts.
-            Fault::Raised(Raised::IntegerOverflow) if opcode.is_runvm() => Raised::RangeCheck.into(),
-            fault => fault,
-        })
+        if opcode.is_runvm() { children::start(vm, opcode) } else { delegate(vm, opcode) }
     }
+}
+
+/// Has `tycho-vm` execute an instruction.
+#[inline]
+fn delegate(vm: &mut VmState<'_>, opcode: Opcode) -> Flow {
+    Ok(vm.cp.lookup(opcode.prefix).exec(vm, opcode.prefix, opcode.bits)?)
+}
+
+/// The global version of a run.
+#[inline]
+fn version(vm: &VmState<'_>) -> u32 {
+    let (VmVersion::Ton(version) | VmVersion::Everscale(version)) = vm.version;
+    version
 }
 
 /// Pays for an instruction and moves past it.

@@ -8,10 +8,11 @@ use std::ops::RangeInclusive;
 use num_traits::ToPrimitive;
 use tycho_vm::{RcStackValue, Stack, StackValueType};
 
-use self::Operand::{Any, Between, Count, Finite, Is, Sizable};
+use self::Operand::{Any, Between, Count, Entries, Finite, Is, Sizable};
 use super::Row;
 use super::stack::MAX_DEPTH;
 use crate::fault::Raised;
+use crate::since;
 
 #[derive(Clone, Copy)]
 enum Operand {
@@ -24,6 +25,8 @@ enum Operand {
     Between(i64, i64),
     /// A number in a range. Under it lie that many entries, and one more.
     Count(i64, i64),
+    /// A number of entries that lie under it.
+    Entries,
 }
 
 const CONT: Operand = Is(StackValueType::Cont);
@@ -38,18 +41,24 @@ const ARITY: Operand = Between(-1, 255);
 const AMOUNT: Operand = Between(0, i64::MAX);
 const REPEATS: Operand = Between(i32::MIN as i64, i32::MAX as i64);
 
-/// An instruction's operands, top first.
 #[derive(Clone, Copy)]
-pub(super) struct Rule(&'static [Operand]);
+pub(super) struct Rule {
+    /// An instruction's operands, top first.
+    operands: &'static [Operand],
+    /// Before this version, it looked at the operands that were there before it missed one.
+    counts_since: u32,
+}
 
 impl Rule {
     #[inline]
-    pub(super) fn check(self, stack: &Stack) -> Result<(), Raised> {
-        if stack.depth() < self.0.len() {
-            return Err(Raised::StackUnderflow);
+    pub(super) fn check(self, stack: &Stack, version: u32) -> Result<(), Raised> {
+        let is_short = stack.depth() < self.operands.len();
+        if !is_short || version < self.counts_since {
+            for (operand, (below, value)) in self.operands.iter().zip(stack.items.iter().enumerate().rev()) {
+                operand.check(value, below)?;
+            }
         }
-        let mut values = self.0.iter().zip(stack.items.iter().enumerate().rev());
-        values.try_for_each(|(operand, (below, value))| operand.check(value, below))
+        if is_short { Err(Raised::StackUnderflow) } else { Ok(()) }
     }
 }
 
@@ -65,6 +74,7 @@ impl Operand {
                 Between(min, max).check(value, below)?;
                 (value.as_int().and_then(ToPrimitive::to_i64) < Some(below as i64), Raised::StackUnderflow)
             }
+            Entries => return Count(0, MAX_DEPTH).check(value, below + 1),
             Between(min, max) => {
                 let number = value.as_int().and_then(ToPrimitive::to_i64);
                 (number.is_some_and(|number| (min..=max).contains(&number)), Raised::RangeCheck)
@@ -84,9 +94,9 @@ type Rules = &'static [(RangeInclusive<u32>, &'static [Operand])];
 const ONE_BYTE: Rules = &[
     (0x60..=0x62, &[Count(0, MAX_DEPTH)]), // PICK, ROLL, ROLLREV
     (0x63..=0x64, &[DEPTH, DEPTH]),     // BLKSWX, REVX
-    (0x65..=0x65, &[DEPTH]),            // DROPX
-    (0x67..=0x67, &[DEPTH]),            // XCHGX
-    (0x69..=0x6a, &[DEPTH]),            // CHKDEPTH, ONLYTOPX
+    (0x65..=0x65, &[Entries]),          // DROPX
+    (0x67..=0x67, &[Count(0, MAX_DEPTH)]), // XCHGX
+    (0x69..=0x6a, &[Entries]),          // CHKDEPTH, ONLYTOPX
     (0xcc..=0xce, &[Any, Any]),         // STREF, STBREFR, STSLICE
     (0xde..=0xe1, &[Any, Any]),         // IF, IFNOT, IFJMP, IFNOTJMP
     (0xe2..=0xe2, &[Any, Any, Any]),    // IFELSE
@@ -163,12 +173,6 @@ const TWO_BYTES: Rules = &[
     (0xedf0..=0xedf2, &[Any, Any]),                     // COMPOS, COMPOSALT, COMPOSBOTH
     (0xf2ff..=0xf2ff, &[Any, Any]),                     // TRY
     (0xf400..=0xf400, &[Any, Any]),                     // STDICT
-    (0xf836..=0xf836, &[Finite, AMOUNT]),               // GETGASFEE
-    (0xf837..=0xf837, &[Finite, AMOUNT, AMOUNT, AMOUNT]), // GETSTORAGEFEE
-    (0xf838..=0xf838, &[Finite, AMOUNT, AMOUNT]),       // GETFORWARDFEE
-    (0xf83a..=0xf83a, &[Finite, Finite]),               // GETORIGINALFWDFEE
-    (0xf83b..=0xf83b, &[Finite, AMOUNT]),               // GETGASFEESIMPLE
-    (0xf83c..=0xf83c, &[Finite, AMOUNT, AMOUNT]),       // GETFORWARDFEESIMPLE
     (0xf840..=0xf840, &[INDEX]),                        // GETGLOBVAR
     (0xf860..=0xf860, &[INDEX, Any]),                   // SETGLOBVAR
     (0xf880..=0xf880, &[Between(0, u32::MAX as i64)]),  // GETEXTRABALANCE
@@ -176,9 +180,22 @@ const TWO_BYTES: Rules = &[
     (0xfff0..=0xfff0, &[Between(-0x8000, 0x7fff)]),     // SETCPX
 ];
 
+#[rustfmt::skip]
+const FEES: Rules = &[
+    (0xf836..=0xf836, &[Finite, AMOUNT]),               // GETGASFEE
+    (0xf837..=0xf837, &[Finite, AMOUNT, AMOUNT, AMOUNT]), // GETSTORAGEFEE
+    (0xf838..=0xf838, &[Finite, AMOUNT, AMOUNT]),       // GETFORWARDFEE
+    (0xf83a..=0xf83a, &[Finite, Finite]),               // GETORIGINALFWDFEE
+    (0xf83b..=0xf83b, &[Finite, AMOUNT]),               // GETGASFEESIMPLE
+    (0xf83c..=0xf83c, &[Finite, AMOUNT, AMOUNT]),       // GETFORWARDFEESIMPLE
+];
+
 pub(super) fn rows() -> Vec<Row<Rule>> {
-    let row = |bits, opcodes, operands| Row::new(bits, opcodes, Rule(operands));
+    let row = |bits, opcodes, operands| Row::new(bits, opcodes, Rule { operands, counts_since: 0 });
     let mut rows = Vec::new();
+    for (opcodes, operands) in FEES.iter().cloned() {
+        rows.push(Row::new(16, opcodes, Rule { operands, counts_since: since::UNDERFLOW_COMES_FIRST }));
+    }
     for (bits, rules) in [(8, ONE_BYTE), (16, TWO_BYTES)] {
         rows.extend(rules.iter().map(|(opcodes, operands)| row(bits, opcodes.clone(), *operands)));
     }

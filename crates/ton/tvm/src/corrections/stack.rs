@@ -8,9 +8,10 @@ use tycho_types::cell::{Cell, CellBuilder, CellSliceRange};
 use tycho_types::util::BigIntExt;
 use tycho_vm::{OwnedCellSlice, RcStackValue, SafeRc, Stack, VmState};
 
-use super::Row;
+use super::{Row, version};
 use crate::entry::Held;
 use crate::fault::{Fault, Flow, Raised};
+use crate::since;
 
 /// The deepest entry that an instruction can name.
 pub(super) const MAX_DEPTH: i64 = (1 << 30) - 1;
@@ -40,6 +41,11 @@ pub(super) fn operands<'a>(vm: &'a mut VmState<'_>, count: usize) -> Result<&'a 
         return Err(Raised::StackUnderflow.into());
     }
     Ok(SafeRc::make_mut(&mut vm.stack))
+}
+
+/// How many operands an instruction counts before it looks at one, if it once left `overlooked` of them out.
+pub(super) fn counted(vm: &VmState<'_>, count: usize, overlooked: usize) -> usize {
+    if version(vm) < since::UNDERFLOW_COMES_FIRST { count - overlooked } else { count }
 }
 
 /// The stack, for results.

@@ -81,7 +81,7 @@ impl ReplaySession {
         let program = choose(self.known(invocation)?).ok_or("the code has no such source")?.program(invocation)?;
         let guide = log.and_then(|log| Guide::new(&log, &replay, invocation).ok());
         let is_guided = guide.is_some();
-        let mut machine = TvmMachine::replaying(program, invocation, replay.caps_gas, guide)?;
+        let mut machine = TvmMachine::replaying(program, invocation, replay.is_transaction(), guide)?;
         machine.official = (!is_guided).then_some(replay);
         Ok(machine)
     }

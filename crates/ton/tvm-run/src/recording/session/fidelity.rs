@@ -1,19 +1,76 @@
-//! Whether a replay does what the official emulator did.
+//! Whether a replay does what the official emulator did, and what its transaction then comes to.
 
 use stackmark_map::target::{ExecutionId, Fidelity, TargetError};
+use stackmark_tvm::transaction::{Message, Receipt};
 
-use super::{ReplaySession, invocation_of};
-use crate::replay::Guide;
+use super::ReplaySession;
+use crate::Outcome;
+use crate::replay::{Guide, Replay};
+
+/// What our own phases make of a recorded transaction.
+pub struct CheckedReceipt {
+    /// What it did. It is true only if there is no `difference`.
+    pub receipt: Receipt,
+    /// The incoming message, unless it is a tick or a tock.
+    pub message: Option<Message>,
+    /// Whether there is an official outcome to compare with.
+    pub is_checked: bool,
+    /// How it differs from the official outcome, with the inputs that may be to blame.
+    pub difference: Option<String>,
+}
+
+/// How the code's run compares with the official one, and the outcome to go on with: that of the log, if it was followed.
+fn run_code(replay: &Replay, log: Option<&str>) -> (Fidelity, Option<Outcome>) {
+    let Ok(invocation) = &replay.invocation else { return (Fidelity::Exact, None) };
+    let outcome = invocation.run();
+    let Some(difference) = replay.difference(&outcome) else { return (Fidelity::Exact, Some(outcome)) };
+    if !replay.has_true_inputs() {
+        return (Fidelity::Diverged(replay.explained(difference)), Some(outcome));
+    }
+    let log = log.ok_or_else(|| "there is no official log to fall back on".to_owned());
+    match log.and_then(|log| Guide::followed(log, replay, invocation)) {
+        Ok((_, logged)) => (Fidelity::Logged(replay.explained(difference)), Some(logged)),
+        Err(why) => (Fidelity::Diverged(replay.explained(format!("{difference}; {why}"))), Some(outcome)),
+    }
+}
 
 impl ReplaySession {
     pub(super) fn compare(&self, execution: ExecutionId) -> Result<Fidelity, TargetError> {
         let (replay, log) = self.decode(execution)?;
-        let invocation = invocation_of(&replay)?;
-        let Some(difference) = replay.difference(&invocation.run()) else { return Ok(Fidelity::Exact) };
-        let log = log.ok_or_else(|| "there is no official log to fall back on".to_owned());
-        Ok(match log.and_then(|log| Guide::new(&log, &replay, invocation)) {
-            Ok(_) => Fidelity::Logged(difference),
-            Err(why) => Fidelity::Diverged(format!("{difference}; {why}")),
+        if let Some(wrong) = replay.wrong_inputs() {
+            return Ok(Fidelity::Diverged(wrong));
+        }
+        let (fidelity, outcome) = run_code(&replay, log.as_deref());
+        let difference = replay.receipt(outcome.as_ref()).and_then(|receipt| replay.receipt_difference(&receipt));
+        Ok(match (fidelity, difference) {
+            // With the very inputs of the official run, code that ends as it did there has run as it did there.
+            (Fidelity::Exact, Some(difference)) if replay.has_true_inputs() && outcome.is_some() => {
+                Fidelity::CodeOnly(replay.explained(difference))
+            }
+            (Fidelity::Exact, Some(difference)) => Fidelity::Diverged(replay.explained(difference)),
+            (fidelity, _) => fidelity,
         })
+    }
+
+    /// Runs all phases of the selected entry with this number, whether or not it runs code. A get method has no receipt.
+    pub fn receipt(&self, number: usize) -> Result<Option<CheckedReceipt>, TargetError> {
+        let selected = self.numbered(number).ok_or_else(|| format!("execution {number} is not selected"))?;
+        let recording = &self.recordings[selected.recording];
+        let replay = Replay::new(&recording.case(selected.index)?)?;
+        if !replay.is_transaction() {
+            return Ok(None);
+        }
+        let (fidelity, outcome) = run_code(&replay, recording.log(selected.index)?.as_deref());
+        let Some(receipt) = replay.receipt(outcome.as_ref()) else { return Ok(None) };
+        let difference = match fidelity {
+            Fidelity::Diverged(difference) => Some(difference),
+            _ => replay.receipt_difference(&receipt).map(|difference| replay.explained(difference)),
+        };
+        Ok(Some(CheckedReceipt {
+            difference: replay.wrong_inputs().or(difference),
+            receipt: receipt?,
+            is_checked: replay.is_checked(),
+            message: replay.message,
+        }))
     }
 }

@@ -19,6 +19,7 @@ use stackmark_tvm_asm::parse_hash;
 use tycho_types::cell::HashBytes;
 
 use self::code::{Known, known_code};
+pub use self::fidelity::CheckedReceipt;
 pub use self::select::Selection;
 use self::select::{Selected, select, select_tests};
 use super::{Kind, Recording, Summary, Test};

@@ -9,9 +9,10 @@ use p256::ecdsa::signature::Verifier;
 use tycho_vm::VmState;
 
 use super::{all_bytes, first_bytes, integer, word};
-use crate::corrections::Row;
 use crate::corrections::stack::{TonStack, operands, results};
+use crate::corrections::{Row, version};
 use crate::fault::Flow;
+use crate::since;
 
 const RECOVER_GAS: u64 = 1500;
 const TWEAK_GAS: u64 = 1250;
@@ -45,6 +46,8 @@ fn recover(vm: &mut VmState<'_>, _: u32) -> Flow {
     let (s, r) = (stack.pop_int_or_nan()?, stack.pop_int_or_nan()?);
     let (id, hash) = (stack.pop_in(0..=255)? as u8, stack.pop_int_or_nan()?);
     let (r, s, hash) = (word(&r)?, word(&s)?, word(&hash)?);
+    let is_ethereums = matches!(id, 27 | 28) && version(vm) >= since::STRICTER_CURVES;
+    let id = if is_ethereums { id - 27 } else { id };
     vm.gas.try_consume(RECOVER_GAS)?;
     let key = Signature::from_scalars(r, s).ok().and_then(|signature| {
         // TON takes either `s`; `k256` only the low one, which belongs to the other parity of R.

@@ -7,9 +7,10 @@ use num_bigint::{BigInt, Sign};
 use tycho_vm::VmState;
 
 use super::{Integer, integer, scalar, word};
-use crate::corrections::Row;
 use crate::corrections::stack::{TonStack, operands, results};
+use crate::corrections::{Row, version};
 use crate::fault::{Fault, Flow, Raised};
+use crate::since;
 
 const VALIDATE: u32 = 0x21;
 const ADD: u32 = 0x22;
@@ -71,7 +72,10 @@ fn compute(vm: &mut VmState<'_>, operation: u32, quiet: bool) -> Flow {
         VALIDATE => point(&top),
         ADD => point(&below).zip(point(&top)).map(|(left, right)| left + right),
         SUBTRACT => point(&below).zip(point(&top)).map(|(left, right)| left - right),
-        // Until TVM 14, zero times anything is the identity, and the identity is no other product.
+        MULTIPLY if version(vm) >= since::STRICTER_CURVES => {
+            point(&below).zip(factor(&top)).map(|(point, factor)| point * factor)
+        }
+        // Before that, zero times anything is the identity, and the identity is no other product.
         MULTIPLY => factor(&top).and_then(|factor| match factor == Scalar::ZERO {
             true => Some(RistrettoPoint::identity()),
             false => point(&below).map(|point| point * factor).filter(|product| !product.is_identity()),

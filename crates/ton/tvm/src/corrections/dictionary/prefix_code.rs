@@ -6,7 +6,7 @@ use super::trie::{Shape, Trie};
 use super::{MAX_KEY_BITS, data_of, enter, finish, open, set_mode};
 use crate::corrections::Row;
 use crate::corrections::continuations::take_reference;
-use crate::corrections::stack::TonStack;
+use crate::corrections::stack::{TonStack, counted};
 use crate::fault::{Fault, Flow, Raised};
 
 pub(super) fn rows() -> [Row; 4] {
@@ -20,7 +20,8 @@ pub(super) fn rows() -> [Row; 4] {
 
 /// PFXDICTSET, PFXDICTREPLACE, PFXDICTADD
 fn set(vm: &mut VmState<'_>, opcode: u32) -> Flow {
-    let (stack, mut trie) = open(vm, 4, MAX_KEY_BITS, Shape::PrefixCode)?;
+    let count = counted(vm, 4, 1);
+    let (stack, mut trie) = open(vm, count, MAX_KEY_BITS, Shape::PrefixCode)?;
     let (key, value) = (stack.pop_slice()?, stack.pop_slice()?);
     let (changed, _) = trie.set(data_of(&key), value.apply(), set_mode(opcode & 3))?;
     stack.push_opt(trie.root)?;
@@ -29,7 +30,8 @@ fn set(vm: &mut VmState<'_>, opcode: u32) -> Flow {
 
 /// PFXDICTDEL
 fn delete(vm: &mut VmState<'_>, _: u32) -> Flow {
-    let (stack, mut trie) = open(vm, 3, MAX_KEY_BITS, Shape::PrefixCode)?;
+    let count = counted(vm, 3, 1);
+    let (stack, mut trie) = open(vm, count, MAX_KEY_BITS, Shape::PrefixCode)?;
     let old = trie.remove(data_of(&stack.pop_slice()?))?;
     stack.push_opt(trie.root)?;
     finish(stack, old.is_some())

@@ -1,0 +1,152 @@
+//! Naming the input that is wrong or missing, when a replay differs or has nothing to be compared with.
+//!
+//! An official transaction proves its account, its message and its time. Of the other inputs it tells nothing, so one of
+//! those is named only if the run depends on it.
+
+use stackmark_tvm::transaction::Trigger;
+use tycho_types::cell::HashBytes;
+
+use super::check::{contrast, differs, joined};
+use super::official::Stated;
+use super::{Call, Replay};
+use crate::{Engine, Invocation, Outcome, StepKind, TVM_VERSION};
+
+/// Which of its surroundings a run's instructions read.
+#[derive(Clone, Copy, Default)]
+struct Reads {
+    seed: bool,
+    config: bool,
+    previous_blocks: bool,
+}
+
+impl Reads {
+    fn of(invocation: &Invocation) -> (Self, Outcome) {
+        let (mut reads, mut engine, mut has_own_seed) = (Self::default(), Engine::new(invocation), false);
+        while let Some(step) = engine.step() {
+            let StepKind::Instruction(opcode) = step.kind else { continue };
+            match opcode >> 8 {
+                // SETRAND
+                0xf814 => has_own_seed = true,
+                // RANDU256, RAND, RANDSEED
+                0xf810 | 0xf811 | 0xf826 => reads.seed |= !has_own_seed,
+                // CONFIGROOT, UNPACKEDCONFIGTUPLE, CONFIGDICT, CONFIG(OPT)PARAM, GLOBALID to the fees, SENDMSG
+                0xf829 | 0xf82e | 0xf830 | 0xf832 | 0xf833 | 0xf835..=0xf83c | 0xfb08 => reads.config = true,
+                // PREVBLOCKSINFOTUPLE, PREVMCBLOCKS and its like
+                0xf82d | 0xf834 => reads.previous_blocks = true,
+                _ => {}
+            }
+        }
+        (reads, engine.finish())
+    }
+}
+
+fn missing_library(outcome: &Outcome) -> Option<String> {
+    let hash = outcome.missing_library.filter(|_| outcome.library_limit.is_none())?;
+    Some(format!("library {hash} is missing: give it with --library, or in `libraries`"))
+}
+
+const NO_SEED: &str = "the seed is missing, and the code draws random numbers: give the block's as `randomSeed`";
+const NO_BLOCKS: &str = "the previous blocks are missing, and the code reads them: give them as `prevBlocks`";
+
+impl Replay {
+    /// The inputs that the official transaction proves wrong. Nothing of such a replay can be trusted.
+    pub fn wrong_inputs(&self) -> Option<String> {
+        let (stated, Call::Transaction { account, trigger, .. }) = (self.stated.as_ref()?, &self.case.call) else {
+            return None;
+        };
+        let message = match trigger {
+            Trigger::Message(message) => Some(message),
+            Trigger::Tick | Trigger::Tock => None,
+        };
+        let is_other_message = message != stated.transaction.in_msg.as_ref();
+        joined([
+            self.wrong_account(account.reference(0)?.repr_hash(), stated),
+            is_other_message.then(|| "the message is not the one that the transaction received".to_owned()),
+            differs("the time is", Some(self.case.now), Some(stated.transaction.now)),
+        ])
+    }
+
+    fn wrong_account(&self, hash: &HashBytes, stated: &Stated) -> Option<String> {
+        if *hash == stated.accounts.old {
+            return None;
+        }
+        Some(if self.address.address != stated.transaction.account {
+            contrast("the account is of another address:", self.address.address, stated.transaction.account)
+        } else if *hash == stated.accounts.new {
+            "the account is as the transaction left it: give it as it was before".to_owned()
+        } else {
+            let hashes = contrast("its hash is", hash, stated.accounts.old);
+            format!("the account is not as it was just before the transaction: {hashes}")
+        })
+    }
+
+    fn newer_version(&self) -> Option<String> {
+        let version = self.case.config().version().ok().filter(|&version| version > TVM_VERSION)?;
+        Some(format!(
+            "the configuration asks for global version {version}, which runs as {TVM_VERSION}, the newest known"
+        ))
+    }
+
+    /// A difference from the official outcome, with the inputs that may be its cause.
+    pub fn explained(&self, difference: String) -> String {
+        let mut causes = vec![Some(difference), self.newer_version()];
+        if !self.has_true_inputs() {
+            let run = self.invocation.as_ref().ok().map(Reads::of);
+            let (reads, outcome) = (run.as_ref().map(|run| run.0).unwrap_or_default(), run.as_ref().map(|run| &run.1));
+            let ours = self.receipt(outcome).and_then(|receipt| Stated::of(&receipt.ok()?.transaction?).ok());
+            let has_other_prices =
+                ours.zip(self.stated.as_ref()).is_some_and(|(ours, stated)| stated.price_difference(&ours).is_some());
+            let mut suspects = vec![
+                outcome.and_then(missing_library),
+                (reads.previous_blocks).then(|| match self.case.previous_blocks {
+                    None => NO_BLOCKS.to_owned(),
+                    Some(_) => "the code reads the previous blocks, so `prevBlocks` may be wrong".to_owned(),
+                }),
+                (reads.seed).then(|| match self.case.seed == [0; 32] {
+                    true => NO_SEED.to_owned(),
+                    false => "the code draws random numbers, so the seed may be wrong: `randomSeed` is the block's"
+                        .to_owned(),
+                }),
+            ];
+            // Every phase depends on the configuration, so it is what is left when nothing else is in doubt.
+            if has_other_prices || reads.config || suspects.iter().all(Option::is_none) {
+                suspects.push(Some(match (self.case.config().is_built_in(), has_other_prices) {
+                    (true, _) => "the configuration is missing, and no known one of mainnet gives this outcome: give it as `config`",
+                    (false, true) => "the configuration is not the one that the transaction ran under",
+                    (false, false) => "the configuration may not be the one that the transaction ran under",
+                }.to_owned()));
+            }
+            causes.extend(suspects);
+        }
+        joined(causes).unwrap_or_default()
+    }
+
+    /// What a saved transaction rests on without proof: the defaults that its code reads, and a version that is newer
+    /// than ours. Even the official hashes do not prove a value that had no effect on them.
+    pub fn assumptions(&self) -> Vec<String> {
+        let mut assumptions = Vec::from_iter(self.newer_version().filter(|_| !self.is_checked()));
+        let Ok(invocation) = &self.invocation else { return assumptions };
+        let (reads, outcome) = Reads::of(invocation);
+        if !self.is_exact(&outcome) {
+            return assumptions;
+        }
+        let config = self.case.config();
+        if config.is_built_in() {
+            let version = invocation.version;
+            if config.root() != crate::Config::mainnet().root() {
+                assumptions.push(format!("there is no `config`, so it runs under the earlier one of mainnet that gives its outcome, at version {version}"));
+            } else if reads.config {
+                assumptions
+                    .push("there is no `config`, and the code reads it: it gets today's prices of mainnet".to_owned());
+            }
+        }
+        if reads.seed && self.case.seed == [0; 32] {
+            assumptions.push(NO_SEED.to_owned());
+        }
+        if reads.previous_blocks && self.case.previous_blocks.is_none() {
+            assumptions.push(NO_BLOCKS.to_owned());
+        }
+        assumptions.extend(missing_library(&outcome).filter(|_| !self.is_checked()));
+        assumptions
+    }
+}
