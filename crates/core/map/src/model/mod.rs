@@ -102,6 +102,36 @@ impl Tables {
             sites: Vec::new(),
         }
     }
+
+    /// Whether all of its files are [listings](Generated::Listing): its code has no source.
+    pub fn is_listing(&self) -> bool {
+        !self.files.is_empty() && self.files.iter().all(SourceFile::is_listing)
+    }
+
+    /// Whether its code was built with a [wrapper](Generated::Wrapper), and so is not the deployed code.
+    pub fn has_wrapper(&self) -> bool {
+        self.files.iter().any(|file| file.generated == Some(Generated::Wrapper))
+    }
+
+    /// Every span in the tables, to move it to another file.
+    pub fn spans_mut(&mut self) -> Vec<&mut Span> {
+        let mut spans: Vec<&mut Span> = self.unplaced.iter_mut().collect();
+        spans.extend(self.functions.iter_mut().filter_map(|function| function.span.as_mut()));
+        spans.extend(self.variables.iter_mut().filter_map(|variable| variable.span.as_mut()));
+        spans.extend(self.decisions.iter_mut().map(|decision| &mut decision.span));
+        spans.extend(self.marks.iter_mut().map(|mark| &mut mark.span));
+        for statement in &mut self.statements {
+            spans.push(&mut statement.span);
+            spans.extend(&mut statement.condition);
+        }
+        for scope in &mut self.scopes {
+            spans.extend(&mut scope.span);
+            if let ScopeKind::Inlined { call_site, .. } = &mut scope.kind {
+                spans.push(call_site);
+            }
+        }
+        spans
+    }
 }
 
 /// A kind of machine. Only a target looks at this, to refuse another's map.

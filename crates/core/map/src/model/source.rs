@@ -18,12 +18,30 @@ pub struct SourceFile {
     /// Whether it is part of the language's standard library, and not the user's code.
     #[serde(default, skip_serializing_if = "is_default")]
     pub library: bool,
+    /// What it is, if Stackmark wrote it. Such a file is made for one run, and no stored map has one.
+    #[serde(skip)]
+    pub generated: Option<Generated>,
+}
+
+/// A file that Stackmark writes for a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Generated {
+    /// The instructions of code without source, one on a line. Tools step through it and profile it as a source.
+    Listing,
+    /// Source that was added to a program so that one of its functions can be called. The code is then not what the
+    /// program's own sources give.
+    Wrapper,
 }
 
 impl SourceFile {
     /// A file of the user's.
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { path: path.into(), text: Some(text.into()), library: false }
+        Self { path: path.into(), text: Some(text.into()), library: false, generated: None }
+    }
+
+    /// Whether it is a [listing](Generated::Listing), and so no source.
+    pub fn is_listing(&self) -> bool {
+        self.generated == Some(Generated::Listing)
     }
 
     /// Where it would be if the project were at `root`, unless that is outside all of `allowed`: a stranger's map may

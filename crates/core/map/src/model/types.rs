@@ -196,6 +196,28 @@ impl TypeKind {
             _ => Vec::new(),
         }
     }
+
+    /// The [embedded](Self::embedded) and the [referenced](Self::referenced) types, to renumber them.
+    pub fn types_mut(&mut self) -> Vec<&mut TypeId> {
+        match self {
+            Self::Struct { fields, .. } | Self::Tensor { fields } | Self::Object { fields } => {
+                fields.iter_mut().map(|field| &mut field.ty).collect()
+            }
+            Self::Union { variants, .. } => variants.iter_mut().map(|variant| &mut variant.ty).collect(),
+            Self::Tuple { items } => items.iter_mut().collect(),
+            Self::Map { key, value } => vec![key, value],
+            Self::Enum { underlying: ty, .. }
+            | Self::Nullable { inner: ty }
+            | Self::Alias { target: ty, .. }
+            | Self::Cell { content: Some(ty) }
+            | Self::Array { element: ty }
+            | Self::Grid { element: ty, .. }
+            | Self::List { element: ty }
+            | Self::Indirect { target: ty, .. }
+            | Self::Pointer { target: ty } => vec![ty],
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// A part of a struct, tensor or object.

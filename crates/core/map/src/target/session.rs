@@ -13,6 +13,12 @@ pub trait Session: Send + Sync {
     /// The map of an execution's code, if there is one.
     fn map(&self, execution: ExecutionId) -> Option<Arc<SourceMap>>;
 
+    /// For an execution without a map, one whose only files are [listings](crate::Generated::Listing) of its code, if
+    /// the target makes those. Its machine's frames are then those of this map.
+    fn listing(&self, _execution: ExecutionId) -> Option<Arc<SourceMap>> {
+        None
+    }
+
     /// Every map of the run, each once, with those whose code never ran: coverage counts them too.
     fn maps(&self) -> Vec<Arc<SourceMap>>;
 

@@ -61,6 +61,8 @@ pub struct Group {
 impl Group {
     /// The operand stack, top first, of a machine that shows one.
     pub const STACK: Self = Self { name: "$stack", title: "VM stack" };
+    /// What the called function has returned, by its type. It is there only at the end, and only if the type is known.
+    pub const RESULT: Self = Self { name: "$result", title: "Result" };
 }
 
 impl Guard {

@@ -36,7 +36,8 @@ impl<'a> Sources<'a> {
             };
             let text = bytes.map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').to_owned());
             let lines = text.as_deref().map(Lines::new);
-            self.by_document.insert(key, (FileId::push(files, SourceFile { path, text, library: false }), lines));
+            let file = SourceFile { path, text, library: false, generated: None };
+            self.by_document.insert(key, (FileId::push(files, file), lines));
         }
         let (file, lines) = &self.by_document[&key];
         let text = files[file.index()].text.as_deref().zip(lines.as_ref());

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use serde::Deserialize;
-use stackmark_map::{Interface, Tables, Type, TypeId, TypeKind};
+use stackmark_map::{Interface, Tables, Type, TypeId};
 
 use super::input::{Declaration, Instantiation, RawType, Symbols};
 use super::types;
@@ -86,28 +86,10 @@ impl Importer<'_> {
         // It has its place before its parts do, since they may refer back to it.
         let id = TypeId::push(self.types, ty.clone());
         self.by_name.insert(ty.name.clone(), id);
-        for part in parts(&mut ty.kind) {
+        for part in ty.kind.types_mut() {
             *part = self.import(*part)?;
         }
         self.types[id.index()] = ty;
         Ok(id)
-    }
-}
-
-fn parts(kind: &mut TypeKind) -> Vec<&mut TypeId> {
-    match kind {
-        TypeKind::Struct { fields, .. } | TypeKind::Tensor { fields } => {
-            fields.iter_mut().map(|field| &mut field.ty).collect()
-        }
-        TypeKind::Union { variants, .. } => variants.iter_mut().map(|variant| &mut variant.ty).collect(),
-        TypeKind::Tuple { items } => items.iter_mut().collect(),
-        TypeKind::Map { key, value } => vec![key, value],
-        TypeKind::Enum { underlying: ty, .. }
-        | TypeKind::Nullable { inner: ty }
-        | TypeKind::Alias { target: ty, .. }
-        | TypeKind::Cell { content: Some(ty) }
-        | TypeKind::Array { element: ty }
-        | TypeKind::List { element: ty } => vec![ty],
-        _ => Vec::new(),
     }
 }
