@@ -13,10 +13,10 @@ use tycho_types::cell::{Cell, CellBuilder, CellSlice, CellType, HashBytes, MAX_B
 use crate::decode::{DecodeError, Instruction, decode, take, window};
 use crate::dictionary::{Dictionary, Keys, Leaf};
 use crate::encode::{self, Head};
-use crate::fift::entry_point_name;
 use crate::layout::{Fused, LABEL_ROOM, Room, Rules};
 use crate::limits::{LimitError, deeper, descend};
 use crate::literal::{self, INTEGER_BITS, signed_bits};
+use crate::method_names::{known_method_name, method_name};
 use crate::place::NodeId;
 use crate::table::{Number, Payload, Role, forms};
 use crate::tree::CodeTree;
@@ -140,16 +140,6 @@ impl<'a> Printer<'a> {
         literal::write_number(&mut self.text, Number::integer(value));
     }
 
-    fn method_name(&mut self, id: i64) {
-        match entry_point_name(id) {
-            Some(name) => self.push(name),
-            None => {
-                self.push("method_");
-                self.integer(id);
-            }
-        }
-    }
-
     fn program(&mut self, methods: Vec<Leaf<'a>>) -> Result {
         self.push("PROGRAM{");
         self.depth = 1;
@@ -157,11 +147,11 @@ impl<'a> Printer<'a> {
             self.new_line();
             self.integer(method.key);
             self.push(" DECLMETHOD ");
-            self.method_name(method.key);
+            self.push(&method_name(method.key));
         }
         for Leaf { key, node, code } in methods {
             self.new_line();
-            self.method_name(key);
+            self.push(&method_name(key));
             let behind_ref = match self.tree.children_in(node, &code) {
                 &[child] if code.is_data_empty() => self.tree.code(child).map(|code| (child, code)),
                 _ => None,
@@ -308,7 +298,12 @@ impl<'a> Printer<'a> {
             if index > 0 {
                 self.new_line();
             }
-            self.block(&format!("<{{ // method {key}"), node, code, 0, "}>s")?;
+            // Other dictionaries are tables of jumps, whose keys are no ids of methods.
+            let opener = match known_method_name(key) {
+                Some(name) if keys == Keys::METHODS => format!("<{{ // method {key}, {name}"),
+                _ => format!("<{{ // method {key}"),
+            };
+            self.block(&opener, node, code, 0, "}>s")?;
             let dictionary = if index == 0 { "dictnew" } else { "rot" };
             self.push(&format!(" {key} {dictionary} {} {}dict! drop", keys.bits, if keys.signed { 'i' } else { 'u' }));
         }

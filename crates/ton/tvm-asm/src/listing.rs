@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use tycho_types::cell::CellSlice;
+use tycho_types::cell::{CellSlice, CellSliceRange};
 
 use crate::decode::{DecodeError, take};
-use crate::dictionary::Dictionary;
+use crate::dictionary::{Dictionary, Keys};
 use crate::limits::{LimitError, deeper, descend};
 use crate::place::{NodeId, Place};
 use crate::table::{Payload, Role};
@@ -21,6 +21,8 @@ pub struct Listing {
     pub rows: Vec<Row>,
     /// The values of dictionaries that the code jumps into, in reading order.
     pub methods: Vec<Method>,
+    /// Whether it may run code that has no rows here: a library, a slice that it blesses, or a dictionary's value.
+    pub may_run_other_code: bool,
 }
 
 /// A value of a method dictionary.
@@ -28,6 +30,8 @@ pub struct Listing {
 pub struct Method {
     /// Its key.
     pub id: i64,
+    /// Whether the keys of its dictionary are ids of methods. Otherwise it is a case in a table of jumps.
+    pub is_by_method_id: bool,
     /// The place of its first row: the leaf cell, just after the label.
     pub entry: Place,
     /// Its part of [`Listing::rows`].
@@ -69,8 +73,15 @@ pub enum RowKind {
 impl Listing {
     /// Lists the code of a tree.
     pub fn of(tree: &CodeTree) -> Result<Self, LimitError> {
-        let mut lister = Lister { tree, listing: Self::default(), method: None };
-        lister.cell(NodeId::ROOT, 0)?;
+        Self::of_part(tree, CellSliceRange::full(tree.root().as_ref()))
+    }
+
+    /// Lists the code that starts as this part of the tree's root, such as a slice that `BLESS` was given.
+    pub fn of_part(tree: &CodeTree, part: CellSliceRange) -> Result<Self, LimitError> {
+        let mut lister = Lister { tree, listing: Self::default(), method: None, has_pushed_methods: false };
+        if lister.code(NodeId::ROOT).is_some() {
+            lister.continuation(NodeId::ROOT, part.apply_allow_exotic(tree.root()), 0, 0)?;
+        }
         Ok(lister.listing)
     }
 }
@@ -79,17 +90,33 @@ struct Lister<'a> {
     tree: &'a CodeTree,
     listing: Listing,
     method: Option<i64>,
+    /// Whether the latest instruction pushed a dictionary whose values are listed.
+    has_pushed_methods: bool,
 }
 
 impl<'a> Lister<'a> {
+    /// The code of a cell that is run. An exotic one has none, but may stand for a library.
+    fn code(&mut self, node: NodeId) -> Option<CellSlice<'a>> {
+        let code = self.tree.code(node);
+        self.listing.may_run_other_code |= code.is_none();
+        code
+    }
+
     fn cell(&mut self, node: NodeId, depth: u16) -> Result<(), LimitError> {
-        self.tree.code(node).map_or(Ok(()), |code| self.continuation(node, code, 0, depth))
+        self.code(node).map_or(Ok(()), |code| self.continuation(node, code, 0, depth))
+    }
+
+    fn note_way_out(&mut self, mnemonic: &str) {
+        let is_listed_jump = std::mem::take(&mut self.has_pushed_methods);
+        let runs_slice = mnemonic.starts_with("BLESS") || mnemonic.starts_with("RUNVM");
+        let runs_value = ["GETJMP", "GETEXEC", "DICTSWITCH"].iter().any(|part| mnemonic.contains(part));
+        self.listing.may_run_other_code |= runs_slice || (runs_value && !is_listed_jump);
     }
 
     fn continuation(&mut self, node: NodeId, code: CellSlice<'a>, inline: u8, depth: u16) -> Result<(), LimitError> {
         descend(|| {
             let mut next = self.bits(node, code, inline, depth)?;
-            while let Some((node, code)) = next.and_then(|node| Some((node, self.tree.code(node)?))) {
+            while let Some((node, code)) = next.and_then(|node| Some((node, self.code(node)?))) {
                 next = self.bits(node, code, 0, depth)?;
             }
             Ok(())
@@ -120,6 +147,7 @@ impl<'a> Lister<'a> {
             let mut text = String::new();
             instruction.write(&mut text);
             self.listing.rows.push(row(place, RowKind::Instruction, instruction.bits(), instruction.mnemonic(), text));
+            self.note_way_out(instruction.mnemonic());
             match instruction.form.payload {
                 Payload::Body(_) => self.continuation(node, instruction.payload, inline + 1, deeper(depth)?)?,
                 Payload::Refs(Role::Code, _) => {
@@ -130,6 +158,7 @@ impl<'a> Lister<'a> {
                 Payload::Refs(Role::Dictionary, _) => {
                     if let Some(dictionary) = Dictionary::of_code(tree, node, &instruction, &code) {
                         self.methods(dictionary, deeper(depth)?)?;
+                        self.has_pushed_methods = true;
                     }
                 }
                 _ => {}
@@ -142,13 +171,14 @@ impl<'a> Lister<'a> {
     }
 
     fn methods(&mut self, dictionary: Dictionary<'a>, depth: u16) -> Result<(), LimitError> {
-        let outer = self.method;
+        let (outer, is_by_method_id) = (self.method, dictionary.keys == Keys::METHODS);
         for leaf in dictionary.leaves {
             let (start, index) = (self.listing.rows.len(), self.listing.methods.len());
             self.method = Some(leaf.key);
             self.continuation(leaf.node, leaf.code, 0, depth)?;
-            let Listing { rows, methods } = &mut self.listing;
-            methods.insert(index, Method { id: leaf.key, entry: rows[start].place, rows: start..rows.len() });
+            let Listing { rows, methods, .. } = &mut self.listing;
+            let method = Method { id: leaf.key, is_by_method_id, entry: rows[start].place, rows: start..rows.len() };
+            methods.insert(index, method);
         }
         self.method = outer;
         Ok(())
