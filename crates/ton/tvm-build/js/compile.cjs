@@ -23,6 +23,7 @@ const { compileTolk } = require("./tolk.cjs");
  * @property {Record<string, string>} pathMappings
  * @property {number} optimizationLevel
  * @property {boolean} withMarkTable whether Tolk's assembler is to fill its table of mark positions
+ * @property {[name: string, text: string][]} appendices what to compile after the text of these files
  * @property {Record<string, string>} [replacements] Tolk's texts by name, to compile in place of the files
  */
 

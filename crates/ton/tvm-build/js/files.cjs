@@ -53,7 +53,7 @@ class Files {
     const replacement = this.request.replacements?.[name];
     if (replacement !== undefined) return replacement;
     if (!BUNDLED.test(name)) {
-      const source = this.sources.get(name) ?? readSource(name);
+      const source = this.sources.get(name) ?? this.withAppendices(readSource(name));
       this.sources.set(name, source);
       return source.text;
     }
@@ -61,6 +61,12 @@ class Files {
     if (text === undefined) throw new Error(`the standard library has no ${name}`);
     if (name.startsWith("@stdlib/")) this.sources.set(name, { name, text });
     return text;
+  }
+
+  /** @param {Source} source */
+  withAppendices(source) {
+    const own = this.request.appendices.filter(([name]) => path.posix.normalize(name) === path.posix.normalize(source.name));
+    return { ...source, text: source.text + own.map(([, text]) => text).join("") };
   }
 }
 

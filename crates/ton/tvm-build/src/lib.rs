@@ -9,6 +9,7 @@
 mod asm_bodies;
 mod build;
 mod cache;
+mod callable;
 pub mod compiler;
 mod constants;
 mod difference;
@@ -19,6 +20,7 @@ mod producers;
 mod syntax;
 
 pub use build::{Build, BuildError, Fallback, build};
+pub use callable::{Callable, CallableError, build_callable};
 pub use difference::{Difference, first_difference};
 pub use producers::foreign::{ImportError, read_map};
 pub use producers::{Error as MapError, Inconsistency};

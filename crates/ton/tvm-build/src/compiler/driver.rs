@@ -85,10 +85,12 @@ impl<'a> Request<'a> {
             }
         }
         let mappings = options.path_mappings.iter().map(|mapping| Ok((&mapping.alias, spell(&mapping.folder)?)));
+        let appendices = options.appendices.iter().map(|(file, text)| Ok((spell(file)?, text)));
         let request = json!({
             "language": package.language,
             "version": package.version,
             "preceding": preceding.iter().map(|target| spell(target)).collect::<Result<Vec<_>, _>>()?,
+            "appendices": appendices.collect::<Result<Vec<_>, Error>>()?,
             "experimentalOptions": options.experimental_options,
             "package": spell(&package.folder)?,
             "isTact": package.is_tact,

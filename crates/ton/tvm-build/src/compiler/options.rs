@@ -26,6 +26,8 @@ pub struct Options {
     pub path_mappings: Vec<PathMapping>,
     /// FunC files to compile before the main one, in order, as in the `targets` of func-js.
     pub preceding: Vec<PathBuf>,
+    /// Text to compile as if it stood at the end of a file. The code is then not what the sources give.
+    pub appendices: Vec<(PathBuf, String)>,
     /// Tolk's `experimentalOptions`, which it had up to version 1.2.
     pub experimental_options: String,
     /// The compiler's optimization level; 2 is its default.
@@ -44,6 +46,7 @@ impl Default for Options {
             compiler: Choice::Project,
             path_mappings: Vec::new(),
             preceding: Vec::new(),
+            appendices: Vec::new(),
             experimental_options: String::new(),
             optimization_level: 2,
             cache_folder: None,

@@ -90,8 +90,9 @@ pub fn read_map(json: &str, code: &Cell) -> Result<SourceMap, ImportError> {
     tables.precision = Precision::Line;
     tables.notes.push(format!("this `{form}` map has no branches, and no values between its locations"));
     let files = std::mem::take(&mut document.files).into_iter();
-    tables.files =
-        files.map(|file| SourceFile { path: file.path, text: file.content, library: file.is_stdlib, generated: None }).collect();
+    tables.files = files
+        .map(|file| SourceFile { path: file.path, text: file.content, library: file.is_stdlib, generated: None })
+        .collect();
     let locations = spanned(&document.locations, &tables.files, first_line)?;
     Ok(SourceMap::new(place(tables, &locations, &mapping, code)?)?)
 }
