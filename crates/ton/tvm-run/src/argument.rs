@@ -13,7 +13,7 @@ use tycho_types::util::BigIntExt;
 use crate::Entry;
 
 const MAX_NESTING: usize = 256;
-const MAX_TUPLE: usize = 255;
+pub(crate) const MAX_TUPLE: usize = 255;
 const MAX_FILE: u64 = 256 << 20;
 const NANOTON_DIGITS: usize = 9;
 
@@ -68,6 +68,14 @@ pub enum ArgumentError {
         /// What should have come.
         expected: &'static str,
         /// The text from there on.
+        rest: String,
+    },
+    /// A part of the text is no value of the type that its place calls for.
+    #[error("{problem}, at {}", if rest.is_empty() { "the end".into() } else { format!("`{rest}`") })]
+    Typed {
+        /// What is wrong.
+        problem: String,
+        /// The text from that part on.
         rest: String,
     },
     /// A tuple is too long or too deep.
@@ -142,7 +150,7 @@ fn whole<'a, T>(
     if reader.rest.is_empty() { Ok(value) } else { Err(reader.expected("the end")) }
 }
 
-fn shortened(text: &str) -> String {
+pub(crate) fn shortened(text: &str) -> String {
     match text.char_indices().nth(80) {
         Some((cut, _)) => format!("{}…", &text[..cut]),
         None => text.to_owned(),
@@ -332,7 +340,7 @@ fn integer(word: &str) -> Result<Option<BigInt>, ArgumentError> {
 }
 
 /// Bytes in a chain of cells, as Tolk keeps a `string`.
-fn snake(bytes: &[u8]) -> Result<Cell, ArgumentError> {
+pub(crate) fn snake(bytes: &[u8]) -> Result<Cell, ArgumentError> {
     let mut tail = None;
     for chunk in bytes.chunks(127).rev() {
         let mut builder = CellBuilder::from_raw_data(chunk, chunk.len() as u16 * 8)?;

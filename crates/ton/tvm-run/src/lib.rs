@@ -26,4 +26,6 @@ pub use stackmark_tvm::{
     Committed, Config, ConfigError, Contract, ContractError, Engine, Entry, GasLimits, InternalMessage, Invocation,
     Libraries, OUT_OF_GAS, Outcome, Step, StepKind, TVM_VERSION, transaction,
 };
-pub use target::{CallError, Program, ProgramError, Run, TvmMachine, parse_arguments};
+pub use target::{
+    CallError, Linker, MapOf, Program, ProgramError, Run, TvmMachine, parse_arguments, parse_typed, parse_typed_cell,
+};

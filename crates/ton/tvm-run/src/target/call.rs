@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use stackmark_map::{Function, SourceMap, TypeId, TypeKind};
+use stackmark_map::{Function, Parameter, SourceMap, TypeId, TypeKind};
 use stackmark_tvm::Held;
 
 use super::scalars;
-use crate::{ArgumentError, Entry, parse_argument, parse_argument_in, parse_cell_in};
+use crate::{ArgumentError, Entry, parse_argument, parse_argument_in, parse_cell_in, parse_typed};
 
 /// Why some texts are not a function's arguments.
 #[derive(Debug, thiserror::Error)]
@@ -47,44 +47,58 @@ fn listed(arguments: &[String]) -> String {
     }
 }
 
-/// One stack entry of a parameter.
+/// What one argument gives: a parameter, or one of its stack entries.
 struct Wanted {
     label: String,
     /// Absent for an entry of a union, whose type depends on its tag.
     ty: Option<TypeId>,
 }
 
-/// Reads the arguments of `function`, one text for each stack entry: a struct takes one for each of its fields.
+/// Reads the arguments of `function`: a text for each parameter, or else one for each stack entry, so that a struct
+/// takes one for each of its fields.
 ///
-/// The syntax is that of [`parse_argument`]. The parameter's type tells whether a literal is a cell, a slice or a
-/// builder, and an enum's member may be given by name. The path after an `@` starts at `folder`.
+/// A text is as for [`parse_typed`] or for [`parse_argument`]. With the latter, the parameter's type tells whether a
+/// literal is a cell, a slice or a builder. The path after an `@` starts at `folder`.
 pub fn parse_arguments(
     map: &SourceMap,
     function: &Function,
     texts: &[impl AsRef<str>],
     folder: &Path,
 ) -> Result<Vec<Entry>, CallError> {
-    let mut wanted = Vec::new();
-    for parameter in &function.parameters {
-        flatten(map, parameter.name.clone(), parameter.ty, &mut wanted);
+    let (mut by_parameter, mut by_entry) = (Vec::new(), Vec::new());
+    for Parameter { name, ty } in &function.parameters {
+        by_parameter.push(Wanted { label: format!("{name}: {}", map[*ty].name), ty: Some(*ty) });
+        flatten(map, name.clone(), *ty, &mut by_entry);
     }
-    if wanted.len() != texts.len() {
-        let expected = wanted.into_iter().map(|wanted| wanted.label).collect();
-        return Err(CallError::Count { function: function.name.clone(), expected, given: texts.len() });
-    }
-    let mut entries = Vec::new();
-    for (Wanted { label: parameter, ty }, text) in wanted.into_iter().zip(texts.iter().map(AsRef::as_ref)) {
-        let entry = match ty {
-            Some(ty) => read(map, ty, text.trim(), folder),
-            None => parse_argument_in(folder, text).map(Some),
-        };
-        match entry {
-            Ok(Some(entry)) => entries.push(entry),
-            Ok(None) => return Err(CallError::Type { parameter, text: text.to_owned() }),
-            Err(reason) => return Err(CallError::Syntax { parameter, reason }),
+    let read_as = |wanted: &[Wanted]| {
+        let values = wanted.iter().zip(texts).map(|(wanted, text)| argument(map, wanted, text.as_ref(), folder));
+        values.collect::<Result<Vec<_>, _>>().map(|values| values.concat())
+    };
+    match (by_entry.len() == texts.len(), by_parameter.len() == texts.len()) {
+        (true, true) => read_as(&by_entry).or_else(|_| read_as(&by_parameter)),
+        (true, false) => read_as(&by_entry),
+        (false, true) => read_as(&by_parameter),
+        (false, false) => {
+            let expected = by_parameter.into_iter().map(|wanted| wanted.label).collect();
+            Err(CallError::Count { function: function.name.clone(), expected, given: texts.len() })
         }
     }
-    Ok(entries)
+}
+
+/// The untyped notation goes first. Where both read a text they differ only in strings, which have no escapes in it.
+fn argument(map: &SourceMap, wanted: &Wanted, text: &str, folder: &Path) -> Result<Vec<Entry>, CallError> {
+    let malformed = |reason| CallError::Syntax { parameter: wanted.label.clone(), reason };
+    let Some(ty) = wanted.ty else { return Ok(vec![parse_argument_in(folder, text).map_err(malformed)?]) };
+    let untyped = if map[ty].size == 1 { read(map, ty, text.trim(), folder) } else { Ok(None) };
+    if let Ok(Some(entry)) = untyped {
+        return Ok(vec![entry]);
+    }
+    let has_parts = map[ty].size != 1 || text.trim_start().starts_with(['{', '[', '(']) || text.contains(['(', ' ']);
+    parse_typed(map, ty, text, folder).map_err(|reason| match untyped {
+        _ if has_parts => malformed(reason),
+        Ok(_) => CallError::Type { parameter: wanted.label.clone(), text: text.to_owned() },
+        Err(untyped) => malformed(untyped),
+    })
 }
 
 fn flatten(map: &SourceMap, name: String, ty: TypeId, wanted: &mut Vec<Wanted>) {

@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashSet;
 use stackmark_map::target::{Code, Finding, Instruction, TargetError};
-use stackmark_map::{Location, Point, Position, SourceMap};
-use stackmark_tvm_asm::{NodeId, Row, RowKind, parse_hash};
+use stackmark_map::{Location, Point, Position, SourceMap, UnitId};
+use stackmark_tvm_asm::{Row, RowKind, parse_hash};
 use tycho_types::cell::HashBytes;
 
-use super::program::{Program, check_identity, position_of};
+use super::program::{Program, check_identity};
 
 #[derive(Debug, thiserror::Error)]
 enum AddressError {
@@ -20,16 +20,13 @@ enum AddressError {
 
 impl Code for Program {
     fn instructions(&self) -> Result<Vec<Instruction>, TargetError> {
-        let instruction = |row: &Row| Instruction {
-            position: position_of(row.place),
-            text: row.text.clone(),
-            depth: row.depth.into(),
-        };
-        Ok(self.listing.rows.iter().map(instruction).collect())
+        let instruction =
+            |(position, row): (_, &Row)| Instruction { position, text: row.text.clone(), depth: row.depth.into() };
+        Ok(self.rows().map(instruction).collect())
     }
 
     fn address(&self, position: Position) -> String {
-        match self.tree.get(NodeId(position.unit.0)) {
+        match self.cell(position.unit) {
             Some(cell) => format!("{:X}:{}", cell.repr_hash(), position.offset),
             None => format!("?:{}", position.offset),
         }
@@ -39,10 +36,9 @@ impl Code for Program {
         let (hash, offset) = (address.trim().split_once(':'))
             .and_then(|(hash, offset)| Some((parse_hash(hash).ok()?, offset.parse::<u32>().ok()?)))
             .ok_or_else(|| AddressError::Malformed(address.to_owned()))?;
-        let has_hash = |node| self.tree.cell(node).repr_hash() == &hash;
-        let rows = self.listing.rows.iter().filter(|row| u32::from(row.place.offset.0) == offset);
-        let mut positions: Vec<_> =
-            rows.filter(|row| has_hash(row.place.node)).map(|row| position_of(row.place)).collect();
+        let has_hash = |unit| self.cell(unit).is_some_and(|cell| cell.repr_hash() == &hash);
+        let mut positions: Vec<_> = self.rows().map(|(position, _)| position).collect();
+        positions.retain(|position| position.offset == offset && has_hash(position.unit));
         // TVM's log gives addresses for instructions only, so an end is meant only where none starts.
         if positions.iter().any(|position| position.end == 0) {
             positions.retain(|position| position.end == 0);
@@ -50,7 +46,9 @@ impl Code for Program {
         positions.sort_unstable();
         match positions.is_empty() {
             false => Ok(positions),
-            true if self.tree.nodes().any(has_hash) => Err(AddressError::NoInstruction(hash, offset).into()),
+            true if (0..self.unit_count() as u32).map(UnitId).any(has_hash) => {
+                Err(AddressError::NoInstruction(hash, offset).into())
+            }
             true => Err(AddressError::NoCell(hash).into()),
         }
     }
@@ -62,15 +60,14 @@ impl Code for Program {
         let mut findings = Vec::new();
         let mut report = |position, message| findings.push(Finding { position: Some(position), message });
 
-        let real: FxHashSet<Position> = self.listing.rows.iter().map(|row| position_of(row.place)).collect();
+        let real: FxHashSet<Position> = self.rows().map(|(position, _)| position).collect();
         let marks = map.marks.iter().map(|mark| ("mark", mark.position));
         for (what, position) in marks.chain(map.sites.iter().map(|site| ("site", site.position))) {
             if !real.contains(&position) {
                 report(position, format!("a {what} is where no instruction starts and no continuation ends"));
             }
         }
-        for row in self.listing.rows.iter().filter(|row| row.kind == RowKind::Instruction && row.method.is_some()) {
-            let position = position_of(row.place);
+        for (position, row) in self.rows().filter(|(_, row)| row.kind == RowKind::Instruction && row.method.is_some()) {
             if map.site(position).is_none_or(|site| site.scope.is_none()) {
                 report(position, format!("`{}` belongs to no function", row.text));
             }

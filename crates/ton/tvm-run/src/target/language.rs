@@ -6,7 +6,6 @@
 
 use num_traits::ToPrimitive;
 use stackmark_machine::arithmetic::{self, Rounding};
-use stackmark_machine::escapes::{Piece, unescape};
 use stackmark_map::SourceMap;
 use stackmark_map::target::{
     ArithmeticError, BinaryOperator, Kind, Language, Literal, Operand, OutlineLimits, Text, UnaryOperator,
@@ -66,16 +65,7 @@ impl Language for Dialect {
             Literal::Integer { value, suffix } if suffix.is_empty() => Some(Kind::integer(value.clone())),
             Literal::Real { digits, suffix } if suffix.is_empty() => digits.parse::<f64>().ok().map(Kind::from),
             Literal::Integer { .. } | Literal::Real { .. } => None,
-            Literal::String(written) | Literal::Character(written) => {
-                let mut bytes = Vec::new();
-                for piece in unescape(written, 2)? {
-                    match piece {
-                        Piece::Character(character) => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
-                        Piece::Unit(byte) => bytes.push(byte.try_into().ok()?),
-                    }
-                }
-                Some(scalars::string(bytes))
-            }
+            Literal::String(written) | Literal::Character(written) => scalars::unescaped(written).map(scalars::string),
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use stackmark_map::target::{self, CostKind, Event, Failure, Frame, Machine, Raw, Replayed, TargetError};
 use stackmark_map::{Location, Position};
 use stackmark_tvm::{Opcode, exit_code_meaning};
-use tycho_vm::GasConsumer;
+use tycho_vm::{GasConsumer, SafeRc, Stack};
 
 use super::history::{History, Progress};
 use super::program::{Program, ProgramError};
@@ -81,6 +81,11 @@ impl TvmMachine {
     /// The whole stack, bottom first.
     pub fn stack(&self) -> Vec<Entry> {
         self.engine.stack()
+    }
+
+    /// The stack without a copy of it.
+    pub(super) fn shared_stack(&self) -> SafeRc<Stack> {
+        self.engine.vm.stack.clone()
     }
 
     /// The control register with this number: 4 is the storage, 5 the actions and 7 the context.

@@ -1,15 +1,18 @@
 //! Code prepared so that a running machine can tell where it is.
 //!
 //! Every occurrence of a cell gets a copy of its own in memory, and the copy's address names its unit. Copies keep
-//! their hashes, and gas goes by hash, so the run is the same as on the shared cells.
+//! their hashes, and gas goes by hash, so the run is the same as on the shared cells. Code that comes from a library
+//! or from data is [linked](super::linking) in as further parts, and the machine is led into their copies too.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use stackmark_map::{Location, Position, ScopeId, SourceMap, Target, Type, TypeKind, UnitId};
-use stackmark_tvm_asm::{CodeTree, LimitError, Listing, NodeId, Place, RowKind};
-use tycho_types::cell::{Cell, CellBuilder, DynCell};
+use stackmark_map::{Location, MapError, Position, ScopeId, SourceMap, Target, Type, TypeKind, UnitId};
+use stackmark_tvm_asm::{LimitError, NodeId, Row, RowKind};
+use tycho_types::cell::{Cell, CellSliceRange, DynCell, HashBytes};
 use tycho_vm::OwnedCellSlice;
+
+use super::part::Part;
 
 /// The most stack entries that a value may take.
 const MAX_SIZE: u64 = 1 << 16;
@@ -37,6 +40,9 @@ pub enum ProgramError {
     /// The map has a type that no value on the stack can have.
     #[error("the map's type `{0}` is smaller than its fields, or takes more than {MAX_SIZE} stack entries")]
     Layout(String),
+    /// The maps of the code's parts do not make one map.
+    #[error(transparent)]
+    Map(#[from] MapError),
     /// An invocation runs other code than the program's.
     #[error("the invocation runs code with hash {invocation}, and the program has {program}")]
     OtherInvocation {
@@ -48,11 +54,12 @@ pub enum ProgramError {
 }
 
 /// TVM code with its listing and, if it has one, its map.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Program {
-    /// Over the copies.
-    pub(super) tree: CodeTree,
-    pub(super) listing: Listing,
+    /// The first is its own code.
+    pub(super) parts: Vec<Arc<Part>>,
+    /// Each of the others, by the code that it starts as.
+    part_starting: FxHashMap<(HashBytes, CellSliceRange), Arc<Part>>,
     map: Option<Arc<SourceMap>>,
     unit_at: FxHashMap<usize, UnitId>,
     units: Vec<Unit>,
@@ -72,10 +79,8 @@ struct Unit {
     /// Where the function that owns the code changes.
     owners: Vec<(Position, Option<ScopeId>)>,
     entries: Vec<(Position, ScopeId)>,
-}
-
-pub(super) fn position_of(place: Place) -> Position {
-    Position { unit: UnitId(place.node.0), offset: place.offset.0.into(), end: place.end }
+    /// Whether another part starts in what is data here.
+    holds_part: bool,
 }
 
 fn address_of(cell: &DynCell) -> usize {
@@ -85,23 +90,39 @@ fn address_of(cell: &DynCell) -> usize {
 impl Program {
     /// Code without a map: it has positions, but no frames.
     pub fn new(code: &Cell) -> Result<Self, ProgramError> {
-        let tree = CodeTree::new(&unshared(&CodeTree::new(code)?)?)?;
-        let listing = Listing::of(&tree)?;
-        let unit_at = tree.nodes().map(|node| (address_of(tree.cell(node).as_ref()), UnitId(node.0))).collect();
-        let units = continuation_ends(&listing, tree.len());
-        Ok(Self { tree, listing, map: None, unit_at, units, heights: FxHashMap::default(), reach: 0 })
+        let mut program = Self {
+            parts: Vec::new(),
+            part_starting: FxHashMap::default(),
+            map: None,
+            unit_at: FxHashMap::default(),
+            units: Vec::new(),
+            heights: FxHashMap::default(),
+            reach: 0,
+        };
+        program.add(Part::new(code, CellSliceRange::full(code.as_ref()), UnitId(0))?);
+        Ok(program)
     }
 
     /// Code with its map, which is refused unless it has the code's hash.
     pub fn with_map(code: &Cell, map: Arc<SourceMap>) -> Result<Self, ProgramError> {
-        check_identity(code, &map)?;
+        Self::new(code)?.under(map)
+    }
+
+    /// Gives a map to a program that has none. If it has several parts, that is a [linked](Self::linked_map) one.
+    pub fn under(self, map: Arc<SourceMap>) -> Result<Self, ProgramError> {
+        let mut program = self;
+        check_identity(program.code(), &map)?;
         if let Some(ty) = map.types.iter().find(|ty| !has_room(&map, ty)) {
             return Err(ProgramError::Layout(ty.name.clone()));
         }
-        let mut program = Self::new(code)?;
+        // Without source there is no telling whose continuation runs where. So all listed code counts as one function's,
+        // and a frame follows the machine through it.
+        let is_listed = |scope: ScopeId| map[scope].span.is_some_and(|span| map[span.file].is_listing());
+        let first_listed = (0..map.scopes.len()).map(ScopeId::from_index).find(|&scope| is_listed(scope));
+        let function = |scope| first_listed.filter(|_| is_listed(scope)).unwrap_or(scope);
         for site in &map.sites {
             program.heights.extend(site.stack_height.map(|height| (site.position, height)));
-            let owner = site.scope.and_then(|scope| map.scope_chain(scope).last());
+            let owner = site.scope.and_then(|scope| map.scope_chain(scope).last()).map(function);
             if let Some(unit) = program.units.get_mut(site.position.unit.0 as usize)
                 && unit.owners.last().is_none_or(|&(_, previous)| previous != owner)
             {
@@ -110,7 +131,7 @@ impl Program {
         }
         for entry in map.entries() {
             if let Some(unit) = program.units.get_mut(entry.position.unit.0 as usize) {
-                unit.entries.push((entry.position, entry.scope));
+                unit.entries.push((entry.position, function(entry.scope)));
             }
         }
         let ranges = map.variables.iter().flat_map(|variable| &variable.pieces).flat_map(|piece| &piece.ranges);
@@ -126,12 +147,64 @@ impl Program {
 
     /// The root cell.
     pub fn code(&self) -> &Cell {
-        self.tree.root()
+        self.parts[0].tree.root()
     }
 
     /// The map.
     pub fn map(&self) -> Option<&Arc<SourceMap>> {
         self.map.as_ref()
+    }
+
+    /// The rows of all parts, in reading order.
+    pub(super) fn rows(&self) -> impl Iterator<Item = (Position, &Row)> {
+        self.parts.iter().flat_map(|part| part.rows())
+    }
+
+    pub(super) fn cell(&self, unit: UnitId) -> Option<&Cell> {
+        let after = self.parts.partition_point(|part| part.first_unit <= unit);
+        self.parts[after - 1].cell(unit)
+    }
+
+    pub(super) fn unit_count(&self) -> usize {
+        self.units.len()
+    }
+
+    /// Makes `code` a part, unless one starts as it already. From now on [`Self::locate`] leads into that part.
+    pub(super) fn link(&mut self, code: &OwnedCellSlice) -> Result<Arc<Part>, ProgramError> {
+        let start = (*code.cell().repr_hash(), code.range());
+        let part = match self.part_starting.get(&start) {
+            Some(part) => part.clone(),
+            None => self.add(Part::new(code.cell(), code.range(), UnitId(self.units.len() as u32))?),
+        };
+        self.part_starting.insert(start, part.clone());
+        if let Some(holder) = self.unit_at.get(&address_of(code.cell().as_ref())) {
+            self.units[holder.0 as usize].holds_part = true;
+        }
+        Ok(part)
+    }
+
+    fn add(&mut self, part: Part) -> Arc<Part> {
+        for node in part.tree.nodes() {
+            self.unit_at.insert(address_of(part.tree.cell(node).as_ref()), part.unit(node));
+        }
+        self.units.extend(continuation_ends(&part));
+        let part = Arc::new(part);
+        self.parts.push(part.clone());
+        part
+    }
+
+    /// The unit of code that is in none of the copies, or in the data of the unit `holder`. If it is a part, or the
+    /// whole program as `MYCODE` gives it, it goes on in the copies.
+    #[cold]
+    fn enter(&self, code: &mut OwnedCellSlice, holder: Option<UnitId>) -> Option<UnitId> {
+        let hash = *code.cell().repr_hash();
+        let part = match self.part_starting.get(&(hash, code.range())) {
+            Some(part) => part,
+            None if holder.is_none() && hash == *self.code().repr_hash() => &self.parts[0],
+            None => return holder,
+        };
+        *code = OwnedCellSlice::from((code.range(), part.tree.root().clone()));
+        Some(part.unit(NodeId::ROOT))
     }
 
     /// Where `code` starts, given the position of the step before.
@@ -141,13 +214,8 @@ impl Program {
     #[inline(always)]
     pub(super) fn locate(&self, code: &mut OwnedCellSlice, previous: Option<Position>) -> Option<Position> {
         let unit = match self.unit_at.get(&address_of(code.cell().as_ref())) {
-            Some(&unit) => unit,
-            // The whole program, reached through a library or `MYCODE`: go on in the copies.
-            None if code.cell().repr_hash() == self.code().repr_hash() => {
-                *code = OwnedCellSlice::from((code.range(), self.code().clone()));
-                UnitId(NodeId::ROOT.0)
-            }
-            None => return None,
+            Some(&unit) if !self.units[unit.0 as usize].holds_part => unit,
+            holder => self.enter(code, holder.copied())?,
         };
         let offset = u32::from(code.range().offset_bits());
         if !code.range().is_data_empty() {
@@ -204,31 +272,16 @@ fn has_room(map: &SourceMap, ty: &Type) -> bool {
     (needed..=MAX_SIZE).contains(&ty.size.into())
 }
 
-/// An equal cell under which no cell occurs twice in memory, or is shared with anything else.
-fn unshared(tree: &CodeTree) -> Result<Cell, ProgramError> {
-    let mut copies = vec![Cell::default(); tree.len()];
-    for node in tree.nodes().rev() {
-        let mut copy = CellBuilder::new();
-        copy.set_exotic(tree.cell(node).is_exotic());
-        copy.store_cell_data(tree.cell(node))?;
-        for child in tree.children(node) {
-            copy.store_reference(copies[child.0 as usize].clone())?;
-        }
-        copies[node.0 as usize] = copy.build()?;
-    }
-    Ok(copies.swap_remove(NodeId::ROOT.0 as usize))
-}
-
-fn continuation_ends(listing: &Listing, units: usize) -> Vec<Unit> {
-    let mut units = vec![Unit::default(); units];
+fn continuation_ends(part: &Part) -> Vec<Unit> {
+    let mut units = vec![Unit::default(); part.tree.len()];
     // The latest instruction of each continuation that is open.
-    let mut latest: Vec<Option<&stackmark_tvm_asm::Row>> = Vec::new();
-    for row in &listing.rows {
-        let (position, depth) = (position_of(row.place), usize::from(row.depth));
+    let mut latest: Vec<Option<&Row>> = Vec::new();
+    for (position, row) in part.rows() {
+        let depth = usize::from(row.depth);
         latest.resize(depth + 1, None);
         let before = std::mem::replace(&mut latest[depth], (row.kind == RowKind::Instruction).then_some(row));
         if position.end > 0 {
-            let unit = &mut units[position.unit.0 as usize];
+            let unit = &mut units[row.place.node.0 as usize];
             unit.ends.push((position.offset, position.end));
             let pushes_body = before.filter(|before| before.mnemonic == "PUSHCONT");
             unit.last_pushes.extend(pushes_body.map(|before| (before.place.offset.0.into(), position.end)));

@@ -36,11 +36,15 @@ impl Session for Run {
     }
 
     fn map(&self, execution: ExecutionId) -> Option<Arc<SourceMap>> {
-        self.execution.get(execution.0).and(self.program.map().cloned())
+        self.maps().pop().filter(|_| execution.0 == 0)
+    }
+
+    fn listing(&self, execution: ExecutionId) -> Option<Arc<SourceMap>> {
+        self.program.map().filter(|map| map.is_listing() && execution.0 == 0).cloned()
     }
 
     fn maps(&self) -> Vec<Arc<SourceMap>> {
-        self.program.map().cloned().into_iter().collect()
+        self.program.map().filter(|map| !map.is_listing()).cloned().into_iter().collect()
     }
 
     fn code(&self, _: ExecutionId) -> Result<Arc<dyn Code + Send + Sync>, TargetError> {

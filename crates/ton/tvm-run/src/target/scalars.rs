@@ -1,5 +1,6 @@
 //! Values that take one stack entry and have no typed parts.
 
+use stackmark_machine::escapes::{Piece, unescape};
 use stackmark_map::target::{Aggregate, Enum, Integer, Kind, Text, TextUnits};
 use stackmark_map::{Type, TypeKind};
 use stackmark_tvm::{Held, Printer};
@@ -55,6 +56,18 @@ pub(super) fn untyped(entry: &Entry, room: usize) -> Kind {
 
 pub(super) fn string(bytes: Vec<u8>) -> Kind {
     Kind::String(Text { units: TextUnits::Utf8(bytes), is_whole: true })
+}
+
+/// The bytes of what stands between the quotes of a string. `None` if an escape is malformed.
+pub(super) fn unescaped(written: &str) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    for piece in unescape(written, 2)? {
+        match piece {
+            Piece::Character(character) => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+            Piece::Unit(byte) => bytes.push(byte.try_into().ok()?),
+        }
+    }
+    Some(bytes)
 }
 
 pub(super) fn address(mut slice: CellSlice<'_>, any: bool) -> Option<String> {

@@ -3,9 +3,11 @@
 mod arguments;
 mod compiled;
 mod frames;
+mod linked;
 mod mapped;
 mod positions;
 mod rewinding;
 mod serialized;
 mod shown;
 mod values;
+mod written;

@@ -12,7 +12,7 @@ use crate::shown::{children, page, text};
 
 const HOME: &str = "0:00000000000000000000000000000000000000000000000000000000000000aa";
 
-static BUILT: LazyLock<(Cell, Arc<SourceMap>)> = LazyLock::new(|| build("serialized.tolk"));
+pub static BUILT: LazyLock<(Cell, Arc<SourceMap>)> = LazyLock::new(|| build("serialized.tolk"));
 
 fn contract() -> Contract {
     Contract::new(BUILT.0.clone())
@@ -22,7 +22,7 @@ fn start(invocation: &Invocation) -> TvmMachine {
     TvmMachine::new(Arc::new(Program::with_map(&BUILT.0, BUILT.1.clone()).unwrap()), invocation).unwrap()
 }
 
-fn call(name: &str, arguments: Vec<Entry>) -> (TvmMachine, Value) {
+pub fn call(name: &str, arguments: Vec<Entry>) -> (TvmMachine, Value) {
     let function = BUILT.1.functions.iter().find(|function| function.name == name).unwrap();
     let mut machine = start(&contract().get_method(function.method_id.unwrap() as i32, arguments).unwrap());
     machine.go_to(u64::MAX).unwrap();

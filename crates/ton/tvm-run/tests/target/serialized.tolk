@@ -201,6 +201,29 @@ get fun longText(): string {
     return text as unknown as string;
 }
 
+fun copies<T>(item: T, count: int): Cell<array<T>> {
+    var items: array<T> = [];
+    repeat (count) { items.push(item); }
+    return items.toCell();
+}
+
+/// Arrays of several chunks, whose length depends on the most that an item can take.
+get fun chunked() {
+    val point = Point { x: 1, y: 2 };
+    return (
+        copies<int32>(1, 70), copies<coins>(1, 20), copies<varint32>(1, 9), copies<address?>(null, 7),
+        copies<any_address>(createAddressNone(), 3), copies<Cell<Point>>(point.toCell(), 7), copies<map<int8, bool>>([], 7),
+        copies<Many>(true, 130), copies<Circle | Square>(Square { side: 1 }, 130), copies<Point?>(null, 130),
+        copies<array<int8>>([], 7), copies<lisp_list<int8>>([1], 7), copies<[Level, bits200]>([Level.Low, beginCell().storeUint(1, 200).toSlice() as bits200], 9),
+    );
+}
+
+/// A slice is the only one of these that prints as one.
+get fun payloads() {
+    val data = beginCell().storeUint(0xAB, 8);
+    return (pack<cell | RemainingBitsAndRefs>(data.endCell()), pack<cell | RemainingBitsAndRefs>(data.toSlice() as RemainingBitsAndRefs), "a\n\"b\\");
+}
+
 struct Stock { owner: address; counts: map<uint8, uint16> }
 /// No code uses it, so only the ABI knows it.
 struct Bare { seed: Box<uint24> }

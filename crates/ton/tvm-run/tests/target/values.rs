@@ -185,7 +185,9 @@ fn parameters_decide_what_arguments_mean() {
     };
     let texts = ["x{A}", "\"A\"", "Red", "null", "1", "2"];
     assert_eq!(call(&["cell", "slice", "Color", "int?", "Point"], &texts), "[cell:x{A}, x{41}, 3, null, 1, 2]");
-    assert_eq!(call(&["Point"], &["1"]), "`f` takes 2 arguments (p.x: int, p.y: int), but 1 was given");
+    assert_eq!(call(&["Point", "Color"], &["{ x: 1, y: 2 }", "Red"]), "[1, 2, 3]");
+    assert_eq!(call(&["Point"], &["1"]), "argument `p: Point`: expected a value of type `Point`, at `1`");
+    assert_eq!(call(&["Point"], &["1", "2", "3"]), "`f` takes 1 argument (p: Point), but 3 were given");
     assert_eq!(call(&[], &["1"]), "`f` takes no arguments, but 1 was given");
     assert_eq!(call(&["address"], &["5"]), "argument `p: address`: `5` is not a value of this type");
     assert!(call(&["int"], &["five"]).starts_with("argument `p: int`: `five` is not a value: expected"));

@@ -2,6 +2,7 @@
 
 mod code;
 mod fidelity;
+mod linking;
 mod names;
 mod select;
 mod transactions;
@@ -46,6 +47,7 @@ impl ReplaySession {
         let selected = select(&recordings, selection);
         let tests = select_tests(&recordings, selection, &selected);
         let mut session = Self { recordings, selected, tests, executions: Vec::new(), places: Vec::new(), maps, code };
+        session.link();
         session.list_executions();
         session
     }
@@ -154,6 +156,11 @@ impl Session for ReplaySession {
 
     fn map(&self, execution: ExecutionId) -> Option<Arc<SourceMap>> {
         self.code.get(&self.summary(self.selected(execution).ok()?).code.ok()?)?.shown.map.clone()
+    }
+
+    fn listing(&self, execution: ExecutionId) -> Option<Arc<SourceMap>> {
+        let shown = &self.code.get(&self.summary(self.selected(execution).ok()?).code.ok()?)?.shown;
+        shown.program.get()?.as_ref().ok()?.map().filter(|_| shown.map.is_none()).cloned()
     }
 
     fn maps(&self) -> Vec<Arc<SourceMap>> {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use stackmark_map::SourceMap;
-use stackmark_tvm_asm::parse_hash;
+use stackmark_tvm_asm::{known_method_name, parse_hash};
 use tycho_types::cell::HashBytes;
 
 use super::{ReplaySession, Selected};
@@ -118,7 +118,8 @@ impl ReplaySession {
     }
 
     fn method_name(&self, recorded: &Selected, id: i32) -> Option<String> {
-        let functions = &self.map_of(recorded)?.functions;
+        let Some(map) = self.map_of(recorded) else { return known_method_name(id.into()).map(str::to_owned) };
+        let functions = &map.functions;
         Some(functions.iter().find(|function| function.method_id == Some(id.into()))?.name.clone())
     }
 }

@@ -1,11 +1,12 @@
 //! The machine's own state, apart from any variable.
 
 use stackmark_map::target::State::Live;
-use stackmark_map::target::{Group, Value};
+use stackmark_map::target::{Children, Group, Node, Value};
 use tycho_types::cell::Cell;
 
-use super::item::{Item, RAW_CELL, listed, numbered, sequence};
+use super::item::{Branch, Item, RAW_CELL, listed, numbered, sequence};
 use super::messages::{Direction, actions, message, one_of};
+use super::result;
 use super::unpack::contents;
 use crate::{Entry, Invocation, TvmMachine};
 
@@ -23,8 +24,12 @@ pub(super) fn incoming_message(invocation: &Invocation) -> Option<Cell> {
 }
 
 pub(super) fn all(machine: &TvmMachine) -> Vec<Group> {
-    let has = |group: &Group| *group != MESSAGE || machine.viewing.message.is_some();
-    [STORAGE, MESSAGE, ACTIONS, Group::STACK].into_iter().filter(has).collect()
+    let has = |group: &Group| match *group {
+        MESSAGE => machine.viewing.message.is_some(),
+        Group::RESULT => result::item(machine).is_some(),
+        _ => true,
+    };
+    [Group::RESULT, STORAGE, MESSAGE, ACTIONS, Group::STACK].into_iter().filter(has).collect()
 }
 
 pub(super) fn value(machine: &TvmMachine, name: &str) -> Option<Value> {
@@ -53,10 +58,12 @@ pub(super) fn value(machine: &TvmMachine, name: &str) -> Option<Value> {
                 None => raw(cell),
             }
         }
+        Group::RESULT => return result::value(machine),
         _ => {
-            let from_top = machine.stack().into_iter().rev().enumerate();
-            let entries = from_top.map(|(depth, entry)| (format!("s{depth}"), Item::Untyped(entry, Live)));
-            return Some(sequence("stack", entries.collect(), Live));
+            let stack = machine.shared_stack();
+            let count = stack.depth();
+            let children = (count > 0).then(|| Children { count, node: Node::new(Branch::Stack(stack)) });
+            return Some(Value { children, ..sequence("stack", Vec::new(), Live) });
         }
     };
     Some(viewer.value(&item))

@@ -6,12 +6,13 @@ use std::rc::Rc;
 use stackmark_map::target::{Aggregate, Children, Key, Kind, Node, State, Value};
 use stackmark_map::{Tables, TypeId};
 use tycho_types::cell::CellSlice;
+use tycho_vm::{SafeRc, Stack};
 
 use super::dictionary::Sizes;
 use super::maps::TypedMap;
 use super::typed::{Decoder, Detail};
 use super::unpack::{slice_entry, unpack};
-use super::{ROOM, untyped};
+use super::untyped;
 use crate::Entry;
 
 /// The name of the child that shows, raw, the cell that a value was read from.
@@ -26,6 +27,8 @@ pub(super) enum Branch {
         listed: Vec<(String, Item)>,
     },
     Map(TypedMap),
+    /// The whole stack, which is listed from its top. A trace reads it at every step, however deep it is.
+    Stack(SafeRc<Stack>),
 }
 
 /// A stack entry of a value, if it is known.
@@ -84,6 +87,8 @@ pub(super) fn sequence(ty: &str, items: Vec<(String, Item)>, state: State) -> Va
 pub(super) struct Viewer<'a> {
     pub(super) tables: &'a Tables,
     pub(super) sizes: &'a Sizes,
+    /// After about how many bytes the notation of raw data is cut.
+    pub(super) room: usize,
 }
 
 impl Viewer<'_> {
@@ -92,7 +97,7 @@ impl Viewer<'_> {
             Item::Typed { ty, slots, missing } => {
                 Decoder { viewer: self, missing: *missing, detail: Detail::Whole }.typed(*ty, slots)
             }
-            Item::Untyped(entry, state) => untyped::value(entry, *state, ROOM),
+            Item::Untyped(entry, state) => untyped::value(entry, *state, self.room),
             Item::Ready(value) => value.clone(),
             Item::Record(name, fields) => {
                 let kind = Some(Kind::Aggregate(Aggregate::Record { name: (*name).to_owned() }));
@@ -114,6 +119,10 @@ impl Viewer<'_> {
             Branch::Listed(items) => items,
             Branch::Cell { listed, .. } => listed,
             Branch::Map(map) => return map.page(self, page),
+            Branch::Stack(stack) => {
+                let entry = |depth| Some((Key::Name(format!("s{depth}")), self.stack_entry(stack, depth)?));
+                return page.map_while(entry).collect();
+            }
         };
         let page = items.iter().take(page.end).skip(page.start);
         page.map(|(name, item)| (Key::Name(name.clone()), self.value(item))).collect()
@@ -126,7 +135,13 @@ impl Viewer<'_> {
             (Branch::Cell { listed, .. }, Key::Name(name)) => named(listed, name),
             (Branch::Cell { content, .. }, Key::Content) => Some(self.value(content)),
             (Branch::Map(map), Key::Value(key)) => Some(self.value(&map.get(self, key.kind.as_ref()?)?)),
+            (Branch::Stack(stack), Key::Name(name)) => self.stack_entry(stack, name.strip_prefix('s')?.parse().ok()?),
             _ => None,
         }
+    }
+
+    fn stack_entry(self, stack: &Stack, depth: usize) -> Option<Value> {
+        let entry = Entry(stack.items.iter().nth_back(depth)?.clone());
+        Some(untyped::value(&entry, State::Live, self.room))
     }
 }

@@ -5,9 +5,12 @@ mod groups;
 mod item;
 mod maps;
 mod messages;
+mod pack;
+mod result;
 mod typed;
 mod unpack;
 mod untyped;
+mod written;
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -19,6 +22,8 @@ use stackmark_map::{Constant, Location, SourceMap, TypeId};
 use tycho_types::cell::{Cell, CellBuilder};
 
 use item::{Item, Viewer};
+use result::Uncut;
+pub use written::{parse_typed, parse_typed_cell};
 
 use super::language::Dialect;
 use super::{Program, TvmMachine};
@@ -31,6 +36,8 @@ pub(super) const ROOM: usize = 240;
 pub(super) struct Viewing {
     /// The program drops it from the stack, so it is kept from the start.
     pub message: Option<Cell>,
+    /// The type of the called function's result.
+    returns: Option<TypeId>,
     dialect: Dialect,
     sizes: dictionary::Sizes,
 }
@@ -38,7 +45,8 @@ pub(super) struct Viewing {
 impl Viewing {
     pub(super) fn new(invocation: &Invocation, program: &Program) -> Self {
         let dialect = Dialect::of(program.map().map(|map| &**map));
-        Self { message: groups::incoming_message(invocation), dialect, sizes: dictionary::Sizes::default() }
+        let returns = program.map().and_then(|map| result::type_of(invocation, map));
+        Self { message: groups::incoming_message(invocation), returns, dialect, sizes: dictionary::Sizes::default() }
     }
 }
 
@@ -119,11 +127,18 @@ impl Values for TvmMachine {
     }
 
     fn children(&self, node: &Node, page: Range<usize>) -> Vec<(Key, Value)> {
+        if let Some(branch) = node.get().and_then(|Uncut(node)| node.get()) {
+            let children = result::viewer(self).children(branch, page);
+            return children.into_iter().map(|(key, child)| (key, result::keep_uncut(child))).collect();
+        }
         node.get().map_or_else(Vec::new, |branch| self.viewer().children(branch, page))
     }
 
     fn child(&self, node: &Node, key: &Key) -> Option<Value> {
-        self.viewer().child(node.get()?, key)
+        match node.get() {
+            Some(Uncut(node)) => result::viewer(self).child(node.get()?, key).map(result::keep_uncut),
+            None => self.viewer().child(node.get()?, key),
+        }
     }
 
     fn groups(&self) -> Vec<Group> {
@@ -139,6 +154,6 @@ impl TvmMachine {
     fn viewer(&self) -> Viewer<'_> {
         static UNMAPPED: LazyLock<SourceMap> = LazyLock::new(SourceMap::blank);
         let map: &SourceMap = self.program.map().map_or(&UNMAPPED, |map| map);
-        Viewer { tables: map, sizes: &self.viewing.sizes }
+        Viewer { tables: map, sizes: &self.viewing.sizes, room: ROOM }
     }
 }

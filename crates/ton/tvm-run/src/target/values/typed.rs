@@ -92,7 +92,7 @@ impl Decoder<'_> {
     }
 
     fn single(self, ty: &Type, entry: &Entry, state: State) -> Option<Known> {
-        let room = if self.detail == Detail::Whole { ROOM } else { 0 };
+        let room = if self.detail == Detail::Whole { self.viewer.room } else { 0 };
         let raw = || Known::of(untyped::value(entry, state, room));
         let elements: Vec<(TypeId, Entry)> = match (&ty.kind, entry.as_cell()) {
             (TypeKind::Opaque, _) => return raw(),
@@ -187,7 +187,7 @@ fn pieces(text: &Text, state: State) -> Option<Children> {
     listed(numbered(pieces))
 }
 
-fn list_items(list: &Entry) -> Option<Vec<Entry>> {
+pub(super) fn list_items(list: &Entry) -> Option<Vec<Entry>> {
     let (mut items, mut rest) = (Vec::new(), &list.0);
     while !rest.is_null() {
         let [head, tail] = rest.as_tuple()? else { return None };

@@ -232,7 +232,7 @@ impl<'a> Reader<'a> {
 }
 
 /// A value as an item of a tuple.
-fn boxed(entries: Vec<Entry>) -> Entry {
+pub(super) fn boxed(entries: Vec<Entry>) -> Entry {
     <[Entry; 1]>::try_from(entries).map_or_else(Entry::tuple, |[entry]| entry)
 }
 
