@@ -191,7 +191,7 @@ fn a_built_artifact_runs_only_with_its_own_map() {
     fs::copy(twins["map"].as_str().unwrap(), map).unwrap();
     stackmark("run", &[boc, "--", "1", "2"]).assert_refuses("the map is for other code");
     fs::remove_file(map).unwrap();
-    stackmark("show", &[boc]).assert_refuses("has no map");
+    stackmark("verify", &["--static", boc]).assert_refuses("has no map");
     assert_eq!(stackmark("run", &["--json", boc, "--", "1", "2"]).ends(0).json()["result"], json!(["14"]));
     fs::write(boc, &fs::read(boc).unwrap()[..20]).unwrap();
     stackmark("run", &[boc]).assert_refuses("cut");
@@ -203,9 +203,8 @@ fn bad_calls_are_refused_by_cause() {
     call(&["simulateTransfer", "--", "1"])
         .assert_refuses("takes 2 arguments (balance: coins, amount: coins), but 1 was given");
     call(&["simulateTransfer", "--", "1", "null"]).assert_refuses("`amount: coins`");
-    call(&["feeFor"]).assert_refuses("is inlined everywhere");
     call(&["nothing"]).assert_refuses("onInternalMessage, balance, owner, simulateTransfer");
     call(&["balance", "--body", "x{}"]).assert_refuses("for a message handler");
-    stackmark("show", &["stackmark.rec"]).assert_refuses("is a recording, and this takes one program");
+    stackmark("lookup", &["stackmark.rec", "a.tolk:1"]).assert_refuses("is a recording, and this takes one program");
     stackmark("run", &["Cargo.toml"]).assert_refuses("cannot tell what Cargo.toml is");
 }

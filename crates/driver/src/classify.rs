@@ -69,7 +69,8 @@ impl Driver {
 impl Classified<'_> {
     /// Only a recording has executions to select.
     pub fn check_selection(&self, request: &RunRequest) -> Result<(), Error> {
-        if self.input.kind != InputKind::Recording && request.selects_executions() {
+        let has_needless_sources = !request.with.is_empty() && !self.backend.runs_other_code();
+        if self.input.kind != InputKind::Recording && (request.selects_executions() || has_needless_sources) {
             return Err(Error::Refused(format!(
                 "{} is not a recording, so it takes no --test, --failed, --execution, --with or further files; \
                  a function's arguments go after `--`",

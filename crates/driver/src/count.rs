@@ -19,6 +19,8 @@ const MOST_NAMED: usize = 5;
 /// An error names so many files.
 const MOST_FILES: usize = 20;
 
+const NO_SOURCE: &str = "none of the code that ran has a source map, so there are no lines to count";
+
 /// A run whose every step has been counted.
 pub struct Counted {
     session: Box<dyn Session>,
@@ -52,8 +54,7 @@ impl Driver {
         let counted = Counted { counts: Counts::collect_reporting(&*session, &advance)?, session };
         counted.warn(&self.context);
         if counted.counts.programs.is_empty() {
-            let problem = "none of the code that ran has a source map, so there are no lines to count";
-            return Err(Error::Refused(problem.into()));
+            return Err(Error::Refused(NO_SOURCE.into()));
         }
         Ok(counted)
     }
@@ -72,12 +73,16 @@ impl Counted {
 
     /// Whether a source is the user's to cover. One in an npm package is only if the run has no other.
     pub fn is_users(&self, source: &Source) -> bool {
-        let is_own = |source: &Source| !source.file().library && !source.is_in_package();
-        is_own(source) || !source.file().library && !self.counts.sources.iter().any(is_own)
+        let is_written = |source: &Source| !source.file().library && !source.file().is_listing();
+        let is_own = |source: &Source| is_written(source) && !source.is_in_package();
+        is_own(source) || is_written(source) && !self.counts.sources.iter().any(is_own)
     }
 
     /// Which lines, branches and functions ran.
     pub fn coverage(&self, options: &CoverageOptions) -> Result<Coverage, Error> {
+        if self.counts.programs.iter().all(|program| program.map.is_listing()) {
+            return Err(Error::Refused(NO_SOURCE.into()));
+        }
         let is_under = |source: &Source, folder: &Path| {
             Path::new(&source.file().path).starts_with(folder.strip_prefix(".").unwrap_or(folder))
         };
@@ -162,8 +167,9 @@ impl Counted {
         if !names.is_empty() {
             let more = if names.len() > MOST_NAMED { " and more" } else { "" };
             let named = names.into_iter().take(MOST_NAMED).collect::<Vec<_>>().join(", ");
-            context
-                .warn(format!("{named}{more} ran without a source map, and counts in no line; --with adds a source"));
+            context.warn(format!(
+                "{named}{more} ran without a source map, so only a profile counts it; --with adds a source"
+            ));
         }
         for program in self.counts.programs.iter().filter(|program| program.same_code.is_ambiguous()) {
             context.warn(printable(&program.same_code.note()));

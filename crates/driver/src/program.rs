@@ -11,6 +11,7 @@ use stackmark_report::json::Mismatch;
 use stackmark_tools::symbolication::Symbolication;
 
 use crate::classify::Classified;
+use crate::listing::{keep_function, no_function};
 use crate::{Driver, Error};
 
 /// A program that was compiled.
@@ -54,10 +55,9 @@ impl Driver {
         if let Some(name) = function
             && !inspected.is_narrowed
         {
-            instructions
-                .retain(|it| map.source_frames(it.position).iter().any(|frame| map[frame.function].name == name));
+            keep_function(map, name, &mut instructions);
             if instructions.is_empty() {
-                return Err(Error::Refused(format!("no instruction belongs to a function named `{name}`")));
+                return Err(no_function(name));
             }
         }
         Ok((inspected, instructions))

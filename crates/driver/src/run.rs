@@ -5,7 +5,9 @@ use std::sync::Arc;
 use stackmark_backend::{Context, Purpose, RunRequest};
 use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, Fidelity, RecordedEntry, Session, Streams};
-use stackmark_tools::{Completeness, Replay, RunReport, fidelity, in_chains};
+use stackmark_tools::{
+    Completeness, Executed, Replay, RunDetail, RunReport, fidelity, in_chains, instructions_outside_source,
+};
 
 use crate::classify::Classified;
 use crate::{Driver, Error};
@@ -21,7 +23,9 @@ pub enum Ran {
         /// The program's map, which is blank if it has none.
         map: Arc<SourceMap>,
         /// How the call went.
-        report: RunReport,
+        report: Box<RunReport>,
+        /// What ran up to its failure, where that is in no function of the source. Absent for a run at full speed.
+        assembly: Option<Vec<Executed>>,
         /// What its cost is counted in.
         unit: &'static str,
         /// What may help with the way it ended.
@@ -56,7 +60,16 @@ impl Driver {
         let only = ExecutionId(0);
         let report = RunReport::of(&*session, only, streams)?;
         let map = session.map(only).unwrap_or_else(|| SourceMap::blank().into());
-        Ok(Ran::Call { map, advice: backend.advice(&report.outcome), report, unit: session.cost_unit() })
+        let assembly = match (&report.detail, &report.outcome.failure) {
+            (RunDetail::FullSpeed { .. }, _) => None,
+            (RunDetail::Stepped { .. }, None) => Some(Vec::new()),
+            (RunDetail::Stepped { .. }, Some(failure)) => {
+                let place = (failure.step, &report.backtrace);
+                Some(instructions_outside_source(&*session, only, place, INSTRUCTIONS_OF_ONLY)?)
+            }
+        };
+        let (advice, unit) = (backend.advice(&report.outcome), session.cost_unit());
+        Ok(Ran::Call { map, report: report.into(), assembly, unit, advice })
     }
 
     /// Whether what an execution's machine shows is true. It warns if the replay differs from the real run.

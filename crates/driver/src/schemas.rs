@@ -3,9 +3,8 @@
 use schemars::Schema;
 use schemars::generate::SchemaSettings;
 use stackmark_report::json::{
-    Build, CoveredLine, Export, Lookup, ProfileResult, Run, Symbol, TraceLine, Verdict, WithPrecision,
+    Build, CoveredLine, Export, Listed, Lookup, ProfileResult, Run, Symbol, TraceLine, Verdict, WithPrecision,
 };
-use stackmark_tools::Located;
 use stackmark_tools::coverage::Coverage;
 
 use crate::targets::own_schemas;
@@ -40,7 +39,7 @@ pub fn json_schemas() -> Vec<JsonSchema> {
         JsonSchema::of::<WithPrecision<Coverage>>("coverage"),
         JsonSchema::of::<WithPrecision<CoveredLine<'_>>>("coverage-line"),
         JsonSchema::of::<WithPrecision<ProfileResult<'_>>>("profile"),
-        JsonSchema::of::<WithPrecision<Located>>("show"),
+        JsonSchema::of::<WithPrecision<Listed<'_>>>("show"),
         JsonSchema::of::<WithPrecision<Lookup<'_>>>("lookup"),
         JsonSchema::of::<WithPrecision<Export>>("export"),
         JsonSchema::of::<WithPrecision<Symbol<'_>>>("symbolicate"),

@@ -13,12 +13,12 @@ use stackmark_driver::{Context, Driver, Options, RunRequest};
 #[cfg(not(feature = "dotnet"))]
 pub use self::{Absent as CSharpArgs, Absent as ImageArgs, Absent as InputArgs};
 #[cfg(not(feature = "ton"))]
-pub use self::{Absent as CompilerArgs, Absent as ContractArgs, Absent as ExpectArgs};
+pub use self::{Absent as CompilerArgs, Absent as ContractArgs, Absent as ExpectArgs, Absent as LibraryArgs};
 #[cfg(feature = "dotnet")]
 pub use dotnet::{CSharpArgs, ImageArgs, InputArgs};
 pub use layout::LayoutArgs;
 #[cfg(feature = "ton")]
-pub use ton::{CompilerArgs, ContractArgs, ExpectArgs};
+pub use ton::{CompilerArgs, ContractArgs, ExpectArgs, LibraryArgs};
 
 /// A group of arguments that sets some of the driver's options.
 pub trait Configure {
@@ -68,7 +68,7 @@ pub struct RunArgs {
     /// The function's name or method id [default: main, or else onInternalMessage; in C#, always Main]
     #[arg(long, value_name = "FUNCTION", allow_negative_numbers = true, help_heading = None)]
     call: Option<String>,
-    /// Arguments: on TVM, integers, true, false, null, addresses, x{hex} or BoC cells and slices, `[tuples]`; in C#, any text
+    /// Arguments: on TVM, values as the debugger prints them, such as 5, `Point { x: 1, y: 2 }`, x{hex} or @file.boc; in C#, any text
     #[arg(last = true, value_name = "ARG", help_heading = None)]
     arguments: Vec<String>,
     #[command(flatten)]
@@ -79,7 +79,7 @@ pub struct RunArgs {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Recording")]
-struct SelectionArgs {
+pub struct SelectionArgs {
     /// Further recordings, such as the other shards of a CI run
     #[arg(value_name = "RECORDING", help_heading = None)]
     more: Vec<PathBuf>,
@@ -92,24 +92,31 @@ struct SelectionArgs {
     /// Only the execution with this number, as `stackmark run` lists it
     #[arg(long, value_name = "NUMBER")]
     execution: Option<usize>,
-    /// The source or the built artifact of code that the recording has no map for
+    /// The source or the built artifact of code that the recording has no map for, or that a contract runs from a library or a cell
     #[arg(long, value_name = "PROGRAM")]
     with: Vec<PathBuf>,
 }
 
 fn describe_run(argument: clap::Arg) -> clap::Arg {
-    let help = "A recording, a saved transaction (.json), or a program to call: a source, or an artifact with its map";
+    let help = "A recording, a saved transaction (.json), or a program to call: a source, or a built artifact";
     if argument.get_id() == "program" { argument.value_name("RUN").help(help) } else { argument }
 }
 
 impl RunArgs {
     pub fn request(&self) -> RunRequest {
-        let SelectionArgs { more, test, failed, execution, with } = &self.selection;
+        let (call, arguments) = (self.call.clone(), self.arguments.clone());
+        RunRequest { call, arguments, ..self.selection.request(&self.program) }
+    }
+}
+
+impl SelectionArgs {
+    pub fn request(&self, program: &ProgramArgs) -> RunRequest {
+        let Self { more, test, failed, execution, with } = self;
         RunRequest {
-            input: self.program.program.clone(),
+            input: program.program.clone(),
             more: more.clone(),
-            call: self.call.clone(),
-            arguments: self.arguments.clone(),
+            call: None,
+            arguments: Vec::new(),
             test: test.clone(),
             failed: *failed,
             execution: *execution,

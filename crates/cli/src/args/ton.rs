@@ -49,6 +49,20 @@ impl Configure for ExpectArgs {
 }
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Contract")]
+pub struct LibraryArgs {
+    /// A library that the code refers to: a cell argument such as @library.boc, or its source; may be repeated
+    #[arg(long = "library", value_name = "CELL|PROGRAM")]
+    libraries: Vec<String>,
+}
+
+impl Configure for LibraryArgs {
+    fn configure(&self, options: &mut Options) {
+        options.ton.contract.libraries.clone_from(&self.libraries);
+    }
+}
+
+#[derive(clap::Args)]
 pub struct ContractArgs {
     #[command(flatten)]
     state: StateArgs,
@@ -59,7 +73,7 @@ pub struct ContractArgs {
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Contract")]
 struct StateArgs {
-    /// The storage (c4), as a cell argument such as @state.boc [default: an empty cell]
+    /// The storage (c4): a cell argument such as @state.boc, or a struct such as `Storage { count: 1 }` [default: an empty cell]
     #[arg(long, value_name = "CELL")]
     storage: Option<String>,
     /// The contract's own address
@@ -71,8 +85,8 @@ struct StateArgs {
     /// Unix time [default: the start of 2026]
     #[arg(long, value_name = "SECONDS")]
     now: Option<u32>,
-    /// A published library
-    #[arg(long = "library", value_name = "CELL")]
+    /// A published library: a cell argument such as @library.boc, or its source; may be repeated
+    #[arg(long = "library", value_name = "CELL|PROGRAM")]
     libraries: Vec<String>,
     /// Where the run stops [default: 10000000, or what a message pays for]
     #[arg(long, value_name = "GAS")]
@@ -82,7 +96,7 @@ struct StateArgs {
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Incoming message, for onInternalMessage, onBouncedMessage and onExternalMessage")]
 struct MessageArgs {
-    /// The message's body [default: an empty cell]
+    /// The message's body: a cell argument, or a struct such as `Transfer { amount: 5 }` [default: an empty cell]
     #[arg(long, value_name = "CELL")]
     body: Option<String>,
     /// The sender's address

@@ -4,6 +4,7 @@ use std::io::{IsTerminal, stdin, stdout};
 
 use anyhow::{Context, bail};
 use stackmark_driver::Purpose;
+use stackmark_map::target::ExecutionId;
 use stackmark_tools::debugger::{Debugger, Reach};
 use stackmark_tui::Screen;
 
@@ -27,7 +28,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    let mut debugger = Debugger::new(driver(&[&args.run]).open(&args.run.request(), Purpose::Debug)?, None)?;
+    let request = args.run.request();
+    let session = driver(&[&args.run]).open(&request, Purpose::Debug)?;
+    // The session also has what that execution led to, which may have source where it has none.
+    let chosen = session.executions().iter().position(|execution| Some(execution.number) == request.execution);
+    let mut debugger = Debugger::new(session, chosen.map(ExecutionId))?;
     (debugger.library, debugger.reach) = (args.stdlib, Reach::Session);
     let mut screen = Screen::new(debugger)?;
     for place in &args.breakpoints {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use stackmark_driver::{Ran, Replays};
 use stackmark_map::target::Streams;
-use stackmark_report::{MapQuality, ReplayWriter, json, write_run};
+use stackmark_report::{MapQuality, ReplayWriter, json, write_executed, write_run};
 use stackmark_tools::RunDetail;
 
 use crate::args::{RunArgs, driver};
@@ -15,15 +15,19 @@ pub type Args = RunArgs;
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
     let streams = (!json).then(|| Streams { stdout: Box::new(io::stdout()), stderr: Box::new(io::stderr()) });
-    let (map, report, unit, advice) = match driver(&[&args]).run(&args.request(), streams)? {
-        Ran::Call { map, report, unit, advice } => (map, report, unit, advice),
+    let (map, report, assembly, unit, advice) = match driver(&[&args]).run(&args.request(), streams)? {
+        Ran::Call { map, report, assembly, unit, advice } => (map, report, assembly, unit, advice),
         Ran::Recording(replays) => return list(&replays, json),
     };
     if matches!(report.detail, RunDetail::FullSpeed { .. }) && !json {
         // Standard output is the program's alone.
         write_run(&mut anstream::stderr().lock(), &map, &report, unit)?;
     } else {
-        print_with(&MapQuality::of([&map]), json, json::Run::from(&report), |out| write_run(out, &map, &report, unit))?;
+        let result = json::Run { assembly: assembly.as_deref().map(json::Executed::all), ..json::Run::from(&*report) };
+        print_with(&MapQuality::of([&map]), json, result, |out| {
+            write_run(out, &map, &report, unit)?;
+            assembly.iter().flatten().try_for_each(|executed| write_executed(out, executed, unit, 2))
+        })?;
     }
     if let Some(advice) = advice {
         warn(advice);

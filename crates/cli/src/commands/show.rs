@@ -3,15 +3,17 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use stackmark_driver::{Inspected, RunRequest};
+use anyhow::{Result, bail};
+use stackmark_driver::Listed;
 use stackmark_map::target::Instruction;
-use stackmark_report::{MapQuality, write_listing, write_program_page};
-use stackmark_tools::{Located, SourcePlace};
+use stackmark_report::{MapQuality, json, printable, write_listing_with_stacks, write_program_page};
+use stackmark_tools::{Located, SourcePlace, program_name};
 
-use crate::args::{ImageArgs, ProgramArgs, driver};
-use crate::output::{Status, json_line, stdout, write_report};
+use crate::args::{ImageArgs, LibraryArgs, ProgramArgs, SelectionArgs, driver};
+use crate::output::{Status, Stdout, json_line, stdout, write_report};
 
 #[derive(clap::Args)]
+#[command(mut_args = describe_input)]
 pub struct Args {
     /// Only the code of this function, wherever it is inlined
     #[arg(long, value_name = "NAME")]
@@ -23,27 +25,55 @@ pub struct Args {
     program: ProgramArgs,
     #[command(flatten)]
     image: ImageArgs,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    libraries: LibraryArgs,
 }
 
-pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
-    let (driver, program) = (driver(&[&args.program, &args.image]), &args.program.program);
-    let destinations = driver.destinations(args.html.clone(), &RunRequest::of(program))?;
-    let (Inspected { map, code, .. }, instructions) = driver.list(program, args.function.as_deref())?;
-    destinations.spare_sources_of(&map)?;
-    if let Some(path) = &args.html {
-        write_report(path, |out| write_program_page(out, &map, &instructions))?;
+fn describe_input(argument: clap::Arg) -> clap::Arg {
+    let help = "A source file, a built artifact, a recording or a saved transaction (.json)";
+    if argument.get_id() == "program" { argument.help(help) } else { argument }
+}
+
+pub fn run(args: Args, json: bool) -> Result<Status> {
+    let driver = driver(&[&args.program, &args.image, &args.libraries]);
+    let request = args.selection.request(&args.program);
+    let destinations = driver.destinations(args.html.clone(), &request)?;
+    let all = driver.list_run(&request, args.function.as_deref())?;
+    for listed in &all {
+        destinations.spare_sources_of(&listed.map)?;
+    }
+    match (&args.html, all.as_slice()) {
+        (Some(path), [only]) => write_report(path, |out| write_program_page(out, &only.map, &only.instructions))?,
+        (Some(_), _) => bail!("--html shows one program, and {} ran: choose one with --execution", all.len()),
+        (None, _) => {}
     }
 
-    let (mut out, quality) = (stdout(json), MapQuality::of([&map]));
+    let mut out = stdout(json);
     if json {
-        for Instruction { position, text, .. } in instructions {
-            let (address, frames) = (code.address(position), SourcePlace::at(&map, position));
-            json_line(&mut out, &quality.with(Located { position, address, instruction: text, frames }))?;
-        }
+        all.iter().try_for_each(|listed| write_json(&mut out, listed))?;
     } else if args.html.is_none() {
-        write_listing(&mut out, &map, &instructions)?;
-        quality.write(&mut out)?;
+        for (index, Listed { map, instructions, is_recorded, stacks, .. }) in all.iter().enumerate() {
+            if *is_recorded {
+                let gap = if index > 0 { "\n" } else { "" };
+                writeln!(out, "{gap}{}, with hash {}\n", printable(program_name(map)), map.code_hash)?;
+            }
+            write_listing_with_stacks(&mut out, map, instructions, stacks)?;
+        }
+        MapQuality::of(all.iter().map(|listed| &listed.map)).write(&mut out)?;
     }
     out.flush()?;
     Ok(Status::Success)
+}
+
+fn write_json(out: &mut Stdout, listed: &Listed) -> Result<()> {
+    let Listed { map, code, instructions, is_recorded, stacks } = listed;
+    let (quality, hash) = (MapQuality::of([map]), is_recorded.then_some(map.code_hash.as_str()));
+    for &Instruction { position, ref text, .. } in instructions {
+        let (address, frames) = (code.address(position), SourcePlace::at(map, position));
+        let located = Located { position, address, instruction: text.clone(), frames };
+        json_line(out, &quality.with(json::Listed { hash, located, stack: stacks.get(&position).map(Into::into) }))?;
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use stackmark_driver::{Error, Purpose};
 use stackmark_map::target::{ExecutionId, Machine, Session};
 use stackmark_report::json::{Step, TraceLine};
 use stackmark_report::{MapQuality, TraceWriter, printable, write_executed, write_outcome};
-use stackmark_tools::{InstructionTrace, Trace, TraceOptions};
+use stackmark_tools::{InstructionTrace, ShownValue, Trace, TraceOptions};
 
 use crate::args::{RunArgs, driver};
 use crate::output::{Status, Stdout, json_line, stdout};
@@ -28,6 +28,8 @@ pub struct Args {
 struct Printer<'a> {
     session: &'a dyn Session,
     options: TraceOptions,
+    /// Whether any of them has a map.
+    has_source_steps: bool,
     json: bool,
     out: Stdout,
 }
@@ -36,9 +38,11 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
     let driver = driver(&[&args.run]);
     let session = &*driver.open(&args.run.request(), Purpose::Measure)?;
     let options = TraceOptions { expressions: args.expressions, library: args.stdlib, fields: json };
-    let mut printer = Printer { session, options, json, out: stdout(json) };
+    let ids = (0..session.executions().len()).map(ExecutionId);
+    let has_source_steps = ids.clone().any(|id| session.map(id).is_some_and(|map| !map.functions.is_empty()));
+    let mut printer = Printer { session, options, has_source_steps, json, out: stdout(json) };
     let mut is_success = true;
-    for id in (0..session.executions().len()).map(ExecutionId) {
+    for id in ids {
         printer.heading(id)?;
         // Tests provoke failures on purpose, so among several executions they are no news.
         is_success &= driver.can_trust(session, id)? && (printer.execution(id)? || session.executions().len() > 1);
@@ -86,14 +90,14 @@ impl Printer<'_> {
 
     fn instructions(&mut self, id: ExecutionId, machine: &mut dyn Machine) -> Result<()> {
         // Among many executions, the instructions of code without source would drown the source steps.
-        if self.session.executions().len() > 1 {
+        if self.has_source_steps {
             return Ok(machine.go_to(u64::MAX).map_err(Error::Target)?);
         }
         let code = self.session.code(id).map_err(Error::Target)?;
         let trace = InstructionTrace::new(&*code).map_err(Error::Target)?;
         while let Some(executed) = trace.step(machine).map_err(Error::Target)? {
             if self.json {
-                let line = TraceLine { execution: self.number(id), step: Step::Instruction(&executed) };
+                let line = TraceLine { execution: self.number(id), step: Step::Instruction((&executed).into()) };
                 json_line(&mut self.out, &line)?;
             } else {
                 write_executed(&mut self.out, &executed, self.session.cost_unit(), 0)?;
@@ -105,7 +109,8 @@ impl Printer<'_> {
     fn ending(&mut self, machine: &dyn Machine) -> Result<bool> {
         let outcome = machine.outcome().context("the trace ended before the execution did")?;
         if !self.json {
-            write_outcome(&mut self.out, outcome, machine.cost(), self.session.cost_unit())?;
+            let returned = ShownValue::result(machine);
+            write_outcome(&mut self.out, outcome, returned.as_ref(), machine.cost(), self.session.cost_unit())?;
         }
         Ok(outcome.is_success)
     }

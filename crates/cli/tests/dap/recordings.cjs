@@ -6,7 +6,7 @@ const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
-const { COMPILER, Client, STACKMARK, program, temporaryFolder } = require('./client.cjs');
+const { COMPILER, Client, STACKMARK, byName, program, temporaryFolder } = require('./client.cjs');
 
 const { file, line } = program('relay.tolk');
 
@@ -29,6 +29,28 @@ test('a recording', async (t) => {
       seen.push([await number(client), await client.value('hop.left'), await client.value('$storage.hops')].join());
     }
     assert.deepEqual(seen, ['#1,2,1', '#2,1,2', '#3,0,3', '#4,0,4', '#3,0,3']);
+  });
+
+  await t.test('code without source is stepped through its listing, with the stack', async (t) => {
+    const bare = temporaryFolder(t);
+    fs.copyFileSync(path.join(cwd, 'relay.boc'), path.join(bare, 'relay.boc'));
+    execFileSync(STACKMARK, ['record', '--out', 'bare.rec', '--', ...suite], { cwd: bare });
+    const client = new Client(t);
+    await client.open({ cwd: bare, recording: 'bare.rec', stopOnEntry: true });
+    const [start] = (await client.move('configurationDone')).frames;
+    const lines = (await client.sourceRequest({ sourceReference: start.source.sourceReference })).body.content.split('\n');
+    assert.match(lines[start.line - 1], /:0 +SETCP0$/);
+    await client.move('next');
+    const [jump] = (await client.move('next')).frames;
+    assert.match(lines[jump.line - 1], /DICTIGETJMPZ$/);
+    assert.equal(byName(await client.scope(jump, 'VM stack')).s0, '19');
+
+    const line = lines.findIndex((text) => text.endsWith('SENDRAWMSG')) + 1;
+    await client.setBreakpointsRequest({ source: start.source, breakpoints: [{ line }] });
+    assert.equal((await client.move('continue')).at, `recv_internal:${line}`);
+    await client.move('continue');
+    assert.equal(await number(client), '#2');
+    assert.equal((await client.move('stepBack')).at, `recv_internal:${line - 1}`);
   });
 
   await t.test('further recordings follow the first, and `options` can select an execution', async (t) => {

@@ -7,3 +7,5 @@ mod func;
 mod older_tolk;
 mod project;
 mod tolk;
+mod typed_calls;
+mod without_source;

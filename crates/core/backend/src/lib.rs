@@ -39,6 +39,11 @@ pub trait Backend: Send + Sync {
     /// Whether a file holds a recorded run of its own, whatever the file is called.
     fn holds_recording(&self, path: &Path) -> bool;
 
+    /// Whether its programs can run code that is not their own, whose source a call then takes as a recording does.
+    fn runs_other_code(&self) -> bool {
+        false
+    }
+
     /// The name of the file that [`Self::build`]'s code goes in.
     fn artifact_name(&self, input: &Input) -> PathBuf;
 

@@ -45,7 +45,7 @@ pub struct RunRequest {
     pub failed: bool,
     /// Only the execution with this number.
     pub execution: Option<usize>,
-    /// The programs behind code that a recording has no map for.
+    /// The programs behind code that a recording has no map for, or that a program reaches when it runs.
     pub with: Vec<PathBuf>,
 }
 
@@ -90,7 +90,7 @@ impl RunRequest {
 
     /// Whether it has anything that only a recording takes.
     pub fn selects_executions(&self) -> bool {
-        !self.more.is_empty() || self.test.is_some() || self.failed || self.execution.is_some() || !self.with.is_empty()
+        !self.more.is_empty() || self.test.is_some() || self.failed || self.execution.is_some()
     }
 
     /// Sets a field by the name of its option. Tells whether there is such an option.

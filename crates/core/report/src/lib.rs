@@ -45,14 +45,14 @@ pub use coverage::{write_coverage, write_coverage_as, write_line_coverage, write
 pub use excerpt::{split_line, write_located};
 pub use layout::Layout;
 pub use lcov::{lcov_caveat, write_lcov};
-pub use listing::write_listing;
+pub use listing::{write_listing, write_listing_with_stacks};
 pub use page::{RunPage, write_program_page, write_run_page};
 pub use precision::MapQuality;
 pub use profile::{write_call_paths, write_profile};
 pub use replay::{ReplayWriter, no_source};
 pub use run::{write_outcome, write_run};
 pub use stacks::{write_cpuprofile, write_flame_graph, write_folded};
-pub use stops::{change_text, exception_text, log_text, result_texts};
+pub use stops::{change_text, exception_text, log_text, result_text, result_texts};
 pub use style::printable;
 pub use symbolication::write_symbolication;
 pub use table::counted;

@@ -1,20 +1,33 @@
 //! Source beside the instructions that carry it out.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use anstyle::Style;
 use stackmark_map::target::Instruction;
-use stackmark_map::{Constant, Location, Point, SourceFrame, SourceMap, Span, TypeId, TypeKind};
+use stackmark_map::{Constant, Location, Point, Position, SourceFrame, SourceMap, Span, TypeId, TypeKind};
+use stackmark_tools::StackTop;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::excerpt::split_line;
 use crate::style::{FAINT, MARKS, NAME, PATH, printable};
+use crate::trace::stack_text;
 
 const SOURCE_WIDTH: usize = 60;
 const INSTRUCTION_WIDTH: usize = 30;
 
 /// Writes each instruction with its source on the left, in one colour, and the variables in the machine on the right.
 pub fn write_listing(out: &mut impl Write, map: &SourceMap, instructions: &[Instruction]) -> io::Result<()> {
+    write_listing_with_stacks(out, map, instructions, &HashMap::new())
+}
+
+/// As [`write_listing`]. Code without source has no variables, so its instructions get these stacks beside them.
+pub fn write_listing_with_stacks(
+    out: &mut impl Write,
+    map: &SourceMap,
+    instructions: &[Instruction],
+    stacks: &HashMap<Position, StackTop>,
+) -> io::Result<()> {
     let mut heading = None;
     let mut span = None;
     let mut colours = MARKS.iter().copied().cycle();
@@ -28,6 +41,10 @@ pub fn write_listing(out: &mut impl Write, map: &SourceMap, instructions: &[Inst
         }
 
         let innermost = frames.first().and_then(|frame| frame.span);
+        if let Some(listed) = innermost.filter(|span| map[span.file].is_listing()) {
+            write_listed(out, map, listed, stacks.get(&instruction.position))?;
+            continue;
+        }
         let source = if innermost != span {
             (span, colour) = (innermost, colours.next().unwrap_or_default());
             innermost.map(|span| source_cell(map, span, colour))
@@ -49,6 +66,16 @@ pub fn write_listing(out: &mut impl Write, map: &SourceMap, instructions: &[Inst
         writeln!(out, "{source} {FAINT}│{FAINT:#} {colour}{text:width$}{colour:#}{variables}")?;
     }
     Ok(())
+}
+
+/// A line of a listing has the instruction already, after its address.
+fn write_listed(out: &mut impl Write, map: &SourceMap, span: Span, stack: Option<&StackTop>) -> io::Result<()> {
+    let line = printable(map.line_text(span.file, span.start.line).unwrap_or_default());
+    write!(out, "{FAINT}{:>5}{FAINT:#} ", span.start.line)?;
+    match stack {
+        Some(stack) => writeln!(out, "{line:SOURCE_WIDTH$} {FAINT}{}{FAINT:#}", stack_text(stack)),
+        None => writeln!(out, "{line}"),
+    }
 }
 
 fn write_heading(out: &mut impl Write, map: &SourceMap, frames: &[SourceFrame], follows: bool) -> io::Result<()> {

@@ -19,7 +19,8 @@ impl MapQuality {
     /// Of these maps. Those of .NET's targets always have one precision, which goes without saying.
     pub fn of<'m>(maps: impl IntoIterator<Item = &'m Arc<SourceMap>>) -> Self {
         let varies = |map: &&Arc<SourceMap>| !matches!(map.target, Target::Wasm | Target::Native);
-        Self(maps.into_iter().filter(varies).filter(|map| !map.functions.is_empty()).cloned().collect())
+        let has_source = |map: &&Arc<SourceMap>| !map.functions.is_empty() && !map.is_listing();
+        Self(maps.into_iter().filter(varies).filter(has_source).cloned().collect())
     }
 
     /// Each precision that is coarser than expressions, and what the maps lack.
@@ -34,7 +35,8 @@ impl MapQuality {
 
     /// A result in JSON, with the coarsest precision.
     pub fn with<T>(&self, result: T) -> WithPrecision<T> {
-        WithPrecision { result, precision: self.0.iter().map(|map| map.precision).max() }
+        let wrapper = self.0.iter().any(|map| map.has_wrapper());
+        WithPrecision { result, precision: self.0.iter().map(|map| map.precision).max(), wrapper }
     }
 }
 

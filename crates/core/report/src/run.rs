@@ -7,7 +7,7 @@ use stackmark_map::target::Outcome;
 use stackmark_tools::{Backtrace, Label, RunDetail, RunReport, ShownValue};
 
 use crate::excerpt::{write_excerpt, write_place};
-use crate::stops::result_texts;
+use crate::stops::result_text;
 use crate::style::{FAILURE, FAINT, NAME, SUCCESS, printable, variable, variable_as};
 use crate::value::{heading, value_text};
 
@@ -22,7 +22,9 @@ const LONGEST_VALUE: usize = 72;
 pub fn write_run(out: &mut impl Write, map: &SourceMap, report: &RunReport, unit: &str) -> io::Result<()> {
     let outcome = &report.outcome;
     match &report.detail {
-        RunDetail::Stepped { cost } => write_ending(out, outcome, &remark(report), *cost, unit)?,
+        RunDetail::Stepped { cost } => {
+            write_ending(out, (outcome, report.returned.as_ref()), &remark(report), *cost, unit)?
+        }
         RunDetail::FullSpeed { has_reported_failure: false, .. } if !outcome.is_success => {
             writeln!(out, "exit code {}{}", outcome.exit_code, meaning(outcome))?;
         }
@@ -64,15 +66,27 @@ pub fn write_backtrace(out: &mut impl Write, map: &SourceMap, backtrace: &Backtr
 }
 
 /// Writes what an execution printed, its results, its exit code with any standard meaning, and its cost.
-pub fn write_outcome(out: &mut impl Write, outcome: &Outcome, cost: u64, unit: &str) -> io::Result<()> {
-    write_ending(out, outcome, &meaning(outcome), cost, unit)
+pub fn write_outcome(
+    out: &mut impl Write,
+    outcome: &Outcome,
+    returned: Option<&ShownValue>,
+    cost: u64,
+    unit: &str,
+) -> io::Result<()> {
+    write_ending(out, (outcome, returned), &meaning(outcome), cost, unit)
 }
 
-fn write_ending(out: &mut impl Write, outcome: &Outcome, remark: &str, cost: u64, unit: &str) -> io::Result<()> {
+fn write_ending(
+    out: &mut impl Write,
+    (outcome, returned): (&Outcome, Option<&ShownValue>),
+    remark: &str,
+    cost: u64,
+    unit: &str,
+) -> io::Result<()> {
     outcome.stdout.lines().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
     let style = if outcome.failure.is_some() { FAILURE } else { SUCCESS };
     if outcome.failure.is_none() && !outcome.results.is_empty() {
-        writeln!(out, "result: {NAME}{}{NAME:#}", printable(&result_texts(outcome).join(", ")))?;
+        writeln!(out, "result: {NAME}{}{NAME:#}", printable(&result_text(outcome, returned)))?;
     }
     writeln!(out, "{style}exit code {}{style:#}{remark} after {cost} {unit}", outcome.exit_code)
 }

@@ -1,6 +1,7 @@
 //! What a debugger has to say, in the same words for the terminal and for an editor.
 
-use stackmark_map::target::{Outcome, Raised};
+use stackmark_map::target::{Aggregate, Kind, Outcome, Raised};
+use stackmark_tools::ShownValue;
 use stackmark_tools::debugger::{Change, Exception};
 use stackmark_tools::expression::LogPart;
 
@@ -42,7 +43,19 @@ pub fn log_text(message: &[LogPart]) -> String {
     message.iter().map(text).collect()
 }
 
-/// The values that an execution left.
+/// The result of a call: what it `returned` if that is known by its type, and otherwise the values that it left. Empty if
+/// it has none.
+pub fn result_text(outcome: &Outcome, returned: Option<&ShownValue>) -> String {
+    let Some(ShownValue { value, .. }) = returned else { return result_texts(outcome).join(", ") };
+    let text = value_text(value);
+    match value.kind {
+        // Several results read the same whether or not their types are known.
+        Some(Kind::Aggregate(Aggregate::Tuple)) => text[1..text.len() - 1].to_owned(),
+        _ => text,
+    }
+}
+
+/// The values that an execution left, without their types.
 pub fn result_texts(outcome: &Outcome) -> Vec<String> {
     outcome.results.iter().map(kind_text).collect()
 }

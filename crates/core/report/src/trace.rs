@@ -3,13 +3,17 @@
 use std::io::{self, Write};
 
 use stackmark_map::{MarkKind, SourceMap};
-use stackmark_tools::{Executed, ShownValue, TraceStep};
+use stackmark_tools::{Executed, ShownValue, StackTop, TraceStep};
 
 use crate::excerpt::split_line;
 use crate::style::{FAINT, NAME, PATH, printable, variable};
+use crate::value::value_text;
 
 /// Deeper calls are not indented further.
 const DEEPEST_INDENT: usize = 16;
+/// Beside an instruction, the stack takes about so many characters, and one entry at most so many.
+const STACK_WIDTH: usize = 100;
+const ENTRY_WIDTH: usize = 40;
 
 /// Writes the steps of one trace, in order.
 pub struct TraceWriter<'m> {
@@ -62,10 +66,39 @@ impl<'m> TraceWriter<'m> {
     }
 }
 
-/// Writes an instruction that ran, with its cost in `unit`.
+/// Writes an instruction that ran, with its cost in `unit` and the stack that it found.
 pub fn write_executed(out: &mut impl Write, executed: &Executed, unit: &str, indent: usize) -> io::Result<()> {
     let address = executed.address.as_deref().and_then(|address| address.split_once(':'));
     let (code, offset) = address.unwrap_or(("?", "?"));
-    let instruction = printable(executed.instruction.as_deref().unwrap_or("(in code that is not the contract's)"));
-    writeln!(out, "{:indent$}{code:>8.8}:{offset:<4} {:>5} {unit}  {instruction}", "", executed.cost)
+    let instruction = printable(executed.instruction.as_deref().unwrap_or("(outside the listed code)"));
+    let (cost, stack) = (executed.cost, stack_text(&executed.stack));
+    writeln!(out, "{:indent$}{code:>8.8}:{offset:<4} {cost:>5} {unit}  {instruction:<28} {FAINT}{stack}{FAINT:#}", "")
+}
+
+/// As much of the top of a stack as suits the end of a line. The top comes last, so operands are in their order.
+pub(crate) fn stack_text(stack: &StackTop) -> String {
+    let (mut from_top, mut width) = (Vec::new(), 0);
+    for entry in stack.entries.iter().rev() {
+        let text = without_middle(printable(&value_text(entry)));
+        width += text.len() + 1;
+        if width > STACK_WIDTH {
+            break;
+        }
+        from_top.push(text);
+    }
+    if from_top.len() < stack.depth {
+        from_top.push(format!("({} more)", stack.depth - from_top.len()));
+    }
+    from_top.reverse();
+    format!("│ {}", from_top.join(" ")).trim_end().to_owned()
+}
+
+/// Both ends of a long number or cell tell it from others.
+fn without_middle(text: String) -> String {
+    let characters: Vec<char> = text.chars().collect();
+    if characters.len() <= ENTRY_WIDTH {
+        return text;
+    }
+    let (start, end) = (&characters[..ENTRY_WIDTH / 3], &characters[characters.len() - ENTRY_WIDTH / 5..]);
+    start.iter().chain(&['…']).chain(end).collect()
 }

@@ -8,7 +8,7 @@ use crate::{ShownValue, SourcePlace, Stepper};
 /// The calls in progress at a failure.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Backtrace {
-    /// Innermost first. Empty if the failure is in no function, as when there is no such method.
+    /// Those of the source, innermost first. Empty if the failure is in none, as when there is no such method.
     pub frames: Vec<BacktraceFrame>,
     /// The source of the condition, on one line, if the failure is that of an assertion.
     pub failed_condition: Option<String>,
@@ -41,6 +41,9 @@ impl Backtrace {
         }
         let mut frames = Vec::new();
         for frame in stepper.frames() {
+            if frame.source.span.is_some_and(|span| map[span.file].is_listing()) {
+                continue;
+            }
             let place = SourcePlace::of(map, &frame.source, frame.approximate);
             let variables = ShownValue::all(stepper.machine(), stepper.variables(&frame)?);
             frames.push(BacktraceFrame { place, variables, rethrows: false });

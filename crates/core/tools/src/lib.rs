@@ -51,7 +51,9 @@ pub use backtrace::{Backtrace, BacktraceFrame};
 pub use completeness::{Completeness, fidelity};
 pub use counts::{CountError, Counts, ProgramCounts, Source, SourceId, Spent, TestId, program_name};
 pub use guard::UndecidedBranch;
-pub use instructions::{Executed, InstructionTrace};
+pub use instructions::{
+    Executed, InstructionTrace, StackTop, first_stacks, instructions_outside_source, listings_of_interest,
+};
 pub use lookup::{Located, LookupError, look_up};
 pub use outline::{Label, Outline};
 pub use place::{FileLine, SourcePlace};

@@ -49,6 +49,13 @@ impl Outline {
         Reader { values, limits, room: limits.width }.read(value, 0)
     }
 
+    /// Reads a value that is wanted in full, and not as a line among others. Only a huge one is cut.
+    pub fn whole(values: &dyn Values, value: Value) -> Self {
+        const LONGEST: usize = 1 << 16;
+        let limits = OutlineLimits { width: LONGEST, depth: 256, string: LONGEST, nested_string: LONGEST };
+        Reader { values, limits, room: limits.width }.read(value, 0)
+    }
+
     /// Whether both are the same as far as they were read, whichever of their known parts are live.
     pub fn is_like(&self, other: &Self) -> bool {
         let mut children = self.children.iter().zip(&other.children);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use stackmark_map::SourceMap;
 use stackmark_map::target::{ActionFailure, ExecutionId, Fidelity, RecordedEntry, Session, TargetError};
 
-use crate::{Backtrace, Executed, InstructionTrace, RunReport, fidelity};
+use crate::{Backtrace, Executed, RunReport, fidelity, instructions_outside_source};
 
 /// An entry of a recording, and what running it again showed.
 pub struct Replay {
@@ -88,14 +88,10 @@ impl Replay {
             None => Backtrace::default(),
         };
 
-        // A program's dispatcher, which can fail too, is in no function.
-        let failing = report.outcome.failure.as_ref().map(|failure| failure.step);
-        let is_outside_source = session.map(id).is_none() || failing.is_some() && report.backtrace.frames.is_empty();
-        let assembly = match failing.or(queuing) {
-            Some(step) if is_outside_source => {
-                InstructionTrace::new(&*session.code(id)?)?.ending_at(&mut *session.start(id)?, step, instructions)?
-            }
-            _ => Vec::new(),
+        let failing = report.outcome.failure.as_ref().map(|failure| (failure.step, &report.backtrace));
+        let assembly = match failing.or(queuing.map(|step| (step, &queued_at))) {
+            Some(place) => instructions_outside_source(session, id, place, instructions)?,
+            None => Vec::new(),
         };
         let alternatives = alternatives(session, &map, id, queuing)?;
         Ok(ReplayedRun { map, report, queued_at, assembly, alternatives })

@@ -3,14 +3,16 @@
 use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, FullSpeedRun, Machine, Outcome, Session, Streams, TargetError};
 
-use crate::Backtrace;
 use crate::error_names::name_of_failure;
+use crate::{Backtrace, ShownValue};
 
 /// How an execution went.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RunReport {
     /// How it ended.
     pub outcome: Outcome,
+    /// What the called function returned, if its type is known. The outcome has the same untyped.
+    pub returned: Option<ShownValue>,
     /// Where it failed; empty if it did not.
     pub backtrace: Backtrace,
     /// The constant that names the exit code of its failure.
@@ -48,7 +50,7 @@ impl RunReport {
         let backtrace = |throws| Backtrace::of_throws(&map, throws, target);
         let causes = causes.into_iter().map(backtrace).collect();
         let detail = RunDetail::FullSpeed { stderr, has_reported_failure, causes };
-        Ok(Self { outcome, backtrace: backtrace(throws), exit_name: None, detail })
+        Ok(Self { outcome, returned: None, backtrace: backtrace(throws), exit_name: None, detail })
     }
 
     /// Runs `machine` without looking at its variables, and once more with them only if it fails.
@@ -57,11 +59,12 @@ impl RunReport {
         let outcome = machine.outcome().ok_or("the machine stopped before its execution ended")?.clone();
         let detail = RunDetail::Stepped { cost: machine.cost() };
         let Some(failure) = &outcome.failure else {
-            return Ok(Self { outcome, backtrace: Backtrace::default(), exit_name: None, detail });
+            let returned = ShownValue::result(&*machine);
+            return Ok(Self { outcome, returned, backtrace: Backtrace::default(), exit_name: None, detail });
         };
         let backtrace = Backtrace::at(map, machine, failure.step)?;
         let exit_name = name_of_failure(map, outcome.exit_code, failure.meaning.is_some(), &backtrace);
-        Ok(Self { outcome, backtrace, exit_name, detail })
+        Ok(Self { outcome, returned: None, backtrace, exit_name, detail })
     }
 
     /// What it cost, if that was counted.

@@ -1,6 +1,6 @@
 //! Values that are read out whole, for output that cannot ask for more later.
 
-use stackmark_map::target::{Value, Values};
+use stackmark_map::target::{Group, State, Value, Values};
 
 use crate::{Label, NamedValue, Outline};
 
@@ -29,6 +29,17 @@ impl ShownValue {
     /// The same without their fields.
     pub fn outlines(values: &dyn Values, variables: Vec<NamedValue<'_>>) -> Vec<Self> {
         Self::to_depth(values, variables, 0)
+    }
+
+    /// What the called function has returned, whole. Absent unless it has, and all that it left is of its type.
+    pub fn result(values: &dyn Values) -> Option<Self> {
+        let value = values.group(Group::RESULT.name)?;
+        let whole = Outline::whole(values, value.clone());
+        if !whole.state.is_known() || whole.has_part(State::OptimizedOut) {
+            return None;
+        }
+        let mut room = CHILDREN;
+        Some(Self { value: whole, ..Self::read(values, Label::Name("result".into()), value, LEVELS, &mut room) })
     }
 
     fn to_depth(values: &dyn Values, variables: Vec<NamedValue<'_>>, levels: u32) -> Vec<Self> {

@@ -1,9 +1,9 @@
 //! Every source step of an execution.
 
-use stackmark_map::target::{Machine, TargetError};
+use stackmark_map::target::{Group, Machine, TargetError};
 use stackmark_map::{MarkKind, SourceMap};
 
-use crate::{ShownValue, SourcePlace, Stepper};
+use crate::{NamedValue, ShownValue, SourcePlace, Stepper};
 
 /// What a trace shows.
 #[derive(Clone, Copy, Debug, Default)]
@@ -27,7 +27,7 @@ pub struct TraceStep {
     pub depth: usize,
     /// The cost so far.
     pub cost: u64,
-    /// The function's parameters and locals.
+    /// The function's parameters and locals, or in a listing the stack.
     pub variables: Vec<ShownValue>,
     /// The program's globals.
     pub globals: Vec<ShownValue>,
@@ -58,12 +58,17 @@ impl<'m> Trace<'m> {
             if wanted && let Some(frame) = self.stepper.frames().next() {
                 let machine = self.stepper.machine();
                 let show = if self.options.fields { ShownValue::all } else { ShownValue::outlines };
+                let mut variables = self.stepper.variables(&frame)?;
+                if file.is_listing() {
+                    let name = Group::STACK.name;
+                    variables.extend(machine.group(name).map(|value| NamedValue { name, value }));
+                }
                 return Ok(Some(TraceStep {
                     place: SourcePlace::of(map, &frame.source, frame.approximate),
                     kind,
                     depth: self.stepper.depth(),
                     cost: machine.cost(),
-                    variables: show(machine, self.stepper.variables(&frame)?),
+                    variables: show(machine, variables),
                     globals: show(machine, self.stepper.globals()?),
                 }));
             }

@@ -40,14 +40,18 @@ impl Screen<'_> {
                 self.stopped(stop)?;
             }
             Action::FollowMessage => {
-                let effect =
-                    self.debugger.next_effect()?.context("this execution sent no message to code with a map")?;
+                let effect = self
+                    .debugger
+                    .next_effect()?
+                    .context("this execution sent no message to a contract to step through")?;
                 let stop = self.debugger.follow(effect)?;
                 self.stopped(stop)?;
             }
             Action::ReturnToSender => {
-                let stop =
-                    self.debugger.return_to_cause()?.context("no code with a map sent this execution's message")?;
+                let stop = self
+                    .debugger
+                    .return_to_cause()?
+                    .context("no contract to step through sent this execution's message")?;
                 self.stopped(stop)?;
             }
             Action::NextGranularity => {

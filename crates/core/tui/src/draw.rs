@@ -7,7 +7,8 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Padding, Paragraph, Wrap};
 use stackmark_map::target::{Group, Outcome};
-use stackmark_report::{change_text, exception_text, printable, result_texts};
+use stackmark_report::{change_text, exception_text, printable, result_text};
+use stackmark_tools::ShownValue;
 use stackmark_tools::debugger::{BreakpointId, Granularity, Stop};
 
 use super::keys::HINTS;
@@ -68,7 +69,10 @@ impl Screen<'_> {
             Stop::Data(change) => (change_text(change), false),
             Stop::Exception(exception) => (exception_text(exception), true),
             Stop::Interrupted => ("interrupted".to_owned(), false),
-            Stop::Finished(outcome) => (format!("ended with {}", ending(outcome)), outcome.failure.is_some()),
+            Stop::Finished(outcome) => {
+                let returned = ShownValue::result(self.debugger.machine());
+                (format!("ended with {}", ending(outcome, returned.as_ref())), outcome.failure.is_some())
+            }
         };
         let text = format!(" {} ", printable(&text)).bold();
         Some(if is_failure { text.red() } else { text.yellow() })
@@ -114,9 +118,9 @@ impl Screen<'_> {
     }
 }
 
-fn ending(outcome: &Outcome) -> String {
+fn ending(outcome: &Outcome, returned: Option<&ShownValue>) -> String {
     let meaning = outcome.failure.as_ref().and_then(|failure| failure.meaning.as_ref());
-    let results = (!outcome.results.is_empty()).then(|| format!(", result {}", result_texts(outcome).join(" ")));
+    let results = (!outcome.results.is_empty()).then(|| format!(", result {}", result_text(outcome, returned)));
     let detail = meaning.map(|meaning| format!(" ({meaning})")).or(results);
     format!("exit code {}{}", outcome.exit_code, detail.unwrap_or_default())
 }

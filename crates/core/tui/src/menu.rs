@@ -52,7 +52,7 @@ impl Screen<'_> {
             }
             let cause = execution.cause.and_then(|cause| executions.get(cause.0));
             let cause = cause.map(|cause| format!(", from #{}", cause.number)).unwrap_or_default();
-            let map = if self.debugger.session().map(ExecutionId(index)).is_some() { "" } else { " (no map)" };
+            let map = if self.debugger.session().map(ExecutionId(index)).is_some() { "" } else { " (no source)" };
             items.push(Item {
                 label: format!("#{}", execution.number),
                 text: format!("  {}{cause}{map}", execution.title),

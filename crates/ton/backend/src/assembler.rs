@@ -12,6 +12,7 @@ use stackmark_tvm_asm::{
     Assembly, Guard, Mark, Stripped, assemble, assemble_with_real_marks, disassemble, looks_like_boc, read_boc,
     strip_marks,
 };
+use stackmark_tvm_run::Linker;
 use tycho_types::boc::Boc;
 pub use tycho_types::cell::HashBytes;
 
@@ -67,6 +68,18 @@ pub struct Disassembled {
     pub hash: String,
     /// Fift assembly that assembles to that hash.
     pub text: String,
+    /// Each given library that the code refers to, itself or through another.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub libraries: Vec<DisassembledLibrary>,
+}
+
+/// A library in what `disasm` gives.
+#[derive(Serialize, JsonSchema)]
+pub struct DisassembledLibrary {
+    /// The hash of the library.
+    pub hash: String,
+    /// Fift assembly that assembles to that hash.
+    pub text: String,
 }
 
 impl TonBackend {
@@ -92,7 +105,24 @@ impl TonBackend {
     /// Disassembles a BoC in any of its forms, or a compiler's JSON that holds one.
     pub fn disassemble(&self, file: &Path) -> Result<Disassembled> {
         let root = about(file, read_boc(&files::read(&self.context.locate(file))?))?;
-        Ok(Disassembled { hash: root.repr_hash().to_string(), text: about(file, disassemble(&root))? })
+        let text = about(file, disassemble(&root))?;
+        let (hash, other) = (root.repr_hash().to_string(), self.other_code(&[])?);
+        if other.cells.is_empty() {
+            return Ok(Disassembled { hash, text, libraries: Vec::new() });
+        }
+        let mut linker = about(file, Linker::new(&root))?;
+        linker.link_libraries(&other.libraries());
+        let program = linker.finish();
+        let mut libraries = Vec::new();
+        for library in &other.cells {
+            let hash = library.repr_hash();
+            if program.code_hashes().skip(1).any(|linked| linked == hash) {
+                libraries.push(DisassembledLibrary { hash: hash.to_string(), text: disassemble(library)? });
+            } else {
+                self.context.warn(format_args!("{} does not refer to library {hash}", file.display()));
+            }
+        }
+        Ok(Disassembled { hash, text, libraries })
     }
 }
 
@@ -133,6 +163,18 @@ fn position(assembly: &Assembly, Mark { id, place, guard }: Mark) -> MarkPositio
         offset: place.offset.0,
         end: place.end,
         guard: guard.map(|guard| if guard == Guard::Zero { "zero" } else { "non-zero" }),
+    }
+}
+
+impl Disassembled {
+    /// Writes the text, and then the libraries' as comments, so that all of it still assembles to the same hash.
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        out.write_all(self.text.as_bytes())?;
+        for DisassembledLibrary { hash, text } in &self.libraries {
+            writeln!(out, "\n// library {hash}")?;
+            text.lines().try_for_each(|line| writeln!(out, "// {line}"))?;
+        }
+        Ok(())
     }
 }
 

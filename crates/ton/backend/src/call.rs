@@ -5,24 +5,26 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use stackmark_backend::RunRequest;
-use stackmark_map::{Function, SourceMap};
+use stackmark_backend::files::no_map_warning;
+use stackmark_map::{Function, SourceMap, TypeId};
 use stackmark_tvm_run::{
-    ArgumentError, Contract, InternalMessage, Invocation, Run, parse_address, parse_argument_in, parse_arguments,
-    parse_cell_in, parse_coins,
+    ArgumentError, Contract, InternalMessage, Invocation, Linker, Run, parse_address, parse_argument_in,
+    parse_arguments, parse_coins, parse_typed_cell,
 };
 use tycho_types::cell::Cell;
 
+use crate::callee::{Callee, ON_BOUNCED, ON_EXTERNAL, ON_INTERNAL, method_id};
 use crate::{ContractOptions, MessageOptions, TonBackend};
-
-const ON_INTERNAL: &str = "onInternalMessage";
-const ON_BOUNCED: &str = "onBouncedMessage";
-const ON_EXTERNAL: &str = "onExternalMessage";
 
 /// All that it takes to make the input of a call.
 struct Call {
     code: Cell,
+    libraries: Vec<Cell>,
+    /// What tells of its functions and types.
     map: Arc<SourceMap>,
-    function: Option<String>,
+    /// The function as the user named it.
+    function: String,
+    method_id: i32,
     arguments: Vec<String>,
     contract: ContractOptions,
     message: MessageOptions,
@@ -33,38 +35,54 @@ struct Call {
 impl TonBackend {
     /// The one call of a program.
     pub(crate) fn call(&self, request: &RunRequest) -> Result<Run> {
-        let built = self.runnable(&request.input)?;
-        let main = built.map.functions.iter().find(|function| function.method_id == Some(0));
-        let title = request.call.clone().or(main.map(|function| function.name.clone())).unwrap_or("main".into());
+        let other = self.other_code(&request.with)?;
+        let Callee { code, map, wrapper } = self.callee(&request.input, request.call.as_deref())?;
+        let (root, own) = other.root_of(&code, map);
+        // Without a map of its own, it may be a stub whose functions are those of a library.
+        let map = match &own {
+            Some(own) => own.clone(),
+            None => other.at_rest(&root, None)?.1,
+        };
+        let main = map.functions.iter().find(|function| function.method_id == Some(0));
+        let function = request.call.clone().or(main.map(|function| function.name.clone())).unwrap_or("main".into());
+        let title = if wrapper.is_some() { format!("{function} (not the deployed code)") } else { function.clone() };
         let call = Call {
-            code: built.code,
-            map: built.map,
-            function: request.call.clone(),
+            code,
+            libraries: other.cells.clone(),
+            method_id: wrapper.map_or_else(|| method_id(&map, request.call.as_deref().unwrap_or("0")), Ok)?,
+            map,
+            function,
             arguments: request.arguments.clone(),
             contract: self.options.contract.clone(),
             message: self.options.message.clone(),
             folder: self.context.folder().to_owned(),
         };
-        // Bad arguments are an error now, not at some later start.
-        call.invocation()?;
-        Ok(Run::new(Arc::new(built.program), title, move || Ok(call.invocation()?)))
+        let mut linker = Linker::new(&root)?;
+        linker.link_what_runs(&call.invocation()?);
+        let (program, map) = other.mapped(linker, own)?;
+        if map.is_listing() {
+            self.context.warn(no_map_warning(&request.input));
+        }
+        self.warn_of_unused(&other, &request.with, |hash| program.code_hashes().any(|own| own.to_string() == hash));
+        Ok(Run::new(Arc::new(program), title, move || Ok(call.invocation()?)))
     }
 }
 
 impl Call {
     fn invocation(&self) -> Result<Invocation> {
         let contract = self.contract()?;
-        let call = self.function.as_deref().unwrap_or("0");
-        let method_id = method_id(&self.map, if call == ON_BOUNCED { ON_INTERNAL } else { call })?;
+        let method_id = self.method_id;
         let function = self.map.functions.iter().find(|function| function.method_id == Some(method_id.into()));
         let is_handler = match function.map(|function| function.name.as_str()) {
             Some(name) => [ON_INTERNAL, ON_EXTERNAL, "recv_internal", "recv_external"].contains(&name),
             None => [0, -1].contains(&method_id),
         };
         if is_handler && self.arguments.is_empty() {
-            let body = option("--body", &self.message.body, |text| self.cell(text))?.unwrap_or_default();
+            let interface = &self.map.interface;
+            let types = if method_id == 0 { &interface.incoming } else { &interface.incoming_external };
+            let body = option("--body", &self.message.body, |text| self.cell(types, text))?.unwrap_or_default();
             return Ok(match method_id {
-                0 => contract.internal_message(&self.internal_message(body, call == ON_BOUNCED)?)?,
+                0 => contract.internal_message(&self.internal_message(body, self.function == ON_BOUNCED)?)?,
                 _ => contract.external_message(&body)?,
             });
         }
@@ -73,7 +91,12 @@ impl Call {
         }
 
         let arguments = match function {
-            Some(function) => parse_arguments(&self.map, function, &self.arguments, &self.folder)?,
+            Some(function) => {
+                // An error speaks of the function that was asked for, and not of its wrapper.
+                let name = if self.map.has_wrapper() { &self.function } else { &function.name };
+                let function = Function { name: name.clone(), ..function.clone() };
+                parse_arguments(&self.map, &function, &self.arguments, &self.folder)?
+            }
             None => {
                 let parse =
                     |text: &String| parse_argument_in(&self.folder, text).with_context(|| format!("argument `{text}`"));
@@ -85,13 +108,14 @@ impl Call {
 
     fn contract(&self) -> Result<Contract> {
         let (given, default) = (&self.contract, Contract::new(self.code.clone()));
-        let libraries = given.libraries.iter().map(|text| self.cell(text));
+        // The later types are those of a contract that is being deployed.
+        let storage = self.map.interface.storage.get(..1).unwrap_or_default();
         Ok(Contract {
-            data: option("--storage", &given.storage, |text| self.cell(text))?.unwrap_or_default(),
+            data: option("--storage", &given.storage, |text| self.cell(storage, text))?.unwrap_or_default(),
             address: option("--address", &given.address, parse_address)?.unwrap_or(default.address),
             balance: option("--balance", &given.balance, parse_coins)?.unwrap_or(default.balance),
             now: given.now.unwrap_or(default.now),
-            libraries: libraries.collect::<Result<_, _>>().context("--library")?,
+            libraries: self.libraries.iter().cloned().collect(),
             gas_limit: given.gas_limit,
             ..default
         })
@@ -109,8 +133,8 @@ impl Call {
         })
     }
 
-    fn cell(&self, text: &str) -> Result<Cell, ArgumentError> {
-        parse_cell_in(&self.folder, text)
+    fn cell(&self, expected: &[TypeId], text: &str) -> Result<Cell, ArgumentError> {
+        parse_typed_cell(&self.map, expected, text, &self.folder)
     }
 }
 
@@ -121,31 +145,4 @@ fn option<T>(
     parse: impl Fn(&str) -> Result<T, ArgumentError>,
 ) -> Result<Option<T>> {
     text.as_deref().map(parse).transpose().context(name)
-}
-
-fn method_id(map: &SourceMap, call: &str) -> Result<i32> {
-    if let Ok(id) = call.strip_prefix("0x").map_or_else(|| call.parse(), |hex| i32::from_str_radix(hex, 16)) {
-        return Ok(id);
-    }
-    if map.functions.is_empty() {
-        // Without a map, the id is the one that compilers give to a function of that name.
-        return Ok(match call {
-            ON_INTERNAL => 0,
-            ON_EXTERNAL => -1,
-            "onRunTickTock" => -2,
-            _ if let Some(id) = stackmark_tvm_asm::entry_point_id(call) => id.try_into()?,
-            _ => i32::from(tycho_types::crc::crc_16(call.as_bytes())) | 0x1_0000,
-        });
-    }
-    let callable = || map.functions.iter().filter(|function| function.method_id.is_some());
-    if let Some(Function { method_id: Some(id), .. }) = callable().find(|function| function.name == call) {
-        return Ok((*id).try_into()?);
-    }
-    let mut names: Vec<_> = callable().map(|function| function.name.as_str()).take(21).collect();
-    names.iter_mut().skip(20).for_each(|name| *name = "…");
-    let problem = match map.functions.iter().any(|function| function.name == call) {
-        true => "is inlined everywhere, so the code has no entry for it",
-        false => "is not in the code; a function that nothing calls needs `get` or `@method_id`",
-    };
-    bail!("`{call}` {problem}. These can be called: {}", names.join(", "))
 }

@@ -6,7 +6,9 @@ use stackmark_map::SourceMap;
 use stackmark_report::json::Mismatch;
 use stackmark_tvm_asm::{parse_hash, read_boc};
 use stackmark_tvm_build::first_difference;
-use tycho_types::cell::{Cell, CellType, HashBytes};
+use tycho_types::cell::{Cell, HashBytes};
+
+use crate::libraries::library_of;
 
 pub(crate) struct Expected {
     hash: HashBytes,
@@ -26,9 +28,8 @@ impl Expected {
             .with_context(|| format!("--expect {text} is neither a hash of 64 hex digits nor a readable file"))?;
         let code = read_boc(&bytes).with_context(|| format!("--expect {text}"))?;
         // A contract whose code is a library cell runs the library that has this hash.
-        let library = code.data().get(1..33).filter(|_| code.cell_type() == CellType::LibraryReference);
-        Ok(match library {
-            Some(hash) => Self { hash: HashBytes::from_slice(hash), code: None },
+        Ok(match library_of(&code) {
+            Some(hash) => Self { hash, code: None },
             None => Self { hash: *code.repr_hash(), code: Some(code) },
         })
     }

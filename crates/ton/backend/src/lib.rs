@@ -14,7 +14,9 @@
 
 pub mod assembler;
 mod call;
+mod callee;
 mod expected;
+mod libraries;
 mod options;
 mod program;
 pub mod record;
@@ -41,6 +43,7 @@ pub use options::{CompilerOptions, ContractOptions, MessageOptions, TonOptions};
 pub use stackmark_tvm_build::compiler::PathMapping;
 
 use crate::expected::Expected;
+use crate::libraries::library_of;
 
 const CELL_UNDERFLOW: i64 = 9;
 
@@ -60,6 +63,12 @@ impl TonBackend {
     /// A backend that builds and calls with these options.
     pub fn new(context: Context, options: TonOptions) -> Self {
         Self { context, options }
+    }
+
+    /// A program that must have a map.
+    fn mapped(&self, input: &Input) -> Result<Inspected> {
+        let program = self.program(&input.path)?;
+        Ok(Inspected { map: program.map, code: Box::new(program.program), is_narrowed: false })
     }
 
     fn expected(&self) -> Result<Option<Expected>> {
@@ -85,7 +94,8 @@ impl Backend for TonBackend {
     fn decline(&self, input: &Input) -> Result<()> {
         let path = input.path.display();
         ensure!(self.options.expect.is_none(), "--expect compares TON contracts only");
-        ensure!(!self.options.has_state_or_message(), "{path} is not a contract, so it takes no state or message");
+        let has_state = self.options.has_state_or_message() || !self.options.contract.libraries.is_empty();
+        ensure!(!has_state, "{path} is not a contract, so it takes no state or message");
         self.warn_of_no_effect(format_args!("{path}, which is not Tolk or FunC"));
         Ok(())
     }
@@ -103,6 +113,10 @@ impl Backend for TonBackend {
     fn holds_recording(&self, path: &Path) -> bool {
         let is_saved = || files::read_text(path).is_ok_and(|json| Recording::of_saved_transaction(&json).is_ok());
         is_recording(path) || has_extension(path, &["json"]) && is_saved()
+    }
+
+    fn runs_other_code(&self) -> bool {
+        true
     }
 
     /// `Wallet.compile.ts` gives `Wallet.boc`.
@@ -126,8 +140,13 @@ impl Backend for TonBackend {
     }
 
     fn inspect(&self, input: &Input, _: Focus<'_>) -> Result<Inspected> {
-        let program = self.program(&input.path)?;
-        Ok(Inspected { map: program.map, code: Box::new(program.program), is_narrowed: false })
+        let (other, (code, map)) = (self.other_code(&[])?, self.code_and_map(&input.path)?);
+        let (root, own) = other.root_of(&code, map);
+        if let Some(library) = library_of(&root) {
+            bail!("{} only stands for library {library}: give that with --library", input.path.display());
+        }
+        let (program, map) = other.at_rest(&root, own)?;
+        Ok(Inspected { map, code: Box::new(program), is_narrowed: false })
     }
 
     fn open(&self, input: &Input, request: &RunRequest, purpose: Purpose) -> Result<Box<dyn Session>> {
@@ -141,13 +160,17 @@ impl Backend for TonBackend {
     }
 
     fn advice(&self, outcome: &Outcome) -> Option<String> {
+        let meaning = outcome.failure.as_ref().and_then(|failure| failure.meaning.as_deref());
+        if meaning.is_some_and(|meaning| meaning.contains("library")) {
+            return Some("give the library with --library, as a cell or as its source".into());
+        }
         let had_no_storage = outcome.exit_code == CELL_UNDERFLOW && self.options.contract.storage.is_none();
         had_no_storage.then(|| "the storage was an empty cell; if that is what ran out, give one with --storage".into())
     }
 
     fn subject(&self, input: &Input, request: &VerifyRequest) -> Result<Subject> {
         if request.statically && input.kind != InputKind::Recording {
-            return self.inspect(input, Focus::Everything).map(Subject::AtRest);
+            return self.mapped(input).map(Subject::AtRest);
         }
         self.open(input, &request.run, Purpose::Measure).map(Subject::Executions)
     }

@@ -46,7 +46,7 @@ pub struct ContractOptions {
     pub balance: Option<String>,
     /// Unix time.
     pub now: Option<u32>,
-    /// Published libraries.
+    /// Published libraries, each a cell or the path of a program.
     pub libraries: Vec<String>,
     /// Where the run stops.
     pub gas_limit: Option<u64>,
@@ -87,16 +87,20 @@ impl TonOptions {
         Ok(true)
     }
 
+    /// Libraries are not the contract's own state, and a saved transaction may lack them too.
     pub(crate) fn has_state_or_message(&self) -> bool {
-        self.contract != ContractOptions::default() || self.message != MessageOptions::default()
+        let state = ContractOptions { libraries: Vec::new(), ..self.contract.clone() };
+        state != ContractOptions::default() || self.message != MessageOptions::default()
     }
 
     /// The files that cells are read from: each `@PATH`, also within a tuple.
     pub(crate) fn cell_files(&self, arguments: &[String]) -> Vec<PathBuf> {
         let Self { contract, message, .. } = self;
         let texts = arguments.iter().chain(&contract.storage).chain(&contract.libraries).chain(&message.body);
-        let words = texts.flat_map(|text| text.split([' ', ',', '[', ']', '(', ')']).chain([text.as_str()]));
-        words.filter_map(|word| word.split_once('@')).map(|(_, path)| path.into()).collect()
+        let words = texts.flat_map(|text| text.split([' ', ',', '[', ']', '(', ')', '}']).chain([text.as_str()]));
+        let paths = words.filter_map(|word| word.split_once('@')).map(|(_, path)| path);
+        // A library may be named as a program is.
+        paths.chain(contract.libraries.iter().map(String::as_str)).map(PathBuf::from).collect()
     }
 }
 

@@ -5,9 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-use stackmark_backend::files::{about, has_extension, map_beside, no_map_warning, read, read_map_beside};
+use stackmark_backend::files::{about, has_extension, map_beside, read, read_map_beside};
 use stackmark_backend::{Backend, InputKind};
-use stackmark_map::{SourceMap, Tables, Target};
+use stackmark_map::SourceMap;
+use stackmark_tvm_build::Build;
 use stackmark_tvm_build::compiler::{Choice, Options, Wrapper};
 use stackmark_tvm_run::Program;
 use tycho_types::cell::Cell;
@@ -44,16 +45,12 @@ impl TonBackend {
         }
     }
 
-    /// As [`Self::program`], for a run, which needs no map.
-    pub(crate) fn runnable(&self, path: &Path) -> Result<TonProgram> {
-        if !has_extension(path, &["boc"]) || map_beside(&self.context.locate(path)).exists() {
-            return self.program(path);
+    /// As [`Self::program`], but a BoC needs no map.
+    pub(crate) fn code_and_map(&self, path: &Path) -> Result<(Cell, Option<Arc<SourceMap>>)> {
+        if has_extension(path, &["boc"]) && !map_beside(&self.context.locate(path)).exists() {
+            return Ok((self.read_code(path)?, None));
         }
-        let code = self.read_code(path)?;
-        self.context.warn(no_map_warning(path));
-        let blank = SourceMap::blank().into_tables();
-        let map = SourceMap::new(Tables { target: Target::Tvm, code_hash: code.repr_hash().to_string(), ..blank })?;
-        TonProgram::new(code, map, path)
+        self.program(path).map(|program| (program.code, Some(program.map)))
     }
 
     /// Says of each of the compiler's options that was given that it has no effect on `what`.
@@ -65,10 +62,20 @@ impl TonBackend {
 
     fn read_code(&self, path: &Path) -> Result<Cell> {
         self.warn_of_no_effect(format_args!("{}, which is built already", path.display()));
+        self.read_boc(path)
+    }
+
+    pub(crate) fn read_boc(&self, path: &Path) -> Result<Cell> {
         about(path, stackmark_tvm_asm::read_boc(&read(&self.context.locate(path))?))
     }
 
     fn compile(&self, path: &Path) -> Result<TonProgram> {
+        let Wrapper { entry, options } = self.compilation(path)?;
+        self.accept(stackmark_tvm_build::build(&entry, &options)?, path)
+    }
+
+    /// The main file of a source or of Blueprint's wrapper, and the options to compile it with.
+    pub(crate) fn compilation(&self, path: &Path) -> Result<Wrapper> {
         let (given, folder, context) = (&self.options.compiler, self.context.folder(), self.context.clone());
         let default = Options::default();
         let options = Options {
@@ -81,11 +88,14 @@ impl TonBackend {
             on_progress: Some(Arc::new(move |progress| context.note(progress))),
             ..default
         };
-        let Wrapper { entry, options } = match Wrapper::contract_name(path) {
+        Ok(match Wrapper::contract_name(path) {
             Some(_) => Wrapper::read(path, &options)?,
             None => Wrapper { entry: path.to_owned(), options },
-        };
-        let build = stackmark_tvm_build::build(&entry, &options)?;
+        })
+    }
+
+    /// Passes on what there is to say of a build of the program at `path`.
+    pub(crate) fn accept(&self, build: Build, path: &Path) -> Result<TonProgram> {
         for warning in &build.warnings {
             self.context.note(warning);
         }

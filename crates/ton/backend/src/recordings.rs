@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{self, Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use stackmark_backend::{Purpose, RunRequest, files};
@@ -11,6 +10,7 @@ use stackmark_map::SourceMap;
 use stackmark_map::target::{Recorded, Session, Test, TestStatus};
 use stackmark_report::{counted, printable};
 use stackmark_tvm_run::recording::{Recording, ReplaySession, Selection, is_recording};
+use tycho_types::cell::Cell;
 
 use crate::TonBackend;
 
@@ -18,13 +18,18 @@ impl TonBackend {
     /// The executions that a request selects, and for a debugger all that their messages led to.
     pub(crate) fn replay(&self, request: &RunRequest, purpose: Purpose) -> Result<ReplaySession> {
         let given = std::iter::once(&request.input).chain(&request.more);
-        let recordings = self.read_recordings(&given.map(|path| self.context.locate(path)).collect::<Vec<_>>())?;
-        if request.with.is_empty() {
+        let paths: Vec<_> = given.map(|path| self.context.locate(path)).collect();
+        let has_libraries = !self.options.contract.libraries.is_empty();
+        if has_libraries && !paths.iter().any(|path| is_saved_transaction(path)) {
+            bail!("{} has its own libraries: give the source of one with --with", request.input.display());
+        }
+        let other = self.other_code(&request.with)?;
+        let recordings = self.read_recordings(&paths, &other.cells)?;
+        if request.with.is_empty() && !has_libraries {
             let path = request.input.display();
             self.warn_of_no_effect(format_args!("{path}: to map its code anew, give the source with --with"));
         }
-        let maps = request.with.iter().map(|path| Ok(self.program(path)?.map)).collect::<Result<Vec<_>>>()?;
-        self.warn_of_unused(&recordings, &request.with, &maps);
+        let maps = other.maps.iter().map(|(_, map)| map.clone()).collect();
 
         let total = recordings.iter().map(|recording| recording.summaries.len()).sum();
         let selection = Selection {
@@ -34,6 +39,10 @@ impl TonBackend {
             consequences: purpose == Purpose::Debug,
         };
         let session = ReplaySession::new(recordings, maps, &selection);
+        let summaries = session.recordings().iter().flat_map(|recording| &recording.summaries);
+        let ran: BTreeSet<_> = summaries.filter_map(|summary| summary.code.ok()).collect();
+        let is_root = |hash: &str| ran.iter().any(|root| hex::encode(root) == hash);
+        self.warn_of_unused(&other, &request.with, |hash| is_root(hash) || session.runs_code(hash));
         if request.failed {
             require_a_failure(session.recordings())?;
         }
@@ -45,14 +54,15 @@ impl TonBackend {
         Ok(session)
     }
 
-    fn read_recordings(&self, paths: &[PathBuf]) -> Result<Vec<Recording>> {
+    /// A saved transaction gets the `libraries` besides its own.
+    fn read_recordings(&self, paths: &[PathBuf], libraries: &[Cell]) -> Result<Vec<Recording>> {
         let mut seen = BTreeSet::new();
         if let Some(path) = paths.iter().find(|path| fs::canonicalize(path).is_ok_and(|real| !seen.insert(real))) {
             bail!("{} is given twice, which would count its executions twice", path.display());
         }
         let mut recordings: Vec<Recording> = Vec::new();
         for path in paths {
-            let mut recording = read(path).with_context(|| format!("cannot read {}", path.display()))?;
+            let mut recording = read(path, libraries).with_context(|| format!("cannot read {}", path.display()))?;
             // Shards repeat their maps, which are most of an open recording's memory.
             let earlier = || recordings.iter().flat_map(|earlier| &earlier.maps);
             recording.maps.retain(|map| !earlier().any(|own| own.code_hash == map.code_hash && own.files == map.files));
@@ -78,22 +88,15 @@ impl TonBackend {
         }
         Ok(recordings)
     }
-
-    fn warn_of_unused(&self, recordings: &[Recording], paths: &[PathBuf], maps: &[Arc<SourceMap>]) {
-        let summaries = recordings.iter().flat_map(|recording| &recording.summaries);
-        let ran: BTreeSet<_> = summaries.filter_map(|summary| summary.code.ok()).collect();
-        for (path, map) in paths.iter().zip(maps) {
-            if !ran.iter().any(|hash| hex::encode(hash) == map.code_hash) {
-                let (path, hash) = (path.display(), &map.code_hash);
-                self.context.warn(format_args!("{path} has hash {hash}, and no code with that hash ran"));
-            }
-        }
-    }
 }
 
-fn read(path: &Path) -> Result<Recording> {
-    if files::has_extension(path, &["json"]) && !is_recording(path) {
-        return Ok(Recording::of_saved_transaction(&files::read_text(path)?)?);
+fn is_saved_transaction(path: &Path) -> bool {
+    files::has_extension(path, &["json"]) && !is_recording(path)
+}
+
+fn read(path: &Path, libraries: &[Cell]) -> Result<Recording> {
+    if is_saved_transaction(path) {
+        return Ok(Recording::of_saved_transaction_with(&files::read_text(path)?, libraries)?);
     }
     Ok(Recording::open(path)?)
 }

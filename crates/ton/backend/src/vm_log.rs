@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Error, Result, ensure};
-use stackmark_backend::{Backend, Focus, Input, Inspected};
+use stackmark_backend::{Input, Inspected};
 use stackmark_map::target::Instruction;
 use stackmark_map::{Position, UnitId};
 use stackmark_tools::SourcePlace;
@@ -81,7 +81,7 @@ impl TonBackend {
         if steps.iter().find_map(|step| step.address).is_some_and(|(_, offset)| offset > 0) {
             self.context.warn("the log is cut at its start; the emulator keeps only the end of a long log");
         }
-        let programs = programs.iter().map(|input| self.inspect(input, Focus::Everything));
+        let programs = programs.iter().map(|input| self.mapped(input));
         let mut locator = Locator::new(programs.collect::<Result<_>>()?)?;
 
         let mut symbols = Vec::new();

@@ -83,7 +83,7 @@ impl Adapter<'_> {
 
     pub fn follow_message(&mut self, client: &mut Client) -> Result<Body, Refusal> {
         let Some(effect) = self.debugger.next_effect()? else {
-            return Err(Refusal::Impossible("no message of this execution reaches code with a source map"));
+            return Err(Refusal::Impossible("no message of this execution reaches a contract to step through"));
         };
         let stop = self.debugger.follow(effect)?;
         self.report_stop(stop, client);
@@ -92,7 +92,7 @@ impl Adapter<'_> {
 
     pub fn return_to_sender(&mut self, client: &mut Client) -> Result<Body, Refusal> {
         let Some(stop) = self.debugger.return_to_cause()? else {
-            return Err(Refusal::Impossible("no code with a source map sent this execution's message"));
+            return Err(Refusal::Impossible("no contract to step through sent this execution's message"));
         };
         self.report_stop(stop, client);
         Ok(Body::Empty)

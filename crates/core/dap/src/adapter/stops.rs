@@ -1,7 +1,8 @@
 //! The events that say where the debugger came to rest, and what was printed on the way.
 
 use stackmark_map::target::{ExecutionId, Outcome};
-use stackmark_report::{change_text, exception_text, log_text, result_texts};
+use stackmark_report::{change_text, exception_text, log_text, result_text};
+use stackmark_tools::ShownValue;
 use stackmark_tools::debugger::{DebugError, Output, Stop};
 
 use super::{Adapter, THREAD};
@@ -76,7 +77,8 @@ impl Adapter<'_> {
         }
         client.print(Console, format_args!("{} {}", self.title(execution), ending(outcome)));
         if self.has_result && outcome.failure.is_none() && !outcome.results.is_empty() {
-            client.print(Console, format_args!("result: {}", result_texts(outcome).join(", ")));
+            let returned = ShownValue::result(self.debugger.machine());
+            client.print(Console, format_args!("result: {}", result_text(outcome, returned.as_ref())));
         }
     }
 }

@@ -11,7 +11,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use stackmark_map::{FileId, SourceFile, SourceMap, file_name};
+use stackmark_map::{FileId, Generated, SourceFile, SourceMap, file_name};
 use stackmark_tools::debugger::BreakpointError;
 
 use self::copies::Copies;
@@ -90,7 +90,12 @@ impl Sources {
         Source {
             path: known.copy(&mut self.copies).map(text_of),
             source_reference: Some(index + 1),
-            origin: Some(if file.library { "standard library" } else { "as it was compiled" }),
+            origin: Some(match file.generated {
+                Some(Generated::Listing) => "code without source",
+                Some(Generated::Wrapper) => "generated wrapper",
+                None if file.library => "standard library",
+                None => "as it was compiled",
+            }),
             ..source
         }
     }

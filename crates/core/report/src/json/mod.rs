@@ -1,6 +1,7 @@
 //! What `--json` prints. Each shape is a type here or in `stackmark-tools`, and its schema is made from that type.
 
 mod counts;
+mod instruction;
 mod program;
 mod run;
 mod symbol;
@@ -11,6 +12,7 @@ use serde::Serialize;
 use stackmark_map::Precision;
 
 pub use counts::{CoveredLine, ProfileResult};
+pub use instruction::{Executed, Listed, Stack};
 pub use program::{Build, Export, Lookup, Mismatch};
 pub use run::{ActionFailure, Alternative, Frame, Replay, ReplayKind, Run, Step, TraceLine, Variable};
 pub use symbol::{Mention, Symbol};
@@ -25,4 +27,7 @@ pub struct WithPrecision<T> {
     /// The coarsest precision among the maps. Left out for C#, and for code without a map.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub precision: Option<Precision>,
+    /// Present and true if the code was built with a generated wrapper, and so is not the deployed code.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub wrapper: bool,
 }

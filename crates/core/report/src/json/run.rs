@@ -4,8 +4,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use stackmark_map::MarkKind;
 use stackmark_map::target::{Fidelity, State};
-use stackmark_tools::{Backtrace, Executed, RunDetail, RunReport, ShownValue, SourcePlace, TraceStep};
+use stackmark_tools::{Backtrace, RunDetail, RunReport, ShownValue, SourcePlace, TraceStep};
 
+use super::Executed;
 use crate::stops::result_texts;
 use crate::value::{known_text, label_text};
 
@@ -44,8 +45,11 @@ pub struct Frame<'a> {
 pub struct Run<'a> {
     /// Its exit code. Null if no code ran.
     pub exit_code: Option<i64>,
-    /// The values that it returned.
+    /// The stack entries that it returned.
     pub result: Vec<String>,
+    /// The same as one value of the function's type, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub returned: Option<Variable<'a>>,
     /// What it cost. Null if that was not counted, as for C#.
     pub gas: Option<u64>,
     /// What it printed.
@@ -61,6 +65,9 @@ pub struct Run<'a> {
     pub failed_condition: Option<&'a str>,
     /// The calls in progress at the failure, innermost first.
     pub backtrace: Vec<Frame<'a>>,
+    /// The instructions up to a failure that is in no function of the source. Left out for C#.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assembly: Option<Vec<Executed<'a>>>,
     /// For C#, the backtrace of each inner exception, from the outermost.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub causes: Option<Vec<Vec<Frame<'a>>>>,
@@ -100,8 +107,6 @@ pub struct Replay<'a> {
     pub difference: Option<&'a str>,
     /// The action that failed after the code had succeeded.
     pub action_failure: Option<ActionFailure<'a>>,
-    /// The instructions up to a failure that is in no function of the source.
-    pub assembly: &'a [Executed],
     /// The backtraces in each other source that gives the same code.
     pub alternatives: Vec<Alternative<'a>>,
     /// Whether the recording lacks executions.
@@ -181,7 +186,7 @@ pub enum Step<'a> {
         globals: Vec<Variable<'a>>,
     },
     /// An instruction of code that has no map.
-    Instruction(&'a Executed),
+    Instruction(Executed<'a>),
 }
 
 fn variables(shown: &[ShownValue]) -> Vec<Variable<'_>> {
@@ -225,6 +230,7 @@ impl<'a> From<&'a RunReport> for Run<'a> {
         Self {
             exit_code: Some(outcome.exit_code),
             result: result_texts(outcome),
+            returned: report.returned.as_ref().map(Variable::from),
             gas: report.cost(),
             stdout: &outcome.stdout,
             stderr,
@@ -232,6 +238,7 @@ impl<'a> From<&'a RunReport> for Run<'a> {
             exit_name: report.exit_name.as_deref(),
             failed_condition: report.backtrace.failed_condition.as_deref(),
             backtrace: frames(&report.backtrace),
+            assembly: None,
             causes,
             replay: None,
         }
@@ -250,7 +257,8 @@ impl<'a> Run<'a> {
                 ..Self::default()
             },
         };
-        Self { replay: Some(Replay::new(replay, incomplete_recording)), ..run }
+        let assembly = Some(replay.run.as_ref().map_or_else(Vec::new, |run| Executed::all(&run.assembly)));
+        Self { assembly, replay: Some(Replay::new(replay, incomplete_recording)), ..run }
     }
 }
 
@@ -291,7 +299,6 @@ impl<'a> Replay<'a> {
             replay: kind,
             difference,
             action_failure,
-            assembly: run.map_or(&[], |run| &run.assembly),
             alternatives: alternatives.collect(),
             incomplete_recording,
         }

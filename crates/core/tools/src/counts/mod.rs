@@ -15,7 +15,7 @@ use std::thread;
 use stackmark_map::target::{CostKind, Currency, Execution, ExecutionId, Fidelity, Session, TargetError};
 use stackmark_map::{Position, SameCode, SourceMap};
 
-use crate::{Completeness, fidelity};
+use crate::{Completeness, fidelity, listings_of_interest};
 use counter::Counter;
 pub(crate) use messages::Charge;
 pub use sources::{Source, SourceId, program_name};
@@ -31,7 +31,7 @@ pub struct TestId(pub usize);
 /// The counts of all executions of a session.
 #[derive(Debug)]
 pub struct Counts {
-    /// Each program that has a map, whether it ran or not.
+    /// Each program that has a map, whether it ran or not, and each that ran with a listing for a map.
     pub programs: Vec<ProgramCounts>,
     /// The files of those programs, by name. One that several of them share is here once.
     pub sources: Vec<Source>,
@@ -222,6 +222,7 @@ impl Counts {
         let executions = session.executions();
         let (tests, test_of) = number_tests(executions);
         let mut maps = session.maps();
+        maps.extend(listings_of_interest(session));
         maps.retain(|map| !map.functions.is_empty());
         let program_of: HashMap<&str, usize> = maps.iter().map(|map| map.code_hash.as_str()).zip(0..).collect();
 
@@ -236,7 +237,8 @@ impl Counts {
                     worker.inexact.push((id, diverged.clone()));
                     continue;
                 }
-                let program = session.map(id).and_then(|map| program_of.get(map.code_hash.as_str()).copied());
+                let map = session.map(id).or_else(|| session.listing(id));
+                let program = map.and_then(|map| program_of.get(map.code_hash.as_str()).copied());
                 // The others stop too, once they finish what they are at.
                 worker
                     .replay(session, id, program, test)

@@ -211,7 +211,7 @@ impl Coverage {
         }
         let (mut files, mut unfired_throws, mut untaken) = (Vec::new(), Vec::new(), Vec::new());
         for ((file, throws), source) in sums.finish(&counts.sources).zip(&counts.sources) {
-            if file.has_code() && wanted(source) {
+            if file.has_code() && !source.file().is_listing() && wanted(source) {
                 untaken.extend(untaken_branches(&file, &throws, source));
                 unfired_throws.extend(throws);
                 files.push(file);

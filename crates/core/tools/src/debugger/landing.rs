@@ -58,9 +58,11 @@ impl Anchor {
         };
         let landings = maps.iter().flat_map(|map| {
             let ids = anchor.marks_in(map).map(|marks| marks.ids).unwrap_or_default();
-            ids.into_iter().map(|id| Landing { path: map[map[id].span.file].path.clone(), span: map[id].span })
+            ids.into_iter().map(|id| (&map[map[id].span.file], map[id].span))
         });
-        let landing = landings.min_by_key(|landing| landing.span.start).ok_or(error)?;
+        // A listing may have a function of the same name as the source's.
+        let (file, span) = landings.min_by_key(|(file, span)| (file.is_listing(), span.start)).ok_or(error)?;
+        let landing = Landing { path: file.path.clone(), span };
         Ok((anchor, Some(landing)))
     }
 

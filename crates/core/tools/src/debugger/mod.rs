@@ -55,7 +55,7 @@ use self::names::Names;
 use self::timeline::Timeline;
 use crate::cursor::Moment;
 use crate::expression::{Expression, ExpressionError};
-use crate::{NamedValue, SourcePlace, StackFrame, fidelity};
+use crate::{NamedValue, SourcePlace, StackFrame, fidelity, listings_of_interest};
 
 /// Why the debugger cannot open an execution or move in it.
 #[derive(Debug, thiserror::Error)]
@@ -63,7 +63,7 @@ pub enum DebugError {
     /// The session has no execution with that index.
     #[error("there is no execution {}", .0.0)]
     NoExecution(ExecutionId),
-    /// The execution's code has no map.
+    /// The execution's code has no map, and cannot be listed.
     #[error("the code of `{0}` has no source map")]
     NoMap(String),
     /// No execution's code has a map.
@@ -80,6 +80,8 @@ pub enum DebugError {
 pub struct Debugger<'s> {
     session: Box<dyn Session + 's>,
     maps: OnceCell<Vec<Arc<SourceMap>>>,
+    /// Those of the code without source that motions go on into.
+    listings: Vec<Arc<SourceMap>>,
     execution: ExecutionId,
     timeline: Timeline,
     /// One for each breakpoint that can be hit in this execution.
@@ -109,15 +111,19 @@ struct Set {
 }
 
 impl<'s> Debugger<'s> {
-    /// Stands at the first stop of `execution`, or else of the first execution that has a map.
+    /// Stands at the first stop of `execution`, or else of the first execution that has a map, or else a listing.
     pub fn new(session: impl Into<Box<dyn Session + 's>>, execution: Option<ExecutionId>) -> Result<Self, DebugError> {
         let session = session.into();
-        let first = || (0..session.executions().len()).map(ExecutionId).find(|&id| session.map(id).is_some());
-        let execution = execution.or_else(first).ok_or(DebugError::NothingMapped)?;
+        let listings = listings_of_interest(&*session);
+        let ids = || (0..session.executions().len()).map(ExecutionId);
+        let mapped = || ids().find(|&id| session.map(id).is_some());
+        let listed = || ids().find(|&id| is_among(&listings, session.listing(id)));
+        let execution = execution.or_else(mapped).or_else(listed).ok_or(DebugError::NothingMapped)?;
         let mut debugger = Self {
             timeline: timeline_of(&*session, execution)?,
             session,
             maps: OnceCell::new(),
+            listings,
             execution,
             trackers: Vec::new(),
             breakpoints: BTreeMap::new(),
@@ -200,7 +206,7 @@ impl<'s> Debugger<'s> {
     /// Of [`Self::effects`], the one whose message is sent next from here on, or else the last.
     pub fn next_effect(&self) -> Result<Option<ExecutionId>, DebugError> {
         let mut effects = self.effects();
-        effects.retain(|&effect| self.session.map(effect).is_some());
+        effects.retain(|&effect| self.goes_into(effect));
         for &effect in &effects {
             if self.sending_step(effect)?.is_none_or(|step| step >= self.timeline.now().steps) {
                 return Ok(Some(effect));
@@ -215,10 +221,10 @@ impl<'s> Debugger<'s> {
         self.open(execution).map(|_| Stop::Message)
     }
 
-    /// Goes to the execution that sent this one's message, or the nearest before it that has a map: to where it was
+    /// Goes to the execution that sent this one's message, or the nearest before it that is of interest: to where it was
     /// left by [`Self::follow`], or else to the source that sent the message. Gives nothing, and stays, if there is none.
     pub fn return_to_cause(&mut self) -> Result<Option<Stop>, DebugError> {
-        let Some(cause) = self.causes(self.execution).find(|&cause| self.session.map(cause).is_some()) else {
+        let Some(cause) = self.causes(self.execution).find(|&cause| self.goes_into(cause)) else {
             return Ok(None);
         };
         let effect = self.causes(self.execution).take_while(|&it| it != cause).last().unwrap_or(self.execution);
@@ -286,9 +292,17 @@ impl<'s> Debugger<'s> {
         self.timeline.map()
     }
 
-    /// Every map of the session, each once.
+    /// Every map of the session, each once, and then the listing of each code that has none.
     pub fn maps(&self) -> &[Arc<SourceMap>] {
-        self.maps.get_or_init(|| self.session.maps())
+        self.maps.get_or_init(|| {
+            let mut maps = self.session.maps();
+            for listing in (0..self.session.executions().len()).map(|id| self.session.listing(ExecutionId(id))) {
+                if !is_among(&maps, listing.clone()) {
+                    maps.extend(listing);
+                }
+            }
+            maps
+        })
     }
 
     /// The machine, for its position, cost and outcome, and for the target's own groups of values.
@@ -349,6 +363,11 @@ impl<'s> Debugger<'s> {
         std::iter::successors(cause(&execution), cause)
     }
 
+    /// Whether motions go on into an execution. They pass over the test bench's own contracts.
+    fn goes_into(&self, execution: ExecutionId) -> bool {
+        self.session.map(execution).is_some() || is_among(&self.listings, self.session.listing(execution))
+    }
+
     fn sending_step(&self, effect: ExecutionId) -> Result<Option<u64>, TargetError> {
         self.session.messages().map_or(Ok(None), |messages| messages.sending_step(effect))
     }
@@ -386,9 +405,14 @@ impl<'s> Debugger<'s> {
     }
 }
 
+fn is_among(maps: &[Arc<SourceMap>], map: Option<Arc<SourceMap>>) -> bool {
+    map.is_some_and(|map| maps.iter().any(|known| Arc::ptr_eq(known, &map)))
+}
+
 fn timeline_of(session: &dyn Session, id: ExecutionId) -> Result<Timeline, DebugError> {
     let execution = session.executions().get(id.0).ok_or(DebugError::NoExecution(id))?;
-    let map = session.map(id).ok_or_else(|| DebugError::NoMap(execution.title.clone()))?;
+    let map =
+        session.map(id).or_else(|| session.listing(id)).ok_or_else(|| DebugError::NoMap(execution.title.clone()))?;
     let mut machine = session.start(id)?;
     machine.go_to(0)?;
     Ok(Timeline::new(map, machine))

@@ -243,7 +243,7 @@ impl Debugger<'_> {
             Reach::Session if motion == Motion::Continue => true,
             Reach::Session | Reach::Chain => root(id) == root(self.execution),
         };
-        let fits = |id: &ExecutionId| is_within_reach(id) && self.session.map(*id).is_some();
+        let fits = |id: &ExecutionId| is_within_reach(id) && self.goes_into(*id);
         match direction {
             Direction::Forward => (self.execution.0 + 1..self.session.executions().len()).map(ExecutionId).find(fits),
             Direction::Backward => (0..self.execution.0).map(ExecutionId).rfind(fits),
