@@ -13,6 +13,8 @@ fun onInternalMessage(in: InMessage) {
     val add = Add.fromSlice(in.body);
     assert (Total.fromCell(contract.getData()).sum + add.point.x < 10) throw 410;
 }
+fun ownHash() { return contract.getCode().hash() }
+get fun deployedHash() { return ownHash() }
 get fun swap(p: Point): Point { return { x: p.y, y: twice(p.x) } }
 get fun pass(m: map<uint8, uint16>, v: int8 | int16, text: string) { return (m, v is int16, text, contract.getAddress()) }
 "#;
@@ -76,6 +78,8 @@ fn a_function_without_an_entry_runs_through_a_wrapper_that_is_told_of() {
         assert!(text.contains("note: this is not the deployed code"), "{command}: {text}");
         assert!(command != "coverage" || !text.contains("@wrapper"), "{text}");
     }
+
+    assert_eq!(result(&project, "main.tolk", &["ownHash"]), result(&project, "main.tolk", &["deployedHash"]));
 
     // What a function mutates comes before its result.
     assert_eq!(

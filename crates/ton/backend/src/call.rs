@@ -18,7 +18,10 @@ use crate::{ContractOptions, MessageOptions, TonBackend};
 
 /// All that it takes to make the input of a call.
 struct Call {
+    /// What runs.
     code: Cell,
+    /// What the contract takes for its code. Addresses are computed from that, so it never has a wrapper in it.
+    deployed: Cell,
     libraries: Vec<Cell>,
     /// What tells of its functions and types.
     map: Arc<SourceMap>,
@@ -36,7 +39,7 @@ impl TonBackend {
     /// The one call of a program.
     pub(crate) fn call(&self, request: &RunRequest) -> Result<Run> {
         let other = self.other_code(&request.with)?;
-        let Callee { code, map, wrapper } = self.callee(&request.input, request.call.as_deref())?;
+        let Callee { code, map, wrapper, deployed } = self.callee(&request.input, request.call.as_deref())?;
         let (root, own) = other.root_of(&code, map);
         // Without a map of its own, it may be a stub whose functions are those of a library.
         let map = match &own {
@@ -47,6 +50,7 @@ impl TonBackend {
         let function = request.call.clone().or(main.map(|function| function.name.clone())).unwrap_or("main".into());
         let title = if wrapper.is_some() { format!("{function} (not the deployed code)") } else { function.clone() };
         let call = Call {
+            deployed: deployed.unwrap_or_else(|| code.clone()),
             code,
             libraries: other.cells.clone(),
             method_id: wrapper.map_or_else(|| method_id(&map, request.call.as_deref().unwrap_or("0")), Ok)?,
@@ -103,11 +107,11 @@ impl Call {
                 self.arguments.iter().map(parse).collect::<Result<_>>()?
             }
         };
-        Ok(contract.get_method(method_id, arguments)?)
+        Ok(Invocation { code: self.code.clone(), ..contract.get_method(method_id, arguments)? })
     }
 
     fn contract(&self) -> Result<Contract> {
-        let (given, default) = (&self.contract, Contract::new(self.code.clone()));
+        let (given, default) = (&self.contract, Contract::new(self.deployed.clone()));
         // The later types are those of a contract that is being deployed.
         let storage = self.map.interface.storage.get(..1).unwrap_or_default();
         Ok(Contract {

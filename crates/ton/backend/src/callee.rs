@@ -26,6 +26,8 @@ pub(crate) struct Callee {
     pub map: Option<Arc<SourceMap>>,
     /// If it was built with a wrapper, and so is not the deployed code: the id to call.
     pub wrapper: Option<i32>,
+    /// With a wrapper, the code that the program has without it, if it has any.
+    pub deployed: Option<Cell>,
 }
 
 impl TonBackend {
@@ -34,27 +36,28 @@ impl TonBackend {
         let name = call.filter(|call| numeric_id(call).is_none() && self.classify(path) == Some(InputKind::Source));
         let Some(name) = name else {
             let (code, map) = self.code_and_map(path)?;
-            return Ok(Callee { code, map, wrapper: None });
+            return Ok(Callee { code, map, wrapper: None, deployed: None });
         };
         let Wrapper { entry, options } = self.compilation(path)?;
-        let (built, wrapper) = match build(&entry, &options) {
-            Ok(deployed) if method_id(&deployed.map, name).is_ok() => (deployed, None),
+        let (built, wrapper, deployed) = match build(&entry, &options) {
+            Ok(deployed) if method_id(&deployed.map, name).is_ok() => (deployed, None, None),
             Ok(deployed) => match build_callable(&entry, &options, name, true) {
-                Ok(Callable { build, method_id }) => (build, Some(method_id)),
+                Ok(Callable { build, method_id }) => (build, Some(method_id), Some(deployed.code)),
                 // The call itself says which functions there are.
-                Err(CallableError::NoFunction(_)) => (deployed, None),
+                Err(CallableError::NoFunction(_)) => (deployed, None, None),
                 Err(error) => return Err(error.into()),
             },
             Err(BuildError::Compiler(compiler::Error::Compile(_) | compiler::Error::Refused(_)))
                 if self.lacks_entry_point(&entry) =>
             {
                 let Callable { build, method_id } = build_callable(&entry, &options, name, false)?;
-                (build, Some(method_id))
+                (build, Some(method_id), None)
             }
             Err(error) => return Err(error.into()),
         };
         let program = self.accept(built, path)?;
-        Ok(Callee { code: program.code, map: Some(program.map), wrapper: wrapper.map(i32::try_from).transpose()? })
+        let wrapper = wrapper.map(i32::try_from).transpose()?;
+        Ok(Callee { code: program.code, map: Some(program.map), wrapper, deployed })
     }
 
     fn lacks_entry_point(&self, entry: &Path) -> bool {
