@@ -26,6 +26,14 @@ impl Driver {
         Ok(Classified { input, backend })
     }
 
+    /// The folders that the paths in an input's maps may start at, if that is not where the user is.
+    pub(crate) fn source_roots(&self, path: &Path) -> Vec<PathBuf> {
+        let roots = |backend: &dyn Backend| {
+            Some(backend.source_roots(&Input { path: path.to_owned(), kind: backend.classify(path)? }))
+        };
+        self.backends.all().into_iter().find_map(roots).unwrap_or_default()
+    }
+
     /// For what takes one program, and no recording.
     pub(crate) fn classify_program(&self, path: &Path) -> Result<Classified<'_>, Error> {
         let classified = self.classify(path)?;

@@ -1,12 +1,13 @@
 //! Counting a run, for its coverage and its profile.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use stackmark_backend::{Context, Purpose, RunRequest};
-use stackmark_map::target::{Fidelity, Session};
+use stackmark_map::target::{Fidelity, Session, Streams};
 use stackmark_report::{MapQuality, RunPage, printable};
 use stackmark_tools::coverage::{Coverage, FileCoverage};
 use stackmark_tools::profile::Profile;
@@ -24,6 +25,10 @@ const NO_SOURCE: &str = "none of the code that ran has a source map, so there ar
 /// A run whose every step has been counted.
 pub struct Counted {
     session: Box<dyn Session>,
+    /// The folder in which the user is.
+    folder: PathBuf,
+    /// The folders that the maps' paths may start at instead.
+    source_roots: Vec<PathBuf>,
     /// The counts. [`Profile::of`] makes a profile of them.
     pub counts: Counts,
 }
@@ -40,8 +45,21 @@ pub struct CoverageOptions {
 impl Driver {
     /// Replays a run on all cores. It does not start if writing `outputs` afterwards would lose something.
     pub fn count(&self, request: &RunRequest, outputs: impl IntoIterator<Item = PathBuf>) -> Result<Counted, Error> {
+        self.count_printing(request, outputs, None)
+    }
+
+    /// As [`Self::count`]. What a C# program prints goes to `streams`.
+    pub fn count_printing(
+        &self,
+        request: &RunRequest,
+        outputs: impl IntoIterator<Item = PathBuf>,
+        streams: Option<Streams>,
+    ) -> Result<Counted, Error> {
         let destinations = self.destinations(outputs, request)?;
         let session = self.open(request, Purpose::Measure)?;
+        if let Some((counter, streams)) = session.instruction_counter().zip(streams) {
+            counter.pass_output_to(streams);
+        }
         for map in session.maps() {
             destinations.spare_sources_of(&map)?;
             if let Some(others) = session.recorded().and_then(|recorded| recorded.same_code(&map)) {
@@ -51,7 +69,9 @@ impl Driver {
 
         let (done, total) = (AtomicUsize::new(0), session.executions().len());
         let advance = || self.context.progress("replaying", done.fetch_add(1, Ordering::Relaxed) + 1, total);
-        let counted = Counted { counts: Counts::collect_reporting(&*session, &advance)?, session };
+        let counts = Counts::collect_reporting(&*session, &advance)?;
+        let folder = self.context.locate(".").canonicalize().unwrap_or_default();
+        let counted = Counted { counts, session, folder, source_roots: self.source_roots(&request.input) };
         counted.warn(&self.context);
         if counted.counts.programs.is_empty() {
             return Err(Error::Refused(NO_SOURCE.into()));
@@ -129,6 +149,16 @@ impl Counted {
     pub fn files_on_disk<'c>(&self, coverage: &'c Coverage) -> Vec<&'c FileCoverage> {
         let is_on_disk = |source: &Source| !source.file().library && !source.is_later_version();
         coverage.files.iter().filter(|file| is_on_disk(&self.counts.sources[file.source.0])).collect()
+    }
+
+    /// The path by which a program that runs in the user's folder opens a file of a coverage.
+    pub fn path_from_here(&self, file: &FileCoverage) -> String {
+        let source = self.counts.sources[file.source.0].file();
+        let is_source = |path: &PathBuf| fs::read(path).is_ok_and(|bytes| source.could_be(&bytes));
+        let found = self.source_roots.iter().map(|root| root.join(&source.path)).find(is_source);
+        let Some(path) = found.and_then(|path| path.canonicalize().ok()) else { return file.file.clone() };
+        let path = pathdiff::diff_paths(&path, &self.folder).unwrap_or(path);
+        path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
     }
 
     /// Writes the HTML report.

@@ -77,7 +77,8 @@ impl Driver {
 
 /// Keeps the instructions of one function, wherever it is inlined.
 pub(crate) fn keep_function(map: &SourceMap, name: &str, instructions: &mut Vec<Instruction>) {
-    instructions.retain(|it| map.source_frames(it.position).iter().any(|frame| map[frame.function].name == name));
+    let wanted = map.functions_matching(name);
+    instructions.retain(|it| map.source_frames(it.position).iter().any(|frame| wanted.contains(&frame.function)));
 }
 
 pub(crate) fn no_function(name: &str) -> Error {

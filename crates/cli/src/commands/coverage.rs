@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use stackmark_driver::{Counted, CoverageOptions};
+use stackmark_map::target::Streams;
 use stackmark_report::{self as report, json::CoveredLine};
 use stackmark_tools::FileLine;
 use stackmark_tools::coverage::{Coverage, FileCoverage, Threshold};
@@ -42,7 +43,11 @@ pub struct Args {
 pub fn run(args: Args, json: bool) -> Result<Status> {
     let layout = args.layout.layout(json)?;
     let page = args.html.as_deref().map(page_in);
-    let counted = driver(&[&args.run]).count(&args.run.request(), args.lcov.iter().chain(&page).cloned())?;
+    // JSON has standard output to itself.
+    let stdout: Box<dyn io::Write + Send> = if json { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
+    let (outputs, streams) =
+        (args.lcov.iter().chain(&page).cloned(), Streams { stdout, stderr: Box::new(io::stderr()) });
+    let counted = driver(&[&args.run]).count_printing(&args.run.request(), outputs, Some(streams))?;
     let coverage = counted.coverage(&CoverageOptions { library: args.stdlib, exclude: args.exclude })?;
     let line = match &args.line {
         Some(place) => Some((counted.file_with(&coverage, place)?, place.line)),
@@ -74,7 +79,9 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
 
 fn write_lcov(path: &Path, counted: &Counted, coverage: &Coverage) -> Result<()> {
     let files = counted.files_on_disk(coverage);
-    write_report(path, |out| report::write_lcov(out, files.iter().copied()))?;
+    let from_here = |file: &&FileCoverage| FileCoverage { file: counted.path_from_here(file), ..(*file).clone() };
+    let records: Vec<_> = files.iter().map(from_here).collect();
+    write_report(path, |out| report::write_lcov(out, &records))?;
     for caveat in counted.quality().caveats() {
         warn(format_args!("LCOV has no place for this {caveat}"));
     }

@@ -113,7 +113,8 @@ fn compute_as_dotnet_does() {
     fs::create_dir_all(scratch()).unwrap();
     let mut rng = Rng::with_seed(15);
     let random = std::iter::repeat_with(|| random_expression(&mut rng)).flatten().take(RANDOM_EXPRESSIONS);
-    let expressions: Vec<_> = CHOSEN.map(String::from).into_iter().chain(decimal_expressions()).chain(random).collect();
+    let expressions: Vec<_> =
+        CHOSEN.map(String::from).into_iter().chain(decimal_expressions()).chain(casts()).chain(random).collect();
     let (expected, debugger) = (printed_by_dotnet(&expressions), paused());
     assert_eq!(expected.lines().count(), expressions.len());
 
@@ -140,6 +141,20 @@ fn decimal_expressions() -> Vec<String> {
         for right in &names {
             expressions.extend(["+", "-", "*", "/", "%"].map(|operator| format!("{left} {operator} {right}")));
         }
+    }
+    expressions
+}
+
+/// Every variable as every type of number, and some quotients as decimals.
+fn casts() -> Vec<String> {
+    let mut expressions = Vec::new();
+    for (name, ..) in VARIABLES {
+        // The narrow types have no name in the output, so a sum makes an `int` of them.
+        expressions.extend(["sbyte", "byte", "short", "ushort", "char"].map(|ty| format!("({ty}){name} + 0")));
+        expressions
+            .extend(["int", "uint", "long", "ulong", "float", "double", "decimal"].map(|ty| format!("({ty}){name}")));
+        expressions
+            .extend(["7.0", "7f", "3e20", "3e-9f"].map(|divisor| format!("(decimal)((float){name} / {divisor})")));
     }
     expressions
 }

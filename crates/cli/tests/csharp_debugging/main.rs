@@ -4,8 +4,10 @@
 mod commands;
 mod conformance;
 mod counts;
+mod covered;
 mod expressions;
 mod rewinding;
+mod shown;
 mod stated;
 mod verifying;
 
@@ -98,6 +100,8 @@ fn main() -> ExitCode {
         verifying::trials(),
         commands::trials(),
         expressions::trials(),
+        shown::trials(),
+        covered::trials(),
     ];
     run_trials(trials.into_iter().flatten().collect())
 }

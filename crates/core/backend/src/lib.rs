@@ -47,6 +47,11 @@ pub trait Backend: Send + Sync {
     /// The name of the file that [`Self::build`]'s code goes in.
     fn artifact_name(&self, input: &Input) -> PathBuf;
 
+    /// The folders that the paths in its maps may start at, likeliest first, if that is not simply where the user is.
+    fn source_roots(&self, _input: &Input) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// Compiles a program.
     fn build(&self, input: &Input) -> Result<Built>;
 

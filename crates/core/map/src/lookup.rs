@@ -104,6 +104,19 @@ impl SourceMap {
         self.marks.iter().filter(move |mark| mark.kind == MarkKind::Entry && framed(mark))
     }
 
+    /// Whether passing a mark proves a new call of its function. Resuming one is none.
+    pub fn begins_call(&self, mark: &Mark) -> bool {
+        match self[self.function_around(mark.scope).1].start {
+            None => mark.kind == MarkKind::Entry,
+            Some(start) => mark.span == start && matches!(mark.kind, MarkKind::Statement | MarkKind::Expression),
+        }
+    }
+
+    /// Whether steps pass over a mark unless the user asks for the library too.
+    pub fn is_passed_over(&self, mark: &Mark) -> bool {
+        self[mark.span.file].library || self[self.function_around(mark.scope).1].hidden
+    }
+
     /// `scope` and the scopes around it, innermost first, up to a [`ScopeKind::Function`].
     pub fn scope_chain(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
         std::iter::successors(Some(scope), |&scope| self[scope].parent())
@@ -172,6 +185,13 @@ impl SourceMap {
         let own = self.functions.iter().filter(|function| function.span.is_some_and(|span| !self[span.file].library));
         let main = own.min_by_key(|function| function.method_id.map_or(u64::MAX, i64::unsigned_abs))?;
         Some(main.span?.file)
+    }
+
+    /// The functions that have this very name or, failing that, that [are called](crate::Function::is_called) so.
+    pub fn functions_matching(&self, name: &str) -> FxHashSet<FunctionId> {
+        let is_exact = self.functions.iter().any(|function| function.name == name);
+        let fits = |&id: &FunctionId| if is_exact { self[id].name == name } else { self[id].is_called(name) };
+        (0..self.functions.len()).map(FunctionId::from_index).filter(fits).collect()
     }
 
     /// The files whose path is `path` or, failing that, ends in it or is its end, folder by folder.

@@ -1,7 +1,7 @@
 //! The invariant that every look-up leans on: all ids are in range, nothing contains itself, and all that is searched
 //! is in order. A map from a stranger is checked here once, and indexed freely afterwards.
 
-use crate::{Heap, MapError, ScopeId, ScopeKind, Span, Tables, Type, TypeId};
+use crate::{Heap, MapError, MemberKind, Property, ScopeId, ScopeKind, Span, Tables, Type, TypeId};
 
 /// How deeply types may lie within each other. It bounds the recursion of all that walks a layout.
 const MAX_TYPE_DEPTH: u32 = 200;
@@ -19,7 +19,7 @@ pub(crate) fn validate(tables: &Tables) -> Result<(), MapError> {
     let mut depths = vec![None; tables.types.len()];
     each("types", &tables.types, |index, _| type_depth(&tables.types, &mut depths, index, MAX_TYPE_DEPTH).map(drop))?;
     each("interface", &tables.interface.types(), |_, ty| ids.ty(*ty))?;
-    let Heap { classes, views, .. } = &tables.heap;
+    let Heap { classes, views, declarations, tuple_names, .. } = &tables.heap;
     each("classes", classes, |index, class| {
         require(index == 0 || classes[index - 1].address < class.address, "is out of order")?;
         ids.ty(class.ty)
@@ -28,8 +28,20 @@ pub(crate) fn validate(tables: &Tables) -> Result<(), MapError> {
         require(index == 0 || views[index - 1].ty < view.ty, "is out of order")?;
         ids.ty(view.ty)
     })?;
+    each("declarations", declarations, |index, declared| {
+        require(index == 0 || declarations[index - 1].ty < declared.ty, "is out of order")?;
+        let related = declared.base.iter().chain(&declared.enclosing).chain(&declared.supertypes);
+        related.chain([&declared.ty]).try_for_each(|&ty| ids.ty(ty))?;
+        declared.members.iter().try_for_each(|member| ids.member(&member.kind))
+    })?;
+    each("tuple_names", tuple_names, |index, names| {
+        let key = |index: usize| (tuple_names[index].alias, tuple_names[index].tuple);
+        require(index == 0 || key(index - 1) < key(index), "is out of order")?;
+        ids.ty(names.alias).and(ids.ty(names.tuple))
+    })?;
     each("functions", &tables.functions, |_, function| {
-        ids.spans(function.span)?;
+        ids.spans(function.span.into_iter().chain(function.start))?;
+        function.owner.into_iter().try_for_each(|ty| ids.ty(ty))?;
         function.parameters.iter().map(|parameter| parameter.ty).chain(function.returns).try_for_each(|ty| ids.ty(ty))
     })?;
     each("statements", &tables.statements, |_, statement| {
@@ -119,6 +131,20 @@ struct Ids<'a>(&'a Tables);
 impl Ids<'_> {
     fn ty(&self, id: TypeId) -> Verdict {
         require(id.index() < self.0.types.len(), "names a type that is not there")
+    }
+
+    fn member(&self, kind: &MemberKind) -> Verdict {
+        match *kind {
+            // A class that has no objects may list no fields, so whoever reads a field checks its index.
+            MemberKind::Field { .. } => Ok(()),
+            MemberKind::Static { variable } => {
+                require(variable.index() < self.0.variables.len(), "names a variable that is not there")
+            }
+            MemberKind::Constant { index } => {
+                require((index as usize) < self.0.constants.len(), "names a constant that is not there")
+            }
+            MemberKind::Unused { ty } | MemberKind::Property(Property { ty, .. }) => self.ty(ty),
+        }
     }
 
     fn scope(&self, id: Option<ScopeId>) -> Verdict {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use stackmark_map::target::{Aggregate, Decimal, Enum, Float, Kind, State, Text, TextUnits};
+use stackmark_map::target::{Aggregate, Decimal, Enum, Float, Kind, State, Text, TextUnits, Time, TimeForm, Zone};
 use stackmark_tools::expression::quoted;
 use stackmark_tools::{Label, Outline};
 
@@ -75,7 +75,7 @@ fn literal(kind: &Kind) -> Option<String> {
             Some(kind_text(kind))
         }
         Kind::Decimal(_) => Some(kind_text(kind) + "m"),
-        Kind::Address(text) => Some(format!("\"{text}\"")),
+        Kind::Address(_) | Kind::Time(_) => Some(format!("\"{}\"", kind_text(kind))),
         _ => None,
     }
 }
@@ -103,6 +103,7 @@ fn write_value(line: &mut String, value: &Outline) {
         Kind::Character(unit) => write!(line, "'{}'", escaped_utf16(&[*unit], '\'')),
         Kind::String(text) => write!(line, "\"{}\"{}", escaped(text), if text.is_whole { "" } else { "…" }),
         Kind::Enum(value) => line.write_str(&enum_text(value)),
+        Kind::Time(time) => line.write_str(&time_text(*time)),
         Kind::Address(text) | Kind::Opaque { notation: text, .. } => line.write_str(text),
         Kind::Pointer(address) => write!(line, "{address:#x}"),
         Kind::Unreadable { address } => write!(line, "<unreadable at {address:#x}>"),
@@ -149,6 +150,41 @@ fn decimal_text(Decimal { coefficient, scale }: &Decimal) -> String {
     let digits = format!("{magnitude:0>width$}", width = scale + 1);
     let (whole, fraction) = digits.split_at(digits.len() - scale);
     format!("{sign}{whole}{}{fraction}", if scale > 0 { "." } else { "" })
+}
+
+/// In .NET's round-trip formats, which for dates are ISO 8601.
+fn time_text(time: Time) -> String {
+    let ticks = time.ticks.unsigned_abs();
+    let part = |unit: i64, whole: i64| ticks % whole.unsigned_abs() / unit.unsigned_abs();
+    let (hours, minutes) = (part(Time::HOUR, Time::DAY), part(Time::MINUTE, Time::HOUR));
+    let clock = format!("{hours:02}:{minutes:02}:{:02}", part(Time::SECOND, Time::MINUTE));
+    let fraction = format!(".{:07}", part(1, Time::SECOND));
+    let date = || match time::Date::from_julian_day(time.julian_day()) {
+        Ok(date) => date.to_string(),
+        Err(_) => format!("day {}", time.ticks / Time::DAY),
+    };
+    match time.form {
+        TimeForm::Date => date(),
+        TimeForm::TimeOfDay => clock + &fraction,
+        TimeForm::DateTime(zone) => format!("{}T{clock}{fraction}{}", date(), zone_text(zone)),
+        TimeForm::Duration => {
+            let sign = if time.ticks < 0 { "-" } else { "" };
+            let days = (time.ticks / Time::DAY).abs();
+            let days = if days > 0 { format!("{days}.") } else { String::new() };
+            format!("{sign}{days}{clock}{}", if time.ticks % Time::SECOND == 0 { "" } else { &fraction })
+        }
+    }
+}
+
+fn zone_text(zone: Zone) -> String {
+    let minutes = match zone {
+        Zone::Unspecified => return String::new(),
+        Zone::Utc => return "Z".into(),
+        Zone::Local => 0,
+        Zone::Offset(minutes) => minutes,
+    };
+    let (sign, minutes) = (if minutes < 0 { '-' } else { '+' }, minutes.unsigned_abs());
+    format!("{sign}{:02}:{:02}", minutes / 60, minutes % 60)
 }
 
 fn enum_text(value: &Enum) -> String {

@@ -249,6 +249,11 @@ impl<'a> Cursor<'a> {
 
     pub fn global(&self, map: &SourceMap, id: VariableId) -> Result<Value, TargetError> {
         let (variable, frame) = (&map[id], self.machine.frames().len().saturating_sub(1));
+        if let Some(flag) = &variable.initialized
+            && self.machine.read(frame, flag, 4)?.is_some_and(|raw| self.machine.is_nonzero(&raw) == Some(false))
+        {
+            return Ok(Value::missing(&map[variable.ty].name, State::NotInitialized));
+        }
         let extent = Extent { offset: 0, size: map[variable.ty].size };
         let raw = match &variable.home {
             Some(home) => self.machine.read(frame, home, extent.size)?,

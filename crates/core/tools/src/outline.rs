@@ -6,6 +6,8 @@ use stackmark_map::target::{Aggregate, Key, Kind, OutlineLimits, State, Value, V
 
 /// About how many characters a float, a character or a missing value takes.
 const SMALL_WIDTH: usize = 4;
+/// The same for a date with its time.
+const TIME_WIDTH: usize = 27;
 /// What stands between two children, or between a label and its child.
 const SEPARATOR_WIDTH: usize = 2;
 /// How many children are asked for at once. Most lines are full after a few.
@@ -175,6 +177,7 @@ fn width(kind: &Kind) -> usize {
         Kind::String(text) => text.length() + 2,
         Kind::Enum(value) => value.members.iter().map(|member| value.name.len() + 1 + member.len()).sum(),
         Kind::Address(text) | Kind::Opaque { notation: text, .. } => text.len(),
+        Kind::Time(_) => TIME_WIDTH,
         Kind::Pointer(_) | Kind::Unreadable { .. } => 2 * SMALL_WIDTH,
         Kind::Aggregate(Aggregate::Tuple | Aggregate::List | Aggregate::Map) => 1,
         Kind::Aggregate(Aggregate::Wrapper { name }) => name.len() + 1,

@@ -48,7 +48,9 @@ pub(crate) fn arm_pattern(map: &SourceMap, mark: &Mark) -> Option<String> {
     if decision.kind != DecisionKind::Match || decision.span == mark.span || !decision.span.contains(mark.span) {
         return None;
     }
-    Some(on_one_line(map.span_text(mark.span)?.split_once("=>")?.0))
+    // A map of C# marks only the body of an arm, whose `=>` would be a lambda's.
+    let arm = map.span_text(mark.span).filter(|_| !map.whole_source)?;
+    Some(on_one_line(arm.split_once("=>")?.0))
 }
 
 /// The text with each run of white space as one space.

@@ -1,8 +1,9 @@
 //! Names as the source has them, from those that Roslyn makes up.
 
-use stackmark_cil::{Primitive, with_arguments};
+use stackmark_cil::{Primitive, Table, Token, rows, with_arguments};
 
-use crate::types::{Category, Form, MethodInstance, TypeId, Universe};
+use crate::Result;
+use crate::types::{Category, Def, Form, MethodInstance, TypeId, Universe};
 
 /// Without namespace or enclosing type: `Dictionary<string, int[]>`.
 pub fn of_type(universe: &Universe<'_>, ty: TypeId) -> String {
@@ -28,9 +29,25 @@ pub fn of_type(universe: &Universe<'_>, ty: TypeId) -> String {
         (Some(core), []) if let Some(primitive) = Primitive::from_name(core) => primitive.keyword().into(),
         (Some("Decimal"), []) => "decimal".into(),
         (_, [inner]) if universe[ty].category == Category::Nullable => format!("{inner}?"),
-        (Some(_), [_, _, ..]) if simple == "ValueTuple" => format!("({})", arguments.join(", ")),
+        (Some(_), [_, _, ..]) if simple == "ValueTuple" => {
+            format!("({})", tuple_items(universe, ty).iter().map(name).collect::<Vec<_>>().join(", "))
+        }
         _ if simple.starts_with("<>f__AnonymousType") => "anonymous".into(),
-        _ => with_arguments(simple.into(), &arguments),
+        _ => with_arguments(simple.trim_start_matches("<>z__").into(), &arguments),
+    }
+}
+
+/// With its namespace and enclosing types, and so its arguments: `Shop.Cart<Shop.Item>.Line`.
+pub fn in_full(universe: &Universe<'_>, ty: TypeId) -> String {
+    universe.type_name(ty).replace("System.Decimal", "decimal")
+}
+
+/// The types of a tuple's items, and none for any other type. Those from the eighth on are in a tuple of their own.
+pub fn tuple_items(universe: &Universe<'_>, ty: TypeId) -> Vec<TypeId> {
+    match universe[ty].arguments() {
+        _ if !universe.definition_name(ty).starts_with("System.ValueTuple`") => Vec::new(),
+        [first @ .., rest] if first.len() == 7 => [first, &tuple_items(universe, *rest)].concat(),
+        items => items.to_vec(),
     }
 }
 
@@ -54,6 +71,40 @@ pub fn holds_variables(universe: &Universe<'_>, ty: TypeId) -> bool {
 /// A method's name in the source, whether or not Roslyn made the method.
 pub fn of_method(universe: &Universe<'_>, method: MethodInstance) -> String {
     of_generated_method(universe, method).unwrap_or_else(|| universe.method_name(method))
+}
+
+/// The name of all instances of a method, with its type parameters: `Box<T>.Get`.
+pub fn of_definition(universe: &Universe<'_>, method: Def) -> Result<String> {
+    let metadata = &universe[method.assembly].metadata;
+    let parameters = |owner: Token| -> Result<Vec<String>> {
+        let name = |row| Ok(metadata.string(metadata.get::<rows::GenericParam>(row)?.name)?.to_owned());
+        metadata.owned(Table::GenericParam, owner).map(name).collect()
+    };
+    let owner = metadata.owner(method.token)?;
+    let open = universe.method(universe.intern(Form::Named(method.sibling(owner), Vec::new()))?, method.token, &[])?;
+    let (of_owner, own) = (parameters(owner)?, parameters(method.token)?);
+    Ok(match of_generated_method(universe, open) {
+        Some(name) => with_arguments(name, &[of_owner, own].concat()),
+        None => with_arguments(format!("{}.{}", metadata.type_name(owner, &of_owner)?, universe[open].name), &own),
+    })
+}
+
+/// The type that the source declares a method in: for a lambda, that around its closure.
+pub fn source_type(universe: &Universe<'_>, mut ty: TypeId) -> Result<Option<TypeId>> {
+    while is_generated_type(universe, ty) {
+        let Some(outer) = enclosing_type(universe, ty)? else { return Ok(None) };
+        ty = outer;
+    }
+    Ok(Some(ty))
+}
+
+/// A nested type starts its arguments with those of the type around it.
+pub fn enclosing_type(universe: &Universe<'_>, ty: TypeId) -> Result<Option<TypeId>> {
+    let Some(def) = universe[ty].def() else { return Ok(None) };
+    let Some(outer) = universe[def.assembly].metadata.enclosing_type(def.token)? else { return Ok(None) };
+    let outer = def.sibling(outer);
+    let arguments = universe[ty].arguments().get(..universe.definition(outer)?.variance.len()).unwrap_or_default();
+    universe.intern(Form::Named(outer, arguments.to_vec())).map(Some)
 }
 
 /// `Type.Method.Local` for a local function, `Type.Method.lambda` for a lambda, and the method's own name for the body

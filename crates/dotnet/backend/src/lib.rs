@@ -110,6 +110,12 @@ impl Backend for DotnetBackend {
         Path::new(input.path.file_name().unwrap_or_default()).with_extension("wasm")
     }
 
+    /// They start at a source's or a project's own folder. A built program is usually somewhere below that.
+    fn source_roots(&self, input: &Input) -> Vec<PathBuf> {
+        let Ok(program) = self.context.locate(&input.path).canonicalize() else { return Vec::new() };
+        program.ancestors().skip(1).map(Path::to_owned).collect()
+    }
+
     fn build(&self, input: &Input) -> Result<Built> {
         ensure!(!has_extension(&input.path, &["wasm"]), "{} is built already", input.path.display());
         let program = self.program(&input.path)?;

@@ -95,10 +95,13 @@ impl DotnetBackend {
     pub(crate) fn inspect_program(&self, path: &Path, focus: Focus<'_>) -> Result<Inspected> {
         let module = self.module(path)?;
         let (map, listing) = (module.map().clone(), Listing::new(module));
-        let is_in = |name: &str, position| map.source_frames(position).iter().any(|it| map[it.function].name == name);
         let focused: Vec<Position> = match focus {
             Focus::Everything => Vec::new(),
-            Focus::Function(name) => map.sites.iter().map(|site| site.position).filter(|&at| is_in(name, at)).collect(),
+            Focus::Function(name) => {
+                let wanted = map.functions_matching(name);
+                let is_in = |&at: &Position| map.source_frames(at).iter().any(|frame| wanted.contains(&frame.function));
+                map.sites.iter().map(|site| site.position).filter(is_in).collect()
+            }
             // It may be a line, which is in the user's methods.
             Focus::Place(place) => listing.resolve(place).unwrap_or_default(),
         };

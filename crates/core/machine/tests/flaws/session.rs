@@ -118,6 +118,8 @@ impl Code for FlawedCode {
 }
 
 impl InstructionCounter for Flawed {
+    fn pass_output_to(&self, _: Streams) {}
+
     fn count(&self, execution: ExecutionId) -> Result<Option<InstructionCounts>, TargetError> {
         if !self.toy.maps()[0].decisions.is_empty() {
             return Ok(None);

@@ -1,6 +1,7 @@
 //! The tables of a source map.
 
 mod constant;
+mod declaration;
 mod heap;
 mod id;
 mod interface;
@@ -15,6 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use constant::*;
+pub use declaration::*;
 pub use heap::*;
 pub use id::*;
 pub use interface::*;
@@ -116,7 +118,7 @@ impl Tables {
     /// Every span in the tables, to move it to another file.
     pub fn spans_mut(&mut self) -> Vec<&mut Span> {
         let mut spans: Vec<&mut Span> = self.unplaced.iter_mut().collect();
-        spans.extend(self.functions.iter_mut().filter_map(|function| function.span.as_mut()));
+        spans.extend(self.functions.iter_mut().flat_map(|function| function.span.iter_mut().chain(&mut function.start)));
         spans.extend(self.variables.iter_mut().filter_map(|variable| variable.span.as_mut()));
         spans.extend(self.decisions.iter_mut().map(|decision| &mut decision.span));
         spans.extend(self.marks.iter_mut().map(|mark| &mut mark.span));

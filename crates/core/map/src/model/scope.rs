@@ -25,13 +25,65 @@ pub struct Function {
     /// The type of its result.
     #[serde(default, skip_serializing_if = "is_default")]
     pub returns: Option<TypeId>,
+    /// The type whose members its source can name by themselves.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub owner: Option<TypeId>,
+    /// If coverage counts it together with the other instances of a generic function, the name that they share.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub generic_name: Option<String>,
+    /// For a function that is entered again each time it resumes, the source that runs first and once in each call.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub start: Option<Span>,
+    /// Whether its source asks that steps pass over it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hidden: bool,
+    /// How much of it counts in coverage.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub counted: Counted,
+}
+
+/// How much of a function counts in coverage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Counted {
+    /// All of it.
+    #[default]
+    Whole,
+    /// Its lines and branches. The compiler made the function to hold source that is in none, such as initializers.
+    Body,
+    /// Nothing: it is generated, or its source asks to be left out.
+    Nothing,
 }
 
 impl Function {
     /// A function of which only the name and place are known.
     pub fn new(name: impl Into<String>, span: Option<Span>) -> Self {
-        let inlining = Inlining::default();
-        Self { name: name.into(), span, inlining, method_id: None, parameters: Vec::new(), returns: None }
+        Self {
+            name: name.into(),
+            span,
+            inlining: Inlining::default(),
+            method_id: None,
+            parameters: Vec::new(),
+            returns: None,
+            owner: None,
+            generic_name: None,
+            start: None,
+            hidden: false,
+            counted: Counted::default(),
+        }
+    }
+
+    /// Whether a user may mean it by this name, which can leave out its receiver and its type arguments.
+    pub fn is_called(&self, wanted: &str) -> bool {
+        let mut nesting = 0;
+        let is_outside_brackets = |&c: &char| {
+            nesting += i32::from(c == '<') - i32::from(c == '>');
+            nesting == 0 && c != '>'
+        };
+        let plain: String = self.name.chars().filter(is_outside_brackets).collect();
+        [&self.name, &plain]
+            .iter()
+            .any(|name| name.strip_suffix(wanted).is_some_and(|it| it.is_empty() || it.ends_with('.')))
     }
 }
 

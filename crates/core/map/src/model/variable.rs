@@ -31,6 +31,9 @@ pub struct Variable {
     /// Where a global always is.
     #[serde(default, skip_serializing_if = "is_default")]
     pub home: Option<Location>,
+    /// For a global that is initialized on first use, where 4 bytes are that stay zero until that starts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub initialized: Option<Location>,
     /// The parts of it that the code keeps somewhere. A part that no piece covers is never available.
     #[serde(default, skip_serializing_if = "is_default")]
     pub pieces: Vec<Piece>,
@@ -48,6 +51,7 @@ impl Variable {
             parameter: false,
             lazy: false,
             home: None,
+            initialized: None,
             pieces: Vec::new(),
         }
     }

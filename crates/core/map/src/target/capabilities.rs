@@ -49,6 +49,9 @@ pub trait Messages {
 pub trait InstructionCounter {
     /// What stepping through an execution would count. Absent if this execution must be stepped after all.
     fn count(&self, execution: ExecutionId) -> Result<Option<InstructionCounts>, TargetError>;
+
+    /// Has the next count pass the program's output on. Otherwise that is dropped.
+    fn pass_output_to(&self, streams: Streams);
 }
 
 /// How often each instruction of an execution ran.

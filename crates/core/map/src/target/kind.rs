@@ -26,6 +26,8 @@ pub enum Kind {
     String(Text),
     /// An integer that has a name.
     Enum(Box<Enum>),
+    /// A date, a time of day or a length of time.
+    Time(Time),
     /// An account's address, in its one canonical spelling.
     Address(String),
     /// An address in memory. It may differ between two builds of a program.
@@ -80,6 +82,59 @@ pub struct Decimal {
     pub coefficient: BigInt,
     /// How many of them come after the point.
     pub scale: u32,
+}
+
+/// A date, a time of day or a length of time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Time {
+    /// In units of 100 ns. A date counts them from the start of the year 1, on its own clock.
+    pub ticks: i64,
+    /// What they measure.
+    pub form: TimeForm,
+}
+
+/// What a [`Time`] measures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TimeForm {
+    /// A length of time.
+    Duration,
+    /// A date alone.
+    Date,
+    /// A time of day alone.
+    TimeOfDay,
+    /// A date with a time of day.
+    DateTime(Zone),
+}
+
+/// Whose clock a date and time are read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Zone {
+    /// The value does not say.
+    Unspecified,
+    /// UTC.
+    Utc,
+    /// The machine's own, which always runs on UTC.
+    Local,
+    /// One that is so many minutes ahead of UTC.
+    Offset(i16),
+}
+
+impl Time {
+    /// The ticks of a second.
+    pub const SECOND: i64 = 10_000_000;
+    /// The ticks of a minute.
+    pub const MINUTE: i64 = 60 * Self::SECOND;
+    /// The ticks of an hour.
+    pub const HOUR: i64 = 60 * Self::MINUTE;
+    /// The ticks of a day.
+    pub const DAY: i64 = 24 * Self::HOUR;
+    /// The Julian day number of the day on which the ticks of a date start.
+    pub const FIRST_JULIAN_DAY: i32 = 1_721_426;
+
+    /// The Julian day number of a date.
+    pub fn julian_day(self) -> i32 {
+        Self::FIRST_JULIAN_DAY + (self.ticks / Self::DAY) as i32
+    }
 }
 
 /// A string, or its start.

@@ -2,7 +2,7 @@
 
 use num_bigint::BigInt;
 
-use super::Kind;
+use super::{Kind, TypedLanguage};
 
 /// What a language's literals mean and its operators compute.
 ///
@@ -32,6 +32,11 @@ pub trait Language {
 
     /// How much of a value suits one line.
     fn outline_limits(&self) -> OutlineLimits;
+
+    /// The capability [`TypedLanguage`].
+    fn typed(&self) -> Option<&dyn TypedLanguage> {
+        None
+    }
 }
 
 /// A literal as it was written.

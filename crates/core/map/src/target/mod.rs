@@ -23,6 +23,7 @@ mod recorded;
 mod session;
 mod test;
 mod transactions;
+mod typed;
 mod values;
 
 pub use capabilities::{
@@ -30,7 +31,7 @@ pub use capabilities::{
     PathCounts, Raised, Streams, Strider, Throws,
 };
 pub use code::{Code, Finding, Instruction};
-pub use kind::{Aggregate, Decimal, Enum, Float, Integer, IntegerType, Kind, Text, TextUnits};
+pub use kind::{Aggregate, Decimal, Enum, Float, Integer, IntegerType, Kind, Text, TextUnits, Time, TimeForm, Zone};
 pub use language::{ArithmeticError, BinaryOperator, Language, Literal, Operand, OutlineLimits, UnaryOperator};
 pub use machine::{ActivationId, CostKind, Event, Failure, Frame, Machine, Outcome};
 pub use opaque::{Node, Raw};
@@ -38,6 +39,7 @@ pub use recorded::{ActionFailure, Fidelity, OfficialOutcome, Recorded, RecordedE
 pub use session::{Execution, ExecutionId, Session};
 pub use test::{Test, TestStage, TestStatus};
 pub use transactions::{Amount, Currency, Transactions};
+pub use typed::{Objects, TypedLanguage};
 pub use values::{Children, Group, Key, Part, State, Value, Values};
 
 /// A target's own error: the tools pass it on, and never look inside. A program that fails is not one.

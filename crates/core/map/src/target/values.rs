@@ -5,7 +5,7 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Kind, Language, Machine, Node, Raw, TargetError};
+use super::{Kind, Language, Machine, Node, Objects, Raw, TargetError};
 use crate::{Extent, Guard, Location, TypeId, Variable};
 
 /// Reads values, and presents them by type as a lazy tree.
@@ -47,6 +47,11 @@ pub trait Values {
 
     /// The present value of the group with this [name](Group::name).
     fn group(&self, name: &str) -> Option<Value>;
+
+    /// The capability [`Objects`].
+    fn objects(&self) -> Option<&dyn Objects> {
+        None
+    }
 }
 
 /// A part of a machine's own state, which belongs to no frame.
@@ -102,6 +107,8 @@ pub enum State {
     LastSeen,
     /// A lazy field that the program has not loaded.
     NotLoaded,
+    /// A static field whose class has not started to run its initializers.
+    NotInitialized,
     /// Not known.
     OptimizedOut,
 }
@@ -113,6 +120,7 @@ impl State {
             Self::Live => "live",
             Self::LastSeen => "last-seen",
             Self::NotLoaded => "not-loaded",
+            Self::NotInitialized => "not-initialized",
             Self::OptimizedOut => "optimized-out",
         }
     }

@@ -7,7 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use stackmark_map::{
-    Decision, DecisionKind, LineColumn, Mark, MarkKind, Precision, ScopeId, SourceMap, Span, StatementKind,
+    Counted, Decision, DecisionKind, Function, LineColumn, Mark, MarkKind, Precision, ScopeId, SourceMap, Span,
+    StatementKind,
 };
 
 use super::evidence::{Evidence, Reading};
@@ -83,8 +84,12 @@ struct DecisionSums {
     patterns: BTreeMap<u32, String>,
 }
 
-/// Where a function's name is, and that name, which tells the instances of a generic one apart.
+/// Where a function's name is, and that name, which may tell the instances of a generic one apart.
 type FunctionKey<'c> = (LineColumn, &'c str);
+
+fn function_key(name: Span, function: &Function) -> FunctionKey<'_> {
+    (name.start, function.generic_name.as_ref().unwrap_or(&function.name))
+}
 
 #[derive(Default)]
 struct FileSums<'c> {
@@ -143,16 +148,40 @@ impl<'c> Sums<'c> {
 
     fn add_mark(&mut self, reading: &Reading<'c>, mark: &Mark, evidence: Evidence) {
         let map = reading.map;
-        // An exit is at a `return`, which is a statement already, or at a closing brace, which is not code.
-        let is_unlisted = map.whole_source && mark.kind == MarkKind::Expression && mark.statement.is_none();
-        if mark.kind == MarkKind::Exit || is_unlisted {
+        let (scope, function) = map.function_around(mark.scope);
+        let function = &map[function];
+        if function.counted == Counted::Nothing {
             return;
         }
-        let (scope, function) = map.function_around(mark.scope);
-        let copy = (self.readings, scope);
-        let file = self.file(reading, mark.span);
+        if function.counted == Counted::Whole && map.begins_call(mark) {
+            // The first source of a function that resumes stands in for its entry.
+            let name = function.start.and(function.span).unwrap_or(mark.span);
+            self.file(reading, name).functions.entry(function_key(name, function)).or_default().add(evidence);
+            self.add_to_line(reading, &Mark::new(mark.position, MarkKind::Entry, name, scope), evidence);
+        }
+        // An exit is at a `return`, which is a statement already, or at a closing brace, which is not code.
+        let is_unlisted = map.whole_source && mark.kind == MarkKind::Expression && mark.statement.is_none();
+        if matches!(mark.kind, MarkKind::Entry | MarkKind::Exit) || is_unlisted {
+            return;
+        }
+        self.add_to_line(reading, mark, evidence);
+        if let Some(arm) = mark.arm {
+            let decision = self.file(reading, mark.span).decision(&map[arm.decision]);
+            decision.may_be_swapped |= arm.may_be_swapped;
+            decision.arm(arm.index, mark.span).add(evidence);
+            decision.patterns.extend(arm_pattern(map, mark).map(|pattern| (arm.index, pattern)));
+        }
+        if let Some(statement) = mark.statement
+            && let Some(runs) = self.file(reading, mark.span).throwing(Throwing { map, statement: &map[statement] })
+        {
+            runs.add(evidence);
+        }
+    }
 
-        let line = file.lines.entry(mark.span.start.line).or_default();
+    fn add_to_line(&mut self, reading: &Reading<'c>, mark: &Mark, evidence: Evidence) {
+        let (scope, _) = reading.map.function_around(mark.scope);
+        let copy = (self.readings, scope);
+        let line = self.file(reading, mark.span).lines.entry(mark.span.start.line).or_default();
         let is_statement = matches!(mark.kind, MarkKind::Statement | MarkKind::Entry);
         match evidence {
             Evidence::Counted(passes, counted) => {
@@ -169,21 +198,6 @@ impl<'c> Sums<'c> {
             }
             Evidence::Doubtful { .. } if is_statement => line.is_doubtful = true,
             Evidence::Doubtful { is_passed } => line.has_doubtful_expression |= is_passed,
-        }
-
-        if mark.kind == MarkKind::Entry {
-            file.functions.entry((mark.span.start, &map[function].name)).or_default().add(evidence);
-        }
-        if let Some(arm) = mark.arm {
-            let decision = file.decision(&map[arm.decision]);
-            decision.may_be_swapped |= arm.may_be_swapped;
-            decision.arm(arm.index, mark.span).add(evidence);
-            decision.patterns.extend(arm_pattern(map, mark).map(|pattern| (arm.index, pattern)));
-        }
-        if let Some(statement) = mark.statement
-            && let Some(runs) = file.throwing(Throwing { map, statement: &map[statement] })
-        {
-            runs.add(evidence);
         }
     }
 
@@ -207,7 +221,7 @@ impl<'c> Sums<'c> {
         }
         for function in &map.functions {
             if let Some(span) = function.span.filter(|&span| is_unplaced(span)) {
-                self.file(reading, span).functions.entry((span.start, &function.name)).or_default();
+                self.file(reading, span).functions.entry(function_key(span, function)).or_default();
             }
         }
     }
@@ -216,7 +230,7 @@ impl<'c> Sums<'c> {
         let mut known = vec![BTreeSet::new(); reading.sources.len()];
         for mark in reading.map.marks.iter().filter(|mark| mark.kind == MarkKind::Entry) {
             let function = &reading.map[reading.map.function_around(mark.scope).1];
-            known[mark.span.file.index()].insert((mark.span.start, function.name.as_str()));
+            known[mark.span.file.index()].insert(function_key(mark.span, function));
         }
         for (source, known) in reading.sources.iter().zip(known) {
             self.files[source.0].known_without_lines.push(known);
@@ -239,10 +253,10 @@ impl<'c> Sums<'c> {
             }
         }
         for function in &map.functions {
-            let Some(span) = function.span else { continue };
+            let Some(span) = function.span.filter(|_| function.counted == Counted::Whole) else { continue };
             let file = self.file(reading, span);
             file.lines.entry(span.start.line).or_default().is_marked = true;
-            file.functions.entry((span.start, &function.name)).or_default().is_marked = true;
+            file.functions.entry(function_key(span, function)).or_default().is_marked = true;
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use stackmark_map::Span;
+use stackmark_map::target::Language;
 
 use super::DataTarget;
 use crate::expression::{Expression, ExpressionError, Template};
@@ -103,14 +104,16 @@ pub(super) struct Rules {
 }
 
 impl Rules {
-    pub fn of(breakpoint: &Breakpoint) -> Result<Self, BreakpointError> {
-        fn parse<T: FromStr>(text: Option<&str>) -> Result<Option<T>, T::Err> {
-            text.filter(|text| !text.trim().is_empty()).map(str::parse).transpose()
+    pub fn of(breakpoint: &Breakpoint, language: &dyn Language) -> Result<Self, BreakpointError> {
+        fn given(text: &Option<String>) -> Option<&str> {
+            text.as_deref().filter(|text| !text.trim().is_empty())
         }
+        let condition = given(&breakpoint.condition).map(|text| Expression::parse(text, language));
+        let message = given(&breakpoint.log_message).map(|text| Template::parse(text, language));
         Ok(Self {
-            condition: parse(breakpoint.condition.as_deref()).map_err(BreakpointError::Condition)?,
-            hits: parse(breakpoint.hit_condition.as_deref())?,
-            message: parse(breakpoint.log_message.as_deref()).map_err(BreakpointError::LogMessage)?,
+            condition: condition.transpose().map_err(BreakpointError::Condition)?,
+            hits: given(&breakpoint.hit_condition).map(str::parse).transpose()?,
+            message: message.transpose().map_err(BreakpointError::LogMessage)?,
         })
     }
 }

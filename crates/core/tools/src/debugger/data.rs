@@ -40,7 +40,8 @@ impl DataTarget {
         timeline: &Timeline,
         frame: Option<&StackFrame>,
     ) -> Result<Self, ExpressionError> {
-        let (map, cursor, expression) = (timeline.map(), timeline.cursor(), text.parse::<Expression>()?);
+        let (map, cursor) = (timeline.map(), timeline.cursor());
+        let expression = Expression::parse(text, cursor.machine().language())?;
         match expression.evaluate(&Names::at(timeline, frame)) {
             Ok(_) | Err(ExpressionError::Unknown { .. }) => {}
             Err(error) => return Err(error),
@@ -114,6 +115,10 @@ fn extent(map: &SourceMap, mut ty: TypeId, path: &[&str]) -> Result<Option<Exten
     let mut extent = None;
     for (index, name) in path.iter().enumerate().skip(1) {
         let (TypeKind::Struct { fields, .. } | TypeKind::Tensor { fields }) = &map.unaliased(ty).kind else { break };
+        if !map.heap.declarations.is_empty() && fields.iter().all(|field| field.name != *name) {
+            // It is a property, or a name of a tuple's item.
+            break;
+        }
         let missing = || ExpressionError::NoChild { parent: path[..index].join("."), child: format!("field `{name}`") };
         let field = fields.iter().find(|field| field.name == *name).ok_or_else(missing)?;
         let offset = extent.map_or(0, |outer: Extent| outer.offset).saturating_add(field.offset);

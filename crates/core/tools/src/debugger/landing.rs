@@ -140,16 +140,7 @@ fn first_to_run(map: &SourceMap, mut ids: Vec<MarkId>) -> Vec<MarkId> {
 }
 
 fn entries(map: &SourceMap, wanted: &str) -> Vec<MarkId> {
-    let is_named = |name: &str| {
-        let mut nesting = 0;
-        let is_outside_brackets = |&c: &char| {
-            nesting += i32::from(c == '<') - i32::from(c == '>');
-            nesting == 0 && c != '>'
-        };
-        let plain: String = name.chars().filter(is_outside_brackets).collect();
-        [name, &plain].iter().any(|name| name.strip_suffix(wanted).is_some_and(|it| it.is_empty() || it.ends_with('.')))
-    };
     let is_entry =
-        |&id: &MarkId| map[id].kind == MarkKind::Entry && is_named(&map[map.function_around(map[id].scope).1].name);
+        |&id: &MarkId| map.begins_call(&map[id]) && map[map.function_around(map[id].scope).1].is_called(wanted);
     (0..map.marks.len()).map(MarkId::from_index).filter(is_entry).collect()
 }

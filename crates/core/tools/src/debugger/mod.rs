@@ -251,7 +251,7 @@ impl<'s> Debugger<'s> {
 
     /// Sets a breakpoint for every execution, and says where it landed.
     pub fn add_breakpoint(&mut self, breakpoint: Breakpoint) -> Result<Placed, BreakpointError> {
-        let rules = Rules::of(&breakpoint)?;
+        let rules = Rules::of(&breakpoint, self.machine().language())?;
         let (anchor, landing) = Anchor::of(&breakpoint.trigger, self.maps())?;
         let id = BreakpointId(self.next_breakpoint);
         self.next_breakpoint += 1;
@@ -348,7 +348,7 @@ impl<'s> Debugger<'s> {
     /// The value of an [expression](crate::expression) in a frame, or without one, among the globals. A path to a value
     /// that is not known gives that value with its state; computing with one is an error.
     pub fn evaluate(&self, expression: &str, frame: Option<&StackFrame>) -> Result<Value, ExpressionError> {
-        expression.parse::<Expression>()?.evaluate(&Names::at(&self.timeline, frame))
+        Expression::parse(expression, self.machine().language())?.evaluate(&Names::at(&self.timeline, frame))
     }
 
     /// The exception that the next instruction raises, if the debugger has stopped for it or has been past it.

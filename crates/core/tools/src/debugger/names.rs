@@ -1,14 +1,15 @@
 //! What names mean at the present moment.
 //!
-//! The nearest meaning wins: a frame's variables and constants, the fields of its `this`, the program's globals and
-//! constants, and then the target's groups. One that is named `Type.member` also goes by `member`, unless another does.
+//! The nearest meaning wins: a frame's variables and constants, the members of its function's type, the fields of its
+//! `this`, the program's globals and constants, and then the target's groups. One that is named `Type.member` also goes
+//! by `member`, unless another does.
 
-use stackmark_map::target::{Key, Kind, Part, State, TargetError, Text, Value, Values};
-use stackmark_map::{Constant, ConstantPart, Location, NamedConstant, ScopeKind, SourceMap, VariableId};
+use stackmark_map::target::{Key, TargetError, Value, Values};
+use stackmark_map::{NamedConstant, ScopeKind, SourceMap, TypeId, VariableId};
 
 use super::timeline::Timeline;
 use crate::StackFrame;
-use crate::expression::{Environment, Meaning};
+use crate::expression::{Environment, Meaning, constant};
 
 pub(super) struct Names<'a> {
     timeline: &'a Timeline,
@@ -27,24 +28,6 @@ impl<'a> Names<'a> {
         Self { timeline, frame: frame.copied() }
     }
 
-    fn local(&self, name: &str) -> Result<Option<Meaning>, TargetError> {
-        let (map, Some(frame)) = (self.map(), &self.frame) else { return Ok(None) };
-        if let Some(id) = map.visible_variables(&frame.source).into_iter().find(|&id| map[id].name == name) {
-            return Ok(Some(Meaning::Variable(self.timeline.cursor().local(map, frame, id)?)));
-        }
-        for scope in map.scope_chain(frame.source.scope) {
-            let is_it = |constant: &&NamedConstant| constant.scope == Some(scope) && constant.name == name;
-            if let Some(constant) = map.constants.iter().find(is_it) {
-                return self.constant(constant).map(Some);
-            }
-            // Beyond its function's own scope lies the caller that it is inlined into.
-            if !matches!(map[scope].kind, ScopeKind::Block { .. }) {
-                break;
-            }
-        }
-        Ok(None)
-    }
-
     fn field_of_this(&self, name: &str) -> Result<Option<Meaning>, TargetError> {
         let Some(Meaning::Variable(Value { children: Some(fields), .. })) = self.local("this")? else {
             return Ok(None);
@@ -52,7 +35,7 @@ impl<'a> Names<'a> {
         Ok(self.values().child(&fields.node, &Key::Name(name.to_owned())).map(Meaning::Variable))
     }
 
-    fn global(&self, name: &str) -> Result<Option<Meaning>, TargetError> {
+    fn global_named(&self, name: &str) -> Result<Option<Meaning>, TargetError> {
         let map = self.map();
         let variables = map.variables_of(None).iter().map(|&id| (map[id].name.as_str(), Global::Variable(id)));
         let constants = map.constants.iter().filter(|constant| constant.scope.is_none());
@@ -74,8 +57,8 @@ impl<'a> Names<'a> {
             [(first, _), (second, _), ..] => return Err(format!("it could be `{first}` or `{second}`").into()),
         };
         match found {
-            Global::Variable(id) => Ok(Some(Meaning::Variable(self.timeline.cursor().global(map, id)?))),
-            Global::Constant(constant) => self.constant(constant).map(Some),
+            Global::Variable(id) => Ok(Some(Meaning::Variable(self.global(id)?))),
+            Global::Constant(named) => constant(self, named).map(Some),
         }
     }
 
@@ -84,20 +67,6 @@ impl<'a> Names<'a> {
         let Some(frame) = &self.frame else { return false };
         let function = &self.map()[frame.source.function].name;
         member.rsplit_once('.').zip(function.rsplit_once('.')).is_some_and(|((ty, _), (own, _))| ty == own)
-    }
-
-    fn constant(&self, constant: &NamedConstant) -> Result<Meaning, TargetError> {
-        let mut parts = Vec::new();
-        for ConstantPart { extent, value } in &constant.parts {
-            if let Constant::Text(text) = value {
-                let (ty, kind) = (&self.map()[constant.ty].name, Kind::String(Text::from(text.as_str())));
-                return Ok(Meaning::Constant(Value::scalar(ty, kind, State::Live)));
-            }
-            if let Some(raw) = self.values().read(0, &Location::Constant(value.clone()), extent.size)? {
-                parts.push(Part { extent: *extent, raw, state: State::Live });
-            }
-        }
-        Ok(Meaning::Constant(self.values().decode(constant.ty, &parts, State::OptimizedOut)))
     }
 }
 
@@ -110,8 +79,34 @@ impl Environment for Names<'_> {
         self.timeline.cursor().machine()
     }
 
-    fn meaning(&self, name: &str) -> Result<Option<Meaning>, TargetError> {
-        for look_up in [Self::local, Self::field_of_this, Self::global] {
+    fn local(&self, name: &str) -> Result<Option<Meaning>, TargetError> {
+        let (map, Some(frame)) = (self.map(), &self.frame) else { return Ok(None) };
+        if let Some(id) = map.visible_variables(&frame.source).into_iter().find(|&id| map[id].name == name) {
+            return Ok(Some(Meaning::Variable(self.timeline.cursor().local(map, frame, id)?)));
+        }
+        for scope in map.scope_chain(frame.source.scope) {
+            let is_it = |it: &&NamedConstant| it.scope == Some(scope) && it.name == name;
+            if let Some(named) = map.constants.iter().find(is_it) {
+                return constant(self, named).map(Some);
+            }
+            // Beyond its function's own scope lies the caller that it is inlined into.
+            if !matches!(map[scope].kind, ScopeKind::Block { .. }) {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    fn owner(&self) -> Option<TypeId> {
+        self.map()[self.frame?.source.function].owner
+    }
+
+    fn global(&self, id: VariableId) -> Result<Value, TargetError> {
+        self.timeline.cursor().global(self.map(), id)
+    }
+
+    fn remote(&self, name: &str) -> Result<Option<Meaning>, TargetError> {
+        for look_up in [Self::field_of_this, Self::global_named] {
             if let Some(meaning) = look_up(self, name)? {
                 return Ok(Some(meaning));
             }

@@ -285,7 +285,7 @@ impl Timeline {
             is_entry,
             starts_line,
             enters_line,
-            library: self.map[span.file].library,
+            library: self.map.is_passed_over(&self.map[id]),
         });
     }
 

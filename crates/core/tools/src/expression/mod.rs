@@ -7,20 +7,31 @@
 //! | literals | `1_000`, `0xff`, `0b101`, `2.5`, `0.1m`, `true`, `null`, `"text"`, `'c'` |
 //! | operators | `- ! ~`, `* / %`, `+ -`, `<< >>`, `& ^ \|`, `== != < <= > >=`, `&& \|\|` |
 //!
-//! The grammar is the same for every program. What a literal means, how tightly an operator binds and what it computes
-//! are left to the program's [`Language`](stackmark_map::target::Language). An expression calls and changes nothing.
+//! Every program has that grammar. What a literal means, how tightly an operator binds and what it computes are left to
+//! the program's [`Language`]. A [`TypedLanguage`](stackmark_map::target::TypedLanguage) has more:
+//!
+//! | form | examples |
+//! |---|---|
+//! | members of types | `Shop.Cache<int>.Hits`, `order.Total` |
+//! | choices | `a ? b : c`, `a ?? b`, `a?.b`, `a?[0]` |
+//! | types | `(long)a`, `a as Circle`, `a is Circle`, `a is not null`, `a is > 0 and < 9` |
+//! | indices | `grid[1, 2]`, `items[^1]` |
+//!
+//! An expression changes nothing.
 
+mod choices;
 mod evaluate;
+mod members;
 mod operators;
 mod parse;
 mod template;
 mod token;
+mod type_names;
+mod type_tests;
 
-use std::str::FromStr;
+use stackmark_map::target::{BinaryOperator, Kind, Language, Literal, State, UnaryOperator};
 
-use stackmark_map::target::{BinaryOperator, Kind, Literal, State, UnaryOperator};
-
-pub(crate) use evaluate::{Environment, Meaning};
+pub(crate) use evaluate::{Environment, Meaning, constant};
 pub use template::LogPart;
 pub(crate) use template::Template;
 pub use token::quoted;
@@ -47,6 +58,35 @@ pub enum ExpressionError {
     /// Nothing in scope has this name.
     #[error("there is no variable `{0}` here")]
     NoVariable(String),
+    /// The program has no type of this name.
+    #[error("the program has no type `{0}`")]
+    NoType(String),
+    /// A name fits several types.
+    #[error("`{name}` could be `{first}` or `{second}`")]
+    Ambiguous {
+        /// The name, as it was written.
+        name: String,
+        /// The full name of one type.
+        first: String,
+        /// That of another.
+        second: String,
+    },
+    /// A cast would fail.
+    #[error("cannot convert {from} to {to}")]
+    Cast {
+        /// The type of the value.
+        from: String,
+        /// The type that was asked for.
+        to: String,
+    },
+    /// A property's value cannot be had.
+    #[error("cannot compute `{name}`: {reason}")]
+    Property {
+        /// The property.
+        name: String,
+        /// Why not.
+        reason: String,
+    },
     /// A value has no such field, item or key.
     #[error("`{parent}` has no {child}")]
     NoChild {
@@ -116,20 +156,42 @@ enum Form {
     Nth(Box<Expression>, usize),
     Parenthesized(Box<Expression>),
     Unary(UnaryOperator, Box<Expression>),
-    /// Operands with an operator between each two. A breakpoint serves programs of several languages, so which
-    /// operator binds first is settled only when it is evaluated.
+    /// Operands with an operator between each two. A breakpoint serves all of a target's languages, so which operator
+    /// binds first is settled only when it is evaluated.
     Chain(Vec<Expression>, Vec<BinaryOperator>),
+    /// `parent[a, b]`.
+    Cell(Box<Expression>, Vec<Expression>),
+    /// `parent[^n]`.
+    FromEnd(Box<Expression>, Box<Expression>),
+    /// What stands before `?.` or `?[`. If it is null, so is the whole path.
+    UnlessNull(Box<Expression>),
+    /// `condition ? a : b`.
+    Conditional(Box<[Expression; 3]>),
+    /// `a ?? b`.
+    Coalesce(Box<[Expression; 2]>),
+    Cast(String, Box<Expression>),
+    As(Box<Expression>, String),
+    Is(Box<Expression>, Pattern),
 }
 
-impl FromStr for Expression {
-    type Err = ExpressionError;
-
-    fn from_str(text: &str) -> Result<Self, ExpressionError> {
-        parse::parse(text)
-    }
+/// What follows `is`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Pattern {
+    /// A type, or a constant if the program has no such type.
+    Name(Box<Expression>),
+    /// `5`, `null` or `> 5`.
+    Comparison(BinaryOperator, Box<Expression>),
+    Not(Box<Pattern>),
+    All(Vec<Pattern>),
+    Any(Vec<Pattern>),
 }
 
 impl Expression {
+    /// Reads it by the grammar that a language has.
+    pub fn parse(text: &str, language: &dyn Language) -> Result<Self, ExpressionError> {
+        parse::parse(text, language.typed())
+    }
+
     /// Each variable that it names, with the fields that it takes of it before anything else.
     pub fn paths(&self) -> Vec<Vec<&str>> {
         match &self.form {
@@ -143,7 +205,11 @@ impl Expression {
                 paths
             }
             Form::Nth(inner, _) | Form::Parenthesized(inner) | Form::Unary(_, inner) => inner.paths(),
-            Form::Index(parent, index) => [parent.paths(), index.paths()].concat(),
+            Form::UnlessNull(inner) | Form::Cast(_, inner) | Form::As(inner, _) | Form::Is(inner, _) => inner.paths(),
+            Form::Index(parent, index) | Form::FromEnd(parent, index) => [parent.paths(), index.paths()].concat(),
+            Form::Cell(parent, indices) => [&**parent].into_iter().chain(indices).flat_map(Self::paths).collect(),
+            Form::Conditional(parts) => parts.iter().flat_map(Self::paths).collect(),
+            Form::Coalesce(parts) => parts.iter().flat_map(Self::paths).collect(),
             Form::Chain(operands, _) => operands.iter().flat_map(Self::paths).collect(),
         }
     }
@@ -152,6 +218,16 @@ impl Expression {
         match &self.form {
             Form::Field(parent, _) | Form::Parenthesized(parent) => parent.is_path(),
             form => matches!(form, Form::Name(_)),
+        }
+    }
+
+    /// Its names with dots between them, if it is nothing else.
+    fn dotted(&self) -> Option<String> {
+        match &self.form {
+            Form::Name(name) => Some(name.clone()),
+            Form::Field(parent, field) => Some(format!("{}.{field}", parent.dotted()?)),
+            Form::Parenthesized(inner) => inner.dotted(),
+            _ => None,
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use stackmark_map::target::{ArithmeticError, BinaryOperator, Kind, Language, UnaryOperator};
 
-use super::evaluate::Known;
-use super::{Environment, Expression, ExpressionError, Form};
+use super::evaluate::{Known, Scope};
+use super::{Expression, ExpressionError, Form};
 
 /// How tightly each operator binds.
 #[derive(Clone, Copy)]
@@ -14,56 +14,56 @@ enum Order {
     MasksFirst,
 }
 
-pub(super) fn unary(names: &dyn Environment, operator: UnaryOperator, value: &Known) -> Result<Known, ExpressionError> {
+pub(super) fn unary(scope: Scope, operator: UnaryOperator, value: &Known) -> Result<Known, ExpressionError> {
     let kind = match operator {
         UnaryOperator::Not => Kind::Boolean(!value.truth()?),
-        _ => (names.values().language().unary(operator, &value.operand))
+        _ => (scope.language().unary(operator, &value.operand))
             .map_err(|error| explain(error, operator.symbol(), value.ty.clone()))?,
     };
-    Ok(Known::computed(names, kind, value.operand.is_constant, value.state))
+    Ok(Known::computed(scope, kind, value.operand.is_constant, value.state))
 }
 
 /// The value of operands that have one of `operators` between each two.
 pub(super) fn chain(
-    names: &dyn Environment,
+    scope: Scope,
     operands: &[Expression],
     operators: &[BinaryOperator],
 ) -> Result<Known, ExpressionError> {
-    let result = in_order(names, operands, operators, Order::Language);
+    let result = in_order(scope, operands, operators, Order::Language);
     // Languages that read `flags & 1 == 0` as `flags & (1 == 0)` go on to refuse it. It can only mean the other thing.
     let has_mask = operators.iter().any(|it| it.is_bitwise()) && operators.iter().any(|it| it.is_comparison());
     if has_mask && matches!(result, Err(ExpressionError::Operands { .. })) {
-        return in_order(names, operands, operators, Order::MasksFirst).or(result);
+        return in_order(scope, operands, operators, Order::MasksFirst).or(result);
     }
     result
 }
 
 /// Splits at the operator that is applied last, which is the rightmost of the loosest.
 fn in_order(
-    names: &dyn Environment,
+    scope: Scope,
     operands: &[Expression],
     operators: &[BinaryOperator],
     order: Order,
 ) -> Result<Known, ExpressionError> {
-    let language = names.values().language();
+    let language = scope.language();
     let last = operators.iter().enumerate().rev().min_by_key(|&(_, &operator)| order.rank(language, operator));
-    let Some((split, &operator)) = last else { return operands[0].known(names) };
+    let Some((split, &operator)) = last else { return operands[0].known(scope) };
 
     if let Form::Unary(UnaryOperator::Negate, negated) = &operands[0].form
         && !is_negative_number(&operands[0])
         && language.negation_precedence() < language.precedence(operator)
     {
         let unsigned = [std::slice::from_ref(&**negated), &operands[1..]].concat();
-        return unary(names, UnaryOperator::Negate, &in_order(names, &unsigned, operators, order)?);
+        return unary(scope, UnaryOperator::Negate, &in_order(scope, &unsigned, operators, order)?);
     }
 
-    let left = in_order(names, &operands[..=split], &operators[..split], order)?;
-    let right = || in_order(names, &operands[split + 1..], &operators[split + 1..], order);
+    let left = in_order(scope, &operands[..=split], &operators[..split], order)?;
+    let right = || in_order(scope, &operands[split + 1..], &operators[split + 1..], order);
     let (kind, right) = match operator {
         BinaryOperator::And | BinaryOperator::Or => {
             let settles = operator == BinaryOperator::Or;
             if left.truth()? == settles {
-                return Ok(Known::computed(names, Kind::Boolean(settles), left.operand.is_constant, left.state));
+                return Ok(Known::computed(scope, Kind::Boolean(settles), left.operand.is_constant, left.state));
             }
             let right = right()?;
             (Kind::Boolean(right.truth()?), right)
@@ -75,7 +75,7 @@ fn in_order(
         }
     };
     let is_constant = left.operand.is_constant && right.operand.is_constant;
-    Ok(Known::computed(names, kind, is_constant, left.state.max(right.state)))
+    Ok(Known::computed(scope, kind, is_constant, left.state.max(right.state)))
 }
 
 /// A minus right before a digit is part of the number in every language.
@@ -94,7 +94,7 @@ impl Order {
     }
 }
 
-fn explain(error: ArithmeticError, operator: &'static str, operands: String) -> ExpressionError {
+pub(super) fn explain(error: ArithmeticError, operator: &'static str, operands: String) -> ExpressionError {
     match error {
         ArithmeticError::Operands => ExpressionError::Operands { operator, operands },
         ArithmeticError::DivisionByZero => ExpressionError::DivisionByZero,

@@ -1,6 +1,6 @@
 //! A logpoint's message: text with expressions in braces.
 
-use std::str::FromStr;
+use stackmark_map::target::Language;
 
 use super::token::unexpected;
 use super::{Environment, Expression, ExpressionError};
@@ -21,10 +21,8 @@ pub enum LogPart {
 #[derive(Clone, Debug)]
 pub(crate) struct Template(Vec<(String, Option<Expression>)>);
 
-impl FromStr for Template {
-    type Err = ExpressionError;
-
-    fn from_str(message: &str) -> Result<Self, ExpressionError> {
+impl Template {
+    pub fn parse(message: &str, language: &dyn Language) -> Result<Self, ExpressionError> {
         let (mut parts, mut rest) = (Vec::new(), message);
         while let Some((text, after)) = rest.split_once('{') {
             let text = text.replace("}}", "}");
@@ -36,7 +34,7 @@ impl FromStr for Template {
                 None => {
                     let unclosed = || unexpected(message, message.len()..message.len(), "`}`");
                     let (expression, after) = after.split_once('}').ok_or_else(unclosed)?;
-                    parts.push((text, Some(expression.parse()?)));
+                    parts.push((text, Some(Expression::parse(expression, language)?)));
                     after
                 }
             };
@@ -44,9 +42,7 @@ impl FromStr for Template {
         parts.push((rest.replace("}}", "}"), None));
         Ok(Self(parts))
     }
-}
 
-impl Template {
     pub fn fill(&self, names: &dyn Environment) -> Vec<LogPart> {
         let mut parts = Vec::new();
         for (text, expression) in &self.0 {

@@ -13,6 +13,9 @@ const SYMBOLS: [&str; 26] = [
     ")", "[", "]", ".", "#",
 ];
 
+/// Those that only a typed language has.
+const TYPED_SYMBOLS: [&str; 4] = ["??", "?", ":", ","];
+
 /// What may follow a number's digits, longer ones first.
 const SUFFIXES: [&str; 7] = ["ul", "lu", "u", "l", "f", "d", "m"];
 
@@ -26,13 +29,13 @@ pub(super) enum Token {
 }
 
 /// The tokens with their bytes. The last is [`Token::End`].
-pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Range<usize>)>, ExpressionError> {
+pub(super) fn tokens(text: &str, is_typed: bool) -> Result<Vec<(Token, Range<usize>)>, ExpressionError> {
     let mut tokens: Vec<(Token, Range<usize>)> = Vec::new();
     let mut rest = text.trim_start();
     while !rest.is_empty() {
         let start = text.len() - rest.len();
         let after_dot = tokens.last().is_some_and(|(token, _)| *token == Token::Symbol("."));
-        let (token, length) = token(rest, after_dot)
+        let (token, length) = token(rest, after_dot, is_typed)
             .map_err(|(expected, at)| unexpected(text, start + at.start..start + at.end, expected))?;
         tokens.push((token, start..start + length));
         rest = rest[length..].trim_start();
@@ -48,9 +51,14 @@ pub(super) fn unexpected(text: &str, bytes: Range<usize>, expected: &'static str
 }
 
 /// The token that `text` starts with and its length, or what was expected in place of which bytes.
-fn token(text: &str, after_dot: bool) -> Result<(Token, usize), (&'static str, Range<usize>)> {
+fn token(text: &str, after_dot: bool, is_typed: bool) -> Result<(Token, usize), (&'static str, Range<usize>)> {
     let end = text.len()..text.len();
-    if let Some(symbol) = SYMBOLS.iter().find(|symbol| text.starts_with(**symbol)) {
+    if is_typed && text.starts_with(">>") {
+        // It may close two lists of type arguments, so the parser puts it together.
+        return Ok((Token::Symbol(">"), 1));
+    }
+    let mut symbols = SYMBOLS.iter().chain(if is_typed { &TYPED_SYMBOLS[..] } else { &[] });
+    if let Some(symbol) = symbols.find(|symbol| text.starts_with(**symbol)) {
         return Ok((Token::Symbol(symbol), symbol.len()));
     }
     if let Some(rest) = text.strip_prefix('`') {

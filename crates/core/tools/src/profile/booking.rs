@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use stackmark_map::target::CostKind;
-use stackmark_map::{FunctionId, MarkId, MarkKind, Position, Precision, SourceFrame, Span};
+use stackmark_map::{FunctionId, MarkId, Position, Precision, SourceFrame, Span};
 
 use super::arms::arm_costs;
 use super::messages::message_costs;
@@ -140,7 +140,7 @@ impl<'c> Books<'c> {
     fn add_program(&mut self, program: &'c ProgramCounts, name: &'c str) {
         let map = &*program.map;
         for (id, (mark, &passes)) in map.marks.iter().zip(&program.passes).enumerate() {
-            if mark.kind == MarkKind::Entry && !program.is_disputed(Some(MarkId::from_index(id))) {
+            if map.begins_call(mark) && !program.is_disputed(Some(MarkId::from_index(id))) {
                 *self.entries.entry(program.declaration(map.function_around(mark.scope).1)).or_default() += passes;
             }
         }

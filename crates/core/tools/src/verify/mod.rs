@@ -172,7 +172,7 @@ impl Tally {
         *match state {
             State::Live => &mut self.live,
             State::LastSeen => &mut self.last_seen,
-            State::NotLoaded => &mut self.not_loaded,
+            State::NotLoaded | State::NotInitialized => &mut self.not_loaded,
             State::OptimizedOut => &mut self.optimized_out,
         } += 1;
     }

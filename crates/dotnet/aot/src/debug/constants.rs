@@ -37,15 +37,17 @@ impl Builder<'_, '_, '_> {
         Ok(())
     }
 
-    /// Adds the constants that are members of a type, as `Type.Name`. An enum is added as a type, which has its members.
+    /// Adds the constants that are members of a type, as `Type.Name`. The types are added too, enums included.
     pub(super) fn add_member_constants(&mut self) -> Result<()> {
         let universe = self.analysis.universe;
         let mut own_names = FxHashSet::default();
         for ty in users_types(universe)? {
             own_names.insert(names::of_type(universe, ty));
-            if universe[ty].category == Category::Enum {
+            // An enum in a generic type has the same members in every instance.
+            if !universe.is_generic_definition(ty) || universe[ty].category == Category::Enum {
                 self.types.id(ty, &mut self.tables)?;
-            } else {
+            }
+            if universe[ty].category != Category::Enum {
                 self.add_fields(ty)?;
             }
         }
@@ -53,6 +55,7 @@ impl Builder<'_, '_, '_> {
             let ty = universe.core(&format!("System.{name}"), &[])?;
             // In a program with a `Math` of its own, `Math.PI` may well mean that one's.
             if !own_names.contains(&names::of_type(universe, ty)) {
+                self.types.id(ty, &mut self.tables)?;
                 self.add_fields(ty)?;
             }
         }
@@ -72,6 +75,7 @@ impl Builder<'_, '_, '_> {
             if let Some(value) = value_of(universe, field)? {
                 let name = format!("{}.{}", names::of_type(universe, owner), metadata.string(row.name)?);
                 let ty = universe.field_info(field).map(|info| info.ty);
+                self.member_constants.insert(def.sibling(token), self.tables.constants.len() as u32);
                 self.add_constant(name, ty, &value, None)?;
             }
         }
@@ -113,7 +117,7 @@ pub fn value_of<'a>(universe: &Universe<'a>, field: Field) -> Result<Option<Cons
 }
 
 /// The types that the user's source declares, whether or not the program uses them.
-fn users_types(universe: &Universe<'_>) -> Result<Vec<TypeId>> {
+pub fn users_types(universe: &Universe<'_>) -> Result<Vec<TypeId>> {
     let mut types = Vec::new();
     for (id, assembly) in universe.assemblies() {
         if !assembly.application || assembly.package {

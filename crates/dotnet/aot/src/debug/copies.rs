@@ -7,9 +7,9 @@ use stackmark_cil::IlOffset;
 use stackmark_codegen::ir::{self, Body, InstanceId, List, MethodId, Origin};
 use stackmark_map::{Parameter, Scope, ScopeId, ScopeKind, Variable, VariableId};
 
-use super::Builder;
-use super::outline::Outline;
-use crate::Result;
+use super::outline::{Local, Outline};
+use super::{Builder, tuples};
+use crate::{Result, names};
 
 /// A copy of a method that has source.
 pub struct SourceCopy<'b, 'a> {
@@ -59,7 +59,7 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
                 // Inlined into a method without source, such as a record's `Equals`, it stands in for that method.
                 let kind = copies.source_of(call).map_or(ScopeKind::Function { function }, |(call, caller)| {
                     let il = call.il.unwrap_or_default();
-                    let step = caller.outline.step_before(il);
+                    let step = caller.outline.step_around(il);
                     let call_site = step.map_or(caller.outline.name, |step| caller.outline.steps[step].span);
                     ScopeKind::Inlined { function, parent: caller.scope_at(il), call_site }
                 });
@@ -99,21 +99,26 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
         let (def, signature) = (universe[source].def, universe.signature(source)?);
         let types = universe.variable_types(source)?;
 
-        let mut named = Vec::from_iter(signature.this.map(|_| (0, "this".to_owned(), copy.scopes[0], None)));
+        let mut named =
+            Vec::from_iter(signature.this.map(|_| (0, "this".to_owned(), copy.scopes[0], None, Vec::new())));
         for position in 0..signature.parameters.len() {
             let name = universe[def.assembly].metadata.parameter_name(def.token, position)?;
             let name = name.map_or_else(|| format!("arg{position}"), str::to_owned);
-            named.push((named.len(), name, copy.scopes[0], None));
+            let tuple_names = tuples::of_parameter(&universe[def.assembly], def.token, position)?;
+            named.push((named.len(), name, copy.scopes[0], None, tuple_names));
         }
         let arguments = named.len();
         for (block, &scope) in copy.outline.blocks.iter().zip(&copy.scopes) {
-            let locals = block.locals.iter();
-            named.extend(locals.map(|it| (arguments + usize::from(it.slot), it.name.into(), scope, it.visible_from)));
+            for Local { slot, name, visible_from, tuple_names } in &block.locals {
+                named.push((arguments + usize::from(*slot), (*name).into(), scope, *visible_from, tuple_names.clone()));
+            }
         }
 
         let (mut declared, mut parameters) = (Vec::new(), Vec::new());
-        for (number, name, scope, visible_from) in named.into_iter().filter(|named| named.0 < types.len()) {
-            let (ty, parameter) = (self.types.id(types[number], &mut self.tables)?, number < arguments);
+        for (number, name, scope, visible_from, tuple_names) in named.into_iter().filter(|named| named.0 < types.len())
+        {
+            let (ty, parameter) =
+                (self.types.named(types[number], &tuple_names, &mut self.tables)?, number < arguments);
             parameters.extend(parameter.then(|| Parameter { name: name.clone(), ty }));
             let variable = Variable { parameter, visible_from, ..Variable::new(name, ty, Some(scope)) };
             for variable in self.hoisted(types[number], &variable, copy)?.unwrap_or_else(|| vec![variable]) {
@@ -122,6 +127,9 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
         }
         let function = self.function(method);
         self.tables[function].parameters = parameters;
+        if let Some(owner) = names::source_type(universe, universe[source].owner)? {
+            self.tables[function].owner = Some(self.types.id(owner, &mut self.tables)?);
+        }
         self.tables[function].returns = Some(self.types.id(signature.result, &mut self.tables)?);
         Ok(declared)
     }

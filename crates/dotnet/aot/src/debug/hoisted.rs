@@ -73,7 +73,11 @@ impl<'a> Builder<'_, '_, 'a> {
             let found = match self.closure(place.ty) {
                 Some(_) if links == 0 => continue,
                 Some(_) => self.look_into(place.ty, scope, copy, if is_link { links - 1 } else { 0 })?,
-                None => vec![Hoisted { name, ty: self.types.id(place.ty, &mut self.tables)?, scope }],
+                None => vec![Hoisted {
+                    name,
+                    ty: self.types.of_field(Field { owner, token: place.token }, &mut self.tables)?,
+                    scope,
+                }],
             };
             for it in found {
                 let ty = self.types.within(holder, place.offset, it.ty, &mut self.tables)?;

@@ -103,13 +103,16 @@ impl Marker<'_, '_, '_> {
     fn step(&mut self, placed: &PlacedMark, unit: UnitId) -> Option<MarkId> {
         let (instance, il) = (placed.origin.instance, placed.origin.il?);
         let copy = self.copies.instances[instance].as_ref()?;
-        let index = copy.outline.step_before(il)?;
+        let index = copy.outline.step_around(il)?;
         let step = &copy.outline.steps[index];
-        let (kind, arm) = match placed.arm {
-            Some(way) => (MarkKind::Branch, Some(*copy.outline.arms.get(&(il, way))?)),
-            None => (step.kind.filter(|_| step.il.start == il)?, None),
+        let (kind, arm, span) = match placed.arm {
+            Some(way) => copy.outline.arms.get(&(il, way)).map(|&(arm, span)| (MarkKind::Branch, Some(arm), span))?,
+            None => (step.kind.filter(|_| step.il.start == il)?, None, step.span),
         };
-        let mark = Mark::new(Position::at(unit, placed.offset), kind, step.span, copy.scope_at(step.il.start));
+        let scope = copy.scope_at(step.il.start);
+        // A switch without a `default` has an arm that starts after it.
+        let span = if self.tables[scope].span.is_some_and(|all| all.contains(span)) { span } else { step.span };
+        let mark = Mark::new(Position::at(unit, placed.offset), kind, span, scope);
         let numbers = copy.outline.reads.get(&(il, placed.arm)).map_or(&[][..], Vec::as_slice);
         let read = copy.variables.iter().filter(|(number, _)| numbers.contains(number));
         let reads = read.map(|&(_, variable)| variable).collect();
@@ -123,7 +126,7 @@ impl Marker<'_, '_, '_> {
     /// The scope and the mark of some code. That of a hidden step goes with the step before it.
     fn owner(&self, origin: Origin) -> Option<(ScopeId, Option<MarkId>)> {
         let (Origin { instance, il }, copy) = self.copies.source_of(origin)?;
-        let steps = copy.outline.step_before(il?).map_or(0, |last| last + 1);
+        let steps = copy.outline.step_around(il?).map_or(0, |last| last + 1);
         let mut candidates = (0..steps).rev().map(Some).chain([None]);
         let owner = candidates.find_map(|step| self.owners.get(&(instance, step)).copied());
         Some((owner.map_or(copy.scopes[0], |owner| self.tables[owner].scope), owner))

@@ -6,16 +6,21 @@
 //! This runs after the module is written, so it may read every earlier step and cannot change the code.
 
 mod assigns;
+mod attributes;
 mod constants;
 mod copies;
 mod decisions;
+mod declarations;
 mod hoisted;
+mod listing;
 mod marks;
 mod outline;
 mod pieces;
 mod reads;
 mod statics;
+mod tuples;
 mod types;
+mod views;
 
 use std::path::Path;
 
@@ -27,7 +32,7 @@ use stackmark_map::{Function, FunctionId, Precision, Producer, SourceFile, Sourc
 use stackmark_r2r::OWN_COMPILER;
 
 use crate::reach::Analysis;
-use crate::types::{Def, Form};
+use crate::types::Def;
 use crate::{Error, Result, names};
 use outline::Outline;
 use types::Types;
@@ -39,6 +44,8 @@ struct Builder<'b, 'u, 'a> {
     tables: Tables,
     types: Types<'b, 'u, 'a>,
     functions: FxHashMap<MethodId, FunctionId>,
+    /// The place in the map's constants of each `const` field.
+    member_constants: FxHashMap<Def, u32>,
 }
 
 pub fn source_map(analysis: &Analysis<'_, '_>, program: &Program, linked: &Linked) -> Result<SourceMap> {
@@ -50,19 +57,20 @@ pub fn source_map(analysis: &Analysis<'_, '_>, program: &Program, linked: &Linke
     tables.whole_source = !outlines.is_empty();
 
     let types = Types::new(analysis);
-    let mut builder =
-        Builder { analysis, program, outlines: &outlines, tables, types, functions: FxHashMap::default() };
+    let (functions, member_constants) = Default::default();
+    let mut builder = Builder { analysis, program, outlines: &outlines, tables, types, functions, member_constants };
     linked.methods.iter().try_for_each(|method| builder.method(method))?;
     builder.add_uncompiled_functions()?;
+    // Without a line to stop at, nobody can look at a static field or an object.
     if !builder.tables.marks.is_empty() {
         builder.add_member_constants()?;
+        let statics = builder.add_statics()?;
+        builder.types.add_classes(program, &mut builder.tables)?;
+        builder.add_declarations(statics, linked)?;
     }
-    let Builder { mut tables, mut types, .. } = builder;
-    // Without a line to stop at, nobody can look at a static field or an object.
-    if !tables.marks.is_empty() {
-        statics::declare(analysis, program, &mut types, &mut tables)?;
-        types.add_classes(program, &mut tables)?;
-    }
+    let mut tables = builder.tables;
+    tables.heap.views.sort_by_key(|view| view.ty);
+    tables.heap.tuple_names.sort_by_key(|names| (names.alias, names.tuple));
     SourceMap::new(tables).map_err(|error| Error::Invalid(format!("its symbols make no source map: {error}")))
 }
 
@@ -73,26 +81,40 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
     }
 
     fn function(&mut self, method: MethodId) -> FunctionId {
-        let span = self.outline(method).map(|outline| outline.name);
-        let source = self.analysis.source(method).filter(|_| span.is_some());
-        let name = source.map(|source| names::of_method(self.analysis.universe, source));
-        let function = || Function::new(name.unwrap_or_else(|| self.program.methods[method].name.clone()), span);
-        *self.functions.entry(method).or_insert_with(|| FunctionId::push(&mut self.tables.functions, function()))
+        if let Some(&known) = self.functions.get(&method) {
+            return known;
+        }
+        let universe = self.analysis.universe;
+        let function = match self.analysis.source(method).zip(self.outline(method)) {
+            Some((source, outline)) => {
+                let name = names::of_method(universe, source);
+                let generic_name = names::of_definition(universe, universe[source].def).ok().filter(|it| *it != name);
+                Function { generic_name, ..with_source(name, outline) }
+            }
+            None => Function::new(self.program.methods[method].name.clone(), None),
+        };
+        let id = FunctionId::push(&mut self.tables.functions, function);
+        self.functions.insert(method, id);
+        id
     }
 
     /// A method that nothing calls has no code, and counts against coverage all the same.
     fn add_uncompiled_functions(&mut self) -> Result<()> {
         let universe = self.analysis.universe;
-        let compiled: FxHashSet<_> = self.tables.functions.iter().filter_map(|function| function.span).collect();
-        let mut others: Vec<_> = self.outlines.iter().filter(|(_, it)| !compiled.contains(&it.name)).collect();
+        let sources = self.functions.keys().filter_map(|&method| self.analysis.source(method));
+        let compiled: FxHashSet<_> = sources.map(|source| universe[source].def).collect();
+        let mut others: Vec<_> = self.outlines.iter().filter(|(def, _)| !compiled.contains(def)).collect();
         others.sort_by_key(|(def, outline)| (outline.name, def.token.row()));
-        for (def, outline) in others {
-            let owner = def.sibling(universe[def.assembly].metadata.owner(def.token)?);
-            let method = universe.method(universe.intern(Form::Named(owner, Default::default()))?, def.token, &[])?;
-            self.tables.functions.push(Function::new(names::of_method(universe, method), Some(outline.name)));
+        for (&def, outline) in others {
+            self.tables.functions.push(with_source(names::of_definition(universe, def)?, outline));
         }
         Ok(())
     }
+}
+
+fn with_source(name: String, outline: &Outline<'_>) -> Function {
+    let start = outline.start.map(|step| outline.steps[step].span);
+    Function { start, hidden: outline.is_hidden, counted: outline.counted, ..Function::new(name, Some(outline.name)) }
 }
 
 /// An assembly that was built elsewhere names its sources in full. They lose the folder that they all lie in.

@@ -3,11 +3,14 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use stackmark_cil::{ConstantValue, IlOffset, Instruction, Metadata, Pdb, Table, Token, Type, Usage, Variable, rows};
-use stackmark_map::{Arm, LineColumn, Lines, MarkKind, Span, Statement, StatementId, StatementKind, Tables};
+use stackmark_cil::{
+    ConstantValue, IlOffset, Instruction, Metadata, Opcode, Operand, Pdb, Table, Token, Type, Usage, Variable, rows,
+};
+use stackmark_map::{Counted, LineColumn, Lines, MarkKind, Span, StatementId, StatementKind, Tables};
 use stackmark_r2r::Sources;
 
-use super::{decisions, reads};
+use super::decisions::{self, Ways};
+use super::{attributes, listing, reads};
 use crate::Result;
 use crate::types::{Assembly, AssemblyId, Def, Universe};
 
@@ -27,15 +30,26 @@ pub struct Step {
     pub span: Span,
     /// What it is as a mark. An opening brace is none, and a closing one is no statement.
     pub kind: Option<MarkKind>,
+    /// What its first word makes it.
+    pub construct: StatementKind,
+    /// Absent unless it is a statement that counts in coverage.
     pub statement: Option<StatementId>,
+    /// Its source, which is empty if the file was not found.
+    pub text: String,
+    /// If it never runs, the step that the code after it is part of.
+    ///
+    /// Roslyn jumps over such a step at each end of a switch expression, to give the hidden code after it a line.
+    pub host: Option<usize>,
 }
 
 pub struct Local<'a> {
     pub slot: u16,
     pub name: &'a str,
     pub visible_from: Option<LineColumn>,
+    pub tuple_names: Vec<&'a str>,
 }
 
+#[derive(Clone)]
 pub struct Constant<'a> {
     pub name: &'a str,
     /// As the method's signatures spell it, so it may hold type parameters.
@@ -56,12 +70,24 @@ pub struct Block<'a> {
 pub struct Outline<'a> {
     /// Its name in its declaration, or else the empty span where it starts.
     pub name: Span,
+    /// The method that the source declares. For the body of an iterator or an `async` method, that is another.
+    pub declared: Token,
+    /// Whether it is declared within another method.
+    pub is_nested: bool,
+    /// Whether steps pass over it.
+    pub is_hidden: bool,
+    pub counted: Counted,
+    /// If it resumes, the step that runs first and once in each call.
+    pub start: Option<usize>,
+    pub code: Vec<Instruction>,
+    /// Where the sequence points without source are, in order.
+    pub hidden_points: Vec<IlOffset>,
     /// By IL offset. There is at least one.
     pub steps: Vec<Step>,
     /// The whole method, and then each block before those inside it.
     pub blocks: Vec<Block<'a>>,
     /// What each way out of an IL branch is in the source.
-    pub arms: FxHashMap<(IlOffset, u32), Arm>,
+    pub arms: Ways,
     /// What is read before it is written, from the start of a step or from a way out of a branch up to the next
     /// branch. Locals are numbered after the arguments.
     pub reads: FxHashMap<reads::Start, Vec<u32>>,
@@ -75,6 +101,22 @@ impl Outline<'_> {
         self.steps.partition_point(|step| step.il.start <= il).checked_sub(1)
     }
 
+    /// The index of the step that the code at an offset is part of.
+    pub fn step_around(&self, il: IlOffset) -> Option<usize> {
+        self.step_before(il).map(|index| self.steps[index].host.unwrap_or(index))
+    }
+
+    /// The index of the first instruction at or after an offset.
+    pub fn instruction_at(&self, il: IlOffset) -> usize {
+        self.code.partition_point(|instruction| instruction.offset < il)
+    }
+
+    /// The stretches of source that it consists of. Those of a constructor are far apart.
+    pub fn body(&self) -> impl Iterator<Item = Span> {
+        let braces = self.steps.iter().filter(|step| step.text == "{" || step.text == "}");
+        self.steps.iter().map(|step| step.span).chain(braces.map(|step| step.span).reduce(joined))
+    }
+
     /// The index of the innermost block around an offset.
     pub fn block_at(&self, il: IlOffset) -> usize {
         self.blocks.iter().rposition(|block| block.il.contains(&il)).unwrap_or(0)
@@ -84,8 +126,8 @@ impl Outline<'_> {
 /// Reads every method of the application that has source, whether or not it can run.
 pub fn read_all<'a>(universe: &Universe<'a>, tables: &mut Tables) -> Result<FxHashMap<Def, Outline<'a>>> {
     let sources = Sources::new(universe.files, &universe[AssemblyId::MAIN].path);
-    let mut reader = Reader { tables, sources, lines: Vec::new(), statements: FxHashMap::default() };
-    let mut outlines = FxHashMap::default();
+    let mut reader = Reader { tables, sources, lines: Vec::new() };
+    let mut outlines = Vec::new();
     for (id, assembly) in universe.assemblies() {
         let Some(pdb) = &assembly.pdb else { continue };
         for token in assembly.metadata.tokens(Table::MethodDef) {
@@ -93,7 +135,24 @@ pub fn read_all<'a>(universe: &Universe<'a>, tables: &mut Tables) -> Result<FxHa
             outlines.extend(outline.map(|outline| (Def { assembly: id, token }, outline)));
         }
     }
-    Ok(outlines)
+    listing::list(universe, &mut outlines, tables)?;
+    share_constants(&mut outlines);
+    Ok(outlines.into_iter().collect())
+}
+
+/// Gives each lambda and local function the constants of the blocks that it is in, after its own and innermost first.
+fn share_constants(outlines: &mut [(Def, Outline<'_>)]) {
+    let blocks = outlines.iter().flat_map(|(_, outline)| &outline.blocks).filter(|block| !block.constants.is_empty());
+    let mut declared: Vec<_> = blocks.filter_map(|block| Some((block.span?, block.constants.clone()))).collect();
+    declared.sort_by_key(|(span, _)| (std::cmp::Reverse(span.start), span.end));
+    for (_, outline) in outlines.iter_mut().filter(|(_, outline)| outline.is_nested) {
+        let Block { span: Some(own), constants, .. } = &mut outline.blocks[0] else { continue };
+        for (_, outer) in declared.iter().filter(|(span, _)| span.contains(*own) && span != own) {
+            // Type parameters have other numbers in a closure.
+            let is_closed = |ty: &Type| matches!(ty, Type::Primitive(_) | Type::ValueType(_) | Type::Class(_));
+            constants.extend(outer.iter().filter(|constant| is_closed(&constant.ty)).cloned());
+        }
+    }
 }
 
 struct Reader<'r> {
@@ -101,8 +160,6 @@ struct Reader<'r> {
     sources: Sources<'r>,
     /// For each file so far.
     lines: Vec<Lines>,
-    /// A field's initializer is in every constructor.
-    statements: FxHashMap<Span, StatementId>,
 }
 
 impl Reader<'_> {
@@ -117,13 +174,12 @@ impl Reader<'_> {
                 steps.push(self.step(point.offset..end, span));
             }
         }
-        let (Some(first), Some(body)) =
-            (steps.first(), assembly.container.body(metadata.get::<rows::MethodDef>(token)?.rva)?)
-        else {
-            return Ok(None);
-        };
-        let declared = metadata.get::<rows::MethodDef>(pdb.kickoff_method(token)?.unwrap_or(token))?;
-        let name = self.name(metadata.string(declared.name)?, first.span);
+        let row = metadata.get::<rows::MethodDef>(token)?;
+        let (Some(first), Some(body)) = (steps.first(), assembly.container.body(row.rva)?) else { return Ok(None) };
+        let kickoff = pdb.kickoff_method(token)?;
+        let declared = metadata.get::<rows::MethodDef>(kickoff.unwrap_or(token))?;
+        let declared_name = metadata.string(declared.name)?;
+        let name = self.name(declared_name, first.span);
         let has_braces = steps.iter().min_by_key(|step| step.span).is_some_and(|step| step.kind.is_none());
         if let Some(last) = steps.iter_mut().max_by_key(|step| step.span)
             && last.kind == Some(MarkKind::Expression)
@@ -133,14 +189,36 @@ impl Reader<'_> {
         }
 
         let code: Vec<_> = body.instructions().collect::<Result<_, _>>()?;
-        let signature = metadata.method_signature(metadata.get::<rows::MethodDef>(token)?.signature)?;
+        find_hosts(&mut steps, &code);
+        let signature = metadata.method_signature(row.signature)?;
         let arguments = signature.parameters.len() + usize::from(signature.has_implicit_this());
         let reads = steps.iter().flat_map(|step| reads::of_step(&code, &step.il, arguments)).collect();
         let loops_to_start = code.iter().any(|instruction| instruction.operand.targets().contains(&IlOffset(0)));
-        let mut outline =
-            Outline { name, steps, blocks: Vec::new(), arms: FxHashMap::default(), reads, loops_to_start };
-        outline.arms = decisions::find(&outline, &code, self.tables);
-        outline.blocks = blocks(&outline, metadata, pdb, token, &code)?;
+        let is_implicit = match declared_name {
+            ".cctor" => metadata.get::<rows::TypeDef>(metadata.owner(token)?)?.flags & BEFORE_FIELD_INIT != 0,
+            ".ctor" => is_implicit_constructor(&steps, &code),
+            // It is a `finally` block of an iterator.
+            name => name.starts_with("<>m__Finally"),
+        };
+        let mut outline = Outline {
+            name,
+            declared: kickoff.unwrap_or(token),
+            is_nested: declared_name.starts_with('<') && !declared_name.ends_with('$'),
+            is_hidden: attributes::is_hidden(assembly, token)?,
+            counted: if is_implicit { Counted::Body } else { Counted::Whole },
+            start: kickoff.and_then(|_| first_of_call(&steps, &code)),
+            code,
+            hidden_points: points.iter().filter(|point| point.source.is_none()).map(|point| point.offset).collect(),
+            steps,
+            blocks: Vec::new(),
+            arms: Ways::default(),
+            reads,
+            loops_to_start,
+        };
+        if let Some(start) = outline.start {
+            outline.steps[start].kind.get_or_insert(MarkKind::Expression);
+        }
+        outline.blocks = blocks(&outline, metadata, pdb, token, &outline.code)?;
         Ok(Some(outline))
     }
 
@@ -154,9 +232,7 @@ impl Reader<'_> {
 
     fn step(&mut self, il: Range<IlOffset>, span: Span) -> Step {
         let text = self.locate(span).and_then(|(text, range)| text.get(range)).unwrap_or_default();
-        let kind = match text.split(|it| !is_in_word(it)).next().unwrap_or_default() {
-            _ if text == "{" => return Step { il, span, kind: None, statement: None },
-            _ if text == "}" => return Step { il, span, kind: Some(MarkKind::Expression), statement: None },
+        let construct = match text.split(|it| !is_in_word(it)).next().unwrap_or_default() {
             "if" => StatementKind::Conditional,
             "switch" => StatementKind::Match,
             "while" | "foreach" | "in" => StatementKind::Loop,
@@ -164,9 +240,12 @@ impl Reader<'_> {
             "return" => StatementKind::Return,
             _ => StatementKind::Expression,
         };
-        let statement = || StatementId::push(&mut self.tables.statements, Statement { kind, span, condition: None });
-        let statement = Some(*self.statements.entry(span).or_insert_with(statement));
-        Step { il, span, kind: Some(MarkKind::Statement), statement }
+        let kind = match text {
+            "{" => None,
+            "}" => Some(MarkKind::Expression),
+            _ => Some(MarkKind::Statement),
+        };
+        Step { il, span, kind, construct, statement: None, text: text.to_owned(), host: None }
     }
 
     /// A PDB does not say where a method is declared. That is where its name last stands before a list of parameters.
@@ -190,6 +269,35 @@ impl Reader<'_> {
 
 /// The flag of constructors and accessors. A constructor's first step need not be its brace.
 const SPECIAL_NAME: u16 = 0x800;
+
+/// The flag of a type whose static constructor is not the source's.
+const BEFORE_FIELD_INIT: u32 = 0x10_0000;
+
+/// Finds the steps that never run.
+fn find_hosts(steps: &mut [Step], code: &[Instruction]) {
+    for index in 0..steps.len() {
+        let at = code.partition_point(|instruction| instruction.offset < steps[index].il.start);
+        if at.checked_sub(2).is_some_and(|jump| decisions::skips_step(&code[jump..])) {
+            let span = steps[index].span;
+            let host = steps[..index].iter().rposition(|step| step.host.is_none() && step.span.contains(span));
+            (steps[index].kind, steps[index].host) = (None, host.or(Some(index)));
+        }
+    }
+}
+
+/// A constructor that the source does not have calls its base's in the step of the last initializer.
+fn is_implicit_constructor(steps: &[Step], code: &[Instruction]) -> bool {
+    let last = code.iter().filter(|instruction| steps.last().is_some_and(|step| step.il.contains(&instruction.offset)));
+    let opcodes: Vec<_> = last.map(|instruction| instruction.opcode).filter(|&opcode| opcode != Opcode::Nop).collect();
+    opcodes.ends_with(&[Opcode::Stfld, Opcode::Ldarg0, Opcode::Call, Opcode::Ret])
+}
+
+/// The first step that no loop comes back to. Optimized IL has none for the opening brace, and so may have none at all.
+fn first_of_call(steps: &[Step], code: &[Instruction]) -> Option<usize> {
+    let first = steps.first().filter(|step| step.host.is_none())?.il.start;
+    let comes_back = |it: &Instruction| it.offset > first && matches!(it.operand, Operand::Target(to) if to <= first);
+    (!code.iter().any(comes_back)).then_some(0)
+}
 
 fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
@@ -228,7 +336,7 @@ fn blocks<'a>(
         let shown = scope.variables.iter().filter(|local| !local.hidden || local.name.starts_with(CLOSURE_PREFIX));
         let locals = shown.map(|local| {
             let visible_from = first_mentions.get(&local.slot).copied().flatten();
-            Local { slot: local.slot, name: local.name, visible_from }
+            Local { slot: local.slot, name: local.name, visible_from, tuple_names: local.tuple_names.clone() }
         });
         let locals: Vec<_> = locals.collect();
         let mut constants = Vec::new();

@@ -5,8 +5,9 @@
 use rustc_hash::FxHashMap;
 use stackmark_cil::Primitive;
 use stackmark_codegen::ir::Program;
-use stackmark_map::{self as map, Class, EnumMember, Tables, Type, TypeKind, View, ViewKind};
+use stackmark_map::{self as map, Class, EnumMember, Tables, TupleNames, Type, TypeKind, View, ViewKind};
 
+use super::{tuples, views};
 use crate::reach::{Analysis, Datum};
 use crate::types::{Category, Field, Form, TypeId, Universe};
 use crate::{Result, names};
@@ -24,13 +25,28 @@ pub struct Types<'b, 'u, 'a> {
     analysis: &'b Analysis<'u, 'a>,
     universe: &'u Universe<'a>,
     ids: FxHashMap<TypeId, map::TypeId>,
-    /// The application's classes that have an id and no fields yet.
+    /// The same in the order in which they got their ids.
+    known: Vec<(TypeId, map::TypeId)>,
+    /// The types whose tuples have names.
+    aliases: FxHashMap<(TypeId, Vec<String>), map::TypeId>,
+    /// The classes that have an id and no fields yet.
     unfilled: Vec<TypeId>,
 }
 
 impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
     pub fn new(analysis: &'b Analysis<'u, 'a>) -> Self {
-        Self { analysis, universe: analysis.universe, ids: FxHashMap::default(), unfilled: Vec::new() }
+        let (ids, known, aliases, unfilled) = Default::default();
+        Self { analysis, universe: analysis.universe, ids, known, aliases, unfilled }
+    }
+
+    /// The types that have an id, in the order in which they got it.
+    pub fn known(&self) -> &[(TypeId, map::TypeId)] {
+        &self.known
+    }
+
+    /// Whether a type lies too deep to be looked into.
+    pub fn is_remote(&self, ty: TypeId) -> bool {
+        self.universe[ty].depth > MAX_DECLARED_DEPTH && self.analysis.data.find(&Datum::Class(ty)).is_none()
     }
 
     pub fn id(&mut self, ty: TypeId, tables: &mut Tables) -> Result<map::TypeId> {
@@ -40,12 +56,42 @@ impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
         let (name, size) = (names::of_type(self.universe, ty), self.universe.size_of(ty).unwrap_or(0));
         let id = map::TypeId::push(&mut tables.types, Type { name, size, kind: TypeKind::Opaque });
         self.ids.insert(ty, id);
+        self.known.push((ty, id));
         // The code may never need a layout that cannot be made, so that is no reason to fail.
         tables[id].kind = self.kind(ty, tables).unwrap_or(TypeKind::Opaque);
         if self.universe[ty].is_value_type() {
             self.note_view(ty, id, tables);
         }
         Ok(id)
+    }
+
+    /// A type as it is declared with this [list of names](tuples) for the items of its tuples.
+    pub fn named(&mut self, ty: TypeId, list: &[&str], tables: &mut Tables) -> Result<map::TypeId> {
+        let target = self.id(ty, tables)?;
+        let named = if list.is_empty() { Vec::new() } else { tuples::assign(self.universe, ty, list) };
+        if named.is_empty() {
+            return Ok(target);
+        }
+        let key = (ty, list.iter().map(|&name| name.to_owned()).collect());
+        if let Some(&alias) = self.aliases.get(&key) {
+            return Ok(alias);
+        }
+        let kind = TypeKind::Alias { target, custom_serializer: false };
+        let alias = Type { kind, name: tables[target].name.clone(), size: tables[target].size };
+        let alias = map::TypeId::push(&mut tables.types, alias);
+        self.aliases.insert(key, alias);
+        for (tuple, names) in named {
+            let (tuple, names) = (self.id(tuple, tables)?, names.iter().map(|&name| name.to_owned()).collect());
+            tables.heap.tuple_names.push(TupleNames { alias, tuple, names });
+        }
+        Ok(alias)
+    }
+
+    /// The type of a field, as it is declared.
+    pub fn of_field(&mut self, field: Field, tables: &mut Tables) -> Result<map::TypeId> {
+        let universe = self.universe;
+        let list = universe[field.owner].def().map(|def| tuples::of_row(&universe[def.assembly], field.token));
+        self.named(universe.field_info(field)?.ty, &list.transpose()?.unwrap_or_default(), tables)
     }
 
     /// The type of a variable that is the field at `offset` of `holder`: a closure, or a reference to one.
@@ -61,8 +107,8 @@ impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
         Ok(ty)
     }
 
-    /// Adds every class that an object can have, and fills in the fields of all classes so far.
-    pub fn add_classes(mut self, program: &Program, tables: &mut Tables) -> Result<()> {
+    /// Adds every class that an object can have.
+    pub fn add_classes(&mut self, program: &Program, tables: &mut Tables) -> Result<()> {
         for (class, symbol) in self.analysis.classes() {
             let ty = self.id(class, tables)?;
             tables.heap.classes.push(Class { address: program.symbols[symbol], ty });
@@ -71,6 +117,12 @@ impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
                 self.unfilled.push(class);
             }
         }
+        tables.heap.classes.sort_by_key(|class| class.address);
+        Ok(())
+    }
+
+    /// Fills in the fields of all classes so far.
+    pub fn fill(&mut self, tables: &mut Tables) -> Result<()> {
         while let Some(class) = self.unfilled.pop() {
             let id = self.id(class, tables)?;
             if matches!(tables[id].kind, TypeKind::Object { .. }) && self.has_fields_to_show(class).unwrap_or(false) {
@@ -78,15 +130,13 @@ impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
                 self.note_view(class, id, tables);
             }
         }
-        tables.heap.classes.sort_by_key(|class| class.address);
-        tables.heap.views.sort_by_key(|view| view.ty);
         Ok(())
     }
 
     fn kind(&mut self, ty: TypeId, tables: &mut Tables) -> Result<TypeKind> {
         let (universe, info) = (self.universe, &self.universe[ty]);
         let bits = 8 * universe.size_of(ty)?;
-        let is_remote = info.depth > MAX_DECLARED_DEPTH && self.analysis.data.find(&Datum::Class(ty)).is_none();
+        let is_remote = self.is_remote(ty);
         Ok(match (&info.form, info.category) {
             _ if info.depth > MAX_DEPTH => TypeKind::Opaque,
             _ if info.is_reference() && is_remote => TypeKind::Object { fields: Vec::new() },
@@ -126,8 +176,22 @@ impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
         let owners: Vec<_> = if universe[ty].is_value_type() { vec![ty] } else { universe.lineage(ty)?.collect() };
         for owner in owners.into_iter().rev() {
             for place in &universe.layout(owner)?.fields {
-                let name = names::of_field(universe.field_info(Field { owner, token: place.token })?.name).into();
-                fields.push(map::Field { name, ty: self.id(place.ty, tables)?, offset: place.offset });
+                let field = Field { owner, token: place.token };
+                let name = names::of_field(universe.field_info(field)?.name).into();
+                fields.push(map::Field { name, ty: self.of_field(field, tables)?, offset: place.offset });
+            }
+        }
+        // The items of a long tuple go on in its last field.
+        if names::tuple_items(universe, ty).len() >= 8
+            && let Some(rest) = fields.pop()
+            && let TypeKind::Struct { fields: items, .. } = &tables[rest.ty].kind
+        {
+            for item in items {
+                fields.push(map::Field {
+                    name: format!("Item{}", fields.len() + 1),
+                    ty: item.ty,
+                    offset: rest.offset + item.offset,
+                });
             }
         }
         if let (Some(count), &[map::Field { ty, .. }]) = (universe.inline_array_length(ty)?, &fields[..]) {
@@ -142,22 +206,8 @@ impl<'b, 'u, 'a> Types<'b, 'u, 'a> {
         Ok(!self.universe.is_delegate(class)? && self.universe.definition_name(class) != "System.RuntimeType")
     }
 
-    /// A class of the user's that derives from a collection is shown by its fields, so that its own are seen.
     fn note_view(&self, ty: TypeId, id: map::TypeId, tables: &mut Tables) {
-        let name = self.universe.definition_name(ty).strip_prefix("System.").filter(|_| !self.universe[ty].application);
-        let kind = match name.map(|name| name.trim_start_matches("Collections.Generic.")) {
-            Some("List`1") => ViewKind::List,
-            Some("Stack`1") => ViewKind::Stack,
-            Some("Queue`1") => ViewKind::Queue,
-            Some("Dictionary`2") => ViewKind::Dictionary,
-            Some("HashSet`1") => ViewKind::Set,
-            Some("Span`1" | "ReadOnlySpan`1") => ViewKind::Span,
-            Some("Nullable`1") => ViewKind::Nullable,
-            Some("Decimal") => ViewKind::Decimal,
-            Some("Text.StringBuilder") => ViewKind::StringBuilder,
-            _ => return,
-        };
-        tables.heap.views.push(View { ty: id, kind });
+        tables.heap.views.extend(views::of(self.universe, ty).map(|kind| View { ty: id, kind }));
     }
 }
 

@@ -41,6 +41,7 @@ pub struct Assembly<'a> {
     pub pdb: Option<Pdb<'a>>,
     types: OnceCell<TypeIndex<'a>>,
     null_refs: OnceCell<bool>,
+    accessors: OnceCell<FxHashMap<Token, Token>>,
     pub(super) strings: OnceCell<FxHashMap<String, &'a str>>,
 }
 
@@ -67,6 +68,7 @@ impl<'a> Assembly<'a> {
             pdb,
             types: OnceCell::new(),
             null_refs: OnceCell::new(),
+            accessors: OnceCell::new(),
             strings: OnceCell::new(),
         };
         // Bit 8 of its modes is `DisableOptimizations`.
@@ -101,6 +103,16 @@ impl<'a> Assembly<'a> {
             Ok(names.collect::<Result<Vec<_>, _>>()?.iter().any(|name| name.ends_with("NullRef")))
         });
         found.copied()
+    }
+
+    /// The `Property` or `Event` that a method is an accessor of.
+    pub fn accessed_by(&self, method: Token) -> Result<Option<Token>> {
+        let metadata = &self.metadata;
+        let accessors = cached(&self.accessors, || {
+            let rows = metadata.tokens(Table::MethodSemantics).map(|it| metadata.get::<rows::MethodSemantics>(it));
+            Ok(rows.map(|row| row.map(|row| (row.method, row.association))).collect::<Result<_, _>>()?)
+        })?;
+        Ok(accessors.get(&method).copied())
     }
 
     /// The `TypeDef` or `ExportedType` of this name.

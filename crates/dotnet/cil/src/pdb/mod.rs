@@ -11,6 +11,8 @@ use crate::{Container, Error, IlOffset, LocalConstant, Metadata, Reader, Result,
 
 /// The kind of custom debug information that holds a document's text.
 const EMBEDDED_SOURCE: [u8; 16] = 0x0E8A571B_6926_466E_B4AD_8AB04611F5FE_u128.to_be_bytes();
+/// The kind that holds the names of the items of the tuples in a local's type, each ended by a 0.
+const TUPLE_NAMES: [u8; 16] = 0xED9FDF71_8879_4747_8ED3_FE5EDE3CE710_u128.to_be_bytes();
 const DEBUGGER_HIDDEN: u16 = 1;
 /// The longest path that any system allows. A name is joined from shared parts, so a small blob can spell a huge one.
 const MAX_PATH: usize = 32 * 1024;
@@ -50,7 +52,7 @@ pub struct LocalScope<'a> {
 }
 
 /// The name of a local within one scope. Optimized IL uses a slot for several locals.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LocalName<'a> {
     /// The index into the body's locals.
     pub slot: u16,
@@ -58,6 +60,8 @@ pub struct LocalName<'a> {
     pub name: &'a str,
     /// Whether the compiler made it and asks debuggers not to show it.
     pub hidden: bool,
+    /// The names of the items of the tuples in its type, outer ones first. An item without a name has an empty one.
+    pub tuple_names: Vec<&'a str>,
 }
 
 /// A parsed portable PDB.
@@ -150,7 +154,13 @@ impl<'a> Pdb<'a> {
         let variable = |token| {
             let row = self.metadata.get::<rows::LocalVariable>(token)?;
             let hidden = row.attributes & DEBUGGER_HIDDEN != 0;
-            Ok(LocalName { slot: row.index, name: self.metadata.string(row.name)?, hidden })
+            let mut names =
+                Reader::new(self.custom_information(token, TUPLE_NAMES)?.unwrap_or_default(), "tuple names");
+            let mut tuple_names = Vec::new();
+            while !names.is_empty() {
+                tuple_names.push(names.c_string()?);
+            }
+            Ok(LocalName { slot: row.index, name: self.metadata.string(row.name)?, hidden, tuple_names })
         };
         let constant = |token| {
             let row = self.metadata.get::<rows::LocalConstant>(token)?;

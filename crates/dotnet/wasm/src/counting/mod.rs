@@ -7,9 +7,9 @@ mod contexts;
 mod instrument;
 mod regions;
 
-use std::io::{Sink, sink};
+use std::io::{self, Write};
 
-use stackmark_map::target::InstructionCounts;
+use stackmark_map::target::{InstructionCounts, Streams};
 use wasmtime::{Caller, Extern, Store};
 
 use self::contexts::Contexts;
@@ -18,21 +18,37 @@ use crate::engine::{Purpose, compile, on_large_stack};
 use crate::error::{Error, Result};
 use crate::host::{Host, linker};
 use crate::run::memory;
-use crate::{Crash, Ending, Invocation, Module};
+use crate::{Console, Crash, Ending, Invocation, Module, Stream};
 
 struct Counting {
-    host: Host<Sink>,
+    host: Host<Option<Streams>>,
     contexts: Contexts,
+}
+
+impl Console for Option<Streams> {
+    /// A reader that has gone away is no reason to lose the counts.
+    fn print(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
+        let Some(Streams { stdout, stderr }) = self else { return Ok(()) };
+        let to = if stream == Stream::Output { stdout } else { stderr };
+        match to.write_all(bytes).and_then(|()| to.flush()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written,
+        }
+    }
 }
 
 /// Absent if the program traps: most counts are derived from others, on the premise that control leaves a function only
 /// at a call, a return or a throw.
-pub(crate) fn take(module: &Module, invocation: &Invocation) -> Result<Option<InstructionCounts>> {
+pub(crate) fn take(
+    module: &Module,
+    invocation: &Invocation,
+    streams: Option<Streams>,
+) -> Result<Option<InstructionCounts>> {
     let (copy, functions) = instrument(module)?;
     let compiled = compile(&copy, Purpose::Running, module.cache.as_deref())?;
     on_large_stack(|| {
         let counting =
-            Counting { host: Host::new(invocation.repeatable(), sink()), contexts: Contexts::new(functions) };
+            Counting { host: Host::new(invocation.repeatable(), streams), contexts: Contexts::new(functions) };
         let mut store = Store::new(compiled.engine(), counting);
         let mut linker = linker(compiled.engine(), |counting: &mut Counting| Some(&mut counting.host))?;
         linker.func_wrap(HOST, NEW_CONTEXT, new_context)?;

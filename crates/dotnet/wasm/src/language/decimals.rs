@@ -2,8 +2,10 @@
 //!
 //! Each operator computes the exact result, and then drops as few digits as it must to fit, rounding half to even.
 
+use std::f64::consts::LOG10_2;
+
 use num_bigint::BigInt;
-use num_traits::{Signed, Zero};
+use num_traits::{Signed, ToPrimitive, Zero};
 use stackmark_machine::arithmetic;
 use stackmark_map::target::{ArithmeticError, BinaryOperator, Decimal, Kind};
 
@@ -24,6 +26,38 @@ pub(super) fn parse(text: &str) -> Option<Decimal> {
         Ok(scale) => nearest(&coefficient, &power(scale), scale).ok(),
         Err(_) => nearest(&(coefficient * power(scale.unsigned_abs())), &power(0), 0).ok(),
     }
+}
+
+/// A float's first `digits` digits, without the zeros that end them. Absent if it is too large, or no number.
+///
+/// .NET moves those digits before the point by multiplying doubles, so the last one is not always the nearest.
+pub(super) fn from_float(value: f64, digits: i32) -> Option<Decimal> {
+    let ten_to = |exponent: i32| power(exponent.unsigned_abs()).to_f64();
+    let (magnitude, most) = (Some(value.abs()).filter(|it| it.is_finite())?, LARGEST_SCALE as i32);
+    // Its binary exponent tells the number of its digits, or one too many.
+    let bits = (magnitude.to_bits() >> 52) as i32 - 1022;
+    let mut scale = most.min(digits - 1 - (f64::from(bits) * LOG10_2).floor() as i32);
+    if scale == -1 && magnitude < ten_to(digits)? {
+        scale = 0;
+    }
+    let mut moved = if scale < 0 { magnitude / ten_to(scale)? } else { magnitude * ten_to(scale)? };
+    if moved < ten_to(digits - 1)? && scale < most {
+        (moved, scale) = (moved * 10.0, scale + 1);
+    }
+    parse(&format!("{}e{}", moved.round_ties_even().copysign(value), -scale)).map(without_trailing_zeros)
+}
+
+/// As .NET computes it, which is not always the nearest double.
+pub(super) fn to_double(Decimal { coefficient, scale }: &Decimal) -> Option<f64> {
+    let magnitude = coefficient.abs().to_u128()?;
+    let whole = magnitude as u64 as f64 + (magnitude >> 64) as f64 * 2_f64.powi(64);
+    let value = whole / power(*scale).to_f64()?;
+    Some(if coefficient.is_negative() { -value } else { value })
+}
+
+/// Rounded towards zero.
+pub(super) fn whole_part(decimal: &Decimal) -> BigInt {
+    &decimal.coefficient / power(decimal.scale)
 }
 
 pub(super) fn binary(operator: BinaryOperator, left: &Decimal, right: &Decimal) -> Result<Kind, ArithmeticError> {
@@ -58,12 +92,15 @@ fn quotient(dividend: &BigInt, divisor: &BigInt, natural_scale: u32) -> Result<D
     if (dividend * power(natural_scale) % divisor).is_zero() {
         return nearest(dividend, divisor, natural_scale);
     }
-    let Decimal { mut coefficient, mut scale } = nearest(dividend, divisor, LARGEST_SCALE)?;
+    nearest(dividend, divisor, LARGEST_SCALE).map(without_trailing_zeros)
+}
+
+fn without_trailing_zeros(Decimal { mut coefficient, mut scale }: Decimal) -> Decimal {
     while scale > 0 && (&coefficient % 10_u8).is_zero() {
         coefficient /= 10_u8;
         scale -= 1;
     }
-    Ok(Decimal { coefficient, scale })
+    Decimal { coefficient, scale }
 }
 
 /// The decimal nearest to a fraction, with as many of `scale` digits after the point as fit.

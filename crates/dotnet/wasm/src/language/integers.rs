@@ -6,9 +6,11 @@ use stackmark_machine::arithmetic::{self, Rounding};
 use stackmark_map::target::{ArithmeticError, BinaryOperator, Integer, IntegerType, Kind, UnaryOperator};
 
 pub(crate) const INT: IntegerType = IntegerType { bits: 32, signed: true };
-const UINT: IntegerType = IntegerType { bits: 32, signed: false };
-const LONG: IntegerType = IntegerType { bits: 64, signed: true };
-const ULONG: IntegerType = IntegerType { bits: 64, signed: false };
+pub(super) const UINT: IntegerType = IntegerType { bits: 32, signed: false };
+pub(super) const LONG: IntegerType = IntegerType { bits: 64, signed: true };
+pub(super) const ULONG: IntegerType = IntegerType { bits: 64, signed: false };
+pub(crate) const INT128: IntegerType = IntegerType { bits: 128, signed: true };
+pub(crate) const UINT128: IntegerType = IntegerType { bits: 128, signed: false };
 
 pub(super) struct IntegerOperand {
     pub integer: Integer,
@@ -36,6 +38,8 @@ pub(super) fn type_name(ty: Option<IntegerType>) -> &'static str {
         Some((32, false)) => "uint",
         Some((64, true)) => "long",
         Some((64, false)) => "ulong",
+        Some((128, true)) => "Int128",
+        Some((128, false)) => "UInt128",
         _ => "BigInteger",
     }
 }
@@ -92,7 +96,7 @@ pub(super) fn wrapped(value: BigInt, ty: Option<IntegerType>) -> Integer {
     Integer { value: if is_negative { low - modulus } else { low }, ty }
 }
 
-fn fits(value: &BigInt, ty: IntegerType) -> bool {
+pub(super) fn fits(value: &BigInt, ty: IntegerType) -> bool {
     wrapped(value.clone(), Some(ty)).value == *value
 }
 
@@ -106,17 +110,19 @@ fn common_type(left: &IntegerOperand, right: &IntegerOperand) -> Result<Option<I
     if left.integer.ty.is_none() || right.integer.ty.is_none() {
         return Ok(None);
     }
-    let common = [INT, UINT, LONG, ULONG].into_iter().find(|&ty| converts(left, ty) && converts(right, ty));
+    let is_wide = [left, right].iter().any(|operand| operand.integer.ty.is_some_and(|ty| ty.bits == INT128.bits));
+    let choices: &[_] = if is_wide { &[INT128, UINT128] } else { &[INT, UINT, LONG, ULONG] };
+    let common = choices.iter().copied().find(|&ty| converts(left, ty) && converts(right, ty));
     match common {
         Some(ty) => Ok(Some(ty)),
         // C# refuses a `ulong` with a signed variable, whose value may do no harm.
-        None if !left.integer.value.is_negative() && !right.integer.value.is_negative() => Ok(Some(ULONG)),
+        None if !left.integer.value.is_negative() && !right.integer.value.is_negative() => Ok(choices.last().copied()),
         None => Err(ArithmeticError::Operands),
     }
 }
 
 /// Whether C# converts an operand to a type without a cast.
-fn converts(operand: &IntegerOperand, to: IntegerType) -> bool {
+pub(super) fn converts(operand: &IntegerOperand, to: IntegerType) -> bool {
     let Some(from) = operand.integer.ty else { return false };
     match (from.signed, to.signed) {
         (true, true) | (false, false) => from.bits <= to.bits,

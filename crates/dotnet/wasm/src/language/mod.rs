@@ -3,8 +3,10 @@
 //! Operands are promoted as the language's specification says, and integers wrap around as in unchecked code. Where C#
 //! would refuse a pair of numbers, as with a `decimal` and `2.5`, they are converted in the obvious way.
 
+mod conversions;
 mod decimals;
 mod integers;
+mod times;
 
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
@@ -12,11 +14,11 @@ use stackmark_machine::arithmetic;
 use stackmark_machine::escapes::{Piece, unescape};
 use stackmark_map::target::{
     ArithmeticError, BinaryOperator, Decimal, Enum, Float, Integer, IntegerType, Kind, Language, Literal, Operand,
-    OutlineLimits, Text, TextUnits, UnaryOperator,
+    OutlineLimits, Text, TextUnits, TypedLanguage, UnaryOperator,
 };
 
-pub(crate) use self::integers::INT;
 use self::integers::IntegerOperand;
+pub(crate) use self::integers::{INT, INT128, UINT128};
 
 /// How many UTF-16 units are read of a string.
 pub(crate) const LONGEST_STRING: usize = 1024;
@@ -67,6 +69,8 @@ impl Language for CSharp {
                 Ok(Kind::Decimal(Decimal { coefficient: -&decimal.coefficient, scale: decimal.scale }))
             }
             (UnaryOperator::Complement, Kind::Enum(value)) => Ok(with_number(value, !&value.number.value)),
+            (UnaryOperator::Negate, &Kind::Time(time)) => times::negate(time),
+            (UnaryOperator::Negate | UnaryOperator::Complement, Kind::Null) => Ok(Kind::Null),
             (_, Kind::Enum(_)) => Err(ArithmeticError::Operands),
             _ => integers::unary(operator, &as_integer(operand).ok_or(ArithmeticError::Operands)?).map(Kind::Integer),
         }
@@ -78,7 +82,13 @@ impl Language for CSharp {
             (Kind::String(_), _) | (_, Kind::String(_)) if operator == BinaryOperator::Add => {
                 concatenate(&left.kind, &right.kind).ok_or(ArithmeticError::Operands)
             }
-            (Kind::Null, other) | (other, Kind::Null) if is_number(other) => lifted(operator),
+            (Kind::Null, other) | (other, Kind::Null) if is_lifted(other) => lifted(operator),
+            (Kind::Time(_), _) | (_, Kind::Time(_)) => times::binary(operator, &left.kind, &right.kind),
+            // A `Guid` has no literal, so it is compared with its text.
+            (Kind::Opaque { notation, .. }, Kind::String(text))
+            | (Kind::String(text), Kind::Opaque { notation, .. }) => {
+                arithmetic::equate(operator, text.to_string_lossy().eq_ignore_ascii_case(notation))
+            }
             (Kind::Enum(_), _) | (_, Kind::Enum(_)) => enums(operator, left, right),
             (Kind::Decimal(_), _) | (_, Kind::Decimal(_)) => {
                 let (left, right) = as_decimal(left).zip(as_decimal(right)).ok_or(ArithmeticError::Operands)?;
@@ -114,6 +124,7 @@ impl Language for CSharp {
             Kind::Character(_) => "char",
             Kind::String(_) => "string",
             Kind::Enum(value) => &value.name,
+            Kind::Time(time) => times::type_name(time.form),
             _ => "object",
         };
         name.to_owned()
@@ -126,6 +137,10 @@ impl Language for CSharp {
 
     fn outline_limits(&self) -> OutlineLimits {
         OutlineLimits { width: 120, depth: 2, string: LONGEST_STRING, nested_string: 40 }
+    }
+
+    fn typed(&self) -> Option<&dyn TypedLanguage> {
+        Some(self)
     }
 }
 
@@ -171,11 +186,11 @@ fn concatenate(left: &Kind, right: &Kind) -> Option<Kind> {
     Some(string([units(left)?, units(right)?].concat()))
 }
 
-fn is_number(kind: &Kind) -> bool {
-    matches!(kind, Kind::Integer(_) | Kind::Float(_) | Kind::Decimal(_) | Kind::Character(_))
+fn is_lifted(kind: &Kind) -> bool {
+    matches!(kind, Kind::Integer(_) | Kind::Float(_) | Kind::Decimal(_) | Kind::Character(_) | Kind::Time(_))
 }
 
-/// An operator on a number and a `Nullable` without a value.
+/// An operator on a number or a time, and a `Nullable` without a value.
 fn lifted(operator: BinaryOperator) -> Result<Kind, ArithmeticError> {
     if operator.is_comparison() { arithmetic::compare(operator, None) } else { Ok(Kind::Null) }
 }

@@ -4,13 +4,13 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use stackmark_map::target::{Group, Key, Language, Node, Part, Raw, State, TargetError, Value, Values};
-use stackmark_map::{Constant, Location, TypeId};
+use stackmark_map::target::{Group, Key, Language, Node, Objects, Part, Raw, State, TargetError, Value, Values};
+use stackmark_map::{Constant, Getter, Location, TypeId};
 
 use super::machine::WasmMachine;
 use super::walk::followed_frames;
 use crate::language::CSharp;
-use crate::values::{Bytes, Memory, Viewer};
+use crate::values::{Bytes, Memory, Parent, Viewer};
 
 /// How much memory is fetched from the guest at once.
 const BLOCK: u32 = 512;
@@ -159,5 +159,23 @@ impl Values for WasmMachine {
 
     fn group(&self, name: &str) -> Option<Value> {
         self.viewer().object(self.walk().now.raising.filter(|_| name == EXCEPTION.name)?)
+    }
+
+    fn objects(&self) -> Option<&dyn Objects> {
+        Some(self)
+    }
+}
+
+impl Objects for WasmMachine {
+    fn type_of(&self, value: &Value) -> Option<TypeId> {
+        Parent::of(value).map(Parent::ty)
+    }
+
+    fn field(&self, value: &Value, index: usize) -> Option<Value> {
+        self.viewer().field_at(Parent::of(value)?, index)
+    }
+
+    fn run_getter(&self, _: Option<&Value>, _: Getter, _: TypeId) -> Result<Value, TargetError> {
+        Err("its source is more than one expression".into())
     }
 }

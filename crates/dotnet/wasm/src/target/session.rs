@@ -1,10 +1,11 @@
 //! One run of a program as a [`Session`].
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use stackmark_map::SourceMap;
 use stackmark_map::target::{
-    Code, Execution, ExecutionId, FullSpeed, InstructionCounter, InstructionCounts, Machine, Session, TargetError,
+    Code, Execution, ExecutionId, FullSpeed, InstructionCounter, InstructionCounts, Machine, Session, Streams,
+    TargetError,
 };
 
 use super::machine::{Plan, WasmMachine};
@@ -20,13 +21,22 @@ pub struct WasmSession {
     execution: [Execution; 1],
     /// Made for the first machine: counting needs none.
     plan: OnceLock<Plan>,
+    /// Where the next count prints.
+    streams: Mutex<Option<Streams>>,
 }
 
 impl WasmSession {
     /// A module without debug information can only be run at full speed.
     pub fn new(module: Arc<Module>, invocation: Invocation) -> Self {
         let execution = [Execution::only("Main")];
-        Self { module, invocation, stride: Stride::default(), execution, plan: OnceLock::new() }
+        Self {
+            module,
+            invocation,
+            stride: Stride::default(),
+            execution,
+            plan: OnceLock::new(),
+            streams: Mutex::default(),
+        }
     }
 
     /// Sets what its machines take as a step. With [`Stride::Everything`], counts too are made by stepping.
@@ -89,6 +99,11 @@ impl Session for WasmSession {
 impl InstructionCounter for WasmSession {
     fn count(&self, _: ExecutionId) -> Result<Option<InstructionCounts>, TargetError> {
         self.module.require_debug_information()?;
-        Ok(counting::take(&self.module, &self.invocation)?)
+        let streams = self.streams.lock().unwrap_or_else(PoisonError::into_inner).take();
+        Ok(counting::take(&self.module, &self.invocation, streams)?)
+    }
+
+    fn pass_output_to(&self, streams: Streams) {
+        *self.streams.lock().unwrap_or_else(PoisonError::into_inner) = Some(streams);
     }
 }

@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
-use stackmark_map::target::{Aggregate, Kind, State};
-use stackmark_map::{TypeId, TypeKind, ViewKind};
+use stackmark_map::target::State;
+use stackmark_map::{TypeId, WalkedView};
 
 use super::Viewer;
-use super::form::{Form, Seen};
-use super::place::{Gap, Place};
-use super::scalars::decimal;
+use super::form::Located;
+use super::place::Place;
+use super::walks::Element;
 
-/// How many entries of a hash table, or chunks of a `StringBuilder`, one request looks at.
-const MOST_VISITED: u32 = 1 << 20;
+/// How many entries of a collection, or chunks of a `StringBuilder`, one request looks at.
+pub(super) const MOST_VISITED: u32 = 1 << 20;
 
-/// The way to a value's children: the contents of a `Node`.
+/// The way to a value's children.
 pub(crate) enum Branch {
     Fields {
         ty: TypeId,
@@ -27,10 +27,19 @@ pub(crate) enum Branch {
         count: u32,
         is_set: bool,
     },
+    Walked {
+        view: WalkedView,
+        collection: Located,
+        count: u32,
+        state: State,
+    },
+    /// The address and the length of each chunk of a string.
     Characters {
+        chunks: Vec<(u32, u32)>,
         length: u32,
         state: State,
     },
+    Nothing,
 }
 
 /// Values side by side in memory that is known to be there.
@@ -92,18 +101,21 @@ impl Branch {
     pub(super) fn count(&self) -> usize {
         match self {
             Branch::Fields { count, .. } => *count,
-            Branch::Items(Items { count, .. }) | Branch::Table { count, .. } => *count as usize,
-            Branch::Characters { .. } => 0,
+            Branch::Items(Items { count, .. }) | Branch::Table { count, .. } | Branch::Walked { count, .. } => {
+                *count as usize
+            }
+            Branch::Characters { .. } | Branch::Nothing => 0,
         }
     }
 
     pub(super) fn size_called(&self, name: &str) -> Option<(u32, State)> {
         match *self {
             _ if !["Count", "Length"].contains(&name) => None,
-            Branch::Fields { .. } => None,
+            Branch::Fields { .. } | Branch::Nothing => None,
             Branch::Items(Items { count, state, .. })
             | Branch::Table { count, entries: Items { state, .. }, .. }
-            | Branch::Characters { length: count, state } => Some((count, state)),
+            | Branch::Walked { count, state, .. }
+            | Branch::Characters { length: count, state, .. } => Some((count, state)),
         }
     }
 }
@@ -133,7 +145,14 @@ impl<'a> Viewer<'a> {
                 };
                 page.zip(used).map(numbered).collect()
             }
-            Branch::Characters { .. } => Vec::new(),
+            Branch::Walked { view, collection, .. } => {
+                let member = |(index, Element { key, value: (ty, place) }): (usize, Element)| {
+                    let name = key.map_or_else(|| Name::Index(index.to_string()), |(ty, place)| Name::Key(ty, place));
+                    Member { name, ty, place }
+                };
+                self.walk(*view, collection, page.end).into_iter().enumerate().skip(page.start).map(member).collect()
+            }
+            Branch::Characters { .. } | Branch::Nothing => Vec::new(),
         }
     }
 
@@ -159,91 +178,18 @@ impl<'a> Viewer<'a> {
 
     /// The entry of a dictionary whose key, of that type and at that place, is the wanted one.
     pub(super) fn entry(self, branch: &Branch, is_wanted: impl Fn(TypeId, &Place) -> bool) -> Option<Member<'a>> {
-        let Branch::Table { entries, is_set: false, .. } = branch else { return None };
-        self.entries(entries, 0, false).find(|member| matches!(&member.name, Name::Key(ty, key) if is_wanted(*ty, key)))
-    }
-
-    /// A struct or an object of the library, as what it stands for.
-    pub(super) fn view(self, view: ViewKind, ty: TypeId, place: &Place, hops: u32) -> Seen {
-        let field = |name: &str| self.field(ty, place, name).map(|(_, place)| place);
-        let length = |name: &str| self.length(&field(name)?);
-        let array = |name: &str, count: u32| {
-            let (address, state) = self.reference(&field(name)?)?;
-            let items = if address == 0 { Items::new(ty, 0, 0, state) } else { self.array(address, state)? };
-            let capacity = Some(items.count).filter(|&capacity| count <= capacity).ok_or(place.unreadable())?;
-            Ok((Items { count, ..items }, capacity))
-        };
-        let branch: Branch = match view {
-            ViewKind::List => array("_items", length("_size")?)?.0.into(),
-            ViewKind::Stack => Items { order: Order::Backwards, ..array("_array", length("_size")?)?.0 }.into(),
-            ViewKind::Queue => {
-                let (items, capacity) = array("_array", length("_size")?)?;
-                Items { order: Order::Ring { head: length("_head")?, capacity }, ..items }.into()
+        let is_it = |member: &Member<'_>| matches!(&member.name, Name::Key(ty, key) if is_wanted(*ty, key));
+        match branch {
+            Branch::Table { entries, is_set: false, .. } => self.entries(entries, 0, false).find(is_it),
+            Branch::Walked { count, .. } => {
+                let has_keys = self.members(branch, 0..1).iter().any(|first| matches!(first.name, Name::Key(..)));
+                self.members(branch, 0..if has_keys { *count as usize } else { 0 }).into_iter().find(is_it)
             }
-            ViewKind::Dictionary | ViewKind::Set => {
-                let (entries, _) = array("_entries", length("_count")?)?;
-                let count = entries.count.checked_sub(length("_freeCount")?).ok_or(place.unreadable())?;
-                Branch::Table { entries, count, is_set: view == ViewKind::Set }
-            }
-            ViewKind::Span => {
-                let (reference, start) = self.field(ty, place, "_reference")?;
-                let TypeKind::Indirect { target, .. } = self.map[reference].kind else { return Err(Gap::Missing) };
-                let ((address, state), (count, other)) = (self.reference(&start)?, self.number(&field("_length")?, 4)?);
-                self.require_room(address, count as u32, self.map[target].size)?;
-                Items::new(target, address, count as u32, state.max(other)).into()
-            }
-            ViewKind::Nullable => {
-                let (has_value, state) = self.number(&field("hasValue")?, 1)?;
-                let (inner, value) = self.field(ty, place, "value")?;
-                return match has_value {
-                    0 => Ok((Form::Leaf(Kind::Null), state)),
-                    _ => self.look(inner, &value, hops + 1).map(|(form, inner)| (form, inner.max(state))),
-                };
-            }
-            ViewKind::Captured => {
-                let (inner, value) = self.field(ty, place, "value")?;
-                return self.look(inner, &value, hops + 1);
-            }
-            ViewKind::Decimal => {
-                let number = |name, size| self.number(&field(name)?, size).map(|(number, _)| number);
-                let kind = decimal(number("_flags", 4)? as u32, number("_hi32", 4)? << 64 | number("_lo64", 8)?);
-                return Ok((Form::Leaf(kind), place.state(16).ok_or(Gap::Missing)?));
-            }
-            ViewKind::StringBuilder => return self.string_builder(ty, place),
-        };
-        let (_, state) = branch.size_called("Count").ok_or(Gap::Missing)?;
-        Ok((Form::Tree(Kind::Aggregate(Aggregate::Collection { name: self.map[ty].name.clone() }), branch), state))
-    }
-
-    /// It is its last chunk, which leads to the one before.
-    fn string_builder(self, ty: TypeId, last: &Place) -> Seen {
-        let (mut chunks, mut chunk, mut total) = (Vec::new(), last.clone(), 0u32);
-        let mut seen = std::collections::HashSet::new();
-        while chunks.len() < MOST_VISITED as usize {
-            let field = |name: &str| self.field(ty, &chunk, name).map(|(_, place)| place);
-            let ((characters, state), length) =
-                (self.reference(&field("m_ChunkChars")?)?, self.length(&field("m_ChunkLength")?)?);
-            let characters = Some(self.array(characters, state)?).filter(|characters| length <= characters.count);
-            chunks.push((characters.ok_or(chunk.unreadable())?.address, length));
-            total = total.checked_add(length).ok_or(last.unreadable())?;
-            chunk = match self.reference(&field("m_ChunkPrevious")?)? {
-                (0, _) => {
-                    chunks.reverse();
-                    return Ok((Form::Tree(self.string(&chunks)?, Branch::Characters { length: total, state }), state));
-                }
-                (address, state) if seen.insert(address) => Place::Memory { address, state },
-                _ => break,
-            };
+            _ => None,
         }
-        Err(last.unreadable())
     }
 
-    fn field(self, ty: TypeId, place: &Place, name: &str) -> Result<(TypeId, Place), Gap> {
-        let field = self.fields(ty).iter().find(|field| field.name.eq_ignore_ascii_case(name)).ok_or(Gap::Missing)?;
-        Ok((field.ty, place.at(field.offset)))
-    }
-
-    fn item(self, items: &Items, index: u32) -> Place {
+    pub(super) fn item(self, items: &Items, index: u32) -> Place {
         let slot = match items.order {
             Order::Forwards => index,
             Order::Backwards => items.count - 1 - index,

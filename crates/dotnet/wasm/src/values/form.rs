@@ -1,7 +1,7 @@
 //! What kind of thing a value is: a scalar, or something with children.
 
 use stackmark_map::target::{Aggregate, Kind, State};
-use stackmark_map::{Field, TypeId, TypeKind};
+use stackmark_map::{Field, TypeId, TypeKind, ViewKind};
 
 use super::Viewer;
 use super::collections::{Branch, Items};
@@ -9,15 +9,23 @@ use super::place::{Gap, Place};
 
 /// Where an object's fields, a boxed value, or the length of a string or an array start.
 pub(super) const BODY: u32 = 8;
-const CHARACTERS: u32 = 12;
+pub(super) const CHARACTERS: u32 = 12;
 pub(super) const ITEMS: u32 = 16;
 /// How many references may be followed to reach one value. Only a damaged map comes near.
-const MOST_HOPS: u32 = 64;
+pub(super) const MOST_HOPS: u32 = 64;
 const MOST_DIMENSIONS: u32 = 32;
 
 pub(super) enum Form {
     Leaf(Kind),
     Tree(Kind, Branch),
+}
+
+/// A value by the type that it has at run time. An object's place is its address, and a boxed value's is in its box.
+#[derive(Clone)]
+pub(crate) struct Located {
+    pub ty: TypeId,
+    pub place: Place,
+    pub is_boxed: bool,
 }
 
 pub(super) type Seen = Result<(Form, State), Gap>;
@@ -35,6 +43,42 @@ impl<'a> Viewer<'a> {
 
     pub(super) fn class_of(self, address: u32) -> Option<TypeId> {
         self.map.heap.class_at(self.memory.word(address).filter(|_| address.is_multiple_of(4))?)
+    }
+
+    /// Follows whatever lies between a variable or a field and its value. Absent if that is null.
+    pub(super) fn locate(self, mut ty: TypeId, place: &Place) -> Result<Option<Located>, Gap> {
+        let mut place = place.clone();
+        for _ in 0..MOST_HOPS {
+            (ty, place) = match self.map[ty].kind {
+                TypeKind::Object { .. } | TypeKind::String | TypeKind::Array { .. } | TypeKind::Grid { .. } => {
+                    let (address, state) = self.reference(&place)?;
+                    return (address != 0).then(|| self.object_at(address, state)).transpose();
+                }
+                TypeKind::Indirect { target, offset } => match self.reference(&place)? {
+                    (0, _) => return Err(Gap::Missing),
+                    (address, state) => (target, Place::Memory { address, state }.at(offset)),
+                },
+                TypeKind::Alias { target, .. } => (target, place),
+                _ if matches!(self.map.heap.view_of(ty), Some(ViewKind::Nullable | ViewKind::Captured)) => {
+                    self.field(ty, &place, "value")?
+                }
+                _ => return Ok(Some(Located { ty, place, is_boxed: false })),
+            };
+        }
+        Err(place.unreadable())
+    }
+
+    pub(super) fn object_at(self, address: u32, state: State) -> Result<Located, Gap> {
+        use TypeKind::{Array, Grid, Object};
+        let (ty, object) = (self.class_of(address).ok_or(Gap::Unreadable(address))?, Place::Memory { address, state });
+        let is_boxed = !matches!(self.map[ty].kind, Object { .. } | TypeKind::String | Array { .. } | Grid { .. });
+        Ok(Located { ty, place: if is_boxed { object.at(BODY) } else { object }, is_boxed })
+    }
+
+    /// The type and the place of a field of the library's, whose types differ in the case of such names.
+    pub(super) fn field(self, ty: TypeId, place: &Place, name: &str) -> Result<(TypeId, Place), Gap> {
+        let field = self.fields(ty).iter().find(|field| field.name.eq_ignore_ascii_case(name)).ok_or(Gap::Missing)?;
+        Ok((field.ty, place.at(field.offset)))
     }
 
     pub(super) fn fields(self, ty: TypeId) -> &'a [Field] {
@@ -86,7 +130,8 @@ impl<'a> Viewer<'a> {
             TypeKind::String => {
                 let (first, length) = (address.saturating_add(CHARACTERS), self.length(&object.at(BODY))?);
                 self.require_room(first, length, 2).map_err(|_| Gap::Unreadable(address))?;
-                Form::Tree(self.string(&[(first, length)])?, Branch::Characters { length, state })
+                let chunks = vec![(first, length)];
+                Form::Tree(self.string(&chunks)?, Branch::Characters { chunks, length, state })
             }
             TypeKind::Array { .. } => {
                 let items = self.array(address, state)?;
@@ -108,13 +153,13 @@ impl<'a> Viewer<'a> {
     }
 
     fn record(self, ty: TypeId, place: &Place, state: State, hops: u32) -> Seen {
-        match self.map.heap.view_of(ty) {
-            Some(view) => self.view(view, ty, place, hops),
-            None => {
-                let kind = Kind::Aggregate(Aggregate::Record { name: self.map[ty].name.clone() });
-                Ok((Form::Tree(kind, Branch::Fields { ty, place: place.clone(), count: self.fields(ty).len() }), state))
-            }
+        if let Some(view) = self.map.heap.view_of(ty)
+            && let Some(seen) = self.view(view, ty, place, hops)?
+        {
+            return Ok(seen);
         }
+        let kind = Kind::Aggregate(Aggregate::Record { name: self.map[ty].name.clone() });
+        Ok((Form::Tree(kind, Branch::Fields { ty, place: place.clone(), count: self.fields(ty).len() }), state))
     }
 
     /// The items of the array at an address.

@@ -9,16 +9,19 @@ mod place;
 mod scalars;
 #[cfg(test)]
 mod tests;
+mod views;
+mod walks;
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use stackmark_map::target::{
     BinaryOperator, Children, Integer, Key, Kind, Language, Node, Operand, Part, Raised, State, Value,
 };
-use stackmark_map::{SourceMap, TypeId};
+use stackmark_map::{SourceMap, TypeId, TypeKind, ViewKind};
 
 use self::collections::{Branch, Member, Name};
-use self::form::Form;
+use self::form::{Form, Located};
 pub(crate) use self::place::Bytes;
 use self::place::Place;
 use crate::language::{CSharp, INT};
@@ -45,15 +48,33 @@ pub(crate) struct Viewer<'a> {
     pub statics_end: u32,
 }
 
-impl Viewer<'_> {
+/// A value that has children or a class: the contents of a `Node`.
+pub(crate) struct Parent {
+    branch: Branch,
+    /// Where it is, by the type that it has at run time.
+    located: Located,
+    setting: Setting,
+}
+
+/// What a value hands down to its children.
+#[derive(Clone, Default)]
+struct Setting {
+    /// The declared type that names the items of the tuples in it.
+    tuple_names: Option<TypeId>,
+    /// For the result of a getter, memory as that left it.
+    memory: Option<Rc<dyn Memory>>,
+}
+
+impl<'a> Viewer<'a> {
     pub fn decode(self, ty: TypeId, parts: &[Part], missing: State) -> Value {
-        self.value(ty, &Place::Parts { parts: parts.into(), offset: 0, missing })
+        self.value(ty, &Place::Parts { parts: parts.into(), offset: 0, missing }, &Setting::default())
     }
 
     /// The object at an address, if there is one.
     pub fn object(self, address: u32) -> Option<Value> {
-        let ty = self.class_of(address)?;
-        Some(self.present(ty, self.instance(address, State::Live, 0), State::OptimizedOut))
+        let located = self.object_at(address, State::Live).ok()?;
+        let form = self.instance(address, State::Live, 0);
+        Some(self.present(located.ty, form, State::OptimizedOut, Some(located), Setting::default()))
     }
 
     /// The exception at an address.
@@ -63,51 +84,130 @@ impl Viewer<'_> {
         Some(Raised { ty, message: if let Some(Kind::String(text)) = message { Some(text) } else { None } })
     }
 
-    pub fn children(self, branch: &Branch, page: Range<usize>) -> Vec<(Key, Value)> {
-        let child = |Member { name, ty, place }| {
+    pub fn children(self, parent: &Parent, page: Range<usize>) -> Vec<(Key, Value)> {
+        let (viewer, setting) = (self.within(parent), &parent.setting);
+        let mut children = Vec::new();
+        for (index, Member { name, ty, place }) in (page.start..).zip(viewer.members(&parent.branch, page)) {
             let key = match name {
-                Name::Field(name) => Key::Name(name.to_owned()),
+                Name::Field(name) => {
+                    let given = self.tuple_names(parent).get(index).filter(|given| !given.is_empty());
+                    Key::Name(given.map_or(name, String::as_str).to_owned())
+                }
                 Name::Index(index) => Key::Name(index),
-                Name::Key(ty, place) => Key::Value(self.value(ty, &place).into()),
+                Name::Key(ty, place) => Key::Value(viewer.value(ty, &place, setting).into()),
             };
-            (key, self.value(ty, &place))
-        };
-        self.members(branch, page).into_iter().map(child).collect()
+            children.push((key, viewer.value(ty, &place, setting)));
+        }
+        children
     }
 
-    /// Besides its children, a collection has a `Count`, and an array, a span or a string a `Length`.
-    pub fn child(self, branch: &Branch, key: &Key) -> Option<Value> {
+    /// Besides its children, a collection has a `Count`, an array, a span or a string a `Length`, and a string its
+    /// characters. A tuple's item has its own name as well as `ItemN`.
+    pub fn child(self, parent: &Parent, key: &Key) -> Option<Value> {
+        let (viewer, Parent { branch, setting, .. }) = (self.within(parent), parent);
         let member = match key {
             Key::Name(name) if let Some((count, state)) = branch.size_called(name) => {
-                return Some(Value::scalar(
-                    "int",
-                    Kind::Integer(Integer { value: count.into(), ty: Some(INT) }),
-                    state,
-                ));
+                let count = Kind::Integer(Integer { value: count.into(), ty: Some(INT) });
+                return Some(Value::scalar("int", count, state));
             }
-            Key::Name(name) => self.member(branch, name)?,
+            Key::Name(index) if let Branch::Characters { chunks, state, .. } = branch => {
+                return Some(Value::scalar("char", viewer.character(chunks, index.parse().ok()?)?, *state));
+            }
+            Key::Name(name) => match self.tuple_names(parent).iter().position(|given| given == name) {
+                Some(index) => viewer.members(branch, index..index + 1).pop()?,
+                None => viewer.member(branch, name)?,
+            },
             Key::Value(wanted) => {
-                self.entry(branch, |ty, key| are_equal(self.value(ty, key).kind, wanted.kind.clone()))?
+                viewer.entry(branch, |ty, key| are_equal(viewer.value(ty, key, setting).kind, wanted.kind.clone()))?
             }
             Key::Content => return None,
         };
-        Some(self.value(member.ty, &member.place))
+        Some(viewer.value(member.ty, &member.place, setting))
     }
 
-    fn value(self, ty: TypeId, place: &Place) -> Value {
-        self.present(ty, self.form(ty, place, 0), place.missing())
+    /// A field by its place in the layout.
+    pub fn field_at(self, parent: &Parent, index: usize) -> Option<Value> {
+        let field = self.fields(parent.located.ty).get(index)?;
+        Some(self.within(parent).value(field.ty, &parent.located.place.at(field.offset), &parent.setting))
     }
 
-    fn present(self, ty: TypeId, form: Option<(Form, State)>, missing: State) -> Value {
-        let ty = self.map[ty].name.clone();
-        let (kind, children, state) = match form {
-            None => return Value::missing(ty, missing),
-            Some((Form::Leaf(kind), state)) => (kind, None, state),
-            Some((Form::Tree(kind, branch), state)) => {
-                (kind, Some(Children { count: branch.count(), node: Node::new(branch) }), state)
+    /// The viewer for what a value holds.
+    fn within<'p>(self, parent: &'p Parent) -> Viewer<'p>
+    where
+        'a: 'p,
+    {
+        match &parent.setting.memory {
+            Some(memory) => Viewer { memory: &**memory, ..self },
+            None => self,
+        }
+    }
+
+    /// Empty unless it is a tuple whose declaration names its items.
+    fn tuple_names(self, parent: &Parent) -> &'a [String] {
+        let names = parent.setting.tuple_names.and_then(|alias| self.map.heap.names_in(alias, parent.located.ty));
+        names.unwrap_or_default()
+    }
+
+    /// The alias that gives a variable or a field of this type its tuples' names.
+    fn alias_of(self, ty: TypeId) -> Option<TypeId> {
+        let held = |&ty: &TypeId| match &self.map[ty].kind {
+            TypeKind::Indirect { target, .. } => Some(*target),
+            TypeKind::Struct { fields, .. } if self.map.heap.view_of(ty) == Some(ViewKind::Captured) => {
+                Some(fields.first()?.ty)
             }
+            _ => None,
         };
+        let mut layers = std::iter::successors(Some(ty), held).take(form::MOST_HOPS as usize);
+        layers.find(|&ty| matches!(self.map[ty].kind, TypeKind::Alias { .. }))
+    }
+
+    fn value(self, ty: TypeId, place: &Place, outer: &Setting) -> Value {
+        let form = self.form(ty, place, 0);
+        let is_plain =
+            matches!(self.map[ty].kind, TypeKind::Integer { .. } | TypeKind::Float | TypeKind::Char | TypeKind::Bool);
+        if is_plain {
+            return self.present(ty, form, place.missing(), None, Setting::default());
+        }
+        // Names reach only as far as the declared types have tuples in them, and so not into an `object`.
+        let inherited = outer.tuple_names.filter(|_| self.map[ty].name.contains('('));
+        let setting = Setting { tuple_names: self.alias_of(ty).or(inherited), memory: outer.memory.clone() };
+        self.present(ty, form, place.missing(), self.locate(ty, place).ok().flatten(), setting)
+    }
+
+    fn present(
+        self,
+        ty: TypeId,
+        form: Option<(Form, State)>,
+        missing: State,
+        located: Option<Located>,
+        setting: Setting,
+    ) -> Value {
+        let ty = self.map[ty].name.clone();
+        let (kind, branch, state) = match form {
+            None => return Value::missing(ty, missing),
+            Some((Form::Leaf(kind @ (Kind::Null | Kind::Unreadable { .. })), state)) => (kind, None, state),
+            // Only its node can tell what type a scalar in a box has.
+            Some((Form::Leaf(kind), state)) => {
+                (kind, located.as_ref().filter(|it| it.is_boxed).map(|_| Branch::Nothing), state)
+            }
+            Some((Form::Tree(kind, branch), state)) => (kind, Some(branch), state),
+        };
+        let children = branch.zip(located).map(|(branch, located)| Children {
+            count: branch.count(),
+            node: Node::new(Parent { branch, located, setting }),
+        });
         Value { ty, state, kind: Some(kind), children }
+    }
+}
+
+impl Parent {
+    pub fn of(value: &Value) -> Option<&Self> {
+        value.children.as_ref()?.node.get()
+    }
+
+    /// The type that it has at run time.
+    pub fn ty(&self) -> TypeId {
+        self.located.ty
     }
 }
 

@@ -2,7 +2,7 @@
 
 use stackmark_map::target::{Aggregate, Kind, Part, Raw, State, Value};
 use stackmark_map::{
-    Class, Extent, Field, Producer, SourceMap, Tables, Target, Type, TypeId, TypeKind, View, ViewKind,
+    Class, Extent, Field, Producer, SourceMap, Tables, Target, Type, TypeId, TypeKind, View, ViewKind, WalkedView,
 };
 
 use super::{Bytes, Memory, Viewer};
@@ -43,6 +43,11 @@ fn map() -> SourceMap {
         (ViewKind::Dictionary, "_entries _count _freeCount"),
         (ViewKind::Set, "_entries _count _freeCount"),
         (ViewKind::StringBuilder, "m_ChunkChars m_ChunkLength m_ChunkPrevious"),
+        (ViewKind::Segment, "_object _index _length"),
+        (ViewKind::Wrapper, "list"),
+        (ViewKind::BigInteger, "_sign _bits"),
+        (ViewKind::Walked(WalkedView::LinkedList), "head count next item"),
+        (ViewKind::Walked(WalkedView::SortedList), "keys values _size"),
     ] {
         let ty = add(8, TypeKind::Object { fields: fields(names) });
         tables.heap.views.push(View { ty, kind });
