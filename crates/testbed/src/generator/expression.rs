@@ -1,13 +1,14 @@
 //! Expressions of a given type. Each can stand as an operand without more parentheses.
 
 use super::types::{BYTE, DOUBLE, INT, LONG, NUMBERS, Type};
-use super::{Function, Generator, Kind, MOST_STEPS};
+use super::{Body, Function, Generator, Kind, MOST_STEPS};
 
 #[rustfmt::skip]
 const INTEGERS: [i64; 20] = [
     0, 0, 1, 1, 2, 3, 4, 7, 8, -1, -2, 31, 127, 128, 255, 65535, 0x7fff_ffff, -0x8000_0000, i64::MAX, 0x1_0000_0000,
 ];
 const REALS: [&str; 10] = ["0.0", "-0.0", "1.0", "-1.5", "0.1", "3.25", "1e10", "-1e30", "16777217.0", "double.NaN"];
+const DECIMALS: [&str; 7] = ["0m", "1m", "-1.50m", "0.1m", "19.99m", "0.0000000007m", "123456789.125m"];
 
 impl Generator {
     /// A variable or a part of one, favouring those declared last.
@@ -31,10 +32,21 @@ impl Generator {
 
     /// Whether to write something that may throw.
     pub(super) fn risky(&mut self) -> bool {
-        self.one_in(if self.context.in_try { 3 } else { 150 })
+        !self.context.never_throws && self.one_in(if self.context.in_try { 3 } else { 150 })
     }
 
+    /// A call that gives a value of the function's result type, whatever kind of function it is.
     pub(super) fn call(&mut self, function: &Function, depth: u32) -> Option<String> {
+        let call = self.bare_call(function, depth)?;
+        Some(match function.body {
+            Body::Plain => call,
+            Body::Iterator => format!("Sink.Last({call}, {})", self.expression(function.result, 0)),
+            Body::Async if self.context.may_await => format!("(await {call})"),
+            Body::Async => format!("Sink.Wait({call})"),
+        })
+    }
+
+    pub(super) fn bare_call(&mut self, function: &Function, depth: u32) -> Option<String> {
         let steps = self.steps + function.steps * self.context.repeats;
         self.steps = Some(steps).filter(|&steps| steps <= MOST_STEPS)?;
         let arguments = function.parameters.iter().map(|&(ty, by_reference)| match by_reference {
@@ -69,6 +81,8 @@ impl Generator {
         match ty {
             Type::Integer(_) if depth == 0 => format!("(({name})({}L))", self.pick(&INTEGERS)),
             Type::Real(_) if depth == 0 => format!("(({name})({}))", self.pick(&REALS)),
+            Type::Decimal if depth == 0 => format!("({})", self.pick(&DECIMALS)),
+            Type::Decimal => format!("Sink.Fit({})", self.decimal(below)),
             Type::Bool if depth == 0 => self.random.bool().to_string(),
             Type::Text if depth == 0 => self.pick(&["\"a\"", "\"mark\"", "\"größe\""]).to_owned(),
             Type::Integer(_) => format!("(({name})({}))", self.integer(ty, below)),
@@ -113,6 +127,7 @@ impl Generator {
             7 => Some(format!("~{}", self.expression(ty, depth))),
             8 => self.place(ty, true).map(|place| format!("{place}{}", self.pick(&["++", "--"]))),
             9 | 10 => Some(self.member(depth)),
+            11 => Some(format!("(long){}", self.expression(Type::Decimal, depth))),
             _ => None,
         };
         special.unwrap_or_else(|| {
@@ -157,11 +172,22 @@ impl Generator {
         }
     }
 
+    fn decimal(&mut self, depth: u32) -> String {
+        let a = self.expression(Type::Decimal, depth);
+        match self.random.u32(..8) {
+            0 => format!("{a} + {}", self.expression(LONG, depth)),
+            1 => format!("-{a}"),
+            2 | 3 => format!("{a} {} Sink.Divisor({})", self.pick(&["/", "%"]), self.expression(Type::Decimal, depth)),
+            _ => format!("{a} {} {}", self.pick(&["+", "-", "*"]), self.expression(Type::Decimal, depth)),
+        }
+    }
+
     fn condition(&mut self, depth: u32) -> String {
         let (ty, operators): (_, &[_]) = match self.random.u32(..10) {
             0 => return format!("!{}", self.expression(Type::Bool, depth)),
             1 => return format!("{} is Twice", self.expression(Type::Node, depth)),
             2..5 => (Type::Bool, &["&&", "||", "&&", "||", "^", "=="]),
+            5 => (Type::Decimal, &["<", ">=", "=="]),
             _ => (self.pick(&NUMBERS), &["<", "<=", ">", ">=", "==", "!="]),
         };
         let depth = if ty == Type::Bool { depth.max(u32::from(self.one_in(2))) } else { depth };

@@ -6,6 +6,7 @@
 
 mod expression;
 mod statement;
+mod statics;
 mod types;
 
 use self::types::{NUMBERS, OTHERS, Type};
@@ -48,8 +49,18 @@ struct Function {
     name: String,
     /// Each with whether it is passed by reference.
     parameters: Vec<(Type, bool)>,
+    /// What it returns, yields, or gives to whoever awaits it.
     result: Type,
+    body: Body,
     steps: u32,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Body {
+    #[default]
+    Plain,
+    Iterator,
+    Async,
 }
 
 /// What the code being written is inside of.
@@ -59,10 +70,14 @@ struct Context {
     functions: Vec<Function>,
     /// Statements that leave from here: `break`, `continue` and `goto`.
     jumps: Vec<String>,
-    /// What `return` takes, where it is allowed.
+    /// What `return` or `yield return` takes, where the code may leave its function.
     result: Option<Type>,
     /// How often this code may run in one call.
     repeats: u32,
+    body: Body,
+    may_await: bool,
+    may_yield: bool,
+    never_throws: bool,
     in_try: bool,
     depth: u32,
 }
@@ -132,6 +147,9 @@ impl Generator {
             self.line(format!("static {} {name} = unchecked({value});", ty.name()));
             self.declare(&name, ty, Kind::Plain);
         }
+        for _ in 0..self.random.u32(..3) {
+            self.class_with_statics();
+        }
         for _ in 0..self.random.u32(2..6) {
             let statements = self.pick(&[0, 1, 2, 4, 7]);
             self.function("static ", statements);
@@ -147,6 +165,8 @@ impl Generator {
                 self.local(function.result, &call);
             }
         }
+        self.steps = 0;
+        self.iteration();
         self.observe(1);
         (0..3).for_each(|_| self.close());
     }
@@ -154,33 +174,42 @@ impl Generator {
     /// Writes a method, or without `modifiers` a local function, and makes it callable.
     fn function(&mut self, modifiers: &str, statements: u32) {
         let (name, result) = (self.name("F"), self.any_type());
-        let parameters: Vec<_> = (0..self.random.u32(1..5)).map(|_| (self.any_type(), self.one_in(6))).collect();
+        let body = self.pick(&[Body::Plain, Body::Plain, Body::Iterator, Body::Async]);
+        let count = self.random.u32(1..5);
+        let parameters: Vec<_> = (0..count).map(|_| (self.any_type(), body == Body::Plain && self.one_in(6))).collect();
         let outer_steps = std::mem::take(&mut self.steps);
         self.scoped(|this| {
-            this.enter_function(Some(result));
+            this.enter_function(result, body);
             let declared = parameters.iter().map(|&(ty, by_reference)| {
                 let name = this.name("p");
                 this.declare(&name, ty, if by_reference { Kind::Reference } else { Kind::Plain });
                 format!("{}{} {name}", if by_reference { "ref " } else { "" }, ty.name())
             });
             let declared = declared.collect::<Vec<_>>().join(", ");
-            this.open(format!("{modifiers}{} {name}({declared})", result.name()));
+            let returned = match body {
+                Body::Plain => result.name().to_owned(),
+                Body::Iterator => format!("IEnumerable<{}>", result.name()),
+                Body::Async => format!("async Task<{}>", result.name()),
+            };
+            this.open(format!("{modifiers}{returned} {name}({declared})"));
             this.open("unchecked");
-            this.statements(statements);
+            this.statements(statements + 2 * u32::from(body != Body::Plain));
             this.observe(8);
             let value = this.expression(result, 2);
-            this.line(format!("return {value};"));
+            this.line(format!("{}return {value};", if body == Body::Iterator { "yield " } else { "" }));
             this.close();
             this.close();
         });
         let steps = std::mem::replace(&mut self.steps, outer_steps) + 2;
-        self.context.functions.push(Function { name, parameters, result, steps });
+        self.context.functions.push(Function { name, parameters, result, body, steps });
     }
 
-    fn enter_function(&mut self, result: Option<Type>) {
+    fn enter_function(&mut self, result: Type, body: Body) {
         self.context.places.retain(|place| place.kind != Kind::Reference);
         self.context.jumps.clear();
-        (self.context.result, self.context.repeats, self.context.in_try) = (result, 1, false);
+        (self.context.result, self.context.repeats, self.context.in_try) = (Some(result), 1, false);
+        self.context.body = body;
+        (self.context.may_await, self.context.may_yield) = (body == Body::Async, body == Body::Iterator);
     }
 
     /// Adds one in so many of the variables in scope to the hash.

@@ -1,5 +1,7 @@
 using System;
 using System.Collections.Generic;
+using System.Runtime.CompilerServices;
+using System.Threading.Tasks;
 
 struct Cell(int value)
 {
@@ -51,6 +53,20 @@ sealed class Failure(int code) : Exception
     public int Code = code;
 }
 
+// Awaiting it always suspends. Only `Sink.Wait` resumes, so the order is the same everywhere.
+struct Pause : INotifyCompletion
+{
+    public static readonly Queue<Action> Waiting = new();
+
+    public bool IsCompleted => false;
+
+    public Pause GetAwaiter() => this;
+
+    public void OnCompleted(Action next) => Waiting.Enqueue(next);
+
+    public void GetResult() { }
+}
+
 static class Sink
 {
     public static ulong Hash;
@@ -59,6 +75,36 @@ static class Sink
 
     // The bits of a NaN are the machine's to choose.
     public static void Real(double value) => Mix(double.IsNaN(value) ? 1 : BitConverter.DoubleToInt64Bits(value));
+
+    public static void Money(decimal value) => Mix((long)(value * 1000) + value.Scale);
+
+    // No operator overflows on two such numbers.
+    public static decimal Fit(decimal value) => Math.Round(value % 1_000_000_000, 10);
+
+    public static decimal Divisor(decimal value) => value == 0 ? 3 : value;
+
+    public static T Wait<T>(Task<T> task)
+    {
+        while (!task.IsCompleted) Pause.Waiting.Dequeue()();
+        return task.GetAwaiter().GetResult();
+    }
+
+    // It leaves a longer iterator halfway, whose `finally` blocks then run.
+    public static IEnumerable<T> Few<T>(IEnumerable<T> items)
+    {
+        int count = 0;
+        foreach (T item in items)
+        {
+            yield return item;
+            if (++count == 4) break;
+        }
+    }
+
+    public static T Last<T>(IEnumerable<T> items, T last)
+    {
+        foreach (T item in Few(items)) last = item;
+        return last;
+    }
 
     public static string Cut(string text) => text.Length > 12 ? text.Substring(5, 6) : text;
 
@@ -72,6 +118,7 @@ static class Sink
     public static void Run(string name, Action test)
     {
         Hash = 0;
+        Pause.Waiting.Clear();
         try
         {
             test();

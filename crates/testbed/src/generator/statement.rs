@@ -1,7 +1,7 @@
 //! Statements, one to a line.
 
 use super::types::{INT, Type};
-use super::{Function, Generator, Kind, MOST_STEPS};
+use super::{Body, Function, Generator, Kind, MOST_STEPS};
 
 impl Generator {
     pub(super) fn statements(&mut self, count: u32) {
@@ -10,12 +10,17 @@ impl Generator {
 
     fn statement(&mut self) {
         self.steps += self.context.repeats;
+        if self.context.body != Body::Plain && self.one_in(4) {
+            return self.suspension();
+        }
         let nests = self.context.depth < 3 && self.steps < MOST_STEPS;
         match self.random.u32(..if nests { 32 } else { 20 }) {
             0..6 => self.declaration(),
             6..14 => self.assignment(),
             14 | 15 => self.effect(),
-            16 => self.reference(),
+            // A `ref` cannot live across a suspension.
+            16 if self.context.body == Body::Plain => self.reference(),
+            16 => self.suspension(),
             17 => self.observe(6),
             18 | 19 => self.departure(),
             20..23 => self.choice(),
@@ -26,6 +31,17 @@ impl Generator {
             30 if self.one_in(2) => self.closure(),
             30 => self.local_function(),
             _ => self.assigned_in_arms(),
+        }
+    }
+
+    fn suspension(&mut self) {
+        match self.context.result {
+            _ if self.context.may_await => self.line("await new Pause();"),
+            Some(ty) if self.context.may_yield => {
+                let value = self.expression(ty, 1);
+                self.line(format!("yield return {value};"));
+            }
+            _ => self.assignment(),
         }
     }
 
@@ -58,7 +74,7 @@ impl Generator {
         let Some(place) = self.place(ty, true) else { return self.declaration() };
         let operator = match ty {
             Type::Integer(_) => self.pick(&["=", "=", "+=", "-=", "*=", "^="]),
-            Type::Real(_) | Type::Pair => self.pick(&["=", "+="]),
+            Type::Real(_) | Type::Decimal | Type::Pair => self.pick(&["=", "+="]),
             _ => "=",
         };
         // The second of two assignments may make the first a dead one.
@@ -96,6 +112,7 @@ impl Generator {
         let departure = match result {
             _ if self.risky() => format!("throw new Failure({});", self.expression(INT, 1)),
             _ if !jumps.is_empty() => self.pick(&jumps),
+            Some(_) if self.context.body == Body::Iterator => "yield break;".into(),
             Some(ty) => format!("return {};", self.expression(ty, 1)),
             None => return self.assignment(),
         };
@@ -123,13 +140,32 @@ impl Generator {
         self.declare(&name, ty, Kind::Plain);
     }
 
+    /// A loop over what an iterator yields. Tells whether there is one to call.
+    pub(super) fn iteration(&mut self) -> bool {
+        let iterators: Vec<_> = self.context.functions.iter().filter(|it| it.body == Body::Iterator).cloned().collect();
+        let Some(iterator) = self.random.choice(iterators) else { return false };
+        let Some(call) = self.bare_call(&iterator, 1) else { return false };
+        let item = self.name("i");
+        self.block(format!("foreach ({} {item} in Sink.Few({call}))", iterator.result.name()), |this| {
+            this.context.repeats *= 4;
+            this.context.jumps.extend(["break;", "continue;"].map(String::from));
+            this.declare(&item, iterator.result, Kind::Counter);
+        });
+        true
+    }
+
     fn repetition(&mut self) {
+        if self.one_in(3) && self.iteration() {
+            return;
+        }
         let (counter, rounds) = (self.name("i"), self.random.u32(1..5));
         let (form, over) = (self.random.u32(..8), self.pick(&[Type::Array, Type::List]));
         let array = self.name("a");
         let head = match form {
             0 => format!("foreach (int {counter} in {})", self.expression(over, 1)),
-            1 => format!("foreach (int {counter} in {}.AsSpan(1))", self.expression(Type::Array, 0)),
+            1 if self.context.body == Body::Plain => {
+                format!("foreach (int {counter} in {}.AsSpan(1))", self.expression(Type::Array, 0))
+            }
             2 | 3 => {
                 let value = self.expression(Type::Array, 1);
                 self.line(format!("int[] {array} = {value};"));
@@ -182,20 +218,29 @@ impl Generator {
         let form = self.random.u32(..4);
         self.block("try", |this| {
             this.context.in_try |= form != 0;
+            this.context.may_yield &= form == 0;
             this.departure();
         });
         if form != 0 {
             if self.one_in(2) {
-                let (name, condition) = (self.name("e"), self.expression(Type::Bool, 1));
+                let (name, condition) = (self.name("e"), self.filter());
                 self.block(format!("catch (Failure {name}) when ({name}.Code > 0 || {condition})"), |this| {
+                    this.context.may_yield = false;
                     this.declare(&format!("{name}.Code"), INT, Kind::Plain);
                 });
             }
-            self.block("catch (Exception)", |_| ());
+            self.block("catch (Exception)", |this| this.context.may_yield = false);
         }
         if form < 2 {
             self.block("finally", |this| (this.context.jumps, this.context.result) = (Vec::new(), None));
         }
+    }
+
+    fn filter(&mut self) -> String {
+        self.scoped(|this| {
+            this.context.may_await = false;
+            this.expression(Type::Bool, 1)
+        })
     }
 
     fn closure(&mut self) {
@@ -204,7 +249,7 @@ impl Generator {
         let outer_steps = std::mem::take(&mut self.steps);
         self.open(format!("Func<{}, {}> {name} = {parameter} =>", from.name(), result.name()));
         self.scoped(|this| {
-            this.enter_function(Some(result));
+            this.enter_function(result, Body::Plain);
             this.context.depth += 1;
             this.declare(&parameter, from, Kind::Plain);
             this.statements(2);
@@ -214,7 +259,13 @@ impl Generator {
         self.indent -= 1;
         self.line("};");
         let steps = std::mem::replace(&mut self.steps, outer_steps) + 2;
-        self.context.functions.push(Function { name, parameters: vec![(from, false)], result, steps });
+        self.context.functions.push(Function {
+            name,
+            parameters: vec![(from, false)],
+            result,
+            body: Body::Plain,
+            steps,
+        });
         self.call_last();
     }
 

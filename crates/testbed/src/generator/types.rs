@@ -4,6 +4,7 @@
 pub(super) enum Type {
     Integer(&'static str),
     Real(&'static str),
+    Decimal,
     Bool,
     Cell,
     Pair,
@@ -29,12 +30,14 @@ pub(super) const NUMBERS: [Type; 17] = [
     INT, INT, INT, INT, INT, LONG, LONG, BYTE, Integer("sbyte"), Integer("short"), Integer("ushort"), Integer("char"),
     Integer("uint"), Integer("ulong"), Real("float"), DOUBLE, DOUBLE,
 ];
-pub(super) const OTHERS: [Type; 12] = [Bool, Bool, Cell, Pair, Pair, Nest, Node, Node, Array, Array, List, Text];
+pub(super) const OTHERS: [Type; 15] =
+    [Decimal, Decimal, Decimal, Bool, Bool, Cell, Pair, Pair, Nest, Node, Node, Array, Array, List, Text];
 
 impl Type {
     pub fn name(self) -> &'static str {
         match self {
             Integer(name) | Real(name) => name,
+            Decimal => "decimal",
             Bool => "bool",
             Cell => "Cell",
             Pair => "Pair",
@@ -63,6 +66,7 @@ impl Type {
         match self {
             Integer(_) => format!("Sink.Mix((long){value});"),
             Real(_) => format!("Sink.Real({value});"),
+            Decimal => format!("Sink.Money({value});"),
             Bool => format!("Sink.Mix({value} ? 3 : 5);"),
             Cell => format!("Sink.Mix({value}.Value);"),
             Pair => format!("Sink.Real({value}.Sum + {value}.Weight);"),
