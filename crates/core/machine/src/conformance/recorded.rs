@@ -16,6 +16,7 @@ pub(super) fn check_entries(session: &dyn Session) -> Checked {
         let number = entry.number;
         ensure!(entry.execution.is_some() != entry.skipped.is_some(), "entry {number} must either run or be skipped");
         let Some(id) = entry.execution else { continue };
+        ensure!(recorded.entry_of(id).as_ref() == Some(entry), "entry {number} is another when it is asked for alone");
         if let Some(cause) = executions[id.0].cause {
             ensure_eq!(entry.cause, executions.get(cause.0).map(|cause| cause.number), "the cause of entry {number}");
         }
@@ -81,5 +82,5 @@ pub(super) fn check_messages(session: &dyn Session, id: ExecutionId) -> Checked 
 }
 
 fn entry_of(session: &dyn Session, id: ExecutionId) -> Option<RecordedEntry> {
-    session.recorded()?.entries().into_iter().find(|entry| entry.execution == Some(id))
+    session.recorded()?.entry_of(id)
 }

@@ -8,6 +8,11 @@ pub trait Recorded {
     /// All that was selected of the recording, by number, whether or not it ran any code.
     fn entries(&self) -> Vec<RecordedEntry>;
 
+    /// The entry of one execution. A session that may be long finds it without making all the others.
+    fn entry_of(&self, execution: ExecutionId) -> Option<RecordedEntry> {
+        self.entries().into_iter().find(|entry| entry.execution == Some(execution))
+    }
+
     /// The selected tests, by file and then by time, whether or not they ran anything.
     fn tests(&self) -> Vec<Test>;
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use stackmark_map::SourceMap;
-use stackmark_map::target::{Amount, ExecutionId, Session};
+use stackmark_map::target::{Amount, ExecutionId, RecordedEntry, Session};
 
 use super::TestId;
 
@@ -24,12 +24,12 @@ pub(super) fn by_message(session: &dyn Session, mut charges: Vec<Charge>) -> BTr
     let Some(recorded) = session.recorded() else { return messages };
     charges.sort_by_key(|charge| charge.execution);
     let paths = paths_of_namesakes(session);
-    for entry in recorded.entries() {
-        let (Some(execution), Some(name)) = (entry.execution, entry.contract) else { continue };
-        // One that diverged has no charge.
-        let Ok(index) = charges.binary_search_by_key(&execution, |charge| charge.execution) else { continue };
-        let contract = session.map(execution).and_then(|map| paths.get(&map.code_hash).cloned()).unwrap_or(name);
-        messages.entry((contract, entry.message)).or_default().push(charges[index]);
+    for charge in charges {
+        let Some(RecordedEntry { contract: Some(name), message, .. }) = recorded.entry_of(charge.execution) else {
+            continue;
+        };
+        let path = session.map(charge.execution).and_then(|map| paths.get(&map.code_hash).cloned());
+        messages.entry((path.unwrap_or(name), message)).or_default().push(charge);
     }
     messages
 }

@@ -209,6 +209,10 @@ impl Recorded for ReplaySession {
         self.tests.clone()
     }
 
+    fn entry_of(&self, execution: ExecutionId) -> Option<RecordedEntry> {
+        Some(self.entry(self.selected(execution).ok()?))
+    }
+
     fn is_complete(&self) -> bool {
         self.recordings.iter().all(|recording| recording.complete)
     }
