@@ -1,4 +1,5 @@
-// Runs the code of main.boc in three ways: as a contract's own, as a library behind a stub, and blessed by host.boc.
+// Runs the code of main.boc in each way that an argument names: as a contract's own (`app`), as a library behind a
+// `stub`, and blessed by host.boc (`host`).
 'use strict';
 
 const fs = require('node:fs');
@@ -21,8 +22,10 @@ async function main() {
   const message = internal({ from, to, value: toNano(1), bounce: false, body: beginCell().storeUint(50, 32).endCell() });
   /** @param {Cell} code */
   const account = (code) => createShardAccount({ address: to, code, data: app, balance: toNano(1) });
-  for (const code of [app, stub, host]) {
-    await chain.setShardAccount(to, account(code));
+  /** @type {Record<string, Cell>} */
+  const codes = { app, stub, host };
+  for (const name of process.argv.slice(2)) {
+    await chain.setShardAccount(to, account(codes[name]));
     await chain.sendMessage(message);
   }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use stackmark_testbed::{Run, node, stackmark};
+use stackmark_testbed::{Ran, Run, node, stackmark};
 
 use crate::project::{Project, frames};
 
@@ -41,10 +41,14 @@ fn recorded() -> Project {
         std::fs::remove_file(project.path("bare").join(source).with_extension("map.json")).unwrap();
     }
     // In a folder of its own, so that `record` finds no source.
-    let mut record = stackmark!().in_folder(project.path("bare")).line("record --out ../all.rec --");
-    record.arg(node().get_program()).arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sources/libraries.cjs"));
-    record.env("NODE_PATH", stackmark_testbed::node_packages()).run().succeeds();
+    record(&project, "all.rec", "app stub host");
     project
+}
+
+fn record(project: &Project, out: &str, contracts: &str) -> Ran {
+    let mut record = stackmark!().in_folder(project.path("bare")).line(&format!("record --out ../{out} --"));
+    record.arg(node().get_program()).arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sources/libraries.cjs"));
+    record.args(contracts.split(' ')).env("NODE_PATH", stackmark_testbed::node_packages()).run().succeeds()
 }
 
 fn sum(rows: &Value, key: &str) -> u64 {
@@ -57,6 +61,12 @@ fn every_execution_is_shown_by_instruction_or_by_the_source_of_what_it_reaches()
     by_instruction(&project);
     by_source(&project);
     with_a_given_library(&project);
+
+    // `record` finds the source of a library that ran only behind a stub, and does not ask for the stub's.
+    project.run(&["build", "main.tolk", "--out", "bare"], 0);
+    let recorded = record(&project, "stub.rec", "stub");
+    assert!(!format!("{}{}", recorded.stdout, recorded.stderr).contains("no source"), "{}", recorded.stderr);
+    assert_eq!(frames(&project.run(&["run", "stub.rec", "--json"], 1).json())[0], "check main.tolk:4 n=50");
 }
 
 fn by_instruction(project: &Project) {

@@ -118,7 +118,8 @@ impl Tables {
     /// Every span in the tables, to move it to another file.
     pub fn spans_mut(&mut self) -> Vec<&mut Span> {
         let mut spans: Vec<&mut Span> = self.unplaced.iter_mut().collect();
-        spans.extend(self.functions.iter_mut().flat_map(|function| function.span.iter_mut().chain(&mut function.start)));
+        spans
+            .extend(self.functions.iter_mut().flat_map(|function| function.span.iter_mut().chain(&mut function.start)));
         spans.extend(self.variables.iter_mut().filter_map(|variable| variable.span.as_mut()));
         spans.extend(self.decisions.iter_mut().map(|decision| &mut decision.span));
         spans.extend(self.marks.iter_mut().map(|mark| &mut mark.span));

@@ -90,11 +90,13 @@ pub fn write_run_page(out: &mut impl Write, page: RunPage) -> io::Result<()> {
     let files = counts.sources.iter().enumerate().map(|(index, source)| {
         let covered = coverage.files.iter().find(|file| file.source == SourceId(index));
         let costs = profile.lines.iter().filter(|line| line.source == SourceId(index));
+        // A listing has no coverage, but its lines have costs.
+        let is_listed = covered.is_some() || source.file().is_listing();
         File {
             name: &source.name,
             library: source.file().library,
-            listed: covered.is_some(),
-            text: covered.and(source.file().text.as_deref()),
+            listed: is_listed,
+            text: source.file().text.as_deref().filter(|_| is_listed),
             summary: covered.map(|file| file.summary),
             lines: covered.map_or(&[], |file| &file.lines),
             unplaced_lines: covered.map_or(&[], |file| &file.unplaced.lines),

@@ -88,10 +88,24 @@ impl Draft {
         }
     }
 
+    fn lacks_source(&self, hash: &[u8; 32]) -> bool {
+        !self.mapped.contains_key(&hex::encode(hash)) && !ReplaySession::is_treasury(hash)
+    }
+
+    /// The code that ran with no source at all, and how often. A stub has that of the library that it leads into.
     fn unmatched(&self) -> BTreeMap<[u8; 32], usize> {
-        let mut code = self.recorder.tally().code.clone();
-        code.retain(|hash, _| !self.mapped.contains_key(&hex::encode(hash)) && !ReplaySession::is_treasury(hash));
-        code
+        let reaches_source = |hash| self.recorder.reached_by(hash).iter().any(|other| !self.lacks_source(other));
+        let code = self.recorder.tally().code.iter();
+        code.filter(|(hash, _)| self.lacks_source(hash) && !reaches_source(hash))
+            .map(|(hash, runs)| (*hash, *runs))
+            .collect()
+    }
+
+    /// All code that ran without a map, as a contract's own or besides that.
+    fn wanted(&self) -> BTreeSet<[u8; 32]> {
+        let own = self.recorder.tally().code.keys();
+        let all = own.flat_map(|hash| self.recorder.reached_by(hash).into_iter().chain([*hash]));
+        all.filter(|hash| self.lacks_source(hash)).collect()
     }
 }
 
@@ -143,7 +157,7 @@ impl TonBackend {
 
     /// Looks through the project for the sources of the code that has no map yet. Tells whether it tried to build any.
     fn search(&self, project: &Path, compiled: bool, draft: &mut Draft) -> Result<bool> {
-        let mut wanted: BTreeSet<_> = draft.unmatched().into_keys().collect();
+        let mut wanted = draft.wanted();
         if wanted.is_empty() {
             return Ok(false);
         }
@@ -161,7 +175,7 @@ impl TonBackend {
         };
         Candidates::search(project).resolve(&mut wanted, compiled, build, |map| draft.keep(map))?;
         // Once all code has its source, a file that does not build on its own is no news.
-        if !wanted.is_empty() {
+        if !draft.unmatched().is_empty() {
             draft.warnings.extend(failures);
         }
         Ok(built_any)

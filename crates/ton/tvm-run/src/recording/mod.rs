@@ -7,6 +7,7 @@ mod logs;
 mod opcodes;
 mod preload;
 mod previous_blocks;
+mod reached;
 mod reader;
 mod recorder;
 mod saved;

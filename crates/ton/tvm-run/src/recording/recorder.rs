@@ -13,6 +13,7 @@ use super::format::{PlaceInTest, Record};
 use super::hook::{Event, Reported, ReportedPlace, Texts};
 use super::logs::LogRequests;
 use super::preload::{self, Variable};
+use super::reached::Reached;
 use super::spool::{Report, reports_in};
 use super::test_log::{TestLog, TestNumbers};
 use super::writer::Writer;
@@ -30,6 +31,7 @@ pub struct Recorder {
     processes: BTreeMap<PathBuf, (Report, Process)>,
     unwritten_maps: Vec<String>,
     logs: LogRequests,
+    reached: Reached,
     tally: Tally,
 }
 
@@ -95,6 +97,7 @@ impl Recorder {
             processes: BTreeMap::new(),
             unwritten_maps: Vec::new(),
             logs: LogRequests::new(&scratch)?,
+            reached: Reached::default(),
             tally: Tally::default(),
         })
     }
@@ -107,6 +110,11 @@ impl Recorder {
     /// What has been recorded so far.
     pub fn tally(&self) -> &Tally {
         &self.tally
+    }
+
+    /// The hashes of the libraries and the blessed cells that the code with this hash has run so far.
+    pub fn reached_by(&self, code: &[u8; 32]) -> BTreeSet<[u8; 32]> {
+        self.reached.by(code)
     }
 
     /// Writes the executions that were reported since the last call, and returns the compilations.
@@ -196,6 +204,9 @@ impl Recorder {
         }
         summary.code.into_iter().for_each(|hash| *self.tally.code.entry(hash).or_default() += 1);
         let invocation = replay.invocation.as_ref().ok();
+        if let Some(invocation) = invocation {
+            self.reached.add(invocation);
+        }
         let execution = writer.execution(summary, &case, invocation.map(|invocation| &invocation.code))?;
 
         let outcome = invocation.map(|invocation| invocation.run());

@@ -81,6 +81,11 @@ impl Linker {
         }
     }
 
+    /// The program as far as it is linked.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
     /// The program, which has no map yet.
     pub fn finish(self) -> Program {
         self.program
