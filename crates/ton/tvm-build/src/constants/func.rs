@@ -37,6 +37,22 @@ pub(crate) fn evaluate(declarations: &Declarations, built_in: &File, types: &mut
         };
         constants.push(named(name, ty.id(types), [value]));
     }
+    constants.extend(functions_as_constants(declarations, types));
+    constants
+}
+
+/// Before FunC had `const`, a constant was written `int op::transfer() asm "0xf8a7ea5 PUSHINT";`.
+fn functions_as_constants(declarations: &Declarations, types: &mut Types) -> Vec<NamedConstant> {
+    let mut constants = Vec::new();
+    for (name, fift) in &declarations.instructions {
+        if let [literal, "PUSHINT"] = fift.split_whitespace().collect::<Vec<_>>()[..]
+            && declarations.signatures.get(name).is_some_and(|it| it.parameters.is_empty() && it.returns == INT)
+            && let Some(value) = number(literal)
+        {
+            constants.push(named(name, INT.id(types), [Some(Entry::Integer(value))]));
+        }
+    }
+    constants.sort_by(|a, b| a.name.cmp(&b.name));
     constants
 }
 

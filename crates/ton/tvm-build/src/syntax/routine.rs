@@ -215,6 +215,8 @@ impl Types {
 pub(crate) struct Program {
     pub routines: PrimaryMap<RoutineId, Routine>,
     pub globals: Vec<Global>,
+    /// The forms of its storage, as far as they are known.
+    pub storage: Vec<TypeId>,
     pub types: Types,
 }
 

@@ -5,6 +5,7 @@
 
 mod align;
 mod older;
+mod storage;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -55,6 +56,8 @@ pub(crate) fn map(compiled: &Compiled, code: &Cell, base: &Path) -> Result<Sourc
         program.globals.push(Global { name: (*name).to_owned(), span: *span, ty: ty.id(&mut program.types) });
     }
     let constants = constants::func::evaluate(&declarations, &built_in, &mut program.types);
+    let procedures: Vec<_> = script.procedures.iter().map(|procedure| procedure.name).collect();
+    program.storage = storage::types(&procedures, &declarations, &constants, &mut program.types);
     guided::map(compiled, &script, Alignment { program, events, constants }, code, base)
 }
 

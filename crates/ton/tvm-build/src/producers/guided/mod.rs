@@ -60,6 +60,7 @@ pub(super) fn map(
     let mut tables = new_tables(compiled, base);
     tables.types = program.types.table;
     tables.constants = constants;
+    tables.interface.storage = program.storage;
     tables.notes = std::mem::take(&mut events.notes);
     tables.notes.extend(compiled.official_bodies.iter().map(OfficialBody::note));
     tables.unplaced = std::mem::take(&mut events.unplaced);

@@ -16,6 +16,7 @@ mod decisions;
 mod layout;
 mod names;
 mod pairing;
+mod serialized;
 mod state;
 mod steps;
 
@@ -50,6 +51,7 @@ pub(crate) fn map(compiled: &Compiled, code: &Cell, base: &Path) -> Result<Sourc
     let events = align_procedures(&analysis, &script, &compiled.debug);
     let mut program = analysis.program;
     let constants = constants::tolk::evaluate(sources.declarations(), &compiled.version, &mut program.types.table);
+    program.storage = serialized::add_types(&sources, &compiled.version, &mut program.types.table);
     guided::map(compiled, &script, Alignment { program, events, constants }, code, base)
 }
 

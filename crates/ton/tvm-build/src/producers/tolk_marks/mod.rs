@@ -15,13 +15,14 @@ mod walk;
 
 use std::path::Path;
 
-use stackmark_map::{SourceMap, Tables};
+use stackmark_map::{SourceMap, Tables, TypeId};
 use stackmark_tvm_asm::{Assembly, Listing, Procedure};
 
 use super::Error;
 use super::ranges::{self, Snapshot};
 use super::tables::{add_unwritten_sites, new_tables};
 use super::tolk_source::files::Sources;
+use super::tolk_source::storage::storage_structs;
 use crate::compiler::{Compiled, Marks, OfficialBody};
 use crate::constants;
 use input::{Event, Symbols};
@@ -50,6 +51,10 @@ pub(super) fn resolve(
     let mut tables = new_tables(compiled, base);
     tables.types = types::convert(&symbols)?;
     interface::fill(marks.abi.get(), &mut tables)?;
+    if tables.interface.storage.is_empty() {
+        let named = |name| tables.types.iter().position(|ty| ty.name == name).map(TypeId::from_index);
+        tables.interface.storage = storage_structs(&sources).into_iter().filter_map(named).collect();
+    }
     let program = Program::new(&sources, &events, &symbols, &compiled.fift, &mut tables)?;
     let snapshots = walk::walk(&program, procedures, &mut tables)?;
     // This comes last: the steps above look types up by name, and must find only the compiler's.

@@ -48,6 +48,8 @@ pub(crate) struct Declarations<'a> {
     pub constants: HashMap<&'a str, ConstantDeclaration<'a>>,
     /// The Fift of each `asm` function that takes nothing and gives one entry.
     pub sources_of_values: Vec<&'a str>,
+    /// The Fift of each `asm` function that has just one string of it.
+    pub instructions: HashMap<&'a str, &'a str>,
 }
 
 pub(crate) struct ConstantDeclaration<'a> {
@@ -107,7 +109,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Skips to the next of these marks that is outside all brackets.
-    fn skip_to(&mut self, marks: &[&str]) {
+    pub fn skip_to(&mut self, marks: &[&str]) {
         let mut depth = 0;
         while self.token().class != Class::End && (depth > 0 || !marks.contains(&self.fixed())) {
             match self.fixed() {
@@ -218,6 +220,13 @@ impl<'a> Declarations<'a> {
             cursor.skip_to(&[";"]);
             if is_source_of_value && body.eat("asm") && body.next + 1 == cursor.next {
                 self.sources_of_values.push(body.token().text.trim_matches('"').trim());
+            }
+            let strings: Vec<_> = cursor.file.tokens[body.next..cursor.next]
+                .iter()
+                .filter(|token| token.class == Class::String)
+                .collect();
+            if let [fift] = strings[..] {
+                self.instructions.insert(name.text, fift.text.trim_matches('"').trim());
             }
         }
         cursor.advance();

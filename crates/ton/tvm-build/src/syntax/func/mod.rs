@@ -11,7 +11,7 @@ mod statements;
 mod types;
 
 pub(crate) use asm::asm_functions;
-pub(crate) use declarations::{ConstantDeclaration, Cursor, Declarations, File};
+pub(crate) use declarations::{ConstantDeclaration, Cursor, Declarations, File, Header};
 pub(crate) use lexer::Class;
 pub(crate) use statements::{Body, ParsedFunction};
 pub(crate) use types::{BUILT_IN, INT, Ty};
