@@ -36,12 +36,24 @@ const configurations = {
   },
 };
 
-/** @type {Record<string, (session: vscode.DebugSession) => Thenable<unknown>>} */
+/**
+ * What the menu of a variable passes to a command.
+ * @typedef {{ variable?: { evaluateName?: string } }} Subject
+ */
+
+/** @type {Record<string, (session: vscode.DebugSession, subject?: Subject) => Thenable<unknown>>} */
 const commands = {
   stepBackIn: (session) => session.customRequest('stackmark/stepBackIn'),
   stepBackOut: (session) => session.customRequest('stackmark/stepBackOut'),
   followMessage: (session) => session.customRequest('stackmark/followMessage'),
   returnToSender: (session) => session.customRequest('stackmark/returnToSender'),
+
+  async origin(session, subject) {
+    const expression = subject?.variable?.evaluateName ?? (await vscode.window.showInputBox({ title: 'Origin of' }));
+    const item = vscode.debug.activeStackItem;
+    const frameId = item && 'frameId' in item ? item.frameId : undefined;
+    return expression && session.customRequest('stackmark/origin', { expression, frameId });
+  },
 
   async stepBy(session) {
     const stepBy = await vscode.window.showQuickPick(['line', 'expression'], { title: 'Step by' });
@@ -70,9 +82,9 @@ function activate(context) {
     vscode.debug.registerDebugAdapterDescriptorFactory(TYPE, adapter),
     vscode.debug.registerDebugConfigurationProvider(TYPE, configurations),
     ...Object.entries(commands).map(([name, run]) =>
-      vscode.commands.registerCommand(`${TYPE}.${name}`, () => {
+      vscode.commands.registerCommand(`${TYPE}.${name}`, (/** @type {Subject | undefined} */ subject) => {
         const session = vscode.debug.activeDebugSession;
-        return session?.type === TYPE ? run(session) : undefined;
+        return session?.type === TYPE ? run(session, subject) : undefined;
       }),
     ),
   );

@@ -98,8 +98,12 @@ impl Replays {
 
     /// Replays one of the entries. It warns if the replay differs from the real run.
     pub fn replay(&self, entry: RecordedEntry) -> Result<Replay, Error> {
-        let instructions = if self.entries.len() == 1 { INSTRUCTIONS_OF_ONLY } else { INSTRUCTIONS_OF_EACH };
-        let replay = Replay::of(&*self.session, entry, instructions)?;
+        let is_only = self.entries.len() == 1;
+        let instructions = if is_only { INSTRUCTIONS_OF_ONLY } else { INSTRUCTIONS_OF_EACH };
+        let mut replay = Replay::of(&*self.session, entry, instructions)?;
+        if is_only && let (Some(transaction), Some(execution)) = (&mut replay.transaction, replay.entry.execution) {
+            transaction.find_assignments(&*self.session, execution)?;
+        }
         if let Some(fidelity) = &replay.fidelity {
             warn_of(&self.context, replay.entry.number, fidelity);
         }

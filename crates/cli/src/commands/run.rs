@@ -56,7 +56,8 @@ fn list(replays: &Replays, json: bool) -> Result<Status> {
         }
     }
     if !json {
-        writer.finish(&mut out, &session.recorded().map(|recorded| recorded.unmapped_code()).unwrap_or_default())?;
+        let (tests, unmapped) = session.recorded().map(|it| (it.tests(), it.unmapped_code())).unwrap_or_default();
+        writer.finish(&mut out, &tests, &unmapped)?;
         MapQuality::of(&session.maps()).write(&mut out)?;
     }
     out.flush()?;

@@ -54,7 +54,7 @@ test('the extension', async (t) => {
         customRequest: async (command, args) => (await client.send(command, args)).body,
       },
     },
-    window: { showQuickPick: async (/** @type {unknown[]} */ items) => items.at(-1) },
+    window: { showQuickPick: async (/** @type {unknown[]} */ items) => items.at(-1), showInputBox: async () => 'typed' },
     workspace: { getConfiguration: () => ({ get: () => setting }) },
     DebugAdapterExecutable: Array,
   };
@@ -83,7 +83,8 @@ test('the extension', async (t) => {
     await client.move('configurationDone');
     for (const { command } of manifest.contributes.commands) {
       const running = registered[`command ${command}`]();
-      await (/Message|Sender/.test(command) ? assert.rejects(running, /with a source map/) : running);
+      const refusal = /Message|Sender/.test(command) ? /with a source map/ : /origin/.test(command) && /no variable `typed`/;
+      await (refusal ? assert.rejects(running, refusal) : running);
     }
     const stops = client.messages.filter((message) => message.event === 'stopped');
     assert.deepEqual(stops.map((stop) => stop.body.reason), ['breakpoint', 'step', 'step', 'entry']);

@@ -62,6 +62,18 @@ test('a recording', async (t) => {
     assert.deepEqual(executions.map((/** @type {any} */ it) => it.number), [6, 7]);
   });
 
+  await t.test('the origin of a field is in an execution that was not selected', async (t) => {
+    const client = new Client(t);
+    await client.open({ ...launch, execution: 4 });
+    await client.breakAt(file, { line: line('receive') });
+    await client.move('configurationDone');
+    await assert.rejects(client.send('stackmark/origin', { expression: '$message.body.left' }), /came with the message/);
+    const writer = await client.move('stackmark/origin', { expression: '$storage.hops' });
+    assert.deepEqual([await number(client), writer.frames[0].line], ['#3', line('save') - 1]);
+    const sender = await client.move('stackmark/origin', { expression: 'hop.left', frameId: writer.frames[0].id });
+    assert.deepEqual([await number(client), sender.frames[0].line], ['#2', line('send') - 1]);
+  });
+
   await t.test('a message is followed, and traced back to its sender', async (t) => {
     const client = new Client(t);
     await client.open({ ...launch, execution: 2, stopOnEntry: true });

@@ -1,12 +1,14 @@
 //! `record`, and the commands that read what it writes, on the real sandbox and the real Jest.
 
 mod bad_input;
+mod bank;
 mod func;
 #[cfg(unix)]
 mod interrupted;
 mod library;
 #[cfg(all(target_os = "linux", feature = "dotnet"))]
 mod manual;
+mod origins;
 #[cfg(unix)]
 mod outcomes;
 mod project;
@@ -16,6 +18,7 @@ mod runners;
 mod suites;
 mod symbolicate;
 mod tact;
+mod transactions;
 
 use std::process::ExitCode;
 
@@ -33,6 +36,15 @@ fn main() -> ExitCode {
         replay::code_is_found_by_search_or_given_or_shown_as_assembly,
         replay::made_up_sources_get_a_map,
         replay::a_saved_transaction_runs_and_is_checked,
+        transactions::the_money_is_the_sandboxs_and_adds_up,
+        transactions::bodies_and_storage_are_shown_by_field,
+        transactions::each_action_has_its_mode_its_fate_and_its_line,
+        transactions::the_list_and_single_transactions_read_as_they_should,
+        transactions::three_planted_bugs_are_each_one_command_away,
+        origins::a_field_of_the_storage_leads_to_the_transaction_that_wrote_it,
+        origins::a_field_of_a_message_leads_to_the_line_that_built_it,
+        origins::the_past_is_held_but_not_run_into,
+        origins::older_tolk_and_func_are_followed_too,
         symbolicate::a_log_gets_its_lines,
         symbolicate::identical_cells_are_told_apart,
         bad_input::a_command_without_contracts_is_explained,

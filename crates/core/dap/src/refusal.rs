@@ -1,7 +1,7 @@
 //! Why a request fails. The conversation goes on.
 
 use stackmark_map::target::TargetError;
-use stackmark_tools::debugger::{BreakpointError, DebugError};
+use stackmark_tools::debugger::{BreakpointError, DebugError, OriginError};
 use stackmark_tools::expression::ExpressionError;
 
 #[derive(Debug, thiserror::Error)]
@@ -35,6 +35,8 @@ pub(crate) enum Refusal {
     Debug(#[from] DebugError),
     #[error("{0}")]
     Target(#[from] TargetError),
+    #[error(transparent)]
+    Origin(#[from] OriginError),
 }
 
 impl Refusal {
@@ -55,6 +57,7 @@ impl Refusal {
             Self::Expression(_) => 12,
             Self::Debug(_) => 13,
             Self::Target(_) => 14,
+            Self::Origin(_) => 15,
         }
     }
 }

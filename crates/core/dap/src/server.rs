@@ -65,7 +65,7 @@ impl Server<'_, '_> {
             match inbox.next() {
                 Incoming::Request { seq, command, request } => {
                     let is_last = matches!(request, Ok(Request::Disconnect));
-                    let answer = request.and_then(|request| self.answer(request));
+                    let answer = request.and_then(|request| self.answer(request, inbox));
                     self.send(Content::Response(response(seq, command, answer)))?;
                     if is_last {
                         return Ok(());
@@ -81,7 +81,7 @@ impl Server<'_, '_> {
     }
 
     /// Every request goes through here. One that moves the debugger only sets it going, and is answered at once.
-    fn answer(&mut self, request: Request) -> Result<Body, Refusal> {
+    fn answer(&mut self, request: Request, inbox: &Inbox) -> Result<Body, Refusal> {
         let Self { adapter, client, open, .. } = self;
         match request {
             Request::Initialize(arguments) => initialize(arguments, client),
@@ -122,6 +122,7 @@ impl Server<'_, '_> {
             Request::StepBy(arguments) => Ok(launched(adapter)?.step_by(arguments)),
             Request::FollowMessage => launched(adapter)?.follow_message(client),
             Request::ReturnToSender => launched(adapter)?.return_to_sender(client),
+            Request::Origin(arguments) => stopped(adapter)?.origin(arguments, inbox, client),
             Request::OpenExecution(arguments) => launched(adapter)?.open_execution(arguments, client),
             Request::Pause => Ok(launched(adapter)?.pause(client)),
 

@@ -232,8 +232,12 @@ impl Tables {
         let decimal = number.to_string();
         let mut names = Vec::new();
         for constant in &self.constants {
-            let is_number =
-                matches!(self.unaliased(constant.ty).kind, TypeKind::Integer { .. } | TypeKind::Enum { .. });
+            // In FunC, every `int` may be null.
+            let kind = match &self.unaliased(constant.ty).kind {
+                TypeKind::Nullable { inner } => &self.unaliased(*inner).kind,
+                kind => kind,
+            };
+            let is_number = matches!(kind, TypeKind::Integer { .. } | TypeKind::Enum { .. });
             if let [ConstantPart { value: Constant::Integer(value), .. }] = constant.parts.as_slice()
                 && is_number
                 && *value == decimal

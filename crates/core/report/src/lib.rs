@@ -36,6 +36,7 @@ mod style;
 mod symbolication;
 mod table;
 mod trace;
+mod transaction;
 mod value;
 mod verdict;
 

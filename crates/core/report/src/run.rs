@@ -105,7 +105,7 @@ fn meaning(outcome: &Outcome) -> String {
     meaning.map(|meaning| format!(" ({})", printable(meaning))).unwrap_or_default()
 }
 
-fn write_variable(out: &mut impl Write, shown: &ShownValue, indent: usize) -> io::Result<()> {
+pub(crate) fn write_variable(out: &mut impl Write, shown: &ShownValue, indent: usize) -> io::Result<()> {
     let has_names = shown.fields.first().is_some_and(|first| first.label != Label::Name("0".into()));
     // A wrapper lists the fields of what it holds.
     let titled = match shown.value.children.as_slice() {

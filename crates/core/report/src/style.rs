@@ -8,6 +8,8 @@ use crate::value::{known_text, label_text};
 
 /// What went wrong.
 pub(crate) const FAILURE: Style = AnsiColor::Red.on_default().bold();
+/// What went otherwise than the code asked, without a failure.
+pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 pub(crate) const SUCCESS: Style = AnsiColor::Green.on_default().bold();
 /// A function, a test or a result.
 pub(crate) const NAME: Style = Style::new().bold();

@@ -6,16 +6,18 @@ use std::sync::Arc;
 use stackmark_map::SourceMap;
 use stackmark_map::target::{ActionFailure, ExecutionId, Fidelity, RecordedEntry, Session, TargetError};
 
-use crate::{Backtrace, Executed, RunReport, fidelity, instructions_outside_source};
+use crate::{Backtrace, Executed, RunReport, ShownTransaction, fidelity, instructions_outside_source};
 
 /// An entry of a recording, and what running it again showed.
 pub struct Replay {
     /// What the recording says of it.
     pub entry: RecordedEntry,
-    /// How the run compares with the real one. Absent if the entry ran no code.
+    /// How the run compares with the real one. Absent if the entry ran no code, unless it has diverged.
     pub fidelity: Option<Fidelity>,
     /// Absent if it ran no code, or if its replay cannot be trusted.
     pub run: Option<ReplayedRun>,
+    /// Its message, and what it did to money and storage. Absent if it is no transaction.
+    pub transaction: Option<ShownTransaction>,
 }
 
 /// What a replay adds to a recording's summary.
@@ -47,8 +49,12 @@ pub struct Alternative {
 impl Replay {
     /// Replays one of the session's entries. Of a failure outside the source, it keeps so many `instructions`.
     pub fn of(session: &dyn Session, entry: RecordedEntry, instructions: u64) -> Result<Self, TargetError> {
-        let mut replay = Self { entry, fidelity: None, run: None };
-        let Some(id) = replay.entry.execution else { return Ok(replay) };
+        let transaction = ShownTransaction::of(session, &entry)?;
+        let mut replay = Self { entry, fidelity: None, run: None, transaction };
+        let Some(id) = replay.entry.execution else {
+            replay.fidelity = replay.transaction.as_ref().and_then(|it| it.difference.clone()).map(Fidelity::Diverged);
+            return Ok(replay);
+        };
         let fidelity = fidelity(session, id)?;
         if !matches!(fidelity, Fidelity::Diverged(_)) {
             replay.run = Some(replay.run_again(session, id, instructions)?);
@@ -59,12 +65,18 @@ impl Replay {
 
     /// What went wrong after its code had succeeded.
     pub fn action_failure(&self) -> Option<&ActionFailure> {
-        self.entry.official.as_ref()?.action_failure.as_ref()
+        match &self.entry.official {
+            Some(official) => official.action_failure.as_ref(),
+            None => self.transaction.as_ref()?.effects.as_ref()?.failure.as_ref(),
+        }
     }
 
-    /// Whether it was replayed, and its code or one of its actions failed.
+    /// Whether no code could run for it, or it was replayed and its code or one of its actions failed.
     pub fn has_failed(&self) -> bool {
-        self.run.as_ref().is_some_and(|run| run.report.outcome.failure.is_some() || self.action_failure().is_some())
+        match &self.run {
+            Some(run) => run.report.outcome.failure.is_some() || self.action_failure().is_some(),
+            None => self.entry.skipped.is_some(),
+        }
     }
 
     /// Whether its replay ends otherwise than the real run, and so is not shown.

@@ -67,9 +67,8 @@ impl Screen<'_> {
     }
 
     pub(super) fn go_to_origin(&mut self, expression: &str) -> Result<()> {
-        let target = self.debugger.data_target(expression, self.frame().as_ref())?;
-        let stop = self.debugger.go_to_origin(target, &self.interrupt)?;
-        self.stopped(stop.with_context(|| format!("`{expression}` has not changed since this execution began"))?)
+        let stop = self.debugger.trace_origin(expression, self.frame().as_ref(), &self.interrupt)?;
+        self.stopped(stop)
     }
 
     pub(super) fn add(&mut self, breakpoint: Breakpoint) -> Result<()> {

@@ -45,8 +45,12 @@ impl Screen<'_> {
     pub(super) fn executions_menu(&self) -> Menu {
         let executions = self.debugger.session().executions();
         let mut items = Vec::new();
+        let mut heading = None;
         for (index, execution) in executions.iter().enumerate() {
-            if execution.test.as_ref() != index.checked_sub(1).and_then(|index| executions[index].test.as_ref()) {
+            if execution.is_past && ExecutionId(index) != self.debugger.execution() {
+                continue;
+            }
+            if std::mem::replace(&mut heading, execution.test.as_ref()) != execution.test.as_ref() {
                 let text = execution.test.clone().unwrap_or_else(|| "outside any test".to_owned());
                 items.push(Item { label: String::new(), text, choice: None });
             }

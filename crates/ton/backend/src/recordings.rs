@@ -37,6 +37,7 @@ impl TonBackend {
             failed: request.failed,
             execution: request.execution,
             consequences: purpose == Purpose::Debug,
+            past: purpose == Purpose::Debug,
         };
         let session = ReplaySession::new(recordings, maps, &selection);
         let summaries = session.recordings().iter().flat_map(|recording| &recording.summaries);
@@ -46,9 +47,10 @@ impl TonBackend {
         if request.failed {
             require_a_failure(session.recordings())?;
         }
-        // Why a test is red is worth showing, even if it ran nothing.
-        let shows_failures = purpose == Purpose::Run && session.tests().iter().any(Test::has_failed);
-        if session.executions().is_empty() && !shows_failures {
+        // A red test that ran nothing is worth showing, and so is a transaction that ran no code.
+        let has_more_to_show = || !session.entries().is_empty() || session.tests().iter().any(Test::has_failed);
+        let has_no_code = session.executions().iter().all(|execution| execution.is_past);
+        if has_no_code && !(purpose == Purpose::Run && has_more_to_show()) {
             explain_empty_selection(&session, request, total)?;
         }
         Ok(session)

@@ -80,10 +80,8 @@ fn show_red_tests(recording: &Path) -> Result<()> {
     for test in tests.iter().take(MOST_TESTS) {
         let RedTest { test, chains, omitted } = RedTest::of(test.clone(), replays.entries(), MOST_EXECUTIONS);
         writeln!(out)?;
-        if chains.is_empty() {
-            writeln!(out, "{}", stackmark_report::printable(&test.to_string()))?;
-        }
-        let mut writer = ReplayWriter::new(0, replays.session().cost_unit());
+        let mut writer = ReplayWriter::for_list(replays.session().cost_unit());
+        writer.write_test(&mut out, &test)?;
         for (entry, depth) in chains {
             writer.write(&mut out, &replays.replay(entry)?, depth)?;
         }

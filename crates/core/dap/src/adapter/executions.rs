@@ -19,7 +19,9 @@ impl Adapter<'_> {
     pub fn executions(&self) -> Body {
         let session = self.debugger.session();
         let all = session.executions();
-        let executions = all.iter().enumerate().map(|(index, execution)| Execution {
+        let mut listed: Vec<_> = all.iter().enumerate().collect();
+        listed.retain(|&(index, execution)| !execution.is_past || ExecutionId(index) == self.debugger.execution());
+        let executions = listed.into_iter().map(|(index, execution)| Execution {
             number: execution.number,
             title: execution.title.clone(),
             test: execution.test.clone(),

@@ -113,5 +113,6 @@ fn print_caveats(caveats: &[String], client: &mut Client) {
 fn has_result(at_start: &Debugger<'_>) -> bool {
     let map = at_start.map();
     let returns = at_start.frames().last().and_then(|frame| map[frame.source.function].returns);
-    at_start.session().executions().len() == 1 && returns.is_some_and(|ty| map[ty].size > 0)
+    let selected = at_start.session().executions().iter().filter(|execution| !execution.is_past);
+    selected.count() == 1 && returns.is_some_and(|ty| map[ty].size > 0)
 }

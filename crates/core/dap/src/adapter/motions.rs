@@ -6,7 +6,9 @@ use super::Adapter;
 use super::executions::numbered;
 use crate::client::Client;
 use crate::inbox::Inbox;
-use crate::protocol::{Body, OpenExecutionArguments, StepArguments, StepByArguments, SteppingGranularity};
+use crate::protocol::{
+    Body, EvaluateArguments, OpenExecutionArguments, StepArguments, StepByArguments, SteppingGranularity,
+};
 use crate::refusal::Refusal;
 
 /// A motion that has not come to its end.
@@ -94,6 +96,18 @@ impl Adapter<'_> {
         let Some(stop) = self.debugger.return_to_cause()? else {
             return Err(Refusal::Impossible("no contract to step through sent this execution's message"));
         };
+        self.report_stop(stop, client);
+        Ok(Body::Empty)
+    }
+
+    pub fn origin(
+        &mut self,
+        arguments: EvaluateArguments,
+        inbox: &Inbox,
+        client: &mut Client,
+    ) -> Result<Body, Refusal> {
+        let frame = self.frame_or_top(arguments.frame_id)?;
+        let stop = self.debugger.trace_origin(&arguments.expression, frame.as_ref(), &inbox.urgent)?;
         self.report_stop(stop, client);
         Ok(Body::Empty)
     }

@@ -46,6 +46,7 @@ pub(crate) enum Request {
     StepBy(StepByArguments),
     FollowMessage,
     ReturnToSender,
+    Origin(EvaluateArguments),
     Executions,
     OpenExecution(OpenExecutionArguments),
 }
@@ -90,6 +91,7 @@ impl Request {
             "stackmark/stepBy" => Self::StepBy(typed(arguments)?),
             "stackmark/followMessage" => Self::FollowMessage,
             "stackmark/returnToSender" => Self::ReturnToSender,
+            "stackmark/origin" => Self::Origin(typed(arguments)?),
             "stackmark/executions" => Self::Executions,
             "stackmark/openExecution" => Self::OpenExecution(typed(arguments)?),
 

@@ -21,7 +21,7 @@ impl Calls {
     pub fn new(program: Program, calls: &[&[i64]]) -> Self {
         let (mut executions, mut arguments) = (Vec::new(), Vec::new());
         for (number, call) in (1..).zip(calls) {
-            executions.push(Execution { number, title: "main".into(), test: Some(format!("{call:?}")), cause: None });
+            executions.push(Execution { number, test: Some(format!("{call:?}")), ..Execution::only("main") });
             arguments.push(call.iter().copied().map(BigInt::from).collect());
         }
         Self { program: Arc::new(program), executions, arguments }

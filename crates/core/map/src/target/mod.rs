@@ -38,7 +38,10 @@ pub use opaque::{Node, Raw};
 pub use recorded::{ActionFailure, Fidelity, OfficialOutcome, Recorded, RecordedEntry, Replayed, UnmappedCode};
 pub use session::{Execution, ExecutionId, Session};
 pub use test::{Test, TestStage, TestStatus};
-pub use transactions::{Amount, Currency, Transactions};
+pub use transactions::{
+    AccountEvent, Action, ActionMode, Amount, Bounce, Currency, Effects, Fate, Fees, Ledger, Message, MessagePart,
+    Obstacle, StorageChange, StorageSource, Stored, Transaction, Transactions,
+};
 pub use typed::{Objects, TypedLanguage};
 pub use values::{Children, Group, Key, Part, State, Value, Values};
 

@@ -79,11 +79,14 @@ pub struct Execution {
     pub test: Option<String>,
     /// The execution that led to this one, if the session holds it.
     pub cause: Option<ExecutionId>,
+    /// Whether it was not asked for, and is held only as the past of those that were. A debugger goes there only to
+    /// show where something came from.
+    pub is_past: bool,
 }
 
 impl Execution {
     /// The only execution of a run.
     pub fn only(title: impl Into<String>) -> Self {
-        Self { number: 1, title: title.into(), test: None, cause: None }
+        Self { number: 1, title: title.into(), test: None, cause: None, is_past: false }
     }
 }

@@ -64,6 +64,12 @@ pub struct Group {
 }
 
 impl Group {
+    /// What an account keeps from one transaction to the next.
+    pub const STORAGE: Self = Self { name: "$storage", title: "Storage" };
+    /// The message that started a transaction.
+    pub const MESSAGE: Self = Self { name: "$message", title: "Incoming message" };
+    /// The name of the child of [`Self::MESSAGE`] that is its body.
+    pub const MESSAGE_BODY: &'static str = "body";
     /// The operand stack, top first, of a machine that shows one.
     pub const STACK: Self = Self { name: "$stack", title: "VM stack" };
     /// What the called function has returned, by its type. It is there only at the end, and only if the type is known.

@@ -5,6 +5,7 @@ mod instruction;
 mod program;
 mod run;
 mod symbol;
+mod transaction;
 mod verdict;
 
 use schemars::JsonSchema;
@@ -16,6 +17,7 @@ pub use instruction::{Executed, Listed, Stack};
 pub use program::{Build, Export, Lookup, Mismatch};
 pub use run::{ActionFailure, Alternative, Frame, Replay, ReplayKind, Run, Step, TraceLine, Variable};
 pub use symbol::{Mention, Symbol};
+pub use transaction::{Action, Balance, Fees, StorageChange, Transaction};
 pub use verdict::{Finding, FunctionAvailability, Tables, Variables, Verdict};
 
 /// A result, and how precise the maps behind it are.

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use stackmark_map::MarkKind;
-use stackmark_map::target::{Fidelity, State};
+use stackmark_map::target::{Fidelity, State, TestStage, TestStatus};
 use stackmark_tools::{Backtrace, RunDetail, RunReport, ShownValue, SourcePlace, TraceStep};
 
-use super::Executed;
+use super::{Executed, Transaction};
 use crate::stops::result_texts;
 use crate::value::{known_text, label_text};
 
@@ -85,7 +85,11 @@ pub struct Replay<'a> {
     pub test_file: Option<&'a str>,
     /// The name of its test.
     pub test: Option<&'a str>,
-    /// The contract, and the method or the message.
+    /// How that test ended: `passed` or `failed`. Null if that was not recorded.
+    pub test_status: Option<&'static str>,
+    /// Which part of the test it was: `set-up`, `body` or `tear-down`.
+    pub test_stage: Option<&'static str>,
+    /// The account, and the method or the message.
     pub title: &'a str,
     /// The kind of call or message.
     pub kind: &'a str,
@@ -111,6 +115,9 @@ pub struct Replay<'a> {
     pub alternatives: Vec<Alternative<'a>>,
     /// Whether the recording lacks executions.
     pub incomplete_recording: bool,
+    /// What only a transaction has.
+    #[serde(flatten)]
+    pub transaction: Transaction<'a>,
 }
 
 /// How a replay compares with the official run.
@@ -288,6 +295,8 @@ impl<'a> Replay<'a> {
             execution: entry.number,
             test_file: entry.test.as_ref().map(|test| test.file.as_str()),
             test: entry.test.as_ref().and_then(|test| test.name.as_deref()),
+            test_status: entry.test.as_ref().and_then(|test| test.status).map(TestStatus::name),
+            test_stage: entry.stage.map(TestStage::name),
             title: &entry.title,
             kind: entry.kind,
             address: &entry.address,
@@ -301,6 +310,7 @@ impl<'a> Replay<'a> {
             action_failure,
             alternatives: alternatives.collect(),
             incomplete_recording,
+            transaction: replay.transaction.as_ref().map(Transaction::from).unwrap_or_default(),
         }
     }
 }

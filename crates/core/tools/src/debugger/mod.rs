@@ -31,6 +31,7 @@ mod hits;
 mod landing;
 mod motion;
 mod names;
+mod origin;
 mod passes;
 mod timeline;
 mod travel;
@@ -47,6 +48,7 @@ pub use breakpoint::{Breakpoint, BreakpointError, BreakpointId, Landing, Placed,
 pub use data::DataTarget;
 pub use exceptions::{ExceptionFilter, ExitCodes, ExitCodesError};
 pub use motion::{Change, Direction, Exception, Granularity, Motion, Output, Reach, Stop};
+pub use origin::OriginError;
 
 use self::breakpoint::Rules;
 use self::hits::Tracker;
@@ -115,7 +117,7 @@ impl<'s> Debugger<'s> {
     pub fn new(session: impl Into<Box<dyn Session + 's>>, execution: Option<ExecutionId>) -> Result<Self, DebugError> {
         let session = session.into();
         let listings = listings_of_interest(&*session);
-        let ids = || (0..session.executions().len()).map(ExecutionId);
+        let ids = || (0..session.executions().len()).map(ExecutionId).filter(|id| !session.executions()[id.0].is_past);
         let mapped = || ids().find(|&id| session.map(id).is_some());
         let listed = || ids().find(|&id| is_among(&listings, session.listing(id)));
         let execution = execution.or_else(mapped).or_else(listed).ok_or(DebugError::NothingMapped)?;

@@ -238,8 +238,11 @@ impl Debugger<'_> {
     /// The execution that a motion goes on into.
     fn neighbour(&self, motion: Motion, direction: Direction) -> Option<ExecutionId> {
         let root = |id| self.causes(id).last().unwrap_or(id);
+        let is_past = |id: ExecutionId| self.session.executions()[id.0].is_past;
         let is_within_reach = |&id: &ExecutionId| match self.reach {
             Reach::Execution => false,
+            // The past is entered only on request, and then its steps keep to one chain.
+            _ if is_past(id) => is_past(self.execution) && root(id) == root(self.execution),
             Reach::Session if motion == Motion::Continue => true,
             Reach::Session | Reach::Chain => root(id) == root(self.execution),
         };

@@ -24,6 +24,7 @@ mod evaluate;
 mod members;
 mod operators;
 mod parse;
+mod route;
 mod template;
 mod token;
 mod type_names;

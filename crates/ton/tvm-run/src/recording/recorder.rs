@@ -18,7 +18,7 @@ use super::spool::{Report, reports_in};
 use super::test_log::{TestLog, TestNumbers};
 use super::writer::Writer;
 use super::{Cause, Compilation, Kind, RecordingError, Sandbox, Summary};
-use crate::replay::{Message, Replay, sending_actions};
+use crate::replay::{Message, Replay};
 
 /// Collects the executions of the Node.js processes that are started with its [environment](Self::environment).
 pub struct Recorder {
@@ -212,14 +212,18 @@ impl Recorder {
         let outcome = invocation.map(|invocation| invocation.run());
         let matched = outcome.as_ref().is_none_or(|outcome| replay.difference(outcome).is_none());
         let receipt = replay.receipt(outcome.as_ref());
-        let is_exact = matched && receipt.is_none_or(|receipt| replay.receipt_difference(&receipt).is_none());
+        let is_exact = matched && receipt.as_ref().is_none_or(|receipt| replay.receipt_difference(receipt).is_none());
         let sent = replay.sent();
-        let committed = outcome.and_then(|outcome| outcome.committed).filter(|_| matched);
-        let actions = committed.map_or_else(Vec::new, |committed| sending_actions(&committed.actions, &sent));
+        // Only our own action phase knows which actions were skipped, and so which one sent each message.
+        let mut actions =
+            receipt.iter().flatten().flat_map(|receipt| receipt.sent()).map(|(action, _)| action).collect::<Vec<_>>();
+        if !matched || actions.len() != sent.len() {
+            actions.clear();
+        }
         for (index, message) in sent.iter().enumerate() {
             let Ok(message) = Message::parse(message) else { continue };
             let bounced = message.internal().is_some_and(|internal| internal.bounced);
-            let action = actions.get(index).copied().flatten().filter(|_| !bounced);
+            let action = actions.get(index).copied().flatten().filter(|_| !bounced).map(|action| action as u32);
             process.sent.extend(identity(test, &message).map(|sent| (sent, Cause { execution, action })));
         }
         self.tally.mismatches += usize::from(!is_exact);

@@ -3,7 +3,6 @@
 //! A *case* holds the inputs and the official outcome. All phases run again, and a replay is exact only if it gives the
 //! official transaction and account, hash for hash.
 
-mod actions;
 mod case;
 mod check;
 mod context;
@@ -13,7 +12,6 @@ mod log;
 mod official;
 mod stacks;
 
-pub(crate) use actions::{queuing_step, sending_actions};
 pub(crate) use case::{Call, Case, GetCall, Official};
 pub use check::OfficialEnding;
 pub(crate) use check::Replay;

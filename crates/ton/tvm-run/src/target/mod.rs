@@ -21,4 +21,5 @@ pub use machine::TvmMachine;
 pub use program::{Program, ProgramError};
 pub(crate) use run::COST_UNIT;
 pub use run::Run;
+pub(crate) use values::{Direction, Envelope, Header, storage_changes, stored_body};
 pub use values::{parse_typed, parse_typed_cell};

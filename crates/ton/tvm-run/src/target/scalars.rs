@@ -84,7 +84,7 @@ pub(super) fn address(mut slice: CellSlice<'_>, any: bool) -> Option<String> {
 }
 
 /// The bytes of a chain of cells, unless it is no string.
-fn string_bytes(cell: &Cell) -> Option<Vec<u8>> {
+pub(super) fn string_bytes(cell: &Cell) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     for link in std::iter::successors(Some(cell.as_ref()), |link| link.reference(0)) {
         if link.is_exotic() || link.bit_len() % 8 != 0 || link.reference_count() > 1 {

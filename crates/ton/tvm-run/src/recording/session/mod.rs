@@ -1,14 +1,18 @@
 //! The executions of recordings, as a session of the tools.
 
+mod accounts;
 mod code;
 mod fidelity;
 mod linking;
+mod messages;
 mod names;
 mod select;
+mod steps;
+mod storage;
 mod transactions;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use stackmark_map::target::{
@@ -19,12 +23,13 @@ use stackmark_map::{SameCode, SourceMap};
 use stackmark_tvm_asm::parse_hash;
 use tycho_types::cell::HashBytes;
 
+use self::accounts::CodeAtAddresses;
 use self::code::{Known, known_code};
 pub use self::fidelity::CheckedReceipt;
 pub use self::select::Selection;
 use self::select::{Selected, select, select_tests};
 use super::{Kind, Recording, Summary, Test};
-use crate::replay::{Replay, queuing_step};
+use crate::replay::Replay;
 use crate::target::COST_UNIT;
 use crate::{Invocation, TvmMachine};
 
@@ -38,6 +43,7 @@ pub struct ReplaySession {
     places: Vec<usize>,
     maps: Vec<Arc<SourceMap>>,
     code: FxHashMap<[u8; 32], Known>,
+    code_at_addresses: OnceLock<CodeAtAddresses>,
 }
 
 impl ReplaySession {
@@ -46,7 +52,16 @@ impl ReplaySession {
         let (code, maps) = known_code(&recordings, maps);
         let selected = select(&recordings, selection);
         let tests = select_tests(&recordings, selection, &selected);
-        let mut session = Self { recordings, selected, tests, executions: Vec::new(), places: Vec::new(), maps, code };
+        let mut session = Self {
+            recordings,
+            selected,
+            tests,
+            executions: Vec::new(),
+            places: Vec::new(),
+            maps,
+            code,
+            code_at_addresses: OnceLock::new(),
+        };
         session.link();
         session.list_executions();
         session
@@ -69,6 +84,7 @@ impl ReplaySession {
                 title: title.clone(),
                 test: self.test(&recorded).map(Test::to_string),
                 cause,
+                is_past: recorded.is_past,
             };
             self.selected[place].id = Some(ExecutionId(self.executions.len()));
             self.executions.push(execution);
@@ -79,6 +95,11 @@ impl ReplaySession {
     /// The recordings.
     pub fn recordings(&self) -> &[Recording] {
         &self.recordings
+    }
+
+    /// Those that were asked for.
+    fn chosen(&self) -> impl Iterator<Item = &Selected> {
+        self.selected.iter().filter(|selected| !selected.is_past)
     }
 
     /// The one with this number, if it is selected.
@@ -106,11 +127,7 @@ impl ReplaySession {
         let official = summary.verdict.map(|ending| OfficialOutcome {
             exit_code: ending.exit_code.into(),
             cost: ending.gas,
-            action_failure: ending.action_failure.map(|failure| ActionFailure {
-                code: failure.code.into(),
-                meaning: failure.meaning().map(str::to_owned),
-                action: failure.action,
-            }),
+            action_failure: ending.action_failure.map(action_failure),
         });
         let place = self.recordings[selected.recording].places_in_tests[selected.index];
         RecordedEntry {
@@ -143,6 +160,10 @@ impl ReplaySession {
         let &Selected { recording, index, .. } = self.selected(execution)?;
         Ok((Replay::new(&self.recordings[recording].case(index)?)?, self.recordings[recording].log(index)?))
     }
+}
+
+fn action_failure(failure: stackmark_tvm::transaction::ActionFailure) -> ActionFailure {
+    ActionFailure { code: failure.code.into(), meaning: failure.meaning().map(str::to_owned), action: failure.action }
 }
 
 fn invocation_of(replay: &Replay) -> Result<&Invocation, TargetError> {
@@ -202,7 +223,7 @@ impl Session for ReplaySession {
 
 impl Recorded for ReplaySession {
     fn entries(&self) -> Vec<RecordedEntry> {
-        self.selected.iter().map(|selected| self.entry(selected)).collect()
+        self.chosen().map(|selected| self.entry(selected)).collect()
     }
 
     fn tests(&self) -> Vec<Test> {
@@ -223,7 +244,7 @@ impl Recorded for ReplaySession {
 
     fn unmapped_code(&self) -> Vec<UnmappedCode> {
         let mut executions = BTreeMap::<[u8; 32], usize>::new();
-        for hash in self.selected.iter().filter_map(|selected| self.summary(selected).code.ok()) {
+        for hash in self.chosen().filter_map(|selected| self.summary(selected).code.ok()) {
             if self.code.get(&hash).is_none_or(|known| known.shown.map.is_none()) {
                 *executions.entry(hash).or_default() += 1;
             }
@@ -248,7 +269,7 @@ impl Recorded for ReplaySession {
 
 impl Messages for ReplaySession {
     fn queuing_step(&self, execution: ExecutionId, action: u32) -> Result<Option<u64>, TargetError> {
-        queuing_step(self.machine(execution)?, action)
+        Ok(self.find_queuing_steps(execution)?.get(action as usize).copied().flatten())
     }
 
     fn sending_step(&self, execution: ExecutionId) -> Result<Option<u64>, TargetError> {

@@ -14,6 +14,9 @@ use crate::recording::{AccountName, Kind};
 /// The code of the wallets that `@ton/sandbox` pays from.
 const TREASURY: &str = "d992502b94ea96e7b34e5d62ffb0c6fc73d78b3e61f11f0848fb3a1eb1afc912";
 
+/// By convention, a body that opens with this is a comment.
+const COMMENT: u32 = 0;
+
 impl ReplaySession {
     /// What users call the code with this hash: the name of its main file, of each source that gives it, or else the
     /// start of the hash.
@@ -21,7 +24,7 @@ impl ReplaySession {
         self.source_name(hash).unwrap_or_else(|| format!("code {:.8}", HashBytes(*hash).to_string()))
     }
 
-    fn source_name(&self, hash: &[u8; 32]) -> Option<String> {
+    pub(super) fn source_name(&self, hash: &[u8; 32]) -> Option<String> {
         let known = self.code.get(hash);
         if let Some(known) = known.filter(|known| known.sources.is_ambiguous()) {
             return Some(known.sources.names().join(" or "));
@@ -50,7 +53,9 @@ impl ReplaySession {
     /// source, its wrapper's class, its code and its address.
     pub(super) fn account_title(&self, recorded: &Selected) -> String {
         let summary = self.summary(recorded);
-        let source = summary.code.ok().and_then(|hash| self.source_name(&hash));
+        // A transaction that cannot pay for gas runs no code, in an account that has some.
+        let code = summary.code.ok().or_else(|| self.code_at(recorded, summary.address));
+        let source = code.and_then(|hash| self.source_name(&hash));
         match (self.name_in_tests(recorded), source, &summary.code) {
             (Some(AccountName { name, is_class: false }), ..) => name.clone(),
             (_, Some(source), _) => source,
@@ -92,7 +97,8 @@ impl ReplaySession {
         match self.summary(recorded).kind {
             Kind::Internal(opcode) | Kind::Bounced(opcode) => {
                 let opcode = opcode?;
-                self.maps_of_message(recorded).find_map(|map| opcode_name(map, opcode))
+                let name = self.maps_of_message(recorded).find_map(|map| opcode_name(map, opcode));
+                name.or_else(|| (opcode == COMMENT).then(|| "comment".to_owned()))
             }
             // The start of an external message is as often a signature as an opcode, so it gets no number for a name.
             Kind::External(opcode) => opcode_name(self.map_of(recorded)?, opcode?),
@@ -102,10 +108,19 @@ impl ReplaySession {
 
     /// The maps that may tell what an entry's message is: its receiver's, and then its sender's.
     pub(super) fn maps_of_message(&self, recorded: &Selected) -> impl Iterator<Item = &Arc<SourceMap>> {
-        let summaries = &self.recordings[recorded.recording].summaries;
-        let sender = self.summary(recorded).cause.map(|cause| &summaries[cause.execution as usize]);
-        let senders_map = sender.and_then(|sender| self.shown_map(&sender.code.ok()?));
-        self.map_of(recorded).into_iter().chain(senders_map)
+        self.map_of_receiver(recorded).into_iter().chain(self.map_of_sender(recorded))
+    }
+
+    /// The map of the code that an entry ran, or else of what its account ran at other times.
+    pub(super) fn map_of_receiver(&self, recorded: &Selected) -> Option<&Arc<SourceMap>> {
+        let summary = self.summary(recorded);
+        self.shown_map(&summary.code.ok().or_else(|| self.code_at(recorded, summary.address))?)
+    }
+
+    /// The map of the code that sent an entry's message, whether or not that entry is selected.
+    pub(super) fn map_of_sender(&self, recorded: &Selected) -> Option<&Arc<SourceMap>> {
+        let sender = &self.recordings[recorded.recording].summaries[self.summary(recorded).cause?.execution as usize];
+        self.shown_map(&sender.code.ok()?)
     }
 
     /// The map of the code that an entry ran.
@@ -113,7 +128,7 @@ impl ReplaySession {
         self.shown_map(&self.summary(recorded).code.ok()?)
     }
 
-    fn shown_map(&self, hash: &[u8; 32]) -> Option<&Arc<SourceMap>> {
+    pub(super) fn shown_map(&self, hash: &[u8; 32]) -> Option<&Arc<SourceMap>> {
         self.code.get(hash)?.shown.map.as_ref()
     }
 

@@ -15,6 +15,8 @@ pub struct Selection {
     pub execution: Option<usize>,
     /// Also all that the messages of those led to.
     pub consequences: bool,
+    /// Also, as their past, all that ran before them in their test files.
+    pub past: bool,
 }
 
 /// A selected transaction or get method, whether or not it ran any code.
@@ -26,6 +28,8 @@ pub(super) struct Selected {
     pub cause: Option<usize>,
     /// Its place in the session, if it ran code.
     pub id: Option<ExecutionId>,
+    /// Whether it is held only as the past of others.
+    pub is_past: bool,
     pub recording: usize,
     pub index: usize,
 }
@@ -48,7 +52,7 @@ pub(super) fn select_tests(recordings: &[Recording], selection: &Selection, sele
     for Recording { tests, .. } in recordings {
         chosen.push(tests.iter().map(|test| selection.execution.is_none() && selection.admits(test)).collect());
     }
-    for &Selected { recording, index, .. } in selected {
+    for &Selected { recording, index, .. } in selected.iter().filter(|one| !one.is_past) {
         if let Some(test) = recordings[recording].summaries[index].test {
             chosen[recording][test as usize] = true;
         }
@@ -78,9 +82,27 @@ pub(super) fn select(recordings: &[Recording], selection: &Selection) -> Vec<Sel
                 || selection.consequences && cause.is_some_and(|(_, chosen)| chosen);
             passed[index] = Some((number, chosen));
             let cause = cause.map(|(number, _)| number);
-            selected.extend(chosen.then_some(Selected { number, cause, id: None, recording, index }));
+            if chosen || selection.past {
+                selected.push(Selected { number, cause, id: None, is_past: !chosen, recording, index });
+            }
         }
         before += summaries.len();
     }
+    drop_idle_past(recordings, &mut selected);
     selected
+}
+
+/// Keeps of the past only what comes before a chosen execution of its test file.
+fn drop_idle_past(recordings: &[Recording], selected: &mut Vec<Selected>) {
+    let mut needed_file = None;
+    selected.reverse();
+    selected.retain(|one| {
+        let Recording { summaries, tests, .. } = &recordings[one.recording];
+        let file = Some((one.recording, summaries[one.index].test.map(|test| &tests[test as usize].file)));
+        if !one.is_past {
+            needed_file = file;
+        }
+        file == needed_file
+    });
+    selected.reverse();
 }

@@ -1,5 +1,6 @@
 //! The machine's own state, apart from any variable.
 
+use stackmark_map::Tables;
 use stackmark_map::target::State::Live;
 use stackmark_map::target::{Children, Group, Node, Value};
 use tycho_types::cell::Cell;
@@ -10,8 +11,8 @@ use super::result;
 use super::unpack::contents;
 use crate::{Entry, Invocation, TvmMachine};
 
-const STORAGE: Group = Group { name: "$storage", title: "Storage" };
-const MESSAGE: Group = Group { name: "$message", title: "Incoming message" };
+const STORAGE: Group = Group::STORAGE;
+const MESSAGE: Group = Group::MESSAGE;
 const ACTIONS: Group = Group { name: "$actions", title: "Out-actions" };
 
 /// The message that an invocation receives, if it starts as a transaction does: with two amounts, the message, its
@@ -21,6 +22,11 @@ pub(super) fn incoming_message(invocation: &Invocation) -> Option<Cell> {
     let method = i8::try_from(method.as_integer()?).ok()?;
     balance.as_integer().and(value.as_integer()).and(body.as_slice())?;
     message.as_cell().filter(|_| matches!(method, 0 | -1)).cloned()
+}
+
+/// A contract's storage, if it is exactly one of the types that the contract has for it.
+pub(super) fn typed_storage(tables: &Tables, cell: &Cell) -> Option<Item> {
+    one_of(tables, tables.interface.storage.iter().copied(), contents(cell)?)
 }
 
 pub(super) fn all(machine: &TvmMachine) -> Vec<Group> {
@@ -44,8 +50,7 @@ pub(super) fn value(machine: &TvmMachine, name: &str) -> Option<Value> {
     let item = match all(machine).into_iter().find(|group| group.name == name)? {
         STORAGE => {
             let cell = register(4)?;
-            let typed = contents(&cell).and_then(|data| one_of(tables, tables.interface.storage.iter().copied(), data));
-            typed.unwrap_or_else(|| raw(cell))
+            typed_storage(tables, &cell).unwrap_or_else(|| raw(cell))
         }
         MESSAGE => {
             let cell = machine.viewing.message.clone()?;

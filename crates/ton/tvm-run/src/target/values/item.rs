@@ -9,6 +9,7 @@ use tycho_types::cell::CellSlice;
 use tycho_vm::{SafeRc, Stack};
 
 use super::dictionary::Sizes;
+use super::folding::folded;
 use super::maps::TypedMap;
 use super::typed::{Decoder, Detail};
 use super::unpack::{slice_entry, unpack};
@@ -89,6 +90,8 @@ pub(super) struct Viewer<'a> {
     pub(super) sizes: &'a Sizes,
     /// After about how many bytes the notation of raw data is cut.
     pub(super) room: usize,
+    /// Whether large data gets a short form, for output in which it cannot be opened.
+    pub(super) folds: bool,
 }
 
 impl Viewer<'_> {
@@ -97,13 +100,19 @@ impl Viewer<'_> {
             Item::Typed { ty, slots, missing } => {
                 Decoder { viewer: self, missing: *missing, detail: Detail::Whole }.typed(*ty, slots)
             }
-            Item::Untyped(entry, state) => untyped::value(entry, *state, self.room),
+            Item::Untyped(entry, state) => self.untyped(entry, *state, self.room),
             Item::Ready(value) => value.clone(),
             Item::Record(name, fields) => {
                 let kind = Some(Kind::Aggregate(Aggregate::Record { name: (*name).to_owned() }));
                 Value { ty: (*name).to_owned(), state: State::Live, kind, children: listed(fields.clone()) }
             }
         }
+    }
+
+    /// An entry as TVM sees it.
+    pub(super) fn untyped(self, entry: &Entry, state: State, room: usize) -> Value {
+        let value = untyped::value(entry, state, room);
+        if self.folds && room > 0 { folded(entry, value) } else { value }
     }
 
     /// `data` as a value of type `ty` if it is exactly one, and otherwise as a slice.

@@ -7,7 +7,7 @@ use stackmark_map::target::{BinaryOperator, Children, Key, Kind, Language, Node,
 use stackmark_map::{TypeId, TypeKind};
 use tycho_types::cell::{Cell, CellBuilder, CellFamily, CellSlice, Store};
 
-use super::dictionary::Dictionary;
+use super::dictionary::{Dictionary, Unequal};
 use super::item::{Branch, Item, Viewer};
 use super::unpack::fixed_bits;
 use crate::parse_address;
@@ -60,6 +60,23 @@ impl TypedMap {
             _ => self.search(viewer, wanted)?,
         };
         viewer.serialized(self.value, value, self.state)
+    }
+
+    /// The first `most` keys whose values differ between two maps of one type, with each value. An empty map is absent.
+    pub(super) fn differences(
+        viewer: Viewer<'_>,
+        before: Option<&Self>,
+        after: Option<&Self>,
+        most: usize,
+    ) -> Vec<(Value, Option<Item>, Option<Item>)> {
+        let Some(map) = before.or(after) else { return Vec::new() };
+        let dictionaries = [before, after].map(|side| side.map(|map| &map.dictionary));
+        let mut found = Vec::new();
+        for Unequal { key, values } in Dictionary::differences(dictionaries, most) {
+            let [old, new] = values.map(|value| viewer.serialized(map.value, value?, map.state));
+            found.extend(map.key(viewer, key.as_full_slice()).map(|key| (key, old, new)));
+        }
+        found
     }
 
     fn at_address(&self, address: &str) -> Option<CellSlice<'_>> {

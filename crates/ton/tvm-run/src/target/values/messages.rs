@@ -1,14 +1,15 @@
-//! Messages and out-actions, by the schemes of TON's `block.tlb`.
+//! Messages and out-actions as values.
 
 use num_bigint::BigInt;
-use stackmark_map::target::Kind;
 use stackmark_map::target::State::Live;
-use stackmark_map::{Tables, TypeId};
-use tycho_types::cell::{Cell, CellSlice};
+use stackmark_map::target::{Group, Kind};
+use stackmark_map::{Prefix, Tables, TypeId, TypeKind};
+use tycho_types::cell::{Cell, CellBuilder, CellSlice};
 use tycho_types::models::OutAction;
 
+use super::envelope::{Envelope, Header, Internal, StateInit};
 use super::item::{Item, RAW_CELL};
-use super::unpack::{contents, load_address, load_coins, load_maybe_reference, opcode, slice_entry, unpack};
+use super::unpack::{contents, load_coins, load_maybe_reference, opcode, slice_entry, unpack};
 use crate::Entry;
 use crate::target::scalars;
 
@@ -16,7 +17,7 @@ type Fields = Vec<(&'static str, Item)>;
 
 /// Which way a message goes. The header of one that is being sent has fields that the network has yet to fill in.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Direction {
+pub(crate) enum Direction {
     In,
     Out,
 }
@@ -29,77 +30,98 @@ pub(super) fn one_of(tables: &Tables, types: impl Iterator<Item = TypeId>, data:
 
 /// `None` if the cell is no message that can go this way.
 pub(super) fn message(tables: &Tables, cell: &Cell, direction: Direction) -> Option<Item> {
-    let data = &mut contents(cell)?;
+    let envelope = Envelope::open(cell)?;
+    let body = typed_body(tables, &envelope, direction).or_else(|| untyped_body(&envelope))?;
+    let mut fields = vec![(Group::MESSAGE_BODY, body)];
+    let name = match (&envelope.header, direction) {
+        (Header::Internal(header), _) => {
+            fields.extend(internal_header(header, direction));
+            "InternalMessage"
+        }
+        (Header::External { sender, destination, import_fee }, Direction::In) => {
+            fields.extend([("sender", address(sender)), ("destination", address(destination))]);
+            fields.push(("importFee", coins(import_fee)));
+            "ExternalMessage"
+        }
+        (Header::Log { destination }, Direction::Out) => {
+            fields.push(("destination", address(destination)));
+            "LogMessage"
+        }
+        _ => return None,
+    };
+    fields.extend(envelope.state.as_ref().map(|state| ("stateInit", state_init(state))));
+    fields.push((RAW_CELL, raw(Some(cell.clone()))));
+    Some(Item::record(name, fields))
+}
+
+/// A message's body as the type that the contract declares for it, or else as the only struct that reads it exactly
+/// from an opcode of 32 bits on.
+pub(super) fn typed_body(tables: &Tables, message: &Envelope<'_>, direction: Direction) -> Option<Item> {
     let interface = &tables.interface;
-    let (name, header, types) = match (data.load_bit().ok()?, direction) {
-        (false, _) => {
-            let (bounced, header) = internal_header(data, direction)?;
-            let types = if direction == Direction::In { &interface.incoming } else { &interface.outgoing };
-            // What bounces back is a cut or wrapped copy of a body, not a body.
-            ("InternalMessage", header, if bounced { &[] } else { types.as_slice() })
-        }
-        (true, Direction::In) => {
-            (!data.load_bit().ok()?).then_some(())?;
-            let header = vec![("sender", address(data)?), ("destination", address(data)?), ("importFee", coins(data)?)];
-            ("ExternalMessage", header, interface.incoming_external.as_slice())
-        }
-        (true, Direction::Out) => {
-            data.load_bit().ok()?.then_some(())?;
-            load_address(data)?;
-            let header = vec![("destination", address(data)?)];
-            data.skip_first(64 + 32, 0).ok()?;
-            ("LogMessage", header, interface.outgoing_external.as_slice())
-        }
+    let declared = match (&message.header, direction) {
+        // What bounces back is a cut or wrapped copy of a body, not a body.
+        (Header::Internal(header), Direction::In) if header.bounced => return None,
+        (Header::Internal(_), Direction::In) => &interface.incoming,
+        (Header::Internal(_), Direction::Out) => &interface.outgoing,
+        (Header::External { .. }, _) => &interface.incoming_external,
+        (Header::Log { .. }, _) => &interface.outgoing_external,
     };
-    let state_init = match data.load_bit().ok()? {
-        false => None,
-        true if data.load_bit().ok()? => Some(state_init(&mut data.load_reference_as_slice().ok()?)?),
-        true => Some(state_init(data)?),
-    };
-    let body = if data.load_bit().ok()? { data.load_reference_as_slice().ok()? } else { data.load_remaining() };
-    data.is_empty().then_some(())?;
-
     // A body can be built by hand, so without an opcode it is of a type only if the contract accepts no other.
-    let is_sure = |ty: &TypeId| opcode(tables, *ty).is_some() || (direction == Direction::In && types.len() == 1);
-    let body = match one_of(tables, types.iter().copied().filter(is_sure), body) {
-        Some(typed) => typed,
-        None => Item::Untyped(slice_entry(body)?, Live),
-    };
-    let last = state_init.map(|it| ("stateInit", it)).into_iter().chain([(RAW_CELL, raw(Some(cell.clone())))]);
-    Some(Item::record(name, [("body", body)].into_iter().chain(header).chain(last)))
+    let is_sure = |ty: &TypeId| opcode(tables, *ty).is_some() || (direction == Direction::In && declared.len() == 1);
+    if let Some(typed) = one_of(tables, declared.iter().copied().filter(is_sure), message.body) {
+        return Some(typed);
+    }
+    let prefix = Some(Prefix { value: message.body.get_u32(0).ok()?.into(), bits: 32 });
+    let fits = |ty: &TypeId| matches!(tables[*ty].kind, TypeKind::Struct { prefix: own, .. } if own == prefix);
+    one_of(tables, (0..tables.types.len()).map(TypeId::from_index).filter(fits), message.body)
 }
 
-/// Whether the message has bounced, and the fields that say something.
-fn internal_header(data: &mut CellSlice<'_>, direction: Direction) -> Option<(bool, Fields)> {
-    let (_ihr_disabled, bounce, bounced) = (data.load_bit().ok()?, data.load_bit().ok()?, data.load_bit().ok()?);
-    let (sender, destination, value) = (address(data)?, address(data)?, coins(data)?);
-    let extra_currencies = load_maybe_reference(data)?;
-    let (extra_flags, forward_fee) = (number(load_coins(data)?), coins(data)?);
-    let (logical_time, time) = (number(data.load_u64().ok()?), number(data.load_u32().ok()?));
+/// A message's body as a comment if it is one, and otherwise as a slice.
+pub(super) fn untyped_body(message: &Envelope<'_>) -> Option<Item> {
+    if matches!(message.header, Header::Internal(_))
+        && let Some(text) = comment(message.body)
+    {
+        return Some(Item::record("Comment", [("text", Item::scalar("string", scalars::string(text.into()), Live))]));
+    }
+    Some(Item::Untyped(slice_entry(message.body)?, Live))
+}
+
+/// By convention, 32 zero bits and then a string are a comment.
+fn comment(mut body: CellSlice<'_>) -> Option<String> {
+    if body.load_u32().ok()? != 0 {
+        return None;
+    }
+    let text = String::from_utf8(scalars::string_bytes(&CellBuilder::build_from(body).ok()?)?).ok()?;
+    // The query id of a message with the opcode 0 may be valid UTF-8 too.
+    (!text.contains('\0')).then_some(text)
+}
+
+/// The fields that say something.
+fn internal_header(header: &Internal, direction: Direction) -> Fields {
     let flag = |value: bool| Item::scalar("bool", Kind::Boolean(value), Live);
-
-    let mut fields = vec![("value", value), ("destination", destination), ("bounce", flag(bounce))];
-    fields.extend(extra_currencies.map(|root| ("extraCurrencies", raw(Some(root)))));
-    fields.push(("extraFlags", extra_flags));
+    let mut fields = vec![
+        ("value", coins(&header.value)),
+        ("destination", address(&header.destination)),
+        ("bounce", flag(header.bounce)),
+    ];
+    fields.extend(header.extra_currencies.clone().map(|root| ("extraCurrencies", raw(Some(root)))));
+    fields.push(("extraFlags", number(header.extra_flags.clone())));
     if direction == Direction::In {
-        fields.insert(0, ("sender", sender));
-        fields.extend([("bounced", flag(bounced)), ("forwardFee", forward_fee)]);
-        fields.extend([("createdLt", logical_time), ("createdAt", time)]);
+        fields.insert(0, ("sender", address(&header.sender)));
+        fields.extend([("bounced", flag(header.bounced)), ("forwardFee", coins(&header.forward_fee))]);
+        fields.extend([("createdLt", number(header.created_lt)), ("createdAt", number(header.created_at))]);
     }
-    Some((bounced && direction == Direction::In, fields))
+    fields
 }
 
-fn state_init(data: &mut CellSlice<'_>) -> Option<Item> {
+fn state_init(state: &StateInit) -> Item {
     let mut fields = Fields::new();
-    for (name, bits) in [("fixedPrefixLength", 5), ("tickTock", 2)] {
-        if data.load_bit().ok()? {
-            fields.push((name, number(data.load_uint(bits).ok()?)));
-        }
+    fields.extend(state.fixed_prefix_length.map(|length| ("fixedPrefixLength", number(length))));
+    fields.extend(state.tick_tock.map(|flags| ("tickTock", number(flags))));
+    for (name, cell) in [("code", &state.code), ("data", &state.data), ("libraries", &state.libraries)] {
+        fields.push((name, raw(cell.clone())));
     }
-    for name in ["code", "data", "libraries"] {
-        fields.push((name, raw(load_maybe_reference(data)?)));
-    }
-    Some(Item::record("StateInit", fields))
+    Item::record("StateInit", fields)
 }
 
 /// The actions of the list that ends in `last`, in the order in which they will run. One that is malformed is raw.
@@ -125,7 +147,7 @@ fn action(tables: &Tables, mut data: CellSlice<'_>) -> Option<Item> {
         }
         OutAction::TAG_SET_CODE => ("SetCode", vec![("code", raw(Some(reference(data)?)))]),
         OutAction::TAG_RESERVE => {
-            let mut fields = vec![("mode", number(data.load_u8().ok()?)), ("amount", coins(data)?)];
+            let mut fields = vec![("mode", number(data.load_u8().ok()?)), ("amount", coins(&load_coins(data)?))];
             fields.extend(load_maybe_reference(data)?.map(|root| ("extraCurrencies", raw(Some(root)))));
             ("Reserve", fields)
         }
@@ -150,10 +172,10 @@ fn raw(cell: Option<Cell>) -> Item {
     Item::Untyped(Entry::maybe_cell(cell), Live)
 }
 
-fn coins(data: &mut CellSlice<'_>) -> Option<Item> {
-    Some(Item::scalar("coins", Kind::integer(load_coins(data)?), Live))
+fn coins(amount: &BigInt) -> Item {
+    Item::scalar("coins", Kind::integer(amount.clone()), Live)
 }
 
-fn address(data: &mut CellSlice<'_>) -> Option<Item> {
-    Some(Item::scalar("any_address", Kind::Address(scalars::address(load_address(data)?, true)?), Live))
+fn address(text: &str) -> Item {
+    Item::scalar("any_address", Kind::Address(text.to_owned()), Live)
 }

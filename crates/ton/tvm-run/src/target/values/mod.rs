@@ -1,12 +1,16 @@
 //! Stack entries, cells and registers as values of the source language.
 
 mod dictionary;
+mod difference;
+mod envelope;
+mod folding;
 mod groups;
 mod item;
 mod maps;
 mod messages;
 mod pack;
 mod result;
+mod stored;
 mod typed;
 mod unpack;
 mod untyped;
@@ -21,8 +25,11 @@ use stackmark_map::target::{Group, Key, Language, Node, Part, Raw, State, Target
 use stackmark_map::{Constant, Location, SourceMap, TypeId};
 use tycho_types::cell::{Cell, CellBuilder};
 
+pub(crate) use envelope::{Envelope, Header};
 use item::{Item, Viewer};
+pub(crate) use messages::Direction;
 use result::Uncut;
+pub(crate) use stored::{storage_changes, stored_body};
 pub use written::{parse_typed, parse_typed_cell};
 
 use super::language::Dialect;
@@ -154,6 +161,6 @@ impl TvmMachine {
     fn viewer(&self) -> Viewer<'_> {
         static UNMAPPED: LazyLock<SourceMap> = LazyLock::new(SourceMap::blank);
         let map: &SourceMap = self.program.map().map_or(&UNMAPPED, |map| map);
-        Viewer { tables: map, sizes: &self.viewing.sizes, room: ROOM }
+        Viewer { tables: map, sizes: &self.viewing.sizes, room: ROOM, folds: false }
     }
 }

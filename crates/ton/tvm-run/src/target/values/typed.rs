@@ -7,10 +7,10 @@ use stackmark_map::target::{Aggregate, Children, Kind, Node, State, Text, TextUn
 use stackmark_map::{Field, Type, TypeId, TypeKind};
 use tycho_types::cell::Cell;
 
+use super::ROOM;
 use super::item::{Branch, Item, RAW_CELL, Slot, Viewer, listed, numbered};
 use super::maps::TypedMap;
 use super::unpack::{contents, unpack};
-use super::{ROOM, untyped};
 use crate::Entry;
 use crate::target::scalars;
 
@@ -93,7 +93,7 @@ impl Decoder<'_> {
 
     fn single(self, ty: &Type, entry: &Entry, state: State) -> Option<Known> {
         let room = if self.detail == Detail::Whole { self.viewer.room } else { 0 };
-        let raw = || Known::of(untyped::value(entry, state, room));
+        let raw = || Known::of(self.viewer.untyped(entry, state, room));
         let elements: Vec<(TypeId, Entry)> = match (&ty.kind, entry.as_cell()) {
             (TypeKind::Opaque, _) => return raw(),
             (TypeKind::String | TypeKind::Cell { .. } | TypeKind::Map { .. }, Some(_))
