@@ -139,6 +139,7 @@ fn with_a_given_library(project: &Project) {
         let missing = project.run(&["run", code], 1).stderr;
         assert!(missing.contains("--library") && !missing.contains("--storage"), "{missing}");
     }
+    project.stackmark(&["profile", "bare/library.boc"]).run().assert_refuses("only stands for library");
     let text = project.run(&["disasm", "bare/stub.boc", "--library", "@bare/main.boc"], 0).stdout;
     assert!(text.contains("\n//     410 THROWIFNOT"), "{text}");
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use stackmark_backend::RunRequest;
 use stackmark_backend::files::no_map_warning;
+use stackmark_backend::{Purpose, RunRequest};
 use stackmark_map::{Function, SourceMap, TypeId};
 use stackmark_tvm_run::{
     ArgumentError, Contract, InternalMessage, Invocation, Linker, Run, parse_address, parse_argument_in,
@@ -14,6 +14,7 @@ use stackmark_tvm_run::{
 use tycho_types::cell::Cell;
 
 use crate::callee::{Callee, ON_BOUNCED, ON_EXTERNAL, ON_INTERNAL, method_id};
+use crate::libraries::require_code;
 use crate::{ContractOptions, MessageOptions, TonBackend};
 
 /// All that it takes to make the input of a call.
@@ -37,10 +38,14 @@ struct Call {
 
 impl TonBackend {
     /// The one call of a program.
-    pub(crate) fn call(&self, request: &RunRequest) -> Result<Run> {
+    pub(crate) fn call(&self, request: &RunRequest, purpose: Purpose) -> Result<Run> {
         let other = self.other_code(&request.with)?;
         let Callee { code, map, wrapper, deployed } = self.callee(&request.input, request.call.as_deref())?;
         let (root, own) = other.root_of(&code, map);
+        // A plain run ends as it would on the chain, but there is no code to look into.
+        if purpose != Purpose::Run {
+            require_code(&root, &request.input)?;
+        }
         // Without a map of its own, it may be a stub whose functions are those of a library.
         let map = match &own {
             Some(own) => own.clone(),

@@ -43,7 +43,7 @@ pub use options::{CompilerOptions, ContractOptions, MessageOptions, TonOptions};
 pub use stackmark_tvm_build::compiler::PathMapping;
 
 use crate::expected::Expected;
-use crate::libraries::library_of;
+use crate::libraries::require_code;
 
 const CELL_UNDERFLOW: i64 = 9;
 
@@ -142,16 +142,14 @@ impl Backend for TonBackend {
     fn inspect(&self, input: &Input, _: Focus<'_>) -> Result<Inspected> {
         let (other, (code, map)) = (self.other_code(&[])?, self.code_and_map(&input.path)?);
         let (root, own) = other.root_of(&code, map);
-        if let Some(library) = library_of(&root) {
-            bail!("{} only stands for library {library}: give that with --library", input.path.display());
-        }
+        require_code(&root, &input.path)?;
         let (program, map) = other.at_rest(&root, own)?;
         Ok(Inspected { map, code: Box::new(program), is_narrowed: false })
     }
 
     fn open(&self, input: &Input, request: &RunRequest, purpose: Purpose) -> Result<Box<dyn Session>> {
         if input.kind != InputKind::Recording {
-            return Ok(Box::new(self.call(request)?));
+            return Ok(Box::new(self.call(request, purpose)?));
         }
         if request.call.is_some() || !request.arguments.is_empty() || self.options.has_state_or_message() {
             bail!("{} has its own inputs, so it takes no --call, arguments, state or message", input.path.display());

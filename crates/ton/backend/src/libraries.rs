@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use stackmark_backend::files::{explain, map_beside};
 use stackmark_backend::{Backend, InputKind};
 use stackmark_map::SourceMap;
@@ -16,6 +16,14 @@ use crate::program::TonProgram;
 /// The hash of the library that a cell stands for, if it is a library cell.
 pub(crate) fn library_of(cell: &Cell) -> Option<HashBytes> {
     cell.descriptor().is_library().then(|| cell.as_slice_allow_exotic().get_u256(8).ok())?
+}
+
+/// Fails if the code of the file at `path` is a library cell that nothing has resolved.
+pub(crate) fn require_code(root: &Cell, path: &Path) -> Result<()> {
+    if let Some(library) = library_of(root) {
+        bail!("{} only stands for library {library}: give that with --library", path.display());
+    }
+    Ok(())
 }
 
 /// Code that is given beside a contract. All of it counts as published.
