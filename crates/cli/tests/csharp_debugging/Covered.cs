@@ -16,7 +16,7 @@ Plumbing.Run(1, null, "a", [1]);
 await Resumed.Run();
 _ = new Box<int>().Get() + new Box<long>().Get();
 if (args.Length > 0) new Box<byte>().Get(); //= 0 1
-_ = new Item(1).Id + new Fields().Count;
+_ = new Item(1).Id + new Fields().Count + new Twins().GetHashCode();
 return 1;
 
 static class Switches
@@ -151,6 +151,15 @@ class Box<T>
 }
 
 record Item(int Id);
+
+class Twins
+{
+    readonly int first = 1;
+
+    public Twins() { }
+
+    public Twins(int first) => this.first = first; //!
+}
 
 class Fields
 {

@@ -12,7 +12,7 @@ use crate::{binary, scratch};
 const SOURCE: &str = include_str!("Covered.cs");
 
 /// Each function of the source, with its calls.
-const FUNCTIONS: [(&str, u64); 17] = [
+const FUNCTIONS: [(&str, u64); 19] = [
     ("Program.Main", 1),
     ("Switches.Day", 9),
     ("Switches.Kind", 4),
@@ -30,6 +30,8 @@ const FUNCTIONS: [(&str, u64); 17] = [
     ("Box<T>.Get", 2),
     ("Box<T>.Put<U>", 0),
     ("Item..ctor", 1),
+    ("Twins..ctor", 1),
+    ("Twins..ctor", 0),
 ];
 
 pub fn trials() -> Vec<Trial> {

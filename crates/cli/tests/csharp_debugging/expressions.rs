@@ -123,7 +123,7 @@ fn compute_as_dotnet_does() {
         let shown = match debugger.evaluate(expression, debugger.frame(0).as_ref()) {
             Ok(value) => described(&value.ty, &value.kind.unwrap()),
             Err(ExpressionError::DivisionByZero) => "DivideByZeroException".into(),
-            Err(ExpressionError::Overflow(_)) => "OverflowException".into(),
+            Err(ExpressionError::Overflow(_) | ExpressionError::OutOfRange(_)) => "OverflowException".into(),
             Err(error) => error.to_string(),
         };
         if shown != expected {

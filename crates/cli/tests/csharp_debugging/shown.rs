@@ -148,7 +148,7 @@ fn have_their_own_text_and_errors() {
                 ("(int)wide", "cannot convert long to int"),
                 ("(string)shape", "cannot convert Square to string"),
                 ("(int)none", "cannot convert null to int"),
-                ("(int)(price * 1e18m)", "the result of `the cast` is too large for its type"),
+                ("(int)(price * 1e18m)", "the value does not fit int"),
                 ("none.Value", "`none` has no field `Value`: it is null"),
                 ("text[5]", "`text` has no item 5"),
                 ("shape is Missing", "the program has no type `Missing`"),

@@ -80,6 +80,9 @@ pub enum ExpressionError {
         /// The type that was asked for.
         to: String,
     },
+    /// A cast would throw, as the number is outside of this type.
+    #[error("the value does not fit {0}")]
+    OutOfRange(String),
     /// A property's value cannot be had.
     #[error("cannot compute `{name}`: {reason}")]
     Property {

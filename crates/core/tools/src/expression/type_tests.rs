@@ -112,7 +112,7 @@ pub(super) fn convert(scope: Scope, value: Value, target: &Target) -> Result<Val
     let to = underlying.map_or(target.name, |(_, name)| name);
     let converted = match language.cast(kind, to) {
         Ok(converted) => converted,
-        Err(ArithmeticError::Overflow) => return Err(ExpressionError::Overflow("the cast")),
+        Err(ArithmeticError::Overflow) => return Err(ExpressionError::OutOfRange(ty)),
         Err(_) => return Err(refusal),
     };
     // A box opens only as the type that it holds, or as an enum of that, or the other way round.

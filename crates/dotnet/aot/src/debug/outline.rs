@@ -179,7 +179,21 @@ impl Reader<'_> {
         let kickoff = pdb.kickoff_method(token)?;
         let declared = metadata.get::<rows::MethodDef>(kickoff.unwrap_or(token))?;
         let declared_name = metadata.string(declared.name)?;
-        let name = self.name(declared_name, first.span);
+        let code: Vec<_> = body.instructions().collect::<Result<_, _>>()?;
+        let is_implicit = match declared_name {
+            ".cctor" => metadata.get::<rows::TypeDef>(metadata.owner(token)?)?.flags & BEFORE_FIELD_INIT != 0,
+            ".ctor" => is_implicit_constructor(&steps, &code),
+            // It is a `finally` block of an iterator.
+            name => name.starts_with("<>m__Finally"),
+        };
+        let name = if declared_name.starts_with('.') && !is_implicit {
+            // A constructor starts with the initializers of fields, which it shares with the others.
+            let own = steps.iter().find(|step| step.text == "{").or(steps.last()).unwrap_or(first);
+            let (_, class) = metadata.type_name_parts(metadata.owner(token)?)?;
+            self.name(class.split('`').next().unwrap_or(class), own.span)
+        } else {
+            self.name(declared_name, first.span)
+        };
         let has_braces = steps.iter().min_by_key(|step| step.span).is_some_and(|step| step.kind.is_none());
         if let Some(last) = steps.iter_mut().max_by_key(|step| step.span)
             && last.kind == Some(MarkKind::Expression)
@@ -188,18 +202,11 @@ impl Reader<'_> {
             last.kind = Some(MarkKind::Exit);
         }
 
-        let code: Vec<_> = body.instructions().collect::<Result<_, _>>()?;
         find_hosts(&mut steps, &code);
         let signature = metadata.method_signature(row.signature)?;
         let arguments = signature.parameters.len() + usize::from(signature.has_implicit_this());
         let reads = steps.iter().flat_map(|step| reads::of_step(&code, &step.il, arguments)).collect();
         let loops_to_start = code.iter().any(|instruction| instruction.operand.targets().contains(&IlOffset(0)));
-        let is_implicit = match declared_name {
-            ".cctor" => metadata.get::<rows::TypeDef>(metadata.owner(token)?)?.flags & BEFORE_FIELD_INIT != 0,
-            ".ctor" => is_implicit_constructor(&steps, &code),
-            // It is a `finally` block of an iterator.
-            name => name.starts_with("<>m__Finally"),
-        };
         let mut outline = Outline {
             name,
             declared: kickoff.unwrap_or(token),

@@ -16,7 +16,7 @@ use stackmark_map::{Arm, Decision, DecisionId, DecisionKind, MarkKind, Span, Sta
 
 use self::idioms::Idioms;
 pub use self::idioms::skips_step;
-use super::outline::Outline;
+use super::outline::{Outline, Step};
 
 /// For a branch and a way out of it, the arm that this proves taken and where that is in the source.
 pub type Ways = FxHashMap<(IlOffset, u32), (Arm, Span)>;
@@ -52,7 +52,7 @@ pub fn find(outline: &Outline<'_>, metadata: &Metadata<'_>, tables: &mut Tables)
         }
     }
     for (step, branches) in by_step {
-        add_decision(outline.steps[step].span, branches, tables, &mut ways);
+        add_decision(&outline.steps[step], branches, tables, &mut ways);
     }
     ways
 }
@@ -88,11 +88,12 @@ fn has_choice(source: &str) -> bool {
         || words.any(|word| word == "is" || word == "switch")
 }
 
-fn add_decision(span: Span, mut branches: Vec<Branch<'_>>, tables: &mut Tables, ways: &mut Ways) {
+fn add_decision(&Step { span, construct, .. }: &Step, mut branches: Vec<Branch<'_>>, tables: &mut Tables, ways: &mut Ways) {
     branches.sort_by_key(|branch| !branch.settles);
     let Some(first) = branches.first() else { return };
     let kind = match first.instruction.operand {
         Operand::Target(to) if to <= first.instruction.offset => DecisionKind::Loop,
+        _ if first.settles && construct == StatementKind::Loop => DecisionKind::Loop,
         _ if first.settles => DecisionKind::Conditional,
         _ => DecisionKind::Ternary,
     };
