@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::sync::{Arc, LazyLock};
 
-use stackmark_map::SourceMap;
 use stackmark_map::target::{Aggregate, Float, Key, Kind, State, Value};
+use stackmark_map::{MemberKind, Property, SourceMap};
 use stackmark_report::kind_text;
 use stackmark_testbed::{Run, Trial, dotnet, trial};
 use stackmark_tools::debugger::{Breakpoint, Debugger, Direction, Granularity, Motion, Output, Stop, Trigger};
 use stackmark_wasm::Module;
 
-use crate::{go, open, scratch, session, stackmark, text, value};
+use crate::{OPTIMIZED, go, open, scratch, session, stackmark, text, value};
 
 const SOURCE: &str = include_str!("Shown.cs");
 
@@ -23,13 +23,22 @@ static MODULE: LazyLock<Arc<Module>> = LazyLock::new(|| {
 });
 
 pub fn trials() -> Vec<Trial> {
-    // One trial, so that the engine compiles the program once.
-    vec![trial("shown::values_and_expressions", || {
-        are_as_on_dotnet();
-        have_their_own_text_and_errors();
-        a_static_is_not_known_before_its_initializer();
-        steps_pass_over_hidden_methods();
-    })]
+    vec![
+        // One trial, so that the engine compiles the program once.
+        trial("shown::values_and_expressions", || {
+            are_as_on_dotnet();
+            have_their_own_text_and_errors();
+            a_static_is_not_known_before_its_initializer();
+            steps_pass_over_hidden_methods();
+        }),
+        trial("shown::an_inlined_getter_has_code_to_run", an_inlined_getter_has_code_to_run),
+    ]
+}
+
+fn an_inlined_getter_has_code_to_run() {
+    let declared = OPTIMIZED.map().heap.declarations.iter().find(|it| it.full_name == "Cases.Named").unwrap();
+    let size = declared.members.iter().find(|member| member.name == "Size").unwrap();
+    assert!(matches!(size.kind, MemberKind::Property(Property { getter: Some(_), .. })), "{size:?}");
 }
 
 fn line(label: &str) -> u32 {

@@ -179,6 +179,17 @@ impl<'i, 'u, 'a> Importer<'i, 'u, 'a> {
         Ok(())
     }
 
+    /// Whether the method computes a property of the user's. That does not depend on a PDB, which changes no code.
+    fn is_users_getter(&self) -> Result<bool> {
+        let method = &self.universe[self.source];
+        let assembly = &self.universe[method.def.assembly];
+        let is_getter = method.name.starts_with("get_") && self.signature.parameters.is_empty();
+        Ok(is_getter
+            && assembly.application
+            && !assembly.package
+            && assembly.attribute(method.def.token, "CompilerGeneratedAttribute")?.is_none())
+    }
+
     fn finish(self, routine: Routine) -> Result<Method> {
         Ok(Method {
             name: self.analysis.name(routine),
@@ -189,6 +200,7 @@ impl<'i, 'u, 'a> Importer<'i, 'u, 'a> {
             },
             optimize: true,
             application: self.application,
+            kept: routine == Routine::Method(self.source) && self.is_users_getter()?,
             body: Some(self.body),
             ..Method::default()
         })

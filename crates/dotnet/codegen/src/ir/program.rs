@@ -74,6 +74,8 @@ pub struct Method {
     pub optimize: bool,
     /// Whether it is the user's code and not the class library's. Only then has it marks, and must keep its variables.
     pub application: bool,
+    /// Whether the module has it as a function even if every call is inlined, so that a debugger can call it.
+    pub kept: bool,
 }
 
 /// A virtual or interface method. The first 4 bytes of an object are the address of its class's description, and the

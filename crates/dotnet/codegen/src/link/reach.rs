@@ -68,6 +68,7 @@ impl<'a> Contents<'a> {
     pub fn new(program: &'a Program) -> Result<Self, Error> {
         let mut reached: List<MethodId, Option<References>> = vec![None; program.methods.len()].into();
         let mut wave: Vec<_> = program.relocations.iter().map(|&(_, id)| id).chain([program.runtime.start]).collect();
+        wave.extend(program.methods.entries().filter(|(_, method)| method.kept).map(|(id, _)| id));
         while !wave.is_empty() {
             wave.retain(|&id| reached[id].is_none());
             wave.sort_unstable();

@@ -88,7 +88,12 @@ fn has_choice(source: &str) -> bool {
         || words.any(|word| word == "is" || word == "switch")
 }
 
-fn add_decision(&Step { span, construct, .. }: &Step, mut branches: Vec<Branch<'_>>, tables: &mut Tables, ways: &mut Ways) {
+fn add_decision(
+    &Step { span, construct, .. }: &Step,
+    mut branches: Vec<Branch<'_>>,
+    tables: &mut Tables,
+    ways: &mut Ways,
+) {
     branches.sort_by_key(|branch| !branch.settles);
     let Some(first) = branches.first() else { return };
     let kind = match first.instruction.operand {
