@@ -82,7 +82,7 @@ struct StateArgs {
     /// Nanotons, or an amount such as 0.5ton [default: 10ton]
     #[arg(long, value_name = "COINS")]
     balance: Option<String>,
-    /// Unix time [default: the start of 2026]
+    /// Unix time [default: the start of August 2026]
     #[arg(long, value_name = "SECONDS")]
     now: Option<u32>,
     /// A published library: a cell argument such as @library.boc, or its source; may be repeated
@@ -91,6 +91,9 @@ struct StateArgs {
     /// Where the run stops [default: 10000000, or what a message pays for]
     #[arg(long, value_name = "GAS")]
     gas_limit: Option<u64>,
+    /// The blockchain's configuration, which sets the version of TVM and the prices, such as @config.boc [default: mainnet's]
+    #[arg(long, value_name = "CELL")]
+    config: Option<String>,
 }
 
 #[derive(clap::Args, Clone)]
@@ -109,9 +112,9 @@ struct MessageArgs {
 
 impl Configure for ContractArgs {
     fn configure(&self, options: &mut Options) {
-        let StateArgs { storage, address, balance, now, libraries, gas_limit } = self.state.clone();
+        let StateArgs { storage, address, balance, now, libraries, gas_limit, config } = self.state.clone();
         let MessageArgs { body, sender, value } = self.message.clone();
-        options.ton.contract = ContractOptions { storage, address, balance, now, libraries, gas_limit };
+        options.ton.contract = ContractOptions { storage, address, balance, now, libraries, gas_limit, config };
         options.ton.message = MessageOptions { body, sender, value };
     }
 }

@@ -15,6 +15,7 @@ mod project;
 mod replay;
 #[cfg(unix)]
 mod runners;
+mod saved;
 mod suites;
 mod symbolicate;
 mod tact;
@@ -45,6 +46,9 @@ fn main() -> ExitCode {
         origins::a_field_of_a_message_leads_to_the_line_that_built_it,
         origins::the_past_is_held_but_not_run_into,
         origins::older_tolk_and_func_are_followed_too,
+        saved::each_wrong_or_missing_input_is_named,
+        saved::what_cannot_run_is_refused_with_its_cause,
+        saved::a_call_runs_under_mainnet_or_the_given_configuration,
         symbolicate::a_log_gets_its_lines,
         symbolicate::identical_cells_are_told_apart,
         bad_input::a_command_without_contracts_is_explained,

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 use stackmark_testbed::{PATIENCE, Ran, Run, node_packages, stackmark};
+use stackmark_tvm_run::recording::{Recording, ReplaySession, Selection};
 use tempfile::TempDir;
 
 pub const PROBE: &str = include_str!("probe.tolk");
@@ -135,4 +136,20 @@ pub fn assert_exact(lines: &[Value]) -> u64 {
         line["gas"].as_u64().unwrap()
     });
     gas.sum()
+}
+
+/// Asserts that every transaction of a recording gets its official hash, and that its money adds up. Returns how many
+/// there are.
+pub fn assert_receipts(recording: &Path) -> usize {
+    let session = ReplaySession::new(vec![Recording::open(recording).unwrap()], Vec::new(), &Selection::default());
+    let mut transactions = 0;
+    for number in 1..=session.recordings()[0].summaries.len() {
+        let Some(checked) = session.receipt(number).unwrap() else { continue };
+        let (receipt, official) = (checked.receipt, session.inputs(number).unwrap().unwrap().official);
+        assert_eq!((checked.difference, &receipt.transaction), (None, &official), "execution {number}");
+        let went = receipt.balance.after + receipt.value_out() + receipt.fees.total();
+        assert_eq!(receipt.balance.before + receipt.value_in, went, "execution {number}");
+        transactions += 1;
+    }
+    transactions
 }

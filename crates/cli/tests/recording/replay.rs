@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use stackmark_testbed::Run;
 
-use crate::project::{Project, RECORDING, SOURCE, assert_exact, column, line_of};
+use crate::project::{Project, RECORDING, SOURCE, assert_exact, assert_receipts, column, line_of};
 
 fn listed(project: &Project) -> Vec<Value> {
     project.run(&["run", RECORDING, "--json"], 0).json_lines()
@@ -15,6 +15,7 @@ pub fn every_kind_of_execution_matches() {
     let project = Project::recorded();
     let mut lines = listed(&project);
     let gas = assert_exact(&lines);
+    assert_eq!(assert_receipts(&project.path(RECORDING)), lines.iter().filter(|line| line["kind"] != "get").count());
     assert_eq!(project.run(&["profile", RECORDING, "--json"], 0).json()["total"], gas);
 
     lines.retain(|line| line["skipped"].is_null());
@@ -106,7 +107,7 @@ pub fn a_library_costs_a_jump_before_tvm_9() {
     project.record("library");
     let lines = listed(&project);
     assert_exact(&lines);
-    assert_eq!(column(&lines, "gas"), json!([133, 23]));
+    assert_eq!(column(&lines, "gas"), json!([133, 23, 23]));
 }
 
 pub fn shards_are_numbered_through() {

@@ -144,6 +144,9 @@ const SCENARIOS = {
       probe.runOnTvm(version);
       await probe.send(Cell.EMPTY);
     }
+    // The emulator still has them.
+    probe.chain.libs = undefined;
+    await probe.send(Cell.EMPTY);
   },
 
   async saved(code) {
@@ -163,6 +166,38 @@ const SCENARIOS = {
     fs.writeFileSync("checked.json", JSON.stringify(checked));
     fs.writeFileSync("vm.log", transaction.vmLogs);
     fs.writeFileSync("code.hex", code.toBoc().toString("hex"));
+  },
+
+  // Transactions with all of their inputs, for a test to spoil one at a time.
+  async inputs(code) {
+    /** @param {(builder: import("@ton/core").Builder) => void} store */
+    const boc = (store) => beginCell().store(store).endCell().toBoc().toString("base64");
+    /** @type {(name: string, probe: Probe, run: () => Promise<any>, more?: object) => Promise<void>} */
+    const save = async (name, probe, run, more) => {
+      const account = async () => boc(storeShardAccount((await probe.chain.getContract(probe.address)).account));
+      probe.chain.now = (probe.chain.now ?? START) + YEAR;
+      probe.chain.random = Buffer.alloc(32, 1);
+      const before = await account();
+      const transaction = (await run()).transactions[0].raw.toBoc().toString("base64");
+      const saved = { account: before, transaction, config: probe.chain.configBase64, randomSeed: "01".repeat(32), ...more };
+      fs.writeFileSync(`${name}.json`, JSON.stringify(saved, (_, value) => (typeof value === "bigint" ? `${value}` : value)));
+      fs.writeFileSync(`${name}.after`, await account());
+    };
+    const probe = await Probe.deployed(code);
+    await save("sends", probe, () => probe.send(request(2)));
+
+    const system = await Probe.deployed(code, -1);
+    await save("tock", system, () => system.chain.runTickTock(system.address, "tock"));
+
+    // `PREVKEYBLOCK THIRD THROWANY`, in a library.
+    const reader = new Probe(probe.chain, new Address(0, Buffer.alloc(32, 5)));
+    const library = probe.publish(beginCell().storeBuffer(Buffer.from("f834016f12f2f0", "hex")).endCell());
+    const account = createShardAccount({ address: reader.address, code: library, data: Cell.EMPTY, balance: toNano(1) });
+    await probe.chain.setShardAccount(reader.address, account);
+    const block = { workchain: -1, shard: 1n << 63n, seqno: 321, rootHash: Buffer.alloc(32, 3), fileHash: Buffer.alloc(32, 4) };
+    probe.chain.prevBlocks = { lastMcBlocks: [block], prevKeyBlock: block };
+    const more = { prevBlocksInfo: probe.chain.prevBlocks, libs: probe.chain.libs?.toBoc().toString("base64") };
+    await save("reads", reader, () => reader.send(Cell.EMPTY), more);
   },
 
   async killed(code) {

@@ -67,6 +67,7 @@ pub fn tolk_bench(corpus: &Path) {
     assert_eq!((&summary["mismatches"], &summary["lost"], &summary["maps"]), (&json!(0), &json!(0), &json!(12)));
     let gas = assert_exact(&run(project, &["run", RECORDING, "--json"], 0).json_lines());
     assert_eq!(run(project, &["profile", RECORDING, "--json"], 0).json()["total"], Value::from(gas));
+    assert_eq!(summary["transactions"], crate::project::assert_receipts(&project.join(RECORDING)));
 
     let verdict = run(project, &["verify", RECORDING, "--json"], 0).json();
     println!("{summary}\n{verdict}");

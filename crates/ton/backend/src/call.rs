@@ -8,8 +8,8 @@ use stackmark_backend::files::no_map_warning;
 use stackmark_backend::{Purpose, RunRequest};
 use stackmark_map::{Function, SourceMap, TypeId};
 use stackmark_tvm_run::{
-    ArgumentError, Contract, InternalMessage, Invocation, Linker, Run, parse_address, parse_argument_in,
-    parse_arguments, parse_coins, parse_typed_cell,
+    ArgumentError, Config, Contract, InternalMessage, Invocation, Linker, Run, parse_address, parse_argument_in,
+    parse_arguments, parse_cell_in, parse_coins, parse_typed_cell,
 };
 use tycho_types::cell::Cell;
 
@@ -31,6 +31,7 @@ struct Call {
     method_id: i32,
     arguments: Vec<String>,
     contract: ContractOptions,
+    config: Config,
     message: MessageOptions,
     /// Where the files of cells are.
     folder: PathBuf,
@@ -63,6 +64,7 @@ impl TonBackend {
             function,
             arguments: request.arguments.clone(),
             contract: self.options.contract.clone(),
+            config: self.config().context("--config")?,
             message: self.options.message.clone(),
             folder: self.context.folder().to_owned(),
         };
@@ -74,6 +76,17 @@ impl TonBackend {
         }
         self.warn_of_unused(&other, &request.with, |hash| program.code_hashes().any(|own| own.to_string() == hash));
         Ok(Run::new(Arc::new(program), title, move || Ok(call.invocation()?)))
+    }
+
+    /// The configuration that was given, or else mainnet's.
+    fn config(&self) -> Result<Config> {
+        let Some(text) = &self.options.contract.config else { return Ok(Config::mainnet()) };
+        let config = Config::new(parse_cell_in(self.context.folder(), text)?);
+        config.require_version()?;
+        if let Some(warning) = config.newer_version() {
+            self.context.warn(warning);
+        }
+        Ok(config)
     }
 }
 
@@ -126,6 +139,7 @@ impl Call {
             now: given.now.unwrap_or(default.now),
             libraries: self.libraries.iter().cloned().collect(),
             gas_limit: given.gas_limit,
+            config: self.config.clone(),
             ..default
         })
     }
@@ -138,6 +152,7 @@ impl Call {
             value: option("--value", &self.message.value, parse_coins)?.unwrap_or(default.value),
             bounce: !bounced,
             bounced,
+            forward_fee: InternalMessage::least_forward_fee(&self.config, false)?,
             ..default
         })
     }

@@ -50,6 +50,8 @@ pub struct ContractOptions {
     pub libraries: Vec<String>,
     /// Where the run stops.
     pub gas_limit: Option<u64>,
+    /// The root of the blockchain's configuration.
+    pub config: Option<String>,
 }
 
 /// An incoming message. What is absent has a default.
@@ -79,6 +81,7 @@ impl TonOptions {
             "now" => contract.now = Some(setting_value(value)?),
             "library" => contract.libraries.push(setting_value(value)?),
             "gas-limit" => contract.gas_limit = Some(setting_value(value)?),
+            "config" => contract.config = Some(setting_value(value)?),
             "body" => message.body = Some(setting_value(value)?),
             "sender" => message.sender = Some(setting_value(value)?),
             "value" => message.value = Some(setting_value(value)?),
@@ -96,7 +99,8 @@ impl TonOptions {
     /// The files that cells are read from: each `@PATH`, also within a tuple.
     pub(crate) fn cell_files(&self, arguments: &[String]) -> Vec<PathBuf> {
         let Self { contract, message, .. } = self;
-        let texts = arguments.iter().chain(&contract.storage).chain(&contract.libraries).chain(&message.body);
+        let state = contract.storage.iter().chain(&contract.libraries).chain(&contract.config);
+        let texts = arguments.iter().chain(state).chain(&message.body);
         let words = texts.flat_map(|text| text.split([' ', ',', '[', ']', '(', ')', '}']).chain([text.as_str()]));
         let paths = words.filter_map(|word| word.split_once('@')).map(|(_, path)| path);
         // A library may be named as a program is.

@@ -73,6 +73,11 @@ impl TonBackend {
 
         let mut changed = BTreeSet::new();
         for (path, recording) in paths.iter().zip(&recordings) {
+            if is_saved_transaction(path) {
+                for assumption in recording.assumptions()? {
+                    self.context.warn(format_args!("{}: {assumption}", path.display()));
+                }
+            }
             if !recording.complete {
                 let (path, whole) = (path.display(), recording.summaries.len());
                 self.context.warn(format_args!(

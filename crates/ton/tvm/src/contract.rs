@@ -213,6 +213,13 @@ impl Contract {
 }
 
 impl InternalMessage {
+    /// What is left of the forwarding fee of a message of one cell when it arrives, under this configuration.
+    pub fn least_forward_fee(config: &Config, masterchain: bool) -> Result<u128, ConfigError> {
+        let prices = config.forward_prices(masterchain)?;
+        let fee = u128::from(prices.lump_price);
+        Ok(fee - ((fee * u128::from(prices.first_frac)) >> 16))
+    }
+
     fn bounces(&self) -> bool {
         self.bounce && !self.bounced
     }

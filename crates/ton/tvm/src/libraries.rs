@@ -5,16 +5,20 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
-use tycho_types::cell::{Cell, DynCell, HashBytes};
+use tycho_types::cell::{Cell, CellBuilder, DynCell, HashBytes};
 use tycho_types::dict::RawDict;
 use tycho_types::error::Error;
 use tycho_vm::LibraryProvider;
 
-use crate::{Invocation, since};
+use crate::{Invocation, Label, since};
 
 /// Published libraries, by the hash of their root. Cloning is cheap.
 #[derive(Clone, Debug, Default)]
-pub struct Libraries(Arc<BTreeMap<HashBytes, Cell>>);
+pub struct Libraries {
+    roots: Arc<BTreeMap<HashBytes, Cell>>,
+    /// Those that they came from. TON searches the last first.
+    dictionaries: Vec<Cell>,
+}
 
 impl Libraries {
     /// The most entries that are read of a dictionary. One whose cells are shared can have more than could be counted.
@@ -22,7 +26,7 @@ impl Libraries {
 
     /// Publishes a library.
     pub fn insert(&mut self, root: Cell) {
-        Arc::make_mut(&mut self.0).insert(*root.repr_hash(), root);
+        Arc::make_mut(&mut self.roots).insert(*root.repr_hash(), root);
     }
 
     /// Publishes those of a dictionary, whose values each refer to a library first: the masterchain's, the emulator's
@@ -38,6 +42,7 @@ impl Libraries {
                 self.insert(library);
             }
         }
+        self.dictionaries.push(root.clone());
         Ok(())
     }
 
@@ -47,15 +52,38 @@ impl Libraries {
         self.get(&hash.ok()?)
     }
 
+    /// The root of each, in order of hash.
+    pub fn roots(&self) -> impl Iterator<Item = &Cell> {
+        self.roots.values()
+    }
+
     /// The library with this hash.
     pub fn get(&self, hash: &HashBytes) -> Option<&Cell> {
-        self.0.get(hash)
+        self.roots.get(hash)
+    }
+
+    /// The cells of the dictionaries that TON loads in its search for a library.
+    fn search(&self, hash: &HashBytes, loaded: &mut Vec<Cell>) -> Result<(), Error> {
+        let key = CellBuilder::build_from(hash)?;
+        for dictionary in self.dictionaries.iter().rev() {
+            let (mut node, mut rest) = (dictionary.clone(), key.as_slice()?);
+            loop {
+                loaded.push(node.clone());
+                let label = Label::read(&mut node.as_slice()?, rest.size_bits())?.in_cell(node.as_ref());
+                let Some(after) = rest.strip_data_prefix(&label) else { break };
+                rest = after;
+                let Ok(turn) = rest.load_bit() else { return Ok(()) };
+                node = node.reference_cloned(turn.into()).ok_or(Error::CellUnderflow)?;
+            }
+        }
+        Ok(())
     }
 }
 
 impl FromIterator<Cell> for Libraries {
     fn from_iter<I: IntoIterator<Item = Cell>>(roots: I) -> Self {
-        Self(Arc::new(roots.into_iter().map(|root| (*root.repr_hash(), root)).collect()))
+        let roots = roots.into_iter().map(|root| (*root.repr_hash(), root)).collect();
+        Self { roots: Arc::new(roots), dictionaries: Vec::new() }
     }
 }
 
@@ -74,8 +102,7 @@ struct Loads {
     limit: Option<u32>,
     /// What has been asked for within the limit, found or not.
     admitted: FxHashSet<HashBytes>,
-    /// Whether a library that is itself a library cell is followed, and each cell on the way is paid for.
-    follows_chains: bool,
+    version: u32,
     unpaid: Vec<Cell>,
 }
 
@@ -90,7 +117,7 @@ impl Loader {
             libraries: invocation.libraries.clone(),
             limit: invocation.library_limit,
             admitted: FxHashSet::default(),
-            follows_chains: invocation.version < since::SINGLE_LIBRARY_LOAD,
+            version: invocation.version,
             unpaid: Vec::new(),
         });
         loader
@@ -129,6 +156,9 @@ impl Loads {
             return None;
         }
         self.admitted.insert(*hash);
+        if self.version < since::FREE_LIBRARY_LOOKUP {
+            self.libraries.search(hash, &mut self.unpaid).ok()?;
+        }
         self.libraries.get(hash).cloned()
     }
 }
@@ -137,7 +167,8 @@ impl LibraryProvider for Loader {
     fn find(&self, hash: &HashBytes) -> Result<Option<Cell>, Error> {
         let loads = &mut *self.0.borrow_mut();
         let mut library = loads.load(hash);
-        while loads.follows_chains
+        // At first a library of a library was followed, and each cell on the way was paid for.
+        while loads.version < since::SINGLE_LIBRARY_LOAD
             && let Some(cell) = library.clone()
         {
             loads.unpaid.push(cell.clone());

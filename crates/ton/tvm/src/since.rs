@@ -4,6 +4,10 @@
 
 /// c7 has the code, the incoming value, the storage fees and the previous blocks.
 pub const CODE_IN_CONTEXT: u32 = 4;
+/// Looking a library up costs no gas.
+pub const FREE_LIBRARY_LOOKUP: u32 = 4;
+/// Signature checks after the tenth cost more.
+pub const METERED_SIGNATURES: u32 = 4;
 /// A message that cannot be sent costs a fine.
 pub const ACTION_FINES: u32 = 4;
 /// Mode +16 makes a failed action bounce the incoming message.

@@ -71,10 +71,15 @@ function watchSandbox(exports, file, realm) {
     return invoke.call(this, method, args);
   });
 
+  // An emulator that is given no libraries keeps those of its last transaction.
+  /** @type {WeakMap<object, string>} */
+  const lastLibraries = new WeakMap();
   wrap(executor, "runCommon", (run) => function (args) {
     const reply = run.call(this, args);
     report(() => {
-      const transaction = transactionCall(args, reply);
+      const [pointer, given, ...rest] = args;
+      if (given) lastLibraries.set(this.emulator, given);
+      const transaction = transactionCall([pointer, lastLibraries.get(this.emulator) ?? given, ...rest], reply);
       return transaction && execution(currentPlace(realm), this.emulator.config, args[4], { transaction });
     });
     return reply;

@@ -24,7 +24,7 @@ pub use format::{FORMAT_VERSION, is_recording};
 pub use hook::{Compilation, CompiledSource, Sandbox};
 pub use reader::Recording;
 pub use recorder::{Recorder, Tally};
-pub use session::{CheckedReceipt, ReplaySession, Selection};
+pub use session::{CheckedReceipt, ReplaySession, Selection, TransactionInputs};
 pub use stackmark_map::target::Test;
 pub use suite::AccountName;
 pub use summary::{Cause, Kind, Summary};

@@ -68,6 +68,8 @@ impl Recording {
         let mut case = saved.case(libraries)?;
         if saved.config.is_none() {
             case = under_fitting_config(case);
+        } else if case.official == Official::Unknown {
+            Config::new(case.config.clone()).require_version().map_err(invalid("config"))?;
         }
         check(&Replay::new(&case)?)?;
         Self::of_case(case)

@@ -50,7 +50,7 @@ impl Case {
         Ok(blocks.map_err(unreadable("list of previous blocks"))?.unwrap_or_else(Entry::null))
     }
 
-    pub(super) fn block(&self, ignore_signatures: bool) -> Result<Block, CaseError> {
+    pub(crate) fn block(&self, ignore_signatures: bool) -> Result<Block, CaseError> {
         Ok(Block {
             config: self.config(),
             libraries: self.libraries()?,

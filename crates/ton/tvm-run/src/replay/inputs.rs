@@ -5,11 +5,12 @@
 
 use stackmark_tvm::transaction::Trigger;
 use tycho_types::cell::HashBytes;
+use tycho_types::models::TickTock;
 
 use super::check::{contrast, differs, joined};
 use super::official::Stated;
 use super::{Call, Replay};
-use crate::{Engine, Invocation, Outcome, StepKind, TVM_VERSION};
+use crate::{Engine, Invocation, Outcome, StepKind};
 
 /// Which of its surroundings a run's instructions read.
 #[derive(Clone, Copy, Default)]
@@ -54,14 +55,16 @@ impl Replay {
         let (stated, Call::Transaction { account, trigger, .. }) = (self.stated.as_ref()?, &self.case.call) else {
             return None;
         };
-        let message = match trigger {
-            Trigger::Message(message) => Some(message),
-            Trigger::Tick | Trigger::Tock => None,
+        let wrong_trigger = match (trigger, stated.tick_tock) {
+            (Trigger::Tick, Some(TickTock::Tick)) | (Trigger::Tock, Some(TickTock::Tock)) => None,
+            (_, Some(TickTock::Tick)) => Some("the transaction is a tick"),
+            (_, Some(TickTock::Tock)) => Some("the transaction is a tock"),
+            (Trigger::Message(message), None) if Some(message) == stated.transaction.in_msg.as_ref() => None,
+            (_, None) => Some("the message is not the one that the transaction received"),
         };
-        let is_other_message = message != stated.transaction.in_msg.as_ref();
         joined([
             self.wrong_account(account.reference(0)?.repr_hash(), stated),
-            is_other_message.then(|| "the message is not the one that the transaction received".to_owned()),
+            wrong_trigger.map(str::to_owned),
             differs("the time is", Some(self.case.now), Some(stated.transaction.now)),
         ])
     }
@@ -80,16 +83,9 @@ impl Replay {
         })
     }
 
-    fn newer_version(&self) -> Option<String> {
-        let version = self.case.config().version().ok().filter(|&version| version > TVM_VERSION)?;
-        Some(format!(
-            "the configuration asks for global version {version}, which runs as {TVM_VERSION}, the newest known"
-        ))
-    }
-
     /// A difference from the official outcome, with the inputs that may be its cause.
     pub fn explained(&self, difference: String) -> String {
-        let mut causes = vec![Some(difference), self.newer_version()];
+        let mut causes = vec![Some(difference), self.case.config().newer_version()];
         if !self.has_true_inputs() {
             let run = self.invocation.as_ref().ok().map(Reads::of);
             let (reads, outcome) = (run.as_ref().map(|run| run.0).unwrap_or_default(), run.as_ref().map(|run| &run.1));
@@ -124,7 +120,7 @@ impl Replay {
     /// What a saved transaction rests on without proof: the defaults that its code reads, and a version that is newer
     /// than ours. Even the official hashes do not prove a value that had no effect on them.
     pub fn assumptions(&self) -> Vec<String> {
-        let mut assumptions = Vec::from_iter(self.newer_version().filter(|_| !self.is_checked()));
+        let mut assumptions = Vec::from_iter(self.case.config().newer_version().filter(|_| !self.is_checked()));
         let Ok(invocation) = &self.invocation else { return assumptions };
         let (reads, outcome) = Reads::of(invocation);
         if !self.is_exact(&outcome) {

@@ -4,8 +4,8 @@ use stackmark_tvm::transaction::Receipt;
 use tycho_types::cell::{Cell, HashBytes};
 use tycho_types::error::Error;
 use tycho_types::models::{
-    AccountState, ActionPhase, ComputePhase, ExecutedComputePhase, HashUpdate, ShardAccount, StoragePhase, Transaction,
-    TxInfo,
+    AccountState, ActionPhase, ComputePhase, ExecutedComputePhase, HashUpdate, ShardAccount, StoragePhase, TickTock,
+    Transaction, TxInfo,
 };
 use tycho_types::num::Tokens;
 
@@ -17,6 +17,8 @@ pub(super) struct Stated {
     pub transaction: Transaction,
     /// The hashes of the `Account` before and after.
     pub accounts: HashUpdate,
+    /// Absent for an ordinary transaction.
+    pub tick_tock: Option<TickTock>,
     storage: Option<StoragePhase>,
     pub compute: ComputePhase,
     pub action: Option<ActionPhase>,
@@ -25,12 +27,14 @@ pub(super) struct Stated {
 impl Stated {
     pub fn of(cell: &Cell) -> Result<Self, Error> {
         let transaction = cell.parse::<Transaction>()?;
-        let (storage, compute, action) = match transaction.load_info()? {
-            TxInfo::Ordinary(info) => (info.storage_phase, info.compute_phase, info.action_phase),
-            TxInfo::TickTock(info) => (Some(info.storage_phase), info.compute_phase, info.action_phase),
+        let (tick_tock, storage, compute, action) = match transaction.load_info()? {
+            TxInfo::Ordinary(info) => (None, info.storage_phase, info.compute_phase, info.action_phase),
+            TxInfo::TickTock(info) => {
+                (Some(info.kind), Some(info.storage_phase), info.compute_phase, info.action_phase)
+            }
         };
         let accounts = transaction.state_update.load()?;
-        Ok(Self { hash: *cell.repr_hash(), transaction, accounts, storage, compute, action })
+        Ok(Self { hash: *cell.repr_hash(), transaction, accounts, tick_tock, storage, compute, action })
     }
 
     pub fn executed(&self) -> Option<&ExecutedComputePhase> {

@@ -182,6 +182,19 @@ impl Config {
         Ok(self.version()?.min(TVM_VERSION))
     }
 
+    /// What a user should be told if it asks for a version that is newer than [`TVM_VERSION`].
+    pub fn newer_version(&self) -> Option<String> {
+        let version = self.version().ok().filter(|&version| version > TVM_VERSION)?;
+        Some(format!(
+            "the configuration asks for global version {version}, which runs as {TVM_VERSION}, the newest known"
+        ))
+    }
+
+    /// Fails unless it says which version it is for. TON takes one that does not for version 0, which no user means.
+    pub fn require_version(&self) -> Result<(), ConfigError> {
+        self.required::<(u8, u32, u64)>(Parameter::Version).map(drop)
+    }
+
     /// Whether a plain bounce carries the start of the body back.
     pub(crate) fn bounces_bodies(&self) -> Result<bool, ConfigError> {
         const BOUNCE_MESSAGE_BODY: u64 = 4;

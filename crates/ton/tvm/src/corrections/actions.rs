@@ -9,8 +9,9 @@ use tycho_types::num::Tokens;
 use tycho_vm::{SafeRc, VmState};
 
 use super::stack::{TonStack, fits, operands};
-use super::{Row, depth};
+use super::{Row, depth, version};
 use crate::fault::{Flow, Raised};
+use crate::since;
 
 pub(super) fn rows() -> Vec<Row> {
     vec![
@@ -41,11 +42,16 @@ pub(super) fn send(vm: &mut VmState<'_>, mode: u8, message: &Cell) -> Flow {
     append(vm, (OutAction::TAG_SEND_MSG, mode, message))
 }
 
+/// The highest mode of a reserve or of a change of libraries.
+fn max_mode(vm: &VmState<'_>) -> i64 {
+    if version(vm) >= since::BOUNCE_ON_FAILURE { 31 } else { 15 }
+}
+
 /// RAWRESERVE, RAWRESERVEX
 fn reserve(vm: &mut VmState<'_>, opcode: u32) -> Flow {
-    let has_extra = opcode & 1 == 1;
+    let (has_extra, max_mode) = (opcode & 1 == 1, max_mode(vm));
     let stack = operands(vm, 2 + usize::from(has_extra))?;
-    let mode = stack.pop_in(0..=31)? as u8;
+    let mode = stack.pop_in(0..=max_mode)? as u8;
     let extra = if has_extra { stack.pop_maybe_cell()? } else { None };
     let amount = stack.pop_int()?;
     if amount.is_negative() {
@@ -58,8 +64,9 @@ fn reserve(vm: &mut VmState<'_>, opcode: u32) -> Flow {
 /// SETLIBCODE, CHANGELIB
 fn change_library(vm: &mut VmState<'_>, opcode: u32) -> Flow {
     const BOUNCE_ON_FAILURE: u8 = 16;
+    let max_mode = max_mode(vm);
     let stack = operands(vm, 2)?;
-    let mode = stack.pop_in(0..=31)? as u8;
+    let mode = stack.pop_in(0..=max_mode)? as u8;
     if mode & !BOUNCE_ON_FAILURE > 2 {
         return Err(Raised::RangeCheck.into());
     }

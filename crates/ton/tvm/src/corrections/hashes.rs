@@ -4,10 +4,10 @@ use num_bigint::BigInt;
 use num_traits::Zero;
 use sha2::digest::DynDigest;
 use tycho_types::cell::CellDataBuilder;
-use tycho_vm::{SafeRc, Stack, VmState};
+use tycho_vm::{GasConsumer, GasParams, SafeRc, Stack, VmState};
 
 use super::stack::{TonStack, counted, fits, is_nan, operands};
-use super::{Row, version};
+use super::{INSTRUCTION_GAS, Opcode, Row, delegate, version};
 use crate::fault::{Flow, Raised};
 use crate::{Entry, since};
 
@@ -81,6 +81,15 @@ fn push_digest(stack: &mut Stack, digest: &[u8], appends: bool) -> Flow {
         )?;
     }
     Ok(0)
+}
+
+/// CHKSIGNU and CHKSIGNS as they were at first, when any number of them cost no more than their 16 bits.
+pub(super) fn check_signature_unmetered(vm: &mut VmState<'_>, opcode: Opcode) -> Flow {
+    vm.gas.try_consume(INSTRUCTION_GAS + 16)?;
+    let meter = std::mem::replace(&mut vm.gas, GasConsumer::new(GasParams::unlimited()));
+    let flow = delegate(vm, opcode);
+    vm.gas = meter;
+    flow
 }
 
 /// Whether the key on top is 0 or the neutral point, for which anyone can sign, and the version refuses those.

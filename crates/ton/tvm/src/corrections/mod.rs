@@ -32,6 +32,7 @@ use tycho_vm::{OwnedCellSlice, VmState, VmVersion};
 pub(crate) use self::jumps::{return_to_chain, returns_to_chain};
 use self::operands::Rule;
 use crate::fault::{Fault, Flow, Raised};
+use crate::since;
 
 const PREFIX_BITS: u16 = 24;
 const INSTRUCTION_GAS: u64 = 10;
@@ -192,7 +193,12 @@ impl Corrections {
             consume(vm, opcode, bits)?;
             return Err(raised.into());
         }
-        if opcode.is_runvm() { children::start(vm, opcode) } else { delegate(vm, opcode) }
+        if opcode.is_runvm() {
+            return children::start(vm, opcode);
+        } else if version < since::METERED_SIGNATURES && matches!(opcode.first(16), 0xf910 | 0xf911) {
+            return hashes::check_signature_unmetered(vm, opcode);
+        }
+        delegate(vm, opcode)
     }
 }
 

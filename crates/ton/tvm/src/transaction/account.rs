@@ -163,9 +163,10 @@ fn measure(setting: &Setting, books: &Books, storage_bits: u16) -> Result<(Size,
     let is_large = |size: Size| size.cells >= setting.limits.cells_for_dictionary;
     let roots = || paid_roots(&books.balance, &books.contents, version);
 
-    let existed = !matches!(before.contents, Contents::Nonexistent);
+    let is_blank = books.counts_blank_account && before.used.cells == 0;
+    let has_figures = !matches!(before.contents, Contents::Nonexistent) && !is_blank;
     let lacks_dictionary = keeps_dictionary && before.dictionary_hash.is_none() && is_large(before.used);
-    if existed && !lacks_dictionary && roots().eq(paid_roots(&before.balance, &before.contents, version)) {
+    if has_figures && !lacks_dictionary && roots().eq(paid_roots(&before.balance, &before.contents, version)) {
         let bits = (before.used.bits + u64::from(storage_bits)).wrapping_sub(before.storage_bits.into());
         return Ok((Size { bits, ..before.used }, before.dictionary_hash.filter(|_| keeps_dictionary)));
     }

@@ -227,6 +227,8 @@ struct Books {
     next_lt: u64,
     storage: Option<StoragePhase>,
     credit: Option<CreditPhase>,
+    /// Whether an account that states no cells is counted, even if its cells have not changed.
+    counts_blank_account: bool,
 }
 
 impl Books {
@@ -248,6 +250,7 @@ impl Books {
             next_lt: setting.start_lt.saturating_add(1),
             storage: None,
             credit: None,
+            counts_blank_account: false,
         }
     }
 
@@ -349,7 +352,17 @@ impl Transaction {
 
     /// Runs the phases that come after the code. `outcome` is that of the [invocation](Self::invocation), if there is one.
     pub fn finish(&self, outcome: Option<&Outcome>) -> Result<Receipt, TransactionError> {
-        let (setting, mut books) = (&self.setting, self.books.clone());
+        self.finish_with(self.books.clone(), outcome)
+    }
+
+    /// As [`Self::finish`], the way that emulators did it until 2025: they counted the cells of an account that states
+    /// none, whatever the version. Only a test can make such an account.
+    pub fn finish_counting_blank_account(&self, outcome: Option<&Outcome>) -> Result<Receipt, TransactionError> {
+        self.finish_with(Books { counts_blank_account: true, ..self.books.clone() }, outcome)
+    }
+
+    fn finish_with(&self, mut books: Books, outcome: Option<&Outcome>) -> Result<Receipt, TransactionError> {
+        let setting = &self.setting;
         let compute = match &self.plan {
             Plan::Refused(refusal) => return Ok(record::refused(setting, *refusal, Err(Skipped::NotImported), None)),
             Plan::Skipped(why) if setting.is_external() => {

@@ -7,7 +7,6 @@ mod transactions;
 mod values;
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -17,8 +16,6 @@ use stackmark_tvm::{Config, TVM_VERSION};
 use tycho_types::boc::Boc;
 use tycho_types::cell::Cell;
 use tycho_types::dict::Dict;
-
-const VERSIONS: RangeInclusive<u32> = 4..=TVM_VERSION;
 
 fn cell_in(file: &Path) -> Cell {
     Boc::decode(std::fs::read(file).unwrap()).unwrap()
@@ -39,15 +36,16 @@ struct Network {
     previous_blocks: Value,
 }
 
-/// Checks each result of each case in a file, at each version that gives it. `difference` tells what is wrong with one.
-fn check_all(vectors: &Path, file: &str, difference: fn(&Network, &Value, &Value) -> Option<String>) {
+/// Checks each result of each case in a file, at each version from `oldest` that gives it.
+/// `difference` tells what is wrong with one.
+fn check_all(vectors: &Path, file: &str, oldest: u32, difference: fn(&Network, &Value, &Value) -> Option<String>) {
     let network = |version| {
         let mut previous_blocks = json_in(&vectors.join("prev-blocks.json"));
         previous_blocks.as_array_mut().unwrap().truncate(if version < 9 { 2 } else { 3 });
         let config = Config::new(cell_in(&vectors.join(format!("configs/v{version}.boc"))));
         (version, Network { version, config, previous_blocks })
     };
-    let networks: BTreeMap<u32, Network> = VERSIONS.map(network).collect();
+    let networks: BTreeMap<u32, Network> = (oldest..=TVM_VERSION).map(network).collect();
     let (mut checked, mut wrong) = (0, 0);
     for case in lines_in(&vectors.join(file)) {
         let mut differences = Vec::new();
@@ -86,8 +84,8 @@ fn default_configuration(vectors: &Path) {
 fn main() -> ExitCode {
     let trial = |name, test: fn(&Path)| Corpus::SHARED.trial(name, move |shared| test(&shared.join("ton/vectors")));
     run_trials(vec![
-        trial("instructions", |vectors| check_all(vectors, "instructions.jsonl", instructions::difference)),
-        trial("transactions", |vectors| check_all(vectors, "transactions.jsonl", transactions::difference)),
+        trial("instructions", |vectors| check_all(vectors, "instructions.jsonl", 4, instructions::difference)),
+        trial("transactions", |vectors| check_all(vectors, "transactions.jsonl", 3, transactions::difference)),
         trial("mainnet_block", block::in_order),
         trial("default_configuration", default_configuration),
     ])

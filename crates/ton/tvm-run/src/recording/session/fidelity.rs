@@ -1,11 +1,12 @@
 //! Whether a replay does what the official emulator did, and what its transaction then comes to.
 
 use stackmark_map::target::{ExecutionId, Fidelity, TargetError};
-use stackmark_tvm::transaction::{Message, Receipt};
+use stackmark_tvm::transaction::{Block, Message, Receipt, Trigger};
+use tycho_types::cell::Cell;
 
 use super::ReplaySession;
 use crate::Outcome;
-use crate::replay::{Guide, Replay};
+use crate::replay::{Call, Guide, Official, Replay};
 
 /// What our own phases make of a recorded transaction.
 pub struct CheckedReceipt {
@@ -17,6 +18,20 @@ pub struct CheckedReceipt {
     pub is_checked: bool,
     /// How it differs from the official outcome, with the inputs that may be to blame.
     pub difference: Option<String>,
+}
+
+/// All that a recorded transaction ran on, as [`Block::execute`] takes it.
+pub struct TransactionInputs {
+    /// Its block.
+    pub block: Block,
+    /// The `ShardAccount` before it.
+    pub account: Cell,
+    /// What started it.
+    pub trigger: Trigger,
+    /// The logical time that was asked for.
+    pub logical_time: u64,
+    /// The official `Transaction`, if there is one.
+    pub official: Option<Cell>,
 }
 
 /// How the code's run compares with the official one, and the outcome to go on with: that of the log, if it was followed.
@@ -50,6 +65,19 @@ impl ReplaySession {
             (Fidelity::Exact, Some(difference)) => Fidelity::Diverged(replay.explained(difference)),
             (fidelity, _) => fidelity,
         })
+    }
+
+    /// The inputs of the selected entry with this number, unless it is a get method.
+    pub fn inputs(&self, number: usize) -> Result<Option<TransactionInputs>, TargetError> {
+        let selected = self.numbered(number).ok_or_else(|| format!("execution {number} is not selected"))?;
+        let case = self.recordings[selected.recording].case(selected.index)?;
+        let Call::Transaction { account, trigger, logical_time, ignore_signatures } = case.call.clone() else {
+            return Ok(None);
+        };
+        let block = case.block(ignore_signatures)?;
+        let official =
+            if let Official::Transaction { transaction, .. } = case.official { Some(transaction) } else { None };
+        Ok(Some(TransactionInputs { block, account, trigger, logical_time, official }))
     }
 
     /// Runs all phases of the selected entry with this number, whether or not it runs code. A get method has no receipt.

@@ -25,7 +25,7 @@ use tycho_types::cell::HashBytes;
 
 use self::accounts::CodeAtAddresses;
 use self::code::{Known, known_code};
-pub use self::fidelity::CheckedReceipt;
+pub use self::fidelity::{CheckedReceipt, TransactionInputs};
 pub use self::select::Selection;
 use self::select::{Selected, select, select_tests};
 use super::{Kind, Recording, Summary, Test};
