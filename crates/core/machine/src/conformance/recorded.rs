@@ -40,7 +40,9 @@ pub(super) fn check_replay(run: &Transcript<'_>) -> Checked {
     let fidelity = recorded.fidelity(run.id)?;
     let mut machine = run.start()?;
     machine.go_to(u64::MAX)?;
-    if machine.replayed().is_some_and(|replayed| replayed.ended_as_recorded()) {
+    if machine.replayed().is_some_and(|replayed| replayed.ended_as_recorded())
+        && !matches!(fidelity, Fidelity::CodeOnly(_))
+    {
         ensure_eq!(fidelity, Fidelity::Exact, "the fidelity of a machine that ended as recorded");
     }
     if !matches!(fidelity, Fidelity::Diverged(_))

@@ -35,8 +35,8 @@ pub trait Recorded {
 
 /// A machine that knows how the recorded execution ended.
 pub trait Replayed {
-    /// Whether it has ended just so. If it has, the execution is [exact](Fidelity::Exact), and nobody need ask the
-    /// session, which takes another run to tell.
+    /// Whether it has ended just so. If it has, the execution is [exact](Fidelity::Exact), or at least
+    /// [its code](Fidelity::CodeOnly) is, and nobody who counts steps need ask the session, which takes another run.
     fn ended_as_recorded(&self) -> bool;
 }
 

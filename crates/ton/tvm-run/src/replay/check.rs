@@ -174,12 +174,13 @@ impl Replay {
         Some(receipt)
     }
 
-    /// Whether all is as it was officially: the code's run, and for a transaction the whole of it.
-    pub fn is_exact(&self, outcome: &Outcome) -> bool {
-        match self.receipt(Some(outcome)) {
-            Some(receipt) if self.stated.is_some() => self.receipt_difference(&receipt).is_none(),
-            _ => self.difference(outcome).is_none(),
+    /// Whether the code ran as it officially did. With the very inputs of the official run, its ending proves that, and
+    /// the later phases need not run. With any others it takes the hash of the whole transaction.
+    pub fn ran_as_officially(&self, outcome: &Outcome) -> bool {
+        if self.has_true_inputs() || self.stated.is_none() {
+            return self.difference(outcome).is_none();
         }
+        self.receipt(Some(outcome)).is_some_and(|receipt| self.receipt_difference(&receipt).is_none())
     }
 
     /// In what a receipt differs from the official transaction and account, if in anything.

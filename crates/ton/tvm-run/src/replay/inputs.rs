@@ -123,7 +123,7 @@ impl Replay {
         let mut assumptions = Vec::from_iter(self.case.config().newer_version().filter(|_| !self.is_checked()));
         let Ok(invocation) = &self.invocation else { return assumptions };
         let (reads, outcome) = Reads::of(invocation);
-        if !self.is_exact(&outcome) {
+        if !self.ran_as_officially(&outcome) {
             return assumptions;
         }
         let config = self.case.config();

@@ -256,7 +256,7 @@ impl Machine for TvmMachine {
 
 impl Replayed for TvmMachine {
     fn ended_as_recorded(&self) -> bool {
-        self.official.as_ref().zip(self.tvm_outcome()).is_some_and(|(official, own)| official.is_exact(own))
+        self.official.as_ref().zip(self.tvm_outcome()).is_some_and(|(official, own)| official.ran_as_officially(own))
     }
 }
 
