@@ -57,7 +57,7 @@ pub fn each_wrong_or_missing_input_is_named() {
         ("sends", json!({ "account": after }), "the account is as the transaction left it"),
         ("sends", json!({ "account": key(&project, "reads", "account") }), "the account is of another address"),
         ("sends", json!({ "message": message_of(&project, "reads") }), "the message is not the one"),
-        ("sends", json!({ "now": 1_900_000_000 }), "the time is 1900000000, officially"),
+        ("sends", json!({ "now": 1_800_100_000 }), "the time is 1800100000, officially"),
         ("sends", json!({ "config": config_with(1, Some(Cell::default())) }), "the configuration is not the one"),
         ("sends", json!({ "randomSeed": null }), "the seed is missing"),
         ("sends", json!({ "randomSeed": "02".repeat(32) }), "the seed may be wrong"),
@@ -76,7 +76,7 @@ pub fn each_wrong_or_missing_input_is_named() {
     ran.assert_warns("the earlier one of mainnet that gives its outcome, at version 12");
 
     let blocks = json!([[], ["-1", "9223372036854775808", 99, "1", "2"]]);
-    let unchecked = json!({ "transaction": null, "now": 1_900_000_000, "message": message_of(&project, "reads") });
+    let unchecked = json!({ "transaction": null, "now": 1_800_100_000, "message": message_of(&project, "reads") });
     write_changed(&project, "reads", &unchecked);
     project.write("unchecked.json", project.read("changed.json"));
     assert_eq!(
@@ -89,7 +89,7 @@ pub fn each_wrong_or_missing_input_is_named() {
     assert_eq!((&ran.json()["replay"], &ran.json()["exit_code"]), (&json!("unchecked"), &json!(321)));
     ran.assert_warns("asks for global version 16, which runs as 15");
 
-    let tick = json!({ "transaction": null, "now": 1_900_000_000, "tickTock": "tick", "randomSeed": null });
+    let tick = json!({ "transaction": null, "now": 1_800_100_000, "tickTock": "tick", "randomSeed": null });
     let ran = run(&project, "tock", tick);
     assert_eq!((&ran.json()["kind"], &ran.json()["exit_code"]), (&json!("tick"), &json!(0)));
     ran.assert_warns("the seed is missing");
@@ -98,7 +98,7 @@ pub fn each_wrong_or_missing_input_is_named() {
 pub fn what_cannot_run_is_refused_with_its_cause() {
     let project = Project::prebuilt();
     project.play(&["inputs"]);
-    let unchecked = json!({ "transaction": null, "now": 1_900_000_000, "message": message_of(&project, "sends") });
+    let unchecked = json!({ "transaction": null, "now": 1_800_100_000, "message": message_of(&project, "sends") });
     write_changed(&project, "sends", &unchecked);
     project.write("unchecked.json", project.read("changed.json"));
 

@@ -175,7 +175,7 @@ const SCENARIOS = {
     /** @type {(name: string, probe: Probe, run: () => Promise<any>, more?: object) => Promise<void>} */
     const save = async (name, probe, run, more) => {
       const account = async () => boc(storeShardAccount((await probe.chain.getContract(probe.address)).account));
-      probe.chain.now = (probe.chain.now ?? START) + YEAR;
+      probe.chain.now = (probe.chain.now ?? START) + 1000;
       probe.chain.random = Buffer.alloc(32, 1);
       const before = await account();
       const transaction = (await run()).transactions[0].raw.toBoc().toString("base64");
