@@ -92,9 +92,10 @@ pub fn chained_continuations() {
     let endings = ["", "RET", "ZERO IFNOTRET", "c0 PUSH JMPX", "SAMEALT RETALT", "c0 PUSH c2 POP 9 THROW"];
     let cases: Vec<_> = (6..8).flat_map(|loops| endings.map(|end| case(&format!("{} {end}", nested(loops))))).collect();
     assert_all_agree(&cases);
+    assert_all_agree(&["", "RET", "ZERO IFNOTRET"].map(|end| case(&format!("{} {end}", nested(12)))));
 
     // The documented gap: `tycho-vm` counts a jump through nine or more continuations one short, in a private loop.
-    let long = [8, 12].map(|loops| case(&nested(loops)));
+    let long = [8, 12].map(|loops| case(&format!("{} c0 PUSH JMPX", nested(loops))));
     for (case, answer) in long.iter().zip(sandbox::run(&long, Some(&Config::early_2026()), 0)) {
         assert_eq!(case.invocation().run().gas + 1, answer.unwrap().gas);
     }
