@@ -153,7 +153,6 @@ impl Call {
             bounce: !bounced,
             bounced,
             forward_fee: InternalMessage::least_forward_fee(&self.config, false)?,
-            ..default
         })
     }
 
