@@ -39,8 +39,8 @@ fn seconds_to_first_stop(mut adapter: Command, source: &Path) -> f64 {
 
 fn main() {
     let cache = tempfile::tempdir().unwrap();
-    println!("| program | `run`, CPU ms | `coverage` | `profile` | first stop, ms | before wasmtime's cache has it |");
-    println!("|---|---|---|---|---|---|");
+    println!("| program | `run`, CPU ms | `coverage` | `profile` | first stop, ms |");
+    println!("|---|---|---|---|---|");
     for (name, source) in programs() {
         let [run, coverage, profile] = ["run", "coverage", "profile"].map(|verb| {
             let command = |rounds| {
@@ -52,9 +52,8 @@ fn main() {
             Used::by(&mut command("1"));
             cpu_seconds(&mut command(ROUNDS))
         });
-        let [cold, first, second] =
-            [(); 3].map(|()| 1e3 * seconds_to_first_stop(stackmark(cache.path(), "dap"), &source));
+        let [first, second] = [(); 2].map(|()| 1e3 * seconds_to_first_stop(stackmark(cache.path(), "dap"), &source));
         let (coverage, profile, stop) = (coverage / run, profile / run, first.min(second));
-        println!("| {name} | {:.0} | {coverage:.2}× | {profile:.2}× | {stop:.0} | {cold:.0} |", 1e3 * run);
+        println!("| {name} | {:.0} | {coverage:.2}× | {profile:.2}× | {stop:.0} |", 1e3 * run);
     }
 }

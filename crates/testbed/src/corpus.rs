@@ -22,6 +22,8 @@ impl Corpus {
     pub const TOLK_TESTER: Self = Self("STACKMARK_TOLK_TESTER");
     /// Folders of built C# programs, each of which exits with 100 if it passes.
     pub const CSHARP: Self = Self("STACKMARK_CSHARP_CORPUS");
+    /// A checkout of xoofx/markdig.
+    pub const MARKDIG: Self = Self("STACKMARK_MARKDIG");
 
     /// The folder, if its variable is set.
     pub fn folder(self) -> Option<PathBuf> {

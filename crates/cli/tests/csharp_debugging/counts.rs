@@ -67,7 +67,7 @@ fn copy_equals_stepping() {
     }
 }
 
-/// A machine that passes over the library takes the cost of that from the engine's fuel.
+/// A machine that passes over the library counts its instructions all the same.
 fn costs_agree(module: &Arc<Module>) {
     let costs = |session: &WasmSession| {
         let (mut stepper, mut costs) = (Stepper::new(module.map(), session.machine().unwrap()), Vec::new());

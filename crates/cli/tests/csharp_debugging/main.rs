@@ -6,10 +6,14 @@ mod conformance;
 mod counts;
 mod covered;
 mod expressions;
+mod replaying;
 mod rewinding;
 mod shown;
 mod stated;
+mod suspending;
+mod travels;
 mod verifying;
+mod watching;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -27,8 +31,8 @@ use stackmark_wasm::{Invocation, Module, WasmSession};
 
 const SOURCE: &str = include_str!("Stated.cs");
 
-static PLAIN: LazyLock<Arc<Module>> = LazyLock::new(|| build("O0"));
-static OPTIMIZED: LazyLock<Arc<Module>> = LazyLock::new(|| build("O2"));
+static PLAIN: LazyLock<Arc<Module>> = LazyLock::new(|| build("Stated", "O0"));
+static OPTIMIZED: LazyLock<Arc<Module>> = LazyLock::new(|| build("Stated", "O2"));
 
 fn scratch() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("csharp-debugging")
@@ -48,14 +52,11 @@ fn stackmark(line: &str) -> Command {
     binary().line(line)
 }
 
-/// Also compiles it for debugging, so that tests which run at once do not each do so.
-fn build(level: &str) -> Arc<Module> {
+fn build(name: &str, level: &str) -> Arc<Module> {
     let folder = scratch().join(level);
-    stackmark(&format!("build Stated.cs -{level} --out")).arg(&folder).run().succeeds();
-    let map = SourceMap::from_json(&fs::read_to_string(folder.join("Stated.map.json")).unwrap()).unwrap();
-    let module = open(fs::read(folder.join("Stated.wasm")).unwrap(), map);
-    module.debuggable().unwrap();
-    module
+    stackmark(&format!("build {name}.cs -{level} --out")).arg(&folder).run().succeeds();
+    let map = SourceMap::from_json(&fs::read_to_string(folder.join(format!("{name}.map.json"))).unwrap()).unwrap();
+    open(fs::read(folder.join(format!("{name}.wasm"))).unwrap(), map)
 }
 
 fn open(wasm: Vec<u8>, map: SourceMap) -> Arc<Module> {
@@ -94,7 +95,10 @@ fn text(debugger: &Debugger, value: &Value) -> Option<String> {
 fn main() -> ExitCode {
     let trials = [
         stated::trials(),
+        replaying::trials(),
         rewinding::trials(),
+        suspending::trials(),
+        watching::trials(),
         conformance::trials(),
         counts::trials(),
         verifying::trials(),

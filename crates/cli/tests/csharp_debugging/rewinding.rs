@@ -3,17 +3,28 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use stackmark_map::target::Machine;
+use stackmark_map::target::{Console, Machine, State};
 use stackmark_testbed::{Trial, trial};
 use stackmark_tools::ShownValue;
-use stackmark_tools::debugger::{Debugger, Direction, Granularity, Motion, Output, Stop};
+use stackmark_tools::debugger::{Breakpoint, Debugger, Direction, Granularity, Motion, Output, Stop};
+use stackmark_wasm::{Compiling, Pacing};
 
+use crate::travels::{self, OVER, on, run_to};
 use crate::{OPTIMIZED, PLAIN, break_at, go, line, session, value};
+
+/// A checkpoint at every slice, and room for only some of them.
+const CRAMPED: Pacing =
+    Pacing { checkpoint_interval: Duration::ZERO, checkpoint_bytes: 0, slice: 20_000, compiling: Compiling::AtOnce };
 
 pub fn trials() -> Vec<Trial> {
     vec![
         trial("rewinding::any_step_has_one_state", any_step_has_one_state),
         trial("rewinding::steps_back_undo_steps", steps_back_undo_steps),
+        trial("rewinding::steps_back_undo_steps_across_checkpoints_and_collections", long_walks_are_undone),
+        trial("rewinding::hits_are_the_same_both_ways", hits_are_the_same_both_ways),
+        trial("rewinding::a_value_is_seen_last_before_a_skipped_loop", last_seen_survives_skipping),
+        trial("rewinding::checkpoints_keep_to_their_budget", checkpoints_keep_to_their_budget),
+        trial("rewinding::endless_output_is_cut", endless_output_is_cut),
         trial("rewinding::host_calls_are_replayed", host_calls_are_replayed),
         trial("rewinding::own_loop_is_paused", || pause("spin", "spins")),
         trial("rewinding::library_loop_is_paused", || pause("wait", "waits")),
@@ -59,6 +70,115 @@ fn steps_back_undo_steps() {
         go(&mut debugger, Motion::StepIn(Granularity::Line), Direction::Backward);
         assert_eq!(view(&debugger), earlier);
     }
+}
+
+fn churning(pacing: Pacing) -> Debugger<'static> {
+    Debugger::new(session(&travels::OPTIMIZED, &["churn", "70"]).with_pacing(pacing), None).unwrap()
+}
+
+/// All that the user sees, with the states of the values.
+fn sight(debugger: &Debugger) -> String {
+    let mut sight = format!("{} {:?}", debugger.machine().steps(), debugger.mark());
+    for frame in debugger.frames() {
+        let variables = ShownValue::outlines(debugger.machine(), debugger.variables(&frame).unwrap());
+        sight += &format!("\n{:?} {variables:?}", debugger.place(&frame).span);
+    }
+    sight
+}
+
+/// The steps forwards are taken on the interpreter alone, and those back with the copy and thinned checkpoints.
+fn long_walks_are_undone() {
+    let mut random = fastrand::Rng::with_seed(19);
+    let mut exact = churning(Pacing { compiling: Compiling::Never, ..Pacing::default() });
+    let mut fast = churning(CRAMPED);
+    let collections = |debugger: &Debugger| {
+        let (machine, address) = (debugger.machine(), debugger.map().heap.collections.unwrap());
+        machine.as_integer(&machine.read(0, &stackmark_map::Location::Memory(address), 4).unwrap().unwrap())
+    };
+    let motions = [
+        (OVER, 260),
+        (Motion::StepIn(Granularity::Line), 150),
+        (Motion::StepIn(Granularity::Instruction), 100),
+        (Motion::StepOver(Granularity::Instruction), 100),
+    ];
+    let mut has_crossed_collection = false;
+    for (motion, count) in motions {
+        let condition = format!("round == {}", random.u32(17..20));
+        for debugger in [&mut exact, &mut fast] {
+            debugger.restart().unwrap();
+            run_to(debugger, "sums", Some(&condition));
+            go(debugger, motion, Direction::Forward);
+        }
+        let (mut sights, before) = (Vec::new(), collections(&exact));
+        for _ in 0..count {
+            sights.push(sight(&exact));
+            for debugger in [&mut exact, &mut fast] {
+                assert_eq!(go(debugger, motion, Direction::Forward), Stop::Step);
+            }
+            assert_eq!(sight(&fast), sight(&exact));
+        }
+        has_crossed_collection |= collections(&exact) != before;
+        for earlier in sights.into_iter().rev() {
+            go(&mut fast, motion, Direction::Backward);
+            assert_eq!(sight(&fast), earlier, "{motion:?}");
+        }
+    }
+    assert!(has_crossed_collection);
+}
+
+fn hits_are_the_same_both_ways() {
+    let rules = [
+        (Some("round % 20 == 19"), None, ["19", "39", "59"]),
+        (Some("list.Key == (19 ^ round) && round > 66"), None, ["67", "68", "69"]),
+        (Some("round >= 10"), Some("% 20"), ["29", "49", "69"]),
+    ];
+    for (condition, hits, expected) in rules {
+        let mut debugger = churning(CRAMPED);
+        let (condition, hit_condition) = (condition.map(Into::into), hits.map(Into::into));
+        let breakpoint = Breakpoint { condition, hit_condition, ..on("sums") };
+        // It is set at the end, so that it is first looked for backwards.
+        go(&mut debugger, Motion::Continue, Direction::Forward);
+        debugger.add_breakpoint(breakpoint).unwrap();
+        for direction in [Direction::Backward, Direction::Forward, Direction::Backward] {
+            let mut rounds = Vec::new();
+            while let Stop::Breakpoint(_) = go(&mut debugger, Motion::Continue, direction) {
+                rounds.push(value(&debugger, "round"));
+            }
+            if direction == Direction::Backward {
+                rounds.reverse();
+            }
+            assert_eq!(rounds, expected);
+        }
+    }
+}
+
+fn last_seen_survives_skipping() {
+    let mut debugger = churning(CRAMPED);
+    run_to(&mut debugger, "churned", None);
+    let seed = debugger.evaluate("seed", debugger.frame(0).as_ref()).unwrap();
+    assert_eq!((value(&debugger, "seed").as_str(), seed.state), ("210", State::LastSeen));
+}
+
+fn checkpoints_keep_to_their_budget() {
+    let count = |checkpoint_bytes| {
+        let pacing = Pacing { checkpoint_bytes, slice: 2000, ..CRAMPED };
+        let mut machine = session(&travels::OPTIMIZED, &["churn", "70"]).with_pacing(pacing).machine().unwrap();
+        machine.go_to(u64::MAX).unwrap();
+        machine.checkpoints()
+    };
+    let (cramped, roomy) = (count(0), count(1 << 30));
+    assert!(2 < cramped && cramped < roomy && roomy <= 512, "{cramped} and {roomy}");
+}
+
+fn endless_output_is_cut() {
+    let pacing = Pacing { compiling: Compiling::AtOnce, ..Pacing::default() };
+    let mut machine = session(&travels::OPTIMIZED, &["print"]).with_pacing(pacing).machine().unwrap();
+    while !machine.printed().ends_with(b"output.]\n") {
+        machine.go_to(machine.steps() + 20_000_000).unwrap();
+    }
+    let kept = machine.printed().len();
+    machine.go_to(machine.steps() + 20_000_000).unwrap();
+    assert!(machine.printed().len() == kept && kept < 33 << 20);
 }
 
 fn host_calls_are_replayed() {

@@ -17,8 +17,10 @@ pub struct SourceMap {
     tables: Tables,
     /// Every mark, by the start of its span.
     marks_by_source: Vec<MarkId>,
-    /// Every variable, by scope, globals first.
+    /// Every variable of the source, by scope, globals first.
     variables_by_scope: Vec<VariableId>,
+    /// The others, which are resumable, by scope.
+    resumables: Vec<VariableId>,
     lines: Vec<OnceLock<Lines>>,
 }
 
@@ -46,8 +48,9 @@ impl SourceMap {
         marks_by_source.sort_by_key(|&id| (tables[id].span.file, tables[id].span.start));
         let mut variables_by_scope: Vec<_> = (0..tables.variables.len()).map(VariableId::from_index).collect();
         variables_by_scope.sort_by_key(|&id| tables[id].scope);
+        let resumables = variables_by_scope.extract_if(.., |id| tables[*id].resumable.is_some()).collect();
         let lines = vec![OnceLock::new(); tables.files.len()];
-        Ok(Self { tables, marks_by_source, variables_by_scope, lines })
+        Ok(Self { tables, marks_by_source, variables_by_scope, resumables, lines })
     }
 
     /// A map that says nothing, for code without source.
@@ -159,6 +162,21 @@ impl SourceMap {
     /// The variables that a scope declares, or with `None` the globals.
     pub fn variables_of(&self, scope: Option<ScopeId>) -> &[VariableId] {
         &self.variables_by_scope[equal_range(&self.variables_by_scope, |&id| self[id].scope, scope)]
+    }
+
+    /// The variables that hold the states of calls which can be suspended.
+    pub fn resumables(&self) -> &[VariableId] {
+        &self.resumables
+    }
+
+    /// Of [`Self::resumables`], that of the copy of a function whose own scope this is.
+    pub fn resumable_in(&self, scope: ScopeId) -> Option<VariableId> {
+        self.resumables[equal_range(&self.resumables, |&id| self[id].scope, Some(scope))].first().copied()
+    }
+
+    /// How many inlined calls a scope is in.
+    pub fn inlining_level(&self, scope: ScopeId) -> u32 {
+        self.scope_chain(scope).filter(|&scope| matches!(self[scope].kind, ScopeKind::Inlined { .. })).count() as u32
     }
 
     /// The parameters and locals that a frame's source can name, outermost first. Shadowed ones are left out.

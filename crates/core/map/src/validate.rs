@@ -68,6 +68,11 @@ pub(crate) fn validate(tables: &Tables) -> Result<(), MapError> {
         ids.ty(variable.ty)?;
         ids.scope(variable.scope)?;
         ids.spans(variable.span)?;
+        if let Some(resumable) = &variable.resumable {
+            let are_there = resumable.kept.iter().all(|kept| kept.index() < tables.variables.len());
+            require(are_there, "keeps a variable that is not there")?;
+            ids.spans(resumable.waits.iter().map(|wait| wait.span))?;
+        }
         variable.pieces.iter().try_for_each(|piece| {
             let bounds = piece.ranges.iter().flat_map(|range| [range.start, range.end]);
             require(bounds.is_sorted(), "has ranges that overlap or are out of order")

@@ -2,16 +2,18 @@
 //!
 //! A cursor's whole state is a function of its [`Moment`]: it only ever moves forwards, from the start or from a
 //! [`Bookmark`] of its own making. That is why last-seen values are as true after going back as they were the first
-//! time. Every method takes the same map.
+//! time. A machine that [skips](stackmark_map::target::Skipper) keeps those values itself, and a cursor on one can
+//! [stand](Cursor::stand) wherever the machine is. Every method takes the same map.
 
 use std::ops::Range;
 
 use stackmark_machine::Snapshot;
-use stackmark_map::target::{ActivationId, Event, Machine, Part, State, TargetError, Value};
+use stackmark_map::target::{ActivationId, Event, Machine, Part, Raw, ResumableCall, State, TargetError, Value};
 use stackmark_map::{
     Extent, Location, MarkId, Piece, Point, Position, ScopeId, ScopeKind, SourceFrame, SourceMap, VariableId,
 };
 
+use crate::awaiting::with_awaiters;
 use crate::calls::drop_ended;
 use crate::guard::Guards;
 use crate::memory::{Memory, PieceId};
@@ -27,6 +29,7 @@ pub(crate) struct Moment {
 /// Where a cursor is among the marks of one position, whose ids are in the order in which they are passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Phase {
+    /// The step before has just been taken.
     Before,
     On(MarkId),
     Instruction,
@@ -51,6 +54,8 @@ pub struct StackFrame {
     pub machine_frame: usize,
     /// Where that frame is in the code.
     pub point: Point,
+    /// If present, it is this call, which is suspended, and awaits one that runs in that frame.
+    pub suspended: Option<ResumableCall>,
 }
 
 /// A variable and its value.
@@ -65,6 +70,8 @@ pub(crate) struct Cursor<'a> {
     machine: Box<dyn Machine + 'a>,
     /// Whether the machine has the capability `Strider`.
     strides: bool,
+    /// Whether it has the capability `Skipper`.
+    skips: bool,
     guards: Guards,
     moment: Moment,
     /// The indices of the marks of the machine's position that lie ahead.
@@ -109,15 +116,31 @@ struct Reading {
 impl<'a> Cursor<'a> {
     pub fn new(map: &SourceMap, mut machine: Box<dyn Machine + 'a>) -> Self {
         let readings = map.marks.iter().map(|_| None).collect();
-        let (strides, guards) = (machine.strider().is_some(), Guards::default());
+        let (strides, skips, guards) = (machine.strider().is_some(), machine.skipper().is_some(), Guards::default());
         let mut cursor =
-            Self { machine, strides, guards, moment: Moment::START, ahead: 0..0, calls: Vec::new(), readings };
+            Self { machine, strides, skips, guards, moment: Moment::START, ahead: 0..0, calls: Vec::new(), readings };
         cursor.arrive(map);
         cursor
     }
 
     pub fn machine(&self) -> &dyn Machine {
         &*self.machine
+    }
+
+    /// Whoever moves the machine must then tell the cursor where to [stand](Self::stand).
+    pub fn machine_mut(&mut self) -> &mut (dyn Machine + 'a) {
+        &mut *self.machine
+    }
+
+    /// Goes to a phase of the machine's position. It is only for a machine that skips.
+    pub fn stand(&mut self, map: &SourceMap, phase: Phase) {
+        self.arrive(map);
+        self.moment.phase = phase;
+        match phase {
+            Phase::Before => {}
+            Phase::On(mark) => self.ahead.start = mark.index() + 1,
+            Phase::Instruction => self.ahead.start = self.ahead.end,
+        }
     }
 
     pub fn now(&self) -> Moment {
@@ -158,7 +181,9 @@ impl<'a> Cursor<'a> {
         loop {
             while let Some(mark) = self.ahead.next().map(MarkId::from_index) {
                 if self.guards.pass(map, mark, &*self.machine)? {
-                    self.remember(map, mark);
+                    if !self.skips {
+                        self.remember(map, mark);
+                    }
                     self.moment.phase = Phase::On(mark);
                     return Ok(Some(mark));
                 }
@@ -203,20 +228,33 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn frames(&self, map: &SourceMap) -> impl Iterator<Item = StackFrame> {
-        (0..self.machine.frames().len()).rev().flat_map(|index| self.frames_in(map, index))
+        let own = (0..self.machine.frames().len()).rev().flat_map(|index| self.frames_in(map, index));
+        with_awaiters(map, self.machine(), own)
     }
 
     /// The source frames within one frame of the machine, innermost first.
     pub fn frames_in(&self, map: &SourceMap, machine_frame: usize) -> Vec<StackFrame> {
+        self.frames_at(map, machine_frame, self.moment.phase)
+    }
+
+    /// The same for any phase of the machine's position.
+    pub fn frames_at(&self, map: &SourceMap, machine_frame: usize, phase: Phase) -> Vec<StackFrame> {
         let position = self.machine.frames()[machine_frame].position;
-        let on = self.mark_in(machine_frame);
-        let (point, sources) = match on {
-            Some(mark) => (map.point_of(mark), map.source_frames_in(map[mark].scope, Some(map[mark].span))),
-            None => (Point::last(position), map.source_frames(position)),
+        let is_innermost = machine_frame + 1 == self.machine.frames().len();
+        let (point, sources, mark) = match phase {
+            Phase::On(mark) if is_innermost => {
+                (map.point_of(mark), map.source_frames_in(map[mark].scope, Some(map[mark].span)), Some(mark))
+            }
+            // Just after a store, the source is still that of the store.
+            Phase::Before if is_innermost && self.skips && self.machine.position().is_some() => {
+                let behind = Position { offset: position.offset.saturating_sub(1), ..position };
+                (Point::first(position), map.source_frames(behind), None)
+            }
+            _ => (Point::last(position), map.source_frames(position), map.site(position).and_then(|site| site.owner)),
         };
-        let mark = on.or_else(|| map.site(position)?.owner);
         let approximate = mark.is_some_and(|mark| map[mark].approximate);
-        sources.into_iter().map(|source| StackFrame { source, approximate, machine_frame, point }).collect()
+        let frame = |source| StackFrame { source, approximate, machine_frame, point, suspended: None };
+        sources.into_iter().map(frame).collect()
     }
 
     pub fn variables<'m>(&self, map: &'m SourceMap, frame: &StackFrame) -> Result<Vec<NamedValue<'m>>, TargetError> {
@@ -232,15 +270,20 @@ impl<'a> Cursor<'a> {
     /// Each piece is read from the machine if it is there, and otherwise recalled.
     pub fn local(&self, map: &SourceMap, frame: &StackFrame, id: VariableId) -> Result<Value, TargetError> {
         let mut parts = Vec::new();
-        if let Some(call) = self.calls.get(frame.machine_frame) {
+        if let Some((call, skipper)) = frame.suspended.zip(self.machine.skipper()) {
+            if map[call.state].resumable.as_ref().is_some_and(|resumable| resumable.kept.contains(&id)) {
+                let extent = Extent { offset: 0, size: map[map[id].ty].size };
+                parts.push(Part { extent, raw: skipper.state(call), state: State::Live });
+            }
+        } else if let Some(call) = self.calls.get(frame.machine_frame) {
             for (index, piece) in map[id].pieces.iter().enumerate() {
                 let extent = piece.extent;
                 if let Some(location) = piece.location_at(frame.point)
                     && let Some(raw) = self.machine.read(frame.machine_frame, location, extent.size)?
                 {
                     parts.push(Part { extent, raw, state: State::Live });
-                } else if let Some(raw) = call.memory.recall(PieceId::new(id, index)) {
-                    parts.push(Part { extent, raw: raw.clone(), state: State::LastSeen });
+                } else if let Some(raw) = self.recall(call, frame, id, index) {
+                    parts.push(Part { extent, raw, state: State::LastSeen });
                 }
             }
         }
@@ -260,6 +303,13 @@ impl<'a> Cursor<'a> {
             None => None,
         };
         Ok(self.decode(map, id, raw.map(|raw| Part { extent, raw, state: State::Live }).as_slice()))
+    }
+
+    fn recall(&self, call: &Call, frame: &StackFrame, id: VariableId, piece: usize) -> Option<Raw> {
+        match self.machine.skipper() {
+            Some(skipper) => skipper.recall(frame.machine_frame, frame.point, id, piece),
+            None => call.memory.recall(PieceId::new(id, piece)).cloned(),
+        }
     }
 
     fn decode(&self, map: &SourceMap, id: VariableId, parts: &[Part]) -> Value {

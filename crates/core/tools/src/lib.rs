@@ -21,6 +21,7 @@
 //! }
 //! ```
 
+mod awaiting;
 mod backtrace;
 mod calls;
 mod completeness;

@@ -161,9 +161,11 @@ impl<'s> Screen<'s> {
 
     /// The row of the listing that the selected frame is at.
     fn instruction(&self) -> Option<usize> {
-        let machine = self.debugger.machine();
-        let caller = self.frame().filter(|frame| frame.machine_frame + 1 < machine.frames().len());
-        self.listing.rows.get(&caller.map(|frame| frame.point.position).or(machine.position())?).copied()
+        let (machine, frame) = (self.debugger.machine(), self.frame());
+        let is_caller = frame.is_some_and(|it| it.suspended.is_some() || it.machine_frame + 1 < machine.frames().len());
+        // In the library, as at a throw, the machine has no position, and the innermost frame is at its call.
+        let running = machine.position().filter(|_| !is_caller);
+        self.listing.rows.get(&running.or(frame.map(|frame| frame.point.position))?).copied()
     }
 
     fn say(&mut self, tone: Tone, text: impl AsRef<str>) {

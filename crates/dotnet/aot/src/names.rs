@@ -5,6 +5,9 @@ use stackmark_cil::{Primitive, Table, Token, rows, with_arguments};
 use crate::Result;
 use crate::types::{Category, Def, Form, MethodInstance, TypeId, Universe};
 
+/// The start of the name of a method that is a `finally` of an iterator.
+pub const FINALLY: &str = "<>m__Finally";
+
 /// Without namespace or enclosing type: `Dictionary<string, int[]>`.
 pub fn of_type(universe: &Universe<'_>, ty: TypeId) -> String {
     let name = |ty: &TypeId| of_type(universe, *ty);
@@ -112,7 +115,8 @@ pub fn enclosing_type(universe: &Universe<'_>, ty: TypeId) -> Result<Option<Type
 fn of_generated_method(universe: &Universe<'_>, method: MethodInstance) -> Option<String> {
     let info = &universe[method];
     let mut owners: Vec<_> = universe.definition_name(info.owner).split('+').collect();
-    let generated = if info.name == "MoveNext" { owners.last().copied()? } else { info.name };
+    let is_body = info.name == "MoveNext" || info.name.starts_with(FINALLY);
+    let generated = if is_body { owners.last().copied()? } else { info.name };
     let path = source_path(generated).filter(|_| generated.starts_with('<'))?;
     owners.retain(|owner| !owner.starts_with('<'));
     let owners: Vec<_> = owners.iter().filter_map(|owner| owner.split('`').next()).collect();

@@ -1,4 +1,4 @@
-//! An unmodified module under the engine's guest-debug interface.
+//! An unmodified module under the engine's guest-debug interface, for other debuggers.
 //!
 //! The guest runs on a fiber of this thread, inside a future that owns its store. A [`Watcher`] sees every breakpoint
 //! from within that future, which is cheap, and says when to pause. While it is paused, the future serves its owner's
@@ -19,7 +19,7 @@ use crate::host::{Host, linker};
 use crate::run::memory;
 use crate::{Ending, Invocation, Module};
 
-/// How many instructions run between two [`GuestEvent::Tick`]s, or a few more.
+/// About how many instructions run between two [`GuestEvent::Tick`]s.
 const TICK: u64 = 1 << 18;
 
 /// Decides where a guest pauses.
@@ -154,11 +154,6 @@ impl<W: Watcher> Debuggee<W> {
     /// How it ended, once it has.
     pub fn ending(&self) -> Option<&Ending> {
         self.ending.as_ref()
-    }
-
-    /// As [`Guest::instructions`], which in a request does not see the host.
-    pub(crate) fn instructions(&self) -> u64 {
-        self.inspect(|guest| guest.instructions()) + self.state().host.calls
     }
 
     fn state(&self) -> &RunState<W> {

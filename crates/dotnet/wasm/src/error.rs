@@ -9,6 +9,9 @@ pub enum Error {
     /// The module is some other compiler's.
     #[error("this module was not built by Stackmark: {0}")]
     Foreign(&'static str),
+    /// The module calls a function of WASI that the host does not have.
+    #[error("this module was not built by Stackmark: it imports `{0}`")]
+    UnknownImport(String),
     /// Its ReadyToRun tables are missing or damaged.
     #[error("cannot read the module's unwind data: {0}")]
     Tables(#[from] stackmark_r2r::Error),

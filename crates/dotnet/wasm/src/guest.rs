@@ -91,14 +91,6 @@ impl<'a> Guest<'a> {
         self.edit(|edit, _| edit.single_step(enabled))
     }
 
-    /// How many instructions had run when the innermost function last called, was called, or was returned to. A call
-    /// counts once its callee has started.
-    pub(crate) fn instructions(&self) -> u64 {
-        let imports = self.store.data().host.as_ref().map_or(0, |host| host.calls);
-        // Entering `_start` is no instruction.
-        (StoreData::FUEL - self.store.get_fuel().unwrap_or(StoreData::FUEL) + imports).saturating_sub(1)
-    }
-
     fn edit(
         &mut self,
         change: impl FnOnce(&mut BreakpointEdit<'_>, &wasmtime::Module) -> wasmtime::Result<()>,

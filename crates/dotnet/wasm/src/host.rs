@@ -3,6 +3,7 @@
 use std::io;
 use std::ops::Range;
 
+use smallvec::SmallVec;
 use wasmtime::{Caller, Extern, Linker, WasmBacktrace};
 
 use crate::Error;
@@ -44,15 +45,18 @@ impl Console for io::Sink {
 }
 
 /// The world outside of one run.
+#[derive(Clone)]
 pub(crate) struct Host<C> {
     inputs: Inputs,
     pub console: C,
     /// The end of what went to standard error.
     pub errors: Vec<u8>,
-    /// How often the guest has called it.
-    pub calls: u64,
-    /// Absent in a run that gives no backtrace.
+    /// Absent in a run that gives no backtrace. An exception's trace is then just the number of its first throw.
     pub traces: Option<Traces>,
+    /// How many such numbers have been given out.
+    pub throws: u32,
+    /// The number of the exception that ends the program, which is 0 if it was thrown only once.
+    pub fatal: Option<u32>,
 }
 
 /// How `proc_exit` ends a run.
@@ -73,13 +77,46 @@ type Reply = Result<(), WasiError>;
 
 impl<C: Console> Host<C> {
     pub fn new(inputs: Inputs, console: C) -> Self {
-        Self { inputs, console, errors: Vec::new(), calls: 0, traces: None }
+        Self { inputs, console, errors: Vec::new(), traces: None, throws: 0, fatal: None }
+    }
+
+    /// Carries out a call of an import without the engine, and gives its result.
+    pub fn call(&mut self, name: &str, arguments: &[u64], memory: &mut [u8]) -> wasmtime::Result<u32> {
+        let arguments: SmallVec<[u32; 4]> = arguments.iter().map(|&bits| bits as u32).collect();
+        errno(match (name, &arguments[..]) {
+            ("fd_write", &[descriptor, vectors, count, written]) => {
+                self.fd_write(memory, descriptor, vectors, count, written)
+            }
+            ("fd_read", &[descriptor, vectors, count, read]) => self.fd_read(memory, descriptor, vectors, count, read),
+            ("args_sizes_get", &[count, size]) => self.args_sizes_get(memory, count, size),
+            ("args_get", &[pointers, text]) => self.args_get(memory, pointers, text),
+            ("clock_time_get", &[clock, _, time]) => self.clock_time_get(memory, clock, time),
+            ("random_get", &[buffer, length]) => self.random_get(memory, buffer, length),
+            ("proc_exit", &[code]) => return Err(Exit(code as i32).into()),
+            _ => return Err(Error::UnknownImport(name.to_owned()).into()),
+        })
+    }
+
+    /// Answers a message about [a trace](traces) without keeping any frames.
+    fn number_throw(&mut self, earlier: u32, frames: u32) -> u32 {
+        if frames == 0 {
+            // Those of its inner exceptions follow.
+            self.fatal.get_or_insert(earlier);
+        } else if earlier == 0 {
+            self.throws = self.throws.wrapping_add(1);
+            return self.throws;
+        }
+        earlier
     }
 
     fn fd_write(&mut self, memory: &mut [u8], descriptor: u32, vectors: u32, count: u32, written: u32) -> Reply {
         let stream = match descriptor {
             1 => Stream::Output,
             2 => Stream::Error,
+            traces::DESCRIPTOR => {
+                let [earlier, frames] = words(memory, vector(memory, vectors, 0)?.start as u32)?;
+                return put(memory, written, &self.number_throw(earlier, frames).to_le_bytes());
+            }
             _ => return Err(WasiError::BadDescriptor),
         };
         let mut total = 0u32;
@@ -153,7 +190,6 @@ pub(crate) fn linker<T: 'static, C: Console>(
         ($($name:ident($($parameter:ident: $ty:ty),*) passing ($($argument:ident),*);)*) => {$(
             linker.func_wrap(WASI, stringify!($name), move |mut caller: Caller<'_, T>, $($parameter: $ty),*| {
                 let (memory, host) = open(&mut caller, host)?;
-                host.calls += 1;
                 errno(host.$name(memory, $($argument),*))
             })?;
         )*};
@@ -167,7 +203,6 @@ pub(crate) fn linker<T: 'static, C: Console>(
     }
     let fd_write = move |mut caller: Caller<'_, T>, descriptor: u32, vectors: u32, count: u32, written: u32| {
         let (memory, own) = open(&mut caller, host)?;
-        own.calls += 1;
         let Some(mut traces) = own.traces.take_if(|_| descriptor == traces::DESCRIPTOR) else {
             return errno(own.fd_write(memory, descriptor, vectors, count, written));
         };
@@ -178,12 +213,7 @@ pub(crate) fn linker<T: 'static, C: Console>(
         errno(trace.and_then(|trace| put(memory, written, &trace.to_le_bytes())))
     };
     linker.func_wrap(WASI, "fd_write", fd_write)?;
-    linker.func_wrap(WASI, "proc_exit", move |mut caller: Caller<'_, T>, code: i32| -> wasmtime::Result<()> {
-        if let Some(host) = host(caller.data_mut()) {
-            host.calls += 1;
-        }
-        Err(Exit(code).into())
-    })?;
+    linker.func_wrap(WASI, "proc_exit", |code: i32| -> wasmtime::Result<()> { Err(Exit(code).into()) })?;
     Ok(linker)
 }
 

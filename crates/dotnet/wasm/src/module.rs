@@ -109,6 +109,16 @@ impl Module {
         *self.table.get(index as usize)?
     }
 
+    pub(crate) fn table_size(&self) -> u32 {
+        self.table.len() as u32
+    }
+
+    /// The root of the method that a function is part of, and then its funclets.
+    pub(crate) fn method_of(&self, unit: UnitId) -> impl Iterator<Item = UnitId> {
+        let root = self.function(unit).map_or(unit, |function| function.root);
+        (root.0..).map(UnitId).take_while(move |&unit| self.function(unit).is_some_and(|it| it.root == root))
+    }
+
     pub(crate) fn body(&self, function: &Function) -> FunctionBody<'_> {
         let Range { start, end } = function.body;
         FunctionBody::new(BinaryReader::new(&self.wasm[start as usize..end as usize], start as usize))
@@ -216,7 +226,7 @@ impl Module {
     }
 }
 
-fn constant(expression: &ConstExpr<'_>) -> Result<u32> {
+pub(crate) fn constant(expression: &ConstExpr<'_>) -> Result<u32> {
     match expression.get_operators_reader().read()? {
         Operator::I32Const { value } => Ok(value as u32),
         _ => Err(Error::Foreign("a segment of it has no fixed place")),

@@ -24,6 +24,7 @@ struct Segment {
     calls: Box<[u32]>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Traces {
     /// Trace 0 is empty, and trace n ends in segment n - 1.
     segments: Vec<Segment>,

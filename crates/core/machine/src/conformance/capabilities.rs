@@ -97,7 +97,7 @@ pub(super) fn check_full_speed(run: &Transcript<'_>) -> Checked {
         }
         Some(failure) => {
             let calls = fast.throws.last().ok_or("a failure has no throw")?;
-            let step = failure.step as usize;
+            let step = run.index_of(failure.step);
             let (moment, events) =
                 run.moments.get(step).zip(run.events.get(step)).ok_or("the failure is in no step")?;
             let mut outermost_first = calls.iter().rev();

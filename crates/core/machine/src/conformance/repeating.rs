@@ -35,8 +35,9 @@ pub(super) fn check_rewinding(run: &Transcript<'_>) -> Checked {
 
     let mut machine = run.start()?;
     for target in targets {
-        machine.go_to(target as u64)?;
-        compare_and_step(run, &mut *machine, target.min(end))?;
+        let target = target.min(end);
+        machine.go_to(run.moments[target].steps)?;
+        compare_and_step(run, &mut *machine, target)?;
     }
     machine.go_to(u64::MAX)?;
     compare_and_step(run, &mut *machine, end)
@@ -52,34 +53,31 @@ fn compare_and_step(run: &Transcript<'_>, machine: &mut dyn Machine, behind: usi
 
 pub(super) fn check_strides(run: &Transcript<'_>) -> Checked {
     // Once as far as it likes, and once with a limit that is always near.
-    stride_through(run, u64::MAX)?;
+    stride_through(run, usize::MAX)?;
     stride_through(run, 2)
 }
 
-fn stride_through(run: &Transcript<'_>, longest: u64) -> Checked {
+fn stride_through(run: &Transcript<'_>, longest: usize) -> Checked {
     let mut machine = run.start()?;
     while machine.outcome().is_none() {
         let from = machine.steps();
-        let limit = from.saturating_add(longest);
+        let first = run.index_of(from);
+        let limit = run.moments.get(first.saturating_add(longest)).map_or(u64::MAX, |moment| moment.steps);
         let Some(strider) = machine.strider() else { return Ok(()) };
         let mut events = Vec::new();
         strider.stride(limit, &mut |behind, event| events.push((behind, event)))?;
 
-        let to = machine.steps();
+        let (to, last) = (machine.steps(), run.index_of(machine.steps()));
         ensure!(
             from < to && to <= limit.min(run.end().steps),
             "a stride from step {from} with the limit {limit} ends at {to}"
         );
-        ensure_eq!(
-            Moment::of(&run.map, &*machine),
-            run.moments[to as usize],
-            "the state after a stride from step {from}"
-        );
+        ensure_eq!(Moment::of(&run.map, &*machine), run.moments[last], "the state after a stride from step {from}");
         let mut stepped = Vec::new();
-        for behind in from..to {
-            let (moment, events) = (&run.moments[behind as usize], &run.events[behind as usize]);
+        for (moment, events) in run.moments[first..last].iter().zip(&run.events[first..last]) {
+            let behind = moment.steps;
             ensure!(behind == from || !moment.is_at_mark(&run.map), "a stride passes the mark at step {behind}");
-            ensure!(to == from + 1 || !throws(events), "step {behind} throws within a longer stride");
+            ensure!(last == first + 1 || !throws(events), "step {behind} throws within a longer stride");
             stepped.extend(events.iter().map(|&event| (behind, event)));
         }
         ensure_eq!(with_costs_summed(events), with_costs_summed(stepped), "the events of a stride from step {from}");

@@ -8,10 +8,12 @@ use super::transcript::{Moment, step};
 use super::{Checked, Transcript};
 
 pub(super) fn check_steps(run: &Transcript<'_>) -> Checked {
-    for (behind, moment) in (0..).zip(&run.moments) {
-        ensure_eq!(moment.steps, behind, "the number of steps");
-    }
-    for (before, events, _) in run.steps() {
+    ensure_eq!(run.moments[0].steps, 0, "the number of steps at the start");
+    let skips = run.start()?.skipper().is_some();
+    for (before, events, after) in run.steps() {
+        if !(skips && after.steps > before.steps) {
+            ensure_eq!(after.steps, before.steps + 1, "the number of steps");
+        }
         let mut is_raised = false;
         for event in events {
             match event {

@@ -15,7 +15,7 @@ pub(super) struct Transcript<'s> {
     pub id: ExecutionId,
     /// Blank if the code has none.
     pub map: Arc<SourceMap>,
-    /// By the number of steps behind. The last is the end.
+    /// One before each step, and the end.
     pub moments: Vec<Moment>,
     /// Those of the step that follows each moment but the last.
     pub events: Vec<Vec<Event>>,
@@ -60,6 +60,12 @@ impl<'s> Transcript<'s> {
     /// Each step as the moment before it, its events, and the moment after it.
     pub fn steps(&self) -> impl Iterator<Item = (&Moment, &[Event], &Moment)> {
         self.moments.windows(2).zip(&self.events).map(|(pair, events)| (&pair[0], events.as_slice(), &pair[1]))
+    }
+
+    /// The index of the last moment that has no more than so many steps behind it. On a machine that skips, one step
+    /// may count for many.
+    pub fn index_of(&self, steps: u64) -> usize {
+        self.moments.partition_point(|moment| moment.steps <= steps).saturating_sub(1)
     }
 
     pub fn end(&self) -> &Moment {

@@ -7,7 +7,7 @@ use super::{DecisionId, Extent, Location, MarkId, Position, ScopeId, Span, State
 
 /// A source step. It is passed just before the instruction at its position runs; several at one position are
 /// pseudo-steps.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Mark {
     /// Where it is in the code.
     pub position: Position,
@@ -47,7 +47,7 @@ impl Mark {
 }
 
 /// What kind of step a mark is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum MarkKind {
     /// A statement starts, or a loop's condition is tested again.
@@ -70,7 +70,7 @@ impl MarkKind {
 }
 
 /// A test of a value in the machine.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Guard {
     /// Where the value is.
     pub location: Location,
@@ -79,7 +79,7 @@ pub struct Guard {
 }
 
 /// A part of a variable that may be assigned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Assignment {
     /// The variable.
     pub variable: VariableId,
@@ -99,7 +99,7 @@ impl Assignment {
 }
 
 /// What an assignment copies: a variable of the same frame of the machine, as it is at the assignment's mark.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Original {
     /// The variable.
     pub variable: VariableId,
@@ -109,7 +109,7 @@ pub struct Original {
 }
 
 /// What the code belongs to, from this position up to the next site of its unit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Site {
     /// Where it starts.
     pub position: Position,

@@ -113,7 +113,7 @@ pub enum Inlining {
 }
 
 /// A stretch of code in which some variables are visible.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Scope {
     /// What opens it.
     #[serde(flatten)]
@@ -124,7 +124,7 @@ pub struct Scope {
 }
 
 /// What opens a scope.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum ScopeKind {
     /// A copy of a function that runs in a frame of the machine. One that is inlined into a function without source

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{LineColumn, Point, ScopeId, Span, TypeId, is_default};
+use super::{LineColumn, Point, Resumable, ScopeId, Span, TypeId, is_default};
 
 /// A parameter, local or global.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Variable {
     /// Its name.
     pub name: String,
@@ -37,6 +37,9 @@ pub struct Variable {
     /// The parts of it that the code keeps somewhere. A part that no piece covers is never available.
     #[serde(default, skip_serializing_if = "is_default")]
     pub pieces: Vec<Piece>,
+    /// If present, this is no variable of the source. It refers to the state of a call that can be suspended.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub resumable: Option<Box<Resumable>>,
 }
 
 impl Variable {
@@ -53,6 +56,7 @@ impl Variable {
             home: None,
             initialized: None,
             pieces: Vec::new(),
+            resumable: None,
         }
     }
 }
@@ -87,7 +91,7 @@ impl From<Extent> for (u32, u32) {
 }
 
 /// A part of a variable that moves as one. On a stack machine that is one entry.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Piece {
     /// Which part.
     pub extent: Extent,
@@ -104,7 +108,7 @@ impl Piece {
 }
 
 /// A location, and the points at which it holds the current value.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct LocationRange {
     /// The first point.
     pub start: Point,
@@ -115,7 +119,7 @@ pub struct LocationRange {
 }
 
 /// Where a value is. A machine has only some of these kinds of place.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Location {
     /// A stack entry, counted from the bottom of the frame's entries: see [`Site::stack_height`](super::Site).
@@ -146,7 +150,7 @@ pub enum Location {
 }
 
 /// A value that is known without the machine.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Constant {
     /// Null.

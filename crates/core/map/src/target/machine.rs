@@ -1,6 +1,6 @@
 //! Code that runs.
 
-use super::{Console, ExceptionObjects, Kind, Replayed, Strider, TargetError, Values};
+use super::{Console, ExceptionObjects, Kind, Replayed, Skipper, Strider, TargetError, Values};
 use crate::Position;
 
 /// One execution, paused between two steps. It is deterministic: the same step always has the same state.
@@ -35,6 +35,16 @@ pub trait Machine: Values {
 
     /// The capability [`Strider`].
     fn strider(&mut self) -> Option<&mut dyn Strider> {
+        None
+    }
+
+    /// The capability [`Skipper`].
+    fn skipper(&self) -> Option<&dyn Skipper> {
+        None
+    }
+
+    /// The same, in order to move the machine.
+    fn skipper_mut(&mut self) -> Option<&mut dyn Skipper> {
         None
     }
 

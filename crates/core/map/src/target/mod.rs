@@ -21,6 +21,7 @@ mod machine;
 mod opaque;
 mod recorded;
 mod session;
+mod skipping;
 mod test;
 mod transactions;
 mod typed;
@@ -37,6 +38,7 @@ pub use machine::{ActivationId, CostKind, Event, Failure, Frame, Machine, Outcom
 pub use opaque::{Node, Raw};
 pub use recorded::{ActionFailure, Fidelity, OfficialOutcome, Recorded, RecordedEntry, Replayed, UnmappedCode};
 pub use session::{Execution, ExecutionId, Session};
+pub use skipping::{Detail, Ending, Progress, ResumableCall, Resumer, Skipper, Stops};
 pub use test::{Test, TestStage, TestStatus};
 pub use transactions::{
     AccountEvent, Action, ActionMode, Amount, Bounce, Currency, Effects, Fate, Fees, Ledger, Message, MessagePart,

@@ -10,6 +10,7 @@ use stackmark_map::target::{ActivationId, ExecutionId, Kind, TargetError, Value,
 use stackmark_map::{Extent, Mark, MarkId, MarkKind, SourceMap, TypeId, TypeKind, VariableId};
 
 use super::names::Names;
+use super::skipping::Pinned;
 use super::timeline::Timeline;
 use super::{BreakpointId, Change};
 use crate::expression::{Expression, ExpressionError};
@@ -31,6 +32,12 @@ pub struct DataTarget {
     first_pass: usize,
     /// Whether it can change with no mark that assigns it: through a reference, or as the machine's own state.
     volatile: bool,
+    /// On a machine that skips: the object that it follows in place of its variables.
+    pub(super) pinned: Option<Box<Pinned>>,
+    /// The step at which the frame of `call` began there.
+    pub(super) call_started: Option<u64>,
+    /// The step at which it was made.
+    pub(super) set_at: u64,
 }
 
 impl DataTarget {
@@ -57,13 +64,39 @@ impl DataTarget {
             volatile |= variable.is_none_or(|&id| map[id].scope.is_none() || is_shared(map, map[id].ty));
             reads.extend(variable.map(|&id| extent(map, map[id].ty, path).map(|part| (id, part))).transpose()?);
         }
-        let frame = frame.filter(|_| reads.iter().any(|&(id, _)| map[id].scope.is_some())).map(|it| it.machine_frame);
+        let own: Vec<_> = reads.iter().map(|&(id, _)| id).filter(|&id| map[id].scope.is_some()).collect();
+        let pinned = Pinned::of(&expression, &own, timeline, frame).map(Box::new);
+        let frame = frame.filter(|_| !own.is_empty()).map(|it| it.machine_frame);
         let call = frame.and_then(|frame| Some((frame, cursor.machine().frames().get(frame)?.activation)));
         let first_pass = frame.and_then(|frame| cursor.beneath(frame)).and_then(|beneath| {
             let passes = &timeline.passes()[..timeline.through(timeline.now())];
             passes.iter().rposition(|pass| pass.is_entry && pass.depth as usize == beneath)
         });
-        Ok(Self { expression, execution, reads, call, first_pass: first_pass.unwrap_or(0), volatile })
+        let (first_pass, set_at) = (first_pass.unwrap_or(0), cursor.now().steps);
+        let call_started = frame.and_then(|frame| cursor.machine().skipper()?.started(frame));
+        Ok(Self { expression, execution, reads, call, first_pass, volatile, pinned, call_started, set_at })
+    }
+
+    pub(super) fn parsed(&self) -> &Expression {
+        &self.expression
+    }
+
+    /// The frame of the machine that holds its locals.
+    pub(super) fn frame(&self) -> Option<usize> {
+        self.call.map(|(frame, _)| frame)
+    }
+
+    pub(super) fn locals(&self, map: &SourceMap) -> impl Iterator<Item = VariableId> {
+        self.reads.iter().map(|&(id, _)| id).filter(|&id| map[id].scope.is_some())
+    }
+
+    pub(super) fn is_volatile(&self) -> bool {
+        self.volatile
+    }
+
+    /// The same target, tied to its variables.
+    pub(super) fn unpinned(self) -> Self {
+        Self { pinned: None, ..self }
     }
 
     /// The expression, as it was written.
@@ -75,7 +108,7 @@ impl DataTarget {
         self.first_pass
     }
 
-    fn is_assigned_by(&self, map: &SourceMap, mark: MarkId) -> bool {
+    pub(super) fn is_assigned_by(&self, map: &SourceMap, mark: MarkId) -> bool {
         // A lazy variable that is never loaded has no assignment, and still comes from its declaration.
         let declares = |&(id, _): &(VariableId, _)| {
             let Mark { kind, span, scope, .. } = map[mark];
@@ -90,7 +123,7 @@ impl DataTarget {
     }
 
     /// The value now. Absent while its variables are out of scope.
-    fn sample(&self, timeline: &Timeline) -> Option<Sample> {
+    pub(super) fn sample(&self, timeline: &Timeline) -> Option<Sample> {
         let (map, cursor) = (timeline.map(), timeline.cursor());
         let sees_all = |frame: &StackFrame| {
             let visible = map.visible_variables(&frame.source);
@@ -100,13 +133,7 @@ impl DataTarget {
             Some((frame, _)) => Some(cursor.frames_in(map, frame).into_iter().find(sees_all)?),
             None => None,
         };
-        let mut sample = Sample::default();
-        if let Ok(value) = self.expression.evaluate(&Names::at(timeline, frame.as_ref())) {
-            let mut room = PARTS;
-            sample.outline = value.kind.is_some().then(|| Outline::of(cursor.machine(), &value).into());
-            sample.is_whole = sample.read(cursor.machine(), Vec::new(), value, &mut room);
-        }
-        Some(sample)
+        Some(Sample::of(cursor.machine(), self.expression.evaluate(&Names::at(timeline, frame.as_ref())).ok()))
     }
 }
 
@@ -137,14 +164,23 @@ fn is_shared(map: &SourceMap, ty: TypeId) -> bool {
 
 /// What is known of a value at one moment.
 #[derive(Default)]
-struct Sample {
-    outline: Option<Box<Outline>>,
+pub(super) struct Sample {
+    pub outline: Option<Box<Outline>>,
     /// Each part that is known, by the way to it: what it is, and how many children it has.
     parts: HashMap<Vec<Label>, (Kind, usize)>,
-    is_whole: bool,
+    pub is_whole: bool,
 }
 
 impl Sample {
+    pub fn of(values: &dyn Values, value: Option<Value>) -> Self {
+        let (mut sample, mut room) = (Self::default(), PARTS);
+        if let Some(value) = value {
+            sample.outline = value.kind.is_some().then(|| Outline::of(values, &value).into());
+            sample.is_whole = sample.read(values, Vec::new(), value, &mut room);
+        }
+        sample
+    }
+
     /// Returns whether the value is known in full.
     fn read(&mut self, values: &dyn Values, path: Vec<Label>, value: Value, room: &mut usize) -> bool {
         let Some(kind) = value.kind else { return false };
@@ -162,7 +198,7 @@ impl Sample {
         is_whole
     }
 
-    fn contradicts(&self, other: &Self) -> bool {
+    pub fn contradicts(&self, other: &Self) -> bool {
         self.parts.iter().any(|(path, part)| other.parts.get(path).is_some_and(|its| its != part))
     }
 }

@@ -144,27 +144,36 @@ impl Tracker {
             timeline.seek(timeline.passes()[at].moment())?;
         }
         self.scanned = at + 1;
-        if let Some((stops, output)) = self.judge(timeline) {
+        if let Some((stops, output)) = self.rules.judge(timeline, &mut self.count) {
             self.hits.push(Hit { at, back, stops, output: output.map(Box::new), change });
         }
         Ok(())
     }
+}
 
-    /// If reaching the trigger now is a hit: whether it stops, and what it prints.
-    fn judge(&mut self, timeline: &Timeline) -> Option<(bool, Option<Output>)> {
+impl Rules {
+    /// Whether the hit with this number counts.
+    #[inline]
+    pub fn admits(&self, count: u64) -> bool {
+        self.hits.is_none_or(|hits| hits.admits(count))
+    }
+
+    /// If reaching the trigger now is a hit: whether it stops, and what it prints. `count` is of those with a true
+    /// condition.
+    pub fn judge(&self, timeline: &Timeline, count: &mut u64) -> Option<(bool, Option<Output>)> {
         let frame = || timeline.cursor().frames(timeline.map()).next();
-        if let Some(condition) = &self.rules.condition {
+        if let Some(condition) = &self.condition {
             match condition.holds(&Names::at(timeline, frame().as_ref())) {
                 Ok(holds) => holds.then_some(())?,
                 Err(error) => {
                     let problem = format!("the condition `{}` has no value here: {error}", condition.text);
-                    return Some((self.rules.message.is_none(), Some(Output::Problem(problem))));
+                    return Some((self.message.is_none(), Some(Output::Problem(problem))));
                 }
             }
         }
-        self.count += 1;
-        self.rules.hits.is_none_or(|hits| hits.admits(self.count)).then_some(())?;
-        let log = self.rules.message.as_ref().map(|message| {
+        *count += 1;
+        self.admits(*count).then_some(())?;
+        let log = self.message.as_ref().map(|message| {
             let frame = frame();
             let place = frame.map(|frame| SourcePlace::of(timeline.map(), &frame.source, frame.approximate));
             Output::Log { message: message.fill(&Names::at(timeline, frame.as_ref())), place }

@@ -34,6 +34,17 @@ enum When {
 }
 
 impl Marks {
+    pub fn ids(&self) -> &[MarkId] {
+        &self.ids
+    }
+
+    /// As [`Self::has`], without a record of the marks before. A line without statements has one mark for each time
+    /// that it is entered.
+    #[inline]
+    pub fn counts(&self, mark: MarkId, starts_line: impl FnOnce() -> bool) -> bool {
+        self.ids.binary_search(&mark).is_ok() && (!matches!(self.when, When::StartingLine) || starts_line())
+    }
+
     #[inline]
     pub fn has(&self, pass: &Pass) -> bool {
         let counts = match self.when {

@@ -33,6 +33,7 @@ mod motion;
 mod names;
 mod origin;
 mod passes;
+mod skipping;
 mod timeline;
 mod travel;
 
@@ -54,6 +55,7 @@ use self::breakpoint::Rules;
 use self::hits::Tracker;
 use self::landing::Anchor;
 use self::names::Names;
+use self::skipping::Learned;
 use self::timeline::Timeline;
 use crate::cursor::Moment;
 use crate::expression::{Expression, ExpressionError};
@@ -88,6 +90,8 @@ pub struct Debugger<'s> {
     timeline: Timeline,
     /// One for each breakpoint that can be hit in this execution.
     trackers: Vec<Tracker>,
+    /// What takes their place on a machine that skips.
+    learned: Learned,
     breakpoints: BTreeMap<BreakpointId, Set>,
     next_breakpoint: u32,
     /// Where executions were left by following a message.
@@ -128,6 +132,7 @@ impl<'s> Debugger<'s> {
             listings,
             execution,
             trackers: Vec::new(),
+            learned: Learned::default(),
             breakpoints: BTreeMap::new(),
             next_breakpoint: 1,
             left_at: HashMap::new(),
@@ -172,6 +177,9 @@ impl<'s> Debugger<'s> {
     /// Goes back to the source that gave a value its present state, past any breakpoint. Gives nothing, and stays, if
     /// the value has not changed in this execution.
     pub fn go_to_origin(&mut self, target: DataTarget, interrupt: &AtomicBool) -> Result<Option<Stop>, DebugError> {
+        if self.skips() {
+            return self.origin_by_skipping(target, interrupt);
+        }
         let (now, anchor) = (self.timeline.now(), Anchor::Data(target));
         let tracker = Tracker::new(BreakpointId(0), &anchor, &Rules::default(), self.execution, self.map());
         let Some(mut tracker) = tracker else { return Ok(None) };
@@ -188,7 +196,7 @@ impl<'s> Debugger<'s> {
 
     /// Goes back to the first stop of this execution. Breakpoints stay.
     pub fn restart(&mut self) -> Result<Stop, DebugError> {
-        let first = self.timeline.first_stop()?;
+        let first = if self.skips() { self.first_stop_by_skipping()? } else { self.timeline.first_stop()? };
         self.timeline.seek(first)?;
         self.stopped(Stop::Start)
     }
@@ -324,6 +332,9 @@ impl<'s> Debugger<'s> {
 
     /// How many of [`Self::frames`] there are.
     pub fn frame_count(&self) -> usize {
+        if !self.map().resumables().is_empty() {
+            return self.frames().count();
+        }
         self.frame(0).map_or(0, |_| self.timeline.cursor().depth(self.map()) + 1)
     }
 
@@ -399,7 +410,7 @@ impl<'s> Debugger<'s> {
     fn switch_to(&mut self, execution: ExecutionId) -> Result<(), DebugError> {
         if execution != self.execution {
             self.timeline = timeline_of(&*self.session, execution)?;
-            (self.execution, self.printed) = (execution, 0);
+            (self.execution, self.printed, self.learned) = (execution, 0, Learned::default());
             let tracker = |(id, set): (&_, &Set)| Tracker::new(*id, &set.anchor, &set.rules, execution, self.map());
             self.trackers = self.breakpoints.iter().filter_map(tracker).collect();
         }

@@ -75,6 +75,20 @@ pub enum Stop {
     Finished(Outcome),
 }
 
+impl Stop {
+    /// The reason to give where there are two.
+    pub(super) fn together(self, other: Self) -> Self {
+        match (self, other) {
+            (change @ Self::Data(_), _) | (_, change @ Self::Data(_)) => change,
+            (Self::Function(a), Self::Function(b)) => Self::Function([a, b].concat()),
+            (Self::Function(a) | Self::Breakpoint(a), Self::Function(b) | Self::Breakpoint(b)) => {
+                Self::Breakpoint([a, b].concat())
+            }
+            (first, _) => first,
+        }
+    }
+}
+
 /// A change in a watched value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {

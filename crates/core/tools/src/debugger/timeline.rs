@@ -108,6 +108,16 @@ impl Timeline {
         &self.cursor
     }
 
+    /// For a machine that skips, which [`super::skipping`] moves by itself. Nothing is then on record.
+    pub fn machine_mut(&mut self) -> &mut dyn Machine {
+        self.cursor.machine_mut()
+    }
+
+    /// Brings the cursor to a phase of such a machine's position.
+    pub fn stand(&mut self, phase: Phase) {
+        self.cursor.stand(&self.map, phase);
+    }
+
     pub fn now(&self) -> Moment {
         self.cursor.now()
     }
@@ -140,6 +150,9 @@ impl Timeline {
     }
 
     pub fn exception_at(&self, moment: Moment) -> Option<Exception> {
+        if self.cursor.machine().skipper().is_some() {
+            return super::skipping::exception(self.cursor.machine()).filter(|_| moment.phase == Phase::Instruction);
+        }
         let exception = self.exceptions.get(&moment.steps).filter(|_| moment.phase == Phase::Instruction)?;
         let object = match self.cursor.machine().exception_objects() {
             Some(objects) if moment == self.now() => objects.raising(),
@@ -150,6 +163,11 @@ impl Timeline {
 
     /// Moves to a pass, or to an instruction, that is not past the frontier.
     pub fn seek(&mut self, moment: Moment) -> Result<(), TargetError> {
+        if self.cursor.machine().skipper().is_some() {
+            self.machine_mut().go_to(moment.steps)?;
+            self.stand(moment.phase);
+            return Ok(());
+        }
         let now = self.now();
         if now > moment || moment.steps - now.steps > INTERVAL {
             let nearest = &self.bookmarks[self.bookmarks.partition_point(|it| it.moment <= moment) - 1];
@@ -271,12 +289,7 @@ impl Timeline {
 
         let is_elsewhere = |other: Span| (other.file, other.start.line) != (span.file, span.start.line);
         let enters_line = call.latest.replace(span).is_none_or(is_elsewhere);
-        let starts_line = kind.is_coarse()
-            && call.statement.replace((span, kind)).is_none_or(|(previous, its_kind)| {
-                let loops =
-                    (its_kind, kind) == (MarkKind::Statement, MarkKind::Statement) && span.start <= previous.start;
-                is_elsewhere(previous) || loops
-            });
+        let starts_line = kind.is_coarse() && starts_line(&self.map[id], call.statement.replace((span, kind)));
         self.passes.push(Pass {
             steps: self.frontier.steps,
             mark: id.0,
@@ -306,6 +319,17 @@ impl Timeline {
             None => _ = self.exceptions.remove(&self.frontier.steps.saturating_sub(1)),
         }
     }
+}
+
+/// Whether a mark is a stop by line, given its call's latest statement, entry or exit.
+pub(super) fn starts_line(mark: &Mark, latest: Option<(Span, MarkKind)>) -> bool {
+    let Mark { kind, span, .. } = *mark;
+    kind.is_coarse()
+        && latest.is_none_or(|(previous, its_kind)| {
+            let is_elsewhere = (previous.file, previous.start.line) != (span.file, span.start.line);
+            let loops = (its_kind, kind) == (MarkKind::Statement, MarkKind::Statement) && span.start <= previous.start;
+            is_elsewhere || loops
+        })
 }
 
 fn note_height(heights: &mut Vec<Height>, from: u64, change: isize) {

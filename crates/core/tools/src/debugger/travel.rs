@@ -24,6 +24,9 @@ impl Debugger<'_> {
         mut start: Moment,
         interrupt: &AtomicBool,
     ) -> Result<Stop, DebugError> {
+        if self.skips() {
+            return self.travel_by_skipping(motion, direction, start, interrupt);
+        }
         let (origin, mut goal) = (self.execution, Goal::of(motion, &self.timeline, self.library));
         loop {
             let found = match direction {
@@ -190,14 +193,7 @@ impl Debugger<'_> {
             let hits = tracker.hits_in(index..index + 1, direction).iter();
             hits.filter(|hit| hit.stops && hit.at < happened).map(|hit| tracker.stop(hit))
         });
-        let stop = stops.reduce(|first, second| match (first, second) {
-            (change @ Stop::Data(_), _) | (_, change @ Stop::Data(_)) => change,
-            (Stop::Function(a), Stop::Function(b)) => Stop::Function([a, b].concat()),
-            (Stop::Function(a) | Stop::Breakpoint(a), Stop::Function(b) | Stop::Breakpoint(b)) => {
-                Stop::Breakpoint([a, b].concat())
-            }
-            (first, _) => first,
-        });
+        let stop = stops.reduce(Stop::together);
         Some((moment, stop.or_else(|| self.timeline.exception_at(moment).map(Stop::Exception))?))
     }
 

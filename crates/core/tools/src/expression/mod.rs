@@ -24,6 +24,7 @@ mod evaluate;
 mod members;
 mod operators;
 mod parse;
+mod quick;
 mod route;
 mod template;
 mod token;
@@ -33,6 +34,7 @@ mod type_tests;
 use stackmark_map::target::{BinaryOperator, Kind, Language, Literal, State, UnaryOperator};
 
 pub(crate) use evaluate::{Environment, Meaning, constant};
+pub(crate) use quick::Quick;
 pub use template::LogPart;
 pub(crate) use template::Template;
 pub use token::quoted;
@@ -215,6 +217,15 @@ impl Expression {
             Form::Conditional(parts) => parts.iter().flat_map(Self::paths).collect(),
             Form::Coalesce(parts) => parts.iter().flat_map(Self::paths).collect(),
             Form::Chain(operands, _) => operands.iter().flat_map(Self::paths).collect(),
+        }
+    }
+
+    /// What it is a field or an item of.
+    pub fn parent(&self) -> Option<&Self> {
+        match &self.form {
+            Form::Field(parent, _) | Form::Index(parent, _) | Form::Nth(parent, _) => Some(parent),
+            Form::Cell(parent, _) | Form::FromEnd(parent, _) => Some(parent),
+            _ => None,
         }
     }
 

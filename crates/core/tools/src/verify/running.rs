@@ -62,7 +62,7 @@ pub(super) fn check(verdict: &mut Verdict, map: &SourceMap, machine: Box<dyn Mac
         {
             checker.read_all(scope, Point::last(position));
         }
-        step += 1;
+        step = checker.stepper.machine().steps() + 1;
     }
     Ok(())
 }

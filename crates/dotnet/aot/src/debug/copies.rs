@@ -125,6 +125,9 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
                 declared.push((number as u32, VariableId::push(&mut self.tables.variables, variable)));
             }
         }
+        if signature.this.is_some() {
+            declared.extend(self.resumable(source, types[0], copy, &declared)?.map(|state| (0, state)));
+        }
         let function = self.function(method);
         self.tables[function].parameters = parameters;
         if let Some(owner) = names::source_type(universe, universe[source].owner)? {

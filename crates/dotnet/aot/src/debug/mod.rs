@@ -17,6 +17,7 @@ mod marks;
 mod outline;
 mod pieces;
 mod reads;
+mod resumable;
 mod statics;
 mod tuples;
 mod types;
@@ -51,7 +52,8 @@ struct Builder<'b, 'u, 'a> {
 pub fn source_map(analysis: &Analysis<'_, '_>, program: &Program, linked: &Linked) -> Result<SourceMap> {
     let producer = Producer::new("csharp", OWN_COMPILER, env!("CARGO_PKG_VERSION"));
     let mut tables = Tables::new(Target::Wasm, hex::encode(Sha256::digest(&linked.wasm)), producer);
-    let outlines = outline::read_all(analysis.universe, &mut tables)?;
+    let mut outlines = outline::read_all(analysis.universe, &mut tables)?;
+    resumable::share_hoisted(analysis.universe, &mut outlines)?;
     make_relative(&mut tables.files);
     tables.precision = if outlines.is_empty() { Precision::Function } else { Precision::Line };
     tables.whole_source = !outlines.is_empty();

@@ -1,115 +1,109 @@
 //! A run of a module as a [`Machine`].
 
-use std::sync::Arc;
-
-use stackmark_map::Position;
 use stackmark_map::target::{
-    Console, CostKind, Event, ExceptionObjects, Failure, Frame, Machine, Outcome, Raised, Strider, TargetError,
+    Console, CostKind, Detail, Event, ExceptionObjects, Frame, Machine, Outcome, Raised, Skipper, Strider, TargetError,
 };
+use stackmark_map::{Position, UnitId};
 
-use super::checkpoint::{Checkpoint, Checkpoints, INTERVAL};
-use super::reading::Fetched;
-use super::stops::{Stops, Stride};
-use super::walk::{Visits, Walk};
-use crate::ending::UNHANDLED;
-use crate::error::{Error, Result};
-use crate::{Crash, Debuggable, Debuggee, Invocation, Module};
+use crate::ending::ABORTED;
+use crate::error::Result;
+use crate::replay::{Aside, Attention, Refusal, Replay};
 
-/// About how many steps could be taken in the time that it takes to start over.
-const RESTART_STEPS: u64 = 200_000;
-
-/// All that it takes to start a run.
-#[derive(Clone)]
-pub(super) struct Plan {
-    pub module: Arc<Module>,
-    pub debuggable: Debuggable,
-    pub stops: Arc<Stops>,
-    pub invocation: Invocation,
+/// What a machine takes as one step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stride {
+    /// An instruction of the user's methods. The class library runs within the step that calls it, and has no frames.
+    /// That step ends early if the library calls back or throws.
+    #[default]
+    UserCode,
+    /// Any instruction.
+    Everything,
 }
 
-/// A run that can be stepped, and taken back to any step.
+/// A run that can be stepped, and taken to any moment. Its steps and its cost both count every instruction.
 pub struct WasmMachine {
-    pub(super) plan: Plan,
-    pub(super) debuggee: Debuggee<Walk>,
-    pub(super) fetched: Fetched,
-    checkpoints: Checkpoints,
-    outcome: Option<Outcome>,
-}
-
-impl Plan {
-    /// A guest at the start, or at a checkpoint, with a breakpoint at every stop.
-    fn launch(&self, checkpoint: Option<&Checkpoint>) -> Result<Debuggee<Walk>> {
-        let walk = Walk::new(self.module.clone(), self.stops.clone());
-        let mut debuggee = Debuggee::new(&self.debuggable, &self.invocation, walk)?;
-        if let Some(checkpoint @ &Checkpoint { address, visit, .. }) = checkpoint {
-            debuggee.inspect(move |guest| guest.add_breakpoints([address]))?;
-            debuggee.watcher_mut().skipping = visit;
-            debuggee.resume()?;
-            debuggee.ending().map_or(Ok(()), |_| Err(Error::Diverged))?;
-            checkpoint.restore(debuggee.watcher_mut());
-        }
-        let stops = self.stops.clone();
-        debuggee.inspect(move |guest| match stops.stride {
-            Stride::UserCode => guest.add_breakpoints(stops.all.iter().map(|stop| stop.address)),
-            Stride::Everything => guest.single_step(true),
-        })?;
-        Ok(debuggee)
-    }
+    pub(super) replay: Replay,
 }
 
 impl WasmMachine {
-    pub(super) fn new(plan: Plan) -> Result<Self> {
-        let mut debuggee = plan.launch(None)?;
-        debuggee.watcher_mut().visits = Visits { steps: 0, counts: vec![0; plan.stops.all.len()] };
-        Ok(Self { plan, debuggee, fetched: Fetched::default(), checkpoints: Checkpoints::default(), outcome: None })
+    /// All of the program's memory.
+    pub fn memory(&self) -> &[u8] {
+        self.replay.memory()
     }
 
-    pub(super) fn walk(&self) -> &Walk {
-        self.debuggee.watcher()
+    /// How many checkpoints it keeps now.
+    pub fn checkpoints(&self) -> usize {
+        self.replay.checkpoint_count()
     }
 
-    /// Takes at least one step, and stops when `limit` steps lie behind, if not sooner.
-    fn advance(&mut self, limit: u64, is_attentive: bool) -> Result<()> {
-        let walk = self.debuggee.watcher_mut();
-        (walk.limit, walk.is_attentive) = (limit.min(walk.now.steps + INTERVAL), is_attentive);
-        self.fetched.forget();
-        self.debuggee.resume()?;
-        self.checkpoints.consider(self.debuggee.watcher());
-        let Some(ending) = self.debuggee.ending().cloned() else { return Ok(()) };
+    /// How many instructions it has interpreted, and not run in its compiled copy of the module.
+    pub fn interpreted(&self) -> u64 {
+        self.replay.interpreted
+    }
 
-        let (now, mut stdout) = (self.walk().now, String::from_utf8_lossy(self.debuggee.printed()).into_owned());
-        if let (Some(Crash::Unhandled(_)), Some(report)) = (&ending.crash, stdout.rfind(UNHANDLED)) {
-            stdout.truncate(report);
+    /// Calls a method, and leaves the machine as it is. `scratch` is copied to free memory, whose address `arguments`
+    /// gets. That gives the arguments between the stack pointer and the entry point. With `after`, the call starts from
+    /// the memory that an earlier one has left.
+    pub fn call_aside(
+        &self,
+        method: UnitId,
+        scratch: &[u8],
+        arguments: impl FnOnce(u32) -> Vec<u32>,
+        after: Option<&Aside>,
+    ) -> Result<Aside, Refusal> {
+        self.replay.call_aside(method, scratch, arguments, after)
+    }
+
+    /// Reads memory as a call has left it. Gives nothing unless all of the bytes are in memory.
+    pub fn load_after(&self, aside: &Aside, address: u32, bytes: &mut [u8]) -> Option<()> {
+        self.replay.load_after(aside, address, bytes)
+    }
+
+    /// Takes a step, unless `limit` cuts it short in the library. Gives its events but for its cost.
+    fn advance(&mut self, limit: u64, events: &mut dyn FnMut(u64, Event)) -> Result<()> {
+        let (behind, throws, height) = (self.steps(), self.replay.raising().is_some(), self.frames().len());
+        self.replay.state.stack.ended = Some(Vec::new());
+        let detail = Detail::Instructions { frames: usize::MAX };
+        self.replay.run(limit, Attention { detail, throws: true, ..Attention::NONE })?;
+
+        if throws {
+            events(behind, Event::Throw { code: ABORTED.into() });
+            // An exception counts as caught until the run-time library gives up on it.
+            if self.outcome().is_none_or(|outcome| outcome.failure.is_none()) {
+                events(behind, Event::Catch);
+            }
         }
-        let step = now.fatal_step.unwrap_or(now.steps);
-        let failure = ending.crash.map(|crash| Failure { step, meaning: Some(crash.meaning().into()) });
-        let (exit_code, is_success) = (ending.exit_code.into(), ending.exit_code == 0);
-        self.outcome = Some(Outcome { exit_code, results: Vec::new(), stdout, is_success, failure });
-        let instructions = self.debuggee.instructions();
-        self.debuggee.watcher_mut().finish(instructions);
+        let ended = self.replay.state.stack.ended.take().unwrap_or_default();
+        for &activation in &ended {
+            events(behind, Event::Return(activation));
+        }
+        for frame in &self.frames()[height - ended.len()..] {
+            events(behind, Event::Call(frame.activation));
+        }
         Ok(())
     }
 }
 
 impl Machine for WasmMachine {
     fn position(&self) -> Option<Position> {
-        self.walk().stop().filter(|stop| stop.is_followed).map(|stop| stop.position)
+        let stack = &self.replay.state.stack;
+        if stack.calls.last()?.is_followed { Some(stack.frames.last()?.position) } else { None }
     }
 
     fn frames(&self) -> &[Frame] {
-        &self.walk().frames
+        &self.replay.state.stack.frames
     }
 
     fn steps(&self) -> u64 {
-        self.walk().now.steps
+        self.replay.state.time
     }
 
     fn cost(&self) -> u64 {
-        self.walk().now.cost
+        self.replay.state.time
     }
 
     fn outcome(&self) -> Option<&Outcome> {
-        self.outcome.as_ref()
+        if self.replay.has_ended() { Some(&self.replay.end()?.outcome) } else { None }
     }
 
     fn step(&mut self, events: &mut dyn FnMut(Event)) -> Result<(), TargetError> {
@@ -117,6 +111,14 @@ impl Machine for WasmMachine {
     }
 
     fn strider(&mut self) -> Option<&mut dyn Strider> {
+        Some(self)
+    }
+
+    fn skipper(&self) -> Option<&dyn Skipper> {
+        Some(self)
+    }
+
+    fn skipper_mut(&mut self) -> Option<&mut dyn Skipper> {
         Some(self)
     }
 
@@ -133,43 +135,42 @@ impl Machine for WasmMachine {
     }
 
     fn go_to(&mut self, step: u64) -> Result<(), TargetError> {
-        let (now, checkpoint) = (self.steps(), self.checkpoints.before(step));
-        let ahead = checkpoint.map_or(0, |checkpoint| checkpoint.moment.steps);
-        if step < now || ahead > now + RESTART_STEPS + ahead / 8 {
-            let mut debuggee = self.plan.launch(checkpoint)?;
-            debuggee.watcher_mut().visits = std::mem::take(&mut self.debuggee.watcher_mut().visits);
-            (self.debuggee, self.outcome) = (debuggee, None);
-            self.fetched.forget();
-        }
-        while self.steps() < step && self.outcome.is_none() {
-            self.advance(step, false)?;
-        }
-        Ok(())
+        Ok(self.replay.go_to(step)?)
     }
 }
 
 impl Strider for WasmMachine {
     fn stride(&mut self, limit: u64, events: &mut dyn FnMut(u64, Event)) -> Result<(), TargetError> {
-        if self.outcome.is_none() {
-            let before = self.cost();
-            self.advance(limit, true)?;
-            self.debuggee.watcher_mut().events.drain(..).for_each(|(steps, event)| events(steps, event));
-            if self.cost() > before {
-                events(self.steps() - 1, Event::Cost { kind: CostKind::Instruction, amount: self.cost() - before });
-            }
+        let before = self.steps();
+        if self.replay.has_ended() {
+            return Ok(());
         }
+        // Whoever asks for one step wants all of it.
+        let is_single = limit <= before + 1 || self.replay.raising().is_some();
+        let cut = if limit <= before + 1 { u64::MAX } else { limit };
+        let mut behind = before;
+        self.advance(cut, events)?;
+        while !is_single && self.steps() < limit && self.position().is_some() && self.replay.marks().is_empty() {
+            // Where every instruction is a step, a throw has a position too.
+            if self.replay.raising().is_some() {
+                break;
+            }
+            behind = self.steps();
+            self.advance(cut, events)?;
+        }
+        events(behind, Event::Cost { kind: CostKind::Instruction, amount: self.steps() - before });
         Ok(())
     }
 }
 
 impl Console for WasmMachine {
     fn printed(&self) -> &[u8] {
-        self.debuggee.printed()
+        self.replay.printed()
     }
 }
 
 impl ExceptionObjects for WasmMachine {
     fn raising(&self) -> Option<Raised> {
-        self.viewer().exception(self.walk().now.raising?)
+        self.viewer().exception(self.replay.raising()?)
     }
 }

@@ -1,14 +1,12 @@
-//! The target traits, on an unmodified module under the engine's guest-debug interface.
+//! The target traits, on a [replay](crate::replay) of a module.
 
-mod checkpoint;
 mod full_speed;
 mod machine;
 mod reading;
+mod resuming;
 mod session;
-mod stops;
+mod skipping;
 mod unwind;
-mod walk;
 
-pub use machine::WasmMachine;
+pub use machine::{Stride, WasmMachine};
 pub use session::WasmSession;
-pub use stops::Stride;

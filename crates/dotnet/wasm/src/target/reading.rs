@@ -1,89 +1,46 @@
 //! A paused machine's locations and memory, as [`Values`].
 
-use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
 use stackmark_map::target::{Group, Key, Language, Node, Objects, Part, Raw, State, TargetError, Value, Values};
 use stackmark_map::{Constant, Getter, Location, TypeId};
 
 use super::machine::WasmMachine;
-use super::walk::followed_frames;
+use super::unwind::logical_frame;
 use crate::language::CSharp;
 use crate::values::{Bytes, Memory, Parent, Viewer};
 
-/// How much memory is fetched from the guest at once.
-const BLOCK: u32 = 512;
 /// No value is larger. A damaged map may say otherwise.
 const LARGEST_VALUE: u32 = 1 << 20;
 
 const EXCEPTION: Group = Group { name: "$exception", title: "Exception" };
 
-/// What has been asked of the guest since it last moved.
-#[derive(Default)]
-pub(super) struct Fetched {
-    /// By address, divided by [`BLOCK`]. Absent outside of memory, whose size is a multiple of that.
-    blocks: RefCell<FxHashMap<u32, Option<Box<[u8]>>>>,
-    /// The engine's number for each call, innermost first.
-    frames: OnceCell<Vec<usize>>,
-    collections: OnceCell<Option<u32>>,
-}
-
-impl Fetched {
-    pub fn forget(&mut self) {
-        self.blocks.get_mut().clear();
-        (self.frames, self.collections) = Default::default();
-    }
-}
-
 impl Memory for WasmMachine {
-    fn load(&self, mut address: u32, mut bytes: &mut [u8]) -> Option<()> {
-        let mut blocks = self.fetched.blocks.borrow_mut();
-        while !bytes.is_empty() {
-            let (number, offset) = (address / BLOCK, (address % BLOCK) as usize);
-            let start = (number * BLOCK) as usize;
-            let fetch =
-                || self.debuggee.inspect(move |guest| Some(guest.memory().get(start..)?.get(..BLOCK as usize)?.into()));
-            let block = &blocks.entry(number).or_insert_with(fetch).as_ref()?[offset..];
-            let (now, rest) = bytes.split_at_mut(block.len().min(bytes.len()));
-            now.copy_from_slice(&block[..now.len()]);
-            (address, bytes) = (address.checked_add(now.len() as u32)?, rest);
-        }
-        Some(())
+    fn load(&self, address: u32, bytes: &mut [u8]) -> Option<()> {
+        self.replay.note_read(address, bytes.len());
+        self.load_unnoted(address, bytes)
     }
 }
 
 impl WasmMachine {
     pub(super) fn viewer(&self) -> Viewer<'_> {
-        let module = &self.plan.module;
+        let module = &self.replay.program.module;
         Viewer { map: module.map(), memory: self, collections: self.collections(), statics_end: module.statics_end }
     }
 
-    fn collections(&self) -> Option<u32> {
-        *self.fetched.collections.get_or_init(|| self.word(self.plan.module.map().heap.collections?))
+    pub(super) fn collections(&self) -> Option<u32> {
+        self.replay.word(self.replay.program.module.map().heap.collections?)
     }
 
-    /// The index of the call that is running in a frame: its method's, or its innermost funclet's.
-    fn call_in(&self, frame: usize) -> Option<usize> {
-        let calls = &self.walk().calls;
-        calls.partition_point(|call| call.frame <= frame).checked_sub(1).filter(|&call| calls[call].frame == frame)
+    fn load_unnoted(&self, address: u32, bytes: &mut [u8]) -> Option<()> {
+        bytes.copy_from_slice(self.replay.memory().get(address as usize..)?.get(..bytes.len())?);
+        Some(())
     }
 
-    fn local(&self, frame: usize, index: u32) -> Option<u64> {
-        let depth = self.walk().calls.len() - 1 - self.call_in(frame)?;
-        let find_all = || {
-            let (module, stops) = (self.plan.module.clone(), self.plan.stops.clone());
-            self.debuggee.inspect(move |guest| followed_frames(&module, &stops, guest))
-        };
-        let is_running = depth == 0 && self.walk().stop().is_some_and(|stop| stop.is_followed);
-        let frame = if is_running { 0 } else { *self.fetched.frames.get_or_init(find_all).get(depth)? };
-        self.debuggee.inspect(move |guest| guest.local(frame, index))
-    }
-
-    fn fill(&self, frame: usize, location: &Location, bytes: &mut [u8]) -> Option<()> {
+    pub(super) fn fill(&self, frame: usize, location: &Location, bytes: &mut [u8]) -> Option<()> {
         let mut copy = |from: &[u8]| bytes.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
         let address = match location {
-            Location::Local(index) => return self.local(frame, *index).map(|bits| copy(&bits.to_le_bytes())),
+            Location::Local(index) => return self.replay.local(frame, *index).map(|bits| copy(&bits.to_le_bytes())),
             Location::Constant(Constant::Null) => return Some(()),
             Location::Constant(Constant::Bytes(constant)) => return Some(constant).map(|constant| copy(constant)),
             Location::Constant(Constant::Integer(decimal)) => {
@@ -91,7 +48,9 @@ impl WasmMachine {
             }
             Location::Memory(address) => *address,
             Location::Frame(offset) => {
-                self.walk().calls[self.call_in(frame)?].logical_frame?.checked_add_signed(*offset)?
+                let (unit, stack_pointer) = self.replay.stack_pointer(frame)?;
+                let base = logical_frame(&self.replay.program.module, unit, stack_pointer, |at| self.replay.word(at))?;
+                return self.load_unnoted(base.checked_add_signed(*offset)?, bytes);
             }
             Location::Indirect { address, offset } => {
                 let mut pointer = [0; 4];
@@ -154,11 +113,11 @@ impl Values for WasmMachine {
     }
 
     fn groups(&self) -> Vec<Group> {
-        self.walk().now.raising.map(|_| EXCEPTION).into_iter().collect()
+        self.replay.raising().map(|_| EXCEPTION).into_iter().collect()
     }
 
     fn group(&self, name: &str) -> Option<Value> {
-        self.viewer().object(self.walk().now.raising.filter(|_| name == EXCEPTION.name)?)
+        self.viewer().object(self.replay.raising().filter(|_| name == EXCEPTION.name)?)
     }
 
     fn objects(&self) -> Option<&dyn Objects> {

@@ -8,9 +8,9 @@ use stackmark_map::target::{
     TargetError,
 };
 
-use super::machine::{Plan, WasmMachine};
-use super::stops::{Stops, Stride};
+use super::machine::{Stride, WasmMachine};
 use crate::error::Result;
+use crate::replay::{Pacing, Program, Replay};
 use crate::{Invocation, Listing, Module, counting};
 
 /// A program's `Main`, with its arguments and input.
@@ -20,7 +20,8 @@ pub struct WasmSession {
     stride: Stride,
     execution: [Execution; 1],
     /// Made for the first machine: counting needs none.
-    plan: OnceLock<Plan>,
+    program: OnceLock<Arc<Program>>,
+    pacing: Pacing,
     /// Where the next count prints.
     streams: Mutex<Option<Streams>>,
 }
@@ -34,14 +35,20 @@ impl WasmSession {
             invocation,
             stride: Stride::default(),
             execution,
-            plan: OnceLock::new(),
+            program: OnceLock::new(),
+            pacing: Pacing::default(),
             streams: Mutex::default(),
         }
     }
 
     /// Sets what its machines take as a step. With [`Stride::Everything`], counts too are made by stepping.
     pub fn with_stride(self, stride: Stride) -> Self {
-        Self { stride, plan: OnceLock::new(), ..self }
+        Self { stride, program: OnceLock::new(), ..self }
+    }
+
+    /// Sets how its machines trade time against memory.
+    pub fn with_pacing(self, pacing: Pacing) -> Self {
+        Self { pacing, ..self }
     }
 
     /// The module.
@@ -51,13 +58,15 @@ impl WasmSession {
 
     /// A machine at the start of the run.
     pub fn machine(&self) -> Result<WasmMachine> {
-        if let Some(plan) = self.plan.get() {
-            return WasmMachine::new(plan.clone());
-        }
         self.module.require_debug_information()?;
-        let (module, invocation) = (self.module.clone(), self.invocation.clone());
-        let (debuggable, stops) = (module.debuggable()?, Stops::new(&module, self.stride)?.into());
-        WasmMachine::new(self.plan.get_or_init(|| Plan { module, debuggable, stops, invocation }).clone())
+        let program = match self.program.get() {
+            Some(program) => program,
+            None => {
+                let program = Program::new(self.module.clone(), self.stride)?;
+                self.program.get_or_init(|| program.into())
+            }
+        };
+        Ok(WasmMachine { replay: Replay::new(program.clone(), &self.invocation, self.pacing)? })
     }
 }
 

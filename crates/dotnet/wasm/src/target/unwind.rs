@@ -1,7 +1,7 @@
 //! The logical frame of a function, from the shadow stack and the unwind data.
 //!
 //! Which local holds the frame's address differs between leaves, `localloc` methods and funclets, and is no part of the
-//! convention. That the stack pointer is the first argument is. So the frame is worked out once, on entry.
+//! convention. That the stack pointer is the first argument is. So a call keeps that, and the frame is worked out from it.
 
 use stackmark_map::UnitId;
 

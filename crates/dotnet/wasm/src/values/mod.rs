@@ -205,6 +205,16 @@ impl Parent {
         value.children.as_ref()?.node.get()
     }
 
+    /// Its address, if it is an object or an array of the machine's own.
+    pub fn object_address(&self, map: &SourceMap) -> Option<u32> {
+        use TypeKind::{Array, Grid, Object};
+        let is_object = matches!(map[self.located.ty].kind, Object { .. } | Array { .. } | Grid { .. });
+        match self.located.place {
+            Place::Memory { address, .. } if is_object && self.setting.memory.is_none() => Some(address),
+            _ => None,
+        }
+    }
+
     /// The type that it has at run time.
     pub fn ty(&self) -> TypeId {
         self.located.ty
