@@ -183,6 +183,7 @@ record Order(decimal Price, int Count)
     public bool IsLarge { get { return Total > 10; } }
     public Slope Trend => IsLarge ? Slope.Up : Slope.Down;
     public int Reads => ++reads;
+    public int Fails => throw new InvalidOperationException();
 
     public string Label
     {
@@ -333,11 +334,13 @@ static class Cases
         Base other = new Derived();
         var pair = KeyValuePair.Create("a", 1);
         Exception error = new ArgumentException("no", "size");
-        Keep(Order.Made + order.Label + order.Split.Whole + order.Box.Steps + error.Message);
+        Keep(Order.Made + order.Label + order.Split.Whole + order.Box.Steps + size.Steps + error.Message);
         Show(order.Total); Show(order.IsLarge); Show(order.Trend); Show(Order.Next); Show(shape.Area); Show(shape.Twice);
         Show(shape.Name); Show(((Square)shape).Length); Show(size.Area); Show(other.Secret); Show(other.Both); Show(pair.Key);
+        Show(order.Label); Show(order.Label[1]); Show(order.Split.Whole); Show(order.Split.Parts); Show(order.Box.Area);
+        Show(order.Box.Steps); Show(size.Steps); Show(((IShape)size).Area); Show(error.Message);
         Pause(); // properties
-        Keep(order.Reads);
+        Keep(order.Count > 9 ? order.Fails : order.Reads);
     }
 
     public static void Constants()

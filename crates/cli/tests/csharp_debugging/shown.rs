@@ -164,7 +164,14 @@ fn have_their_own_text_and_errors() {
                 ("seven > 1 ? 2", "expected `:` at column 14, found the end"),
             ],
         ),
-        ("properties", &[("order.Total > 12", "true")]),
+        (
+            "properties",
+            &[
+                ("order.Reads + order.Reads", "2"),
+                ("order.reads", "0"),
+                ("order.Fails", "cannot compute `Fails`: it throws an exception"),
+            ],
+        ),
     ];
     let mut debugger = start();
     for (label, cases) in stated {

@@ -12,6 +12,8 @@ use super::{Expression, ExpressionError, type_names, type_tests};
 /// How many properties may be computed one within another. It bounds the use of the stack.
 const MOST_NESTED: u32 = 8;
 
+const NO_CODE: &str = "the program has no code of its own for it";
+
 /// A member with the type that declares it.
 #[derive(Clone, Copy)]
 struct Found<'m> {
@@ -153,8 +155,9 @@ fn compute(scope: Scope, name: &str, property: &Property, getter: &Getter) -> Re
             Err(error) => error.to_string(),
         },
         (Some(Err(inner @ ExpressionError::Property { .. })), None) => return Err(inner),
-        (Some(Err(error)), None) => format!("the program has no code of its own for it, and in its source: {error}"),
-        (None, None) => "the program has no code of its own for it".into(),
+        // Its source is more than a debugger's expression can be, which is no fault of the source.
+        (None | Some(Err(ExpressionError::Syntax { .. } | ExpressionError::Call(_))), None) => NO_CODE.into(),
+        (Some(Err(error)), None) => format!("{NO_CODE}, and in its source: {error}"),
     };
     Err(ExpressionError::Property { name: name.to_owned(), reason })
 }

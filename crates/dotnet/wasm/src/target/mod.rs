@@ -2,6 +2,7 @@
 
 mod full_speed;
 mod machine;
+mod objects;
 mod reading;
 mod resuming;
 mod session;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use stackmark_map::target::{Group, Key, Language, Node, Objects, Part, Raw, State, TargetError, Value, Values};
-use stackmark_map::{Constant, Getter, Location, TypeId};
+use stackmark_map::{Constant, Location, TypeId};
 
 use super::machine::WasmMachine;
 use super::unwind::logical_frame;
@@ -105,11 +105,13 @@ impl Values for WasmMachine {
     }
 
     fn children(&self, node: &Node, page: Range<usize>) -> Vec<(Key, Value)> {
-        node.get().map_or_else(Vec::new, |branch| self.viewer().children(branch, page))
+        let Some(parent) = node.get::<Parent>() else { return Vec::new() };
+        self.view(parent.aside(), |viewer| viewer.children(parent, page))
     }
 
     fn child(&self, node: &Node, key: &Key) -> Option<Value> {
-        self.viewer().child(node.get()?, key)
+        let parent = node.get::<Parent>()?;
+        self.view(parent.aside(), |viewer| viewer.child(parent, key))
     }
 
     fn groups(&self) -> Vec<Group> {
@@ -122,19 +124,5 @@ impl Values for WasmMachine {
 
     fn objects(&self) -> Option<&dyn Objects> {
         Some(self)
-    }
-}
-
-impl Objects for WasmMachine {
-    fn type_of(&self, value: &Value) -> Option<TypeId> {
-        Parent::of(value).map(Parent::ty)
-    }
-
-    fn field(&self, value: &Value, index: usize) -> Option<Value> {
-        self.viewer().field_at(Parent::of(value)?, index)
-    }
-
-    fn run_getter(&self, _: Option<&Value>, _: Getter, _: TypeId) -> Result<Value, TargetError> {
-        Err("its source is more than one expression".into())
     }
 }

@@ -5,6 +5,7 @@
 
 mod collections;
 mod form;
+mod getters;
 mod place;
 mod scalars;
 #[cfg(test)]
@@ -13,7 +14,6 @@ mod views;
 mod walks;
 
 use std::ops::Range;
-use std::rc::Rc;
 
 use stackmark_map::target::{
     BinaryOperator, Children, Integer, Key, Kind, Language, Node, Operand, Part, Raised, State, Value,
@@ -22,8 +22,10 @@ use stackmark_map::{SourceMap, TypeId, TypeKind, ViewKind};
 
 use self::collections::{Branch, Member, Name};
 use self::form::{Form, Located};
+pub(crate) use self::getters::Receiver;
 pub(crate) use self::place::Bytes;
 use self::place::Place;
+use crate::Aside;
 use crate::language::{CSharp, INT};
 
 /// A guest's memory.
@@ -61,8 +63,8 @@ pub(crate) struct Parent {
 struct Setting {
     /// The declared type that names the items of the tuples in it.
     tuple_names: Option<TypeId>,
-    /// For the result of a getter, memory as that left it.
-    memory: Option<Rc<dyn Memory>>,
+    /// For the result of a getter, the call whose memory it is in.
+    aside: Option<Aside>,
 }
 
 impl<'a> Viewer<'a> {
@@ -85,18 +87,18 @@ impl<'a> Viewer<'a> {
     }
 
     pub fn children(self, parent: &Parent, page: Range<usize>) -> Vec<(Key, Value)> {
-        let (viewer, setting) = (self.within(parent), &parent.setting);
+        let setting = &parent.setting;
         let mut children = Vec::new();
-        for (index, Member { name, ty, place }) in (page.start..).zip(viewer.members(&parent.branch, page)) {
+        for (index, Member { name, ty, place }) in (page.start..).zip(self.members(&parent.branch, page)) {
             let key = match name {
                 Name::Field(name) => {
                     let given = self.tuple_names(parent).get(index).filter(|given| !given.is_empty());
                     Key::Name(given.map_or(name, String::as_str).to_owned())
                 }
                 Name::Index(index) => Key::Name(index),
-                Name::Key(ty, place) => Key::Value(viewer.value(ty, &place, setting).into()),
+                Name::Key(ty, place) => Key::Value(self.value(ty, &place, setting).into()),
             };
-            children.push((key, viewer.value(ty, &place, setting)));
+            children.push((key, self.value(ty, &place, setting)));
         }
         children
     }
@@ -104,42 +106,31 @@ impl<'a> Viewer<'a> {
     /// Besides its children, a collection has a `Count`, an array, a span or a string a `Length`, and a string its
     /// characters. A tuple's item has its own name as well as `ItemN`.
     pub fn child(self, parent: &Parent, key: &Key) -> Option<Value> {
-        let (viewer, Parent { branch, setting, .. }) = (self.within(parent), parent);
+        let Parent { branch, setting, .. } = parent;
         let member = match key {
             Key::Name(name) if let Some((count, state)) = branch.size_called(name) => {
                 let count = Kind::Integer(Integer { value: count.into(), ty: Some(INT) });
                 return Some(Value::scalar("int", count, state));
             }
             Key::Name(index) if let Branch::Characters { chunks, state, .. } = branch => {
-                return Some(Value::scalar("char", viewer.character(chunks, index.parse().ok()?)?, *state));
+                return Some(Value::scalar("char", self.character(chunks, index.parse().ok()?)?, *state));
             }
             Key::Name(name) => match self.tuple_names(parent).iter().position(|given| given == name) {
-                Some(index) => viewer.members(branch, index..index + 1).pop()?,
-                None => viewer.member(branch, name)?,
+                Some(index) => self.members(branch, index..index + 1).pop()?,
+                None => self.member(branch, name)?,
             },
             Key::Value(wanted) => {
-                viewer.entry(branch, |ty, key| are_equal(viewer.value(ty, key, setting).kind, wanted.kind.clone()))?
+                self.entry(branch, |ty, key| are_equal(self.value(ty, key, setting).kind, wanted.kind.clone()))?
             }
             Key::Content => return None,
         };
-        Some(viewer.value(member.ty, &member.place, setting))
+        Some(self.value(member.ty, &member.place, setting))
     }
 
     /// A field by its place in the layout.
     pub fn field_at(self, parent: &Parent, index: usize) -> Option<Value> {
         let field = self.fields(parent.located.ty).get(index)?;
-        Some(self.within(parent).value(field.ty, &parent.located.place.at(field.offset), &parent.setting))
-    }
-
-    /// The viewer for what a value holds.
-    fn within<'p>(self, parent: &'p Parent) -> Viewer<'p>
-    where
-        'a: 'p,
-    {
-        match &parent.setting.memory {
-            Some(memory) => Viewer { memory: &**memory, ..self },
-            None => self,
-        }
+        Some(self.value(field.ty, &parent.located.place.at(field.offset), &parent.setting))
     }
 
     /// Empty unless it is a tuple whose declaration names its items.
@@ -170,7 +161,7 @@ impl<'a> Viewer<'a> {
         }
         // Names reach only as far as the declared types have tuples in them, and so not into an `object`.
         let inherited = outer.tuple_names.filter(|_| self.map[ty].name.contains('('));
-        let setting = Setting { tuple_names: self.alias_of(ty).or(inherited), memory: outer.memory.clone() };
+        let setting = Setting { tuple_names: self.alias_of(ty).or(inherited), aside: outer.aside.clone() };
         self.present(ty, form, place.missing(), self.locate(ty, place).ok().flatten(), setting)
     }
 
@@ -210,9 +201,14 @@ impl Parent {
         use TypeKind::{Array, Grid, Object};
         let is_object = matches!(map[self.located.ty].kind, Object { .. } | Array { .. } | Grid { .. });
         match self.located.place {
-            Place::Memory { address, .. } if is_object && self.setting.memory.is_none() => Some(address),
+            Place::Memory { address, .. } if is_object && self.setting.aside.is_none() => Some(address),
             _ => None,
         }
+    }
+
+    /// If it has come from a getter, that call. A viewer for its children must see memory as that left it.
+    pub fn aside(&self) -> Option<&Aside> {
+        self.setting.aside.as_ref()
     }
 
     /// The type that it has at run time.
