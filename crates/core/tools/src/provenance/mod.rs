@@ -121,7 +121,7 @@ pub(crate) fn message_source(
         Some(Label::Name(field)) => Some(field.as_str()),
         _ => None,
     };
-    Ok(source.or(walk.previous()).map(|visit| walk.line_of_field(visit, field)))
+    Ok(source.or(walk.previous_in_call()).map(|visit| walk.line_of_field(visit, field)))
 }
 
 /// What a variable was read from, in a program that has the storage or the message in variables.

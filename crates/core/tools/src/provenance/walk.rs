@@ -4,7 +4,7 @@ use stackmark_map::target::{Machine, TargetError, Value};
 use stackmark_map::{Assignment, Extent, MarkId, SourceMap, TypeId, TypeKind, VariableId};
 
 use crate::Label;
-use crate::cursor::{Cursor, Moment};
+use crate::cursor::{Cursor, Moment, StackFrame};
 use crate::route::Route;
 
 /// One time that a mark was passed.
@@ -76,6 +76,13 @@ impl<'m> Walk<'m> {
     /// The latest mark behind.
     pub fn previous(&self) -> Option<Visit> {
         self.behind.last().copied()
+    }
+
+    /// The latest mark behind of the user's innermost call that is in progress, and so not of one that has returned.
+    pub fn previous_in_call(&self) -> Option<Visit> {
+        let is_library = |frame: &StackFrame| frame.source.span.is_some_and(|span| self.map[span.file].library);
+        let depth = self.cursor.depth(self.map).saturating_sub(self.cursor.frames(self.map).take_while(is_library).count());
+        self.behind.iter().rfind(|visit| visit.depth <= depth).copied()
     }
 
     /// The latest mark behind that assigns a variable, or for a parameter, the call.
