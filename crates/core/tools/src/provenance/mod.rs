@@ -173,7 +173,8 @@ pub(crate) fn copied_from(
             return Ok(None);
         }
     }
-    Ok(None)
+    // A map may never locate the fields of a lazy variable. Only its type is left to go by.
+    Ok((map[variable].lazy && map.interface.storage.contains(&map[variable].ty)).then_some(Copied::Storage))
 }
 
 /// The child of the incoming message that is its body.
