@@ -11,6 +11,7 @@ describe('a deposit', () => {
 
     async function open() {
         const blockchain = await Blockchain.create();
+        blockchain.now = 1_800_000_000; // Storage fees depend on the time.
         const owner = await blockchain.treasury('owner');
         return { owner, vault: blockchain.openContract(new Vault(code, owner.address)) };
     }

@@ -12,6 +12,7 @@ describe('a withdrawal', () => {
 
     beforeAll(async () => {
         blockchain = await Blockchain.create();
+        blockchain.now = 1_800_000_000; // Storage fees depend on the time.
         owner = await blockchain.treasury('owner');
         vault = blockchain.openContract(new Vault(await compile('Vault'), owner.address));
         await vault.sendDeposit(owner.getSender(), toNano('10'));

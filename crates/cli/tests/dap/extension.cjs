@@ -83,7 +83,7 @@ test('the extension', async (t) => {
     await client.move('configurationDone');
     for (const { command } of manifest.contributes.commands) {
       const running = registered[`command ${command}`]();
-      const refusal = /Message|Sender/.test(command) ? /with a source map/ : /origin/.test(command) && /no variable `typed`/;
+      const refusal = /Message|Sender/.test(command) ? /to step through/ : /origin/.test(command) && /no variable `typed`/;
       await (refusal ? assert.rejects(running, refusal) : running);
     }
     const stops = client.messages.filter((message) => message.event === 'stopped');

@@ -77,7 +77,7 @@ pub fn a_second_or_a_killed_recorder_leaves_a_readable_file() {
     recorder.kill().unwrap();
     recorder.wait().unwrap();
     listed().assert_warns("ends early, after 2 whole executions");
-    assert_eq!(listed().last_json()["title"], "probe: internal 0x00000000");
+    assert_eq!(listed().last_json()["title"], "probe: internal comment");
 }
 
 pub fn damaged_cut_and_newer_files_are_named() {
@@ -90,7 +90,7 @@ pub fn damaged_cut_and_newer_files_are_named() {
     };
     with(b"").assert_warns("not a recording");
     with(PROBE.as_bytes()).assert_warns("not a recording");
-    with(&[&whole[..HEADER], &[2, 0, 0, 0], &whole[HEADER + 4..]].concat()).assert_warns("format version 2");
+    with(&[&whole[..HEADER], &[3, 0, 0, 0], &whole[HEADER + 4..]].concat()).assert_warns("format version 3");
     with(&whole.repeat(2)).assert_warns("after the end");
 
     let mut random = fastrand::Rng::with_seed(5);
@@ -122,7 +122,7 @@ pub fn changed_sources_are_reported() {
 pub fn bad_selections_are_named() {
     let project = Project::recorded();
     project.assert_refuses(&["run", RECORDING, "--execution", "0"], "numbered from 1 to");
-    project.assert_refuses(&["run", RECORDING, "--execution", "7"], "execution 7 ran no code");
+    project.assert_refuses(&["trace", RECORDING, "--execution", "7"], "execution 7 ran no code");
     project.assert_refuses(&["run", RECORDING, "--test", "nothing"], "no test's file or name contains \"nothing\"");
     project.assert_refuses(&["run", RECORDING, "--call", "world"], "takes no --call");
     project.assert_refuses(&["run", SOURCE, "--test", "x"], "is not a recording");

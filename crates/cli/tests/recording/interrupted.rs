@@ -44,7 +44,7 @@ pub fn a_signal_reaches_the_tests_and_the_recording_is_finished() {
         // The second execution is the one that the tests ran as they shut down.
         let listed = project.run(&["run", RECORDING, "--json"], 0);
         assert_eq!((listed.json_lines().len(), listed.stderr.as_str()), (2, ""));
-        assert_eq!(listed.last_json()["title"], "probe: internal 0x00000000");
+        assert_eq!(listed.last_json()["title"], "probe: internal comment");
     }
 }
 
@@ -56,7 +56,7 @@ pub fn a_recording_is_finished_without_a_terminal() {
     let mut record = project.command(&["record", "--", "node", "scenarios.cjs", "waiting"]);
     let unwritable = fs::File::options().write(true).open("/dev/full").unwrap();
     assert!(record.stdin(Stdio::null()).stderr(unwritable).status().unwrap().success());
-    assert_eq!(project.run(&["run", RECORDING, "--json"], 0).last_json()["title"], "probe: internal 0x00000000");
+    assert_eq!(project.run(&["run", RECORDING, "--json"], 0).last_json()["title"], "probe: internal comment");
 }
 
 /// A project is also the `TMPDIR` of its commands.

@@ -76,7 +76,7 @@ fn main() -> ExitCode {
         runners::a_named_import_of_fs_keeps_the_sources_folder,
         runners::every_pool_of_vitest_gives_the_right_names,
         runners::plug_and_play_builds_with_the_projects_compilers,
-        runners::plug_and_play_records_with_maps_and_logs,
+        runners::plug_and_play_records_an_old_sandbox_with_maps,
         runners::a_node_that_cuts_its_arguments_compiles_and_logs,
     ]);
     #[cfg(target_os = "linux")]

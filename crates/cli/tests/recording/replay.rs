@@ -24,7 +24,7 @@ pub fn every_kind_of_execution_matches() {
         json!(endings),
         json!([
             ["probe: deploy, internal", 0],
-            ["probe: internal 0x00000000", 0],
+            ["probe: internal comment", 0],
             ["probe: external", 0],
             ["probe: external", 77],
             ["probe: internal 0x00000001", -14],
@@ -34,7 +34,7 @@ pub fn every_kind_of_execution_matches() {
             ["probe: deploy, internal", 0],
             ["probe: tick", 0],
             ["probe: tock", 78],
-            ["probe: internal 0x00000000", 0],
+            ["probe: internal comment", 0],
             ["probe: get world", 0],
         ])
     );

@@ -83,12 +83,12 @@ pub fn plug_and_play_builds_with_the_projects_compilers() {
     broken.assert_refuses(&["build", "main.tolk"], "(`yarn install` may mend that): out of date");
 }
 
-/// This sandbox's TVM has other prices than ours, so the dice need its log.
-pub fn plug_and_play_records_with_maps_and_logs() {
+/// This sandbox has an old version of TVM, in which the dice cost another amount of gas.
+pub fn plug_and_play_records_an_old_sandbox_with_maps() {
     let yarn = yarn();
     for command in [&["node", "both.cjs"][..], &["test"]] {
         let lines = executions(plug_and_play(), "pnp.rec", &[&["node", yarn.to_str().unwrap()], command].concat());
-        assert_eq!(column(&lines, "replay"), json!(["logged", "exact"]), "{command:?}");
+        assert_eq!(column(&lines, "replay"), json!(["exact", "exact"]), "{command:?}");
         assert_eq!(covered_files(plug_and_play(), "pnp.rec"), json!(["contracts/dice.tolk", "contracts/idle.fc"]));
     }
 }

@@ -81,7 +81,8 @@ impl<'m> Walk<'m> {
     /// The latest mark behind of the user's innermost call that is in progress, and so not of one that has returned.
     pub fn previous_in_call(&self) -> Option<Visit> {
         let is_library = |frame: &StackFrame| frame.source.span.is_some_and(|span| self.map[span.file].library);
-        let depth = self.cursor.depth(self.map).saturating_sub(self.cursor.frames(self.map).take_while(is_library).count());
+        let depth =
+            self.cursor.depth(self.map).saturating_sub(self.cursor.frames(self.map).take_while(is_library).count());
         self.behind.iter().rfind(|visit| visit.depth <= depth).copied()
     }
 
