@@ -16,7 +16,7 @@ instruction or frame, and `dump` for each record. The result of `record` is its 
 
 ```console
 $ stackmark run examples/jetton/wallet.tolk --call simulateTransfer --json -- 1000 250
-{\"exit_code\":0,\"result\":[\"747\"],\"gas\":1301,\"stdout\":\"\",\"meaning\":null,\"failed_condition\":null,\"backtrace\":[],\"precision\":\"expression\"}
+{\"exit_code\":0,\"result\":[\"747\"],...,\"gas\":1301,\"stdout\":\"\",...,\"backtrace\":[],...,\"precision\":\"expression\"}
 ```
 
 A key with `?` is left out where it does not apply, as most of those of `run` are unless it replays a recording. Any other

@@ -46,7 +46,7 @@ pub fn the_example_records_under_blueprint_test() {
     let listing = run(project, &["run", RECORDING], 0);
     assert_snapshot(&listing.stdout, "tests/recording/example.txt");
 
-    run(project, &["run", RECORDING, "--failed"], 2).assert_refuses("no test failed: 6 passed");
+    run(project, &["run", RECORDING, "--failed"], 2).assert_refuses("no test failed: 6 tests passed");
     let selected = run(project, &["run", RECORDING, "--test", "EMPTY address", "--json"], 0).json_lines();
     assert_eq!(column(&selected, "cause"), json!([null, 23, 24, 25, null]));
     assert_eq!(column(&selected, "action"), json!([null, 0, 0, null, null]));
