@@ -39,15 +39,7 @@ impl Backtrace {
                 refuted = None;
             }
         }
-        let mut frames = Vec::new();
-        for frame in stepper.frames() {
-            if frame.source.span.is_some_and(|span| map[span.file].is_listing()) {
-                continue;
-            }
-            let place = SourcePlace::of(map, &frame.source, frame.approximate);
-            let variables = ShownValue::all(stepper.machine(), stepper.variables(&frame)?);
-            frames.push(BacktraceFrame { place, variables, rethrows: false });
-        }
+        let frames = frames_of(&stepper, true)?;
         let condition = refuted.and_then(|mark| map.span_text(map[map[mark].statement?].condition?));
         let failed_condition = condition.map(|source| stepper.machine().language().one_line(source));
         Ok(Self { frames, failed_condition })
@@ -68,6 +60,24 @@ impl Backtrace {
         }
         Self { frames, failed_condition: None }
     }
+}
+
+/// The calls of the source that are in progress where `stepper` stands.
+pub(crate) fn frames_of(stepper: &Stepper<'_>, with_variables: bool) -> Result<Vec<BacktraceFrame>, TargetError> {
+    let (map, mut frames) = (stepper.map(), Vec::new());
+    for frame in stepper.frames() {
+        if frame.source.span.is_some_and(|span| map[span.file].is_listing()) {
+            continue;
+        }
+        let place = SourcePlace::of(map, &frame.source, frame.approximate);
+        let variables = if with_variables { stepper.variables(&frame)? } else { Vec::new() };
+        frames.push(BacktraceFrame {
+            place,
+            variables: ShownValue::all(stepper.machine(), variables),
+            rethrows: false,
+        });
+    }
+    Ok(frames)
 }
 
 fn places_of(map: &SourceMap, call: CallSite) -> Vec<SourcePlace> {

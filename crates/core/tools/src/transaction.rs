@@ -8,10 +8,11 @@ use stackmark_map::target::{
     TargetError, Transaction, Transactions,
 };
 
+use crate::backtrace::frames_of;
 use crate::cursor::Moment;
 use crate::provenance::{Wanted, storage_writes};
 use crate::route::Fingerprint;
-use crate::{Backtrace, BacktraceFrame, Label, NamedValue, Outline, ShownValue, SourcePlace, Stepper};
+use crate::{Backtrace, Label, NamedValue, Outline, ShownValue, SourcePlace, Stepper};
 
 /// For how many changes in the storage the source is looked for.
 const TRACED_CHANGES: usize = 32;
@@ -168,14 +169,7 @@ fn queuing_sources(
         let mut backtrace = Backtrace::default();
         if let Some(step) = step {
             while stepper.next_mark_until(step)?.is_some() {}
-            for frame in stepper.frames() {
-                let variables = match action.fate {
-                    Fate::Skipped(_) => ShownValue::all(stepper.machine(), stepper.variables(&frame)?),
-                    _ => Vec::new(),
-                };
-                let place = SourcePlace::of(map, &frame.source, frame.approximate);
-                backtrace.frames.push(BacktraceFrame { place, variables, rethrows: false });
-            }
+            backtrace.frames = frames_of(&stepper, matches!(action.fate, Fate::Skipped(_)))?;
         }
         backtraces.push(backtrace);
     }
