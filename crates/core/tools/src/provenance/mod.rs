@@ -152,7 +152,7 @@ pub(crate) fn copied_from(
         if !has_struct_holders {
             let Some(own) = Fingerprint::at(values, &value, &[]) else { continue };
             let field = [Label::Name(field_name(map, variable).to_owned())];
-            let stored = storage.and_then(|storage| Fingerprint::at(values, &storage, &field));
+            let stored = storage.as_ref().and_then(|storage| Fingerprint::at(values, storage, &field));
             if stored == Some(own) {
                 return Ok(Some(Copied::StorageField));
             }
@@ -162,7 +162,7 @@ pub(crate) fn copied_from(
         }
         let body = values.group(Group::MESSAGE.name).and_then(|message| follow(values, &message, &[body_label()]));
         let mut is_known = false;
-        for (copied, original) in [(Copied::Storage, values.group(Group::STORAGE.name)), (Copied::Body, body)] {
+        for (copied, original) in [(Copied::Storage, storage), (Copied::Body, body)] {
             match original.and_then(|original| agrees(values, &value, &original)) {
                 Some(true) => return Ok(Some(copied)),
                 Some(false) => is_known |= agrees(values, &value, &value).is_some(),

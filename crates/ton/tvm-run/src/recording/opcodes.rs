@@ -1,6 +1,8 @@
 //! What a contract's source calls the 32 bits that open a message's body.
 
-use stackmark_map::{Prefix, SourceMap, TypeId, TypeKind};
+use stackmark_map::{SourceMap, TypeId};
+
+use crate::target::structs_with_opcode;
 
 /// The name of the struct that starts with `opcode`, or else of the constant for it, if there is just one.
 pub(super) fn opcode_name(map: &SourceMap, opcode: u32) -> Option<String> {
@@ -15,10 +17,9 @@ pub(super) fn opcode_name(map: &SourceMap, opcode: u32) -> Option<String> {
 
 /// The structs that start with `opcode`. If the contract declares some of them as its messages, only those.
 pub(super) fn structs_with(map: &SourceMap, opcode: u32) -> Vec<TypeId> {
-    let wanted = Some(Prefix { value: opcode.into(), bits: 32 });
-    let fits = |ty: &TypeId| matches!(map[*ty].kind, TypeKind::Struct { prefix, .. } if prefix == wanted);
-    let declared: Vec<_> = map.interface.incoming.iter().copied().filter(fits).collect();
-    if declared.is_empty() { (0..map.types.len()).map(TypeId::from_index).filter(fits).collect() } else { declared }
+    let all: Vec<_> = structs_with_opcode(map, opcode).collect();
+    let declared: Vec<_> = map.interface.incoming.iter().copied().filter(|ty| all.contains(ty)).collect();
+    if declared.is_empty() { all } else { declared }
 }
 
 /// `op::transfer`, `OP_TRANSFER`, `Opcodes.Transfer` or `pool::op::deposit`.

@@ -13,14 +13,26 @@ use crate::recording::AccountName;
 pub(super) type CodeAtAddresses = FxHashMap<(usize, (i8, [u8; 32])), Option<[u8; 32]>>;
 
 impl ReplaySession {
-    /// What users call an account, by the rule of titles. `near` is an entry of the tests that name it.
+    /// What users call the account at an address. `near` is an entry of the tests that name it.
     pub(super) fn name_at(&self, near: &Selected, address: &str) -> Option<String> {
         let address = parse(address)?;
-        let source = self.code_at(near, address).and_then(|hash| self.source_name(&hash));
+        self.best_name(near, address, self.code_at(near, address))
+    }
+
+    /// The name that the tests of `near` gave an account, or else that of the source of its `code`, or else the class
+    /// of its wrapper.
+    pub(super) fn best_name(&self, near: &Selected, address: (i8, [u8; 32]), code: Option<[u8; 32]>) -> Option<String> {
         match self.recordings[near.recording].account_name(self.summary(near).test, address) {
             Some(AccountName { name, is_class: false }) => Some(name.clone()),
-            class => source.or(class.map(|class| class.name.clone())),
+            class => code.and_then(|hash| self.source_name(&hash)).or(class.map(|class| class.name.clone())),
         }
+    }
+
+    /// The hash of the code that an entry ran, or else of what its account ran at other times: a transaction that
+    /// cannot pay for gas runs no code, in an account that has some.
+    pub(super) fn code_of_account(&self, entry: &Selected) -> Option<[u8; 32]> {
+        let summary = self.summary(entry);
+        summary.code.ok().or_else(|| self.code_at(entry, summary.address))
     }
 
     /// The map of an account's code, in the recording of `near`.
@@ -29,7 +41,7 @@ impl ReplaySession {
     }
 
     /// The hash of the code that ran at an address, in the recording of `near`, if that was always the same.
-    pub(super) fn code_at(&self, near: &Selected, address: (i8, [u8; 32])) -> Option<[u8; 32]> {
+    fn code_at(&self, near: &Selected, address: (i8, [u8; 32])) -> Option<[u8; 32]> {
         *self.code_at_addresses.get_or_init(|| self.list_code_at_addresses()).get(&(near.recording, address))?
     }
 

@@ -14,8 +14,6 @@ pub struct CheckedReceipt {
     pub receipt: Receipt,
     /// The incoming message, unless it is a tick or a tock.
     pub message: Option<Message>,
-    /// Whether there is an official outcome to compare with.
-    pub is_checked: bool,
     /// How it differs from the official outcome, with the inputs that may be to blame.
     pub difference: Option<String>,
 }
@@ -97,7 +95,6 @@ impl ReplaySession {
         Ok(Some(CheckedReceipt {
             difference: replay.wrong_inputs().or(difference),
             receipt: receipt?,
-            is_checked: replay.is_checked(),
             message: replay.message,
         }))
     }

@@ -49,19 +49,13 @@ impl ReplaySession {
         self.recordings[recorded.recording].account_name(summary.test, summary.address)
     }
 
-    /// What users call the account of an entry: the name that its tests gave it, or else the best that is known of its
-    /// source, its wrapper's class, its code and its address.
+    /// What users call the account of an entry: its best name, or else the start of its code's hash or of its address.
     pub(super) fn account_title(&self, recorded: &Selected) -> String {
         let summary = self.summary(recorded);
-        // A transaction that cannot pay for gas runs no code, in an account that has some.
-        let code = summary.code.ok().or_else(|| self.code_at(recorded, summary.address));
-        let source = code.and_then(|hash| self.source_name(&hash));
-        match (self.name_in_tests(recorded), source, &summary.code) {
-            (Some(AccountName { name, is_class: false }), ..) => name.clone(),
-            (_, Some(source), _) => source,
-            (Some(class), None, _) => class.name.clone(),
-            (None, None, Ok(hash)) => self.code_name(hash),
-            (None, None, Err(_)) => format!("{}:{:.8}…", summary.address.0, HashBytes(summary.address.1).to_string()),
+        match (self.best_name(recorded, summary.address, self.code_of_account(recorded)), &summary.code) {
+            (Some(name), _) => name,
+            (None, Ok(hash)) => self.code_name(hash),
+            (None, Err(_)) => format!("{}:{:.8}…", summary.address.0, HashBytes(summary.address.1).to_string()),
         }
     }
 
@@ -113,8 +107,7 @@ impl ReplaySession {
 
     /// The map of the code that an entry ran, or else of what its account ran at other times.
     pub(super) fn map_of_receiver(&self, recorded: &Selected) -> Option<&Arc<SourceMap>> {
-        let summary = self.summary(recorded);
-        self.shown_map(&summary.code.ok().or_else(|| self.code_at(recorded, summary.address))?)
+        self.shown_map(&self.code_of_account(recorded)?)
     }
 
     /// The map of the code that sent an entry's message, whether or not that entry is selected.

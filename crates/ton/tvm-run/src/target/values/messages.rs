@@ -3,13 +3,13 @@
 use num_bigint::BigInt;
 use stackmark_map::target::State::Live;
 use stackmark_map::target::{Group, Kind};
-use stackmark_map::{Prefix, Tables, TypeId, TypeKind};
+use stackmark_map::{Tables, TypeId};
 use tycho_types::cell::{Cell, CellBuilder, CellSlice};
 use tycho_types::models::OutAction;
 
 use super::envelope::{Envelope, Header, Internal, StateInit};
 use super::item::{Item, RAW_CELL};
-use super::unpack::{contents, load_coins, load_maybe_reference, opcode, slice_entry, unpack};
+use super::unpack::{contents, load_coins, load_maybe_reference, opcode, slice_entry, structs_with_opcode, unpack};
 use crate::Entry;
 use crate::target::scalars;
 
@@ -71,9 +71,7 @@ pub(super) fn typed_body(tables: &Tables, message: &Envelope<'_>, direction: Dir
     if let Some(typed) = one_of(tables, declared.iter().copied().filter(is_sure), message.body) {
         return Some(typed);
     }
-    let prefix = Some(Prefix { value: message.body.get_u32(0).ok()?.into(), bits: 32 });
-    let fits = |ty: &TypeId| matches!(tables[*ty].kind, TypeKind::Struct { prefix: own, .. } if own == prefix);
-    one_of(tables, (0..tables.types.len()).map(TypeId::from_index).filter(fits), message.body)
+    one_of(tables, structs_with_opcode(tables, message.body.get_u32(0).ok()?), message.body)
 }
 
 /// A message's body as a comment if it is one, and otherwise as a slice.

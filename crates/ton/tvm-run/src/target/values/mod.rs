@@ -30,6 +30,7 @@ use item::{Item, Viewer};
 pub(crate) use messages::Direction;
 use result::Uncut;
 pub(crate) use stored::{storage_changes, stored_body};
+pub(crate) use unpack::structs_with_opcode;
 pub use written::{parse_typed, parse_typed_cell};
 
 use super::language::Dialect;

@@ -60,6 +60,13 @@ pub(super) fn opcode(tables: &Tables, ty: TypeId) -> Option<Prefix> {
     }
 }
 
+/// The structs that open with these 32 bits.
+pub(crate) fn structs_with_opcode(tables: &Tables, opcode: u32) -> impl Iterator<Item = TypeId> {
+    let wanted = Some(Prefix { value: opcode.into(), bits: 32 });
+    let fits = move |ty: &TypeId| matches!(tables[*ty].kind, TypeKind::Struct { prefix, .. } if prefix == wanted);
+    (0..tables.types.len()).map(TypeId::from_index).filter(fits)
+}
+
 /// How many bits every value of a type takes, if they all take the same and no reference: the length of a map's key.
 pub(super) fn fixed_bits(tables: &Tables, ty: TypeId) -> Option<u32> {
     let mut reader = Reader { tables, values: 0, nesting: 0 };
