@@ -12,6 +12,7 @@ mod origins;
 #[cfg(unix)]
 mod outcomes;
 mod project;
+mod receipts;
 mod replay;
 #[cfg(unix)]
 mod runners;

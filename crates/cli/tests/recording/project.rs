@@ -10,6 +10,8 @@ use stackmark_testbed::{PATIENCE, Ran, Run, node_packages, stackmark};
 use stackmark_tvm_run::recording::{Recording, ReplaySession, Selection};
 use tempfile::TempDir;
 
+use crate::receipts::checked_transactions;
+
 pub const PROBE: &str = include_str!("probe.tolk");
 pub const SOURCE: &str = "contracts/probe.tolk";
 pub const RECORDING: &str = "stackmark.rec";
@@ -142,14 +144,5 @@ pub fn assert_exact(lines: &[Value]) -> u64 {
 /// there are.
 pub fn assert_receipts(recording: &Path) -> usize {
     let session = ReplaySession::new(vec![Recording::open(recording).unwrap()], Vec::new(), &Selection::default());
-    let mut transactions = 0;
-    for number in 1..=session.recordings()[0].summaries.len() {
-        let Some(checked) = session.receipt(number).unwrap() else { continue };
-        let (receipt, official) = (checked.receipt, session.inputs(number).unwrap().unwrap().official);
-        assert_eq!((checked.difference, &receipt.transaction), (None, &official), "execution {number}");
-        let went = receipt.balance.after + receipt.value_out() + receipt.fees.total();
-        assert_eq!(receipt.balance.before + receipt.value_in, went, "execution {number}");
-        transactions += 1;
-    }
-    transactions
+    checked_transactions(&session).len()
 }

@@ -3,10 +3,13 @@
 //!
 //! It also checks that every transaction gets its official hash, and that its money adds up.
 
+#[path = "../../../cli/tests/recording/receipts.rs"]
+mod receipts;
+mod timing;
+
 use std::path::Path;
 use std::time::Duration;
 
-use cpu_time::ThreadTime;
 use serde_json::{Value, json};
 use stackmark_tvm_run::recording::{Recording, ReplaySession, Selection, TransactionInputs};
 use stackmark_tvm_run::transaction::Trigger;
@@ -14,32 +17,11 @@ use tycho_types::boc::Boc;
 use tycho_types::cell::{Cell, HashBytes};
 use tycho_types::dict::Dict;
 
-const ROUNDS: usize = 5;
+use crate::receipts::checked_transactions;
+use crate::timing::best;
+
 /// The sandbox is slow, so of a long recording both sides run a sample, at even distances.
 const SAMPLE: usize = 400;
-
-fn best(mut work: impl FnMut()) -> Duration {
-    let once = |_| {
-        let start = ThreadTime::now();
-        work();
-        start.elapsed()
-    };
-    (0..ROUNDS).map(once).min().unwrap()
-}
-
-/// The numbers of all transactions, once each is known to be right.
-fn checked_transactions(session: &ReplaySession) -> Vec<usize> {
-    let mut numbers = Vec::new();
-    for number in 1..=session.recordings()[0].summaries.len() {
-        let Some(checked) = session.receipt(number).unwrap() else { continue };
-        let (receipt, official) = (checked.receipt, session.inputs(number).unwrap().unwrap().official);
-        assert_eq!((checked.difference, &receipt.transaction), (None, &official), "execution {number}");
-        let went = receipt.balance.after + receipt.value_out() + receipt.fees.total();
-        assert_eq!(receipt.balance.before + receipt.value_in, went, "execution {number}");
-        numbers.push(number);
-    }
-    numbers
-}
 
 fn describe(inputs: &TransactionInputs, configs: &mut Vec<Cell>) -> Value {
     let block = &inputs.block;

@@ -3,6 +3,7 @@
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/emulator/sandbox.rs"]
 mod sandbox;
+mod timing;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,17 +14,7 @@ use stackmark_tvm_build::compiler::{Choice, Options};
 use stackmark_tvm_run::{Config, Entry, Program, TvmMachine};
 
 use crate::sandbox::Case;
-
-const ROUNDS: usize = 5;
-
-fn best(mut work: impl FnMut()) -> Duration {
-    let once = |_| {
-        let start = ThreadTime::now();
-        work();
-        start.elapsed()
-    };
-    (0..ROUNDS).map(once).min().unwrap()
-}
+use crate::timing::{ROUNDS, best};
 
 fn main() {
     let source = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/workloads.tolk");
