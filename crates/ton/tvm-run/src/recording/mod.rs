@@ -1,6 +1,7 @@
 //! Recordings of what a test suite executed: making them, reading them, and replaying them as a session.
 
 mod cells;
+mod composer;
 mod format;
 mod hook;
 mod logs;
@@ -20,10 +21,11 @@ mod writer;
 
 use std::io;
 
+pub use composer::{Composer, PastTransaction, Tally};
 pub use format::{FORMAT_VERSION, is_recording};
 pub use hook::{Compilation, CompiledSource, Sandbox};
 pub use reader::Recording;
-pub use recorder::{Recorder, Tally};
+pub use recorder::Recorder;
 pub use session::{CheckedReceipt, ReplaySession, Selection, TransactionInputs};
 pub use stackmark_map::target::Test;
 pub use suite::AccountName;
