@@ -6,8 +6,7 @@ use std::path::Path;
 use std::{env, io};
 
 use anyhow::{Context as _, Result, bail};
-use stackmark_driver::ton::record::RecordRequest;
-use stackmark_driver::{Context, CoverageOptions, Driver, Notice, Options, RunRequest};
+use stackmark_driver::{Context, CoverageOptions, Driver, Notice, Options, RecordRequest, RunRequest};
 
 fn main() -> Result<()> {
     let mut arguments = env::args_os().skip(1);

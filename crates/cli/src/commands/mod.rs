@@ -10,6 +10,8 @@ mod dotnet;
 mod export;
 mod lookup;
 mod profile;
+#[cfg(feature = "ton")]
+mod record;
 mod run;
 mod schema;
 mod show;
@@ -47,6 +49,9 @@ pub enum Command {
     Symbolicate(symbolicate::Args),
     /// Check that debug information is true, without running or on a run
     Verify(verify::Args),
+    /// Run a project's own test command, and record every execution
+    #[cfg(feature = "ton")]
+    Record(record::Args),
     #[cfg(feature = "ton")]
     #[command(flatten)]
     Ton(ton::Command),
@@ -74,6 +79,8 @@ impl Command {
             Self::Export(args) => export::run(args, json),
             Self::Symbolicate(args) => symbolicate::run(args, json),
             Self::Verify(args) => verify::run(args, json),
+            #[cfg(feature = "ton")]
+            Self::Record(args) => record::run(args, json),
             #[cfg(feature = "ton")]
             Self::Ton(command) => command.run(json),
             #[cfg(feature = "dotnet")]

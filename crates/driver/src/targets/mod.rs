@@ -1,7 +1,9 @@
-//! The targets that this build has. Each is a feature, and no other file of the driver names one.
+//! The targets that this build has. Each is a feature, and no file of the driver outside this folder names one.
 
 #[cfg(feature = "dotnet")]
 mod dotnet_commands;
+#[cfg(feature = "ton")]
+mod record;
 #[cfg(feature = "ton")]
 mod ton_commands;
 
@@ -11,6 +13,8 @@ pub use stackmark_dotnet as dotnet;
 #[cfg(feature = "ton")]
 pub use stackmark_ton as ton;
 
+#[cfg(feature = "ton")]
+pub use self::record::{RecordOutcome, RecordRequest, RecordSummary};
 use crate::{Error, JsonSchema, RunRequest};
 
 /// The options of each target. The default is what the command line has without any.
@@ -68,9 +72,11 @@ impl Backends {
     }
 }
 
-/// The schemas of the commands that only one target has.
+/// The schemas of the commands whose results depend on the targets.
 pub(crate) fn own_schemas() -> Vec<JsonSchema> {
     let schemas = [
+        #[cfg(feature = "ton")]
+        vec![JsonSchema::of::<RecordSummary>("record")],
         #[cfg(feature = "ton")]
         ton_commands::schemas(),
         #[cfg(feature = "dotnet")]

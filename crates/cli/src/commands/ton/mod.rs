@@ -2,14 +2,11 @@
 
 mod asm;
 mod disasm;
-mod record;
 
 use crate::output::Status;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Run a project's own test command, and record every execution
-    Record(record::Args),
     /// Assemble Fift into a BoC, or strip DEBUGMARK instructions from code
     Asm(asm::Args),
     /// Print a BoC as Fift assembly that assembles to the same hash
@@ -19,7 +16,6 @@ pub enum Command {
 impl Command {
     pub fn run(self, json: bool) -> anyhow::Result<Status> {
         match self {
-            Self::Record(args) => record::run(args, json),
             Self::Asm(args) => asm::run(args, json),
             Self::Disasm(args) => disasm::run(args, json),
         }

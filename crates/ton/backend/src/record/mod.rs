@@ -2,11 +2,9 @@
 
 mod mapper;
 mod sources;
-mod suite;
 mod summary;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -16,32 +14,18 @@ use anyhow::{Context, Result};
 use stackmark_backend::files::explain;
 use stackmark_map::{SameCode, SourceMap};
 use stackmark_report::printable;
-use stackmark_tvm_build::compiler::private_folder;
+pub use stackmark_suite::RecordRequest;
+use stackmark_suite::{Signals, Suite};
 pub use stackmark_tvm_run::recording::is_recording;
 use stackmark_tvm_run::recording::{Compilation, Recorder, ReplaySession, Tally};
 
 use self::mapper::{Mapped, Mapper};
 use self::sources::{Candidates, hash_of, map_of};
-use self::suite::{Signals, Suite};
 pub use self::summary::{RecordSummary, SameSources, Unmatched};
 use crate::TonBackend;
 
 /// How often reports are written to the recording, and so the most that is lost if this process is killed.
 const POLL: Duration = Duration::from_millis(100);
-
-/// What to record.
-#[derive(Clone, Debug, Default)]
-pub struct RecordRequest {
-    /// The project's own test command, such as `npx jest`. It runs in the context's folder, with this process's streams.
-    pub command: Vec<OsString>,
-    /// Where the recording goes.
-    pub out: PathBuf,
-    /// The programs behind code that the tests do not compile themselves.
-    pub with: Vec<PathBuf>,
-    /// Whether to take over this process's signals, for good: Ctrl-C, SIGTERM and SIGHUP then end only the tests, and
-    /// the recording is finished. A second Ctrl-C ends the process.
-    pub handles_signals: bool,
-}
 
 /// How recording went.
 pub struct RecordOutcome {
@@ -110,15 +94,14 @@ impl Draft {
 }
 
 impl TonBackend {
-    /// Records a test suite. It replaces whatever is at `out`, so the driver's `record` checks first.
-    pub fn record(&self, request: &RecordRequest) -> Result<RecordOutcome> {
+    /// Records a test suite, with the help of the empty folder `scratch`. It replaces whatever is at `out`, so the
+    /// driver's `record` checks first.
+    pub fn record(&self, request: &RecordRequest, scratch: &Path) -> Result<RecordOutcome> {
         let (out, project) = (self.context.locate(&request.out), self.context.absolute_folder()?);
         let cannot_write = || format!("cannot write {}", request.out.display());
-        check_writable(&out).with_context(cannot_write)?;
         let no_scratch = || format!("cannot write in the temporary folder {}", std::env::temp_dir().display());
-        let scratch = private_folder().with_context(no_scratch)?;
-        let signals = if request.handles_signals { Signals::catch(scratch.path())? } else { Signals::default() };
-        let recorder = Recorder::new(&out, scratch.path(), &project).with_context(no_scratch)?;
+        let signals = if request.handles_signals { Signals::catch(scratch)? } else { Signals::default() };
+        let recorder = Recorder::new(&out, scratch, &project).with_context(no_scratch)?;
         let mut draft = Draft { recorder, mapped: BTreeMap::new(), given: BTreeSet::new(), warnings: Vec::new() };
         for path in &request.with {
             draft.keep(&self.program(path)?.map)?;
@@ -180,16 +163,6 @@ impl TonBackend {
         }
         Ok(built_any)
     }
-}
-
-/// Fails before the tests run, not after, and leaves a recording that is there as it is.
-fn check_writable(out: &Path) -> std::io::Result<()> {
-    if out.exists() {
-        return fs::File::options().append(true).open(out).map(drop);
-    }
-    let folder = std::path::absolute(out)?.with_file_name("");
-    fs::create_dir_all(&folder)?;
-    tempfile::tempfile_in(folder).map(drop)
 }
 
 /// Runs the command, recording as it goes and mapping what it compiles. Also tells whether it compiled anything.

@@ -82,17 +82,6 @@ impl RecordSummary {
         }
     }
 
-    /// What failed, in words. Absent if nothing did.
-    pub fn failures(&self) -> Option<String> {
-        let (tests, others) = (counted(self.failed_tests, "test"), counted(self.other_failures, "failure"));
-        match (self.failed_tests, self.other_failures) {
-            (0, 0) => None,
-            (_, 0) => Some(format!("{tests} failed")),
-            (0, _) => Some(format!("{others} outside any test")),
-            _ => Some(format!("{tests} failed, with {others} outside any test")),
-        }
-    }
-
     /// The summary for a person, line by line.
     pub fn lines(&self) -> Vec<String> {
         let (transactions, get_methods) =

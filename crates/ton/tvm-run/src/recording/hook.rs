@@ -1,4 +1,4 @@
-//! What the hook in `js/hook` reports.
+//! What the hook of [`stackmark_suite`] reports.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -32,6 +32,8 @@ pub(super) enum Event {
     Execution(Box<Reported>),
     /// An execution or a compilation that the hook saw and could not describe, for this reason.
     Lost(String),
+    /// A C# library's, which another recorder takes.
+    Library(serde::de::IgnoredAny),
 }
 
 /// A copy of `@ton/sandbox` that the command loaded.

@@ -2,17 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use stackmark_map::SourceMap;
+use stackmark_suite::{Report, Variable, reports_in};
 
 use super::composer::SentMessages;
 use super::format::PlaceInTest;
 use super::hook::{Event, Reported, ReportedPlace, Texts};
 use super::logs::LogRequests;
-use super::preload::{self, Variable};
-use super::spool::{Report, reports_in};
 use super::test_log::TestNumbers;
 use super::{Compilation, Composer, RecordingError, Tally};
 use crate::replay::Replay;
@@ -20,7 +19,7 @@ use crate::replay::Replay;
 /// Collects the executions of the Node.js processes that are started with its [environment](Self::environment).
 pub struct Recorder {
     environment: Vec<Variable>,
-    spool: PathBuf,
+    scratch: PathBuf,
     processes: BTreeMap<PathBuf, (Report, Process)>,
     logs: LogRequests,
     composer: Composer,
@@ -39,11 +38,9 @@ impl Recorder {
     /// A recorder that writes to `out`, works in the empty folder `scratch`, and names tests' files from `project`.
     pub fn new(out: &Path, scratch: &Path, project: &Path) -> io::Result<Self> {
         let scratch = std::path::absolute(scratch)?;
-        let spool = scratch.join("spool");
-        fs::create_dir(&spool)?;
         Ok(Self {
-            environment: preload::install(&scratch)?,
-            spool,
+            environment: stackmark_suite::install(&scratch)?,
+            scratch: scratch.clone(),
             processes: BTreeMap::new(),
             logs: LogRequests::new(&scratch)?,
             composer: Composer::for_project(out, project),
@@ -68,7 +65,7 @@ impl Recorder {
     /// Writes the executions that were reported since the last call, and returns the compilations.
     pub fn poll(&mut self) -> io::Result<Vec<Compilation>> {
         let mut compilations = Vec::new();
-        for path in reports_in(&self.spool)? {
+        for path in reports_in(&self.scratch)? {
             let (mut report, mut process) =
                 self.processes.remove(&path).unwrap_or_else(|| (Report::new(path.clone()), Process::default()));
             report.take_lines(|line| match self.take_in(line, &mut process, &mut compilations) {
@@ -101,6 +98,7 @@ impl Recorder {
             Event::Compilation(compilation) => compilations.push(compilation),
             Event::Execution(reported) => self.execution(&reported, process)?,
             Event::Lost(reason) => self.composer.tally.lose(1, reason),
+            Event::Library(_) => {}
         }
         Ok(())
     }

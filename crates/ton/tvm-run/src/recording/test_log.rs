@@ -4,7 +4,7 @@
 //! until there is a file, which is made only at the first execution.
 
 use std::io;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use stackmark_map::target::TestStatus;
 use tycho_types::models::StdAddr;
@@ -92,9 +92,6 @@ impl TestLog {
     }
 
     fn relative(&self, file: String) -> String {
-        match Path::new(&file).strip_prefix(&self.project) {
-            Ok(inside) => inside.to_string_lossy().replace(MAIN_SEPARATOR, "/"),
-            Err(_) => file,
-        }
+        stackmark_suite::test_file_name(file, &self.project)
     }
 }

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use stackmark_driver::files::explain;
-use stackmark_driver::ton::record::{RecordOutcome, RecordRequest, RecordSummary};
-use stackmark_driver::{Context, Driver, Options, Ran, RunRequest};
+use stackmark_driver::{Context, Driver, Options, Ran, RecordOutcome, RecordRequest, RecordSummary, RunRequest};
 use stackmark_report::{ReplayWriter, counted};
 use stackmark_tools::RedTest;
 
@@ -35,12 +34,12 @@ pub struct Args {
 
 pub fn run(Args { out, with, command, compiler }: Args, json: bool) -> Result<Status> {
     let request = RecordRequest { command, out, with, handles_signals: true };
-    let RecordOutcome { status, summary, problem } = driver(&[&compiler]).record(&request)?;
-    if let Some(summary) = &summary {
+    let RecordOutcome { status, summaries, problem } = driver(&[&compiler]).record(&request)?;
+    for summary in &summaries {
         // Standard output is the command's own.
         print(json, summary, |_| {
             note(format_args!("\n{}", summary.lines().join("\n")));
-            say_what_is_next(summary, &request.out);
+            say_what_is_next(summary);
             Ok(())
         })?;
     }
@@ -53,10 +52,11 @@ pub fn run(Args { out, with, command, compiler }: Args, json: bool) -> Result<St
     Ok(Status::Passed(status))
 }
 
-fn say_what_is_next(summary: &RecordSummary, recording: &Path) {
+fn say_what_is_next(summary: &RecordSummary) {
+    let recording = summary.recording();
     let file = as_argument(recording);
     let Some(failures) = summary.failures() else {
-        if summary.lost == 0 {
+        if summary.is_complete() {
             note(format_args!("Next: stackmark run|coverage|profile|debug {file}"));
         }
         return;

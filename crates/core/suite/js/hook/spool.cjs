@@ -1,13 +1,17 @@
-// This thread's two files in the spool, which `src/recording/spool.rs` reads.
+// This thread's files in the spool, which `src/spool.rs` reads.
 //
 // `ID.jsonl` has a line of JSON for each event. It is written before the tests see the result, so killing them loses
 // nothing that they saw. The length of `ID.lost` counts the executions and compilations that could not be written: a
 // file can be made longer even on a full disk.
+//
+// A call of a C# library can take less time than a write, so those are held back for a moment. `ID.held` is not empty
+// meanwhile, which tells of the loss if the thread is killed. `ID.bytes` has the data that comes with events.
 "use strict";
 
 // Tests may mock these later.
 const { ftruncateSync, openSync, rmSync, writeFileSync } = require("node:fs");
 const path = require("node:path");
+const { setImmediate } = require("node:timers");
 const { threadId } = require("node:worker_threads");
 
 const id = path.join(__dirname, "../spool", `${process.hrtime.bigint()}-${process.pid}-${threadId}`);
@@ -18,15 +22,48 @@ const events = openSync(`${id}.jsonl`, "ax", 0o600);
 /** A failed write may leave half a line, so nothing can follow it. */
 let broken = false;
 let lost = 0;
+/** @type {number | undefined} */
+let attachments;
+/** @type {number | undefined} */
+let heldFlag;
+/** @type {(() => boolean) | undefined} */
+let held;
+
+/**
+ * Has `flush` called before the next event is sent, when the thread is next idle, or when it ends.
+ * @param {() => boolean} flush sends what was held back, and tells whether that was all
+ */
+function hold(flush) {
+  if (held) return;
+  if (heldFlag === undefined) {
+    heldFlag = openSync(`${id}.held`, "wx", 0o600);
+    process.on("exit", release);
+  }
+  held = flush;
+  ftruncateSync(heldFlag, 1);
+  setImmediate(release);
+}
+
+function release() {
+  const flush = held;
+  if (!flush) return;
+  // It sends events itself.
+  held = undefined;
+  if (flush()) ftruncateSync(/** @type {number} */ (heldFlag), 0);
+  else held = flush;
+}
 
 /**
  * Tells whether the event was written.
  * @param {object} event
+ * @param {Uint8Array} [attachment]
  */
-function send(event) {
+function send(event, attachment) {
+  release();
   if (broken) return false;
   const line = `${JSON.stringify(event)}\n`;
   try {
+    if (attachment) writeFileSync((attachments ??= openSync(`${id}.bytes`, "ax", 0o600)), attachment);
     writeFileSync(events, line);
   } catch (error) {
     broken = true;
@@ -48,15 +85,16 @@ function countLoss() {
 /**
  * Sends an event that the recording is incomplete without. No failure in making it reaches the tests.
  * @param {() => object | undefined} describe gives nothing if nothing ran
+ * @param {Uint8Array} [attachment]
  */
-function report(describe) {
+function report(describe, attachment) {
   let event;
   try {
     event = describe();
   } catch (error) {
     event = { lost: `the hook failed: ${error}` };
   }
-  if (event !== undefined && !send(event)) countLoss();
+  if (event !== undefined && !send(event, attachment)) countLoss();
 }
 
 /** @type {Map<string, number>} */
@@ -83,4 +121,4 @@ function wellFormed(text) {
   return Buffer.from(text).toString();
 }
 
-module.exports = { intern, report, send, wellFormed };
+module.exports = { hold, intern, release, report, send, wellFormed };

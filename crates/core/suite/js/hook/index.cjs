@@ -1,5 +1,5 @@
 // Preloaded into every Node.js process of a recorded command, from the recorder's temporary folder. It reports what the
-// sandbox executes, what the compilers compile, and how the tests end.
+// sandbox executes, what the compilers compile, what C# libraries are called with, and how the tests end.
 //
 // It changes no argument and no result of theirs, and loads nothing of the project's.
 "use strict";
@@ -10,6 +10,7 @@ const { watchAccounts } = require("./accounts.cjs");
 const { followChildren } = require("./children.cjs");
 const { watchFunc, watchReads, watchTolk } = require("./compilers.cjs");
 const { watchJest } = require("./jest.cjs");
+const { offerRecorder } = require("./libraries.cjs");
 const { watchLoaders } = require("./loaders.cjs");
 const { watchSandbox } = require("./sandbox.cjs");
 
@@ -17,6 +18,7 @@ const { watchSandbox } = require("./sandbox.cjs");
 if (!process.env.STACKMARK_OWN_COMPILATION) {
   followChildren();
   watchReads();
+  offerRecorder();
   watchLoaders([
     [/[\\/]dist[\\/]executor[\\/]Executor\.js$/, watchSandbox],
     [/[\\/]sandbox[\\/]dist[\\/]blockchain[\\/]Blockchain\.js$/, watchAccounts],

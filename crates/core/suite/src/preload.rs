@@ -13,28 +13,33 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::{env, fs, io};
 
-const MODULES: [(&str, &str); 13] = [
-    ("accounts.cjs", include_str!("../../js/hook/accounts.cjs")),
-    ("children.cjs", include_str!("../../js/hook/children.cjs")),
-    ("compilers.cjs", include_str!("../../js/hook/compilers.cjs")),
-    ("index.cjs", include_str!("../../js/hook/index.cjs")),
-    ("jest.cjs", include_str!("../../js/hook/jest.cjs")),
-    ("loaders.cjs", include_str!("../../js/hook/loaders.cjs")),
-    ("packages.cjs", include_str!("../../js/hook/packages.cjs")),
-    ("places.cjs", include_str!("../../js/hook/places.cjs")),
-    ("sandbox.cjs", include_str!("../../js/hook/sandbox.cjs")),
-    ("spool.cjs", include_str!("../../js/hook/spool.cjs")),
-    ("tests.cjs", include_str!("../../js/hook/tests.cjs")),
-    ("vitest.cjs", include_str!("../../js/hook/vitest.cjs")),
-    ("wrap.cjs", include_str!("../../js/hook/wrap.cjs")),
+use crate::spool::SPOOL;
+
+const MODULES: [(&str, &str); 14] = [
+    ("accounts.cjs", include_str!("../js/hook/accounts.cjs")),
+    ("children.cjs", include_str!("../js/hook/children.cjs")),
+    ("compilers.cjs", include_str!("../js/hook/compilers.cjs")),
+    ("index.cjs", include_str!("../js/hook/index.cjs")),
+    ("jest.cjs", include_str!("../js/hook/jest.cjs")),
+    ("libraries.cjs", include_str!("../js/hook/libraries.cjs")),
+    ("loaders.cjs", include_str!("../js/hook/loaders.cjs")),
+    ("packages.cjs", include_str!("../js/hook/packages.cjs")),
+    ("places.cjs", include_str!("../js/hook/places.cjs")),
+    ("sandbox.cjs", include_str!("../js/hook/sandbox.cjs")),
+    ("spool.cjs", include_str!("../js/hook/spool.cjs")),
+    ("tests.cjs", include_str!("../js/hook/tests.cjs")),
+    ("vitest.cjs", include_str!("../js/hook/vitest.cjs")),
+    ("wrap.cjs", include_str!("../js/hook/wrap.cjs")),
 ];
 
-pub(super) type Variable = (&'static str, OsString);
+/// The name and the value of an environment variable.
+pub type Variable = (&'static str, OsString);
 
 /// Writes the hook into `scratch`, which is absolute, and returns the variables that make a command load it.
-pub(super) fn install(scratch: &Path) -> io::Result<Vec<Variable>> {
+pub fn install(scratch: &Path) -> io::Result<Vec<Variable>> {
     let hook = scratch.join("hook");
     fs::create_dir(&hook)?;
+    fs::create_dir(scratch.join(SPOOL))?;
     for (name, text) in MODULES {
         fs::write(hook.join(name), text)?;
     }
@@ -59,7 +64,7 @@ fn install_launcher(bin: &Path) -> io::Result<Option<Variable>> {
         return Ok(None);
     };
     fs::create_dir(bin)?;
-    fs::write(bin.join("node"), include_str!("../../js/hook/node.sh"))?;
+    fs::write(bin.join("node"), include_str!("../js/hook/node.sh"))?;
     fs::set_permissions(bin.join("node"), fs::Permissions::from_mode(0o700))?;
     Ok(Some(("PATH", path)))
 }

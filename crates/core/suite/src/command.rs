@@ -61,6 +61,7 @@ impl Signals {
 pub struct Suite(Child);
 
 impl Suite {
+    /// Starts a command in a folder, with these variables added to our own.
     pub fn start(command: &[OsString], folder: &Path, environment: Vec<(&str, OsString)>) -> Result<Self> {
         let (program, arguments) = command.split_first().context("give a command after `--`")?;
         let cannot_run = || format!("cannot run `{}`", program.display());

@@ -1,0 +1,91 @@
+//! `record`: one run of a command, of which each target keeps what is its own.
+
+use std::path::Path;
+
+use anyhow::Context;
+use schemars::JsonSchema;
+use serde::Serialize;
+use stackmark_report::counted;
+pub use stackmark_suite::RecordRequest;
+use stackmark_suite::{check_writable, scratch_folder};
+
+use crate::{Driver, Error};
+
+/// How recording went.
+#[derive(Default)]
+pub struct RecordOutcome {
+    /// The command's status, as a shell gives it.
+    pub status: i32,
+    /// What was recorded, with a file for each target that ran anything.
+    pub summaries: Vec<RecordSummary>,
+    /// Why there is no recording, or no complete one.
+    pub problem: Option<String>,
+}
+
+/// What `record` gives for each file that it writes.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum RecordSummary {
+    /// The command ran contracts.
+    #[cfg(feature = "ton")]
+    Contracts(stackmark_ton::record::RecordSummary),
+}
+
+/// Gives the same expression for the summary of any target.
+macro_rules! of_any {
+    ($summary:expr, $own:ident => $answer:expr) => {
+        match $summary {
+            #[cfg(feature = "ton")]
+            RecordSummary::Contracts($own) => $answer,
+        }
+    };
+}
+
+impl RecordSummary {
+    /// The file that was written.
+    pub fn recording(&self) -> &Path {
+        of_any!(self, own => own.recording.as_ref())
+    }
+
+    /// Whether no execution was lost.
+    pub fn is_complete(&self) -> bool {
+        of_any!(self, own => own.lost == 0)
+    }
+
+    /// What failed, in words. Absent if nothing did.
+    pub fn failures(&self) -> Option<String> {
+        let (tests, others) = of_any!(self, own => (own.failed_tests, own.other_failures));
+        let (tests_text, others_text) = (counted(tests, "test"), counted(others, "failure"));
+        match (tests, others) {
+            (0, 0) => None,
+            (_, 0) => Some(format!("{tests_text} failed")),
+            (0, _) => Some(format!("{others_text} outside any test")),
+            _ => Some(format!("{tests_text} failed, with {others_text} outside any test")),
+        }
+    }
+
+    /// The summary for a person, line by line.
+    pub fn lines(&self) -> Vec<String> {
+        of_any!(self, own => own.lines())
+    }
+}
+
+impl Driver {
+    /// Runs a project's own test command, and records every execution.
+    pub fn record(&self, request: &RecordRequest) -> Result<RecordOutcome, Error> {
+        self.check_recording_output(&request.out, &request.with, stackmark_ton::record::is_recording)?;
+        let writable = check_writable(&self.context.locate(&request.out));
+        writable.with_context(|| format!("cannot write {}", request.out.display()))?;
+        let no_scratch = || format!("cannot write in the temporary folder {}", std::env::temp_dir().display());
+        let scratch = scratch_folder().with_context(no_scratch)?;
+        self.record_contracts(request, scratch.path())
+    }
+
+    /// Runs the command. Contracts are replayed and mapped while it runs.
+    #[cfg(feature = "ton")]
+    fn record_contracts(&self, request: &RecordRequest, scratch: &Path) -> Result<RecordOutcome, Error> {
+        let stackmark_ton::record::RecordOutcome { status, summary, problem } =
+            self.backends.ton.record(request, scratch)?;
+        Ok(RecordOutcome { status, summaries: summary.map(RecordSummary::Contracts).into_iter().collect(), problem })
+    }
+}
