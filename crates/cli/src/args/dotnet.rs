@@ -10,6 +10,9 @@ use super::Configure;
 #[derive(clap::Args)]
 #[command(next_help_heading = "C#")]
 pub struct CSharpArgs {
+    /// The configuration of a source or a project [default: Debug for a command that runs it, and otherwise Release]
+    #[arg(short, long, value_name = "NAME")]
+    configuration: Option<String>,
     /// The wasm optimization level [default: 2]
     #[arg(short = 'O', value_name = "LEVEL")]
     level: Option<Level>,
@@ -31,8 +34,9 @@ enum Level {
 
 impl Configure for CSharpArgs {
     fn configure(&self, options: &mut Options) {
-        let Self { level, strip, collect_always } = *self;
-        options.dotnet.csharp = CSharpOptions { plain: level == Some(Level::Plain), strip, collect_always };
+        let Self { ref configuration, level, strip, collect_always } = *self;
+        let (configuration, plain) = (configuration.clone(), level == Some(Level::Plain));
+        options.dotnet.csharp = CSharpOptions { configuration, plain, strip, collect_always };
     }
 }
 

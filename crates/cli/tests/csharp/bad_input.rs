@@ -55,15 +55,18 @@ fn a_project_is_pointed_to_and_another_framework_is_named() {
         |targets: &str| format!("<Project Sdk='Microsoft.NET.Sdk'><PropertyGroup>{targets}</PropertyGroup></Project>");
     let folder = folder_of(&[
         ("nuget.config", "<configuration><packageSources><clear/></packageSources></configuration>"),
-        ("old/Old.csproj", &project("<TargetFramework>net8.0</TargetFramework>")),
+        ("old/Old.csproj", &project("<TargetFramework>net48</TargetFramework>")),
         ("old/Program.cs", "return Elsewhere.Answer;"),
-        ("Both.csproj", &project("<TargetFrameworks>net8.0;net10.0</TargetFrameworks>")),
+        ("Both.csproj", &project("<TargetFrameworks>net462;net11.0</TargetFrameworks>")),
+        ("All.slnx", "<Solution/>"),
     ]);
     let build = |program: &str| stackmark(folder.path(), "build").arg(program).run();
     build("old").assert_ends(2, &["name its project", "Old.csproj"]);
     build("old/Program.cs").assert_ends(2, &["CS0103", "For the whole project, name old/Old.csproj"]);
-    build("old/Old.csproj").assert_ends(2, &["old/Old.csproj targets net8.0, and only net10.0"]);
-    build("Both.csproj").assert_ends(2, &["Both.csproj does not target one framework"]);
+    build("old/Old.csproj").assert_ends(2, &["old/Old.csproj targets net48, which .NET 10 cannot run"]);
+    build("Both.csproj").assert_ends(2, &["Both.csproj targets net462;net11.0, which"]);
+    build("All.slnx").assert_ends(2, &["All.slnx is a solution: name one of its projects"]);
+    stackmark(folder.path(), "build Both.csproj -c ../up").run().assert_ends(2, &["`../up` is not the name of a"]);
 }
 
 fn a_faulty_assembly_is_named() {
@@ -101,7 +104,7 @@ fn a_faulty_assembly_is_named() {
     damaged("Lib.dll", &[2, 0, 0, 0, 8, 8, 0], &[2, 0, 0, 0, 9]).assert_ends(2, &["Lib.Answer", "does not nest"]);
     // The first reference is to System.Runtime, and starts with its version.
     let version = [10, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
-    damaged("App.dll", &version, &[8]).assert_ends(2, &["App.dll is for .NET 8"]);
+    damaged("App.dll", &version, &[11]).assert_ends(2, &["App.dll is for .NET 11"]);
     fs::remove_file(path("Lib.dll")).unwrap();
     build("App.dll").assert_ends(2, &["App refers to Lib.dll"]);
 }
@@ -137,6 +140,10 @@ fn what_is_unsupported_warns_once_and_throws() {
         ("cultures", "new System.Globalization.CultureInfo(\"de-DE\")"),
         ("files", "new FileStream(\"App.cs\", FileMode.Open).ReadByte()"),
         ("sockets", "new System.Net.Sockets.TcpClient()"),
+        (
+            "processor intrinsics",
+            "System.Runtime.Intrinsics.X86.Avx.Add(System.Runtime.Intrinsics.Vector256<float>.One, default)",
+        ),
         ("cryptography", "System.Security.Cryptography.SHA256.HashData([1])"),
     ];
     let attempts = cases.map(|(_, code)| format!("Try(() => {code});\n")).concat();

@@ -67,7 +67,7 @@ fn llvm_finds_no_fault_in_the_dwarf_and_the_module_still_runs() {
         };
         dump.assert_ends(0, &[tag, "Shop.Doubled", place]);
         assert!(fs::read(&out).unwrap().starts_with(&fs::read(built().join(module)).unwrap()));
-        wasi_on_node(&out).run().assert_ends(134, &["Zoë 1099511627793"]);
+        wasi_on_node(&out).run().assert_ends(125, &["Zoë 1099511627793"]);
     }
 }
 

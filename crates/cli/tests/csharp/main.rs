@@ -7,6 +7,7 @@ mod exports;
 mod generated;
 mod lldb;
 mod programs;
+mod projects;
 mod records;
 
 use std::fs;
@@ -39,6 +40,7 @@ fn main() -> ExitCode {
     let trials = [
         programs::trials(),
         builds::trials(),
+        projects::trials(),
         bad_input::trials(),
         corpus::trials(),
         exports::trials(),

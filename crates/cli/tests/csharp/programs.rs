@@ -13,6 +13,8 @@ use crate::{beside, stackmark};
 const ARGUMENTS: [&str; 3] = ["one", "", "два 3"];
 const INPUT: &str = "first\r\nsécond\n\nlast";
 const UNHANDLED: i32 = 134;
+/// What a module gives any host but Stackmark's in place of a higher status.
+const HIGHEST_STATUS: i32 = 125;
 
 /// Cranelift takes far longer over a module than Node does, so it gets the programs that depend on the engine and host.
 const ON_WASMTIME: [&str; 4] = ["Exceptions", "Hello", "Resumable", "Unhandled"];
@@ -64,7 +66,8 @@ impl Reference {
         Validator::new().validate_all(&fs::read(&module).unwrap()).unwrap();
 
         let ran = perform(&mut wasi_on_node(&module));
-        self.assert_output(&ran.stdout, ran.shell_status(), &ran.stderr);
+        self.assert_output(&ran.stdout, &ran.stderr);
+        assert_eq!(ran.shell_status(), self.ran.shell_status().map(|status| status.min(HIGHEST_STATUS)));
         if self.ran.shell_status() == Some(UNHANDLED) {
             assert_eq!(ran.stderr.lines().next(), self.ran.stderr.lines().next());
         } else {
@@ -80,15 +83,16 @@ impl Reference {
         let ran = perform(stackmark(self.assembly.parent().unwrap(), "run --json").arg(&self.assembly).arg("--"));
         let outcome = ran.json();
         let status = outcome["exit_code"].as_i64().map(|code| code as i32);
-        self.assert_output(outcome["stdout"].as_str().unwrap(), status, &ran.stderr);
+        self.assert_output(outcome["stdout"].as_str().unwrap(), &ran.stderr);
+        assert_eq!(status, self.ran.shell_status());
     }
 
-    fn assert_output(&self, out: &str, status: Option<i32>, err: &str) {
+    fn assert_output(&self, out: &str, err: &str) {
         let ours = out.lines().chain(["(nothing more)"]);
         let differences = self.ran.stdout.lines().zip(ours).filter(|(theirs, ours)| theirs != ours);
         let differences: String =
             differences.map(|(theirs, ours)| format!("dotnet: {theirs}\n  ours: {ours}\n")).collect();
         assert!(differences.is_empty(), "{differences}{err}");
-        assert_eq!((out, status), (self.ran.stdout.as_str(), self.ran.shell_status()), "{err}");
+        assert_eq!(out, self.ran.stdout, "{err}");
     }
 }

@@ -6,7 +6,7 @@ use std::{env, fs};
 use stackmark_map::SourceMap;
 
 use crate::compile::compile;
-use crate::sdk::{Assembly, Cache, Input, Key, Sdk, SdkError, needs_msbuild, packages, write};
+use crate::sdk::{Assembly, Cache, Input, Key, Sdk, SdkError, needs_msbuild, packages, settings, write};
 use crate::{Compiled, Error, Inputs, Options};
 
 const MODULE: &str = "module.wasm";
@@ -20,13 +20,14 @@ pub fn build(path: &Path, options: &Options) -> Result<Compiled, Error> {
     if !["cs", "csproj", "dll"].contains(&extension.as_str()) {
         return Err(SdkError::UnknownKind(path.to_owned()).into());
     }
+    let configuration = configuration(options)?;
     let input = Input { folder: &options.folder, path };
     let content = input.read()?;
     let (sdk, cache) = (Sdk::find()?, Cache::of_user()?);
     let assembly = || match extension.as_str() {
         "dll" => Ok(Assembly { path: path.to_owned(), warnings: Vec::new(), _lock: None }),
-        "cs" if !needs_msbuild(&content) => sdk.compile_file(input, &content, &cache),
-        _ => sdk.build_project(input, &cache),
+        "cs" if !needs_msbuild(input, &content)? => sdk.compile_file(input, &content, configuration, &cache),
+        _ => sdk.build_project(input, configuration, &cache),
     };
     let (assembly, overlay) = std::thread::scope(|scope| {
         let overlay = scope.spawn(|| sdk.overlay(&cache));
@@ -34,14 +35,15 @@ pub fn build(path: &Path, options: &Options) -> Result<Compiled, Error> {
     });
     let (assembly, overlay) = (assembly?, overlay?);
 
-    // The same program gives the same module in any folder.
-    let settings = Options { folder: PathBuf::new(), ..options.clone() };
-    let key = sdk.key().with(own_identity()).with(format!("{settings:?}")).with(overlay.as_os_str().as_encoded_bytes());
+    // The same program gives the same module in any folder. The configuration has had its say in the assemblies.
+    let choices = Options { folder: PathBuf::new(), configuration: None, ..options.clone() };
+    let key = sdk.key().with(own_identity()).with(format!("{choices:?}")).with(overlay.as_os_str().as_encoded_bytes());
     let application = options.folder.join(&assembly.path);
-    let packages = packages(&application);
-    let key = sdk.hash_assemblies(&application, key.with(packages.join("/")))?;
+    let (packages, settings) = (packages(&application), settings(&application)?);
+    let key = sdk.hash_assemblies(&application, key.with(packages.join("/")).with(format!("{settings:?}")))?;
     // Errors name the assembly as the user did.
-    let inputs = Inputs { application: assembly.path.clone(), framework: sdk.framework.clone(), overlay, packages };
+    let inputs =
+        Inputs { application: assembly.path.clone(), framework: sdk.framework.clone(), overlay, packages, settings };
     let mut compiled = match cached(&cache, &key, &inputs) {
         Some(compiled) => compiled,
         None => {
@@ -57,6 +59,16 @@ pub fn build(path: &Path, options: &Options) -> Result<Compiled, Error> {
     compiled.inputs.application = application;
     compiled.warnings.splice(..0, assembly.warnings);
     Ok(compiled)
+}
+
+fn configuration(options: &Options) -> Result<&str, SdkError> {
+    let name = options.configuration.as_deref().unwrap_or("Debug");
+    let is_allowed = |character: char| character.is_alphanumeric() || "_-. ".contains(character);
+    if name.starts_with(char::is_alphabetic) && name.chars().all(is_allowed) {
+        Ok(name)
+    } else {
+        Err(SdkError::Configuration(name.to_owned()))
+    }
 }
 
 /// Tells one build of this compiler from another of the same version.

@@ -24,7 +24,7 @@ pub enum Error {
     #[error(transparent)]
     Link(#[from] stackmark_codegen::Error),
     /// An assembly is for another major version of .NET.
-    #[error("{} is for .NET {major}, and only .NET 10 is supported", path.display())]
+    #[error("{} is for .NET {major}, which .NET 10 cannot run", path.display())]
     RuntimeVersion {
         /// The assembly.
         path: PathBuf,

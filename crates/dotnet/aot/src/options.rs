@@ -13,11 +13,16 @@ pub struct Inputs {
     pub overlay: PathBuf,
     /// The file names of the assemblies beside the program that come from NuGet packages.
     pub packages: Vec<String>,
+    /// The names and values that `AppContext` starts with, from the program's `.runtimeconfig.json`.
+    pub settings: Vec<(String, String)>,
 }
 
 /// How to compile.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
+    /// The configuration that a source or a project is built in, if it is not `Debug`. It chooses the preprocessor
+    /// symbols and the project's conditions. The IL is unoptimized in every configuration.
+    pub configuration: Option<String>,
     /// Whether to run the optimizer.
     pub optimize: bool,
     /// Whether to leave debug information out of the module. Its code is the same.

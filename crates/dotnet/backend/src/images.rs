@@ -35,7 +35,7 @@ impl DotnetBackend {
     pub(crate) fn built_images<'a>(&self, files: &'a Files, paths: &[PathBuf]) -> Result<Images<'a>> {
         let mut assemblies = self.options.images.assemblies.clone();
         for source in paths.iter().filter(|path| is_csharp_source(path)) {
-            let Compiled { wasm, inputs, .. } = stackmark_aot::build(source, &self.compiler_options())?;
+            let Compiled { wasm, inputs, .. } = stackmark_aot::build(source, &self.shipping().compiler_options())?;
             files.insert(source, wasm);
             let folders = [inputs.application.parent(), inputs.overlay.parent(), Some(&inputs.framework)];
             assemblies.extend(folders.into_iter().flatten().map(PathBuf::from));

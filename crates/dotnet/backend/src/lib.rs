@@ -40,7 +40,7 @@ use stackmark_wasm::WasmSession;
 
 pub use options::{CSharpOptions, DotnetOptions, ImageOptions};
 
-use crate::program::is_csharp_source;
+use crate::program::{is_csharp_source, is_solution};
 
 /// What `gdb` gives before it waits for LLDB.
 #[derive(Serialize, JsonSchema)]
@@ -54,12 +54,14 @@ pub struct Listening {
 pub struct DotnetBackend {
     context: Context,
     options: DotnetOptions,
+    /// Whether the configuration is `Release` unless the options name one.
+    ships: bool,
 }
 
 impl DotnetBackend {
     /// A backend that builds and runs with these options.
     pub fn new(context: Context, options: DotnetOptions) -> Self {
-        Self { context, options }
+        Self { context, options, ships: false }
     }
 
     /// A program that waits at its start for LLDB.
@@ -78,7 +80,7 @@ impl DotnetBackend {
 
 impl Backend for DotnetBackend {
     fn classify(&self, path: &Path) -> Option<InputKind> {
-        if is_csharp_source(path) || has_extension(path, &["dll"]) && self.is_plain_program(path) {
+        if is_csharp_source(path) || is_solution(path) || has_extension(path, &["dll"]) && self.is_plain_program(path) {
             Some(InputKind::Source)
         } else if has_extension(path, &["wasm"]) && self.has_map(path) {
             Some(InputKind::Artifact)
@@ -118,14 +120,14 @@ impl Backend for DotnetBackend {
 
     fn build(&self, input: &Input) -> Result<Built> {
         ensure!(!has_extension(&input.path, &["wasm"]), "{} is built already", input.path.display());
-        let program = self.program(&input.path)?;
+        let program = self.shipping().program(&input.path)?;
         Ok(Built { code: program.wasm, map: program.map, mismatch: None })
     }
 
     fn inspect(&self, input: &Input, focus: Focus<'_>) -> Result<Inspected> {
         match input.kind {
             InputKind::Image => self.inspect_image(&input.path, focus),
-            _ => self.inspect_program(&input.path, focus),
+            _ => self.shipping().inspect_program(&input.path, focus),
         }
     }
 
@@ -157,6 +159,6 @@ impl Backend for DotnetBackend {
     }
 
     fn export(&self, input: &Input, format: &str, out: &Path) -> Result<Exported> {
-        self.export_module(input, format, out)
+        self.shipping().export_module(input, format, out)
     }
 }

@@ -17,8 +17,10 @@ pub struct DotnetOptions {
 }
 
 /// How C# is compiled to wasm.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct CSharpOptions {
+    /// The configuration of a source or a project. Without it, what is run is `Debug`, and what is shipped `Release`.
+    pub configuration: Option<String>,
     /// Whether to leave the optimizer out.
     pub plain: bool,
     /// Whether to leave the debug information out of the module.
@@ -50,6 +52,7 @@ impl DotnetOptions {
                     _ => bail!("the levels are 0 and 2"),
                 }
             }
+            "configuration" => self.csharp.configuration = Some(setting_value(value)?),
             "strip" => self.csharp.strip = is_on()?,
             "collect-always" => self.csharp.collect_always = is_on()?,
             "stdin" => self.stdin = Some(setting_value(value)?),

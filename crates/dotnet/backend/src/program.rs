@@ -22,6 +22,10 @@ pub(crate) fn is_csharp_source(path: &Path) -> bool {
     has_extension(path, &["cs", "csproj"])
 }
 
+pub(crate) fn is_solution(path: &Path) -> bool {
+    has_extension(path, &["sln", "slnx", "slnf"])
+}
+
 /// A module's bytes, and the map that came with them.
 pub(crate) struct WasmProgram {
     pub wasm: Vec<u8>,
@@ -30,8 +34,14 @@ pub(crate) struct WasmProgram {
 
 impl DotnetBackend {
     pub(crate) fn compiler_options(&self) -> Options {
-        let CSharpOptions { plain, strip, collect_always } = self.options.csharp;
-        Options { optimize: !plain, strip, collect_always, folder: self.context.folder().to_owned() }
+        let CSharpOptions { ref configuration, plain, strip, collect_always } = self.options.csharp;
+        let configuration = configuration.clone().or(self.ships.then(|| "Release".to_owned()));
+        Options { configuration, optimize: !plain, strip, collect_always, folder: self.context.folder().to_owned() }
+    }
+
+    /// This backend for a command that is about the module that `build` writes, and so has its configuration.
+    pub(crate) fn shipping(&self) -> Self {
+        Self { ships: true, ..self.clone() }
     }
 
     /// Whether an assembly has `Main` and no ReadyToRun code.
@@ -50,6 +60,9 @@ impl DotnetBackend {
     /// Builds a program, takes it from the cache, or reads a module and its map.
     pub(crate) fn program(&self, path: &Path) -> Result<WasmProgram> {
         let located = self.context.locate(path);
+        if self.options.csharp.configuration.is_some() && has_extension(path, &["wasm", "dll"]) {
+            self.context.warn(format_args!("{} is built already, so --configuration has no effect", path.display()));
+        }
         if has_extension(path, &["wasm"]) {
             if !self.has_map(path) {
                 // A file that is none of our modules has a worse fault than that.
@@ -61,6 +74,7 @@ impl DotnetBackend {
         if let Some(project) = stackmark_aot::project_in(&located) {
             bail!("{} is a folder: name its project, {}", path.display(), project.display());
         }
+        ensure!(!is_solution(path), "{} is a solution: name one of its projects, a .csproj", path.display());
         let is_program = is_csharp_source(path) || has_extension(path, &["dll"]);
         ensure!(is_program, "cannot tell what {} is: expected {}", path.display(), self.expected_inputs());
 

@@ -113,6 +113,8 @@ impl<C: Console> Host<C> {
         let stream = match descriptor {
             1 => Stream::Output,
             2 => Stream::Error,
+            // An empty write asks whether this is the host, which takes any exit status.
+            traces::DESCRIPTOR if count == 0 => return put(memory, written, &0u32.to_le_bytes()),
             traces::DESCRIPTOR => {
                 let [earlier, frames] = words(memory, vector(memory, vectors, 0)?.start as u32)?;
                 return put(memory, written, &self.number_throw(earlier, frames).to_le_bytes());
@@ -203,7 +205,7 @@ pub(crate) fn linker<T: 'static, C: Console>(
     }
     let fd_write = move |mut caller: Caller<'_, T>, descriptor: u32, vectors: u32, count: u32, written: u32| {
         let (memory, own) = open(&mut caller, host)?;
-        let Some(mut traces) = own.traces.take_if(|_| descriptor == traces::DESCRIPTOR) else {
+        let Some(mut traces) = own.traces.take_if(|_| descriptor == traces::DESCRIPTOR && count > 0) else {
             return errno(own.fd_write(memory, descriptor, vectors, count, written));
         };
         let trace = vector(memory, vectors, 0).and_then(|message| words(memory, message.start as u32));

@@ -27,6 +27,8 @@ const EDITORS_KEYS: &[&str] = &[
     "linux",
 ];
 
+const SHORT_OPTIONS: [(&str, &str); 2] = [("-O", "optimization"), ("-c", "configuration")];
+
 /// A value for one of the target's options.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Setting {
@@ -91,7 +93,7 @@ pub(super) fn of_keys(keys: &BTreeMap<String, Value>) -> Result<Vec<Setting>, Se
     Ok(settings)
 }
 
-/// Reads `--name value`, `--name=value` and `--flag`, and the one short option as `-O0`, `-O=0` or `-O 0`.
+/// Reads `--name value`, `--name=value` and `--flag`, and a short option as `-O0`, `-O=0` or `-O 0`.
 pub(super) fn of_options(words: &[String]) -> Result<Vec<Setting>, SettingError> {
     let mut settings = Vec::new();
     let mut words = words.iter().map(String::as_str).peekable();
@@ -101,10 +103,9 @@ pub(super) fn of_options(words: &[String]) -> Result<Vec<Setting>, SettingError>
                 Some((name, value)) => (name, Some(value)),
                 None => (option, None),
             }
-        } else if word == "-O" {
-            ("optimization", None)
-        } else if let Some(level) = word.strip_prefix("-O") {
-            ("optimization", Some(level.strip_prefix('=').unwrap_or(level)))
+        } else if let Some(&(short, name)) = SHORT_OPTIONS.iter().find(|(short, _)| word.starts_with(short)) {
+            let rest = &word[short.len()..];
+            (name, (!rest.is_empty()).then(|| rest.strip_prefix('=').unwrap_or(rest)))
         } else if is_option(word) {
             return Err(SettingError::UnknownOption(word.to_owned()));
         } else {
@@ -149,5 +150,6 @@ mod tests {
         for line in ["--strip -O0", "--strip -O=0", "--strip -O 0"] {
             assert_eq!(read(line), expected, "{line}");
         }
+        assert_eq!(read("-c Release"), [("configuration".to_owned(), Some("Release".to_owned()))]);
     }
 }

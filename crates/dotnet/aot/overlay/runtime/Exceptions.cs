@@ -89,6 +89,6 @@ static class Exceptions
     public static void Abort(string report)
     {
         Wasi.Write(Wasi.Error, System.Text.Encoding.UTF8.GetBytes(report));
-        Wasi.proc_exit(Aborted);
+        Wasi.Exit(Aborted);
     }
 }

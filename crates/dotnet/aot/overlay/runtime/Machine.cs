@@ -65,6 +65,9 @@ static class Machine
     /// <summary>Runs the program, and gives its exit code.</summary>
     public static extern int RunMain();
 
+    /// <summary>The names and values of the program's <c>.runtimeconfig.json</c>, each ending in a 0.</summary>
+    public static extern string Settings { get; }
+
     /// <summary>Whether every allocation is to collect first.</summary>
     public static extern bool CollectsAlways { get; }
 }

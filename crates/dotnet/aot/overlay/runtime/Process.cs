@@ -46,7 +46,7 @@ static unsafe class Process
     {
         ExitCode = code;
         AppDomain.OnProcessExit();
-        Wasi.proc_exit(ExitCode);
+        Wasi.Exit(ExitCode);
     }
 
     public static void FailFast(string? message) => Exceptions.Abort("Process terminated.\n" + message + "\n");

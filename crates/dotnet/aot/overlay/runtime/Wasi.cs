@@ -20,7 +20,17 @@ static unsafe class Wasi
     [DllImport(Module)] public static extern int args_get(uint pointers, uint text);
     [DllImport(Module)] static extern int clock_time_get(int clock, ulong precision, uint time);
     [DllImport(Module)] public static extern int random_get(uint buffer, int length);
-    [DllImport(Module)] public static extern void proc_exit(int code);
+    [DllImport(Module)] static extern void proc_exit(int code);
+
+    /// <summary>Ends the program. wasmtime takes only statuses up to 125, so only Stackmark's own host gets others.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static void Exit(int status)
+    {
+        const int Highest = 125;
+        uint written;
+        bool isAllowed = (uint)status <= Highest || fd_write(Traces, 0, 0, (uint)&written) == 0;
+        proc_exit(isAllowed ? status : Highest);
+    }
 
     public static void Write(int descriptor, ReadOnlySpan<byte> bytes)
     {

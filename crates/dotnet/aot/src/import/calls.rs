@@ -17,6 +17,12 @@ impl Importer<'_, '_, '_> {
             Member::OfArray(ty, name, _) => return self.call_on_array(ty, name, constraint.is_some()),
             Member::Method(method) => method,
         };
+        if !self.application
+            && let Some(answer) = self.library_platform(method)?
+        {
+            self.push(answer);
+            return Ok(());
+        }
         let arguments = self.pop_many(universe.signature(method)?.arguments().count())?;
         let result = match constraint {
             _ if universe[method].is_static() => {

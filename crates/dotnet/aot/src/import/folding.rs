@@ -67,6 +67,19 @@ impl Importer<'_, '_, '_> {
         Ok(known)
     }
 
+    /// What a question such as `OperatingSystem.IsWasi()` gives within the class library: the system that it was built
+    /// for. The overlay tells the program the truth, on which the library would refuse to wait, even for a finished task.
+    pub(super) fn library_platform(&mut self, method: MethodInstance) -> Result<Option<Item>> {
+        let info = &self.universe[method];
+        let is_question =
+            info.name.starts_with("Is") && self.universe.definition_name(info.owner) == "System.OperatingSystem";
+        if is_question && self.universe.signature(method)?.parameters.is_empty() {
+            self.evaluate(method)
+        } else {
+            Ok(None)
+        }
+    }
+
     /// Whether the runtime's own compiler may put something else in a method's place.
     pub(super) fn is_marked_intrinsic(&self, method: MethodInstance) -> Result<bool> {
         let def = self.universe[method].def;
@@ -116,7 +129,10 @@ impl Importer<'_, '_, '_> {
                     let Some(rest) = stack.len().checked_sub(universe.signature(callee)?.arguments().count()) else {
                         break;
                     };
-                    result = self.fold_call(callee, &stack.split_off(rest))?;
+                    result = match self.library_platform(callee)? {
+                        Some(answer) => Some(answer),
+                        None => self.fold_call(callee, &stack.split_off(rest))?,
+                    };
                 }
                 _ => {}
             }
@@ -135,6 +151,12 @@ impl Importer<'_, '_, '_> {
         }
         if (owner, info.name) == ("Stackmark.Machine", "get_CollectsAlways") {
             return Ok(Some(Item::int(self.analysis.options.collect_always)));
+        }
+        if (owner, info.name) == ("Stackmark.Machine", "get_Settings") {
+            let settings = universe.inputs.settings.iter().filter(|(name, _)| !name.contains('\0'));
+            // The host passes C strings, so a value ends at its first 0 there too.
+            let entries = settings.map(|(name, value)| format!("{name}\0{}\0", value.split('\0').next().unwrap_or("")));
+            return Ok(Some(Item::text(&entries.collect::<String>())));
         }
         let Some(owner) = owner.strip_prefix("System.").filter(|_| info.def.assembly == AssemblyId::CORE) else {
             return Ok(None);

@@ -7,7 +7,7 @@ use crate::names;
 use crate::types::{MethodInstance, Universe};
 
 /// Types whose methods are not compiled unless the overlay replaces them. A name that ends in `*` is a prefix.
-const CLOSED: [(&str, &[&str]); 7] = [
+const CLOSED: [(&str, &[&str]); 8] = [
     (
         "reflection",
         &[
@@ -50,6 +50,10 @@ const CLOSED: [(&str, &[&str]); 7] = [
     ),
     ("sockets", &["System.Net.Sockets.*", "System.Net.Http.*", "System.Net.Dns", "System.Net.NetworkInformation.*"]),
     ("cryptography", &["Interop+Crypto*"]),
+    (
+        "processor intrinsics",
+        &["System.Runtime.Intrinsics.X86.*", "System.Runtime.Intrinsics.Arm.*", "System.Runtime.Intrinsics.Wasm.*"],
+    ),
     ("processes", &["System.Diagnostics.Process"]),
 ];
 

@@ -34,15 +34,22 @@ pub enum SdkError {
     /// The overlay does not fit this runtime's class library.
     #[error("the overlay does not compile against {}\n{report}", framework.display())]
     Overlay { framework: PathBuf, report: String },
-    /// The project makes no assembly, or one for each of several frameworks.
-    #[error(
-        "{} does not target one framework: build it for {TARGET_FRAMEWORK}, and name the .dll instead",
-        .0.display()
-    )]
+    /// The project makes no assembly.
+    #[error("{} makes no assembly: it must be an SDK-style project with a TargetFramework", .0.display())]
     NoTarget(PathBuf),
-    /// The project is for another version of .NET.
-    #[error("{} targets {found}, and only {TARGET_FRAMEWORK} is supported: change its TargetFramework", path.display())]
+    /// The project is only for .NET Framework, or for a later .NET.
+    #[error(
+        "{} targets {found}, which .NET {MAJOR} cannot run: add {TARGET_FRAMEWORK} or netstandard2.0 to its \
+         TargetFrameworks",
+        path.display()
+    )]
     OtherFramework { path: PathBuf, found: String },
+    /// The name of a configuration could not be that of a folder and of a preprocessor symbol.
+    #[error("`{0}` is not the name of a configuration, such as Debug or Release")]
+    Configuration(String),
+    /// A `.runtimeconfig.json` is damaged.
+    #[error("{} is not valid JSON: {cause}", path.display())]
+    Settings { path: PathBuf, cause: serde_json::Error },
     /// The core library is damaged.
     #[error("{}: {cause}", path.display())]
     Malformed { path: PathBuf, cause: stackmark_cil::Error },

@@ -4,11 +4,13 @@ mod cache;
 mod diagnostic;
 mod error;
 mod files;
+mod framework;
 mod input;
 mod overlay;
 mod project;
 mod references;
 mod roslyn;
+mod settings;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -19,10 +21,12 @@ pub(crate) use error::Result;
 pub use error::SdkError;
 pub(crate) use files::write;
 use files::{files_in, read, real_path};
+use framework::best_framework;
 pub(crate) use input::Input;
 pub(crate) use project::needs_msbuild;
 pub use project::project_in;
 pub(crate) use references::packages;
+pub(crate) use settings::settings;
 
 /// The major version of the runtime whose class library the overlay is written against.
 pub(crate) const MAJOR: u16 = 10;

@@ -32,19 +32,26 @@ const GENERATORS: [(&str, &str); 2] = [
 
 impl Sdk {
     /// Compiles `source`, the content of `input`. Its PDB knows it as `./NAME`, wherever it is.
-    pub(crate) fn compile_file(&self, input: Input<'_>, source: &[u8], cache: &Cache) -> Result<Assembly> {
+    pub(crate) fn compile_file(
+        &self,
+        input: Input<'_>,
+        source: &[u8],
+        configuration: &str,
+        cache: &Cache,
+    ) -> Result<Assembly> {
         let name = input.path.file_name().unwrap_or_default().to_string_lossy();
         // Roslyn has no way to quote these.
         let name = name.replace(['"', '*', '?', '\\', '\n', '\r'], "_");
         let assembly = Path::new(&name).with_extension("dll");
         // Warnings are kept with the assembly, and name the file.
         let shown = input.name_of(&input.location());
-        let key = self.key().with(OPTIONS).with(shown.as_os_str().as_encoded_bytes()).with(source);
+        let symbols = symbols(configuration, &String::from_utf8_lossy(source));
+        let key = self.key().with(OPTIONS).with(&symbols).with(shown.as_os_str().as_encoded_bytes()).with(source);
         let entry = cache.entry("assemblies", &key, |draft| {
             write(&draft.join(&name), source)?;
             write(&draft.join(USINGS_FILE), IMPLICIT_USINGS.map(|name| format!("global using {name};\n")).concat())?;
 
-            let mut arguments = vec![OPTIONS.to_owned(), format!("-define:{}", symbols())];
+            let mut arguments = vec![OPTIONS.to_owned(), format!("-define:{symbols}")];
             arguments.extend(self.library_arguments(&String::from_utf8_lossy(source))?);
             arguments.push(format!("-out:\"./{}\" \"./{name}\" {USINGS_FILE}", assembly.display()));
             let output = self.csc(draft, &arguments)?;
@@ -82,7 +89,7 @@ impl Sdk {
     }
 
     /// The runtime's own pack if it is there. Every patch of one major version has the same API.
-    fn reference_pack(&self) -> Result<PathBuf> {
+    pub(super) fn reference_pack(&self) -> Result<PathBuf> {
         let root = self.folder.ancestors().nth(2).unwrap_or(&self.folder);
         let mut packs = files_in(&root.join("packs/Microsoft.NETCore.App.Ref"));
         packs.retain(|pack| pack.join("ref").join(TARGET_FRAMEWORK).is_dir());
@@ -102,10 +109,16 @@ fn rejected(input: Input<'_>, mut report: String) -> SdkError {
     SdkError::Rejected { path: path.to_owned(), report }
 }
 
-/// The preprocessor symbols of a Debug build.
-fn symbols() -> String {
+/// The preprocessor symbols of a configuration.
+fn symbols(configuration: &str, source: &str) -> String {
+    let mut own = configuration.to_uppercase().replace(['-', '.', ' '], "_");
+    // The symbols are in the PDB, and so in the assembly's identity. A source that cannot tell Release from Debug is
+    // to give one module for both. In the class library, only `Debug` and `Contract` have calls that depend on them.
+    if own == "RELEASE" && !["DEBUG", "RELEASE", "Debug", "Contract"].iter().any(|word| source.contains(word)) {
+        own = "DEBUG".into();
+    }
     let core =
         ["1_0", "1_1", "2_0", "2_1", "2_2", "3_0", "3_1"].map(|version| format!(";NETCOREAPP{version}_OR_GREATER"));
     let net: String = (5..=MAJOR).map(|major| format!(";NET{major}_0_OR_GREATER")).collect();
-    format!("TRACE;DEBUG;NET;NET{MAJOR}_0;NETCOREAPP{net}{}", core.concat())
+    format!("TRACE;{own};NET;NET{MAJOR}_0;NETCOREAPP{net}{}", core.concat())
 }

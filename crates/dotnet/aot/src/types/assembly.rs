@@ -184,7 +184,7 @@ impl<'a> Universe<'a> {
         }
         for token in main.metadata.tokens(Table::AssemblyRef) {
             let row = main.metadata.get::<rows::AssemblyRef>(token)?;
-            if main.metadata.string(row.name)? == "System.Runtime" && row.major != MAJOR {
+            if main.metadata.string(row.name)? == "System.Runtime" && row.major > MAJOR {
                 return Err(other(main, row.major));
             }
         }

@@ -116,7 +116,7 @@ type MethodKey = (TypeId, Token, Vec<TypeId>);
 /// Every assembly, type and method that has been asked for.
 pub struct Universe<'a> {
     pub files: &'a Files,
-    inputs: &'a Inputs,
+    pub inputs: &'a Inputs,
     assemblies: FrozenVec<Box<Assembly<'a>>>,
     definitions: FrozenMap<Def, Box<Definition<'a>>, FxBuildHasher>,
     types: FrozenVec<Box<TypeInfo>>,
