@@ -32,7 +32,10 @@ impl Transactions for ReplaySession {
         // A message carries along the part of its forwarding fee that the transaction does not collect.
         let mut fees = transaction.total_fees.tokens.into_inner();
         for message in transaction.out_msgs.values() {
-            if let Some(internal) = Message::parse(&message?)?.internal() {
+            let message = message?;
+            // One that leaves the network carries nothing, and is no `Message`: no account can receive it.
+            let is_external = message.as_slice()?.get_bit(0)?;
+            if !is_external && let Some(internal) = Message::parse(&message)?.internal() {
                 fees += internal.forward_fee.into_inner();
             }
         }
