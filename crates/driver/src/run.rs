@@ -98,7 +98,15 @@ impl Replays {
 
     /// Replays one of the entries. It warns if the replay differs from the real run.
     pub fn replay(&self, entry: RecordedEntry) -> Result<Replay, Error> {
-        let is_only = self.entries.len() == 1;
+        self.replay_as(entry, self.entries.len() == 1)
+    }
+
+    /// As [`Self::replay`], with all that is shown of an only entry.
+    pub fn replay_in_full(&self, entry: RecordedEntry) -> Result<Replay, Error> {
+        self.replay_as(entry, true)
+    }
+
+    fn replay_as(&self, entry: RecordedEntry, is_only: bool) -> Result<Replay, Error> {
         let instructions = if is_only { INSTRUCTIONS_OF_ONLY } else { INSTRUCTIONS_OF_EACH };
         let mut replay = Replay::of(&*self.session, entry, instructions)?;
         if is_only && let (Some(transaction), Some(execution)) = (&mut replay.transaction, replay.entry.execution) {

@@ -3,7 +3,8 @@
 use schemars::Schema;
 use schemars::generate::SchemaSettings;
 use stackmark_report::json::{
-    Build, CoveredLine, Export, Listed, Lookup, ProfileResult, Run, Symbol, TraceLine, Verdict, WithPrecision,
+    Build, CoveredLine, Export, Listed, Lookup, PatchedRun, ProfileResult, Run, Symbol, TraceLine, Verdict,
+    WithPrecision,
 };
 use stackmark_tools::coverage::Coverage;
 
@@ -35,6 +36,7 @@ pub fn json_schemas() -> Vec<JsonSchema> {
     let shared = [
         JsonSchema::of::<Build>("build"),
         JsonSchema::of::<WithPrecision<Run<'_>>>("run"),
+        JsonSchema::of::<WithPrecision<PatchedRun<'_>>>("run-patch"),
         JsonSchema::of::<WithPrecision<TraceLine<'_>>>("trace"),
         JsonSchema::of::<WithPrecision<Coverage>>("coverage"),
         JsonSchema::of::<WithPrecision<CoveredLine<'_>>>("coverage-line"),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use stackmark_driver::Options;
-use stackmark_driver::ton::{CompilerOptions, ContractOptions, MessageOptions, PathMapping};
+use stackmark_driver::ton::{CompilerOptions, ContractOptions, MessageOptions, PatchOptions, PathMapping};
 
 use super::Configure;
 
@@ -68,6 +68,19 @@ pub struct ContractArgs {
     state: StateArgs,
     #[command(flatten)]
     message: MessageArgs,
+    #[command(flatten)]
+    patch: PatchArgs,
+}
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Recording")]
+struct PatchArgs {
+    /// Run the recorded first messages again, with this edited contract in place of the old one; may be repeated
+    #[arg(long = "patch", value_name = "PROGRAM")]
+    programs: Vec<PathBuf>,
+    /// The start of the hash of the code that a patch replaces [default: the code with its path, or with its get methods]
+    #[arg(long = "replace", value_name = "HASH", requires = "programs")]
+    replaced: Vec<String>,
 }
 
 #[derive(clap::Args, Clone)]
@@ -116,5 +129,7 @@ impl Configure for ContractArgs {
         let MessageArgs { body, sender, value } = self.message.clone();
         options.ton.contract = ContractOptions { storage, address, balance, now, libraries, gas_limit, config };
         options.ton.message = MessageOptions { body, sender, value };
+        let PatchArgs { programs, replaced } = self.patch.clone();
+        options.ton.patch = PatchOptions { programs, replaced };
     }
 }

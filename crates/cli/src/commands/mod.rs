@@ -9,6 +9,7 @@ mod debug;
 mod dotnet;
 mod export;
 mod lookup;
+mod patched;
 mod profile;
 #[cfg(feature = "ton")]
 mod record;

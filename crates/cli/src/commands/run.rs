@@ -6,7 +6,7 @@ use anyhow::Result;
 use stackmark_driver::{Ran, Replays};
 use stackmark_map::target::Streams;
 use stackmark_report::{MapQuality, ReplayWriter, json, write_executed, write_run};
-use stackmark_tools::RunDetail;
+use stackmark_tools::{PatchComparison, RunDetail};
 
 use crate::args::{RunArgs, driver};
 use crate::output::{Status, conclude, json_line, print_with, stdout, warn};
@@ -15,9 +15,15 @@ pub type Args = RunArgs;
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
     let streams = (!json).then(|| Streams { stdout: Box::new(io::stdout()), stderr: Box::new(io::stderr()) });
-    let (map, report, assembly, unit, advice) = match driver(&[&args]).run(&args.request(), streams)? {
+    let request = args.request();
+    let (map, report, assembly, unit, advice) = match driver(&[&args]).run(&request, streams)? {
         Ran::Call { map, report, assembly, unit, advice } => (map, report, assembly, unit, advice),
-        Ran::Recording(replays) => return list(&replays, json),
+        Ran::Recording(replays) => {
+            return match PatchComparison::of(replays.session()) {
+                Some(comparison) => super::patched::list(&replays, &comparison, request.execution, json),
+                None => list(&replays, json),
+            };
+        }
     };
     if matches!(report.detail, RunDetail::FullSpeed { .. }) && !json {
         // Standard output is the program's alone.

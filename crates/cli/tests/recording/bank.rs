@@ -30,10 +30,20 @@ pub struct Played {
 
 impl Played {
     fn new(compiler: Option<&str>, language: &str) -> Self {
+        Self::play(compiler, language, source("bank.tolk"))
+    }
+
+    /// The same script on an edited `bank.tolk`.
+    pub fn with_bank(source: &str) -> Self {
+        Self::play(None, "tolk", source)
+    }
+
+    fn play(compiler: Option<&str>, language: &str, bank: &str) -> Self {
         let project = Project::new();
         for (name, text) in SOURCES {
             project.write(&format!("contracts/{name}"), text);
         }
+        project.write("contracts/bank.tolk", bank);
         project.write("own/play.cjs", include_str!("bank/play.cjs"));
         if let Some(package) = compiler {
             // The hook knows a compiler by the name of its folder.
@@ -70,9 +80,13 @@ impl Played {
     }
 }
 
+/// The text of one of the contracts.
+pub fn source(file: &str) -> &'static str {
+    SOURCES.iter().find(|(name, _)| *name == file).unwrap().1
+}
+
 /// The line of a source that ends in this comment.
 pub fn line_of(file: &str, comment: &str) -> u32 {
-    let (_, text) = SOURCES.iter().find(|(name, _)| *name == file).unwrap();
     let is_it = |line: &str| ["//", ";;"].iter().any(|start| line.ends_with(&format!("{start} {comment}")));
-    1 + text.lines().position(is_it).unwrap() as u32
+    1 + source(file).lines().position(is_it).unwrap() as u32
 }

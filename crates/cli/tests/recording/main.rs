@@ -11,6 +11,7 @@ mod manual;
 mod origins;
 #[cfg(unix)]
 mod outcomes;
+mod patch;
 mod project;
 mod receipts;
 mod replay;
@@ -47,6 +48,10 @@ fn main() -> ExitCode {
         origins::a_field_of_a_message_leads_to_the_line_that_built_it,
         origins::the_past_is_held_but_not_run_into,
         origins::older_tolk_and_func_are_followed_too,
+        patch::later_messages_find_what_the_patch_did_before,
+        patch::unchanged_code_differs_nowhere_and_a_library_is_patched_too,
+        patch::what_a_test_sets_by_hand_holds,
+        patch::a_patch_that_fits_no_code_is_refused_with_the_choices,
         saved::each_wrong_or_missing_input_is_named,
         saved::what_cannot_run_is_refused_with_its_cause,
         saved::a_call_runs_under_mainnet_or_the_given_configuration,
@@ -67,6 +72,7 @@ fn main() -> ExitCode {
     trials.extend(trials![
         interrupted::lost_executions_fail_and_mark_the_recording,
         interrupted::a_signal_reaches_the_tests_and_the_recording_is_finished,
+        patch::a_planted_bug_is_gone_with_the_mended_source,
         outcomes::under_jest,
         outcomes::under_vitest,
         outcomes::a_script_has_no_failed_tests_to_select,

@@ -200,6 +200,15 @@ const SCENARIOS = {
     await save("reads", reader, () => reader.send(Cell.EMPTY), more);
   },
 
+  async meddling(code) {
+    const probe = await Probe.deployed(code);
+    (await probe.chain.getContract(probe.address)).balance = toNano(7);
+    await probe.send(request(0));
+    const account = createShardAccount({ address: probe.address, code, data: request(9), balance: toNano(7) });
+    await probe.chain.setShardAccount(probe.address, account);
+    await probe.send(request(0));
+  },
+
   async killed(code) {
     const probe = await Probe.deployed(code);
     await probe.send(request(0));

@@ -69,6 +69,17 @@ pub fn tolk_bench(corpus: &Path) {
     assert_eq!(run(project, &["profile", RECORDING, "--json"], 0).json()["total"], Value::from(gas));
     assert_eq!(summary["transactions"], crate::project::assert_receipts(&project.join(RECORDING)));
 
+    let coverage = run(project, &["coverage", RECORDING, "--json"], 0).json();
+    let mut unchanged = vec!["run", RECORDING];
+    for file in coverage["files"].as_array().unwrap().iter().map(|file| file["file"].as_str().unwrap()) {
+        let source = fs::read_to_string(project.join(file)).unwrap();
+        if source.contains("fun onInternalMessage") || source.contains("fun onExternalMessage") {
+            unchanged.extend(["--patch", file]);
+        }
+    }
+    assert_eq!(unchanged.len(), 2 + 2 * 12);
+    run(project, &unchanged, 0).assert_prints("executions: no difference");
+
     let verdict = run(project, &["verify", RECORDING, "--json"], 0).json();
     println!("{summary}\n{verdict}");
     assert!(verdict["wrong"] == 0 && verdict["availability"].as_f64().unwrap() >= 0.95);

@@ -1,11 +1,23 @@
 //! Sums of money, as people write them.
 
+use std::cmp::Ordering;
+
 use stackmark_map::target::{Amount, Currency};
 
 /// `1.5 TON`, exact to the last digit.
 pub fn amount_text(amount: Amount, currency: Currency) -> String {
     let digits = all_digits(amount, currency);
     format!("{} {}", digits.trim_end_matches('0').trim_end_matches('.'), currency.symbol)
+}
+
+/// `+1.5 TON`: what has to be added to one amount to give another.
+pub(crate) fn difference_text(from: Amount, to: Amount, currency: Currency) -> String {
+    let sign = match to.cmp(&from) {
+        Ordering::Less => "-",
+        Ordering::Equal => "",
+        Ordering::Greater => "+",
+    };
+    format!("{sign}{}", amount_text(from.abs_diff(to), currency))
 }
 
 /// `1.500000000`, for a column in which the points line up.

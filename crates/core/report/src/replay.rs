@@ -18,6 +18,8 @@ use crate::transaction::{attempt_text, skipped_text, surprises, write_effects, w
 /// In a list, a backtrace has at most this many frames, and a chain this many levels of indentation.
 const MAX_FRAMES: usize = 8;
 const MAX_INDENT: usize = 12;
+/// How much further than its place in the chain the details of a line are indented.
+pub(crate) const DETAIL_INDENT: usize = 12;
 /// How many skipped actions of one transaction a list has.
 const MAX_SKIPPED: usize = 3;
 /// How many lines of a failed test's message are shown.
@@ -201,15 +203,14 @@ impl ReplayWriter {
     }
 
     fn write_in_brief(&self, out: &mut impl Write, replay: &Replay, depth: usize) -> io::Result<()> {
-        let (entry, indent) = (&replay.entry, 2 * depth.min(MAX_INDENT));
-        let branch = if depth > 0 { "└ " } else { "" };
-        write!(out, "{FAINT}{:>6}  {branch:>indent$}{FAINT:#}{}  ", entry.number, printable(&entry.title))?;
+        let entry = &replay.entry;
+        let indent = write_number(out, entry.number, depth)? + DETAIL_INDENT;
+        write!(out, "{}  ", printable(&entry.title))?;
         if let Some(transaction) = &replay.transaction
             && let Some(value) = transaction.message.as_ref().and_then(|message| message.value)
         {
             write!(out, "{}  ", amount_text(value, transaction.currency))?;
         }
-        let indent = indent + 12;
         match &replay.run {
             Some(run) => self.write_brief_run(out, replay, run, indent)?,
             None => write_not_replayed(out, entry)?,
@@ -257,6 +258,13 @@ impl ReplayWriter {
     }
 }
 
+/// Starts the line of an entry at this depth in its chain, and tells how far that indents it.
+pub(crate) fn write_number(out: &mut impl Write, number: usize, depth: usize) -> io::Result<usize> {
+    let (indent, branch) = (2 * depth.min(MAX_INDENT), if depth > 0 { "└ " } else { "" });
+    write!(out, "{FAINT}{number:>6}  {branch:>indent$}{FAINT:#}")?;
+    Ok(indent)
+}
+
 /// What is said of code that ran so many times and has no map.
 pub fn no_source(hash: &str, times: usize) -> String {
     format!("no source for code {hash} ({}): give it with --with", counted(times, "execution"))
@@ -288,7 +296,7 @@ fn write_not_replayed(out: &mut impl Write, entry: &RecordedEntry) -> io::Result
 }
 
 /// `lead` comes before the first frame.
-fn write_frames(out: &mut impl Write, indent: usize, lead: &str, backtrace: &Backtrace) -> io::Result<()> {
+pub(crate) fn write_frames(out: &mut impl Write, indent: usize, lead: &str, backtrace: &Backtrace) -> io::Result<()> {
     for (index, frame) in backtrace.frames.iter().take(MAX_FRAMES).enumerate() {
         write!(out, "{:indent$}{}in ", "", if index == 0 { lead } else { "" })?;
         write_place(out, &frame.place)?;

@@ -36,6 +36,7 @@ mod instructions;
 mod lookup;
 mod memory;
 mod outline;
+mod patch;
 mod place;
 pub mod profile;
 mod provenance;
@@ -60,6 +61,7 @@ pub use instructions::{
 };
 pub use lookup::{Located, LookupError, look_up};
 pub use outline::{Label, Outline};
+pub use patch::{PatchComparison, PatchEffect, PatchedReplay};
 pub use place::{FileLine, SourcePlace};
 pub use red_test::RedTest;
 pub use replay::{Alternative, Replay, ReplayedRun, in_chains};

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use stackmark_map::SourceMap;
-use stackmark_map::target::{ActionFailure, ExecutionId, Fidelity, RecordedEntry, Session, TargetError};
+use stackmark_map::target::{
+    AccountEvent, ActionFailure, ExecutionId, Fidelity, Ledger, RecordedEntry, Session, TargetError,
+};
 
 use crate::{Backtrace, Executed, RunReport, ShownTransaction, fidelity, instructions_outside_source};
 
@@ -82,6 +84,35 @@ impl Replay {
     /// Whether its replay ends otherwise than the real run, and so is not shown.
     pub fn has_diverged(&self) -> bool {
         matches!(self.fidelity, Some(Fidelity::Diverged(_)))
+    }
+
+    /// The exit code of its code: the replay's, or else the official one.
+    pub fn exit_code(&self) -> Option<i64> {
+        let replayed = self.run.as_ref().map(|run| run.report.outcome.exit_code);
+        replayed.or(self.entry.official.as_ref().map(|official| official.exit_code))
+    }
+
+    /// What its code cost: in the replay, or else officially.
+    pub fn cost(&self) -> Option<u64> {
+        match &self.run {
+            Some(run) => run.report.cost(),
+            None => self.entry.official.as_ref()?.cost,
+        }
+    }
+
+    /// Its money, if it is a transaction that took place and replays exactly.
+    pub fn ledger(&self) -> Option<&Ledger> {
+        Some(&self.transaction.as_ref()?.effects.as_ref()?.ledger)
+    }
+
+    /// Whether it is a message that made no transaction.
+    pub fn is_refused(&self) -> bool {
+        self.transaction.as_ref().is_some_and(|transaction| transaction.hash.is_none())
+    }
+
+    /// What became of its account, if that was not just kept.
+    pub fn account_event(&self) -> Option<AccountEvent> {
+        self.transaction.as_ref()?.effects.as_ref()?.account
     }
 
     fn run_again(&self, session: &dyn Session, id: ExecutionId, instructions: u64) -> Result<ReplayedRun, TargetError> {

@@ -146,7 +146,7 @@ fn read_effects(effects: Effects<Stored, StorageChange>) -> Effects<ShownValue, 
     }
 }
 
-fn read_change(StorageChange { path, before, after, reader }: StorageChange) -> ShownChange {
+pub(crate) fn read_change(StorageChange { path, before, after, reader }: StorageChange) -> ShownChange {
     ShownChange {
         path: path.into_iter().map(|key| Label::of(&*reader, key)).collect(),
         before: before.map(|value| Outline::taking(&*reader, value)),

@@ -18,6 +18,7 @@ mod callee;
 mod expected;
 mod libraries;
 mod options;
+mod patch;
 mod program;
 pub mod record;
 mod recordings;
@@ -39,7 +40,7 @@ use stackmark_tvm_build::export;
 use stackmark_tvm_run::recording::{Recording, is_recording};
 use tycho_types::boc::Boc;
 
-pub use options::{CompilerOptions, ContractOptions, MessageOptions, TonOptions};
+pub use options::{CompilerOptions, ContractOptions, MessageOptions, PatchOptions, TonOptions};
 pub use stackmark_tvm_build::compiler::PathMapping;
 
 use crate::expected::Expected;
@@ -94,6 +95,7 @@ impl Backend for TonBackend {
     fn decline(&self, input: &Input) -> Result<()> {
         let path = input.path.display();
         ensure!(self.options.expect.is_none(), "--expect compares TON contracts only");
+        ensure!(self.options.patch.is_empty(), "--patch edits the code of a recording of TON, and {path} is none");
         let has_state = self.options.has_state_or_message() || !self.options.contract.libraries.is_empty();
         ensure!(!has_state, "{path} is not a contract, so it takes no state or message");
         self.warn_of_no_effect(format_args!("{path}, which is not Tolk or FunC"));
@@ -102,6 +104,7 @@ impl Backend for TonBackend {
 
     fn named_files(&self, arguments: &[String]) -> Vec<PathBuf> {
         let mut named = self.options.compiler.func_targets.clone();
+        named.extend(self.options.patch.programs.iter().cloned());
         named.extend(self.options.cell_files(arguments));
         // The expected code itself may be renewed, since only the same code is ever written.
         if !self.expected().is_ok_and(|expected| expected.is_some_and(|expected| expected.is_code())) {
@@ -149,6 +152,8 @@ impl Backend for TonBackend {
 
     fn open(&self, input: &Input, request: &RunRequest, purpose: Purpose) -> Result<Box<dyn Session>> {
         if input.kind != InputKind::Recording {
+            let path = input.path.display();
+            ensure!(self.options.patch.is_empty(), "--patch edits the code of a recording, and {path} is a program");
             return Ok(Box::new(self.call(request, purpose)?));
         }
         if request.call.is_some() || !request.arguments.is_empty() || self.options.has_state_or_message() {

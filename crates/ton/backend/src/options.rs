@@ -17,6 +17,23 @@ pub struct TonOptions {
     pub message: MessageOptions,
     /// The code that a build must give: a hash in hex, or a BoC file.
     pub expect: Option<String>,
+    /// The edited code to run a recording's messages on.
+    pub patch: PatchOptions,
+}
+
+/// Contracts that take the place of recorded ones.
+#[derive(Clone, Debug, Default)]
+pub struct PatchOptions {
+    /// Their sources, or their built artifacts.
+    pub programs: Vec<PathBuf>,
+    /// For each, the start of the hash of the code that it replaces. Without any, that is worked out.
+    pub replaced: Vec<String>,
+}
+
+impl PatchOptions {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.programs.is_empty() && self.replaced.is_empty()
+    }
 }
 
 /// How Tolk and FunC are compiled.
@@ -68,7 +85,7 @@ pub struct MessageOptions {
 impl TonOptions {
     /// Sets an option of a run by its name. Tells whether there is such an option.
     pub fn set(&mut self, name: &str, value: Option<&str>) -> Result<bool> {
-        let Self { compiler, contract, message, .. } = self;
+        let Self { compiler, contract, message, patch, .. } = self;
         match name {
             "compiler" => compiler.compiler = Some(setting_value(value)?),
             "path-mapping" => compiler.path_mappings.push(setting_value(value)?),
@@ -85,6 +102,8 @@ impl TonOptions {
             "body" => message.body = Some(setting_value(value)?),
             "sender" => message.sender = Some(setting_value(value)?),
             "value" => message.value = Some(setting_value(value)?),
+            "patch" => patch.programs.push(setting_value(value)?),
+            "replace" => patch.replaced.push(setting_value(value)?),
             _ => return Ok(false),
         }
         Ok(true)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use stackmark_backend::{Purpose, RunRequest, files};
 use stackmark_map::SourceMap;
 use stackmark_map::target::{Recorded, Session, Test, TestStatus};
@@ -20,16 +20,17 @@ impl TonBackend {
         let given = std::iter::once(&request.input).chain(&request.more);
         let paths: Vec<_> = given.map(|path| self.context.locate(path)).collect();
         let has_libraries = !self.options.contract.libraries.is_empty();
-        if has_libraries && !paths.iter().any(|path| is_saved_transaction(path)) {
+        let is_patched = !self.options.patch.is_empty();
+        if has_libraries && !is_patched && !paths.iter().any(|path| is_saved_transaction(path)) {
             bail!("{} has its own libraries: give the source of one with --with", request.input.display());
         }
         let other = self.other_code(&request.with)?;
         let recordings = self.read_recordings(&paths, &other.cells)?;
-        if request.with.is_empty() && !has_libraries {
+        if request.with.is_empty() && !has_libraries && !is_patched {
             let path = request.input.display();
             self.warn_of_no_effect(format_args!("{path}: to map its code anew, give the source with --with"));
         }
-        let maps = other.maps.iter().map(|(_, map)| map.clone()).collect();
+        let maps: Vec<_> = other.maps.iter().map(|(_, map)| map.clone()).collect();
 
         let total = recordings.iter().map(|recording| recording.summaries.len()).sum();
         let selection = Selection {
@@ -39,13 +40,28 @@ impl TonBackend {
             consequences: purpose == Purpose::Debug,
             past: purpose == Purpose::Debug,
         };
-        let session = ReplaySession::new(recordings, maps, &selection);
-        let summaries = session.recordings().iter().flat_map(|recording| &recording.summaries);
+        if request.failed {
+            require_a_failure(&recordings)?;
+        }
+        let summaries = recordings.iter().flat_map(|recording| &recording.summaries);
         let ran: BTreeSet<_> = summaries.filter_map(|summary| summary.code.ok()).collect();
+        let session = if is_patched {
+            let whole = ReplaySession::new(recordings.clone(), maps.clone(), &Selection::default());
+            let libraries = self.other_code(&[])?.cells;
+            ReplaySession::with_patch(recordings, maps, &selection, &self.patch(&whole, libraries)?)?
+        } else {
+            ReplaySession::new(recordings, maps, &selection)
+        };
         let is_root = |hash: &str| ran.iter().any(|root| hex::encode(root) == hash);
         self.warn_of_unused(&other, &request.with, |hash| is_root(hash) || session.runs_code(hash));
-        if request.failed {
-            require_a_failure(session.recordings())?;
+        if purpose != Purpose::Run {
+            self.warn_of_gaps(&session);
+        }
+        // That an execution no longer happens is a result of a patch.
+        let recorded = session.patched().and_then(|patched| patched.recorded_run().recorded());
+        if recorded.is_some_and(|recorded| !recorded.entries().is_empty()) && session.entries().is_empty() {
+            ensure!(purpose == Purpose::Run, "with the patch, none of the selected executions happens");
+            return Ok(session);
         }
         // A red test that ran nothing is worth showing, and so is a transaction that ran no code.
         let has_more_to_show = || !session.entries().is_empty() || session.tests().iter().any(Test::has_failed);

@@ -29,6 +29,11 @@ impl Libraries {
         Arc::make_mut(&mut self.roots).insert(*root.repr_hash(), root);
     }
 
+    /// Makes `root` answer for the library with another hash, which TON never allows. Tells whether that is published.
+    pub fn replace(&mut self, hash: &HashBytes, root: Cell) -> bool {
+        self.roots.contains_key(hash) && Arc::make_mut(&mut self.roots).insert(*hash, root).is_some()
+    }
+
     /// Publishes those of a dictionary, whose values each refer to a library first: the masterchain's, the emulator's
     /// or an account's. As in TON, a library under another key than its hash is not found.
     pub fn insert_dictionary(&mut self, root: &Cell) -> Result<(), Error> {

@@ -19,6 +19,7 @@ mod kind;
 mod language;
 mod machine;
 mod opaque;
+mod patched;
 mod recorded;
 mod session;
 mod skipping;
@@ -36,6 +37,7 @@ pub use kind::{Aggregate, Decimal, Enum, Float, Integer, IntegerType, Kind, Text
 pub use language::{ArithmeticError, BinaryOperator, Language, Literal, Operand, OutlineLimits, UnaryOperator};
 pub use machine::{ActivationId, CostKind, Event, Failure, Frame, Machine, Outcome};
 pub use opaque::{Node, Raw};
+pub use patched::{Contrast, Patched};
 pub use recorded::{ActionFailure, Fidelity, OfficialOutcome, Recorded, RecordedEntry, Replayed, UnmappedCode};
 pub use session::{Execution, ExecutionId, Session};
 pub use skipping::{Detail, Ending, Progress, ResumableCall, Resumer, Skipper, Stops};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Code, FullSpeed, InstructionCounter, Machine, Messages, Recorded, TargetError, Transactions};
+use super::{Code, FullSpeed, InstructionCounter, Machine, Messages, Patched, Recorded, TargetError, Transactions};
 use crate::SourceMap;
 
 /// A run: one call of a function, or all that a recorded test suite executed. Threads may share it.
@@ -44,6 +44,11 @@ pub trait Session: Send + Sync {
 
     /// The capability [`Transactions`].
     fn transactions(&self) -> Option<&dyn Transactions> {
+        None
+    }
+
+    /// The capability [`Patched`].
+    fn patched(&self) -> Option<&dyn Patched> {
         None
     }
 

@@ -2,6 +2,7 @@
 
 mod counts;
 mod instruction;
+mod patch;
 mod program;
 mod run;
 mod symbol;
@@ -14,6 +15,7 @@ use stackmark_map::Precision;
 
 pub use counts::{CoveredLine, ProfileResult};
 pub use instruction::{Executed, Listed, Stack};
+pub use patch::PatchedRun;
 pub use program::{Build, Export, Lookup, Mismatch};
 pub use run::{ActionFailure, Alternative, Frame, Replay, ReplayKind, Run, Step, TraceLine, Variable};
 pub use symbol::{Mention, Symbol};

@@ -84,6 +84,18 @@ pub(crate) fn path_text(path: &[Label]) -> String {
     text.trim_start_matches('.').to_owned()
 }
 
+/// The way to a changed part with a colon after it, and its two values.
+pub(crate) fn change_texts(transaction: &ShownTransaction, change: &ShownChange) -> [String; 3] {
+    let ShownChange { path, before, after, .. } = change;
+    let path: Vec<Label> = path.iter().map(|label| named_label(transaction, label)).collect();
+    let lead = if path.is_empty() { String::new() } else { format!("{}: ", path_text(&path)) };
+    let [before, after] = [before, after].map(|value| match value {
+        Some(value) => value_text(&named_outline(transaction, value)),
+        None => "(none)".to_owned(),
+    });
+    [lead, before, after]
+}
+
 fn write_storage(
     out: &mut impl Write,
     map: &SourceMap,
@@ -94,15 +106,10 @@ fn write_storage(
         return writeln!(out, "\n{NAME}storage{NAME:#} did not change");
     }
     writeln!(out, "\n{NAME}storage{NAME:#}")?;
-    for ShownChange { path, before, after, assigned_at } in effects.storage_changes.iter().take(MAX_CHANGES) {
-        let path: Vec<Label> = path.iter().map(|label| named_label(transaction, label)).collect();
-        let lead = if path.is_empty() { String::new() } else { format!("{}: ", path_text(&path)) };
-        let [before, after] = [before, after].map(|value| match value {
-            Some(value) => value_text(&named_outline(transaction, value)),
-            None => "(none)".to_owned(),
-        });
+    for change in effects.storage_changes.iter().take(MAX_CHANGES) {
+        let [lead, before, after] = change_texts(transaction, change);
         writeln!(out, "  {}{} → {NAME}{}{NAME:#}", printable(&lead), printable(&before), printable(&after))?;
-        if let Some(span) = assigned_at.as_ref().and_then(|place| place.span) {
+        if let Some(span) = change.assigned_at.as_ref().and_then(|place| place.span) {
             let line = split_line(map, span).unwrap_or_default().concat();
             let file = printable(&map[span.file].path);
             writeln!(out, "       {PATH}{file}:{}{PATH:#} {FAINT}|{FAINT:#} {}", span.start.line, line.trim())?;

@@ -6,6 +6,7 @@ mod format;
 mod hook;
 mod logs;
 mod opcodes;
+mod patch;
 mod previous_blocks;
 mod reached;
 mod reader;
@@ -22,6 +23,7 @@ use std::io;
 pub use composer::{Composer, PastTransaction, Tally};
 pub use format::{FORMAT_VERSION, is_recording};
 pub use hook::{Compilation, CompiledSource, Sandbox};
+pub use patch::{Patch, Replacement};
 pub use reader::Recording;
 pub use recorder::Recorder;
 pub use session::{CheckedReceipt, ReplaySession, Selection, TransactionInputs};
@@ -57,6 +59,9 @@ pub enum RecordingError {
     /// The sandbox handed its emulator something that we do not understand.
     #[error("the sandbox's emulator was called in an unknown way: {0}")]
     Hook(String),
+    /// A patch is for code that it cannot take the place of.
+    #[error("no execution has code {0} as its contract's own or as a library, so a patch cannot replace it")]
+    NotPatchable(tycho_types::cell::HashBytes),
     /// An execution's inputs make no sense.
     #[error(transparent)]
     Case(#[from] CaseError),

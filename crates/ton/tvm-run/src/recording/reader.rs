@@ -12,6 +12,7 @@ use tycho_types::cell::Cell;
 
 use super::cells::{Block, records, shared_cell};
 use super::format::{FORMAT_VERSION, MAGIC, PlaceInTest, Record};
+use super::patch::{PatchedRun, Source};
 use super::suite::{AccountNames, TestList};
 use super::{AccountName, RecordingError, Summary, Test};
 use crate::replay::{Case, Replay};
@@ -20,6 +21,7 @@ use crate::replay::{Case, Replay};
 const MAX_BLOCK: u64 = 256 << 20;
 
 /// An open recording, or a saved transaction.
+#[derive(Clone)]
 pub struct Recording {
     /// Its executions, in the order in which they were recorded.
     pub summaries: Vec<Summary>,
@@ -35,8 +37,10 @@ pub struct Recording {
     store: Store,
 }
 
+#[derive(Clone)]
 enum Store {
-    File(Blocks),
+    File(Arc<Blocks>),
+    Patched(Arc<PatchedRun>),
     Saved(Box<Case>),
 }
 
@@ -125,7 +129,7 @@ impl Recording {
             complete,
             places_in_tests,
             accounts,
-            store: Store::File(blocks),
+            store: Store::File(blocks.into()),
         })
     }
 
@@ -149,10 +153,37 @@ impl Recording {
         })
     }
 
+    /// The same tests with other executions, each in the place of the recorded one that is its `origin`.
+    pub(super) fn patched(&self, summaries: Vec<Summary>, origins: &[usize], run: PatchedRun) -> Self {
+        let kept = self.maps.iter().filter(|map| !run.patch.retires(&map.code_hash));
+        Self {
+            summaries,
+            maps: kept.cloned().collect(),
+            places_in_tests: origins.iter().map(|&origin| self.places_in_tests[origin]).collect(),
+            store: Store::Patched(run.into()),
+            ..self.clone()
+        }
+    }
+
+    /// How it came from a recorded run, if it is a patched one.
+    pub(super) fn patched_run(&self) -> Option<&PatchedRun> {
+        if let Store::Patched(run) = &self.store { Some(run) } else { None }
+    }
+
+    /// The execution at an index of [`Self::summaries`], ready to run.
+    pub(super) fn replay(&self, index: usize) -> Result<Replay, RecordingError> {
+        let case = self.case(index)?;
+        Ok(self.patched_run().map_or_else(|| Replay::new(&case), |run| run.patch.replay(&case))?)
+    }
+
     /// The inputs and the official outcome of the execution at an index of [`Self::summaries`].
     pub(super) fn case(&self, index: usize) -> Result<Case, RecordingError> {
         match &self.store {
             Store::Saved(case) => Ok(Case::clone(case)),
+            Store::Patched(run) => match &run.entries[index].source {
+                Source::Recorded(counterpart) => run.recorded.case(*counterpart),
+                Source::Changed(_, case) | Source::New(case) => Ok(case.clone()),
+            },
             Store::File(blocks) => {
                 let (offset, index) = blocks.places[index];
                 blocks.at(offset)?.case(index as usize, &blocks.shared).map_err(damaged(offset))
@@ -162,6 +193,11 @@ impl Recording {
 
     /// The official emulator's log of an execution, which is kept only if its replay did not match.
     pub(super) fn log(&self, index: usize) -> Result<Option<String>, RecordingError> {
+        if let Some(run) = self.patched_run()
+            && let Source::Recorded(counterpart) = run.entries[index].source
+        {
+            return run.recorded.log(counterpart);
+        }
         let Store::File(blocks) = &self.store else { return Ok(None) };
         let Some(&offset) = blocks.logs.get(&(index as u32)) else { return Ok(None) };
         Ok(blocks.read(offset)?.log().map(str::to_owned))

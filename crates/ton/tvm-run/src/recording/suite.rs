@@ -19,7 +19,7 @@ pub struct AccountName {
 }
 
 /// The names of accounts, by test file: two files may well have different names for one address.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct AccountNames {
     in_files: FxHashMap<String, FxHashMap<Address, AccountName>>,
     outside_tests: FxHashMap<Address, AccountName>,

@@ -90,7 +90,7 @@ impl Case {
 }
 
 /// Whether two values are equal. Continuations are taken to be: nothing official shows one whole.
-pub(super) fn same(a: &RcStackValue, b: &RcStackValue) -> bool {
+pub(crate) fn same(a: &RcStackValue, b: &RcStackValue) -> bool {
     let same_contents =
         |a: CellSlice, b: CellSlice| a.lex_cmp(&b).is_ok_and(Ordering::is_eq) && a.references().eq(b.references());
     // A list can be too long to recurse on.

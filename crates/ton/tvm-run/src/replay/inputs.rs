@@ -83,6 +83,11 @@ impl Replay {
         })
     }
 
+    /// Whether the code reads the previous blocks, and the case has none.
+    pub fn lacks_previous_blocks(&self) -> bool {
+        self.case.previous_blocks.is_none() && self.invocation.as_ref().is_ok_and(|it| Reads::of(it).0.previous_blocks)
+    }
+
     /// A difference from the official outcome, with the inputs that may be its cause.
     pub fn explained(&self, difference: String) -> String {
         let mut causes = vec![Some(difference), self.case.config().newer_version()];

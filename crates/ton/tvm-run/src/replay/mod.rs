@@ -15,6 +15,7 @@ mod stacks;
 pub(crate) use case::{Call, Case, GetCall, Official};
 pub use check::OfficialEnding;
 pub(crate) use check::Replay;
+pub(crate) use context::same as is_same_value;
 pub(crate) use guide::{Guide, Taken};
 pub use log::{LoggedStep, parse_log, unpaste_log};
 pub use stackmark_tvm::transaction::{ActionFailure, Skipped};

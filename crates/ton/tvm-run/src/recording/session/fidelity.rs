@@ -82,7 +82,7 @@ impl ReplaySession {
     pub fn receipt(&self, number: usize) -> Result<Option<CheckedReceipt>, TargetError> {
         let selected = self.numbered(number).ok_or_else(|| format!("execution {number} is not selected"))?;
         let recording = &self.recordings[selected.recording];
-        let replay = Replay::new(&recording.case(selected.index)?)?;
+        let replay = recording.replay(selected.index)?;
         if !replay.is_transaction() {
             return Ok(None);
         }

@@ -10,7 +10,6 @@ use tycho_types::cell::HashBytes;
 
 use super::code::{Known, Prepared};
 use super::{ReplaySession, Selected, invocation_of};
-use crate::replay::Replay;
 use crate::{Linker, MapOf, Program, ProgramError};
 
 impl ReplaySession {
@@ -40,8 +39,7 @@ impl ReplaySession {
 
     /// The code of these executions, which is the same for all, with whatever else they run.
     fn program_of(&self, runs: &[Selected]) -> Result<Program, TargetError> {
-        let replay =
-            |run: &Selected| Ok::<_, TargetError>(Replay::new(&self.recordings[run.recording].case(run.index)?)?);
+        let replay = |run: &Selected| self.recordings[run.recording].replay(run.index);
         let mut linker = Linker::new(invocation_of(&replay(&runs[0])?)?.root())?;
         if linker.may_run_other_code() {
             for replay in runs.iter().filter_map(|run| replay(run).ok()) {

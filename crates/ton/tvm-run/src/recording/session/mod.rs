@@ -6,6 +6,7 @@ mod fidelity;
 mod linking;
 mod messages;
 mod names;
+mod patched;
 mod select;
 mod steps;
 mod storage;
@@ -16,8 +17,8 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use stackmark_map::target::{
-    ActionFailure, Code, Execution, ExecutionId, Fidelity, Machine, Messages, OfficialOutcome, Recorded, RecordedEntry,
-    Session, TargetError, Transactions, UnmappedCode,
+    ActionFailure, Code, Execution, ExecutionId, Fidelity, Machine, Messages, OfficialOutcome, Patched, Recorded,
+    RecordedEntry, Session, TargetError, Transactions, UnmappedCode,
 };
 use stackmark_map::{SameCode, SourceMap};
 use stackmark_tvm_asm::parse_hash;
@@ -36,7 +37,10 @@ use crate::{Invocation, TvmMachine};
 /// Recordings, ready to replay on any number of threads. It keeps no execution's cells in memory.
 pub struct ReplaySession {
     recordings: Vec<Recording>,
+    /// By test file, then by time.
     selected: Vec<Selected>,
+    /// For each number, its place in `selected`.
+    by_number: FxHashMap<usize, usize>,
     tests: Vec<Test>,
     executions: Vec<Execution>,
     /// For each execution, its place in `selected`.
@@ -44,6 +48,8 @@ pub struct ReplaySession {
     maps: Vec<Arc<SourceMap>>,
     code: FxHashMap<[u8; 32], Known>,
     code_at_addresses: OnceLock<CodeAtAddresses>,
+    /// What was recorded, if this session is patched.
+    recorded_run: Option<Box<Self>>,
 }
 
 impl ReplaySession {
@@ -54,6 +60,7 @@ impl ReplaySession {
         let tests = select_tests(&recordings, selection, &selected);
         let mut session = Self {
             recordings,
+            by_number: selected.iter().enumerate().map(|(place, one)| (one.number, place)).collect(),
             selected,
             tests,
             executions: Vec::new(),
@@ -61,6 +68,7 @@ impl ReplaySession {
             maps,
             code,
             code_at_addresses: OnceLock::new(),
+            recorded_run: None,
         };
         session.link();
         session.list_executions();
@@ -104,7 +112,7 @@ impl ReplaySession {
 
     /// The one with this number, if it is selected.
     fn numbered(&self, number: usize) -> Option<&Selected> {
-        self.selected.binary_search_by_key(&number, |recorded| recorded.number).ok().map(|place| &self.selected[place])
+        self.by_number.get(&number).map(|&place| &self.selected[place])
     }
 
     /// What its recording says of it.
@@ -158,7 +166,7 @@ impl ReplaySession {
     /// An execution, with the official log if that was kept.
     fn decode(&self, execution: ExecutionId) -> Result<(Replay, Option<String>), TargetError> {
         let &Selected { recording, index, .. } = self.selected(execution)?;
-        Ok((Replay::new(&self.recordings[recording].case(index)?)?, self.recordings[recording].log(index)?))
+        Ok((self.recordings[recording].replay(index)?, self.recordings[recording].log(index)?))
     }
 }
 
@@ -219,11 +227,17 @@ impl Session for ReplaySession {
     fn transactions(&self) -> Option<&dyn Transactions> {
         Some(self)
     }
+
+    fn patched(&self) -> Option<&dyn Patched> {
+        self.recorded_run.is_some().then_some(self as &dyn Patched)
+    }
 }
 
 impl Recorded for ReplaySession {
     fn entries(&self) -> Vec<RecordedEntry> {
-        self.chosen().map(|selected| self.entry(selected)).collect()
+        let mut entries: Vec<_> = self.chosen().map(|selected| self.entry(selected)).collect();
+        entries.sort_by_key(|entry| entry.number);
+        entries
     }
 
     fn tests(&self) -> Vec<Test> {

@@ -66,15 +66,45 @@ pub(super) fn select_tests(recordings: &[Recording], selection: &Selection, sele
     all
 }
 
+/// The indices of a recording's executions, by test file and then by time.
+fn in_order(Recording { summaries, tests, .. }: &Recording) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..summaries.len()).collect();
+    order.sort_by_key(|&index| summaries[index].test.map(|test| &tests[test as usize].file));
+    order
+}
+
+/// For each recording, the numbers and indices of its executions in order. A patched execution has the number of its
+/// recorded counterpart, and new ones follow all of those.
+fn numbering(recordings: &[Recording]) -> Vec<Vec<(usize, usize)>> {
+    let as_recorded: Vec<_> = recordings.iter().map(|one| one.patched_run().map_or(one, |run| &run.recorded)).collect();
+    let (mut all, mut before) = (Vec::new(), 0);
+    let mut last_new: usize = as_recorded.iter().map(|recorded| recorded.summaries.len()).sum();
+    for (recording, recorded) in recordings.iter().zip(as_recorded) {
+        let mut numbers = vec![0; recorded.summaries.len()];
+        for (number, index) in (before + 1..).zip(in_order(recorded)) {
+            numbers[index] = number;
+        }
+        before += numbers.len();
+        let mut numbered = Vec::new();
+        for index in in_order(recording) {
+            let counterpart =
+                recording.patched_run().map_or(Some(index), |run| run.entries[index].source.counterpart());
+            last_new += usize::from(counterpart.is_none());
+            numbered.push((counterpart.map_or(last_new, |counterpart| numbers[counterpart]), index));
+        }
+        all.push(numbered);
+    }
+    all
+}
+
 pub(super) fn select(recordings: &[Recording], selection: &Selection) -> Vec<Selected> {
-    let (mut selected, mut before) = (Vec::new(), 0);
-    for (recording, Recording { summaries, tests, .. }) in recordings.iter().enumerate() {
+    let mut selected = Vec::new();
+    for (recording, numbered) in numbering(recordings).into_iter().enumerate() {
+        let Recording { summaries, tests, .. } = &recordings[recording];
         let wanted_tests: Vec<bool> = tests.iter().map(|test| selection.admits(test)).collect();
-        let mut order: Vec<usize> = (0..summaries.len()).collect();
-        order.sort_by_key(|&index| summaries[index].test.map(|test| &tests[test as usize].file));
         // For each execution that has been passed: its number, and whether it is selected.
         let mut passed = vec![None; summaries.len()];
-        for (number, index) in (before + 1..).zip(order) {
+        for (number, index) in numbered {
             let summary = &summaries[index];
             let cause: Option<(usize, bool)> = summary.cause.and_then(|cause| passed[cause.execution as usize]);
             let in_test = !selection.chooses_tests() || summary.test.is_some_and(|test| wanted_tests[test as usize]);
@@ -86,7 +116,6 @@ pub(super) fn select(recordings: &[Recording], selection: &Selection) -> Vec<Sel
                 selected.push(Selected { number, cause, id: None, is_past: !chosen, recording, index });
             }
         }
-        before += summaries.len();
     }
     drop_idle_past(recordings, &mut selected);
     selected

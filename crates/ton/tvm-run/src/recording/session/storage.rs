@@ -7,7 +7,7 @@ use tycho_types::models::ShardAccount;
 
 use super::{ReplaySession, Selected};
 use crate::recording::Kind;
-use crate::replay::{Call, Official};
+use crate::replay::Call;
 
 impl ReplaySession {
     pub(super) fn find_storage_source(&self, execution: ExecutionId) -> Result<StorageSource, TargetError> {
@@ -43,16 +43,14 @@ impl ReplaySession {
             let (own, other) = (self.summary(later), self.summary(earlier));
             earlier.recording == later.recording && other.address == own.address && !matches!(other.kind, Kind::Get(_))
         };
-        let before = self.selected.partition_point(|earlier| earlier.number < later.number);
+        let before = self.by_number[&later.number];
         let candidates = self.selected[..before].iter().rev().filter(is_of_account);
 
         // An account names its last transaction.
         if let Call::Transaction { account, .. } = recording.case(later.index)?.call {
             let wanted = account.parse::<ShardAccount>()?.last_trans_hash;
             for earlier in candidates {
-                if let Official::Transaction { transaction, .. } = recording.case(earlier.index)?.official
-                    && *transaction.repr_hash() == wanted
-                {
+                if self.transaction_of(earlier)?.is_some_and(|transaction| *transaction.repr_hash() == wanted) {
                     return Ok(Some(earlier));
                 }
             }

@@ -5,6 +5,7 @@ use stackmark_map::target::{
     StorageSource, Stored, TargetError, Transaction, Transactions,
 };
 use stackmark_tvm::transaction::{self as tvm, Message, Receipt, Status};
+use tycho_types::cell::Cell;
 use tycho_types::models;
 
 use super::{CheckedReceipt, ReplaySession, Selected, action_failure};
@@ -24,10 +25,7 @@ impl Transactions for ReplaySession {
     }
 
     fn fees(&self, execution: ExecutionId) -> Result<Option<Amount>, TargetError> {
-        let &Selected { recording, index, .. } = self.selected(execution)?;
-        let Official::Transaction { transaction, .. } = self.recordings[recording].case(index)?.official else {
-            return Ok(None);
-        };
+        let Some(transaction) = self.transaction_of(self.selected(execution)?)? else { return Ok(None) };
         let transaction = transaction.parse::<models::Transaction>()?;
         // A message carries along the part of its forwarding fee that the transaction does not collect.
         let mut fees = transaction.total_fees.tokens.into_inner();
@@ -74,6 +72,15 @@ impl Transactions for ReplaySession {
 }
 
 impl ReplaySession {
+    /// An entry's `Transaction`: the official one, or ours where no outcome was recorded.
+    pub(super) fn transaction_of(&self, entry: &Selected) -> Result<Option<Cell>, TargetError> {
+        Ok(match self.recordings[entry.recording].case(entry.index)?.official {
+            Official::Transaction { transaction, .. } => Some(transaction),
+            Official::Unknown => self.receipt(entry.number)?.and_then(|checked| checked.receipt.transaction),
+            Official::Rejected { .. } | Official::Returned { .. } => None,
+        })
+    }
+
     fn effects(&self, of: &Selected, receipt: &Receipt) -> Effects<Stored, StorageChange> {
         let (storage_changes, has_more_changes) =
             storage_changes(self.map_of(of), receipt.data.before.as_ref(), receipt.data.after.as_ref());
