@@ -132,14 +132,11 @@ impl Counted {
             [] => format!("no file {name} has code in this run; these do: {}", names_of(&coverage.files)),
             [_, _, ..] => format!("{name} could be any of {}", names_of(files)),
             [file] if file.summary.lines.is_none() => format!("the map of {name} has no lines"),
-            [file] => {
-                let with_code = file.lines.iter().map(|it| it.line).chain(file.unplaced.lines.iter().copied());
-                match with_code.filter(|other| other >= line).min() {
-                    Some(next) if next == *line => return Ok(file),
-                    Some(next) => format!("{name}:{line} has no code; the next line that has some is {next}"),
-                    None => format!("{name}:{line} has no code"),
-                }
-            }
+            [file] => match file.lines_with_code().filter(|other| other >= line).min() {
+                Some(next) if next == *line => return Ok(file),
+                Some(next) => format!("{name}:{line} has no code; the next line that has some is {next}"),
+                None => format!("{name}:{line} has no code"),
+            },
         };
         Err(Error::Refused(problem))
     }

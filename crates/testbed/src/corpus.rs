@@ -14,6 +14,8 @@ impl Corpus {
     pub const SHARED: Self = Self("STACKMARK_SHARED");
     /// A checkout of ton-blockchain/tolk-bench.
     pub const TOLK_BENCH: Self = Self("STACKMARK_TOLK_BENCH");
+    /// A checkout of ton-blockchain/acton-contracts at 9d2ec3a.
+    pub const ACTON_CONTRACTS: Self = Self("STACKMARK_ACTON_CONTRACTS");
     /// The `crypto/func/auto-tests` folder of ton-blockchain/ton.
     pub const FUNC_TESTS: Self = Self("STACKMARK_FUNC_TESTS");
     /// A folder for each older Tolk, named as its version, with `tolk-tester/tests` and maybe `contracts_Tolk` of then.

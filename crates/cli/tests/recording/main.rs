@@ -1,5 +1,6 @@
 //! `record`, and the commands that read what it writes, on the real sandbox and the real Jest.
 
+mod acton;
 mod bad_input;
 mod bank;
 mod func;
@@ -92,5 +93,6 @@ fn main() -> ExitCode {
     trials.extend(manual::trials());
     trials.push(Corpus::TOLK_BENCH.trial("recording::suites::tolk_bench", suites::tolk_bench));
     trials.push(Corpus::TOLK_BENCH.trial("recording::func::tolk_bench", func::tolk_bench));
+    trials.extend(acton::trials());
     run_trials(trials)
 }

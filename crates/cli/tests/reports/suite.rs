@@ -116,6 +116,10 @@ impl Recorded for Suite {
         Vec::new()
     }
 
+    fn unobserved_marks(&self, _: &SourceMap) -> Vec<stackmark_map::MarkId> {
+        Vec::new()
+    }
+
     fn is_complete(&self) -> bool {
         true
     }

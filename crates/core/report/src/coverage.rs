@@ -17,6 +17,8 @@ use crate::table::{Align, Cell, counted, grouped, plain, share};
 /// The table names so many stretches of a file's uncovered lines.
 const MOST_GAPS: usize = 6;
 
+const WHY_UNOBSERVED: &str = "a get method may have run what is not observed: Acton saves no calls of those";
+
 /// Writes for a terminal a row for each file and one for their sum, what the figures leave out, and then the first of
 /// the throws that never fired and of the branches that were never taken.
 pub fn write_coverage(out: &mut impl Write, coverage: &Coverage) -> io::Result<()> {
@@ -52,6 +54,13 @@ pub fn write_coverage_as(out: &mut impl Write, coverage: &Coverage, layout: Layo
         if let Some(unplaced) = describe_unplaced(file) {
             layout.sentence(out, &[plain("unplaced in "), name(), plain(", and in no figure: "), (PATH, unplaced)])?;
         }
+        if let Some(unseen) = describe_unobserved(file) {
+            layout
+                .sentence(out, &[plain("not observed in "), name(), plain(", and in no figure: "), (PATH, unseen)])?;
+        }
+    }
+    if coverage.files.iter().any(|file| !file.unobserved.is_empty()) {
+        layout.sentence(out, &[plain(WHY_UNOBSERVED)])?;
     }
     write_gap(out, coverage.completeness, layout)?;
 
@@ -88,9 +97,12 @@ fn branch_row(branch: &UntakenBranch) -> Vec<Cell> {
     vec![place, (NAME, source_line(&arms).1), plain(grouped(branch.others)), source_line(&branch.text)]
 }
 
-/// Writes that a line is unplaced.
+/// Writes that a line is unplaced or not observed.
 pub fn write_unplaced_line(out: &mut impl Write, file: &FileCoverage, line: u32, text: &str) -> io::Result<()> {
     write_line_heading(out, file, line, text)?;
+    if file.unobserved.lines.contains(&line) {
+        return writeln!(out, "not observed; {WHY_UNOBSERVED}");
+    }
     writeln!(out, "unplaced: how often it ran is not known")
 }
 
@@ -117,8 +129,10 @@ pub fn write_line_coverage(
         let (construct, arms) = (construct_name(decision.kind), arms.collect::<Vec<_>>().join(", "));
         writeln!(out, "{construct} at column {}: {arms}", decision.column)?;
     }
-    for decision in file.unplaced.branches.iter().filter(|decision| decision.line == line.line) {
-        writeln!(out, "{} at column {}: unplaced", construct_name(decision.kind), decision.column)?;
+    for (unknown, why) in [(&file.unplaced, "unplaced"), (&file.unobserved, "not observed")] {
+        for decision in unknown.branches.iter().filter(|decision| decision.line == line.line) {
+            writeln!(out, "{} at column {}: {why}", construct_name(decision.kind), decision.column)?;
+        }
     }
     write_gap(out, coverage.completeness, Layout::default())
 }
@@ -156,7 +170,7 @@ fn cells(ratio: Option<Ratio>) -> [Cell; 2] {
 
 /// `12, 30-34`: each stretch in which no line ran.
 fn gaps(file: &FileCoverage) -> String {
-    let mut gaps = stretches(file, Some(0));
+    let mut gaps = stretches(file, file.lines.iter().filter(|line| line.hits == 0).map(|line| line.line).collect());
     if gaps.len() > MOST_GAPS {
         let more = gaps.drain(MOST_GAPS..).count();
         gaps.push(format!("and {more} more"));
@@ -164,11 +178,9 @@ fn gaps(file: &FileCoverage) -> String {
     gaps.join(", ")
 }
 
-/// The stretches whose lines with code all have these hits, or with none are all unplaced.
-fn stretches(file: &FileCoverage, hits: Option<u64>) -> Vec<String> {
-    let placed = file.lines.iter().map(|line| (line.line, hits == Some(line.hits)));
-    let unplaced = file.unplaced.lines.iter().map(|&line| (line, hits.is_none()));
-    let mut lines: Vec<_> = placed.chain(unplaced).collect();
+/// The stretches whose lines with code are all among `chosen`, which are in order.
+fn stretches(file: &FileCoverage, chosen: Vec<u32>) -> Vec<String> {
+    let mut lines: Vec<_> = file.lines_with_code().map(|line| (line, chosen.binary_search(&line).is_ok())).collect();
     lines.sort_unstable();
     let wanted = lines.chunk_by(|a, b| a.1 == b.1).filter(|lines| lines[0].1);
     let name = |lines: &[(u32, bool)]| match lines {
@@ -180,11 +192,19 @@ fn stretches(file: &FileCoverage, hits: Option<u64>) -> Vec<String> {
 
 /// `lines 3-5, 9; 2 arms on line 4; function f`. Absent if nothing in the file is unplaced.
 pub(crate) fn describe_unplaced(file: &FileCoverage) -> Option<String> {
-    let Unplaced { lines, branches, functions } = &file.unplaced;
+    describe(file, &file.unplaced)
+}
+
+/// The same for what is not observed.
+pub(crate) fn describe_unobserved(file: &FileCoverage) -> Option<String> {
+    describe(file, &file.unobserved)
+}
+
+fn describe(file: &FileCoverage, Unplaced { lines, branches, functions }: &Unplaced) -> Option<String> {
     let plural = |count: usize| if count == 1 { "" } else { "s" };
     let mut parts = Vec::new();
     if !lines.is_empty() {
-        parts.push(format!("line{} {}", plural(lines.len()), stretches(file, None).join(", ")));
+        parts.push(format!("line{} {}", plural(lines.len()), stretches(file, lines.clone()).join(", ")));
     }
     if !branches.is_empty() {
         let mut lines: Vec<_> = branches.iter().map(|decision| decision.line.to_string()).collect();

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use stackmark_tools::coverage::FileCoverage;
 
-use crate::coverage::describe_unplaced;
+use crate::coverage::{describe_unobserved, describe_unplaced};
 use crate::printable;
 
 /// Writes a record for each file. The format has no escapes, so a line break in a name is replaced.
@@ -17,7 +17,12 @@ pub fn write_lcov<'c>(out: &mut impl Write, files: impl IntoIterator<Item = &'c 
 pub fn lcov_caveat(file: &FileCoverage) -> Option<String> {
     let caveat = match file.summary.lines {
         None => format!("LCOV has only the functions of {}, whose map has no lines", file.file),
-        Some(_) => format!("LCOV leaves out what is unplaced in {}: {}", file.file, describe_unplaced(file)?),
+        Some(_) => {
+            let kinds = [("unplaced", describe_unplaced(file)), ("not observed", describe_unobserved(file))];
+            let left_out =
+                kinds.into_iter().filter_map(|(kind, what)| Some(format!("{kind} in {}: {}", file.file, what?)));
+            format!("LCOV leaves out what is {}", left_out.reduce(|first, second| format!("{first}; and {second}"))?)
+        }
     };
     Some(printable(&caveat))
 }

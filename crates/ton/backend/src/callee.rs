@@ -53,7 +53,7 @@ impl TonBackend {
                 let Callable { build, method_id } = build_callable(&entry, &options, name, false)?;
                 (build, Some(method_id), None)
             }
-            Err(error) => return Err(error.into()),
+            Err(error) => return Err(self.explain_failure(&entry, error.into())),
         };
         let program = self.accept(built, path)?;
         let wrapper = wrapper.map(i32::try_from).transpose()?;

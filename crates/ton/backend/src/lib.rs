@@ -12,6 +12,7 @@
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 
+mod acton;
 pub mod assembler;
 mod call;
 mod callee;
@@ -72,6 +73,16 @@ impl TonBackend {
         Ok(Inspected { map: program.map, code: Box::new(program.program), is_narrowed: false })
     }
 
+    /// A contract's name in `Acton.toml`, or a folder of traces.
+    fn classify_in_acton(&self, path: &Path) -> Option<InputKind> {
+        match self.contract_file(path) {
+            Ok(file) if has_extension(&file, &["boc"]) => Some(InputKind::Artifact),
+            Ok(file) if file == path => acton::traces_in(&self.context.locate(path)).map(|_| InputKind::Recording),
+            // Opening it tells what is wrong with the name or the manifest.
+            _ => Some(InputKind::Source),
+        }
+    }
+
     fn expected(&self) -> Result<Option<Expected>> {
         self.options.expect.as_deref().map(|text| Expected::read(&self.context, text)).transpose()
     }
@@ -83,13 +94,15 @@ impl Backend for TonBackend {
             Some(InputKind::Recording)
         } else if Language::of(path).is_some() || Wrapper::contract_name(path).is_some() {
             Some(InputKind::Source)
+        } else if has_extension(path, &["boc"]) {
+            Some(InputKind::Artifact)
         } else {
-            has_extension(path, &["boc"]).then_some(InputKind::Artifact)
+            self.classify_in_acton(path)
         }
     }
 
     fn expected_inputs(&self) -> &'static str {
-        "a .tolk or .fc source, a .compile.ts, a built .boc"
+        "a .tolk or .fc source, a .compile.ts, a built .boc, a folder of Acton's traces"
     }
 
     fn decline(&self, input: &Input) -> Result<()> {
@@ -163,8 +176,7 @@ impl Backend for TonBackend {
     }
 
     fn advice(&self, outcome: &Outcome) -> Option<String> {
-        let meaning = outcome.failure.as_ref().and_then(|failure| failure.meaning.as_deref());
-        if meaning.is_some_and(|meaning| meaning.contains("library")) {
+        if outcome.failure.as_ref().is_some_and(|failure| failure.lacks_code) {
             return Some("give the library with --library, as a cell or as its source".into());
         }
         let had_no_storage = outcome.exit_code == CELL_UNDERFLOW && self.options.contract.storage.is_none();

@@ -87,7 +87,10 @@ impl TonBackend {
 
     fn add_library(&self, text: &str, other: &mut OtherCode) -> Result<()> {
         let path = Path::new(text.strip_prefix('@').unwrap_or(text));
-        match self.classify(path) {
+        // A cell in hex or base64 is as bare a word as the name of a contract.
+        let named = self.contract_file(path);
+        let path = named.as_deref().unwrap_or(path);
+        match self.classify(path).filter(|_| named.is_ok()) {
             Some(InputKind::Source) => other.add(path, self.program(path)?),
             Some(InputKind::Artifact) if self.context.locate(path).exists() => {
                 let has_map = map_beside(&self.context.locate(path)).exists();

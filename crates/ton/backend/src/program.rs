@@ -1,19 +1,21 @@
-//! TON programs: a Tolk or FunC source, a Blueprint wrapper, or a BoC with its map.
+//! TON programs: a Tolk or FunC source, a Blueprint wrapper, a contract of an Acton project, or a BoC with its map.
 
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use stackmark_backend::files::{about, has_extension, map_beside, read, read_map_beside};
 use stackmark_backend::{Backend, InputKind};
 use stackmark_map::SourceMap;
+use stackmark_report::printable;
 use stackmark_tvm_build::Build;
-use stackmark_tvm_build::compiler::{Choice, Options, Wrapper};
+use stackmark_tvm_build::compiler::{Choice, Language, Options, PathMapping, Wrapper};
 use stackmark_tvm_run::Program;
 use tycho_types::cell::Cell;
 
 use crate::TonBackend;
+use crate::acton::{MANIFEST, Project};
 
 /// TVM code, and a map that is known to be for it.
 pub(crate) struct TonProgram {
@@ -33,6 +35,7 @@ impl TonProgram {
 impl TonBackend {
     /// Builds a program, takes it from the cache, or reads a BoC and its map.
     pub(crate) fn program(&self, path: &Path) -> Result<TonProgram> {
+        let path = &self.contract_file(path)?;
         match self.classify(path) {
             Some(InputKind::Source) => self.compile(path),
             Some(InputKind::Artifact) => {
@@ -45,8 +48,29 @@ impl TonBackend {
         }
     }
 
+    /// The file of the contract that `path` names in the `Acton.toml` around the user. Any other path stays as it is.
+    pub(crate) fn contract_file(&self, path: &Path) -> Result<PathBuf> {
+        let is_bare = path.extension().is_none() && path.parent() == Some(Path::new(""));
+        let Some(name) = path.to_str().filter(|_| is_bare) else { return Ok(path.to_owned()) };
+        let exists = self.context.locate(path).exists();
+        let project = match Project::above(self.context.folder()) {
+            Ok(Some(project)) => project,
+            Err(error) if !exists => return Err(error),
+            _ => return Ok(path.to_owned()),
+        };
+        match project.source_of(name) {
+            Some(file) => Ok(file),
+            None if exists => Ok(path.to_owned()),
+            None => {
+                let names = printable(&project.contracts().collect::<Vec<_>>().join(", "));
+                bail!("there is no file {name}, and {MANIFEST} has no such contract; it has: {names}")
+            }
+        }
+    }
+
     /// As [`Self::program`], but a BoC needs no map.
     pub(crate) fn code_and_map(&self, path: &Path) -> Result<(Cell, Option<Arc<SourceMap>>)> {
+        let path = &self.contract_file(path)?;
         if has_extension(path, &["boc"]) && !map_beside(&self.context.locate(path)).exists() {
             return Ok((self.read_code(path)?, None));
         }
@@ -71,14 +95,31 @@ impl TonBackend {
 
     fn compile(&self, path: &Path) -> Result<TonProgram> {
         let Wrapper { entry, options } = self.compilation(path)?;
-        self.accept(stackmark_tvm_build::build(&entry, &options)?, path)
+        let built = stackmark_tvm_build::build(&entry, &options);
+        self.accept(built.map_err(|error| self.explain_failure(&entry, error.into()))?, path)
+    }
+
+    /// A failure to build `entry`, or its cause if its project lacks a generated file.
+    pub(crate) fn explain_failure(&self, entry: &Path, error: anyhow::Error) -> anyhow::Error {
+        match Project::above(&self.context.locate(entry)) {
+            Ok(Some(project)) => project.explain(error),
+            _ => error,
+        }
     }
 
     /// The main file of a source or of Blueprint's wrapper, and the options to compile it with.
     pub(crate) fn compilation(&self, path: &Path) -> Result<Wrapper> {
+        let path = &self.contract_file(path)?;
+        let is_tolk = Language::of(path) == Some(Language::Tolk);
+        let project = if is_tolk { Project::above(&self.context.locate(path))? } else { None };
+        self.compilation_in(path, project.as_ref())
+    }
+
+    /// As [`Self::compilation`], for a file that is known to be in this Acton project, or in none.
+    pub(crate) fn compilation_in(&self, path: &Path, project: Option<&Project>) -> Result<Wrapper> {
         let (given, folder, context) = (&self.options.compiler, self.context.folder(), self.context.clone());
         let default = Options::default();
-        let options = Options {
+        let mut options = Options {
             folder: folder.to_owned(),
             compiler: given.compiler.as_deref().map_or(Ok(Choice::Project), |text| Choice::parse_in(text, folder))?,
             path_mappings: given.path_mappings.clone(),
@@ -88,6 +129,17 @@ impl TonBackend {
             on_progress: Some(Arc::new(move |progress| context.note(progress))),
             ..default
         };
+        if let Some(project) = project {
+            // Acton names every file by its absolute path, and of two mappings for one alias the later counts.
+            let here = Project::spell(folder)?;
+            let absolute = |own: &PathMapping| PathMapping { folder: here.join(&own.folder), ..own.clone() };
+            options.path_mappings = project.path_mappings();
+            options.path_mappings.extend(given.path_mappings.iter().map(absolute));
+            if let (None, Some(version)) = (&given.compiler, project.tolk_version()) {
+                options.compiler = Choice::Version(Language::Tolk, version);
+            }
+            return Ok(Wrapper { entry: Project::spell(&self.context.locate(path))?, options });
+        }
         Ok(match Wrapper::contract_name(path) {
             Some(_) => Wrapper::read(path, &options)?,
             None => Wrapper { entry: path.to_owned(), options },

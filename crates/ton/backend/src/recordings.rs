@@ -1,4 +1,4 @@
-//! Opening recordings and saved transactions.
+//! Opening recordings, saved transactions and folders of Acton's traces.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,9 +10,10 @@ use stackmark_map::SourceMap;
 use stackmark_map::target::{Recorded, Session, Test, TestStatus};
 use stackmark_report::{counted, printable};
 use stackmark_tvm_run::recording::{Recording, ReplaySession, Selection, is_recording};
-use tycho_types::cell::Cell;
 
 use crate::TonBackend;
+use crate::acton::traces_in;
+use crate::libraries::OtherCode;
 
 impl TonBackend {
     /// The executions that a request selects, and for a debugger all that their messages led to.
@@ -21,12 +22,17 @@ impl TonBackend {
         let paths: Vec<_> = given.map(|path| self.context.locate(path)).collect();
         let has_libraries = !self.options.contract.libraries.is_empty();
         let is_patched = !self.options.patch.is_empty();
-        if has_libraries && !is_patched && !paths.iter().any(|path| is_saved_transaction(path)) {
+        // A patch and a folder of traces both have sources compiled, and take libraries.
+        let compiles = is_patched || paths.iter().any(|path| path.is_dir());
+        if has_libraries && !compiles && !paths.iter().any(|path| is_saved_transaction(path)) {
             bail!("{} has its own libraries: give the source of one with --with", request.input.display());
         }
         let other = self.other_code(&request.with)?;
-        let recordings = self.read_recordings(&paths, &other.cells)?;
-        if request.with.is_empty() && !has_libraries && !is_patched {
+        let recordings = self.read_recordings(&paths, &other)?;
+        if purpose == Purpose::Measure {
+            self.warn_of_unsaved(&recordings);
+        }
+        if request.with.is_empty() && !has_libraries && !compiles {
             let path = request.input.display();
             self.warn_of_no_effect(format_args!("{path}: to map its code anew, give the source with --with"));
         }
@@ -72,15 +78,39 @@ impl TonBackend {
         Ok(session)
     }
 
-    /// A saved transaction gets the `libraries` besides its own.
-    fn read_recordings(&self, paths: &[PathBuf], libraries: &[Cell]) -> Result<Vec<Recording>> {
+    /// Counts are too low by whatever ran without being saved.
+    fn warn_of_unsaved(&self, recordings: &[Recording]) {
+        let hidden: usize = recordings.iter().map(|recording| recording.unsaved.hidden_chains).sum();
+        let refused: usize = recordings.iter().map(|recording| recording.unsaved.refused_messages).sum();
+        for (count, what, why) in
+            [(hidden, "chain", "hidden with `hideTraceFromUi`"), (refused, "external message", "refused")]
+        {
+            if count > 0 {
+                let what = counted(count, what);
+                self.context.warn(format_args!("Acton has not saved {what} ({why}), so what ran there is not counted"));
+            }
+        }
+    }
+
+    fn read(&self, path: &Path, other: &OtherCode) -> Result<Recording> {
+        if let Some(traces) = traces_in(path) {
+            return self.read_traces(&traces, other);
+        }
+        if is_saved_transaction(path) {
+            return Ok(Recording::of_saved_transaction_with(&files::read_text(path)?, &other.cells)?);
+        }
+        Ok(Recording::open(path)?)
+    }
+
+    /// For a saved transaction or a folder of traces, `other` is published too.
+    fn read_recordings(&self, paths: &[PathBuf], other: &OtherCode) -> Result<Vec<Recording>> {
         let mut seen = BTreeSet::new();
         if let Some(path) = paths.iter().find(|path| fs::canonicalize(path).is_ok_and(|real| !seen.insert(real))) {
             bail!("{} is given twice, which would count its executions twice", path.display());
         }
         let mut recordings: Vec<Recording> = Vec::new();
         for path in paths {
-            let mut recording = read(path, libraries).with_context(|| format!("cannot read {}", path.display()))?;
+            let mut recording = self.read(path, other).with_context(|| format!("cannot read {}", path.display()))?;
             // Shards repeat their maps, which are most of an open recording's memory.
             let earlier = || recordings.iter().flat_map(|earlier| &earlier.maps);
             recording.maps.retain(|map| !earlier().any(|own| own.code_hash == map.code_hash && own.files == map.files));
@@ -94,7 +124,8 @@ impl TonBackend {
                     self.context.warn(format_args!("{}: {assumption}", path.display()));
                 }
             }
-            if !recording.complete {
+            // What a folder of traces lacks has been told already.
+            if !recording.complete && !path.is_dir() {
                 let (path, whole) = (path.display(), recording.summaries.len());
                 self.context.warn(format_args!(
                     "{path} ends early, after {whole} whole executions, and so is incomplete: it was cut, or `record` \
@@ -117,13 +148,6 @@ fn is_saved_transaction(path: &Path) -> bool {
     files::has_extension(path, &["json"]) && !is_recording(path)
 }
 
-fn read(path: &Path, libraries: &[Cell]) -> Result<Recording> {
-    if is_saved_transaction(path) {
-        return Ok(Recording::of_saved_transaction_with(&files::read_text(path)?, libraries)?);
-    }
-    Ok(Recording::open(path)?)
-}
-
 /// Fails unless some test is known to have failed. An outcome that is not known is never taken for a pass.
 fn require_a_failure(recordings: &[Recording]) -> Result<()> {
     let tests = || recordings.iter().flat_map(|recording| &recording.tests);
@@ -134,8 +158,8 @@ fn require_a_failure(recordings: &[Recording]) -> Result<()> {
     let unknown = tests().filter(|test| test.name.is_some() && test.status.is_none()).count();
     match (passed, unknown) {
         (0, _) => bail!(
-            "--failed needs the outcomes of tests, and none is recorded: record a suite of Jest or Vitest with this \
-             version of Stackmark"
+            "--failed needs the outcomes of tests, and none is recorded: record a suite of Jest, Vitest or Acton \
+             with this version of Stackmark, or keep Acton's JUnit report beside its traces"
         ),
         (_, 0) => bail!("no test failed: {} passed", counted(passed, "test")),
         _ => bail!("no test is known to have failed: {passed} passed, and the outcome of {unknown} is not recorded"),

@@ -17,6 +17,7 @@ pub mod export;
 mod index;
 mod position;
 mod producers;
+mod reach;
 mod syntax;
 
 pub use build::{Build, BuildError, Fallback, build};
@@ -24,4 +25,5 @@ pub use callable::{Callable, CallableError, build_callable};
 pub use difference::{Difference, first_difference};
 pub use producers::foreign::{ImportError, read_map};
 pub use producers::{Error as MapError, Inconsistency};
+pub use reach::Mentions;
 pub use syntax::Problem as SyntaxProblem;

@@ -108,7 +108,8 @@ impl ToyMachine {
         while !self.frames.is_empty() {
             self.end_frame(events);
         }
-        self.finish(code, Vec::new(), Some(Failure { step: self.steps - 1, meaning: Some(meaning.into()) }));
+        let failure = Failure { step: self.steps - 1, meaning: Some(meaning.into()), lacks_code: false };
+        self.finish(code, Vec::new(), Some(failure));
     }
 
     fn end_frame(&mut self, events: &mut dyn FnMut(Event)) -> Frame {

@@ -138,4 +138,6 @@ pub struct Failure {
     pub step: u64,
     /// What the exit code means, if it is a standard one.
     pub meaning: Option<String>,
+    /// Whether it needed code that the run was not given, such as a library.
+    pub lacks_code: bool,
 }

@@ -1,7 +1,7 @@
 //! The capabilities of a run that replays what another machine really did.
 
 use super::{ExecutionId, Machine, TargetError, Test, TestStage};
-use crate::{SameCode, SourceMap};
+use crate::{MarkId, SameCode, SourceMap};
 
 /// A session of recorded executions.
 pub trait Recorded {
@@ -18,6 +18,9 @@ pub trait Recorded {
 
     /// Whether no execution of the run was lost before it got here.
     fn is_complete(&self) -> bool;
+
+    /// The marks of one of the run's maps that may have been passed by calls of a kind that was never recorded.
+    fn unobserved_marks(&self, map: &SourceMap) -> Vec<MarkId>;
 
     /// Whether an execution's machine does what the real one did. This may take a run of the execution.
     fn fidelity(&self, execution: ExecutionId) -> Result<Fidelity, TargetError>;
@@ -45,7 +48,8 @@ pub trait Replayed {
 pub enum Fidelity {
     /// It is the execution itself, or ends exactly as the execution did.
     Exact,
-    /// Its code ends exactly as it did, so its steps and values are right, but what is made of that afterwards differs.
+    /// Its code ends exactly as it did, so its steps and values are right. But what is made of that afterwards
+    /// differs, or rests on an input that was not recorded.
     CodeOnly(String),
     /// By itself it would end otherwise, so it follows the real machine's log, and is right.
     Logged(String),

@@ -13,7 +13,7 @@ pub struct CoveredLine<'a> {
     pub file: &'a str,
     /// The line.
     pub line: u32,
-    /// How often it ran. Null if the map cannot tell.
+    /// How often it ran. Null if the map cannot tell, or if it is not observed.
     pub hits: Option<u64>,
     /// The tests that reached it.
     pub tests: Vec<&'a str>,
@@ -21,6 +21,9 @@ pub struct CoveredLine<'a> {
     pub branches: Vec<&'a DecisionCoverage>,
     /// Those whose outcomes the map cannot tell.
     pub unplaced_branches: Vec<&'a UnplacedDecision>,
+    /// Those that calls which were not recorded may have taken.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unobserved_branches: Vec<&'a UnplacedDecision>,
     /// What the figures leave out of the run.
     #[serde(flatten)]
     pub completeness: Completeness,
@@ -38,6 +41,7 @@ impl<'a> CoveredLine<'a> {
             tests: tests.map(|test| coverage.tests[test.0].as_str()).collect(),
             branches: file.branches.iter().filter(|decision| decision.line == line).collect(),
             unplaced_branches: file.unplaced.branches.iter().filter(|decision| decision.line == line).collect(),
+            unobserved_branches: file.unobserved.branches.iter().filter(|decision| decision.line == line).collect(),
             completeness: coverage.completeness,
         }
     }

@@ -129,6 +129,7 @@ pub enum ReplayKind {
     /// There is no official outcome to compare with.
     Unchecked,
     /// Its code ran just as it did, but the transaction has another hash, so its money and actions are not shown.
+    /// Or it has the official hash, with random numbers that were deduced from that.
     CodeOnly,
     /// By itself it would end otherwise, so it follows the official log.
     Logged,

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use stackmark_map::target::{CostKind, Currency, Execution, ExecutionId, Fidelity, Session, TargetError};
-use stackmark_map::{Position, SameCode, SourceMap};
+use stackmark_map::{MarkId, Position, SameCode, SourceMap};
 
 use crate::{Completeness, fidelity, listings_of_interest};
 use counter::Counter;
@@ -74,6 +74,8 @@ pub struct ProgramCounts {
     pub first_execution: Option<ExecutionId>,
     /// How often each mark was passed.
     pub passes: Vec<u64>,
+    /// The marks that calls which were not recorded may have passed too.
+    pub(crate) unobserved: Vec<MarkId>,
     /// For each test that ran the program, whether it passed each mark.
     pub(crate) reached: BTreeMap<TestId, Vec<bool>>,
     /// By the positions of the calls in progress, outermost first. A call that is on a path already is not added
@@ -262,6 +264,7 @@ impl Counts {
             same_code_sources: Vec::new(),
             first_execution: None,
             passes: vec![0; map.marks.len()],
+            unobserved: session.recorded().map(|recorded| recorded.unobserved_marks(map)).unwrap_or_default(),
             reached: BTreeMap::new(),
             paths: BTreeMap::new(),
         };

@@ -2,11 +2,13 @@
 //!
 //! What there is to cover is whatever the maps have marks for, so code that never ran counts. Source that got no code
 //! counts if its map lists it. All copies of a piece of source, in all programs, count as that one piece.
-//! Source of which the maps cannot tell how often it ran is *unplaced*, and is on neither side of a figure.
+//! Source of which the maps cannot tell how often it ran is *unplaced*, and is on neither side of a figure. So is
+//! source that is *not observed*: it was not seen to run, but calls that were not recorded may have run it.
 
 mod evidence;
 mod sums;
 mod threshold;
+mod unobserved;
 mod untaken;
 
 use std::iter::Sum;
@@ -61,6 +63,9 @@ pub struct Ratio {
     /// How many more are unplaced.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub unplaced: usize,
+    /// How many more are not observed.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unobserved: usize,
 }
 
 /// The coverage of one file.
@@ -79,8 +84,11 @@ pub struct FileCoverage {
     pub branches: Vec<DecisionCoverage>,
     /// The functions, in order.
     pub functions: Vec<FunctionCoverage>,
-    /// What is in none of these three lists.
+    /// What is in none of these three lists, because the map cannot tell how often it ran.
     pub unplaced: Unplaced,
+    /// What is in none of them because a get method may have run it, and Acton saves no calls of those.
+    #[serde(default, skip_serializing_if = "Unplaced::is_empty")]
+    pub unobserved: Unplaced,
 }
 
 /// The source of a file whose runs are not known. Each list is in order.
@@ -170,9 +178,20 @@ fn is_zero(count: &usize) -> bool {
     *count == 0
 }
 
+impl Unplaced {
+    /// Whether it has nothing.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    fn arms(&self) -> usize {
+        self.branches.iter().map(|decision| decision.arms).sum()
+    }
+}
+
 impl Ratio {
-    fn of(hits: impl Iterator<Item = u64>, unplaced: usize) -> Self {
-        let mut ratio = Self { covered: 0, total: 0, unplaced };
+    fn of(hits: impl Iterator<Item = u64>, unplaced: usize, unobserved: usize) -> Self {
+        let mut ratio = Self { covered: 0, total: 0, unplaced, unobserved };
         for hits in hits {
             ratio.covered += usize::from(hits > 0);
             ratio.total += 1;
@@ -192,13 +211,20 @@ impl Sum for Ratio {
             covered: a.covered + b.covered,
             total: a.total + b.total,
             unplaced: a.unplaced + b.unplaced,
+            unobserved: a.unobserved + b.unobserved,
         })
     }
 }
 
 impl FileCoverage {
+    /// The numbers of all lines on which code starts, whether or not they count, in no order.
+    pub fn lines_with_code(&self) -> impl Iterator<Item = u32> {
+        let unknown = self.unplaced.lines.iter().chain(&self.unobserved.lines);
+        self.lines.iter().map(|line| line.line).chain(unknown.copied())
+    }
+
     fn has_code(&self) -> bool {
-        !self.lines.is_empty() || !self.functions.is_empty() || self.unplaced != Unplaced::default()
+        !self.lines.is_empty() || !self.functions.is_empty() || !self.unplaced.is_empty() || !self.unobserved.is_empty()
     }
 }
 

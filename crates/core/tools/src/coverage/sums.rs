@@ -12,6 +12,7 @@ use stackmark_map::{
 };
 
 use super::evidence::{Evidence, Reading};
+use super::unobserved::Reach;
 use super::untaken::Throwing;
 use super::{
     ArmCoverage, DecisionCoverage, FileCoverage, FunctionCoverage, LineCoverage, Ratio, Summary, UnfiredThrow,
@@ -105,6 +106,7 @@ struct FileSums<'c> {
     throwing: BTreeMap<LineColumn, (Throwing<'c>, Runs)>,
     /// For each program that ran with a map without lines, the functions that it knows here. It may have inlined others.
     known_without_lines: Vec<BTreeSet<FunctionKey<'c>>>,
+    unobserved: Reach,
 }
 
 /// The sums of every source of a run.
@@ -129,6 +131,10 @@ impl<'c> Sums<'c> {
             self.add_mark(reading, mark, evidence);
         }
         self.add_unplaced(reading);
+        let program = reading.program;
+        for mark in program.unobserved.iter().map(|&mark| &program.map[mark]) {
+            self.files[program.sources[mark.span.file.index()].0].unobserved.add(&program.map, mark);
+        }
         if !has_lines && reading.ran() {
             self.add_known_functions(reading);
         }
@@ -323,20 +329,23 @@ impl<'c> FileSums<'c> {
 
     fn finish(self, id: SourceId, source: &Source) -> (FileCoverage, Vec<UnfiredThrow>) {
         let mut unplaced = Unplaced::default();
-        let lines = if self.lacks_lines { Vec::new() } else { self.list_lines(&mut unplaced.lines) };
-        let branches = if self.lacks_branches { Vec::new() } else { self.list_decisions(&mut unplaced.branches) };
-        let functions = self.list_functions(&mut unplaced.functions);
+        let mut lines = if self.lacks_lines { Vec::new() } else { self.list_lines(&mut unplaced.lines) };
+        let mut branches = if self.lacks_branches { Vec::new() } else { self.list_decisions(&mut unplaced.branches) };
+        let mut functions = self.list_functions(&mut unplaced.functions);
+        let unobserved = self.unobserved.take_missed(&mut lines, &mut branches, &mut functions);
 
-        let line_ratio = Ratio::of(lines.iter().map(|line| line.hits), unplaced.lines.len());
+        let line_ratio = Ratio::of(lines.iter().map(|line| line.hits), unplaced.lines.len(), unobserved.lines.len());
         let arms = branches.iter().flat_map(|decision| &decision.arms);
-        let branch_ratio = Ratio::of(arms.map(|arm| arm.hits), unplaced.branches.iter().map(|it| it.arms).sum());
+        let branch_ratio = Ratio::of(arms.map(|arm| arm.hits), unplaced.arms(), unobserved.arms());
+        let entries = functions.iter().map(|function| function.hits);
         let summary = Summary {
             lines: (!self.lacks_lines).then_some(line_ratio),
             branches: (!self.lacks_branches).then_some(branch_ratio),
-            functions: Ratio::of(functions.iter().map(|function| function.hits), unplaced.functions.len()),
+            functions: Ratio::of(entries, unplaced.functions.len(), unobserved.functions.len()),
         };
         let throws = if self.lacks_lines { Vec::new() } else { self.list_unfired_throws(&branches, source) };
-        (FileCoverage { source: id, file: source.name.clone(), summary, lines, branches, functions, unplaced }, throws)
+        let file = source.name.clone();
+        (FileCoverage { source: id, file, summary, lines, branches, functions, unplaced, unobserved }, throws)
     }
 
     fn list_unfired_throws(&self, decisions: &[DecisionCoverage], source: &Source) -> Vec<UnfiredThrow> {
@@ -347,7 +356,7 @@ impl<'c> FileSums<'c> {
                 if let Some(held) = own.filter_map(DecisionCoverage::held_without_failing).next() {
                     unfired.push(throwing.unfired(source, Some(held)));
                 }
-            } else if runs.hits() == Some(0) && !self.is_unplaced(start.line) {
+            } else if runs.hits() == Some(0) && !self.is_unplaced(start.line) && !self.unobserved.has_line(start.line) {
                 unfired.push(throwing.unfired(source, None));
             }
         }

@@ -36,7 +36,7 @@ impl Threshold {
     /// is known to have no branch misses none.
     pub fn shortfall(&self, coverage: &Coverage) -> Option<String> {
         let Self { measure, percent, .. } = *self;
-        let Some(ratio @ Ratio { covered, total, unplaced }) = (self.ratio)(&coverage.summary) else {
+        let Some(ratio @ Ratio { covered, total, unplaced, unobserved }) = (self.ratio)(&coverage.summary) else {
             let lacking = coverage.files.iter().filter(|file| (self.ratio)(&file.summary).is_none());
             let mut names: Vec<_> = lacking.map(|file| file.file.as_str()).collect();
             if names.len() > MOST_NAMED {
@@ -50,6 +50,7 @@ impl Threshold {
                 Some(format!("{covered} of {total} {measure} are covered, which is under {percent}%"))
             }
             None if unplaced > 0 => Some(format!("there is no figure for {measure}, since all of them are unplaced")),
+            None if unobserved > 0 => Some(format!("there is no figure for {measure}, since none of them is observed")),
             _ => None,
         }
     }

@@ -28,8 +28,8 @@ fn lines_arms_and_functions_count_over_all_executions() {
 #[test]
 fn what_never_ran_counts_against_the_totals() {
     let summary = coverage(&[0]).summary;
-    assert_eq!(summary.functions, Ratio { covered: 2, total: 3, unplaced: 0 });
-    assert_eq!(summary.branches, Some(Ratio { covered: 3, total: 6, unplaced: 0 }));
+    assert_eq!(summary.functions, Ratio { covered: 2, total: 3, unplaced: 0, unobserved: 0 });
+    assert_eq!(summary.branches, Some(Ratio { covered: 3, total: 6, unplaced: 0, unobserved: 0 }));
 }
 
 #[test]

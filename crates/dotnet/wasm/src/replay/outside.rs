@@ -97,7 +97,7 @@ impl Replay {
                 let first_throw = self.state.host.fatal.and_then(|number| self.outside.first_throw(number));
                 step = first_throw.or(last_throw).unwrap_or(step);
             }
-            let failure = crash.map(|crash| Failure { step, meaning: Some(crash.meaning().into()) });
+            let failure = crash.map(|crash| Failure { step, meaning: Some(crash.meaning().into()), lacks_code: false });
             let (exit_code, is_success) = (exit_code.into(), exit_code == 0);
             let outcome = Outcome { exit_code, results: Vec::new(), stdout, is_success, failure };
             self.outside.end = Some(End { time: self.state.time, outcome, last_throw });

@@ -43,7 +43,11 @@ impl FullSpeed for WasmSession {
             results: Vec::new(),
             stdout: String::from_utf8_lossy(&console.stdout).into_owned(),
             is_success: ending.exit_code == 0,
-            failure: ending.crash.as_ref().map(|crash| Failure { step: 0, meaning: Some(crash.meaning().into()) }),
+            failure: ending.crash.as_ref().map(|crash| Failure {
+                step: 0,
+                meaning: Some(crash.meaning().into()),
+                lacks_code: false,
+            }),
         };
         let stderr = String::from_utf8_lossy(&console.stderr).into_owned();
         let has_reported_failure = matches!(ending.crash, Some(Crash::Unhandled(_)));

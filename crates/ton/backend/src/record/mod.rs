@@ -1,28 +1,32 @@
 //! Running a project's own test command, and recording every execution.
 
+mod draft;
 mod mapper;
 mod sources;
 mod summary;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::borrow::BorrowMut;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result};
 use stackmark_backend::files::explain;
-use stackmark_map::{SameCode, SourceMap};
+use stackmark_map::SourceMap;
 use stackmark_report::printable;
 pub use stackmark_suite::RecordRequest;
 use stackmark_suite::{Signals, Suite};
 pub use stackmark_tvm_run::recording::is_recording;
-use stackmark_tvm_run::recording::{Compilation, Recorder, ReplaySession, Tally};
+use stackmark_tvm_run::recording::{Compilation, Composer, Recorder, Tally};
 
-use self::mapper::{Mapped, Mapper};
+pub(crate) use self::draft::{Draft, Sources};
+use self::mapper::Mapper;
 use self::sources::{Candidates, hash_of, map_of};
 pub use self::summary::{RecordSummary, SameSources, Unmatched};
 use crate::TonBackend;
+use crate::acton::{MANIFEST, TestCommand};
 
 /// How often reports are written to the recording, and so the most that is lost if this process is killed.
 const POLL: Duration = Duration::from_millis(100);
@@ -37,62 +41,6 @@ pub struct RecordOutcome {
     pub problem: Option<String>,
 }
 
-/// A recording in the making, and the code that it has maps for.
-struct Draft {
-    recorder: Recorder,
-    /// By hash.
-    mapped: BTreeMap<String, SameCode>,
-    /// The hashes whose source `--with` settles.
-    given: BTreeSet<String>,
-    /// Kept until the command has finished its own output.
-    warnings: Vec<String>,
-}
-
-impl Draft {
-    fn keep(&mut self, map: &SourceMap) -> Result<()> {
-        let sources = self.mapped.entry(map.code_hash.clone()).or_default();
-        if !self.given.contains(&map.code_hash) && sources.add(Arc::new(map.clone())) {
-            self.recorder.add_map(map)?;
-        }
-        Ok(())
-    }
-
-    /// Keeps the map of something that the tests compiled, or the reason why there is none.
-    fn take(&mut self, Mapped { entries, build }: Mapped) -> Result<()> {
-        let name = printable(&entries.join(", "));
-        match build {
-            Ok(build) => {
-                self.warnings.extend(build.fallback.iter().map(|why| format!("{name}: {why}")));
-                self.keep(&build.map)
-            }
-            Err(error) => {
-                self.warnings.push(format!("no map for {name}, which the tests compiled: {}", explain(&*error)));
-                Ok(())
-            }
-        }
-    }
-
-    fn lacks_source(&self, hash: &[u8; 32]) -> bool {
-        !self.mapped.contains_key(&hex::encode(hash)) && !ReplaySession::is_treasury(hash)
-    }
-
-    /// The code that ran with no source at all, and how often. A stub has that of the library that it leads into.
-    fn unmatched(&self) -> BTreeMap<[u8; 32], usize> {
-        let reaches_source = |hash| self.recorder.reached_by(hash).iter().any(|other| !self.lacks_source(other));
-        let code = self.recorder.tally().code.iter();
-        code.filter(|(hash, _)| self.lacks_source(hash) && !reaches_source(hash))
-            .map(|(hash, runs)| (*hash, *runs))
-            .collect()
-    }
-
-    /// All code that ran without a map, as a contract's own or besides that.
-    fn wanted(&self) -> BTreeSet<[u8; 32]> {
-        let own = self.recorder.tally().code.keys();
-        let all = own.flat_map(|hash| self.recorder.reached_by(hash).into_iter().chain([*hash]));
-        all.filter(|hash| self.lacks_source(hash)).collect()
-    }
-}
-
 impl TonBackend {
     /// Records a test suite, with the help of the empty folder `scratch`. It replaces whatever is at `out`, so the
     /// driver's `record` checks first.
@@ -101,12 +49,12 @@ impl TonBackend {
         let cannot_write = || format!("cannot write {}", request.out.display());
         let no_scratch = || format!("cannot write in the temporary folder {}", std::env::temp_dir().display());
         let signals = if request.handles_signals { Signals::catch(scratch)? } else { Signals::default() };
-        let recorder = Recorder::new(&out, scratch, &project).with_context(no_scratch)?;
-        let mut draft = Draft { recorder, mapped: BTreeMap::new(), given: BTreeSet::new(), warnings: Vec::new() };
-        for path in &request.with {
-            draft.keep(&self.program(path)?.map)?;
+        if let Some(command) = TestCommand::parse(&request.command) {
+            return self.record_acton(&command, request, scratch, &signals);
         }
-        draft.given = draft.mapped.keys().cloned().collect();
+        let recorder = Recorder::new(&out, scratch, &project).with_context(no_scratch)?;
+        let mut draft = Draft::new(recorder);
+        self.keep_given(&request.with, &mut draft)?;
 
         let (status, compiled) = watch(request, &project, &signals, &mut draft)?;
         let tally = draft.recorder.tally();
@@ -124,22 +72,35 @@ impl TonBackend {
         if let Err(error) = draft.recorder.add_logs() {
             draft.warnings.push(format!("cannot get the official emulator's logs: {error}"));
         }
-        let unmatched = draft.unmatched();
-        let tally = draft.recorder.finish().with_context(cannot_write)?;
+        let (recorder, sources) = draft.close();
+        self.conclude(status, &request.out, &recorder.finish().with_context(cannot_write)?, sources)
+    }
 
-        let ambiguous = draft.mapped.values().filter(|sources| sources.is_ambiguous());
-        let warnings = draft.warnings.into_iter().chain(unsupported(&tally));
+    /// Keeps the maps of the programs that `--with` names, which no other source of the same code then joins.
+    pub(crate) fn keep_given(&self, with: &[PathBuf], draft: &mut Draft<impl BorrowMut<Composer>>) -> Result<()> {
+        for path in with {
+            draft.keep(&self.program(path)?.map)?;
+        }
+        draft.given = draft.mapped.keys().cloned().collect();
+        Ok(())
+    }
+
+    /// Gives the warnings about a recording that has been written to `out`, and sums it up.
+    pub(crate) fn conclude(&self, status: i32, out: &Path, tally: &Tally, sources: Sources) -> Result<RecordOutcome> {
+        let ambiguous = sources.mapped.values().filter(|sources| sources.is_ambiguous());
+        let warnings = sources.warnings.into_iter().chain(unsupported(tally));
         for warning in warnings.chain(ambiguous.map(|sources| printable(&sources.note()))) {
             self.context.warn(warning);
         }
-        let summary = RecordSummary::new(&request.out, fs::metadata(&out)?.len(), &tally, &draft.mapped, &unmatched);
+        let bytes = fs::metadata(self.context.locate(out))?.len();
+        let summary = RecordSummary::new(out, bytes, tally, &sources.mapped, &sources.unmatched);
         let has_lost = !tally.lost.is_empty();
-        let problem = has_lost.then(|| format!("{} is incomplete: {}", request.out.display(), losses(&tally)));
+        let problem = has_lost.then(|| format!("{} is incomplete: {}", out.display(), losses(tally)));
         Ok(RecordOutcome { status, summary: Some(summary), problem })
     }
 
     /// Looks through the project for the sources of the code that has no map yet. Tells whether it tried to build any.
-    fn search(&self, project: &Path, compiled: bool, draft: &mut Draft) -> Result<bool> {
+    fn search(&self, project: &Path, compiled: bool, draft: &mut Draft<Recorder>) -> Result<bool> {
         let mut wanted = draft.wanted();
         if wanted.is_empty() {
             return Ok(false);
@@ -166,7 +127,12 @@ impl TonBackend {
 }
 
 /// Runs the command, recording as it goes and mapping what it compiles. Also tells whether it compiled anything.
-fn watch(request: &RecordRequest, project: &Path, signals: &Signals, draft: &mut Draft) -> Result<(i32, bool)> {
+fn watch(
+    request: &RecordRequest,
+    project: &Path,
+    signals: &Signals,
+    draft: &mut Draft<Recorder>,
+) -> Result<(i32, bool)> {
     let cannot_write = || format!("cannot write {}", request.out.display());
     let suite = Suite::start(&request.command, project, draft.recorder.environment())?;
     let (ended, end) = mpsc::channel();
@@ -224,6 +190,9 @@ fn why_nothing(tally: &Tally, project: &Path) -> String {
         Some(reason) => return reason,
         None if !tally.lost.is_empty() => return losses(tally),
         None if !tally.sandboxes.is_empty() => "the command loaded @ton/sandbox, but ran no contract in it",
+        None if project.join(MANIFEST).is_file() && !installed => {
+            "to record Acton's tests, give `acton test` itself as the command, and not a script that runs it"
+        }
         None if tally.processes == 0 => "the command started no Node.js process, or dropped NODE_OPTIONS on the way",
         None if installed => {
             "the command never loaded @ton/sandbox's emulator, or only in a process that dropped NODE_OPTIONS"

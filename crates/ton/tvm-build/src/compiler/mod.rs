@@ -164,7 +164,8 @@ fn load_or_compile(entry: &Path, options: &Options, cache: Option<Cache>) -> Res
         return Ok(compiled);
     }
 
-    options.report(Progress::Compiling { language: package.language, entry, version: &package.version });
+    let shown = entry.strip_prefix(options.absolute_folder()).unwrap_or(entry);
+    options.report(Progress::Compiling { language: package.language, entry: shown, version: &package.version });
     let (compiled, inputs) = request.run()?;
     if let Some(cache) = &cache
         && let Err(error) = cache.store(recipe, &inputs, &compiled)

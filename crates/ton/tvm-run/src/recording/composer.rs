@@ -13,7 +13,7 @@ use super::format::{PlaceInTest, Record};
 use super::reached::Reached;
 use super::test_log::TestLog;
 use super::writer::Writer;
-use super::{Cause, Kind, RecordingError, Sandbox, Summary};
+use super::{Cause, Kind, RecordingError, Sandbox, Summary, Unsaved};
 use crate::replay::{Call, Case, CaseError, Message, Official, Replay, Trigger};
 
 /// Writes a recording as its executions are added.
@@ -226,13 +226,26 @@ impl Composer {
             let action = actions.get(place).copied().flatten().filter(|_| !bounced).map(|action| action as u32);
             sent.extend(identity(test, &message).map(|id| (id, Cause { execution: index, action })));
         }
-        self.tally.mismatches += usize::from(!is_exact);
+        if let Some(doubt) = replay.doubt.clone() {
+            writer.record(&Record::Doubt { execution: index, doubt })?;
+        }
+        self.tally.mismatches += usize::from(!is_exact || replay.doubt.is_some());
         Ok(Written { index, matched })
     }
 
     /// Adds the official emulator's log of an execution that has been written.
     pub(super) fn add_log(&mut self, execution: u32, text: &str) -> io::Result<()> {
         self.writer.as_mut().map_or(Ok(()), |writer| writer.apart(&Record::Log { execution, text }))
+    }
+
+    /// Says what the tool that ran the executions has not saved.
+    pub fn set_unsaved(&mut self, unsaved: Unsaved) -> io::Result<()> {
+        self.writer.as_mut().map_or(Ok(()), |writer| writer.record(&Record::Unsaved(unsaved)))
+    }
+
+    /// Says that something which ran is lost, and why. That makes the recording incomplete.
+    pub fn lose(&mut self, reason: String) {
+        self.tally.lose(1, reason);
     }
 
     /// Adds the map of some code.

@@ -14,8 +14,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use stackmark_map::target::{TestStage, TestStatus};
 
-use super::Summary;
-use crate::replay::Case;
+use super::{Summary, Unsaved};
+use crate::replay::{Case, Doubt};
 
 pub(super) const MAGIC: &[u8] = b"stackmark recording\n";
 
@@ -50,6 +50,13 @@ pub(super) enum Record<'a> {
     Place(PlaceInTest),
     /// What the tests of a file call an account.
     Account(NamedAccount),
+    /// An input of an earlier execution is not known.
+    Doubt {
+        execution: u32,
+        doubt: Doubt,
+    },
+    /// What ran, but was not saved by the tool that the recording was made from.
+    Unsaved(Unsaved),
 }
 
 /// Two tests may have the same.

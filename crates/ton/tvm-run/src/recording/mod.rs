@@ -16,6 +16,7 @@ mod session;
 mod suite;
 mod summary;
 mod test_log;
+mod traced;
 mod writer;
 
 use std::io;
@@ -30,6 +31,7 @@ pub use session::{CheckedReceipt, ReplaySession, Selection, TransactionInputs};
 pub use stackmark_map::target::Test;
 pub use suite::AccountName;
 pub use summary::{Cause, Kind, Summary};
+pub use traced::{Freedoms, TracedTest, TracedTransaction, TracedWorld, Unsaved};
 
 use crate::replay::CaseError;
 

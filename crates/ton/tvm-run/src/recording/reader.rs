@@ -14,8 +14,8 @@ use super::cells::{Block, records, shared_cell};
 use super::format::{FORMAT_VERSION, MAGIC, PlaceInTest, Record};
 use super::patch::{PatchedRun, Source};
 use super::suite::{AccountNames, TestList};
-use super::{AccountName, RecordingError, Summary, Test};
-use crate::replay::{Case, Replay};
+use super::{AccountName, RecordingError, Summary, Test, Unsaved};
+use crate::replay::{Case, Doubt, Replay};
 
 /// No block is larger, decompressed: a log has at most 32 MiB.
 const MAX_BLOCK: u64 = 256 << 20;
@@ -31,9 +31,13 @@ pub struct Recording {
     pub maps: Vec<Arc<SourceMap>>,
     /// False if the recorder lost executions or was killed, or if the file was cut.
     pub complete: bool,
+    /// What ran, but was not saved by the tool that it was made from.
+    pub unsaved: Unsaved,
     /// For each execution, where in its test it ran.
     pub(super) places_in_tests: Vec<PlaceInTest>,
     accounts: AccountNames,
+    /// By the index of the execution as it was recorded, before any patch.
+    doubts: FxHashMap<u32, Doubt>,
     store: Store,
 }
 
@@ -86,6 +90,7 @@ impl Recording {
         let (mut suite, mut accounts) = (TestList::default(), AccountNames::default());
         let (mut place_in_test, mut places_in_tests) = (PlaceInTest::default(), Vec::new());
         let (mut shared, mut places, mut logs) = (Vec::new(), Vec::new(), FxHashMap::default());
+        let (mut doubts, mut unsaved) = (FxHashMap::default(), Unsaved::default());
         while !file.fill_buf()?.is_empty() {
             let offset = file.stream_position()?;
             if complete {
@@ -115,6 +120,8 @@ impl Recording {
                     }
                     Record::Map(json) => maps.push(Arc::new(SourceMap::from_json(json).map_err(damaged(offset))?)),
                     Record::Log { execution, .. } => _ = logs.insert(execution, offset),
+                    Record::Doubt { execution, doubt } => _ = doubts.insert(execution, doubt),
+                    Record::Unsaved(stated) => unsaved = stated,
                     Record::End => complete = true,
                 }
             }
@@ -129,6 +136,8 @@ impl Recording {
             complete,
             places_in_tests,
             accounts,
+            doubts,
+            unsaved,
             store: Store::File(blocks.into()),
         })
     }
@@ -149,6 +158,8 @@ impl Recording {
             complete: true,
             places_in_tests: vec![PlaceInTest::default()],
             accounts: AccountNames::default(),
+            doubts: FxHashMap::default(),
+            unsaved: Unsaved::default(),
             store: Store::Saved(Box::new(case)),
         })
     }
@@ -173,7 +184,14 @@ impl Recording {
     /// The execution at an index of [`Self::summaries`], ready to run.
     pub(super) fn replay(&self, index: usize) -> Result<Replay, RecordingError> {
         let case = self.case(index)?;
-        Ok(self.patched_run().map_or_else(|| Replay::new(&case), |run| run.patch.replay(&case))?)
+        let (replay, recorded) = match self.patched_run() {
+            None => (Replay::new(&case)?, Some(index)),
+            Some(run) => match run.entries[index].source {
+                Source::Recorded(counterpart) => (run.patch.replay(&case)?, Some(counterpart)),
+                Source::Changed(..) | Source::New(_) => (run.patch.replay(&case)?, None),
+            },
+        };
+        Ok(replay.with_doubt(recorded.and_then(|index| self.doubts.get(&(index as u32))).cloned()))
     }
 
     /// The inputs and the official outcome of the execution at an index of [`Self::summaries`].

@@ -1,5 +1,6 @@
 //! Turning what the hook reports into a recording, while the command still runs.
 
+use std::borrow::{Borrow, BorrowMut};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io;
@@ -138,11 +139,6 @@ impl Recorder {
         Ok(())
     }
 
-    /// The recording that is being written.
-    pub fn composer(&mut self) -> &mut Composer {
-        &mut self.composer
-    }
-
     /// Adds the map of some code.
     pub fn add_map(&mut self, map: &SourceMap) -> io::Result<()> {
         self.composer.add_map(map)
@@ -157,5 +153,17 @@ impl Recorder {
     pub fn finish(mut self) -> io::Result<Tally> {
         self.count_unwritten();
         self.composer.finish()
+    }
+}
+
+impl Borrow<Composer> for Recorder {
+    fn borrow(&self) -> &Composer {
+        &self.composer
+    }
+}
+
+impl BorrowMut<Composer> for Recorder {
+    fn borrow_mut(&mut self) -> &mut Composer {
+        &mut self.composer
     }
 }

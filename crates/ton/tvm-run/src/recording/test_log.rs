@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use stackmark_map::target::TestStatus;
-use tycho_types::models::StdAddr;
+use tycho_types::models::{StdAddr, StdAddrFormat};
 
 use super::RecordingError;
 use super::format::{NamedAccount, Record, TestName, TestOutcome};
@@ -55,6 +55,14 @@ impl TestLog {
         self.unwritten.push(Record::Test(TestName { file, name }));
     }
 
+    /// Adds a test that has ended, and returns its number. `outcome` need not have that yet.
+    pub fn add_ended(&mut self, name: TestName, outcome: TestOutcome) -> Result<u32, RecordingError> {
+        let mut numbers = TestNumbers::default();
+        self.add_test(name, &mut numbers);
+        self.add_outcome(TestOutcome { test: 0, ..outcome }, &numbers)?;
+        numbers.get(0)
+    }
+
     pub fn add_outcome(&mut self, outcome: TestOutcome, numbers: &TestNumbers) -> Result<(), RecordingError> {
         let test = numbers.get(outcome.test)?;
         self.tests[test as usize].has_failed = outcome.status == Some(TestStatus::Failed);
@@ -64,7 +72,7 @@ impl TestLog {
 
     pub fn add_account(&mut self, ReportedAccount { file, address, name, is_class }: ReportedAccount) {
         // Tests can make up an address that no account has, and such a name would never be asked for.
-        let Ok(address) = address.parse::<StdAddr>() else { return };
+        let Ok((address, _)) = StdAddr::from_str_ext(&address, StdAddrFormat::any()) else { return };
         let (file, address) = (file.map(|file| self.relative(file)), (address.workchain, address.address.0));
         self.unwritten.push(Record::Account(NamedAccount { file, address, name, is_class }));
     }

@@ -10,7 +10,7 @@ use tycho_types::models::{ComputePhase, ComputePhaseSkipReason, StdAddr};
 use super::context::same;
 use super::official::Stated;
 use super::stacks::stack_in;
-use super::{ActionFailure, Call, Case, CaseError, MAX_GAS, Message, Official, Skipped, malformed};
+use super::{ActionFailure, Call, Case, CaseError, Doubt, MAX_GAS, Message, Official, Skipped, malformed};
 use crate::{Entry, GasLimits, Invocation, OUT_OF_GAS, Outcome};
 
 /// How much more gas than the official run a replay may take before it is stopped.
@@ -29,6 +29,8 @@ pub(crate) struct Replay {
     pub message: Option<Message>,
     /// The limit that the official run started with. That of the invocation is lower if this is far more than it used.
     pub gas_limit: u64,
+    /// Why its inputs may not be the official ones, though they were given as such.
+    pub doubt: Option<Doubt>,
     pub(super) case: Case,
     /// Absent for a get method.
     pub(super) transaction: Option<Transaction>,
@@ -81,6 +83,7 @@ impl Replay {
             invocation,
             address,
             verdict: None,
+            doubt: None,
             message: transaction.as_ref().and_then(Transaction::message).cloned(),
             case: case.clone(),
             transaction,
@@ -177,6 +180,9 @@ impl Replay {
     /// Whether the code ran as it officially did. With the very inputs of the official run, its ending proves that, and
     /// the later phases need not run. With any others it takes the hash of the whole transaction.
     pub fn ran_as_officially(&self, outcome: &Outcome) -> bool {
+        if self.doubt.is_some() {
+            return false;
+        }
         if self.has_true_inputs() || self.stated.is_none() {
             return self.difference(outcome).is_none();
         }

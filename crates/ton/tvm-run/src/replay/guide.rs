@@ -20,6 +20,8 @@ pub(crate) struct Guide {
     steps: Vec<Guidance>,
     exit_code: i32,
     gas_limit: u64,
+    /// Whether the engine has the log's values by itself, at every step.
+    pub confirms: bool,
 }
 
 struct Guidance {
@@ -68,7 +70,7 @@ impl Guide {
         if let Some(last) = steps.last_mut() {
             last.gas = last.gas.or(verdict.gas);
         }
-        let guide = Self { steps, exit_code: verdict.exit_code, gas_limit };
+        let mut guide = Self { steps, exit_code: verdict.exit_code, gas_limit, confirms: false };
         let outcome = guide.follow(invocation)?;
         match replay.difference(&outcome) {
             None => Ok((guide, outcome)),
@@ -76,12 +78,16 @@ impl Guide {
         }
     }
 
-    fn follow(&self, invocation: &Invocation) -> Result<Outcome, String> {
+    fn follow(&mut self, invocation: &Invocation) -> Result<Outcome, String> {
         let mut engine = self.engine(invocation, invocation.root().clone());
         let lost = |index| format!("the official log cannot be followed past step {index}");
         let mut gas = 0;
+        self.confirms = same(&Entry::tuple(engine.stack()).0, &Entry::tuple(Engine::new(invocation).stack()).0);
         for index in 0..self.steps.len() {
-            gas = self.step(index, gas, &mut engine).ok_or_else(|| lost(index))?.gas;
+            let taken = self.step(index, gas, &mut engine).ok_or_else(|| lost(index))?;
+            // The last step always counts as corrected.
+            self.confirms &= !taken.corrected || index + 1 == self.steps.len();
+            gas = taken.gas;
         }
         let raised = self.steps.iter().filter(|step| step.raised.is_some()).count();
         let steps = (self.steps.len() + raised + usize::from(self.exit_code == OUT_OF_GAS)) as u64;
@@ -133,9 +139,10 @@ impl Guide {
             }
             corrected |= adopted;
             let code = &engine.vm.code;
-            let address =
-                (!code.range().is_data_empty()).then(|| (*code.cell().repr_hash(), code.range().offset_bits()));
-            return (engine.exit_code.is_none() && address == next.address).then_some(Taken { step, gas, corrected });
+            let address = (*code.cell().repr_hash(), code.range().offset_bits());
+            // Only newer emulators log the address of an implicit step.
+            let is_there = next.address.map_or(code.range().is_data_empty(), |logged| logged == address);
+            return (engine.exit_code.is_none() && is_there).then_some(Taken { step, gas, corrected });
         }
         if starved {
             engine.exit_code = Some(OUT_OF_GAS);
@@ -182,16 +189,19 @@ impl StackReader<'_> {
         if nesting > MAX_NESTING {
             return None;
         }
-        if self.take('[') {
-            let own = own.and_then(Entry::items);
-            self.changed |= own.is_none();
-            return self.items(']', &own.unwrap_or_default(), nesting).map(Entry::tuple);
-        }
-        let logged = if self.take('(') {
+        let logged = if self.take('[') {
+            // TVM writes every list in parentheses, but Acton's traces have brackets for both.
+            match own.and_then(list_items) {
+                Some(items) => list_of(self.items(']', &items, nesting)?),
+                None => {
+                    let own = own.and_then(Entry::items);
+                    self.changed |= own.is_none();
+                    return self.items(']', &own.unwrap_or_default(), nesting).map(Entry::tuple);
+                }
+            }
+        } else if self.take('(') {
             let pairs = std::iter::successors(own.and_then(Entry::items), |pair| pair.get(1)?.items());
-            let items =
-                self.items(')', &pairs.filter_map(|pair| pair.first().cloned()).collect::<Vec<_>>(), nesting)?;
-            items.into_iter().rfold(Entry::null(), |tail, head| Entry::tuple([head, tail]))
+            list_of(self.items(')', &pairs.filter_map(|pair| pair.first().cloned()).collect::<Vec<_>>(), nesting)?)
         } else {
             self.atom(own)?
         };
@@ -227,8 +237,44 @@ impl StackReader<'_> {
             ("BC", Ok(cell)) => Entry::builder_of(&cell).ok(),
             // In the tail of a list, the log abbreviates.
             ("C", Err(_)) => own.filter(|own| own.as_cell().is_some_and(has_hash)).cloned(),
+            ("CS", Err(_)) if inside.starts_with("Cell{") => own.filter(|own| has_bits(own, inside)).cloned(),
             ("Cont", _) => own.filter(|own| own.0.as_cont().is_some()).cloned(),
             _ => own.cloned(),
         }
     }
+}
+
+fn list_of(items: Vec<Entry>) -> Entry {
+    items.into_iter().rfold(Entry::null(), |tail, head| Entry::tuple([head, tail]))
+}
+
+/// The items of a chain of pairs that ends in null.
+fn list_items(list: &Entry) -> Option<Vec<Entry>> {
+    let (mut items, mut rest) = (Vec::new(), list.clone());
+    loop {
+        let [head, tail] = <[Entry; 2]>::try_from(rest.items()?).ok()?;
+        items.push(head);
+        if same(&tail.0, &Entry::null().0) {
+            return Some(items);
+        }
+        rest = tail;
+    }
+}
+
+/// Whether a slice has the bits of one that is logged as `Cell{0008c0ffee00} bits: 8..24; refs: 0..0`.
+fn has_bits(own: &Entry, logged: &str) -> bool {
+    /// Two bytes describe the cell before its data.
+    const DESCRIPTOR_DIGITS: usize = 4;
+    let compare = || {
+        let (digits, ranges) = logged.strip_prefix("Cell{")?.split_once('}')?;
+        let (from, to) = ranges.split_once("bits:")?.1.split_once(';')?.0.trim().split_once("..")?;
+        let (from, to, own) = (from.parse::<u16>().ok()?, to.parse::<u16>().ok()?, own.as_slice()?);
+        let logged_bit = |bit: u16| {
+            let digit = char::from(*digits.as_bytes().get(DESCRIPTOR_DIGITS + usize::from(bit / 4))?).to_digit(16)?;
+            Some(digit & (8 >> (bit % 4)) != 0)
+        };
+        let has_length = to.checked_sub(from) == Some(own.size_bits());
+        Some(has_length && (from..to).all(|bit| logged_bit(bit) == own.get_bit(bit - from).ok()))
+    };
+    compare() == Some(true)
 }

@@ -3,42 +3,23 @@
 //! An official transaction proves its account, its message and its time. Of the other inputs it tells nothing, so one of
 //! those is named only if the run depends on it.
 
-use stackmark_tvm::transaction::Trigger;
+use serde::{Deserialize, Serialize};
+use stackmark_tvm::transaction::{Receipt, Trigger};
 use tycho_types::cell::HashBytes;
 use tycho_types::models::TickTock;
 
 use super::check::{contrast, differs, joined};
 use super::official::Stated;
-use super::{Call, Replay};
-use crate::{Engine, Invocation, Outcome, StepKind};
+use super::{Call, Reads, Replay};
+use crate::Outcome;
 
-/// Which of its surroundings a run's instructions read.
-#[derive(Clone, Copy, Default)]
-struct Reads {
-    seed: bool,
-    config: bool,
-    previous_blocks: bool,
-}
-
-impl Reads {
-    fn of(invocation: &Invocation) -> (Self, Outcome) {
-        let (mut reads, mut engine, mut has_own_seed) = (Self::default(), Engine::new(invocation), false);
-        while let Some(step) = engine.step() {
-            let StepKind::Instruction(opcode) = step.kind else { continue };
-            match opcode >> 8 {
-                // SETRAND
-                0xf814 => has_own_seed = true,
-                // RANDU256, RAND, RANDSEED
-                0xf810 | 0xf811 | 0xf826 => reads.seed |= !has_own_seed,
-                // CONFIGROOT, UNPACKEDCONFIGTUPLE, CONFIGDICT, CONFIG(OPT)PARAM, GLOBALID to the fees, SENDMSG
-                0xf829 | 0xf82e | 0xf830 | 0xf832 | 0xf833 | 0xf835..=0xf83c | 0xfb08 => reads.config = true,
-                // PREVBLOCKSINFOTUPLE, PREVMCBLOCKS and its like
-                0xf82d | 0xf834 => reads.previous_blocks = true,
-                _ => {}
-            }
-        }
-        (reads, engine.finish())
-    }
+/// What is wrong with the inputs of a case that was pieced together from a trace, which lacks some of them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Doubt {
+    /// Which input is not the official one, or may not be.
+    pub reason: String,
+    /// Whether the code may have seen a wrong value. It then proves nothing that it ends as it officially did.
+    pub reaches_code: bool,
 }
 
 fn missing_library(outcome: &Outcome) -> Option<String> {
@@ -50,6 +31,25 @@ const NO_SEED: &str = "the seed is missing, and the code draws random numbers: g
 const NO_BLOCKS: &str = "the previous blocks are missing, and the code reads them: give them as `prevBlocks`";
 
 impl Replay {
+    /// The same replay, with a doubt about its inputs.
+    pub fn with_doubt(mut self, doubt: Option<Doubt>) -> Self {
+        if doubt.is_some()
+            && let Some(compute) = self.stated.as_ref().and_then(Stated::executed)
+        {
+            // Other prices give another limit, and a log counts gas down from the official one.
+            self.gas_limit = compute.gas_limit.into_inner();
+        }
+        Self { doubt, ..self }
+    }
+
+    /// Whether the fees that are taken before the code runs are known to be the official ones, and so its balance.
+    pub fn starts_with_official_balance(&self, receipt: &Receipt) -> bool {
+        let storage_fee = self.stated.as_ref().map(Stated::storage_fee);
+        let ours = receipt.transaction.as_ref().and_then(|ours| Stated::of(ours).ok());
+        // A transaction does not state the fee for importing a message on its own.
+        receipt.fees.import == 0 && ours.as_ref().map(Stated::storage_fee) == storage_fee
+    }
+
     /// The inputs that the official transaction proves wrong. Nothing of such a replay can be trusted.
     pub fn wrong_inputs(&self) -> Option<String> {
         let (stated, Call::Transaction { account, trigger, .. }) = (self.stated.as_ref()?, &self.case.call) else {
@@ -90,10 +90,12 @@ impl Replay {
 
     /// A difference from the official outcome, with the inputs that may be its cause.
     pub fn explained(&self, difference: String) -> String {
-        let mut causes = vec![Some(difference), self.case.config().newer_version()];
+        let doubt = self.doubt.as_ref().map(|doubt| doubt.reason.clone());
+        let mut causes = vec![Some(difference), doubt, self.case.config().newer_version()];
         if !self.has_true_inputs() {
             let run = self.invocation.as_ref().ok().map(Reads::of);
-            let (reads, outcome) = (run.as_ref().map(|run| run.0).unwrap_or_default(), run.as_ref().map(|run| &run.1));
+            let (reads, outcome) =
+                (run.as_ref().map(|run| run.0.clone()).unwrap_or_default(), run.as_ref().map(|run| &run.1));
             let ours = self.receipt(outcome).and_then(|receipt| Stated::of(&receipt.ok()?.transaction?).ok());
             let has_other_prices =
                 ours.zip(self.stated.as_ref()).is_some_and(|(ours, stated)| stated.price_difference(&ours).is_some());
@@ -103,14 +105,14 @@ impl Replay {
                     None => NO_BLOCKS.to_owned(),
                     Some(_) => "the code reads the previous blocks, so `prevBlocks` may be wrong".to_owned(),
                 }),
-                (reads.seed).then(|| match self.case.seed == [0; 32] {
+                (reads.seed()).then(|| match self.case.seed == [0; 32] {
                     true => NO_SEED.to_owned(),
                     false => "the code draws random numbers, so the seed may be wrong: `randomSeed` is the block's"
                         .to_owned(),
                 }),
             ];
             // Every phase depends on the configuration, so it is what is left when nothing else is in doubt.
-            if has_other_prices || reads.config || suspects.iter().all(Option::is_none) {
+            if has_other_prices || reads.config() || suspects.iter().all(Option::is_none) {
                 suspects.push(Some(match (self.case.config().is_built_in(), has_other_prices) {
                     (true, _) => "the configuration is missing, and no known one of mainnet gives this outcome: give it as `config`",
                     (false, true) => "the configuration is not the one that the transaction ran under",
@@ -136,12 +138,12 @@ impl Replay {
             let version = invocation.version;
             if config.root() != crate::Config::mainnet().root() {
                 assumptions.push(format!("there is no `config`, so it runs under the earlier one of mainnet that gives its outcome, at version {version}"));
-            } else if reads.config {
+            } else if reads.config() {
                 assumptions
                     .push("there is no `config`, and the code reads it: it gets today's prices of mainnet".to_owned());
             }
         }
-        if reads.seed && self.case.seed == [0; 32] {
+        if reads.seed() && self.case.seed == [0; 32] {
             assumptions.push(NO_SEED.to_owned());
         }
         if reads.previous_blocks && self.case.previous_blocks.is_none() {

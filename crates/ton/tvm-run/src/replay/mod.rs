@@ -10,6 +10,7 @@ mod guide;
 mod inputs;
 mod log;
 mod official;
+mod reads;
 mod stacks;
 
 pub(crate) use case::{Call, Case, GetCall, Official};
@@ -17,7 +18,9 @@ pub use check::OfficialEnding;
 pub(crate) use check::Replay;
 pub(crate) use context::same as is_same_value;
 pub(crate) use guide::{Guide, Taken};
+pub(crate) use inputs::Doubt;
 pub use log::{LoggedStep, parse_log, unpaste_log};
+pub(crate) use reads::{Draw, Reads};
 pub use stackmark_tvm::transaction::{ActionFailure, Skipped};
 pub(crate) use stackmark_tvm::transaction::{Message, MessageKind, Trigger};
 

@@ -41,6 +41,10 @@ impl Stated {
         if let ComputePhase::Executed(compute) = &self.compute { Some(compute) } else { None }
     }
 
+    pub fn storage_fee(&self) -> Option<Tokens> {
+        self.storage.as_ref().map(|phase| phase.storage_fees_collected)
+    }
+
     /// The hash of the storage that the code committed, if the `ShardAccount` afterwards tells it. The account keeps
     /// its old storage if the actions fail, and has none once it is frozen or deleted.
     pub fn new_data(&self, account: Option<&Cell>) -> Option<HashBytes> {
@@ -98,7 +102,6 @@ impl Stated {
 
     /// A difference that only other prices or limits explain, given the same account and message.
     pub fn price_difference(&self, ours: &Self) -> Option<String> {
-        let storage_fee = |of: &Self| of.storage.as_ref().map(|phase| phase.storage_fees_collected);
         let gas_limit = |of: &Self| of.executed().map(|compute| compute.gas_limit);
         let gas = |of: &Self| of.executed().map(|compute| compute.gas_used);
         let gas_fee = |of: &Self| of.executed().filter(|_| gas(ours) == gas(self)).map(|compute| compute.gas_fees);
@@ -108,7 +111,7 @@ impl Stated {
             Some(phase.total_fwd_fees.unwrap_or(Tokens::ZERO))
         };
         joined([
-            differs("storage fee", storage_fee(ours), storage_fee(self)),
+            differs("storage fee", ours.storage_fee(), self.storage_fee()),
             differs("gas limit", gas_limit(ours), gas_limit(self)),
             differs("gas fee", gas_fee(ours), gas_fee(self)),
             differs("forwarding fees", forwarding(ours), forwarding(self)),

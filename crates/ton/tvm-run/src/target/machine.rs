@@ -295,7 +295,8 @@ fn summarize(outcome: &Outcome, last_step: u64) -> target::Outcome {
         (9, Some(library)) => Some(Some(format!("cell underflow: library {library} is not available"))),
         (code, _) => Some(exit_code_meaning(code).map(str::to_owned)),
     };
-    let failure = meaning.map(|meaning| Failure { step: last_step, meaning });
+    let lacks_code = outcome.exit_code == 9 && outcome.missing_library.is_some() && outcome.library_limit.is_none();
+    let failure = meaning.map(|meaning| Failure { step: last_step, meaning, lacks_code });
     // What a failed run leaves on the stack is the exception's argument, not a result.
     let results = if failure.is_none() { outcome.stack.as_slice() } else { &[] };
     target::Outcome {

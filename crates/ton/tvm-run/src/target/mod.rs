@@ -3,6 +3,7 @@
 mod call;
 mod code;
 mod frames;
+mod getters;
 mod history;
 mod language;
 mod linking;
@@ -16,6 +17,7 @@ mod scalars;
 mod values;
 
 pub use call::{CallError, parse_arguments};
+pub(crate) use getters::marks_of_getters;
 pub use linking::{Linker, MapOf};
 pub use machine::TvmMachine;
 pub use program::{Program, ProgramError};

@@ -102,6 +102,10 @@ impl Recorded for Calls {
         Vec::new()
     }
 
+    fn unobserved_marks(&self, _: &SourceMap) -> Vec<stackmark_map::MarkId> {
+        Vec::new()
+    }
+
     fn is_complete(&self) -> bool {
         true
     }

@@ -27,6 +27,7 @@ impl Ending {
     /// Whether it is the official ending, if there is one.
     pub fn is_exact(&self) -> bool {
         self.replay.wrong_inputs().is_none()
+            && self.replay.doubt.is_none()
             && self.outcome.as_ref().is_none_or(|outcome| self.replay.difference(outcome).is_none())
             && self.receipt.as_ref().is_none_or(|receipt| self.replay.receipt_difference(receipt).is_none())
     }

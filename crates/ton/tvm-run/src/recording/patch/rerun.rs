@@ -205,7 +205,7 @@ impl<'a> Rerun<'a> {
         cause: Option<Cause>,
         mut gaps: Vec<String>,
     ) -> Result<Repeated> {
-        let recorded = Ending::of(Replay::new(case)?);
+        let recorded = Ending::of(self.recording.replay(index)?);
         let reaching: Vec<HashBytes> = self.patch.reaching(&recorded.replay).copied().collect();
         let mut summary = self.recording.summaries[index].clone();
         let mut is_as_recorded = call == case.call;

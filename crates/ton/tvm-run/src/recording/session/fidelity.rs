@@ -36,14 +36,18 @@ pub struct TransactionInputs {
 fn run_code(replay: &Replay, log: Option<&str>) -> (Fidelity, Option<Outcome>) {
     let Ok(invocation) = &replay.invocation else { return (Fidelity::Exact, None) };
     let outcome = invocation.run();
-    let Some(difference) = replay.difference(&outcome) else { return (Fidelity::Exact, Some(outcome)) };
+    let objection = match (replay.difference(&outcome), &replay.doubt) {
+        (Some(difference), _) => replay.explained(difference),
+        (None, Some(doubt)) if doubt.reaches_code => doubt.reason.clone(),
+        (None, _) => return (Fidelity::Exact, Some(outcome)),
+    };
     if !replay.has_true_inputs() {
-        return (Fidelity::Diverged(replay.explained(difference)), Some(outcome));
+        return (Fidelity::Diverged(objection), Some(outcome));
     }
     let log = log.ok_or_else(|| "there is no official log to fall back on".to_owned());
     match log.and_then(|log| Guide::followed(log, replay, invocation)) {
-        Ok((_, logged)) => (Fidelity::Logged(replay.explained(difference)), Some(logged)),
-        Err(why) => (Fidelity::Diverged(replay.explained(format!("{difference}; {why}"))), Some(outcome)),
+        Ok((_, logged)) => (Fidelity::Logged(objection), Some(logged)),
+        Err(why) => (Fidelity::Diverged(format!("{objection}; {why}")), Some(outcome)),
     }
 }
 
@@ -61,6 +65,8 @@ impl ReplaySession {
                 Fidelity::CodeOnly(replay.explained(difference))
             }
             (Fidelity::Exact, Some(difference)) => Fidelity::Diverged(replay.explained(difference)),
+            // The official hash came of a stand-in for an input.
+            (Fidelity::Exact, None) if let Some(doubt) = replay.doubt => Fidelity::CodeOnly(doubt.reason),
             (fidelity, _) => fidelity,
         })
     }

@@ -20,7 +20,7 @@ use stackmark_map::target::{
     ActionFailure, Code, Execution, ExecutionId, Fidelity, Machine, Messages, OfficialOutcome, Patched, Recorded,
     RecordedEntry, Session, TargetError, Transactions, UnmappedCode,
 };
-use stackmark_map::{SameCode, SourceMap};
+use stackmark_map::{MarkId, SameCode, SourceMap};
 use stackmark_tvm_asm::parse_hash;
 use tycho_types::cell::HashBytes;
 
@@ -31,7 +31,7 @@ pub use self::select::Selection;
 use self::select::{Selected, select, select_tests};
 use super::{Kind, Recording, Summary, Test};
 use crate::replay::Replay;
-use crate::target::COST_UNIT;
+use crate::target::{COST_UNIT, marks_of_getters};
 use crate::{Invocation, TvmMachine};
 
 /// Recordings, ready to replay on any number of threads. It keeps no execution's cells in memory.
@@ -250,6 +250,14 @@ impl Recorded for ReplaySession {
 
     fn is_complete(&self) -> bool {
         self.recordings.iter().all(|recording| recording.complete)
+    }
+
+    fn unobserved_marks(&self, map: &SourceMap) -> Vec<MarkId> {
+        if !self.recordings.iter().any(|recording| recording.unsaved.get_methods) {
+            return Vec::new();
+        }
+        let known = parse_hash(&map.code_hash).ok().and_then(|hash| self.code.get(&hash.0));
+        marks_of_getters(map, known.and_then(|known| known.shown.program.get()?.as_deref().ok()))
     }
 
     fn fidelity(&self, execution: ExecutionId) -> Result<Fidelity, TargetError> {
