@@ -24,6 +24,8 @@ impl Corpus {
     pub const TOLK_TESTER: Self = Self("STACKMARK_TOLK_TESTER");
     /// Folders of built C# programs, each of which exits with 100 if it passes.
     pub const CSHARP: Self = Self("STACKMARK_CSHARP_CORPUS");
+    /// `apps/micro-benchmarks/_framework` of pavelsavara/simple-bench at 58f887d, which is a published Mono app.
+    pub const MONO_APP: Self = Self("STACKMARK_MONO_APP");
     /// A checkout of xoofx/markdig.
     pub const MARKDIG: Self = Self("STACKMARK_MARKDIG");
 

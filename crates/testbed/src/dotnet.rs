@@ -56,9 +56,18 @@ impl Dotnet {
     /// Compiles one C# file to `assembly` with Roslyn, deterministically, with these further `csc` options. The
     /// result runs with [`Dotnet::command`] unless the options make it a library.
     pub fn compile(&self, source: &Path, assembly: &Path, options: &[&str]) {
+        self.compile_against(&assemblies(&self.reference_pack()), source, assembly, options);
+    }
+
+    /// As [`Dotnet::compile`], for a trimmed app, which has the core library and none of the facades before it.
+    pub fn compile_against_core(&self, source: &Path, assembly: &Path, options: &[&str]) {
+        self.compile_against(&[self.framework.join("System.Private.CoreLib.dll")], source, assembly, options);
+    }
+
+    fn compile_against(&self, references: &[PathBuf], source: &Path, assembly: &Path, options: &[&str]) {
         let mut csc = self.command();
         csc.arg(self.sdk.join("Roslyn/bincore/csc.dll")).args(["-nologo", "-noconfig", "-deterministic", "-unsafe"]);
-        csc.args(assemblies(&self.reference_pack()).iter().map(|path| format!("-r:{}", path.display())));
+        csc.args(references.iter().map(|path| format!("-r:{}", path.display())));
         let output = csc.arg(format!("-out:{}", assembly.display())).args(options).arg(source).output();
         let output = output.expect("dotnet starts");
         assert!(output.status.success(), "csc failed:\n{}", String::from_utf8_lossy(&output.stdout));

@@ -13,9 +13,9 @@ use crate::output::{Status, json_line, stdout};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A log of TON's VM, or a wasm stack trace as V8 or wasmtime prints it [default: standard input]
+    /// A log of TON's VM, or a stack trace from a wasm engine or from .NET [default: standard input]
     file: Option<PathBuf>,
-    /// The contracts, images or C# programs that ran, or folders of images
+    /// The contracts, C# programs, modules or assemblies that ran, or the folder of a published app
     #[arg(long, required = true, num_args = 1.., value_name = "PROGRAM")]
     with: Vec<PathBuf>,
     #[command(flatten)]

@@ -19,6 +19,7 @@ pub fn trials() -> Vec<Trial> {
         llvm_finds_no_fault_in_the_dwarf_and_the_module_still_runs,
         node_resolves_a_trap_through_the_source_map,
         symbolicate_takes_the_source_of_a_module_that_trapped,
+        symbolicate_gives_a_module_with_its_map_the_frames_that_run_gives,
         what_cannot_be_exported_is_refused,
     ];
     trials.push(Corpus::SHARED.trial("csharp::exports::crossgen2s_calls_have_their_lines", |shared| {
@@ -87,8 +88,40 @@ fn node_resolves_a_trap_through_the_source_map() {
 fn symbolicate_takes_the_source_of_a_module_that_trapped() {
     let trace = wasi_on_node(&built().join("O0/Debugged.wasm")).arg("trap").run().stderr;
     let frames = stackmark(built(), "symbolicate -O0 --with Debugged.cs").run_with(&trace, PATIENCE);
-    frames.assert_ends(0, &[&format!("at Shop.Trap in ./Debugged.cs:{} ", line("trap"))]);
+    frames.assert_ends(0, &[&format!("at Shop.Trap in Debugged.cs:{} ", line("trap"))]);
     assert_eq!(frames.stderr, "");
+}
+
+fn symbolicate_gives_a_module_with_its_map_the_frames_that_run_gives() {
+    let source = "return Rows.Twice(args.Length);
+        static class Rows
+        {
+            public static int Twice(int at) => 2 * Read(at);
+            static unsafe int Read(int at) => *(int*)(0xFFFF_0000u + (uint)at);
+        }";
+    let folder = folder_of(&[("App.cs", source), ("Other.cs", &source.replace("2 *", "at + 3 *"))]);
+    let expected = ["Rows.Read (inlined)", "App.cs:5", "Rows.Twice (inlined)", "App.cs:4", "Program.Main", "App.cs:1"];
+    let symbolicate = |trace: &str, with: &str| {
+        stackmark(folder.path(), &format!("symbolicate --with {with}")).run_with(trace, PATIENCE)
+    };
+    let mut trace = String::new();
+    for flags in ["--strip", ""] {
+        stackmark(folder.path(), &format!("build App.cs {flags}")).run().succeeds();
+        trace = wasi_on_node(&folder.path().join("build/App.wasm")).run().stderr;
+        let frames = symbolicate(&trace, "build");
+        frames.assert_ends(0, &expected);
+        assert!(
+            frames.stderr.is_empty() && !frames.stdout.contains("approximate"),
+            "{}{}",
+            frames.stdout,
+            frames.stderr
+        );
+    }
+    stackmark(folder.path(), "run build/App.wasm").run().assert_ends(1, &expected);
+    symbolicate(&trace, "App.cs").assert_ends(0, &expected);
+    symbolicate(&trace, "Other.cs").ends(1);
+    fs::remove_file(folder.path().join("build/App.map.json")).unwrap();
+    symbolicate(&trace, "build/App.wasm").assert_ends(0, &["no map is beside it"]);
 }
 
 fn what_cannot_be_exported_is_refused() {

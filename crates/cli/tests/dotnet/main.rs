@@ -1,5 +1,6 @@
 //! `dump`, `symbolicate`, `verify`, `lookup` and `show` on ReadyToRun images, as a user runs them.
 
+mod managed;
 mod own;
 mod specimens;
 
@@ -22,5 +23,5 @@ fn folder_of(files: &[(&str, &[u8])]) -> tempfile::TempDir {
 }
 
 fn main() -> ExitCode {
-    run_trials(own::trials().into_iter().chain(specimens::trials()).collect())
+    run_trials([own::trials(), specimens::trials(), managed::trials()].into_iter().flatten().collect())
 }

@@ -16,6 +16,9 @@ pub fn trials() -> Vec<Trial> {
         trial("the_v8_trace_resolves", the_v8_trace_resolves),
         trial("a_wasmtime_trace_resolves_among_other_frames", a_wasmtime_trace_resolves_among_other_frames),
         trial("a_frame_finds_its_image_in_a_folder", a_frame_finds_its_image_in_a_folder),
+        trial("every_engines_frames_resolve", every_engines_frames_resolve),
+        trial("a_frame_of_another_module_is_left_alone", a_frame_of_another_module_is_left_alone),
+        trial("fingerprinted_files_find_each_other", fingerprinted_files_find_each_other),
         trial("without_debug_information_methods_are_still_named", without_debug_information_methods_are_still_named),
         trial("a_pdb_of_another_build_is_refused", a_pdb_of_another_build_is_refused),
         trial("dump_says_that_there_are_no_wasm_variables", dump_says_that_there_are_no_wasm_variables),
@@ -85,6 +88,53 @@ fn a_frame_finds_its_image_in_a_folder(specimens: &Path) {
     assert_eq!(frames.iter().map(|frame| frame["line"].as_u64()).collect::<Vec<_>>(), [Some(93), Some(93), None]);
     assert_eq!(frames[2]["reason"], "the frame fits several images");
     stackmark(specimens, "symbolicate v8-trace.txt --with Frames.debug.wasm").ends(1);
+}
+
+fn every_engines_frames_resolve(specimens: &Path) {
+    const METHOD: &str = "Specimen.Frames.LocallocAndFinally";
+    let with_offsets = [
+        "@https://example.com/_framework/Frames.k3j2h1g0f9.wasm:wasm-function[10]:0x18a4",
+        "    at <anonymous> (wasm://wasm/00018b02:1:6309)",
+        "$func10 @ Frames.wasm:0x18a4",
+        "    at Frames-Bx-3a9_z.wasm:0x18a4",
+        "    0:   0x18a4 - LocallocAndFinally",
+    ];
+    let without = ["10@wasm-function[10]", "<?>.wasm-function[9]@[wasm code]"];
+    let folder = copy(specimens, &["Frames.wasm", "Frames.pdb"], &[&with_offsets[..], &without].concat().join("\n"));
+    let frames = stackmark(folder.path(), "symbolicate trace.txt --with Frames.wasm --json").succeeds().json_lines();
+    assert_eq!([&frames[5]["funclet"], &frames[6]["funclet"]], [&json!(0), &Value::Null]);
+    let expected = [vec![json!([METHOD, "/_/Frames.cs", 93, true]); 5], vec![json!([METHOD, null, null, false]); 2]];
+    assert_eq!(essentials(frames), json!(expected.concat()));
+}
+
+/// Each of these has the index and the offset of a call in the image.
+fn a_frame_of_another_module_is_left_alone(specimens: &Path) {
+    let trace = "    at https://example.com/dotnet.native.k3j2h1g0f9.wasm:wasm-function[10]:0x18a4
+    at https://example.com/Frames.Other.wasm:wasm-function[10]:0x18a4
+    at wasm://wasm/dotnet.native.wasm-00bedc36:wasm-function[10]:0x18a4
+    0:   0x18a4 - InterpExecMethod
+    at blob:https://example.com/1:wasm-function[10]:0x18a4
+    at blob:https://example.com/1:wasm-function[7001]:0x18a400
+";
+    let folder = copy(specimens, &["Frames.wasm", "Frames.pdb"], trace);
+    let ran = stackmark(folder.path(), "symbolicate trace.txt --with Frames.wasm").ends(1);
+    ran.assert_warns("some frames are of the module Frames.Other");
+    assert_eq!(ran.stdout, trace);
+}
+
+fn fingerprinted_files_find_each_other(specimens: &Path) {
+    let read = |name: &str| fs::read(specimens.join(name)).unwrap();
+    let folder = folder_of(&[
+        ("Frames.aaaaaaaaa1.wasm", &read("composite/Frames.wasm")),
+        ("Frames.r2r.bbbbbbbbb2.wasm", &read("composite/Frames.r2r.wasm")),
+        ("Frames.ccccccccc3.pdb", &read("Frames.pdb")),
+    ]);
+    let found = stackmark(folder.path(), "lookup Frames.aaaaaaaaa1.wasm Frames.cs:55 --json").succeeds().json();
+    let address = found["matches"][0]["address"].as_str().unwrap();
+    let frame = |fingerprint| format!("at https://example.com/Frames.r2r.{fingerprint}.wasm:{address}\n");
+    fs::write(folder.path().join("trace.txt"), frame("bbbbbbbbb2") + &frame("ddddddddd4")).unwrap();
+    let frames = stackmark(folder.path(), "symbolicate trace.txt --with . --json").succeeds().json_lines();
+    assert_eq!([&frames[0]["line"], &frames[1]["function"]], [&json!(55), &Value::Null]);
 }
 
 fn without_debug_information_methods_are_still_named(specimens: &Path) {

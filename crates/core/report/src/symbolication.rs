@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use stackmark_map::file_name;
 use stackmark_tools::SourcePlace;
 use stackmark_tools::symbolication::{Mention, Symbol, Symbolication, TraceFrame};
 
@@ -72,26 +73,50 @@ fn write_trace(out: &mut impl Write, Symbolication { text, symbols, .. }: &Symbo
         }
         for symbol in on_line.iter().filter(|_| is_resolved) {
             if let Mention::Frame(frame) = &symbol.mention {
-                writeln!(out, "    {}", printable(&frame_text(symbol.place(), frame)))?;
+                write_frame(out, symbol.places(), frame)?;
             }
         }
     }
     Ok(())
 }
 
-fn frame_text(place: Option<&SourcePlace>, frame: &TraceFrame) -> String {
-    let mut text = format!("at {}", place.map_or("?", |place| &place.function));
-    if let Some(funclet) = frame.funclet {
-        text += &format!(" [funclet {funclet}]");
+/// A line for each inlined function, and then one for the frame's own, with its address.
+fn write_frame(out: &mut impl Write, places: &[SourcePlace], frame: &TraceFrame) -> io::Result<()> {
+    let unknown = [SourcePlace::in_function("?".into())];
+    let places = if places.is_empty() { &unknown } else { places };
+    for (depth, place) in places.iter().enumerate() {
+        let is_own = depth + 1 == places.len();
+        let mut text = format!("at {}", place.function);
+        match (&frame.method, frame.funclet) {
+            _ if !is_own => text += " (inlined)",
+            (Some(method), _) => text += &format!("({})", method.parameters),
+            (_, Some(funclet)) => text += &format!(" [funclet {funclet}]"),
+            _ => {}
+        }
+        if let Some(file) = &place.file {
+            text += &format!(" in {file}");
+        }
+        match (place.line, &frame.reason) {
+            (Some(line), _) => text += &format!(":{line}{}", if place.exact { "" } else { ", approximate" }),
+            (None, Some(reason)) => text += &format!(", line unknown: {reason}"),
+            (None, None) => {}
+        }
+        if is_own {
+            text += &address_text(frame).map(|address| format!(" ({address})")).unwrap_or_default();
+        }
+        writeln!(out, "    {}", printable(&text))?;
     }
-    if let Some(SourcePlace { file: Some(file), line: Some(line), exact, .. }) = place {
-        text += &format!(" in {file}:{line}{}", if *exact { "" } else { ", approximate" });
+    Ok(())
+}
+
+fn address_text(frame: &TraceFrame) -> Option<String> {
+    if let (Some(method), Some(binary)) = (&frame.method, &frame.binary) {
+        let offset = frame.intermediate_offset.map(|offset| format!("+{offset:#x}")).unwrap_or_default();
+        return Some(format!("{}:token {:#x}{offset}", file_name(binary), method.token));
     }
-    if let Some(reason) = &frame.reason {
-        text += &format!(", line unknown: {reason}");
-    }
-    match frame.function_index {
-        Some(function) => format!("{text} (wasm-function[{function}]:{:#x})", frame.offset),
-        None => format!("{text} ({:#x})", frame.offset),
+    match (frame.function_index, frame.offset) {
+        (Some(function), Some(offset)) => Some(format!("wasm-function[{function}]:{offset:#x}")),
+        (Some(function), None) => Some(format!("wasm-function[{function}]")),
+        (None, offset) => offset.map(|offset| format!("{offset:#x}")),
     }
 }

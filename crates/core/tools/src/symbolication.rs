@@ -63,14 +63,24 @@ pub struct TraceFrame {
     pub binary: Option<String>,
     /// The number of the function in that file.
     pub function_index: Option<u32>,
-    /// Its offset in that file.
-    pub offset: u32,
+    /// Its offset in that file, if the trace gives one.
+    pub offset: Option<u32>,
+    /// Its method, if the frame is of intermediate code that a runtime ran.
+    pub method: Option<IntermediateMethod>,
     /// Which of its function's exception handlers it is in.
     pub funclet: Option<u32>,
     /// Its offset in the intermediate code that was compiled.
     pub intermediate_offset: Option<u32>,
     /// Why there is no line.
     pub reason: Option<String>,
+}
+
+/// A method in a file of intermediate code.
+pub struct IntermediateMethod {
+    /// Its number in that file.
+    pub token: u32,
+    /// Its parameters, as the trace spells them.
+    pub parameters: String,
 }
 
 impl Symbolication {
@@ -81,9 +91,14 @@ impl Symbolication {
 }
 
 impl Symbol {
+    /// The functions of its first reading, innermost first.
+    pub fn places(&self) -> &[SourcePlace] {
+        self.readings.first().map_or(&[], |reading| &reading.frames)
+    }
+
     /// The innermost function of its first reading.
     pub fn place(&self) -> Option<&SourcePlace> {
-        self.readings.first()?.frames.first()
+        self.places().first()
     }
 
     /// Whether its line is certain.

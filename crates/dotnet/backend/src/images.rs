@@ -4,12 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use stackmark_aot::Compiled;
+use stackmark_aot::{Compiled, Inputs};
 use stackmark_backend::files::{about, has_extension, read_text};
 use stackmark_r2r::{Descriptor, Error, Files, Image, Method, Options};
 
-use crate::DotnetBackend;
 use crate::program::is_csharp_source;
+use crate::{DotnetBackend, ImageOptions};
 
 pub(crate) const NO_PDB: &str = "no PDB is embedded in the assembly or beside it; name one with --pdb";
 
@@ -28,32 +28,33 @@ impl DotnetBackend {
     /// Opens files, and the `.dll` and `.wasm` files of folders. A published app mixes images with plain assemblies
     /// and native code, so those are passed over as long as one image is left.
     pub(crate) fn images<'a>(&self, files: &'a Files, paths: &[PathBuf]) -> Result<Images<'a>> {
-        self.images_with(files, paths, self.options.images.assemblies.clone())
+        self.images_with(files, paths, &self.image_options(files)?)
     }
 
     /// As [`Self::images`], where a C# source or project stands for the module that it builds.
     pub(crate) fn built_images<'a>(&self, files: &'a Files, paths: &[PathBuf]) -> Result<Images<'a>> {
-        let mut assemblies = self.options.images.assemblies.clone();
+        let mut options = self.image_options(files)?;
         for source in paths.iter().filter(|path| is_csharp_source(path)) {
             let Compiled { wasm, inputs, .. } = stackmark_aot::build(source, &self.shipping().compiler_options())?;
             files.insert(source, wasm);
-            let folders = [inputs.application.parent(), inputs.overlay.parent(), Some(&inputs.framework)];
-            assemblies.extend(folders.into_iter().flatten().map(PathBuf::from));
+            options.assemblies.extend(assembly_folders(&inputs));
         }
-        self.images_with(files, paths, assemblies)
+        self.images_with(files, paths, &options)
     }
 
-    fn images_with<'a>(&self, files: &'a Files, paths: &[PathBuf], assemblies: Vec<PathBuf>) -> Result<Images<'a>> {
+    pub(crate) fn image_options(&self, files: &Files) -> Result<Options> {
+        let ImageOptions { pdbs, assemblies, descriptor } = self.options.images.clone();
+        let descriptor = descriptor.map(|path| about(&path, read_descriptor(&files.locate(&path)))).transpose()?;
+        Ok(Options { pdbs, assemblies, descriptor })
+    }
+
+    fn images_with<'a>(&self, files: &'a Files, paths: &[PathBuf], options: &Options) -> Result<Images<'a>> {
         use stackmark_cil::Error::{NoPayload, NotManaged};
 
-        let given = &self.options.images;
-        let descriptor =
-            given.descriptor.as_deref().map(|path| about(path, read_descriptor(&files.locate(path)))).transpose()?;
-        let options = Options { pdbs: given.pdbs.clone(), assemblies, descriptor };
         let mut opened: Vec<Image<'a>> = Vec::new();
         let mut skipped = Vec::new();
-        for path in expand(files, paths)? {
-            match Image::open(files, &path, &options) {
+        for path in expand(files, paths, &["dll", "wasm"])? {
+            match Image::open(files, &path, options) {
                 // Each component of a composite leads to the same image.
                 Ok(image) if opened.iter().any(|other| other.path() == image.path()) => {}
                 Ok(image) => {
@@ -69,7 +70,7 @@ impl DotnetBackend {
             return about(&path, Err(error));
         }
 
-        for pdb in given.pdbs.iter().filter(|path| !files.locate(path).is_dir()) {
+        for pdb in options.pdbs.iter().filter(|path| !files.locate(path).is_dir()) {
             let verdicts = opened.iter().map(|image| image.check_pdb(pdb));
             about(pdb, verdicts.reduce(Result::or).unwrap_or(Ok(())))?;
         }
@@ -77,12 +78,20 @@ impl DotnetBackend {
     }
 }
 
+/// The folders of the assemblies that a module was compiled from.
+pub(crate) fn assembly_folders(inputs: &Inputs) -> impl Iterator<Item = PathBuf> {
+    [inputs.application.parent(), inputs.overlay.parent(), Some(&inputs.framework)]
+        .into_iter()
+        .flatten()
+        .map(PathBuf::from)
+}
+
 fn read_descriptor(path: &Path) -> Result<Descriptor> {
     Ok(Descriptor::from_json(&read_text(path).context("no data descriptor")?)?)
 }
 
-/// Puts the `.dll` and `.wasm` files of each folder in its place.
-fn expand(files: &Files, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+/// Puts those files of each folder that have one of the extensions in its place.
+pub(crate) fn expand(files: &Files, paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {
     let mut expanded = Vec::new();
     for path in paths {
         if !files.locate(path).is_dir() {
@@ -92,7 +101,7 @@ fn expand(files: &Files, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let first = expanded.len();
         for entry in about(path, fs::read_dir(files.locate(path)))? {
             let entry = about(path, entry)?;
-            if entry.path().is_file() && has_extension(&entry.path(), &["dll", "wasm"]) {
+            if entry.path().is_file() && has_extension(&entry.path(), extensions) {
                 expanded.push(path.join(entry.file_name()));
             }
         }

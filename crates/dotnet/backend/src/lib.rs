@@ -15,7 +15,6 @@
 
 pub mod dump;
 mod export;
-mod frames;
 mod images;
 mod mapped;
 mod options;
@@ -85,7 +84,8 @@ impl Backend for DotnetBackend {
         } else if has_extension(path, &["wasm"]) && self.has_map(path) {
             Some(InputKind::Artifact)
         } else {
-            let is_image = has_extension(path, &["wasm", "dll", "exe"]) || self.context.locate(path).is_dir();
+            let is_image =
+                has_extension(path, &["wasm", "dll", "exe", "symbols"]) || self.context.locate(path).is_dir();
             is_image.then_some(InputKind::Image)
         }
     }

@@ -53,6 +53,9 @@ pub enum Error {
     /// An assembly whose MVID is not the one that the image was compiled against.
     #[error("this assembly belongs to another build than the image that was compiled from it")]
     ForeignComponent,
+    /// A PDB with the assembly's id and another number of methods.
+    #[error("the PDB is from before the assembly was trimmed")]
+    UntrimmedPdb,
     /// A value that the chosen version has no encoding for.
     #[error("cannot encode {0}")]
     Unencodable(&'static str),

@@ -38,7 +38,7 @@ pub use debug_info::{
 };
 pub use descriptor::Descriptor;
 pub use error::{Error, Result};
-pub use files::Files;
+pub use files::{Files, without_fingerprint};
 pub use image::{
     Assembly, Declaration, Home, Image, Method, OWN_COMPILER, Options, Place, Shape, Variable, VariableType,
 };

@@ -39,8 +39,10 @@ pub enum Mention<'a> {
         /// The exception that it raised.
         exit_code: Option<i64>,
     },
-    /// A frame of a wasm stack trace.
+    /// A frame of a wasm engine's or a .NET runtime's stack trace.
     Frame {
+        /// The functions that it is inlined into, innermost first.
+        inlined_in: &'a [SourcePlace],
         /// Which of the method's funclets it is in.
         funclet: Option<u32>,
         /// The IL offset.
@@ -51,28 +53,33 @@ pub enum Mention<'a> {
         image: Option<&'a str>,
         /// The function's index in that module.
         wasm_function: Option<u32>,
-        /// The offset in the module's file.
-        offset: u32,
+        /// The offset in the module's file, if the frame has one.
+        offset: Option<u32>,
+        /// The method's token in its assembly, for a frame that a .NET runtime printed.
+        token: Option<u32>,
     },
 }
 
 impl<'a> From<&'a symbolication::Symbol> for Symbol<'a> {
     fn from(symbol: &'a symbolication::Symbol) -> Self {
+        let inlined_in = symbol.places().get(1..).unwrap_or_default();
         let mention = match &symbol.mention {
             symbolication::Mention::Step(step) => Mention::Step {
-                inlined_in: symbol.readings.first().and_then(|reading| reading.frames.get(1..)).unwrap_or_default(),
+                inlined_in,
                 alternatives: symbol.readings.iter().skip(1).filter_map(|reading| reading.frames.first()).collect(),
                 address: &step.address,
                 instruction: step.instruction.as_deref(),
                 exit_code: step.exit_code,
             },
             symbolication::Mention::Frame(frame) => Mention::Frame {
+                inlined_in,
                 funclet: frame.funclet,
                 il_offset: frame.intermediate_offset,
                 reason: frame.reason.as_deref(),
                 image: frame.binary.as_deref(),
                 wasm_function: frame.function_index,
                 offset: frame.offset,
+                token: frame.method.as_ref().map(|method| method.token),
             },
         };
         let place = symbol.place();

@@ -177,6 +177,17 @@ impl<'a> Pdb<'a> {
         self.metadata.owned(Table::LocalScope, method).map(scope).collect()
     }
 
+    /// The `MoveNext` into which the body of an iterator or an async method was compiled.
+    pub fn move_next_method(&self, kickoff: Token) -> Result<Option<Token>> {
+        for row in self.metadata.tokens(Table::StateMachineMethod) {
+            let row = self.metadata.get::<rows::StateMachineMethod>(row)?;
+            if row.kickoff == kickoff {
+                return Ok(Some(row.move_next));
+            }
+        }
+        Ok(None)
+    }
+
     /// The iterator or async method whose body was compiled into this `MoveNext`.
     pub fn kickoff_method(&self, move_next: Token) -> Result<Option<Token>> {
         let row = self.metadata.owned(Table::StateMachineMethod, move_next).next();

@@ -40,6 +40,8 @@ pub struct WasmModule<'a> {
     bodies: Vec<Range<u32>>,
     table: Vec<Option<WasmFunction>>,
     names: HashMap<WasmFunction, &'a str>,
+    has_name_section: bool,
+    module_name: Option<&'a str>,
     /// The data descriptor that one of our own modules carries.
     pub(crate) descriptor: Option<Descriptor>,
     pub(super) image_base: Option<u32>,
@@ -113,9 +115,14 @@ impl<'a> WasmModule<'a> {
             Payload::CustomSection(section) => {
                 if let KnownCustom::Name(subsections) = section.as_known() {
                     for subsection in subsections.into_iter().map_while(Result::ok) {
-                        if let Name::Function(names) = subsection {
-                            let names = names.into_iter().map_while(Result::ok);
-                            self.names.extend(names.map(|naming| (WasmFunction(naming.index), naming.name)));
+                        match subsection {
+                            Name::Module { name, .. } => self.module_name = Some(name),
+                            Name::Function(names) => {
+                                self.has_name_section = true;
+                                let names = names.into_iter().map_while(Result::ok);
+                                self.names.extend(names.map(|naming| (WasmFunction(naming.index), naming.name)));
+                            }
+                            _ => {}
                         }
                     }
                 }
@@ -140,6 +147,48 @@ impl<'a> WasmModule<'a> {
     /// A function's name in the `name` section, or else among the exports.
     pub fn name(&self, function: WasmFunction) -> Option<&'a str> {
         self.names.get(&function).copied()
+    }
+
+    /// The one function that has this name.
+    pub fn function_named(&self, name: &str) -> Option<WasmFunction> {
+        let mut named = self.names.iter().filter(|&(_, &own)| own == name).map(|(&function, _)| function);
+        named.next().filter(|_| named.next().is_none())
+    }
+
+    /// Whether the `name` section names functions.
+    pub fn has_name_section(&self) -> bool {
+        self.has_name_section
+    }
+
+    /// The module's own name in the `name` section.
+    pub fn module_name(&self) -> Option<&'a str> {
+        self.module_name
+    }
+
+    /// How many functions it has, the imported ones included.
+    pub fn function_count(&self) -> u32 {
+        self.imported_functions + self.bodies.len() as u32
+    }
+
+    /// The size of its file.
+    pub fn file_size(&self) -> usize {
+        self.file.len()
+    }
+
+    /// Whether an engine's frame can be at an address: at an instruction, or before a function's first, where a stack
+    /// overflows. Past an instruction that cannot be decoded, any address is taken.
+    pub fn can_stop_at(&self, address: Address) -> bool {
+        let Some(definition) = self.function_at(address).and_then(|function| self.definition(function)) else {
+            return false;
+        };
+        let Ok(mut operators) = definition.body.get_operators_reader() else { return true };
+        let (address, first) = (address.0 as usize, operators.original_position());
+        while operators.original_position() < address {
+            if operators.read().is_err() {
+                return true;
+            }
+        }
+        address <= first || operators.original_position() == address
     }
 
     /// Where the content of the code section starts.

@@ -7,7 +7,7 @@ use stackmark_cil::{Container, Metadata, Pdb, Table, Token, rows};
 use stackmark_map::file_name;
 
 use super::{Image, cached};
-use crate::{Error, Header, ModuleIndex, Result, SectionId};
+use crate::{Error, Files, Header, ModuleIndex, Result, SectionId};
 
 /// An assembly: the image's own, a component, or one whose generic code the image instantiates.
 pub struct Assembly<'a> {
@@ -23,6 +23,62 @@ pub struct Assembly<'a> {
 impl<'a> Assembly<'a> {
     fn new(path: &Path, container: &Container<'a>, metadata: Metadata<'a>) -> Self {
         Self { path: path.to_owned(), container: container.clone(), metadata, pdb: OnceCell::new() }
+    }
+
+    /// Opens an assembly by itself, whether or not it has ReadyToRun code.
+    pub fn open(files: &'a Files, path: &Path) -> Result<Self> {
+        let container = Container::parse(files.read(path)?)?;
+        Ok(Self::new(path, &container, container.metadata()?))
+    }
+
+    /// Its PDB: a file of `given`, else the embedded one, else one in a folder of `given` or beside it. A PDB that is
+    /// named like the assembly's and belongs to another build is an error, unless the right one is found too.
+    pub fn pdb(&self, files: &'a Files, given: &[PathBuf]) -> Result<Option<&Pdb<'a>>> {
+        Ok(cached(&self.pdb, || self.find_pdb(files, given))?.as_ref())
+    }
+
+    /// Refuses a PDB file that is not its own.
+    pub fn check_pdb(&self, files: &Files, path: &Path) -> Result<()> {
+        self.own_pdb(files.read(path)?).map(drop)
+    }
+
+    fn own_pdb<'p>(&self, bytes: &'p [u8]) -> Result<Pdb<'p>> {
+        let pdb = Pdb::parse_for(bytes, &self.container)?;
+        // A tool that removes methods numbers the rest anew, and may leave the PDB's id as it was.
+        let described = pdb.metadata().row_count(Table::MethodDebugInformation);
+        if described != 0 && described != self.metadata.row_count(Table::MethodDef) {
+            return Err(Error::UntrimmedPdb);
+        }
+        Ok(pdb)
+    }
+
+    fn find_pdb(&self, files: &'a Files, given: &[PathBuf]) -> Result<Option<Pdb<'a>>> {
+        let Some(reference) = self.container.pdb_reference()? else { return Ok(None) };
+        let name = file_name(reference.path);
+        let open = |path: &Path| {
+            let parse = || files.find(path)?.map(|bytes| self.own_pdb(bytes)).transpose();
+            parse().map_err(|error: Error| error.in_file(path))
+        };
+
+        // A file that the user names may be meant for another assembly, so that its refusal is not this one's.
+        let (folders, named): (Vec<_>, Vec<_>) = given.iter().partition(|path| files.locate(path).is_dir());
+        if let Some(pdb) = named.into_iter().find_map(|file| open(file).ok().flatten()) {
+            return Ok(Some(pdb));
+        }
+        if let Some(bytes) = self.container.embedded_pdb()? {
+            return self.own_pdb(files.insert(self.path.join("embedded.pdb"), bytes)).map(Some);
+        }
+        let beside = [self.path.with_extension("pdb"), self.path.with_file_name(name)];
+        let paths = folders.into_iter().map(|folder| folder.join(name)).chain(beside);
+        let mut refusal = None;
+        for path in paths.flat_map(|path| files.with_fingerprints(&path)) {
+            match open(&path) {
+                Ok(None) => {}
+                Ok(found) => return Ok(found),
+                Err(error) => refusal = refusal.or(Some(error)),
+            }
+        }
+        refusal.map_or(Ok(None), Err)
     }
 }
 
@@ -105,9 +161,9 @@ impl<'a> Image<'a> {
         let folders = self.path.parent().into_iter().chain(self.options.assemblies.iter().map(PathBuf::as_path));
         // Our compiler reads no Webcil, so a `.wasm` of that name is one of its modules.
         let extensions = if self.is_own() { &["dll"][..] } else { &["wasm", "dll"] };
-        for path in
-            folders.flat_map(|folder| extensions.iter().map(|extension| folder.join(format!("{name}.{extension}"))))
-        {
+        let paths =
+            folders.flat_map(|folder| extensions.iter().map(|extension| folder.join(format!("{name}.{extension}"))));
+        for path in paths.flat_map(|path| self.files.with_fingerprints(&path)) {
             let open = || {
                 // A composite may be named after one of its components.
                 let Some(file) = self.files.find(&path)?.filter(|_| path != self.path) else { return Ok(None) };
@@ -136,52 +192,19 @@ impl<'a> Image<'a> {
         Ok((0..count as u32).map(ModuleIndex::of_component).collect())
     }
 
-    /// The PDB of an assembly: one that the options name, else the embedded one, else one beside it. A PDB that is
-    /// named like the assembly's and belongs to another build is an error, unless the right one is found too.
+    /// The PDB of an assembly, among those that the options name and those that come with it.
     pub fn pdb<'i>(&self, assembly: &'i Assembly<'a>) -> Result<Option<&'i Pdb<'a>>> {
-        Ok(cached(&assembly.pdb, || self.find_pdb(assembly))?.as_ref())
-    }
-
-    fn find_pdb(&self, assembly: &Assembly<'a>) -> Result<Option<Pdb<'a>>> {
-        let container = &assembly.container;
-        let Some(reference) = container.pdb_reference()? else { return Ok(None) };
-        let name = file_name(reference.path);
-        let open = |path: &Path| {
-            let parse = || self.files.find(path)?.map(|bytes| Ok(Pdb::parse_for(bytes, container)?)).transpose();
-            parse().map_err(|error: Error| error.in_file(path))
-        };
-
-        // A file that the user names may be meant for another assembly, so that its refusal is not this one's.
-        let (folders, files): (Vec<_>, Vec<_>) =
-            self.options.pdbs.iter().partition(|path| self.files.locate(path).is_dir());
-        if let Some(pdb) = files.into_iter().find_map(|file| open(file).ok().flatten()) {
-            return Ok(Some(pdb));
-        }
-        if let Some(bytes) = container.embedded_pdb()? {
-            let bytes = self.files.insert(assembly.path.join("embedded.pdb"), bytes);
-            return Ok(Some(Pdb::parse_for(bytes, container)?));
-        }
-        let beside = [assembly.path.with_extension("pdb"), assembly.path.with_file_name(name)];
-        let mut refusal = None;
-        for path in folders.into_iter().map(|folder| folder.join(name)).chain(beside) {
-            match open(&path) {
-                Ok(None) => {}
-                Ok(found) => return Ok(found),
-                Err(error) => refusal = refusal.or(Some(error)),
-            }
-        }
-        refusal.map_or(Ok(None), Err)
+        assembly.pdb(self.files, &self.options.pdbs)
     }
 
     /// Refuses a PDB file that belongs to none of the compiled assemblies.
     pub fn check_pdb(&self, path: &Path) -> Result<()> {
-        let bytes = self.files.read(path)?;
-        let mut matched = Err(stackmark_cil::Error::NoPdbId);
+        let mut matched = Err(stackmark_cil::Error::NoPdbId.into());
         for module in self.compiled_modules()? {
             if let (Err(_), Some(assembly)) = (&matched, self.assembly(module)?) {
-                matched = Pdb::parse_for(bytes, &assembly.container).map(drop);
+                matched = assembly.check_pdb(self.files, path);
             }
         }
-        Ok(matched?)
+        matched
     }
 }

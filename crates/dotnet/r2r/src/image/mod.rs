@@ -94,6 +94,11 @@ impl<'a> Image<'a> {
         };
         // A path that an image holds must not lead out of the folder.
         let owner = path.with_file_name(file_name(text(&container, owner, "name of the composite image")?));
+        // Nothing in a component tells two builds of its composite apart.
+        let owner = match &files.with_fingerprints(&owner)[..] {
+            [plain, fingerprinted] if !files.locate(plain).is_file() => fingerprinted.clone(),
+            _ => owner,
+        };
         let composite = || {
             let container = Container::parse(files.read(&owner)?)?;
             let header = read_header(&container)?;
