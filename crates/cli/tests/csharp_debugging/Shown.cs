@@ -183,6 +183,10 @@ record Order(decimal Price, int Count)
     public bool IsLarge { get { return Total > 10; } }
     public Slope Trend => IsLarge ? Slope.Up : Slope.Down;
     public int Reads => ++reads;
+    // A record's `ToString` calls each public getter, so only those that are not public have no code.
+    public int Printed => ++reads;
+    internal int Uncalled => ++reads;
+    internal int Lowered => --reads;
     public int Fails => throw new InvalidOperationException();
 
     public string Label

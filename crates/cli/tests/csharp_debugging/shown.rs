@@ -168,6 +168,10 @@ fn have_their_own_text_and_errors() {
             "properties",
             &[
                 ("order.Reads + order.Reads", "2"),
+                ("order.Printed", "1"),
+                ("order.Uncalled", "cannot compute `Uncalled`: the program has no code of its own for it"),
+                ("order.Lowered", "cannot compute `Lowered`: the program has no code of its own for it"),
+                ("--order.reads", "expected an operator that changes nothing at column 1, found `--`"),
                 ("order.reads", "0"),
                 ("order.Fails", "cannot compute `Fails`: it throws an exception"),
             ],

@@ -57,6 +57,10 @@ fn token(text: &str, after_dot: bool, is_typed: bool) -> Result<(Token, usize), 
         // It may close two lists of type arguments, so the parser puts it together.
         return Ok((Token::Symbol(">"), 1));
     }
+    if is_typed && (text.starts_with("--") || text.starts_with("++")) {
+        // As two signs, `--count` would be taken for `count`.
+        return Err(("an operator that changes nothing", 0..2));
+    }
     let mut symbols = SYMBOLS.iter().chain(if is_typed { &TYPED_SYMBOLS[..] } else { &[] });
     if let Some(symbol) = symbols.find(|symbol| text.starts_with(**symbol)) {
         return Ok((Token::Symbol(symbol), symbol.len()));
