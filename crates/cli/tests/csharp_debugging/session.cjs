@@ -67,6 +67,17 @@ test('pauses an endless loop, and steps in it', async (t) => {
   assert.ok(BigInt(await client.value('spins', after.frames[0])) > before);
 });
 
+test('pauses a step that a failed restart has cut short', async (t) => {
+  const client = await launch(t, ['spin']);
+  await client.breakAt(file, { line: line('spins') });
+  await client.move('configurationDone');
+  await client.breakAt(file);
+  await client.stepOutRequest({ threadId: 1 });
+  const stopped = client.waitForEvent('stopped');
+  await assert.rejects(client.send('restart', { arguments: { program: 'Absent.cs' } }), /Absent\.cs/);
+  assert.equal((await stopped).body.reason, 'pause');
+});
+
 test('takes its optimization level and its input from `options`, or from keys', async (t) => {
   const [firstLine] = fs.readFileSync(file, 'utf8').split(/\r?\n/);
   /** @param {object} settings */

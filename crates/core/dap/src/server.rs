@@ -96,7 +96,12 @@ impl Server<'_, '_> {
             Request::Restart(restart) => {
                 let adapter = launched(adapter)?;
                 let launch = restart.arguments.map_or_else(|| adapter.launch.clone(), |launch| *launch);
-                adapter.restart(open(&launch)?, launch, client)
+                let opened = open(&launch).map_err(Refusal::from);
+                let restarted = opened.and_then(|opened| adapter.restart(opened, launch, client));
+                if restarted.is_err() {
+                    adapter.give_up_step(client);
+                }
+                restarted
             }
             Request::Terminate => {
                 *adapter = None;

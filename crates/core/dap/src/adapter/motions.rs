@@ -83,6 +83,13 @@ impl Adapter<'_> {
         Body::Empty
     }
 
+    /// Pauses a step that a request has interrupted. Taken up again, it would be a new step from wherever it had got to.
+    pub fn give_up_step(&mut self, client: &mut Client) {
+        if matches!(self.running, Some(Run::Go(motion, _)) if motion != Motion::Continue) {
+            self.pause(client);
+        }
+    }
+
     pub fn follow_message(&mut self, client: &mut Client) -> Result<Body, Refusal> {
         let Some(effect) = self.debugger.next_effect()? else {
             return Err(Refusal::Impossible("no message of this execution reaches a contract to step through"));
