@@ -16,8 +16,23 @@ pub fn trials() -> Vec<Trial> {
         a_source_gives_the_same_bytes_in_any_folder_and_the_same_code_when_stripped,
         a_project_builds_with_its_references_and_its_folder_stays_clean,
         ten_gigabytes_of_garbage_fit_in_100_megabytes,
+        a_line_directive_may_name_a_missing_file,
         the_example_fails_as_its_page_says,
     ]
+}
+
+fn a_line_directive_may_name_a_missing_file() {
+    let source = "foreach (int n in new[] { 1 })\n    System.Console.Write(n);\n#line 7 \"missing.cs\"\nreturn 0;\n";
+    let project = "<Project Sdk=\"Microsoft.NET.Sdk\"><PropertyGroup><OutputType>Exe</OutputType>\
+                   <TargetFramework>net10.0</TargetFramework></PropertyGroup></Project>";
+    let folder = folder_of(&[("a/b/app.cs", source), ("a/b/app.csproj", project)]);
+    for input in ["a/b/app.cs", "a/b/app.csproj"] {
+        let trace = stackmark(folder.path(), "trace").arg(input).run().succeeds().stdout;
+        let lines: Vec<_> = trace.lines().filter_map(|line| Some(line.split_once(" |")?.0.trim())).collect();
+        // The head of the loop is there for its start, for its variable, and for its last test.
+        assert_eq!(lines, ["1", "1", "2", "1", "7"], "{trace}");
+        assert!(trace.contains("System.Console.Write(n);"), "{trace}");
+    }
 }
 
 pub fn code_section(module: &[u8]) -> std::ops::Range<usize> {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use stackmark_map::{MarkKind, SourceMap};
+use stackmark_map::{MarkKind, SourceMap, Span};
 use stackmark_tools::{Executed, ShownValue, StackTop, TraceStep};
 
 use crate::excerpt::split_line;
@@ -21,17 +21,20 @@ pub struct TraceWriter<'m> {
     /// What was last written of the variables, by depth.
     frames: Vec<Vec<ShownValue>>,
     globals: Vec<ShownValue>,
+    /// The span and the depth of a `foreach`, if nothing has been written since.
+    loop_head: Option<(Span, usize)>,
 }
 
 impl<'m> TraceWriter<'m> {
     /// A writer that has written nothing.
     pub fn new(map: &'m SourceMap) -> Self {
-        Self { map, frames: Vec::new(), globals: Vec::new() }
+        Self { map, frames: Vec::new(), globals: Vec::new(), loop_head: None }
     }
 
     /// Writes the next step.
     pub fn write(&mut self, out: &mut impl Write, step: TraceStep) -> io::Result<()> {
         let indent = "  ".repeat(step.depth.min(DEEPEST_INDENT));
+        let mut loop_head = self.loop_head.take();
         if step.kind == MarkKind::Entry {
             self.frames.truncate(step.depth);
             let inlined = if step.place.inlined { " (inlined)" } else { "" };
@@ -50,6 +53,7 @@ impl<'m> TraceWriter<'m> {
             };
             for shown in now.iter().filter(|shown| !is_known(shown)) {
                 writeln!(out, "{indent}{FAINT}{:>6} ·{FAINT:#}   {}", "", variable(shown))?;
+                loop_head = None;
             }
             *known = now;
         }
@@ -59,6 +63,15 @@ impl<'m> TraceWriter<'m> {
             (MarkKind::Exit, _) => writeln!(out, "{indent}← {}", printable(&step.place.function)),
             (_, Some(span)) => {
                 let [before, within, after] = split_line(self.map, span).unwrap_or_default();
+                // C# has a step for the word `foreach`, one for the collection, and one for each test, at `in`.
+                let continues = |&(head, depth): &(Span, usize)| {
+                    (head.file, head.start.line, depth) == (span.file, span.start.line, step.depth)
+                };
+                if let Some(head) = loop_head.filter(continues) {
+                    self.loop_head = (within != "in").then_some(head);
+                    return Ok(());
+                }
+                self.loop_head = matches!(&*within, "foreach" | "await foreach").then_some((span, step.depth));
                 let (before, after) = (before.trim_start(), after.trim_end());
                 writeln!(out, "{indent}{FAINT}{:>6} |{FAINT:#} {before}{NAME}{within}{NAME:#}{after}", span.start.line)
             }

@@ -95,3 +95,10 @@ fn excerpt(file: &Source, numbers: &[usize]) -> Option<Snippet<'static, annotate
     let snippet = Snippet::source(format!("{text}\n")).path(file.name.to_string_lossy().into_owned()).line_start(line);
     Some(snippet.annotation(AnnotationKind::Primary.span(offset(start)..offset(end.max(start)))))
 }
+
+/// Whether Roslyn could not open a source. When it embeds sources, it wants each file that a `#line` names, and those
+/// are often of the machine that generated the code.
+pub(super) fn lacks_source(output: &Output) -> bool {
+    let text = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
+    !output.status.success() && text.contains("error CS1504")
+}

@@ -100,6 +100,10 @@ impl Sdk {
             build.arg(property("StackmarkOwnFramework", TARGET_FRAMEWORK));
             output = self.output(build.args(WITHOUT_ANALYZERS.map(|property| format!("-property:{property}"))))?;
         }
+        if diagnostic::lacks_source(&output) {
+            // The sources are then found by their full paths.
+            output = self.output(build.args(["-property:EmbedAllSources=false", "-property:PathMap="]))?;
+        }
 
         let locate = |file: &str| {
             let location = folder.join(file);

@@ -54,7 +54,12 @@ impl Sdk {
             let mut arguments = vec![OPTIONS.to_owned(), format!("-define:{symbols}")];
             arguments.extend(self.library_arguments(&String::from_utf8_lossy(source))?);
             arguments.push(format!("-out:\"./{}\" \"./{name}\" {USINGS_FILE}", assembly.display()));
-            let output = self.csc(draft, &arguments)?;
+            let mut output = self.csc(draft, &arguments)?;
+            if diagnostic::lacks_source(&output) {
+                // The source is still found, beside the assembly.
+                arguments[0] = arguments[0].replace(" -embed", "");
+                output = self.csc(draft, &arguments)?;
+            }
             let locate = |file: &str| {
                 let location = draft.join(file);
                 let is_input = location == draft.join(&name);
