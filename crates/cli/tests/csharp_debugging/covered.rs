@@ -5,11 +5,12 @@ use std::fs;
 use std::process::Command;
 
 use serde_json::Value;
-use stackmark_testbed::{Run, Trial, trial};
+use stackmark_testbed::{Run, Trial, dotnet, trial};
 
 use crate::{binary, scratch};
 
 const SOURCE: &str = include_str!("Covered.cs");
+const OPTIMIZED_SOURCE: &str = include_str!("Optimized.cs");
 
 /// Each function of the source, with its calls.
 const FUNCTIONS: [(&str, u64); 19] = [
@@ -35,7 +36,10 @@ const FUNCTIONS: [(&str, u64); 19] = [
 ];
 
 pub fn trials() -> Vec<Trial> {
-    vec![trial("covered::counts_the_source", counts_the_source)]
+    vec![
+        trial("covered::counts_the_source", counts_the_source),
+        trial("covered::counts_the_source_of_an_optimized_assembly", counts_the_source_of_an_optimized_assembly),
+    ]
 }
 
 fn counts_the_source() {
@@ -49,18 +53,10 @@ fn counts_the_source() {
     let report = ran.json();
     let [file] = &list(&report["files"])[..] else { panic!("{report:#}") };
 
-    let mut arms: BTreeMap<u64, Vec<String>> = BTreeMap::new();
-    for decision in list(&file["branches"]) {
-        let mut hits: Vec<_> = list(&decision["arms"]).iter().map(|arm| number(&arm["hits"])).collect();
-        hits.sort_unstable();
-        let hits = hits.iter().map(u64::to_string).collect::<Vec<_>>().join(" ");
-        arms.entry(number(&decision["line"])).or_default().push(hits);
-    }
-    let arms: Vec<_> = arms.into_iter().map(|(line, decisions)| (line, decisions.join(" | "))).collect();
-    assert_eq!(arms, stated("//= "));
+    assert_eq!(arms_by_line(file), stated(SOURCE, "//= "));
 
     let missed = list(&file["lines"]).iter().filter(|line| line["hits"] == 0);
-    assert_eq!(missed.map(|line| (number(&line["line"]), String::new())).collect::<Vec<_>>(), stated("//!"));
+    assert_eq!(missed.map(|line| (number(&line["line"]), String::new())).collect::<Vec<_>>(), stated(SOURCE, "//!"));
     let functions = list(&file["functions"]).iter().map(|it| (it["name"].as_str().unwrap(), number(&it["hits"])));
     assert_eq!(functions.collect::<Vec<_>>(), FUNCTIONS);
 
@@ -74,9 +70,36 @@ fn counts_the_source() {
     assert!(stackmark.line("show src/App/Covered.cs --function Day").run().succeeds().stdout.contains("case \"mon\""));
 }
 
+fn counts_the_source_of_an_optimized_assembly() {
+    let (source, assembly) = (scratch().join("Optimized.cs"), scratch().join("Optimized.dll"));
+    fs::create_dir_all(scratch()).unwrap();
+    fs::write(&source, OPTIMIZED_SOURCE).unwrap();
+    dotnet().compile(&source, &assembly, &["-optimize+", "-debug:portable", "-embed"]);
+    let report = binary().line("coverage --json").arg(&assembly).run().succeeds().json();
+    let file = &report["files"][0];
+    assert_eq!(arms_by_line(file), stated(OPTIMIZED_SOURCE, "//= "));
+
+    let calls = |name: &str| number(&list(&file["functions"]).iter().find(|it| it["name"] == name).unwrap()["hits"]);
+    for name in ["Items", "Turns", "Waits", "Tries", "Streams", "Never"] {
+        assert_eq!(calls(&format!("Loops.{name}")), 2, "{name}");
+    }
+}
+
+/// The hits of each decision's arms, as the sources state them.
+fn arms_by_line(file: &Value) -> Vec<(u64, String)> {
+    let mut arms: BTreeMap<u64, Vec<String>> = BTreeMap::new();
+    for decision in list(&file["branches"]) {
+        let mut hits: Vec<_> = list(&decision["arms"]).iter().map(|arm| number(&arm["hits"])).collect();
+        hits.sort_unstable();
+        let hits = hits.iter().map(u64::to_string).collect::<Vec<_>>().join(" ");
+        arms.entry(number(&decision["line"])).or_default().push(hits);
+    }
+    arms.into_iter().map(|(line, decisions)| (line, decisions.join(" | "))).collect()
+}
+
 /// Each line that has this kind of comment, with the rest of that.
-fn stated(start: &str) -> Vec<(u64, String)> {
-    (1..).zip(SOURCE.lines()).filter_map(|(line, text)| Some((line, text.split_once(start)?.1.to_owned()))).collect()
+fn stated(source: &str, start: &str) -> Vec<(u64, String)> {
+    (1..).zip(source.lines()).filter_map(|(line, text)| Some((line, text.split_once(start)?.1.to_owned()))).collect()
 }
 
 fn list(value: &Value) -> &Vec<Value> {

@@ -6,6 +6,7 @@ use stackmark_codegen::ir::{BlockId, InstanceId, Origin};
 use stackmark_map::{Mark, MarkId, MarkKind, Point, Position, Scope, ScopeId, ScopeKind, Site, Tables, UnitId};
 
 use super::copies::Copies;
+use super::outline::Start;
 use super::{Builder, assigns, pieces};
 use crate::Result;
 
@@ -103,6 +104,11 @@ impl Marker<'_, '_, '_> {
     fn step(&mut self, placed: &PlacedMark, unit: UnitId) -> Option<MarkId> {
         let (instance, il) = (placed.origin.instance, placed.origin.il?);
         let copy = self.copies.instances[instance].as_ref()?;
+        if placed.arm.is_some_and(|way| copy.outline.start == Some(Start::Way(il, way))) {
+            let position = Position::at(unit, placed.offset);
+            let mark = Mark::new(position, MarkKind::Expression, copy.outline.name, copy.scopes[0]);
+            return Some(MarkId::push(&mut self.tables.marks, mark));
+        }
         let index = copy.outline.step_around(il)?;
         let step = &copy.outline.steps[index];
         let (kind, arm, span) = match placed.arm {

@@ -35,7 +35,7 @@ use stackmark_r2r::OWN_COMPILER;
 use crate::reach::Analysis;
 use crate::types::Def;
 use crate::{Error, Result, names};
-use outline::Outline;
+use outline::{Outline, Start};
 use types::Types;
 
 struct Builder<'b, 'u, 'a> {
@@ -115,7 +115,10 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
 }
 
 fn with_source(name: String, outline: &Outline<'_>) -> Function {
-    let start = outline.start.map(|step| outline.steps[step].span);
+    let start = outline.start.map(|start| match start {
+        Start::FirstStep => outline.steps[0].span,
+        Start::Way(..) => outline.name,
+    });
     Function { start, hidden: outline.is_hidden, counted: outline.counted, ..Function::new(name, Some(outline.name)) }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use stackmark_cil::{
-    ConstantValue, IlOffset, Instruction, Metadata, Opcode, Operand, Pdb, Table, Token, Type, Usage, Variable, rows,
+    ConstantValue, IlOffset, Instruction, Metadata, Opcode, Pdb, Table, Token, Type, Usage, Variable, rows,
 };
 use stackmark_map::{Counted, LineColumn, Lines, MarkKind, Span, StatementId, StatementKind, Tables};
 use stackmark_r2r::Sources;
@@ -42,6 +42,14 @@ pub struct Step {
     pub host: Option<usize>,
 }
 
+/// What tells a new call of a state machine from one that is resumed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Start {
+    FirstStep,
+    /// A branch, and the way out of it that resumes nothing.
+    Way(IlOffset, u32),
+}
+
 pub struct Local<'a> {
     pub slot: u16,
     pub name: &'a str,
@@ -77,8 +85,8 @@ pub struct Outline<'a> {
     /// Whether steps pass over it.
     pub is_hidden: bool,
     pub counted: Counted,
-    /// If it resumes, the step that runs first and once in each call.
-    pub start: Option<usize>,
+    /// If it resumes, what it passes first and once in each call.
+    pub start: Option<Start>,
     pub code: Vec<Instruction>,
     /// Where the sequence points without source are, in order.
     pub hidden_points: Vec<IlOffset>,
@@ -213,7 +221,7 @@ impl Reader<'_> {
             is_nested: declared_name.starts_with('<') && !declared_name.ends_with('$'),
             is_hidden: attributes::is_hidden(assembly, token)?,
             counted: if is_implicit { Counted::Body } else { Counted::Whole },
-            start: kickoff.and_then(|_| first_of_call(&steps, &code)),
+            start: kickoff.and_then(|_| start_of_call(&steps, &code)),
             code,
             hidden_points: points.iter().filter(|point| point.source.is_none()).map(|point| point.offset).collect(),
             steps,
@@ -222,8 +230,8 @@ impl Reader<'_> {
             reads,
             loops_to_start,
         };
-        if let Some(start) = outline.start {
-            outline.steps[start].kind.get_or_insert(MarkKind::Expression);
+        if outline.start == Some(Start::FirstStep) {
+            outline.steps[0].kind.get_or_insert(MarkKind::Expression);
         }
         outline.blocks = blocks(&outline, metadata, pdb, token, &outline.code)?;
         Ok(Some(outline))
@@ -299,11 +307,31 @@ fn is_implicit_constructor(steps: &[Step], code: &[Instruction]) -> bool {
     opcodes.ends_with(&[Opcode::Stfld, Opcode::Ldarg0, Opcode::Call, Opcode::Ret])
 }
 
-/// The first step that no loop comes back to. Optimized IL has none for the opening brace, and so may have none at all.
-fn first_of_call(steps: &[Step], code: &[Instruction]) -> Option<usize> {
+/// Optimized IL has no step for the opening brace, so a loop may come back to its first. A new call then shows only in
+/// the tests of its state, which come before that loop. Absent if there are none there.
+fn start_of_call(steps: &[Step], code: &[Instruction]) -> Option<Start> {
     let first = steps.first().filter(|step| step.host.is_none())?.il.start;
-    let comes_back = |it: &Instruction| it.offset > first && matches!(it.operand, Operand::Target(to) if to <= first);
-    (!code.iter().any(comes_back)).then_some(0)
+    let backwards = code.iter().flat_map(|it| it.operand.targets().iter().filter(move |&&to| to <= it.offset));
+    let Some(&head) = backwards.min().filter(|&&head| head <= first) else { return Some(Start::FirstStep) };
+
+    let before = &code[..code.partition_point(|it| it.offset < head)];
+    let leads_to_loop = |from: IlOffset| {
+        let rest = &before[before.partition_point(|it| it.offset < from)..];
+        // A loop that tests first starts with a jump to its end.
+        let rest = match rest {
+            [rest @ .., jump] if matches!(jump.opcode, Opcode::Br | Opcode::BrS) => rest,
+            rest => rest,
+        };
+        from <= head && rest.iter().all(|it| it.operand.targets().is_empty() && it.opcode != Opcode::Ret)
+    };
+    // A call that is resumed may jump to the head too, if a `try` starts there. A new one gets there by the last way.
+    for (branch, next) in before.iter().zip(&code[1..]).rev().filter(|(it, _)| decisions::count_ways(it) > 1) {
+        let ways: Vec<_> = branch.operand.targets().iter().copied().chain([next.offset]).collect();
+        if let Some(way) = ways.into_iter().rposition(leads_to_loop) {
+            return Some(Start::Way(branch.offset, way as u32));
+        }
+    }
+    None
 }
 
 fn is_in_word(character: char) -> bool {

@@ -5,6 +5,7 @@
 //! branch that settles an `if` or a loop. The arms of `&&`, `?:` and the like follow in the order of the IL.
 
 mod idioms;
+mod optimized;
 mod patterns;
 mod switches;
 
@@ -29,7 +30,7 @@ struct Branch<'i> {
 
 pub fn find(outline: &Outline<'_>, metadata: &Metadata<'_>, tables: &mut Tables) -> Ways {
     let (idioms, mut ways, mut taken) = (Idioms::new(outline, metadata), Ways::default(), patterns::tests(outline));
-    for switch in switches::find(&idioms) {
+    for switch in switches::find(&idioms).into_iter().chain(optimized::find(&idioms)) {
         taken.extend(switch.tests);
         if switch.arms.len() < 2 {
             continue;
@@ -70,7 +71,10 @@ fn classify(idioms: &Idioms<'_>, step: usize, at: usize) -> Option<bool> {
     if !step.il.contains(&offset) && !idioms.continues_step(at) {
         return None;
     }
-    let ends_step = outline.code.get(at + 1).is_some_and(|next| next.offset == step.il.end);
+    // In optimized IL, the `leave` at the end of a `try` has no step of its own.
+    let leaves = outline.code.get(at + 1).is_some_and(|next| matches!(next.opcode, Opcode::Leave | Opcode::LeaveS));
+    let mut following = outline.code[at + 1..].iter().take(1 + usize::from(leaves));
+    let ends_step = following.any(|next| next.offset == step.il.end);
     // The test of a `foreach` has the word `in` for its source.
     if step.text == "in" || ends_step && matches!(step.construct, StatementKind::Conditional | StatementKind::Loop) {
         return Some(true);
@@ -117,7 +121,7 @@ fn add_decision(
     }
 }
 
-fn count_ways(instruction: &Instruction) -> u32 {
+pub fn count_ways(instruction: &Instruction) -> u32 {
     match (&instruction.operand, instruction.opcode) {
         (_, Opcode::Br | Opcode::BrS | Opcode::Leave | Opcode::LeaveS) => 1,
         (Operand::Target(_), _) => 2,

@@ -32,7 +32,7 @@ pub(super) fn tests(outline: &Outline<'_>) -> BTreeSet<usize> {
 }
 
 /// Whether some code starts with two ways that store true and false, and then loads that.
-fn stores_truth(code: &[Instruction]) -> bool {
+pub(super) fn stores_truth(code: &[Instruction]) -> bool {
     let [one, first, jump, zero, second, load, ..] = code else { return false };
     let Some((local, Usage::Store)) = first.variable() else { return false };
     (one.opcode, zero.opcode) == (Opcode::LdcI41, Opcode::LdcI40)

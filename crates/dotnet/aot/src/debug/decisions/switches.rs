@@ -12,7 +12,7 @@ use super::count_ways;
 use super::idioms::{Idioms, skips_step};
 
 /// A branch, and one way out of it.
-type Way = (IlOffset, u32);
+pub(super) type Way = (IlOffset, u32);
 
 pub(super) struct Switch {
     pub span: Span,
