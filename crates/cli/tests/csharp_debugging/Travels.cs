@@ -1,5 +1,6 @@
 // Long runs, calls that are suspended, and objects that change. The first argument picks one.
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 
 class Account
 {
@@ -11,6 +12,13 @@ sealed class Node(int key, Node? next)
 {
     public int Key = key;
     public readonly Node? Next = next;
+}
+
+[StructLayout(LayoutKind.Explicit)]
+sealed class Broad
+{
+    [FieldOffset(0)] public int First;
+    [FieldOffset(20_000)] public int Last;
 }
 
 static class Travels
@@ -25,6 +33,8 @@ static class Travels
         "yield" => Consume(),
         "watch" => Books(),
         "reuse" => Reuse(),
+        "sift" => Sift(-40),
+        "scatter" => Scatter(),
         "deep" => Deep(0),
         _ => Print(),
     };
@@ -104,7 +114,9 @@ static class Travels
             sum += item;
         foreach (var item in Abandoned()) // abandons
             break;
-        return sum - 7; // consumed
+        foreach (var item in Nested()) // nests
+            sum += item;
+        return sum - 8; // consumed
     }
 
     static IEnumerable<int> From(int start)
@@ -119,6 +131,27 @@ static class Travels
         {
             Opaque(at); // finally
         }
+    }
+
+    static IEnumerable<int> Nested()
+    {
+        try
+        {
+            try
+            {
+                yield return 1; // nested 1
+                audits++; // nested 2
+            }
+            finally
+            {
+                foreach (var item in From(0)) audits++; // nested 3
+            } // nested 4
+        }
+        finally
+        {
+            audits++; // nested 5
+        } // nested 6
+        audits++; // nested 7
     }
 
     static IEnumerable<int> Abandoned()
@@ -173,6 +206,56 @@ static class Travels
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static Account Fresh() => new(); // fresh
+
+    static int Sift(int from)
+    {
+        int sum = 0, captured = 0;
+        Func<int> peek = () => captured;
+        for (int i = from; i < 200; i++)
+        {
+            long wide = (long)Opaque(i) * 1_000_000_007;
+            uint hash = (uint)i * 2654435761;
+            ulong huge = (ulong)wide;
+            sbyte small = (sbyte)(i * 5);
+            float single = i * 0.1f;
+            double real = i % 50 == 0 ? double.NaN : i / 8.0;
+            bool odd = (i & 1) == 1;
+            string? name = i % 9 == 0 ? null : "n";
+            int dropped = Opaque(i * 3);
+            captured = Opaque(dropped) % 11;
+            Math.DivRem(i, 7, out int rest);
+            sum += Halve(i) + peek(); sum ^= 1; // sifts
+            sum += (int)(wide + hash + (long)huge + small + single) + (odd || real > 1 || name == null ? rest : 0);
+            Spin(i & 7);
+        }
+        return 0;
+    }
+
+    static int Halve(int whole) => whole / 2; // halves
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Spin(int turns)
+    {
+        do audits += turns; // spins
+        while (--turns > 0);
+    }
+
+    static int Scatter()
+    {
+        var (cells, broad, list) = (new long[300_000], new Broad(), new List<Node>());
+        for (int i = 1; i < 400; i++)
+        {
+            cells[i * 7919 % cells.Length] = i;
+            Array.Fill(cells, i, i * 601, i % 3);
+            Array.Copy(cells, i * 300, cells, i * 700, i * 13);
+            cells.AsSpan(i * 500, i).Clear();
+            Unsafe.InitBlock(ref Unsafe.As<long, byte>(ref cells[i * 730]), (byte)i, 56_000);
+            (broad.First, broad.Last) = (i, -i);
+            list.Add(new Node(i, null));
+            if (i % 150 == 0) GC.Collect();
+        }
+        return 0;
+    }
 
     static int Deep(int depth) => Deep(depth + 1) + 1; // recurs
 

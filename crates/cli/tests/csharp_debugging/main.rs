@@ -9,6 +9,7 @@ mod expressions;
 mod replaying;
 mod rewinding;
 mod shown;
+mod sifting;
 mod stated;
 mod suspending;
 mod travels;
@@ -97,6 +98,7 @@ fn main() -> ExitCode {
         stated::trials(),
         replaying::trials(),
         rewinding::trials(),
+        sifting::trials(),
         suspending::trials(),
         watching::trials(),
         conformance::trials(),

@@ -19,6 +19,7 @@ const CRAMPED: Pacing =
 pub fn trials() -> Vec<Trial> {
     vec![
         trial("rewinding::any_step_has_one_state", any_step_has_one_state),
+        trial("rewinding::checkpoints_have_every_write", checkpoints_have_every_write),
         trial("rewinding::steps_back_undo_steps", steps_back_undo_steps),
         trial("rewinding::steps_back_undo_steps_across_checkpoints_and_collections", long_walks_are_undone),
         trial("rewinding::hits_are_the_same_both_ways", hits_are_the_same_both_ways),
@@ -49,6 +50,21 @@ fn any_step_has_one_state() {
         }
         machine.go_to(u64::MAX).unwrap();
         assert_eq!((machine.steps(), machine.cost(), machine.outcome().cloned()), end);
+    }
+}
+
+/// A checkpoint looks only at the memory that is said to be written. The interpreter's run never restores one.
+fn checkpoints_have_every_write() {
+    let machine = |pacing| session(&travels::OPTIMIZED, &["scatter"]).with_pacing(pacing).machine().unwrap();
+    let mut exact = machine(Pacing { compiling: Compiling::Never, ..Pacing::default() });
+    let mut fast = machine(Pacing { checkpoint_bytes: 1 << 30, slice: 3000, ..CRAMPED });
+    fast.go_to(u64::MAX).unwrap();
+    let end = fast.steps();
+    for step in (1..16).map(|part| end * part / 16) {
+        exact.go_to(step).unwrap();
+        fast.go_to(step).unwrap();
+        assert!(fast.memory() == exact.memory(), "after {step} instructions");
+        fast.go_to(end).unwrap();
     }
 }
 
@@ -161,8 +177,8 @@ fn last_seen_survives_skipping() {
 
 fn checkpoints_keep_to_their_budget() {
     let count = |checkpoint_bytes| {
-        let pacing = Pacing { checkpoint_bytes, slice: 2000, ..CRAMPED };
-        let mut machine = session(&travels::OPTIMIZED, &["churn", "70"]).with_pacing(pacing).machine().unwrap();
+        let pacing = Pacing { checkpoint_bytes, slice: 1000, ..CRAMPED };
+        let mut machine = session(&travels::OPTIMIZED, &["scatter"]).with_pacing(pacing).machine().unwrap();
         machine.go_to(u64::MAX).unwrap();
         machine.checkpoints()
     };

@@ -17,6 +17,7 @@ pub fn trials() -> Vec<Trial> {
         trial("suspending::a_call_ends_in_its_awaiter", || at_both_levels(out_to_awaiter)),
         trial("suspending::an_unhandled_exception_stops_at_its_first_throw", || at_both_levels(first_throw)),
         trial("suspending::a_step_over_yield_stays_in_its_call", || at_both_levels(over_yield)),
+        trial("suspending::steps_go_through_an_iterators_finally", || at_both_levels(through_finally)),
         trial("suspending::an_iterators_finally_has_its_locals", || at_both_levels(iterators_finally)),
     ]
 }
@@ -75,6 +76,22 @@ fn over_yield(module: &Arc<Module>) {
     run_to(&mut debugger, "abandoned", None);
     go(&mut debugger, OVER, Forward);
     assert_eq!(debugger.place(&debugger.frame(0).unwrap()).function, "Travels.Consume");
+}
+
+/// The `finally` of another iterator runs within one of them.
+fn through_finally(module: &Arc<Module>) {
+    let mut debugger = debugger(module, &["yield"]);
+    run_to(&mut debugger, "nested 1", None);
+    let mut stops = vec!["nested 1"];
+    while stops.last() != Some(&"nested 7") {
+        stops.extend(walk(&mut debugger, OVER, Forward, 1));
+        assert!(stops.len() < 20, "{stops:?}");
+    }
+    let mut backwards = walk(&mut debugger, OVER, Backward, stops.len() - 1);
+    backwards.reverse();
+    assert_eq!(backwards, stops[..stops.len() - 1]);
+    stops.dedup();
+    assert_eq!(stops, (1..=7).map(|number| format!("nested {number}")).collect::<Vec<_>>());
 }
 
 fn iterators_finally(module: &Arc<Module>) {

@@ -26,10 +26,14 @@ pub fn at_both_levels(test: fn(&Arc<Module>)) {
     test(&OPTIMIZED);
 }
 
-/// A breakpoint on the line that ends in `// LABEL`.
+/// The number of the line that ends in `// LABEL`.
+pub fn line(label: &str) -> u32 {
+    SOURCE.lines().position(|text| text.ends_with(&format!("// {label}"))).expect(label) as u32 + 1
+}
+
+/// A breakpoint on that line.
 pub fn on(label: &str) -> Breakpoint {
-    let line = SOURCE.lines().position(|text| text.ends_with(&format!("// {label}"))).expect(label) as u32 + 1;
-    Trigger::Line { path: "Travels.cs".into(), line, column: None }.into()
+    Trigger::Line { path: "Travels.cs".into(), line: line(label), column: None }.into()
 }
 
 /// Continues to a breakpoint, and removes it.

@@ -22,6 +22,7 @@ mod opaque;
 mod patched;
 mod recorded;
 mod session;
+mod sieve;
 mod skipping;
 mod test;
 mod transactions;
@@ -40,6 +41,7 @@ pub use opaque::{Node, Raw};
 pub use patched::{Contrast, Patched};
 pub use recorded::{ActionFailure, Fidelity, OfficialOutcome, Recorded, RecordedEntry, Replayed, UnmappedCode};
 pub use session::{Execution, ExecutionId, Session};
+pub use sieve::{Sieve, Term, TermSource};
 pub use skipping::{Detail, Ending, Progress, ResumableCall, Resumer, Skipper, Stops};
 pub use test::{Test, TestStage, TestStatus};
 pub use transactions::{

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::{Outcome, Raw, TargetError, Value};
+use super::{Outcome, Raw, Sieve, TargetError, Value};
 use crate::{MarkId, Point, VariableId};
 
 /// The capability of running past marks unseen.
@@ -18,6 +18,10 @@ pub trait Skipper: Resumer {
     /// may stop sooner, and does when it has run for some milliseconds. It reports no events. If the last step wrote to
     /// armed memory, it gives the addresses.
     fn skip(&mut self, limit: u64, detail: Detail) -> Result<Option<Range<u32>>, TargetError>;
+
+    /// For each allowance that the armed [sieves](Sieve) name, how many more hits [`Self::skip`] may run past. It counts
+    /// them down. Arming sets them all to 0.
+    fn allowances(&mut self) -> &mut [u32];
 
     /// Finds out whether the exception that is about to be thrown ends the run, for [`Self::ending`], and comes back.
     fn look_past_throw(&mut self) -> Result<(), TargetError>;
@@ -86,6 +90,8 @@ pub trait Resumer {
 pub struct Stops {
     /// The positions of these marks.
     pub marks: Vec<MarkId>,
+    /// For some of those marks, when to run past them after all.
+    pub sieves: Vec<Sieve>,
     /// The moment before each throw.
     pub throws: bool,
     /// The moment after each write to these addresses.

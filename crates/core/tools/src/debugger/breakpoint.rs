@@ -119,14 +119,23 @@ impl Rules {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct HitCondition {
-    compare: fn(u64, u64) -> bool,
-    number: u64,
+pub(super) enum HitCondition {
+    Between { first: u64, last: u64 },
+    Every(u64),
 }
 
 impl HitCondition {
     pub fn admits(self, hit: u64) -> bool {
-        (self.compare)(hit, self.number)
+        self.misses_from(hit) == 0
+    }
+
+    /// How many hits in a row do not count, from the one with this number on.
+    pub fn misses_from(self, hit: u64) -> u64 {
+        match self {
+            Self::Between { last, .. } if hit > last => u64::MAX,
+            Self::Between { first, .. } => first.saturating_sub(hit),
+            Self::Every(period) => (period - hit % period) % period,
+        }
     }
 }
 
@@ -137,16 +146,16 @@ impl FromStr for HitCondition {
         let malformed = || BreakpointError::HitCondition(text.to_owned());
         let (operator, digits) = text.split_at(text.find(|c: char| c.is_ascii_digit()).ok_or_else(malformed)?);
         let number: u64 = digits.trim().parse().map_err(|_| malformed())?;
-        let compare: fn(u64, u64) -> bool = match operator.trim() {
-            ">" => |hit, number| hit > number,
+        let (first, last) = match operator.trim() {
+            ">" => (number.saturating_add(1), u64::MAX),
             _ if number == 0 => return Err(malformed()),
-            "" | "=" | "==" => |hit, number| hit == number,
-            ">=" => |hit, number| hit >= number,
-            "<" => |hit, number| hit < number,
-            "<=" => |hit, number| hit <= number,
-            "%" => |hit, number| hit % number == 0,
+            "" | "=" | "==" => (number, number),
+            ">=" => (number, u64::MAX),
+            "<" => (1, number - 1),
+            "<=" => (1, number),
+            "%" => return Ok(Self::Every(number)),
             _ => return Err(malformed()),
         };
-        Ok(Self { compare, number })
+        Ok(Self::Between { first, last })
     }
 }

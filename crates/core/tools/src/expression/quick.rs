@@ -1,31 +1,21 @@
 //! Telling in some nanoseconds whether a condition on numbers in locals holds.
 //!
 //! A breakpoint in a hot loop is reached millions of times, and evaluating an expression in full looks up each name and
-//! builds each value. Here that is done once for a mark. Whatever is not plain, in the condition or in the numbers that
-//! it meets, is left to the full evaluation: so every answer here is the one that it would give.
+//! builds each value. Here that is done once for a mark, and gives a [`Term`], which a machine may also test for itself.
+//! Whatever is not plain, in the condition or in the numbers that it meets, is left to the full evaluation: so every
+//! answer here is the one that it would give.
 
-use stackmark_map::target::{BinaryOperator, Float, Kind, Language, Machine, UnaryOperator};
+use std::ops::RangeInclusive;
+
+use stackmark_map::target::{BinaryOperator, Float, Kind, Language, Machine, Term, TermSource, UnaryOperator};
 use stackmark_map::{Location, MarkId, Point, SourceMap, TypeKind, VariableId};
 
 use super::{Expression, Form};
 
 /// A condition at one mark.
 pub(crate) struct Quick {
-    root: Term,
+    pub root: Term,
     point: Point,
-}
-
-enum Term {
-    Constant(Number),
-    Variable { source: Source, size: u32, ty: Type },
-    Not(Box<Term>),
-    Binary(BinaryOperator, Box<[Term; 2]>),
-}
-
-enum Source {
-    Location(Location),
-    /// The last value of a variable's only piece.
-    Recalled(VariableId),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,16 +26,12 @@ enum Type {
         signed: bool,
         is_wide: bool,
     },
+    /// Its term is a double already.
+    Single,
     Double,
     /// Only whether it is null can be asked.
     Reference,
     Null,
-}
-
-#[derive(Clone, Copy)]
-enum Number {
-    Integer(i128),
-    Double(f64),
 }
 
 struct Compiler<'a> {
@@ -66,62 +52,37 @@ impl Quick {
     /// The machine must be at the mark. Absent if only the full evaluation can tell.
     #[inline]
     pub fn holds(&self, machine: &dyn Machine) -> Option<bool> {
-        self.truth(&self.root, machine)
+        Some(self.value(&self.root, machine)? != 0)
     }
 
-    fn truth(&self, term: &Term, machine: &dyn Machine) -> Option<bool> {
-        if let Number::Integer(value) = self.value(term, machine)? { Some(value != 0) } else { None }
-    }
-
-    fn value(&self, term: &Term, machine: &dyn Machine) -> Option<Number> {
-        use BinaryOperator::{And, Or};
-        let truth = |holds: bool| Some(Number::Integer(holds.into()));
+    fn value(&self, term: &Term, machine: &dyn Machine) -> Option<i64> {
         match term {
-            Term::Constant(number) => Some(*number),
-            Term::Variable { source, size, ty } => self.read(source, *size, *ty, machine),
-            Term::Not(operand) => truth(!self.truth(operand, machine)?),
-            Term::Binary(And, operands) => {
-                truth(self.truth(&operands[0], machine)? && self.truth(&operands[1], machine)?)
-            }
-            Term::Binary(Or, operands) => {
-                truth(self.truth(&operands[0], machine)? || self.truth(&operands[1], machine)?)
-            }
-            Term::Binary(operator, operands) => {
+            Term::Constant(bits) => Some(*bits),
+            Term::Read { source, size, signed } => self.read(source, *size, *signed, machine),
+            Term::Within(operand, range) => self.value(operand, machine).filter(|value| range.contains(value)),
+            Term::Integers(operator, operands) => match (operator, self.value(&operands[0], machine)?) {
+                (BinaryOperator::And, 0) => Some(0),
+                (BinaryOperator::Or, 1) => Some(1),
+                (_, left) => on_integers(*operator, left, self.value(&operands[1], machine)?),
+            },
+            Term::Doubles(operator, operands) => {
                 let (left, right) = (self.value(&operands[0], machine)?, self.value(&operands[1], machine)?);
-                match (left, right) {
-                    _ if operator.is_comparison() => truth(compare(*operator, left, right)?),
-                    (Number::Integer(left), Number::Integer(right)) => {
-                        compute(*operator, left, right, operands.iter().any(Term::is_wide)).map(Number::Integer)
-                    }
-                    _ => None,
-                }
+                on_doubles(*operator, f64::from_bits(left as u64), f64::from_bits(right as u64))
             }
+            Term::FromInteger(operand) => Some(bits_of(self.value(operand, machine)? as f64)),
+            Term::FromSingle(operand) => Some(bits_of(f32::from_bits(self.value(operand, machine)? as u32).into())),
         }
     }
 
-    fn read(&self, source: &Source, size: u32, ty: Type, machine: &dyn Machine) -> Option<Number> {
+    fn read(&self, source: &TermSource, size: u32, signed: bool, machine: &dyn Machine) -> Option<i64> {
         let frame = machine.frames().len().checked_sub(1)?;
         let raw = match source {
-            Source::Location(location) => machine.read(frame, location, size).ok()??,
-            Source::Recalled(variable) => machine.skipper()?.recall(frame, self.point, *variable, 0)?,
+            TermSource::Location(location) => machine.read(frame, location, size).ok()??,
+            TermSource::Recalled(variable) => machine.skipper()?.recall(frame, self.point, *variable, 0)?,
         };
-        let (bits, above) = (machine.as_integer(&raw)?, 64 - 8 * size);
-        Some(match ty {
-            Type::Double => Number::Double(f64::from_bits(bits as u64)),
-            Type::Integer { signed: true, .. } => Number::Integer((bits << above >> above).into()),
-            Type::Boolean => Number::Integer((bits << above != 0).into()),
-            _ => Number::Integer(((bits as u64) << above >> above).into()),
-        })
-    }
-}
-
-impl Term {
-    fn is_wide(&self) -> bool {
-        match self {
-            Self::Variable { ty, .. } => matches!(ty, Type::Integer { is_wide: true, .. }),
-            Self::Binary(_, operands) => operands.iter().any(Self::is_wide),
-            Self::Constant(_) | Self::Not(_) => false,
-        }
+        let above = 64 - 8 * size;
+        let raised = machine.as_integer(&raw)? << above;
+        Some(if signed { raised >> above } else { (raised as u64 >> above) as i64 })
     }
 }
 
@@ -133,13 +94,14 @@ impl Compiler<'_> {
             Form::Name(name) => self.variable(*self.visible.iter().find(|&&id| self.map[id].name == *name)?),
             Form::Parenthesized(inner) => self.term(inner),
             Form::Unary(operator, operand) => match (operator, self.term(operand)?) {
-                (UnaryOperator::Not, (term, Type::Boolean)) => Some((Term::Not(term.into()), Type::Boolean)),
-                (
-                    UnaryOperator::Negate,
-                    (Term::Constant(Number::Integer(value)), ty @ Type::Integer { signed: true, .. }),
-                ) => Some((Term::Constant(Number::Integer(-value)), ty)),
-                (UnaryOperator::Negate, (Term::Constant(Number::Double(value)), ty)) => {
-                    Some((Term::Constant(Number::Double(-value)), ty))
+                (UnaryOperator::Not, (term, Type::Boolean)) => {
+                    Some((integers(BinaryOperator::Equal, term, Term::Constant(0)), Type::Boolean))
+                }
+                (UnaryOperator::Negate, (Term::Constant(value), ty @ Type::Integer { signed: true, .. })) => {
+                    Some((Term::Constant(value.checked_neg()?), ty))
+                }
+                (UnaryOperator::Negate, (Term::Constant(bits), ty @ (Type::Single | Type::Double))) => {
+                    Some((Term::Constant(bits_of(-f64::from_bits(bits as u64))), ty))
                 }
                 _ => None,
             },
@@ -149,31 +111,47 @@ impl Compiler<'_> {
     }
 
     fn chain(&self, operands: &[Expression], operators: &[BinaryOperator]) -> Option<(Term, Type)> {
-        use BinaryOperator::{And, Equal, NotEqual, Or};
-        use Type::{Boolean, Double, Integer, Null, Reference};
+        use BinaryOperator::{Add, And, Divide, Equal, Multiply, NotEqual, Or, Subtract};
+        use Type::{Boolean, Double, Integer, Null, Reference, Single};
         let last = operators.iter().enumerate().rev().min_by_key(|&(_, &operator)| self.language.precedence(operator));
         let Some((split, &operator)) = last else { return self.term(&operands[0]) };
         let (left, left_type) = self.chain(&operands[..=split], &operators[..split])?;
         let (right, right_type) = self.chain(&operands[split + 1..], &operators[split + 1..])?;
-        let ty = match (left_type, right_type) {
-            (Boolean, Boolean) if matches!(operator, And | Or | Equal | NotEqual) => Boolean,
-            (Reference, Null) | (Null, Reference) if matches!(operator, Equal | NotEqual) => Boolean,
-            (Integer { .. } | Double, Integer { .. } | Double) if operator.is_comparison() => Boolean,
-            (Integer { .. }, Integer { .. }) if !matches!(operator, And | Or) => left_type,
-            _ => return None,
+        let is_plain = match (left_type, right_type) {
+            (Boolean, Boolean) => matches!(operator, And | Or | Equal | NotEqual),
+            (Reference, Null) | (Null, Reference) => matches!(operator, Equal | NotEqual),
+            (Integer { .. }, Integer { .. }) if operator.is_comparison() => true,
+            (Integer { .. }, Integer { .. }) => return arithmetic(operator, (left, left_type), (right, right_type)),
+            (Integer { .. } | Single | Double, Integer { .. } | Single | Double) => {
+                let has_double = left_type == Double || right_type == Double;
+                let ty = match operator {
+                    _ if operator.is_comparison() => Boolean,
+                    Add | Subtract | Multiply | Divide if has_double => Double,
+                    _ => return None,
+                };
+                // Up to here, the language's own conversion of an integer is exact too.
+                let exact = if has_double { 1 << f64::MANTISSA_DIGITS } else { 1 << f32::MANTISSA_DIGITS };
+                let operands = [(left, left_type), (right, right_type)].map(|(term, ty)| match ty {
+                    Integer { .. } => Term::FromInteger(within(term, -exact..=exact).into()),
+                    _ => term,
+                });
+                return Some((Term::Doubles(operator, operands.into()), ty));
+            }
+            _ => false,
         };
-        Some((Term::Binary(operator, [left, right].into()), ty))
+        is_plain.then(|| (integers(operator, left, right), Boolean))
     }
 
     fn variable(&self, id: VariableId) -> Option<(Term, Type)> {
         let (variable, mut declared) = (&self.map[id], self.map.unaliased(self.map[id].ty));
         let [piece] = &variable.pieces[..] else { return None };
-        let mut source = piece.location_at(self.point).cloned().map_or(Source::Recalled(id), Source::Location);
+        let mut source = piece.location_at(self.point).cloned().map_or(TermSource::Recalled(id), TermSource::Location);
         let mut held = piece.extent.size;
         // A variable that a lambda captures, or that outlives an `await`, is a field of something.
         while let TypeKind::Indirect { target, offset } = declared.kind {
-            let Source::Location(address) = source else { return None };
-            source = Source::Location(Location::Indirect { address: address.into(), offset: offset.try_into().ok()? });
+            let TermSource::Location(address) = source else { return None };
+            source =
+                TermSource::Location(Location::Indirect { address: address.into(), offset: offset.try_into().ok()? });
             declared = self.map.unaliased(target);
             held = declared.size;
         }
@@ -183,72 +161,120 @@ impl Compiler<'_> {
             TypeKind::Integer { signed, .. } => {
                 (Type::Integer { signed, is_wide: signed && declared.size == 8 }, declared.size)
             }
+            TypeKind::Float if declared.size == 4 => (Type::Single, 4),
             TypeKind::Float if declared.size == 8 => (Type::Double, 8),
             // One that is only recalled may be stale, and so not known.
             TypeKind::Object { .. } | TypeKind::String | TypeKind::Array { .. }
-                if matches!(source, Source::Location(_)) =>
+                if matches!(source, TermSource::Location(_)) =>
             {
                 (Type::Reference, 4)
             }
             _ => return None,
         };
-        let is_whole = piece.extent.offset == 0 && (1..=8).contains(&size) && size <= held;
-        is_whole.then_some((Term::Variable { source, size, ty }, ty))
+        if piece.extent.offset != 0 || ![1, 2, 4, 8].contains(&size) || size > held {
+            return None;
+        }
+        let read = Term::Read { source, size, signed: matches!(ty, Type::Integer { signed: true, .. }) };
+        let term = match ty {
+            Type::Boolean => integers(BinaryOperator::NotEqual, read, Term::Constant(0)),
+            Type::Integer { signed: false, .. } if size == 8 => within(read, 0..=i64::MAX),
+            Type::Single => Term::FromSingle(read.into()),
+            _ => read,
+        };
+        Some((term, ty))
     }
 }
 
 fn constant(kind: &Kind) -> Option<(Term, Type)> {
-    let (number, ty) = match kind {
-        Kind::Null => (Number::Integer(0), Type::Null),
-        Kind::Boolean(value) => (Number::Integer((*value).into()), Type::Boolean),
-        Kind::Character(unit) => (Number::Integer((*unit).into()), Type::Integer { signed: false, is_wide: false }),
+    let (bits, ty) = match kind {
+        Kind::Null => (0, Type::Null),
+        Kind::Boolean(value) => ((*value).into(), Type::Boolean),
+        Kind::Character(unit) => ((*unit).into(), Type::Integer { signed: false, is_wide: false }),
         Kind::Integer(integer) => {
             let signed = integer.ty.is_none_or(|ty| ty.signed);
-            (Number::Integer(i64::try_from(&integer.value).ok()?.into()), Type::Integer { signed, is_wide: false })
+            (i64::try_from(&integer.value).ok()?, Type::Integer { signed, is_wide: false })
         }
-        Kind::Float(float @ Float::Double(_)) => (Number::Double(float.to_f64()), Type::Double),
+        Kind::Float(float @ Float::Single(_)) => (bits_of(float.to_f64()), Type::Single),
+        Kind::Float(float @ Float::Double(_)) => (bits_of(float.to_f64()), Type::Double),
         _ => return None,
     };
-    Some((Term::Constant(number), ty))
+    Some((Term::Constant(bits), ty))
 }
 
-fn compare(operator: BinaryOperator, left: Number, right: Number) -> Option<bool> {
-    let double = |number| match number {
-        Number::Double(value) => Some(value),
-        Number::Integer(value) => i32::try_from(value).ok().map(f64::from),
-    };
-    let order = match (left, right) {
-        (Number::Integer(left), Number::Integer(right)) => left.cmp(&right),
-        _ => double(left)?.partial_cmp(&double(right)?)?,
-    };
-    match operator {
-        BinaryOperator::Less => Some(order.is_lt()),
-        BinaryOperator::LessOrEqual => Some(order.is_le()),
-        BinaryOperator::Greater => Some(order.is_gt()),
-        BinaryOperator::GreaterOrEqual => Some(order.is_ge()),
-        BinaryOperator::Equal => Some(order.is_eq()),
-        BinaryOperator::NotEqual => Some(order.is_ne()),
-        _ => None,
-    }
-}
-
-/// Absent where the result might depend on the operands' exact types: where it could wrap, or a sign is involved.
-fn compute(operator: BinaryOperator, left: i128, right: i128, is_wide: bool) -> Option<i128> {
-    if left < 0 || right < 0 {
+/// An operator that gives an integer. It has no value where the result might depend on the operands' exact types or on
+/// the language: where it could wrap, or a negative number is divided or meets an unsigned one.
+fn arithmetic(operator: BinaryOperator, left: (Term, Type), right: (Term, Type)) -> Option<(Term, Type)> {
+    use BinaryOperator::{Add, BitAnd, BitOr, BitXor, Divide, Multiply, Remainder, ShiftRight, Subtract};
+    let (Type::Integer { signed, is_wide }, Type::Integer { signed: other_signed, is_wide: other_is_wide }) =
+        (left.1, right.1)
+    else {
         return None;
+    };
+    let (signed, is_wide) = (signed && other_signed, is_wide || other_is_wide && operator != ShiftRight);
+    let up_to = |most: i64| if signed { -most..=most } else { 0..=most };
+    // With these operands, nothing overflows 64 bits.
+    let (lefts, rights) = match operator {
+        Add | Subtract => (up_to(i64::MAX / 2), up_to(i64::MAX / 2)),
+        Multiply => (up_to(i32::MAX.into()), up_to(i32::MAX.into())),
+        Divide | Remainder => (0..=i64::MAX, 1..=i64::MAX),
+        BitAnd | BitOr | BitXor => (up_to(i64::MAX), up_to(i64::MAX)),
+        ShiftRight => (0..=i64::MAX, 0..=31),
+        _ => return None,
+    };
+    let mut term = integers(operator, within(left.0, lefts), within(right.0, rights));
+    if matches!(operator, Add | Subtract | Multiply) {
+        term = within(term, up_to(if is_wide { i64::MAX } else { i32::MAX.into() }));
     }
-    let most = if is_wide { i64::MAX } else { i32::MAX.into() };
-    let unwrapped = |result: i128| (0..=most.into()).contains(&result).then_some(result);
+    Some((term, Type::Integer { signed, is_wide }))
+}
+
+fn integers(operator: BinaryOperator, left: Term, right: Term) -> Term {
+    Term::Integers(operator, [left, right].into())
+}
+
+fn within(term: Term, range: RangeInclusive<i64>) -> Term {
+    Term::Within(term.into(), range)
+}
+
+fn bits_of(double: f64) -> i64 {
+    double.to_bits() as i64
+}
+
+fn on_integers(operator: BinaryOperator, left: i64, right: i64) -> Option<i64> {
+    Some(match operator {
+        BinaryOperator::Add => left.wrapping_add(right),
+        BinaryOperator::Subtract => left.wrapping_sub(right),
+        BinaryOperator::Multiply => left.wrapping_mul(right),
+        BinaryOperator::Divide => left.checked_div(right)?,
+        BinaryOperator::Remainder => left.checked_rem(right)?,
+        BinaryOperator::BitAnd => left & right,
+        BinaryOperator::BitOr => left | right,
+        BinaryOperator::BitXor => left ^ right,
+        BinaryOperator::ShiftRight => left.wrapping_shr(right as u32),
+        // The first operand has not decided.
+        BinaryOperator::And | BinaryOperator::Or => right,
+        _ => compare(operator, left, right)?.into(),
+    })
+}
+
+fn on_doubles(operator: BinaryOperator, left: f64, right: f64) -> Option<i64> {
+    Some(match operator {
+        BinaryOperator::Add => bits_of(left + right),
+        BinaryOperator::Subtract => bits_of(left - right),
+        BinaryOperator::Multiply => bits_of(left * right),
+        BinaryOperator::Divide => bits_of(left / right),
+        _ => compare(operator, left, right)?.into(),
+    })
+}
+
+fn compare<T: PartialOrd>(operator: BinaryOperator, left: T, right: T) -> Option<bool> {
     match operator {
-        BinaryOperator::Add => unwrapped(left + right),
-        BinaryOperator::Subtract => unwrapped(left - right),
-        BinaryOperator::Multiply => unwrapped(left.checked_mul(right)?),
-        BinaryOperator::Divide => left.checked_div(right),
-        BinaryOperator::Remainder => left.checked_rem(right),
-        BinaryOperator::BitAnd => Some(left & right),
-        BinaryOperator::BitOr => Some(left | right),
-        BinaryOperator::BitXor => Some(left ^ right),
-        BinaryOperator::ShiftRight if right < 32 => Some(left >> right),
+        BinaryOperator::Less => Some(left < right),
+        BinaryOperator::LessOrEqual => Some(left <= right),
+        BinaryOperator::Greater => Some(left > right),
+        BinaryOperator::GreaterOrEqual => Some(left >= right),
+        BinaryOperator::Equal => Some(left == right),
+        BinaryOperator::NotEqual => Some(left != right),
         _ => None,
     }
 }

@@ -315,6 +315,13 @@ impl Code {
     }
 }
 
+impl Marked {
+    /// What passing the first so many of them does.
+    pub fn moves_before(&self, step: u32) -> &[Move] {
+        &self.moves[..self.moves.partition_point(|it| it.step < step)]
+    }
+}
+
 impl Nesting {
     /// The instructions must be valid. It refuses blocks and branches that carry values, other than a handler's block.
     pub fn of(instructions: &[Instruction<'_>]) -> Result<Self> {

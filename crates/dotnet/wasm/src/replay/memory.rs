@@ -1,4 +1,7 @@
 //! The program's memory, and snapshots of it that share what has not changed.
+//!
+//! Whatever writes to memory says which chunks it may have changed. Taking and restoring a snapshot looks only at
+//! those, so the time for either goes by what the program has written, and not by the size of its heap.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -7,7 +10,8 @@ use super::interpreter::Ram;
 
 pub(crate) const PAGE: u32 = 64 << 10;
 /// How much memory is kept or shared as one.
-const CHUNK: usize = 16 << 10;
+pub(super) const CHUNK: usize = 4 << 10;
+const CHUNKS_IN_PAGE: usize = PAGE as usize / CHUNK;
 static ZEROS: [u8; CHUNK] = [0; CHUNK];
 
 /// Memory as the interpreter sees it.
@@ -20,22 +24,25 @@ pub(super) struct Tracked<'a> {
 }
 
 struct Chunk {
-    bytes: Box<[u8]>,
+    bytes: [u8; CHUNK],
     /// A clone of [`Changes::tally`].
     _counted: Rc<()>,
 }
 
-/// Memory at one moment. A chunk that is absent is all zeros.
+/// A chunk that is absent is all zeros, and so is a page.
+type Page = [Option<Rc<Chunk>>; CHUNKS_IN_PAGE];
+
+/// Memory at one moment.
 #[derive(Clone, Default)]
-pub(super) struct Snapshot(Vec<Option<Rc<Chunk>>>);
+pub(super) struct Snapshot(Vec<Option<Rc<Page>>>);
 
 /// How memory differs from the snapshot that was last taken or restored.
 #[derive(Default)]
 pub(super) struct Changes {
     base: Snapshot,
-    /// For each chunk of memory, whether it may differ.
-    is_written: Vec<bool>,
-    /// Whether any may: the copy and the host do not tell what they write.
+    /// For each page, a bit for each of its chunks that may differ.
+    written: Vec<u16>,
+    /// Whether any chunk may.
     pub is_unknown: bool,
     /// Every chunk of every snapshot holds a clone, so its count is theirs.
     tally: Rc<()>,
@@ -51,8 +58,17 @@ impl Snapshot {
 impl Changes {
     /// Call when memory has grown to so many bytes.
     pub fn cover(&mut self, size: usize) {
-        self.is_written.resize(size / CHUNK, false);
-        self.base.0.resize(size / CHUNK, None);
+        self.written.resize(size / PAGE as usize, 0);
+        self.base.0.resize(size / PAGE as usize, None);
+    }
+
+    /// Call when these addresses may have been written. Any beyond memory are left out.
+    #[inline]
+    pub fn note(&mut self, addresses: &Range<usize>) {
+        let end = addresses.end.div_ceil(CHUNK).min(self.written.len() * CHUNKS_IN_PAGE);
+        for chunk in addresses.start / CHUNK..end {
+            self.written[chunk / CHUNKS_IN_PAGE] |= 1 << (chunk % CHUNKS_IN_PAGE);
+        }
     }
 
     /// How many bytes the chunks of all snapshots take.
@@ -62,15 +78,21 @@ impl Changes {
 
     /// `make_room` hears of the bytes that are kept whenever a chunk is about to be added.
     pub fn snapshot(&mut self, memory: &[u8], mut make_room: impl FnMut(&Self)) -> Snapshot {
-        for (index, bytes) in memory.chunks_exact(CHUNK).enumerate() {
-            let may_differ = std::mem::take(&mut self.is_written[index]) || self.is_unknown;
-            if !may_differ || bytes == contents(self.base.0[index].as_deref()) {
+        for (page, bytes) in memory.chunks_exact(PAGE as usize).enumerate() {
+            let written = self.take_written(page);
+            if written == 0 {
                 continue;
             }
-            self.base.0[index] = None;
-            if bytes != ZEROS {
-                make_room(self);
-                self.base.0[index] = Some(Chunk { bytes: bytes.into(), _counted: self.tally.clone() }.into());
+            for (index, bytes) in bytes.as_chunks::<CHUNK>().0.iter().enumerate() {
+                if written >> index & 1 == 0 || bytes == contents(chunk_of(self.base.0[page].as_deref(), index)) {
+                    continue;
+                }
+                self.own_page(page)[index] = None;
+                if *bytes != ZEROS {
+                    make_room(self);
+                    let chunk = Chunk { bytes: *bytes, _counted: self.tally.clone() };
+                    self.own_page(page)[index] = Some(chunk.into());
+                }
             }
         }
         self.is_unknown = false;
@@ -79,24 +101,46 @@ impl Changes {
 
     /// Memory cannot shrink, so what it has gained since the snapshot is cleared.
     pub fn restore(&mut self, memory: &mut [u8], snapshot: &Snapshot) {
-        for (index, bytes) in memory.chunks_exact_mut(CHUNK).enumerate() {
-            let wanted = snapshot.0.get(index).and_then(Option::as_ref);
-            let is_shared = wanted.map(Rc::as_ptr) == self.base.0[index].as_ref().map(Rc::as_ptr);
-            let may_differ = std::mem::take(&mut self.is_written[index]) || self.is_unknown || !is_shared;
-            // Writing zeros to a page that was never touched would make the system give it memory.
-            if may_differ && (wanted.is_some() || *bytes != ZEROS) {
-                bytes.copy_from_slice(contents(wanted.map(Rc::as_ref)));
+        for (page, bytes) in memory.chunks_exact_mut(PAGE as usize).enumerate() {
+            let (written, wanted) = (self.take_written(page), snapshot.0.get(page).and_then(Option::as_ref));
+            let base = &mut self.base.0[page];
+            if written == 0 && is_same(wanted, base.as_ref()) {
+                continue;
             }
-            if !is_shared {
-                self.base.0[index] = wanted.cloned();
+            for (index, bytes) in bytes.as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
+                let chunk = chunk_of(wanted.map(Rc::as_ref), index);
+                let may_differ = written >> index & 1 == 1 || !is_same(chunk, chunk_of(base.as_deref(), index));
+                // Writing zeros to a page that was never touched would make the system give it memory.
+                if may_differ && (chunk.is_some() || *bytes != ZEROS) {
+                    *bytes = *contents(chunk);
+                }
             }
+            *base = wanted.cloned();
         }
         self.is_unknown = false;
     }
+
+    fn take_written(&mut self, page: usize) -> u16 {
+        let written = std::mem::take(&mut self.written[page]);
+        if self.is_unknown { u16::MAX } else { written }
+    }
+
+    /// A page of the base that no snapshot shares.
+    fn own_page(&mut self, page: usize) -> &mut Page {
+        Rc::make_mut(self.base.0[page].get_or_insert_default())
+    }
 }
 
-fn contents(chunk: Option<&Chunk>) -> &[u8] {
+fn chunk_of(page: Option<&Page>, index: usize) -> Option<&Rc<Chunk>> {
+    page?[index].as_ref()
+}
+
+fn contents(chunk: Option<&Rc<Chunk>>) -> &[u8; CHUNK] {
     chunk.map_or(&ZEROS, |chunk| &chunk.bytes)
+}
+
+fn is_same<T>(one: Option<&Rc<T>>, other: Option<&Rc<T>>) -> bool {
+    one.map(Rc::as_ptr) == other.map(Rc::as_ptr)
 }
 
 impl Tracked<'_> {
@@ -110,9 +154,7 @@ impl Tracked<'_> {
         if range.is_empty() {
             return;
         }
-        for chunk in range.start / CHUNK..(range.end - 1) / CHUNK + 1 {
-            self.changes.is_written[chunk] = true;
-        }
+        self.changes.note(range);
         let (start, end) = (range.start as u32, range.end as u32);
         if self.watched.iter().any(|watched| watched.start < end && start < watched.end) {
             self.stored = Some(start..end);

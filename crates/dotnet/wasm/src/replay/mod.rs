@@ -12,6 +12,7 @@ mod aside;
 mod checkpoints;
 mod code;
 mod copy;
+mod imports;
 mod interpreter;
 mod liveness;
 mod memory;
@@ -22,6 +23,7 @@ mod outside;
 mod pacing;
 mod program;
 mod recall;
+mod sifting;
 mod stack;
 
 use std::cell::RefCell;
@@ -42,6 +44,7 @@ use self::outside::Outside;
 use self::pacing::Pace;
 pub use self::pacing::{Compiling, Pacing};
 pub(crate) use self::program::Program;
+use self::sifting::{Sifting, count_allowances};
 use self::stack::Stack;
 use crate::Invocation;
 use crate::error::Result;
@@ -89,6 +92,7 @@ pub(crate) struct Replay {
     outside: Outside,
     pace: Pace,
     armed: Armed,
+    pub sifting: Sifting,
     /// The copy is not entered before this time.
     respite_end: u64,
     respite: u64,
@@ -129,6 +133,7 @@ impl Replay {
             outside: Outside::default(),
             pace: Pace::new(pacing),
             armed: Armed { is_armed: vec![false; program.module.map().marks.len()], ..Armed::default() },
+            sifting: Sifting::default(),
             respite_end: 0,
             respite: 0,
             trap: 0..0,
@@ -193,6 +198,10 @@ impl Replay {
     }
 
     pub fn arm(&mut self, stops: &Stops) -> Result<()> {
+        if (&stops.marks, &stops.sieves) != (&self.armed.stops.marks, &self.armed.stops.sieves) {
+            self.arm_sieves(stops);
+        }
+        self.sifting.allowances = vec![0; count_allowances(&stops.sieves)];
         let armed = &mut self.armed;
         if stops.marks != armed.stops.marks {
             self.native.set_flags(&armed.flags, Reason::Armed, false);
@@ -247,6 +256,9 @@ impl Replay {
                 stored = self.interpret(&program, limit, fuel > 0, attention)?;
             }
             if self.state.time > start && self.halts(&program, attention) {
+                if attention.is_armed && variant == Variant::Plain {
+                    self.note_stop()?;
+                }
                 break;
             }
         }
@@ -321,9 +333,11 @@ impl Replay {
             self.armed.find_near(program, code, levels)?;
             self.native.set_flags(&self.armed.near.1, Reason::Near, true);
         }
-        self.changes.is_unknown = true;
-        let errand = Errand { variant, time: now, fuel, pages: self.state.pages, avoids_followed };
-        let comeback = self.native.run(program, &mut self.state.stack, index, &errand)?;
+        // A detour tests no flags, so it would miss the marks that are near.
+        let takes_detours = self.open_detours(attention.is_armed && near_levels.is_none());
+        let allowances = if takes_detours { &mut self.sifting.allowances[..] } else { &mut [] };
+        let errand = Errand { variant, time: now, fuel, pages: self.state.pages, avoids_followed, allowances };
+        let comeback = self.native.run(program, &mut self.state.stack, index, errand)?;
         if near_levels.is_some() {
             self.native.set_flags(&self.armed.near.1, Reason::Near, false);
         }
@@ -422,6 +436,7 @@ impl Replay {
     /// Puts the run back, or ahead, to the last checkpoint that is no later than `time`.
     fn restore(&mut self, time: u64) {
         let checkpoint = self.checkpoints.before(time);
+        self.native.report_writes(&self.program, &mut self.changes);
         self.changes.restore(self.native.memory_mut(), &checkpoint.memory);
         self.state.clone_from(&checkpoint.state);
         self.state.stack.ended = None;
@@ -434,6 +449,7 @@ impl Replay {
             return;
         }
         self.state.stack.settle(&self.program);
+        self.native.report_writes(&self.program, &mut self.changes);
         let memory = self.native.memory();
         let budget = self.pace.budget(memory.len());
         self.checkpoints.take(&self.state, memory, &mut self.changes, budget);

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use stackmark_map::MarkId;
-use wasmtime::{Instance, Memory, MemoryType, Store, Trap, TypedFunc};
+use stackmark_map::{MarkId, UnitId};
+use wasmtime::{Extern, Instance, Memory, MemoryType, Ref, Store, Trap, TypedFunc};
 
 use super::code::Ty;
-use super::copy::{self, ENTER, Entry, STOPPED, Variant, side};
+use super::copy::{self, DETOUR, DETOURS, ENTER, Entry, STOPPED, Variant, side};
 use super::liveness::Site;
+use super::memory::{CHUNK, Changes, PAGE};
 use super::program::Program;
 use super::stack::Stack;
 use crate::error::Result;
@@ -30,11 +31,15 @@ pub(super) struct Native {
     side: Memory,
     /// By variant.
     entries: [Option<TypedFunc<Entry, i32>>; 2],
+    /// The plain copy, which alone takes detours.
+    plain: Option<Instance>,
     watched: Vec<Range<u32>>,
+    /// Whether a copy has run since its writes were last reported.
+    has_run: bool,
 }
 
 /// How to run the copy.
-pub(super) struct Errand {
+pub(super) struct Errand<'a> {
     pub variant: Variant,
     pub time: u64,
     /// It stops at the first site after so many ops.
@@ -42,6 +47,8 @@ pub(super) struct Errand {
     pub pages: u32,
     /// Whether it stops on entering a function that is followed.
     pub avoids_followed: bool,
+    /// What the detours count down. A trap leaves them as they were.
+    pub allowances: &'a mut [u32],
 }
 
 pub(super) enum Comeback {
@@ -63,7 +70,7 @@ impl Native {
             let written = memory.write(&mut store, *address as usize, &program.module.wasm()[place.clone()]);
             written.map_err(|_| crate::Error::Foreign("its data lies outside its memory"))?;
         }
-        Ok(Self { store, memory, side, entries: [None, None], watched: Vec::new() })
+        Ok(Self { store, memory, side, entries: [None, None], plain: None, watched: Vec::new(), has_run: false })
     }
 
     /// All of memory, as large as it has ever been.
@@ -92,7 +99,45 @@ impl Native {
     pub fn add(&mut self, variant: Variant, copy: &wasmtime::Module) -> Result<()> {
         let instance = Instance::new(&mut self.store, copy, &[self.memory.into(), self.side.into()])?;
         self.entries[variant as usize] = Some(instance.get_typed_func(&mut self.store, ENTER)?);
+        if variant == Variant::Plain {
+            self.plain = Some(instance);
+        }
         Ok(())
+    }
+
+    /// Makes a module from [`copy::write_detour`] a function's detour, in place of any earlier one.
+    pub fn add_detour(&mut self, unit: UnitId, detour: &wasmtime::Module) -> Result<()> {
+        let plain = self.plain.expect("only a copy that is there gets a detour");
+        let mut imports = vec![Extern::from(self.memory), self.side.into()];
+        for import in detour.imports().skip(imports.len()) {
+            imports.extend(plain.get_export(&mut self.store, import.name()));
+        }
+        let function = Instance::new(&mut self.store, detour, &imports)?.get_func(&mut self.store, DETOUR);
+        let table = plain.get_table(&mut self.store, DETOURS).expect("the plain copy exports its detours");
+        Ok(table.set(&mut self.store, unit.0.into(), Ref::Func(function))?)
+    }
+
+    /// Sets whether some functions take their detours.
+    pub fn set_detours(&mut self, units: &[UnitId], is_taken: bool) {
+        let side = self.side.data_mut(&mut self.store);
+        for unit in units {
+            side[(side::DETOURS + unit.0) as usize] = is_taken.into();
+        }
+    }
+
+    /// Tells `changes` what the copies may have written since it was last told.
+    pub fn report_writes(&mut self, program: &Program, changes: &mut Changes) {
+        if !std::mem::take(&mut self.has_run) {
+            return;
+        }
+        // The copies keep no track of frames and static fields, which are in the memory that a module starts with.
+        changes.note(&(0..program.pages.0 as usize * PAGE as usize));
+        let count = self.memory().len() / CHUNK;
+        let written = &mut self.side.data_mut(&mut self.store)[side::WRITTEN as usize..][..count];
+        for (chunk, is_written) in written.iter_mut().enumerate().filter(|(_, is_written)| **is_written != 0) {
+            *is_written = 0;
+            changes.note(&(chunk * CHUNK..(chunk + 2) * CHUNK));
+        }
     }
 
     pub fn set_flags(&mut self, flags: &[MarkId], reason: Reason, is_raised: bool) {
@@ -120,7 +165,7 @@ impl Native {
     }
 
     /// Runs the innermost call, which stands at its start or at the head of a loop, and has this index in the table.
-    pub fn run(&mut self, program: &Program, stack: &mut Stack, index: u32, errand: &Errand) -> Result<Comeback> {
+    pub fn run(&mut self, program: &Program, stack: &mut Stack, index: u32, errand: Errand<'_>) -> Result<Comeback> {
         let call = *stack.innermost();
         let code = program.running(call.unit);
         let slots = &stack.slots[call.base as usize..];
@@ -134,6 +179,12 @@ impl Native {
         let followed_floor = if errand.avoids_followed { u32::MAX } else { floor };
         let (ty, fuel) = (program.types[call.unit.0 as usize], errand.fuel as i32);
 
+        let (cells, _) = self.side.data_mut(&mut self.store)[side::ALLOWANCES as usize..].as_chunks_mut();
+        for (cell, allowance) in cells.iter_mut().zip(&*errand.allowances) {
+            *cell = allowance.to_le_bytes();
+        }
+        self.has_run = true;
+
         let entry = self.entries[errand.variant as usize].as_ref().expect("only a copy that is there is run");
         let left = match entry.call(&mut self.store, (index, ty, fuel, call.at, floor, followed_floor, errand.pages)) {
             Ok(left) => left,
@@ -142,6 +193,9 @@ impl Native {
         };
         let time_at = |left: i32| errand.time + (i64::from(fuel) - i64::from(left)) as u64;
         let side = self.side.data(&self.store);
+        for (allowance, cell) in errand.allowances.iter_mut().zip(side[side::ALLOWANCES as usize..].as_chunks().0) {
+            *allowance = u32::from_le_bytes(*cell);
+        }
         if left != STOPPED {
             stack.leave(program, code.result.map(|ty| read(side, side::RESULT, ty)));
             return Ok(Comeback::Returned(time_at(left)));

@@ -288,10 +288,7 @@ impl Planner<'_> {
     fn source(&self, location: &Location) -> Option<Source> {
         match location {
             Location::Local(local) if *local < self.code.locals => Some(Source::Slot(*local)),
-            Location::Constant(Constant::Null) => Some(Source::Constant(0)),
-            Location::Constant(Constant::Bytes(bytes)) if bytes.len() <= 8 => {
-                Some(Source::Constant(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))))
-            }
+            Location::Constant(constant) => bits_of(constant).map(Source::Constant),
             _ => None,
         }
     }
@@ -323,6 +320,26 @@ impl Planner<'_> {
     /// How many ops start before a point.
     fn ops_before(&self, point: Point) -> usize {
         self.code.offsets.partition_point(|&offset| Point::first(Position::at(self.code.unit, offset)) < point)
+    }
+}
+
+/// Where the value comes from that a slot would have after some moves.
+pub(crate) fn source_after(moves: &[Move], slot: u32) -> Source {
+    let Some(last) = moves.iter().rposition(|it| it.to == slot) else { return Source::Slot(slot) };
+    match moves[last].from {
+        Source::Slot(from) => source_after(&moves[..last], from),
+        other => other,
+    }
+}
+
+/// Absent unless it fits a slot.
+pub(crate) fn bits_of(constant: &Constant) -> Option<u64> {
+    match constant {
+        Constant::Null => Some(0),
+        Constant::Bytes(bytes) if bytes.len() <= 8 => {
+            Some(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+        }
+        _ => None,
     }
 }
 

@@ -8,6 +8,7 @@ use std::ops::Range;
 use stackmark_map::UnitId;
 use stackmark_map::target::{Failure, Outcome};
 
+use super::imports::note_writes;
 use super::memory::PAGE;
 use super::program::Program;
 use super::{Attention, Replay};
@@ -69,8 +70,9 @@ impl Replay {
         let before: Vec<_> = watched.iter().map(|range| contents(memory, range)).collect();
 
         let throws = state.host.throws;
-        self.changes.is_unknown = true;
-        let reply = state.host.call(&program.imports[import.0 as usize], &state.stack.slots[arguments], memory);
+        let name = &program.imports[import.0 as usize];
+        note_writes(name, &state.stack.slots[arguments.clone()], memory, &mut self.changes);
+        let reply = state.host.call(name, &state.stack.slots[arguments], memory);
         let changed = watched.iter().zip(before).find(|(range, before)| contents(memory, range) != *before);
         let stored = changed.map(|(range, _)| range.clone());
 

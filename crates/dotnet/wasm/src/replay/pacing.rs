@@ -78,6 +78,10 @@ impl Pace {
         (self.next_look, self.last_look, self.since_checkpoint) = (time, Instant::now(), Duration::ZERO);
     }
 
+    pub fn compiling(&self) -> Compiling {
+        self.pacing.compiling
+    }
+
     /// How many bytes the checkpoints of a memory of this size may take.
     pub fn budget(&self, memory: usize) -> usize {
         memory.saturating_add(self.pacing.checkpoint_bytes)

@@ -4,7 +4,7 @@ use stackmark_map::{Location, MarkId, Point};
 
 use super::Replay;
 use super::interpreter::stamp;
-use super::notes::{Move, PieceId, Source};
+use super::notes::{PieceId, Source, source_after};
 
 /// A piece's value, from when it was last in the machine.
 pub(crate) struct Recalled {
@@ -84,16 +84,11 @@ impl Replay {
         let (own, is_innermost) = (stack.calls[call], call + 1 == stack.calls.len());
         // An op's moves are made when it runs. A caller's op is running, and the innermost call's is yet to.
         let moves = match self.program.running(own.unit).marked_at(own.at) {
-            Some(marked) if is_innermost => &marked.moves[..marked.moves.partition_point(|it| it.step < step)],
+            Some(marked) if is_innermost => marked.moves_before(step),
             _ => &[],
         };
-        self.after_moves(moves, &stack.slots[own.base as usize..], slot)
-    }
-
-    fn after_moves(&self, moves: &[Move], slots: &[u64], slot: u32) -> u64 {
-        let Some(last) = moves.iter().rposition(|it| it.to == slot) else { return slots[slot as usize] };
-        match moves[last].from {
-            Source::Slot(from) => self.after_moves(&moves[..last], slots, from),
+        match source_after(moves, slot) {
+            Source::Slot(from) => stack.slots[(own.base + from) as usize],
             Source::Constant(bits) => bits,
             Source::Stamp(address) => stamp(self.word(address)),
         }

@@ -23,6 +23,10 @@ impl Skipper for WasmMachine {
         Ok(self.replay.run(limit, Attention { detail, is_armed: true, throws, yields: true, calls: 0 })?)
     }
 
+    fn allowances(&mut self) -> &mut [u32] {
+        &mut self.replay.sifting.allowances
+    }
+
     fn look_past_throw(&mut self) -> Result<(), TargetError> {
         let (now, replay) = (self.replay.state.time, &mut self.replay);
         if replay.end().is_none() {

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use stackmark_map::target::{Detail, Progress, ResumableCall, Stops, TargetError};
+use stackmark_map::target::{Detail, Frame, Progress, ResumableCall, Stops, TargetError};
 use stackmark_map::{MarkId, MarkKind};
 
 use super::course::{Course, Seat, Within};
 use super::scan::{Ended, Found, Scanned, Search};
 use super::windows::Windows;
-use super::{course, overlap, skipper};
+use super::{cleanup, course, overlap, skipper};
 use crate::cursor::{Moment, Phase};
 use crate::debugger::timeline::Timeline;
 
@@ -109,7 +109,7 @@ impl Search<'_> {
         while let Some(window) = windows.next(self.skipper()) {
             let (mut last, mut count) = (None, 0);
             let steps = window.moments.start.steps..window.moments.end.steps;
-            let call_start = self.start_of_call(steps.start, detail)?;
+            let call_start = self.start_of_call(steps.start, stops, detail)?;
             let scanned = self.survey(steps, stops, detail, |timeline, stored| {
                 look(timeline, stored, &mut |moment| {
                     if window.moments.contains(&moment) {
@@ -132,14 +132,17 @@ impl Search<'_> {
     }
 
     /// Goes to a step. If the frame that `detail` is about is in a call there, nothing in `detail` has happened since
-    /// the moment that it gives.
-    fn start_of_call(&mut self, step: u64, detail: Detail) -> Result<Moment, TargetError> {
+    /// the moment that it gives, and the callee has none of the marks in `stops`.
+    fn start_of_call(&mut self, step: u64, stops: &Stops, detail: Detail) -> Result<Moment, TargetError> {
         self.timeline.machine_mut().go_to(step)?;
         let frame = match detail {
             Detail::Marks { frame, .. } => Some(frame),
             Detail::Instructions { frames } => frames.checked_sub(1),
             Detail::Nothing | Detail::AllMarks => None,
         };
+        let (map, frames) = (self.timeline.map(), self.machine().frames());
+        let is_armed = |callee: &Frame| stops.marks.iter().any(|&mark| map[mark].position.unit == callee.position.unit);
+        let frame = frame.filter(|frame| !frames.get(frame + 1).is_some_and(is_armed));
         let call = frame.and_then(|frame| self.skipper().calling(frame));
         Ok(call.map_or(Moment::instruction(u64::MAX), |call| Moment::first_of(call.start)))
     }
@@ -184,10 +187,14 @@ impl Search<'_> {
                     continue;
                 }
             }
-            if is_stop {
+            let map = self.timeline.map();
+            let is_cleanup = matches!(moment.phase, Phase::On(mark) if cleanup::is_cleanup(map, map[mark].scope));
+            if is_entry && is_cleanup && level > 0 {
+                // The call that it is inlined into is the same call of the source.
+                (seat.level, leaves) = (level - 1, false);
+            } else if is_stop && !(is_entry && is_cleanup) {
                 return Ok(Ok(Some(moment)));
-            }
-            if is_entry {
+            } else if is_entry {
                 (seat.resumable, leaves) = (None, true);
             }
             next = Some(seat);
@@ -202,17 +209,25 @@ impl Search<'_> {
             return Ok(Ok(None));
         }
         let moments = Moment::first_of(seat.started)..end;
-        let last = self.last_of(moments, &Stops::default(), seat.detail(leaves), |timeline, _, found| {
-            let marks = if seat.is_innermost(timeline) { skipper(timeline.cursor().machine()).marks() } else { 0..0 };
-            for pass in marks.map(|mark| pass_of(timeline, stops, MarkId::from_index(mark))) {
-                if pass.level < levels && (pass.is_stop || pass.is_entry || pass.level < seat.level) {
-                    found(pass.moment);
-                }
+        let marks = if leaves { Vec::new() } else { cleanup::marks_of(self.timeline.map(), seat) };
+        let cleanups = Stops { marks, ..Stops::default() };
+        let pass_at = |timeline: &Timeline, mark: MarkId| {
+            let pass = pass_of(timeline, stops, mark);
+            if cleanups.marks.binary_search(&mark).is_ok() && pass.is_stop && cleanup::is_run_by(timeline, mark, seat) {
+                return Some(Pass { level: seat.level, ..pass });
+            }
+            let counts = pass.level < levels && (pass.is_stop || pass.is_entry || pass.level < seat.level);
+            (counts && seat.is_innermost(timeline)).then_some(pass)
+        };
+        let last = self.last_of(moments, &cleanups, seat.detail(leaves), |timeline, _, found| {
+            let marks = skipper(timeline.cursor().machine()).marks().map(MarkId::from_index);
+            for pass in marks.filter_map(|mark| pass_at(timeline, mark)) {
+                found(pass.moment);
             }
         })?;
         let Ok(Some(Moment { steps, phase: Phase::On(mark) })) = last else { return Ok(last.map(|_| None)) };
         self.timeline.machine_mut().go_to(steps)?;
-        Ok(Ok(Some(pass_of(self.timeline, stops, mark))))
+        Ok(Ok(pass_at(self.timeline, mark)))
     }
 
     /// If a call is being resumed at this step: its seat when it was suspended, and that moment.

@@ -1,9 +1,10 @@
 //! Looking for the hits of one breakpoint in a scan.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use stackmark_map::target::{Detail, Stops};
+use stackmark_map::target::{Detail, Sieve, Stops, Term};
 use stackmark_map::{MarkId, SourceMap};
 
 use super::scan::{Find, Halt};
@@ -15,7 +16,7 @@ use crate::debugger::breakpoint::Rules;
 use crate::debugger::landing::{Anchor, Marks};
 use crate::debugger::timeline::{Timeline, starts_line};
 use crate::debugger::{BreakpointId, Stop};
-use crate::expression::Quick;
+use crate::expression::{Expression, Quick};
 
 /// A stretch without hits is worth keeping from this many steps on.
 const LONG_LULL: u64 = 100_000;
@@ -27,7 +28,7 @@ pub(super) struct Hunt {
     pub id: Option<BreakpointId>,
     quarry: Quarry,
     rules: Rules,
-    /// The condition at each mark that has been reached, if it is simple enough there.
+    /// The condition at each mark that has been looked at, if it is simple enough there.
     quick: FxHashMap<MarkId, Option<Quick>>,
     /// Where the trigger is known never to be reached with the condition true.
     pub lulls: Stretches,
@@ -122,6 +123,54 @@ impl Hunt {
         }
     }
 
+    /// Adds a sieve for each of its marks that can have one, and the other marks to `unsifted`.
+    pub fn add_sieves(
+        &mut self,
+        timeline: &Timeline,
+        allowance: usize,
+        sieves: &mut Vec<Sieve>,
+        unsifted: &mut Vec<MarkId>,
+    ) {
+        let (Quarry::Line(marks) | Quarry::Function(marks)) = &self.quarry else { return };
+        let map = timeline.map();
+        for &mark in marks.ids() {
+            let condition = match &self.rules.condition {
+                Some(condition) => quick_at(&mut self.quick, condition, timeline, mark).map(|quick| quick.root.clone()),
+                None => self.rules.hits.map(|_| Term::Constant(1)),
+            };
+            let Some(condition) = condition else {
+                unsifted.push(mark);
+                continue;
+            };
+            let own = &map[mark];
+            let silences = |previous: &MarkId| {
+                let previous = &map[*previous];
+                let can_precede = previous.position.unit == own.position.unit && previous.kind.is_coarse();
+                can_precede && !marks.counts(mark, || starts_line(own, Some((previous.span, previous.kind))))
+            };
+            let on_line = map.marks_on_line(own.span.file, own.span.start.line);
+            let unless_after = on_line.iter().copied().filter(silences).collect();
+            sieves.push(Sieve { mark, unless_after, condition, allowance });
+        }
+    }
+
+    /// How many times the machine may reach the trigger with the condition true, and only count that.
+    #[inline]
+    pub fn allowance(&self) -> u32 {
+        let misses = self.rules.hits.map_or(0, |hits| hits.misses_from(self.count + 1));
+        misses.try_into().unwrap_or(u32::MAX)
+    }
+
+    /// Call when the machine has run through some steps, with what is `left` of the allowance.
+    #[inline]
+    pub fn count_passed(&mut self, left: u32, steps: Range<u64>) {
+        let passed = self.allowance() - left;
+        if passed > 0 {
+            self.count += u64::from(passed);
+            self.end_lull(Moment::instruction(steps.end - 1), Moment::instruction(steps.start));
+        }
+    }
+
     #[inline]
     pub fn detail(&self) -> Detail {
         self.watch().map_or(Detail::Nothing, Watch::detail)
@@ -180,9 +229,7 @@ impl Hunt {
     #[inline]
     fn holds_quickly(&mut self, timeline: &Timeline, mark: MarkId) -> Option<bool> {
         let Some(condition) = &self.rules.condition else { return Some(true) };
-        let (map, machine) = (timeline.map(), timeline.cursor().machine());
-        let quick = self.quick.entry(mark).or_insert_with(|| Quick::of(condition, map, machine.language(), mark));
-        quick.as_ref()?.holds(machine)
+        quick_at(&mut self.quick, condition, timeline, mark)?.holds(timeline.cursor().machine())
     }
 
     fn change(&mut self, timeline: &Timeline, changed: Changed, halt: &Halt) -> Option<Find> {
@@ -217,4 +264,15 @@ impl Hunt {
             self.counted_at = at.steps;
         }
     }
+}
+
+#[inline]
+fn quick_at<'k>(
+    known: &'k mut FxHashMap<MarkId, Option<Quick>>,
+    condition: &Expression,
+    timeline: &Timeline,
+    mark: MarkId,
+) -> Option<&'k Quick> {
+    let compile = || Quick::of(condition, timeline.map(), timeline.cursor().machine().language(), mark);
+    known.entry(mark).or_insert_with(compile).as_ref()
 }

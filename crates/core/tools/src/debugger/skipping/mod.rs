@@ -6,6 +6,7 @@
 //! is known to have no hit.
 
 mod backward;
+mod cleanup;
 mod course;
 mod hunt;
 mod scan;
@@ -46,6 +47,10 @@ pub(super) struct Learned {
 /// The capability, of a machine that is known to have it.
 fn skipper(machine: &dyn Machine) -> &dyn Skipper {
     machine.skipper().expect("only a machine that skips is searched")
+}
+
+fn skipper_mut(machine: &mut dyn Machine) -> &mut dyn Skipper {
+    machine.skipper_mut().expect("only a machine that skips is searched")
 }
 
 /// The exception that a machine which skips is about to raise.

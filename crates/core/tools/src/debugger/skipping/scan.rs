@@ -8,7 +8,7 @@ use stackmark_map::target::{Detail, Machine, Skipper, Stops, TargetError};
 
 use super::course::{Course, Turn};
 use super::hunt::Hunt;
-use super::skipper;
+use super::{skipper, skipper_mut};
 use crate::cursor::{Moment, Phase};
 use crate::debugger::timeline::Timeline;
 use crate::debugger::{Direction, Output, Stop};
@@ -100,7 +100,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn skipper_mut(&mut self) -> &mut dyn Skipper {
-        self.timeline.machine_mut().skipper_mut().expect("only a machine that skips is searched")
+        skipper_mut(self.timeline.machine_mut())
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -180,7 +180,7 @@ impl<'a> Search<'a> {
                 let is_early = halt.steps < halt.moments.start.steps;
                 let limit = if is_early { halt.moments.start.steps } else { halt.moments.end.steps };
                 let detail = self.detail(if is_early { Detail::Nothing } else { course.detail() });
-                stored = self.skipper_mut().skip(limit, detail)?;
+                stored = self.skip(limit, detail)?;
             }
         };
         let seen = match ended {
@@ -232,7 +232,7 @@ impl<'a> Search<'a> {
                 self.arm(Vec::new())?;
             }
             let detail = self.detail(Detail::Nothing);
-            stored = self.skipper_mut().skip(limit, detail)?;
+            stored = self.skip(limit, detail)?;
         };
         self.end(moments.start..moments.end.min(Moment::instruction(halt.steps).next()));
         Ok(scanned)
@@ -346,7 +346,31 @@ impl<'a> Search<'a> {
         for hunt in &*self.hunts {
             hunt.add_stops(&mut stops);
         }
+        // A scan for changes runs outside its moments too, where no hit may be counted.
+        if self.hunts.iter().all(|hunt| hunt.watch().is_none()) {
+            let mut unsifted = Vec::new();
+            for (index, hunt) in self.hunts.iter_mut().enumerate() {
+                hunt.add_sieves(self.timeline, index, &mut stops.sieves, &mut unsifted);
+            }
+            unsifted.sort_unstable();
+            stops.sieves.retain(|sieve| unsifted.binary_search(&sieve.mark).is_err());
+        }
         self.skipper_mut().arm(&stops)
+    }
+
+    /// Lets the machine run, and the hunts count the hits that it has passed for them.
+    #[inline]
+    fn skip(&mut self, limit: u64, detail: Detail) -> Result<Option<Range<u32>>, TargetError> {
+        let (start, machine) = (self.machine().steps(), self.timeline.machine_mut());
+        for (allowance, hunt) in skipper_mut(machine).allowances().iter_mut().zip(&*self.hunts) {
+            *allowance = hunt.allowance();
+        }
+        let stored = skipper_mut(machine).skip(limit, detail)?;
+        let end = machine.steps();
+        for (&left, hunt) in skipper_mut(machine).allowances().iter().zip(&mut *self.hunts) {
+            hunt.count_passed(left, start..end);
+        }
+        Ok(stored)
     }
 
     #[inline]

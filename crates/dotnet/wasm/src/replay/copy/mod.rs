@@ -7,6 +7,7 @@
 //!
 //! A second memory, the *side*, has what passes between the copy and the interpreter.
 
+mod detour;
 mod function;
 
 use rustc_hash::FxHashMap;
@@ -17,17 +18,21 @@ use wasm_encoder::{
     TableSection, TableType, TypeSection, ValType,
 };
 
+pub(super) use self::detour::{DETOUR, Probes, write_detour};
+use self::function::Edition;
 use super::code::{Code, Ty};
-use super::program::Program;
+use super::program::{Program, Signature};
 use crate::error::Result;
 
 /// All that decides what a copy is like, besides the module and its map.
-pub(super) const SOURCES: [&str; 6] = [
+pub(super) const SOURCES: [&str; 8] = [
     include_str!("mod.rs"),
-    include_str!("function.rs"),
+    include_str!("function/mod.rs"),
+    include_str!("function/stores.rs"),
     include_str!("../code.rs"),
     include_str!("../interpreter.rs"),
     include_str!("../liveness.rs"),
+    include_str!("../memory.rs"),
     include_str!("../notes.rs"),
 ];
 
@@ -37,6 +42,12 @@ pub(super) const ENTER: &str = "enter";
 /// The callee's index in the table, the index of its type, and the first values of the [`Global`]s from `Fuel` on.
 pub(super) type Entry = (u32, u32, i32, u32, u32, u32, u32);
 pub(super) const STOPPED: i32 = i32::MIN;
+/// The copy's second table, which has the [detours](detour) by function.
+pub(super) const DETOURS: &str = "detours";
+/// The shipped module's table.
+const FUNCTIONS: &str = "functions";
+/// For how many allowances the side has room.
+pub(super) const MOST_ALLOWANCES: usize = 1024;
 
 /// Addresses in the side. A slot takes 8 bytes there, of which a narrow value leaves the last 4 as they were.
 pub(super) mod side {
@@ -50,10 +61,18 @@ pub(super) mod side {
     pub const RESULT: u32 = SAVED_END + 16;
     /// The start of all that is watched. The end follows it.
     pub const WATCHED: u32 = SAVED_END + 24;
+    /// The fuel that the copy was entered with.
+    pub const FIRST_FUEL: u32 = SAVED_END + 32;
+    /// 4 bytes for each allowance of a sieve.
+    pub const ALLOWANCES: u32 = SAVED_END + 64;
     /// The slots of the call that is entered.
-    pub const SLOTS: u32 = SAVED_END + 64;
+    pub const SLOTS: u32 = ALLOWANCES + 4 * super::MOST_ALLOWANCES as u32;
+    /// A byte for each function: whether it takes its detour.
+    pub const DETOURS: u32 = SLOTS + (8 << 20);
+    /// A byte for each chunk of the program's memory: whether that or the next may have been written.
+    pub const WRITTEN: u32 = DETOURS + (1 << 20);
     /// A byte for each 8 of the program's memory: whether a store that starts there may change something watched.
-    pub const WATCHES: u32 = SLOTS + (8 << 20);
+    pub const WATCHES: u32 = WRITTEN + (2 << 20);
     /// A byte for each mark: whether to stop at the site that tests [its flag](crate::replay::code::Marked::flag).
     pub const FLAGS: u32 = WATCHES + (512 << 20);
 }
@@ -81,6 +100,10 @@ enum Global {
     Saved,
 }
 
+/// The names under which the copy exports them, for its detours.
+const GLOBALS: [&str; Global::Saved as usize + 1] = ["fuel", "resume", "floor", "followed floor", "pages", "saved"];
+const GLOBAL_TYPE: GlobalType = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
+
 /// The functions that save values at a stop: one for each list of types.
 struct Savers {
     first: u32,
@@ -94,7 +117,7 @@ pub(super) fn side_pages(program: &Program) -> u32 {
 
 pub(super) fn write(program: &Program, variant: Variant) -> Result<Vec<u8>> {
     let enter = program.types.len() as u32;
-    let mut savers = Savers { first: enter + 1, indices: FxHashMap::default(), lists: Vec::new() };
+    let mut savers = Savers::new(enter + 1);
     let (mut code, mut hints) = (CodeSection::new(), BranchHints::new());
     for unit in (0..enter).map(UnitId) {
         // A function that is never called stands in for each import, so that all others keep their indices.
@@ -103,7 +126,8 @@ pub(super) fn write(program: &Program, variant: Variant) -> Result<Vec<u8>> {
             continue;
         }
         // The program would keep the decoded function for good, and most never run in the interpreter.
-        let (body, rare) = function::write(program, &Code::decode(program, unit)?, variant, &mut savers)?;
+        let (body, rare) =
+            function::write(program, &Code::decode(program, unit)?, Edition::Copy(variant), &mut savers)?;
         code.raw(&body);
         hints.function_hints(unit.0, rare);
     }
@@ -111,7 +135,7 @@ pub(super) fn write(program: &Program, variant: Variant) -> Result<Vec<u8>> {
 
     let mut types = TypeSection::new();
     for signature in &program.signatures {
-        types.ty().function(signature.parameters.iter().copied().map(value_type), signature.result.map(value_type));
+        add_type(&mut types, signature);
     }
     let mut functions = FunctionSection::new();
     for &ty in &program.types {
@@ -119,32 +143,43 @@ pub(super) fn write(program: &Program, variant: Variant) -> Result<Vec<u8>> {
     }
     functions.function(types.len());
     types.ty().function([ValType::I32; 7], [ValType::I32]);
-    for list in &savers.lists {
-        functions.function(types.len());
-        types.ty().function(list.iter().copied().map(value_type), []);
-        code.function(&saver(list));
-    }
+    savers.add_to(&mut types, &mut functions, &mut code);
 
-    let mut imports = ImportSection::new();
-    imports.import("", "memory", memory_type(program.pages.0, program.pages.1));
-    imports.import("", "side", memory_type(side_pages(program), side_pages(program)));
-    let mut globals = GlobalSection::new();
-    for _ in 0..=Global::Saved as u32 {
-        globals.global(GlobalType { val_type: ValType::I32, mutable: true, shared: false }, &ConstExpr::i32_const(0));
+    let (mut globals, mut exports) = (GlobalSection::new(), ExportSection::new());
+    for (index, name) in (0..).zip(GLOBALS) {
+        globals.global(GLOBAL_TYPE, &ConstExpr::i32_const(0));
+        exports.export(name, ExportKind::Global, index);
     }
-    let (tables, elements) = table(program);
+    exports.export(ENTER, ExportKind::Func, enter);
+    exports.export(FUNCTIONS, ExportKind::Table, 0).export(DETOURS, ExportKind::Table, 1);
+    let (tables, elements) = tables(program);
     let mut module = wasm_encoder::Module::new();
-    module.section(&types).section(&imports).section(&functions).section(&tables);
-    module.section(&globals).section(ExportSection::new().export(ENTER, ExportKind::Func, enter));
+    module.section(&types).section(&memories(program)).section(&functions).section(&tables);
+    module.section(&globals).section(&exports);
     module.section(&elements).section(&hints).section(&code);
     Ok(module.finish())
 }
 
-fn table(program: &Program) -> (TableSection, ElementSection) {
+fn add_type(types: &mut TypeSection, signature: &Signature) {
+    types.ty().function(signature.parameters.iter().copied().map(value_type), signature.result.map(value_type));
+}
+
+fn memories(program: &Program) -> ImportSection {
+    let mut imports = ImportSection::new();
+    imports.import("", "memory", memory_type(program.pages.0, program.pages.1));
+    imports.import("", "side", memory_type(side_pages(program), side_pages(program)));
+    imports
+}
+
+fn table_type(size: u32) -> TableType {
+    let (minimum, maximum) = (size.into(), Some(size.into()));
+    TableType { element_type: RefType::FUNCREF, table64: false, minimum, maximum, shared: false }
+}
+
+fn tables(program: &Program) -> (TableSection, ElementSection) {
     let (mut tables, mut elements) = (TableSection::new(), ElementSection::new());
     let size = program.module.table_size();
-    let (minimum, maximum) = (size.into(), Some(size.into()));
-    tables.table(TableType { element_type: RefType::FUNCREF, table64: false, minimum, maximum, shared: false });
+    tables.table(table_type(size)).table(table_type(program.types.len() as u32));
     let entries: Vec<_> = (0..size).filter_map(|index| Some((index, program.module.in_table(index)?.0))).collect();
     for run in entries.chunk_by(|one, next| one.0 + 1 == next.0) {
         let functions = run.iter().map(|&(_, function)| function).collect();
@@ -162,6 +197,7 @@ fn enter_function(program: &Program) -> Function {
         code.local_get(2 + global).global_set(global);
     }
     code.i32_const(side::SAVED_END as i32).global_set(Global::Saved as u32);
+    store(code.i32_const(0).global_get(Global::Fuel as u32), Ty::I32, side::FIRST_FUEL);
 
     let count = program.signatures.len() as u32;
     for _ in 0..=count {
@@ -211,6 +247,19 @@ fn unreachable_function() -> Function {
 }
 
 impl Savers {
+    /// `first` is the index that the first of them will have.
+    fn new(first: u32) -> Self {
+        Self { first, indices: FxHashMap::default(), lists: Vec::new() }
+    }
+
+    fn add_to(&self, types: &mut TypeSection, functions: &mut FunctionSection, code: &mut CodeSection) {
+        for list in &self.lists {
+            functions.function(types.len());
+            types.ty().function(list.iter().copied().map(value_type), []);
+            code.function(&saver(list));
+        }
+    }
+
     fn index(&mut self, list: Vec<Ty>) -> u32 {
         *self.indices.entry(list).or_insert_with_key(|list| {
             self.lists.push(list.clone());

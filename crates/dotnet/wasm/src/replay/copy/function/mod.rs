@@ -15,11 +15,15 @@
 //!                       if (made true when resuming)  …the same for D…  end
 //! ```
 
+mod probes;
+mod stores;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use wasm_encoder::{BlockType, BranchHint, Encode, InstructionSink, MemArg, ValType};
 use wasmparser::Operator;
 
-use super::{Global, Savers, Variant, in_side, load, side, value_type};
+use self::stores::Addresses;
+use super::{Global, Probes, Savers, Variant, in_side, load, side, value_type};
 use crate::control::{self, Instruction};
 use crate::error::{Error, Result};
 use crate::replay::code::{Action, Code, Nesting, Ty};
@@ -32,6 +36,17 @@ use crate::replay::program::Program;
 const MOST_SAVED_AT_ONCE: usize = 48;
 /// Stands for the op that opens the function's own body.
 const BODY: u32 = u32::MAX;
+
+/// Which version of a function is written.
+#[derive(Clone, Copy)]
+pub(super) enum Edition<'a> {
+    Copy(Variant),
+    Detour {
+        probes: &'a Probes,
+        /// The shipped module's index of each type that the detour has.
+        types: &'a [u32],
+    },
+}
 
 /// A reason to stop at a site.
 #[derive(Clone, Copy)]
@@ -53,14 +68,15 @@ struct Block {
     depth: u32,
     /// The first slot of the operand stack that is its own.
     base: u32,
-    /// For an `if` that control only gets past by not entering it: what had not been counted on the way in.
-    uncounted: Option<u32>,
+    /// For an `if` that control only gets past by not entering it: what had not been counted on the way in, and which
+    /// locals were [recorded](Addresses::recorded).
+    bypassed: Option<(u32, Vec<u32>)>,
 }
 
 struct Writer<'a> {
     program: &'a Program,
     code: &'a Code,
-    variant: Variant,
+    edition: Edition<'a>,
     savers: &'a mut Savers,
     instructions: Vec<Instruction<'a>>,
     nesting: Nesting,
@@ -85,13 +101,14 @@ struct Writer<'a> {
     depth: u32,
     /// How many ops have run that are not yet taken off the fuel.
     uncounted: u32,
+    addresses: Addresses,
 }
 
 /// The function's body, and its branches that are seldom taken.
 pub(super) fn write(
     program: &Program,
     code: &Code,
-    variant: Variant,
+    edition: Edition<'_>,
     savers: &mut Savers,
 ) -> Result<(Vec<u8>, Vec<BranchHint>)> {
     let function = program.module.function(code.unit).ok_or(Error::NoFunction(code.unit.0))?;
@@ -100,7 +117,7 @@ pub(super) fn write(
     let mut writer = Writer {
         program,
         code,
-        variant,
+        edition,
         savers,
         nesting: Nesting::of(&instructions)?,
         ways_in: ways_in(&instructions),
@@ -117,6 +134,7 @@ pub(super) fn write(
         blocks: Vec::new(),
         depth: 0,
         uncounted: 0,
+        addresses: Addresses::new(code),
     };
     writer.prolog();
     for op in 0..code.ops.len() as u32 {
@@ -160,6 +178,9 @@ fn ways_in(instructions: &[Instruction<'_>]) -> FxHashMap<u32, Vec<u32>> {
 
 impl Writer<'_> {
     fn prolog(&mut self) {
+        if matches!(self.edition, Edition::Copy(Variant::Plain)) && !self.code.marked.is_empty() {
+            self.take_detour();
+        }
         let (fuel, entered, resume) = (self.fuel, self.entered, self.resume);
         self.emit().global_get(Global::Fuel as u32).local_tee(fuel).local_set(entered);
         if let Some(note) = self.code.notes.stack_pointer {
@@ -172,6 +193,17 @@ impl Writer<'_> {
         self.open_body(BODY);
     }
 
+    fn take_detour(&mut self) {
+        let unit = self.code.unit.0;
+        self.emit().i32_const(0).i32_load8_u(in_side(side::DETOURS + unit));
+        self.rarely().if_(BlockType::Empty);
+        for parameter in 0..self.code.parameters {
+            self.emit().local_get(parameter);
+        }
+        let ty = self.program.types[unit as usize];
+        self.emit().i32_const(unit as i32).return_call_indirect(1, ty).end();
+    }
+
     fn op(&mut self, op: u32) -> Result<()> {
         let is_reachable = self.instructions[op as usize].is_reachable;
         let is_left_to_interpreter = self.is_left_to_interpreter(op);
@@ -180,7 +212,9 @@ impl Writer<'_> {
             for &it in self.code.marked_at(op).map_or(&[][..], |marked| &marked.moves) {
                 self.carry_out(it);
             }
+            self.record_store(op);
         }
+        self.addresses.follow(self.code, op);
         self.uncounted += 1;
 
         let operator = self.instructions[op as usize].operator.clone();
@@ -209,16 +243,39 @@ impl Writer<'_> {
             }
             Operator::Throw { .. } | Operator::ThrowRef => _ = self.emit().unreachable(),
             Operator::MemorySize { .. } => _ = self.emit().global_get(Global::Pages as u32),
-            Operator::Call { .. } | Operator::CallIndirect { .. } if is_reachable && !is_left_to_interpreter => {
+            Operator::Call { .. } | Operator::CallIndirect { .. } if !is_reachable || is_left_to_interpreter => {
+                self.emit().unreachable();
+            }
+            Operator::Call { .. } | Operator::CallIndirect { .. } => {
                 let fuel = self.fuel;
                 self.publish_fuel();
-                self.copy_op(op);
+                self.call(op)?;
                 self.emit().global_get(Global::Fuel as u32).local_set(fuel);
                 self.uncounted = 0;
                 self.stop_if(Site::After(op), &[Test::OutOfFuel]);
             }
             _ => self.copy_op(op),
         }
+        Ok(())
+    }
+
+    fn call(&mut self, op: u32) -> Result<()> {
+        let Edition::Detour { types, .. } = self.edition else {
+            self.copy_op(op);
+            return Ok(());
+        };
+        let missing = || Error::Foreign("it calls a function that is not in its table");
+        let shipped_type = match self.code.ops[op as usize].action {
+            Action::Call(callee) => {
+                let index = self.program.table_indices[callee.0 as usize].ok_or_else(missing)?;
+                self.emit().i32_const(index as i32);
+                self.program.types[callee.0 as usize]
+            }
+            Action::CallIndirect(ty) => ty,
+            _ => return Err(missing()),
+        };
+        let ty = types.iter().position(|&ty| ty == shipped_type).ok_or_else(missing)?;
+        self.emit().call_indirect(0, ty as u32);
         Ok(())
     }
 
@@ -255,12 +312,12 @@ impl Writer<'_> {
         if it.is_loop_head {
             tests.push(Test::OutOfFuel);
         }
-        if let Some(marked) = code.marked_at(op)
+        if let (Edition::Copy(_), Some(marked)) = (self.edition, code.marked_at(op))
             && marked.flag.index() == marked.marks.start
         {
             tests.push(Test::Flag(marked.flag.0));
         }
-        let watches = self.variant == Variant::Watching;
+        let watches = matches!(self.edition, Edition::Copy(Variant::Watching));
         match it.action {
             Action::Store { offset, .. } if watches => tests.push(Test::Watched(it.top - 2, offset)),
             Action::MemoryCopy | Action::MemoryFill => {
@@ -271,6 +328,10 @@ impl Writer<'_> {
         }
         if !tests.is_empty() {
             self.stop_if(Site::Before(op), &tests);
+        }
+        // This comes last, because a hit that it counts must be passed.
+        if let (Edition::Detour { probes, .. }, Some(marked)) = (self.edition, code.marked_at(op)) {
+            self.probe(probes, marked);
         }
     }
 
@@ -365,7 +426,14 @@ impl Writer<'_> {
 
     fn carry_out(&mut self, it: Move) {
         let ty = self.code.types[it.to as usize];
-        match it.from {
+        self.push(it.from, ty);
+        let local = self.local(it.to, ty);
+        self.emit().local_set(local);
+    }
+
+    /// A slot of another type than `ty` gives its bits, as an `i64`.
+    fn push(&mut self, source: Source, ty: Ty) {
+        match source {
             Source::Constant(bits) => self.constant(ty, bits),
             Source::Stamp(address) => {
                 let word = MemArg { offset: address.into(), align: 0, memory_index: 0 };
@@ -383,8 +451,6 @@ impl Writer<'_> {
                 }
             }
         }
-        let local = self.local(it.to, ty);
-        self.emit().local_set(local);
     }
 
     /// A `try_table` becomes a plain block, and a handler's block gives an `i32`.
@@ -416,6 +482,7 @@ impl Writer<'_> {
             Operator::If { .. } => _ = self.count().if_(BlockType::Empty),
             Operator::Loop { .. } => {
                 self.count();
+                self.addresses.recorded.clear();
                 self.resume_at(op + 1);
                 self.emit().loop_(BlockType::Empty);
             }
@@ -424,7 +491,8 @@ impl Writer<'_> {
             }
             _ => _ = self.emit().block(BlockType::Empty),
         }
-        self.blocks.push(Block { depth: self.depth, base, uncounted: is_dead_end.then_some(self.uncounted) });
+        let bypassed = is_dead_end.then(|| (self.uncounted, self.addresses.recorded.clone()));
+        self.blocks.push(Block { depth: self.depth, base, bypassed });
         self.depth += 1;
         self.open_body(op);
     }
@@ -474,9 +542,12 @@ impl Writer<'_> {
             Operator::If { .. } => true,
             _ => self.nesting.is_target[opening],
         };
-        match block.uncounted {
-            Some(uncounted) => self.uncounted = uncounted,
-            None if joins => _ = self.count(),
+        match block.bypassed {
+            Some(before) => (self.uncounted, self.addresses.recorded) = before,
+            None if joins => {
+                self.count();
+                self.addresses.recorded.clear();
+            }
             None => {}
         }
         self.emit().end();
