@@ -23,12 +23,20 @@ const { compileTolk } = require("./tolk.cjs");
  * @property {Record<string, string>} pathMappings
  * @property {number} optimizationLevel
  * @property {boolean} withMarkTable whether Tolk's assembler is to fill its table of mark positions
+ * @property {string | null} confinedTo the only folder that may be read, if the sources are a stranger's
  * @property {[name: string, text: string][]} appendices what to compile after the text of these files
  * @property {Record<string, string>} [replacements] Tolk's texts by name, to compile in place of the files
  */
 
 /** The compiler recurses once for each operation of a function, and markers add two to each statement. */
 const MARKED_STACK_MB = 32;
+/** An `asm` body is a Fift program, and may never end. */
+const CONFINED_SECONDS = 120;
+
+function giveUp() {
+  console.error(`it was stopped after ${CONFINED_SECONDS} s`);
+  process.exit(1);
+}
 
 /** @param {Request} request */
 async function compile(request) {
@@ -42,7 +50,8 @@ async function main() {
   v8.setFlagsFromString("--wasm-tiering-budget=500000000");
   /** @type {Request} */
   const request = JSON.parse(fs.readFileSync(0, "utf8"));
-  if (request.replacements === undefined) return compile(request);
+  if (request.replacements === undefined && !request.confinedTo) return compile(request);
+  if (request.confinedTo) setTimeout(giveUp, 1000 * CONFINED_SECONDS).unref();
   const worker = new Worker(__filename, { workerData: request, resourceLimits: { stackSizeMb: MARKED_STACK_MB } });
   const [reply] = await once(worker, "message");
   return reply;

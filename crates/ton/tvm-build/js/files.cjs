@@ -53,6 +53,7 @@ class Files {
     const replacement = this.request.replacements?.[name];
     if (replacement !== undefined) return replacement;
     if (!BUNDLED.test(name)) {
+      if (this.isOutside(name)) throw new Error(`${name} is outside the folder of these sources`);
       const source = this.sources.get(name) ?? this.withAppendices(readSource(name));
       this.sources.set(name, source);
       return source.text;
@@ -61,6 +62,12 @@ class Files {
     if (text === undefined) throw new Error(`the standard library has no ${name}`);
     if (name.startsWith("@stdlib/")) this.sources.set(name, { name, text });
     return text;
+  }
+
+  /** @param {string} name */
+  isOutside(name) {
+    const { confinedTo } = this.request;
+    return confinedTo ? !path.resolve(name).startsWith(path.resolve(confinedTo) + path.sep) : false;
   }
 
   /** @param {Source} source */

@@ -27,3 +27,4 @@ pub use producers::foreign::{ImportError, read_map};
 pub use producers::{Error as MapError, Inconsistency};
 pub use reach::Mentions;
 pub use syntax::Problem as SyntaxProblem;
+pub use syntax::func::func_target_orders;

@@ -99,6 +99,7 @@ impl<'a> Request<'a> {
             "pathMappings": mappings.collect::<Result<BTreeMap<_, _>, Error>>()?,
             "optimizationLevel": options.optimization_level,
             "withMarkTable": false,
+            "confinedTo": options.is_confined.then(|| spell(&options.absolute_folder())).transpose()?,
         });
         Ok(Self { package, options, no_debug_compiler, json: request })
     }
@@ -137,6 +138,9 @@ impl<'a> Request<'a> {
 
         let mut request = self.json.clone();
         (request["entry"], request["preceding"]) = (spell(&entry, self.options)?.into(), json!([]));
+        if self.options.is_confined {
+            request["confinedTo"] = spell(folder.path(), self.options)?.into();
+        }
         let reply = self.ask_node(&request)?;
         let status: Status = serde_json::from_str(reply.result.get()).map_err(|error| self.crashed(error))?;
         Ok(status.message)

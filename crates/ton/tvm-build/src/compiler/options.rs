@@ -32,6 +32,9 @@ pub struct Options {
     pub experimental_options: String,
     /// The compiler's optimization level; 2 is its default.
     pub optimization_level: u8,
+    /// Whether the sources are a stranger's. The compiler then reads no file outside [`Self::folder`] and is stopped
+    /// after two minutes, and it is never a copy from a `node_modules` near the sources.
+    pub is_confined: bool,
     /// Where builds and installed compilers are kept, instead of `STACKMARK_CACHE_DIR` or the user's cache folder.
     pub cache_folder: Option<PathBuf>,
     /// Receives progress reports.
@@ -49,6 +52,7 @@ impl Default for Options {
             appendices: Vec::new(),
             experimental_options: String::new(),
             optimization_level: 2,
+            is_confined: false,
             cache_folder: None,
             on_progress: None,
         }

@@ -90,6 +90,9 @@ impl Package {
 
     /// The copy that Node.js would load for a script beside `entry`.
     fn above(language: Language, entry: &Path, options: &Options) -> Result<Option<Self>, Error> {
+        if options.is_confined {
+            return Ok(None);
+        }
         let entry = fs::canonicalize(options.locate(entry))
             .map_err(|source| Error::Entry { path: entry.to_owned(), source })?;
         for folder in entry.ancestors().skip(1) {

@@ -7,12 +7,14 @@ mod asm;
 mod declarations;
 mod expressions;
 mod lexer;
+mod order;
 mod statements;
 mod types;
 
 pub(crate) use asm::asm_functions;
 pub(crate) use declarations::{ConstantDeclaration, Cursor, Declarations, File, Header};
 pub(crate) use lexer::Class;
+pub use order::func_target_orders;
 pub(crate) use statements::{Body, ParsedFunction};
 pub(crate) use types::{BUILT_IN, INT, Ty};
 
