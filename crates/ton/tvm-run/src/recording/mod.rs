@@ -1,5 +1,6 @@
 //! Recordings of what a test suite executed: making them, reading them, and replaying them as a session.
 
+mod attempt;
 mod cells;
 mod composer;
 mod format;
@@ -21,6 +22,7 @@ mod writer;
 
 use std::io;
 
+pub use attempt::Attempt;
 pub use composer::{Composer, PastTransaction, Tally};
 pub use format::{FORMAT_VERSION, is_recording};
 pub use hook::{Compilation, CompiledSource, Sandbox};
