@@ -96,7 +96,7 @@ fn show_red_tests(recording: &Path) -> Result<()> {
 }
 
 /// A path as it must be typed for a shell to pass it on as a file's name.
-fn as_argument(path: &Path) -> String {
+pub fn as_argument(path: &Path) -> String {
     let name = path.to_string_lossy();
     let name = if name.starts_with('-') { format!("./{name}") } else { name.into_owned() };
     stackmark_report::printable(&shlex::try_quote(&name).unwrap_or_default())

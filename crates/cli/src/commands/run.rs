@@ -41,7 +41,7 @@ pub fn run(args: Args, json: bool) -> Result<Status> {
     Ok(Status::success_if(report.outcome.is_success))
 }
 
-fn list(replays: &Replays, json: bool) -> Result<Status> {
+pub fn list(replays: &Replays, json: bool) -> Result<Status> {
     let (session, count) = (replays.session(), replays.entries().len());
     let entries = match json {
         true => replays.entries().iter().map(|entry| (entry.clone(), 0)).collect(),

@@ -17,6 +17,7 @@ pub mod assembler;
 mod call;
 mod callee;
 mod expected;
+pub mod fetch;
 mod libraries;
 mod options;
 mod patch;

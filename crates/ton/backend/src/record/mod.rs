@@ -100,7 +100,12 @@ impl TonBackend {
     }
 
     /// Looks through the project for the sources of the code that has no map yet. Tells whether it tried to build any.
-    fn search(&self, project: &Path, compiled: bool, draft: &mut Draft<Recorder>) -> Result<bool> {
+    pub(crate) fn search(
+        &self,
+        project: &Path,
+        compiled: bool,
+        draft: &mut Draft<impl BorrowMut<Composer>>,
+    ) -> Result<bool> {
         let mut wanted = draft.wanted();
         if wanted.is_empty() {
             return Ok(false);
