@@ -8,6 +8,7 @@
 
 #[cfg(feature = "cases")]
 pub mod cases;
+mod chain;
 mod corpus;
 mod dap;
 mod dotnet;
@@ -19,6 +20,7 @@ mod tester;
 mod used;
 mod wasi;
 
+pub use chain::{MockChain, MockNode};
 pub use corpus::{Corpus, run_trials, trial};
 pub use dap::dap_schema;
 pub use dotnet::{Dotnet, assemblies, dotnet};

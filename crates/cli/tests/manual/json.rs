@@ -13,6 +13,7 @@ const INTRODUCTION: &str = "# JSON
 With `--json`, a command prints each result as an object on one line of standard output. Most commands have one result.
 `trace` has one for each step, `run` of a recording for each execution, `show` for each instruction, `symbolicate` for each
 instruction or frame, and `dump` for each record. The result of `record` is its last line, after the tests' own output.
+`fetch` prints what `run` does for the new recording.
 
 ```console
 $ stackmark run examples/jetton/wallet.tolk --call simulateTransfer --json -- 1000 250

@@ -3,6 +3,7 @@
 mod acton;
 mod bad_input;
 mod bank;
+mod fetch;
 mod func;
 #[cfg(unix)]
 mod interrupted;
@@ -69,6 +70,7 @@ fn main() -> ExitCode {
         func::an_older_func_has_lines_and_an_idle_option_is_named,
         tact::the_generated_func_is_found_and_mapped,
     ];
+    trials.extend(fetch::trials());
     #[cfg(unix)]
     trials.extend(trials![
         interrupted::lost_executions_fail_and_mark_the_recording,
