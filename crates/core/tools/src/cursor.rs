@@ -267,8 +267,12 @@ impl<'a> Cursor<'a> {
         map.variables_of(None).iter().map(named).collect()
     }
 
-    /// Each piece is read from the machine if it is there, and otherwise recalled.
     pub fn local(&self, map: &SourceMap, frame: &StackFrame, id: VariableId) -> Result<Value, TargetError> {
+        Ok(self.decode(map, id, &self.parts(map, frame, id)?))
+    }
+
+    /// Each piece is read from the machine if it is there, and otherwise recalled.
+    pub fn parts(&self, map: &SourceMap, frame: &StackFrame, id: VariableId) -> Result<Vec<Part>, TargetError> {
         let mut parts = Vec::new();
         if let Some((call, skipper)) = frame.suspended.zip(self.machine.skipper()) {
             if map[call.state].resumable.as_ref().is_some_and(|resumable| resumable.kept.contains(&id)) {
@@ -287,7 +291,7 @@ impl<'a> Cursor<'a> {
                 }
             }
         }
-        Ok(self.decode(map, id, &parts))
+        Ok(parts)
     }
 
     pub fn global(&self, map: &SourceMap, id: VariableId) -> Result<Value, TargetError> {
@@ -312,7 +316,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn decode(&self, map: &SourceMap, id: VariableId, parts: &[Part]) -> Value {
+    pub fn decode(&self, map: &SourceMap, id: VariableId, parts: &[Part]) -> Value {
         self.machine.decode(map[id].ty, parts, map[id].missing_state())
     }
 

@@ -47,6 +47,7 @@ mod run;
 mod shown;
 mod spelling;
 mod stepper;
+pub mod steps;
 pub mod symbolication;
 mod trace;
 mod transaction;

@@ -65,6 +65,29 @@ impl Replay {
         Ok(replay)
     }
 
+    /// What a recording would say of the one call of a session that is none.
+    pub fn entry_of_call(session: &dyn Session) -> RecordedEntry {
+        let title = session.executions().first().map(|call| call.title.clone()).unwrap_or_default();
+        RecordedEntry {
+            number: 1,
+            execution: Some(ExecutionId(0)),
+            skipped: None,
+            message: title.clone(),
+            title,
+            contract: None,
+            test: None,
+            stage: None,
+            retry: 0,
+            kind: "call",
+            has_result: true,
+            address: String::new(),
+            code_hash: None,
+            cause: None,
+            action: None,
+            official: None,
+        }
+    }
+
     /// What went wrong after its code had succeeded.
     pub fn action_failure(&self) -> Option<&ActionFailure> {
         match &self.entry.official {
@@ -133,8 +156,9 @@ impl Replay {
 
         let failing = report.outcome.failure.as_ref().map(|failure| (failure.step, &report.backtrace));
         let assembly = match failing.or(queuing.map(|step| (step, &queued_at))) {
-            Some(place) => instructions_outside_source(session, id, place, instructions)?,
-            None => Vec::new(),
+            // A run at full speed does not know the step of its failure.
+            Some(place) if report.cost().is_some() => instructions_outside_source(session, id, place, instructions)?,
+            _ => Vec::new(),
         };
         let alternatives = alternatives(session, &map, id, queuing)?;
         Ok(ReplayedRun { map, report, queued_at, assembly, alternatives })

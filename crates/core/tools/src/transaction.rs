@@ -47,6 +47,8 @@ pub struct ShownChange {
     pub after: Option<Outline>,
     /// The source that gave it its new value, if [that was looked for](ShownTransaction::find_assignments) and found.
     pub assigned_at: Option<SourcePlace>,
+    /// How many steps lay behind when that source ran.
+    pub assigned_step: Option<u64>,
 }
 
 impl ShownTransaction {
@@ -87,14 +89,17 @@ impl ShownTransaction {
             return Ok(());
         };
         let (mut places, mut wanted) = (Vec::new(), Vec::new());
-        for ShownChange { path, assigned_at, .. } in effects.storage_changes.iter_mut().take(TRACED_CHANGES) {
+        for ShownChange { path, assigned_at, assigned_step, .. } in
+            effects.storage_changes.iter_mut().take(TRACED_CHANGES)
+        {
             if let Some(value) = Fingerprint::at(&*at_end, &storage, path) {
                 wanted.push(Wanted { route: path, value });
-                places.push(assigned_at);
+                places.push((assigned_at, assigned_step));
             }
         }
         let writes = storage_writes(&map, session.start(execution)?, &wanted, Moment::instruction(u64::MAX))?;
-        for (place, write) in places.into_iter().zip(writes) {
+        for ((place, step), write) in places.into_iter().zip(writes) {
+            *step = write.map(|visit| visit.moment.steps);
             *place = write.and_then(|visit| SourcePlace::of_mark(&map, visit.mark).into_iter().next());
         }
         Ok(())
@@ -152,6 +157,7 @@ pub(crate) fn read_change(StorageChange { path, before, after, reader }: Storage
         before: before.map(|value| Outline::taking(&*reader, value)),
         after: after.map(|value| Outline::taking(&*reader, value)),
         assigned_at: None,
+        assigned_step: None,
     }
 }
 
