@@ -6,4 +6,5 @@ module.exports = [
   js.configs.recommended,
   { languageOptions: { sourceType: "commonjs", globals: globals.node } },
   { files: ["crates/cli/tests/**/*.mjs"], languageOptions: { sourceType: "module" } },
+  { files: ["crates/core/report/**/*.mjs"], languageOptions: { sourceType: "module", globals: globals.browser } },
 ];

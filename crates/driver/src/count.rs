@@ -7,8 +7,8 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use stackmark_backend::{Context, Purpose, RunRequest};
-use stackmark_map::target::{Fidelity, Session, Streams};
-use stackmark_report::{MapQuality, RunPage, printable};
+use stackmark_map::target::{Fidelity, Session, Streams, Test};
+use stackmark_report::{MapQuality, PageExecutions, RunPage, instructions_of, printable};
 use stackmark_tools::coverage::{Coverage, FileCoverage};
 use stackmark_tools::profile::Profile;
 use stackmark_tools::{Counts, FileLine, Source};
@@ -24,7 +24,7 @@ const NO_SOURCE: &str = "none of the code that ran has a source map, so there ar
 
 /// A run whose every step has been counted.
 pub struct Counted {
-    session: Box<dyn Session>,
+    pub(crate) session: Box<dyn Session>,
     /// The folder in which the user is.
     folder: PathBuf,
     /// The folders that the maps' paths may start at instead.
@@ -55,8 +55,23 @@ impl Driver {
         outputs: impl IntoIterator<Item = PathBuf>,
         streams: Option<Streams>,
     ) -> Result<Counted, Error> {
+        let counted = self.count_for(Purpose::Measure, request, outputs, streams)?;
+        if counted.counts.programs.is_empty() {
+            return Err(Error::Refused(NO_SOURCE.into()));
+        }
+        Ok(counted)
+    }
+
+    /// Its counts may be of no program.
+    pub(crate) fn count_for(
+        &self,
+        purpose: Purpose,
+        request: &RunRequest,
+        outputs: impl IntoIterator<Item = PathBuf>,
+        streams: Option<Streams>,
+    ) -> Result<Counted, Error> {
         let destinations = self.destinations(outputs, request)?;
-        let session = self.open(request, Purpose::Measure)?;
+        let session = self.open(request, purpose)?;
         if let Some((counter, streams)) = session.instruction_counter().zip(streams) {
             counter.pass_output_to(streams);
         }
@@ -73,9 +88,6 @@ impl Driver {
         let folder = self.context.locate(".").canonicalize().unwrap_or_default();
         let counted = Counted { counts, session, folder, source_roots: self.source_roots(&request.input) };
         counted.warn(&self.context);
-        if counted.counts.programs.is_empty() {
-            return Err(Error::Refused(NO_SOURCE.into()));
-        }
         Ok(counted)
     }
 }
@@ -158,17 +170,26 @@ impl Counted {
         path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
     }
 
-    /// Writes the HTML report.
+    /// Writes the HTML report, without transactions or steps. [`Driver::report`] adds those.
     pub fn write_page(&self, out: &mut impl Write, coverage: &Coverage, profile: &Profile) -> Result<(), Error> {
-        let mut instructions = Vec::new();
-        for program in &self.counts.programs {
-            instructions.push(match program.first_execution {
-                Some(execution) => self.session.code(execution)?.instructions()?,
-                None => Vec::new(),
-            });
-        }
-        let page = RunPage { counts: &self.counts, coverage, profile, instructions: &instructions };
+        self.write_page_with(out, coverage, profile, None)
+    }
+
+    pub(crate) fn write_page_with(
+        &self,
+        out: &mut impl Write,
+        coverage: &Coverage,
+        profile: &Profile,
+        executions: Option<&PageExecutions>,
+    ) -> Result<(), Error> {
+        let (counts, tests) = (&self.counts, &self.tests());
+        let instructions = &instructions_of(&*self.session, counts)?;
+        let page = RunPage { counts, coverage, profile, instructions, tests, executions };
         stackmark_report::write_run_page(out, page).map_err(|error| Error::Backend(error.into()))
+    }
+
+    pub(crate) fn tests(&self) -> Vec<Test> {
+        self.session.recorded().map(|recorded| recorded.tests()).unwrap_or_default()
     }
 
     fn warn(&self, context: &Context) {

@@ -20,6 +20,7 @@ mod destination;
 mod error;
 mod listing;
 mod program;
+mod report;
 mod run;
 mod schemas;
 mod targets;
@@ -30,6 +31,7 @@ pub use destination::Destinations;
 pub use error::Error;
 pub use listing::Listed;
 pub use program::Build;
+pub use report::Reported;
 pub use run::{Ran, Replays};
 pub use schemas::{JsonSchema, json_schemas};
 pub use stackmark_backend::{

@@ -3,7 +3,7 @@
 use schemars::Schema;
 use schemars::generate::SchemaSettings;
 use stackmark_report::json::{
-    Build, CoveredLine, Export, Listed, Lookup, PatchedRun, ProfileResult, Run, Symbol, TraceLine, Verdict,
+    Build, CoveredLine, Export, Listed, Lookup, PatchedRun, ProfileResult, Report, Run, Symbol, TraceLine, Verdict,
     WithPrecision,
 };
 use stackmark_tools::coverage::Coverage;
@@ -41,6 +41,7 @@ pub fn json_schemas() -> Vec<JsonSchema> {
         JsonSchema::of::<WithPrecision<Coverage>>("coverage"),
         JsonSchema::of::<WithPrecision<CoveredLine<'_>>>("coverage-line"),
         JsonSchema::of::<WithPrecision<ProfileResult<'_>>>("profile"),
+        JsonSchema::of::<WithPrecision<Report<'_>>>("report"),
         JsonSchema::of::<WithPrecision<Listed<'_>>>("show"),
         JsonSchema::of::<WithPrecision<Lookup<'_>>>("lookup"),
         JsonSchema::of::<WithPrecision<Export>>("export"),

@@ -6,6 +6,7 @@
 //! A test of the binary starts from [`stackmark!`], runs its command with [`Run`], and checks the [`Ran`] that it gets.
 //! Long expected text goes into a file, for [`assert_snapshot`].
 
+mod browser;
 #[cfg(feature = "cases")]
 pub mod cases;
 mod chain;
@@ -20,6 +21,7 @@ mod tester;
 mod used;
 mod wasi;
 
+pub use browser::{STEP_ON_PAGE, browse, read_pages, step_of_trace};
 pub use chain::{MockChain, MockNode};
 pub use corpus::{Corpus, run_trials, trial};
 pub use dap::dap_schema;

@@ -13,6 +13,7 @@ mod patched;
 mod profile;
 #[cfg(feature = "ton")]
 mod record;
+mod report;
 mod run;
 mod schema;
 mod show;
@@ -36,6 +37,8 @@ pub enum Command {
     Coverage(coverage::Args),
     /// Show a run's cost by line, function and call path
     Profile(profile::Args),
+    /// Write one HTML file with a run's tests, transactions, steps, coverage and cost
+    Report(report::Args),
     /// Debug a call or a recording in the terminal, backwards as well as forwards
     Debug(debug::Args),
     /// Serve the Debug Adapter Protocol on standard input and output, for an editor
@@ -73,6 +76,7 @@ impl Command {
             Self::Trace(args) => trace::run(args, json),
             Self::Coverage(args) => coverage::run(args, json),
             Self::Profile(args) => profile::run(args, json),
+            Self::Report(args) => report::run(args, json),
             Self::Debug(args) => debug::run(args, json),
             Self::Dap => dap::run(),
             Self::Show(args) => show::run(args, json),

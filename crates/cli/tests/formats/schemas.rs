@@ -35,6 +35,7 @@ fn every_command_prints_what_its_schema_says() {
         ("coverage-line", format!("coverage {out}/one.boc --line one.tolk:1")),
         ("profile", "profile relay-1.rec".into()),
         ("profile", "profile relay-1.rec --baseline baseline-1.json".into()),
+        ("report", format!("report relay-1.rec --out {out}/report.html")),
         ("show", "show relay.boc".into()),
         ("lookup", format!("lookup {out}/one.boc one.tolk:1")),
         ("export", format!("export Squares.wasm --format dwarf --out {out}/dwarf.wasm")),

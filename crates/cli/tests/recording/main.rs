@@ -13,6 +13,8 @@ mod manual;
 mod origins;
 #[cfg(unix)]
 mod outcomes;
+#[cfg(unix)]
+mod page;
 mod patch;
 mod project;
 mod receipts;
@@ -89,6 +91,8 @@ fn main() -> ExitCode {
         runners::plug_and_play_records_an_old_sandbox_with_maps,
         runners::a_node_that_cuts_its_arguments_compiles_and_logs,
     ]);
+    #[cfg(unix)]
+    trials.extend(page::all());
     #[cfg(target_os = "linux")]
     trials.extend(trials![interrupted::a_recording_is_finished_without_a_terminal]);
     #[cfg(all(target_os = "linux", feature = "dotnet"))]

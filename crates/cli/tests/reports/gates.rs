@@ -46,7 +46,7 @@ fn every_report_says_that_it_is_incomplete() {
         let flags = ["shard-1.rec", "cut.rec"].map(|file| project.json(0, &format!("{command} {file}")));
         assert_eq!(flags.map(|result| result["incomplete_recording"].clone()), [false, true], "{command}");
     }
-    let steps = json!([{ "open": project.path("index.html") }, { "texts": ".totals em", "is": [format!("; {GAP}")] }]);
+    let steps = json!([{ "open": project.path("index.html") }, { "texts": ".gap", "is": [format!("Only a part of the run is here: {GAP}.")] }]);
     browse(&project, steps);
 }
 

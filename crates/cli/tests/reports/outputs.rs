@@ -18,12 +18,13 @@ pub fn all() -> Vec<Trial> {
 }
 
 /// Each option that names an output file, which goes last.
-const OPTIONS: [&str; 8] = [
+const OPTIONS: [&str; 9] = [
     "coverage shard-2.rec --lcov",
     "profile shard-2.rec --save",
     "profile shard-2.rec --flamegraph",
     "profile shard-2.rec --folded",
     "profile shard-2.rec --cpuprofile",
+    "report shard-2.rec --out",
     "show relay.boc --html",
     "export relay.boc --format ton-source-map --out",
     "asm nop.fif --out",

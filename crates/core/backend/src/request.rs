@@ -58,6 +58,8 @@ pub enum Purpose {
     Measure,
     /// To debug it. It then has all that the selected executions' messages led to, and leaves standard input alone.
     Debug,
+    /// To write its page. It then has all that the selected executions' messages led to, and may have run no code.
+    Report,
 }
 
 /// What to verify.

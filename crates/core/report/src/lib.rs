@@ -48,7 +48,7 @@ pub use excerpt::{split_line, write_located};
 pub use layout::Layout;
 pub use lcov::{lcov_caveat, write_lcov};
 pub use listing::{write_listing, write_listing_with_stacks};
-pub use page::{RunPage, write_program_page, write_run_page};
+pub use page::{PageExecutions, RunPage, StepLimits, instructions_of, write_program_page, write_run_page};
 pub use patch::PatchWriter;
 pub use precision::MapQuality;
 pub use profile::{write_call_paths, write_profile};

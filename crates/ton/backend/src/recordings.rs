@@ -29,7 +29,7 @@ impl TonBackend {
         }
         let other = self.other_code(&request.with)?;
         let recordings = self.read_recordings(&paths, &other)?;
-        if purpose == Purpose::Measure {
+        if matches!(purpose, Purpose::Measure | Purpose::Report) {
             self.warn_of_unsaved(&recordings);
         }
         if request.with.is_empty() && !has_libraries && !compiles {
@@ -43,7 +43,7 @@ impl TonBackend {
             test: request.test.clone(),
             failed: request.failed,
             execution: request.execution,
-            consequences: purpose == Purpose::Debug,
+            consequences: matches!(purpose, Purpose::Debug | Purpose::Report),
             past: purpose == Purpose::Debug,
         };
         if request.failed {
@@ -72,7 +72,7 @@ impl TonBackend {
         // A red test that ran nothing is worth showing, and so is a transaction that ran no code.
         let has_more_to_show = || !session.entries().is_empty() || session.tests().iter().any(Test::has_failed);
         let has_no_code = session.executions().iter().all(|execution| execution.is_past);
-        if has_no_code && !(purpose == Purpose::Run && has_more_to_show()) {
+        if has_no_code && !(matches!(purpose, Purpose::Run | Purpose::Report) && has_more_to_show()) {
             explain_empty_selection(&session, request, total)?;
         }
         Ok(session)

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 use stackmark_map::target::Instruction;
-use stackmark_map::{FileId, Point, SourceFrame, SourceMap, Span};
-use stackmark_tools::{ProgramCounts, program_name};
+use stackmark_map::{FileId, Point, Position, SourceFrame, SourceMap, Span, Target};
+use stackmark_tools::{ProgramCounts, SourceId, program_name};
 
 use crate::listing::live_variables;
 
@@ -13,6 +13,8 @@ use crate::listing::live_variables;
 pub(super) struct Listing<'r> {
     name: String,
     hash: &'r str,
+    /// In a run, its files among the page's.
+    files: &'r [SourceId],
     /// Whether any line is only the map's best guess.
     approximate: bool,
     /// The distinct places in the source that instructions are for: each a chain of inlined calls, innermost first.
@@ -24,17 +26,16 @@ pub(super) struct Listing<'r> {
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 struct Frame<'r>(&'r str, Option<Span>);
 
-/// An index into the places, the depth of nesting, the text, the steps taken, their cost, and the variables.
+/// An index into the places, the depth of nesting, the text, the steps taken, their cost, and the variables if they are
+/// known.
 #[derive(Serialize)]
-struct Row<'r>(usize, u32, &'r str, u64, u64, String);
+struct Row<'r>(usize, u32, &'r str, u64, u64, Option<Vec<String>>);
 
 impl<'r> Listing<'r> {
     pub(super) fn at_rest(map: &'r SourceMap, instructions: &'r [Instruction]) -> Self {
         let mut listing = Self::new(map, instructions, |file| file);
         for (row, &Instruction { position, .. }) in listing.rows.iter_mut().zip(instructions) {
-            let innermost = map.source_frames(position).into_iter().next();
-            row.5 =
-                innermost.map(|frame| live_variables(map, &frame, Point::last(position)).join(" ")).unwrap_or_default();
+            row.5 = variables_at(map, position);
         }
         listing
     }
@@ -42,7 +43,7 @@ impl<'r> Listing<'r> {
     pub(super) fn of_run(program: &'r ProgramCounts, instructions: &'r [Instruction]) -> Self {
         let on_page = |file: FileId| FileId::from_index(program.sources[file.index()].0);
         let mut listing = Self::new(&program.map, instructions, on_page);
-        listing.name = program.name();
+        (listing.name, listing.files) = (program.name(), &program.sources);
         let spent = program.by_position();
         for (row, instruction) in listing.rows.iter_mut().zip(instructions) {
             (row.3, row.4) = spent.get(&instruction.position).map_or((0, 0), |spent| (spent.steps, spent.cost()));
@@ -61,10 +62,22 @@ impl<'r> Listing<'r> {
                 places.push(chain.clone());
                 places.len() - 1
             });
-            Row(place, instruction.depth, &instruction.text, 0, 0, String::new())
+            Row(place, instruction.depth, &instruction.text, 0, 0, None)
         });
         let rows = rows.collect();
         let approximate = map.marks.iter().any(|mark| mark.approximate);
-        Self { name: program_name(map).to_owned(), hash: &map.code_hash, approximate, places, rows }
+        Self { name: program_name(map).to_owned(), hash: &map.code_hash, files: &[], approximate, places, rows }
     }
+}
+
+/// Those of the innermost function of the user's: an inlined one of the library has none that they know. Absent where
+/// the map cannot tell, which is not the same as that there are none.
+fn variables_at(map: &SourceMap, position: Position) -> Option<Vec<String>> {
+    let frames = map.source_frames(position);
+    let is_users = |frame: &&SourceFrame| frame.span.is_some_and(|span| !map[span.file].library);
+    let frame = frames.iter().find(is_users).or(frames.first())?;
+    let variables = live_variables(map, frame, Point::last(position));
+    let lacks_stack = map.target == Target::Tvm && map.stack_height(position).is_none();
+    let is_unknown = variables.is_empty() && (lacks_stack || frame.span.is_none() || map.variables.is_empty());
+    (!is_unknown).then_some(variables)
 }

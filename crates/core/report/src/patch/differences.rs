@@ -18,7 +18,7 @@ use crate::value::value_text;
 const MAX_STORAGE: usize = 8;
 
 /// Ends the entry's line, and writes its differences below it.
-pub(super) fn write_differences(
+pub(crate) fn write_differences(
     out: &mut impl Write,
     replay: &PatchedReplay,
     unit: &str,

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use stackmark_map::target::Test;
 use stackmark_tools::{PatchEffect, PatchedReplay};
 
-use self::differences::write_differences;
+pub(crate) use self::differences::write_differences;
 use self::totals::Totals;
 use crate::replay::{DETAIL_INDENT, write_number};
 use crate::style::{FAINT, NAME, printable};

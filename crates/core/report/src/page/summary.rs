@@ -1,0 +1,146 @@
+//! What the page knows of every execution from the start: enough to search them, and to draw their chains.
+
+use serde::Serialize;
+use stackmark_map::target::{Fate, Fidelity, Session, TestStage};
+use stackmark_tools::{PatchEffect, Replay, RunReport};
+
+#[derive(Serialize)]
+pub(super) struct Summary {
+    number: usize,
+    /// The number in the names of the packs that have the rest.
+    batch: usize,
+    /// An index into the page's tests.
+    test: Option<usize>,
+    stage: Option<TestStage>,
+    retry: u32,
+    cause: Option<usize>,
+    action: Option<u32>,
+    kind: &'static str,
+    title: String,
+    message: String,
+    contract: Option<String>,
+    /// An index into the page's programs. Absent if no code ran, or only that of the test bench.
+    program: Option<usize>,
+    account: Account,
+    from: Option<Account>,
+    value: Option<String>,
+    cost: Option<u64>,
+    exit_code: Option<i64>,
+    status: Status,
+    /// Why the status is not `ok`.
+    problem: Option<String>,
+    /// By how much its account's balance grew, and what it paid in fees. Absent if it moved no money.
+    money: Option<(String, String)>,
+    /// Whether it may have moved money, and the replay cannot tell how much.
+    is_money_unknown: bool,
+    /// In a patched run, how it compares with the recorded one.
+    patch: Option<PatchEffect>,
+}
+
+#[derive(Serialize)]
+struct Account {
+    address: String,
+    name: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum Status {
+    Ok,
+    Warning,
+    Failed,
+    /// Its replay diverged.
+    Unknown,
+}
+
+/// Where an execution is in the page's other tables.
+#[derive(Clone, Copy)]
+pub(super) struct Indices {
+    pub batch: usize,
+    pub test: Option<usize>,
+    pub program: Option<usize>,
+}
+
+impl Summary {
+    pub fn new(session: &dyn Session, replay: &Replay, indices: Indices, patch: Option<PatchEffect>) -> Self {
+        let Indices { batch, test, program } = indices;
+        let (entry, transaction) = (&replay.entry, replay.transaction.as_ref());
+        let account = |address: &String| Account {
+            address: address.clone(),
+            name: session.transactions().and_then(|transactions| transactions.account_name(entry.number, address)),
+        };
+        let message = transaction.and_then(|transaction| transaction.message.as_ref());
+        let (status, problem) = status_of(replay);
+        Self {
+            number: entry.number,
+            batch,
+            test,
+            stage: entry.stage,
+            retry: entry.retry,
+            cause: entry.cause,
+            action: entry.action,
+            kind: entry.kind,
+            title: entry.title.clone(),
+            message: entry.message.clone(),
+            contract: entry.contract.clone(),
+            program,
+            account: account(&entry.address),
+            from: message.and_then(|message| message.from.as_ref()).map(account),
+            value: message.and_then(|message| message.value).map(|value| value.to_string()),
+            cost: replay.cost(),
+            exit_code: replay.exit_code(),
+            status,
+            problem,
+            money: replay
+                .ledger()
+                .map(|ledger| (difference(ledger.before, ledger.after), ledger.fees.total().to_string())),
+            is_money_unknown: transaction.is_some_and(|transaction| transaction.difference.is_some()),
+            patch,
+        }
+    }
+
+    /// Whether it has steps that can be trusted.
+    pub fn can_be_stepped(&self) -> bool {
+        self.program.is_some() && !matches!(self.status, Status::Unknown)
+    }
+}
+
+fn difference(before: u128, after: u128) -> String {
+    format!("{}{}", if after < before { "-" } else { "" }, after.abs_diff(before))
+}
+
+fn status_of(replay: &Replay) -> (Status, Option<String>) {
+    if let Some(Fidelity::Diverged(_)) = replay.fidelity {
+        return (Status::Unknown, Some("not replayed".to_owned()));
+    }
+    if let Some(why) = &replay.entry.skipped {
+        return (Status::Failed, Some(format!("did not run: {why}")));
+    }
+    if let Some(run) = replay.run.as_ref().filter(|run| !run.report.outcome.is_success) {
+        return (Status::Failed, Some(exit_text(&run.report)));
+    }
+    if let Some(failure) = replay.action_failure() {
+        let which = failure.action.map_or_else(|| "the action phase".to_owned(), |index| format!("action {index}"));
+        let text = format!("{which} failed with code {}", failure.code);
+        return (Status::Failed, Some(with_meaning(text, failure.meaning.as_deref())));
+    }
+    for (index, action, _) in replay.transaction.iter().flat_map(|transaction| transaction.actions()) {
+        if let Fate::Skipped(obstacle) = action.fate {
+            let text = format!("action {index} was skipped with code {}", obstacle.code);
+            return (Status::Warning, Some(with_meaning(text, obstacle.meaning)));
+        }
+    }
+    (Status::Ok, None)
+}
+
+fn exit_text(report: &RunReport) -> String {
+    let meaning = report.outcome.failure.as_ref().and_then(|failure| failure.meaning.as_deref());
+    with_meaning(format!("exit code {}", report.outcome.exit_code), report.exit_name.as_deref().or(meaning))
+}
+
+fn with_meaning(text: String, meaning: Option<&str>) -> String {
+    match meaning {
+        Some(meaning) => format!("{text} ({meaning})"),
+        None => text,
+    }
+}
