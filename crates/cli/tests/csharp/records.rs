@@ -22,6 +22,7 @@ pub fn trials() -> Vec<Trial> {
         every_record_fits_its_variable_at_both_levels,
         each_shape_reaches_its_frame_through_its_own_local,
         an_optimized_variable_has_the_ranges_in_which_it_exists,
+        a_constant_null_and_a_vector_have_records,
         a_local_ends_with_its_block,
         references_are_listed_while_a_collection_runs,
         two_objects_and_a_null_are_in_the_slots_that_their_records_name,
@@ -153,6 +154,30 @@ fn an_optimized_variable_has_the_ranges_in_which_it_exists() {
     let raised = of("raised")[0];
     assert!(raised.location == first.location && raised.range == (first.range.end..second.range.start));
     assert_eq!((of("left")[0].range.start, &*of("left")[0].location), (0, "$1 i32"));
+}
+
+fn a_constant_null_and_a_vector_have_records() {
+    let record_at = |method: &str, variable: &str, callee: &str| {
+        let code = code(method).remove(0);
+        let call = code.iter().find(|op| op.1.ends_with(callee)).unwrap().0;
+        let record = variables(method).into_iter().find(|it| it.name == variable && it.range.contains(&call));
+        (record.unwrap_or_else(|| panic!("`{variable}` has no record: {code:?}")).location, code)
+    };
+    let writes = |code: &[(u64, String)], word: &str| {
+        let local = word.strip_prefix('$').unwrap();
+        code.iter().any(|op| op.1 == format!("local.set {local}") || op.1 == format!("local.tee {local}"))
+    };
+    // A local starts as 0, and this one is no parameter.
+    let (null, code) = record_at("OptimizedNull", "none", ".Collect");
+    let local = null.strip_suffix(" i32").unwrap();
+    assert!(!["$0", "$1"].contains(&local) && !writes(&code, local), "{null}: {code:?}");
+
+    let (halves, code) = record_at("OptimizedVector", "pair", "Cases.Add");
+    let [low, "i64", high, "i64"] = halves.split(' ').collect::<Vec<_>>()[..] else { panic!("{halves}") };
+    let product = code.iter().rposition(|op| op.1 == "i64.mul").unwrap();
+    for (operand, half) in code[product - 2..].iter().zip([low, high]) {
+        assert_eq!(operand.1, half.replace('$', "local.get "), "{halves}: {code:?}");
+    }
 }
 
 fn a_local_ends_with_its_block() {

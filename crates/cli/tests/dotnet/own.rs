@@ -119,7 +119,7 @@ fn each_bad_input_has_its_message() {
             &cases::image(&cases::all(), |writer| writer.strip = true),
             "-p:PublishReadyToRunStripDebugInfo=false",
         ),
-        ("new.wasm", &version(27), "version 27.0 is newer"),
+        ("new.wasm", &version(35), "version 35.0 is newer"),
         ("old.wasm", &version(8), "version 8.0 is older"),
         ("cut.wasm", &whole[..whole.len() / 2], "cut short"),
         ("cut.dll", &cases::assembly()[..2000], "cut short"),

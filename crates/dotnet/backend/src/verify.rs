@@ -3,6 +3,7 @@
 use anyhow::Result;
 use stackmark_backend::files::about;
 use stackmark_backend::{Backend, Focus, InputKind, Purpose, RunRequest, Subject, VerifyRequest};
+use stackmark_r2r::Architecture;
 use stackmark_tools::SourcePlace;
 use stackmark_tools::verify::{Check, Problem, TableCounts};
 use stackmark_wasm::WasmSession;
@@ -34,6 +35,12 @@ impl DotnetBackend {
             let checked = about(path, image.verify(&methods))?;
             if about(path, lacks_wasm_variables(image))? {
                 self.context.warn(format_args!("{}: {NO_WASM_VARIABLES}", path.display()));
+            }
+            let layout = image.layout();
+            if layout.architecture == Architecture::Wasm32 && !layout.has_known_gc_slots() {
+                let (path, version) = (path.display(), layout.version);
+                self.context
+                    .warn(format_args!("{path}: GC slots are not checked, as their layout in {version} is not known"));
             }
             counts.methods += methods.len();
             counts.bounds += checked.bounds;

@@ -36,7 +36,7 @@ pub enum Error {
     #[error("the image's debug information was stripped; publish with -p:PublishReadyToRunStripDebugInfo=false")]
     Stripped,
     /// A version whose layouts may have changed.
-    #[error("ReadyToRun version {0} is newer than this Stackmark reads (up to {max}, .NET 11)", max = Version::NEWEST_MAJOR)]
+    #[error("ReadyToRun version {0} is newer than this Stackmark reads (up to {max})", max = Version::NEWEST_MAJOR)]
     TooNew(Version),
     /// A version from before .NET 8.
     #[error("ReadyToRun version {0} is older than this Stackmark reads (from {min}, .NET 8)", min = Version::OLDEST_MAJOR)]

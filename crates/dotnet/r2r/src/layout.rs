@@ -22,8 +22,8 @@ impl Version {
     pub const NET_11: Self = Self { major: 26, minor: 1 };
     /// The oldest major version that is read.
     pub const OLDEST_MAJOR: u16 = Self::NET_8.major;
-    /// The newest major version that is read.
-    pub const NEWEST_MAJOR: u16 = Self::NET_11.major;
+    /// The newest major version that is read. Those after .NET 11's are of .NET 12's development.
+    pub const NEWEST_MAJOR: u16 = 34;
 
     /// Refuses a version whose layouts are not known.
     pub fn supported(self) -> Result<Self> {
@@ -60,6 +60,11 @@ impl Version {
     /// Whether a variable record opens with its variable, and not with its range.
     pub(crate) fn variable_comes_first(self) -> bool {
         self.major >= 22
+    }
+
+    /// Whether the signature of a call's import cell follows the map of the references among the call's arguments.
+    pub(crate) fn has_reference_maps_in_signatures(self) -> bool {
+        self.major >= 33
     }
 
     /// Whether GC info says what kind of reference the method returns, as its versions before 4 do.
@@ -128,4 +133,16 @@ pub struct Layout {
     pub version: Version,
     /// The machine.
     pub architecture: Architecture,
+}
+
+impl Layout {
+    /// Whether the way to a method's GC slots is known. x86 has a format of its own. Wasm lost its interruptible ranges
+    /// at some version after 27, and no source that could be read says which fields went with them.
+    pub fn has_known_gc_slots(self) -> bool {
+        match self.architecture {
+            Architecture::X86 => false,
+            Architecture::Wasm32 => self.version.major <= 27,
+            Architecture::X64 | Architecture::Arm64 => true,
+        }
+    }
 }

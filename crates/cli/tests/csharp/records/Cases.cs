@@ -1,4 +1,4 @@
-// One method for each shape of frame and each kind of variable record. All but the first stay unoptimized at -O2.
+// One method for each shape of frame and each kind of variable record. Only those named Optimized are optimized at -O2.
 using System;
 using System.Runtime.CompilerServices;
 using static System.Runtime.CompilerServices.MethodImplOptions;
@@ -94,12 +94,28 @@ static unsafe class Cases
     [MethodImpl(NoInlining)]
     static int Read(Marker marker) => marker?.Value ?? 0;
 
+    [MethodImpl(NoInlining)]
+    static int OptimizedNull()
+    {
+        Marker low = Make(17), none = null;
+        GC.Collect();
+        return Read(low) + Read(none);
+    }
+
+    [MethodImpl(NoInlining)]
+    static ulong OptimizedVector(ulong seed)
+    {
+        var pair = System.Runtime.Intrinsics.Vector128.Create(seed + 1, seed * 3);
+        Add(1, 2);
+        return pair[0] * pair[1];
+    }
+
     static int Main(string[] arguments)
     {
         int one = arguments.Length + 1;
         LexicalScopes(one);
         int sum = OptimizedTrackedVariables(one, 2) + (int)AddDoubles(0.5, 1.5) + LeafFrameLocal(one) + CallingRoot(one);
         sum += LocallocFrameLocal(2) + SumWithFinally(3) + LocallocAcrossFinally(4) + GcLocalAcrossFinally(5);
-        return sum == 28 && GcSlotIdentity() == 1729 ? 0 : 1;
+        return sum == 28 && GcSlotIdentity() == 1729 && OptimizedNull() == 17 && OptimizedVector((ulong)one) == 6 ? 0 : 1;
     }
 }

@@ -11,8 +11,8 @@ use super::lower::Form;
 use super::plan::{FunctionPlan, Plan};
 use super::ranges::{Event, ranges};
 use super::roots::Preparation;
-use super::{Function, Stretch, numeric, wasm_type};
-use crate::ir::{Access, Op, Origin, Start, Value};
+use super::{Function, Place, Stretch, numeric, wasm_type};
+use crate::ir::{Access, InstanceId, Op, Origin, Start, Value};
 
 pub const STACK_POINTER: u32 = 0;
 const PARENT_FRAME: u32 = 1;
@@ -74,7 +74,19 @@ fn add_local(locals: &mut Vec<ValType>, ty: ValType) -> u32 {
 }
 
 impl Writer<'_> {
-    fn finish(self, prolog_end: u32) -> (Function, Vec<u8>) {
+    /// Whether a variable of the method itself, and not of an inlined one, is bound to the constant null.
+    fn binds_null(&self) -> bool {
+        let variables = &self.plan.lowered.body.variables;
+        self.code.events.iter().any(|(_, event)| match *event {
+            Event::Bind((variable, 0, Access::Ref), Some((_, Place::Constant(0)))) => {
+                variables[variable].instance == InstanceId(0)
+            }
+            _ => false,
+        })
+    }
+
+    fn finish(mut self, prolog_end: u32) -> (Function, Vec<u8>) {
+        let null_local = self.binds_null().then(|| add_local(&mut self.locals, ValType::I32));
         let mut body = Vec::new();
         let runs = || self.locals[self.function.parameters as usize..].chunk_by(|a, b| a == b);
         runs().count().encode(&mut body);
@@ -100,6 +112,7 @@ impl Writer<'_> {
             stretches,
             marks,
             ranges,
+            null_local,
         };
         (function, body)
     }

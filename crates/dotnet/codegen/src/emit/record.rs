@@ -33,6 +33,9 @@ pub struct Function {
     pub marks: Vec<PlacedMark>,
     /// Where the variables without a slot are. The ranges of one part are disjoint and ascend.
     pub ranges: Vec<VariableRange>,
+    /// A local that nothing writes, if a variable of the method is ever the constant null. ReadyToRun's records cannot
+    /// name a constant, but can name this.
+    pub null_local: Option<u32>,
 }
 
 /// What some code is for.

@@ -1,7 +1,7 @@
 //! A method's bounds and variable records: as much of its debug information as ReadyToRun can say.
 //!
 //! The format has no inlining, so inlined code counts as its outermost call. It has no constants, and no parts of a
-//! variable. Offsets count from the root's size prefix and run on through the funclets, exactly as the file has them.
+//! variable but two halves. Offsets count from the root's size prefix and run on through the funclets, exactly as the file has them.
 
 use std::ops::Range;
 
@@ -139,6 +139,9 @@ impl Records<'_> {
                 let mut range = origin + part.range.start.offset..origin + part.range.end.offset;
                 let location = match part.place {
                     Place::Local(index) => in_local(index, part.access),
+                    Place::Constant(0) if part.access == Access::Ref => {
+                        function.null_local.and_then(|index| in_local(index, part.access))
+                    }
                     Place::FrameAddress(offset) if variable.by_address => Some(VarLoc::Stk(frame_slot(offset as i32))),
                     _ => None,
                 };
@@ -150,7 +153,31 @@ impl Records<'_> {
                 }
                 homes.extend(location.map(|location| (range, location)));
             }
+            if shape.complete && shape.fields[..] == [(0, Access::I64), (8, Access::I64)] && !variable.by_address {
+                homes.extend(in_two_locals(function, *origin, id));
+            }
         }
         homes
     }
+}
+
+/// Where a value of 128 bits, such as a `Vector128` or an `Int128`, has each of its halves in a local.
+fn in_two_locals(function: &Function, origin: u32, id: VariableId) -> Vec<(Range<u32>, VarLoc)> {
+    let half = |offset| {
+        let parts =
+            function.ranges.iter().filter(move |it| (it.variable, it.offset, it.access) == (id, offset, Access::I64));
+        parts.filter_map(|part| {
+            let Place::Local(index) = part.place else { return None };
+            let register = Local { index, ty: Some(ValueType::I64) }.encode().ok()?;
+            Some((part.range.start.offset..part.range.end.offset, register))
+        })
+    };
+    let mut homes = Vec::new();
+    for (low_range, low) in half(0) {
+        for (high_range, high) in half(8) {
+            let both = origin + low_range.start.max(high_range.start)..origin + low_range.end.min(high_range.end);
+            homes.extend((!both.is_empty()).then_some((both, VarLoc::RegReg(low, high))));
+        }
+    }
+    homes
 }

@@ -118,9 +118,9 @@ impl<'a> Image<'a> {
         self.debug_table()?.get(method.root)?.map_or(Ok(DebugInfo::default()), |blob| blob.decode(self.layout))
     }
 
-    /// A method's GC slots; `None` on x86.
+    /// A method's GC slots; `None` where [their layout is not known](crate::Layout::has_known_gc_slots).
     pub fn gc_info(&self, method: Method) -> Result<Option<GcInfo>> {
-        let known = self.layout.architecture != crate::Architecture::X86;
+        let known = self.layout.has_known_gc_slots();
         known.then(|| GcInfo::read(self.runtime_function(method.root)?.after_unwind, self.layout)).transpose()
     }
 }

@@ -117,6 +117,9 @@ impl<'a> Image<'a> {
         if place(SectionId::HOT_COLD_MAP).size > 0 {
             return Err(Error::Unsupported("an image whose methods are split into hot and cold parts"));
         }
+        if place(SectionId::AUXILIARY_MODULES).size > 0 {
+            return Err(Error::Unsupported("an image that is split into several wasm modules"));
+        }
         let debug = header.core.section(SectionId::DEBUG_INFO);
         let debug = debug.map(|place| DebugTable::parse(container.bytes(place, "DebugInfo section")?, layout));
         let mut image = Self {

@@ -186,7 +186,7 @@ impl GcInfo {
         self.flags & REVERSE_PINVOKE != 0
     }
 
-    /// Reads the GC info at the start of `bytes`.
+    /// Reads the GC info at the start of `bytes`, or only its flags and length if the rest has no known layout.
     pub fn read(bytes: &[u8], layout: Layout) -> Result<Self> {
         let encoding = Encoding::of(layout)?;
         let bits = &mut BitReader::new(bytes, WHAT);
@@ -198,6 +198,9 @@ impl GcInfo {
         let flags = if fat { bits.bits(10)? } else { bits.bits(1)? * FRAME_REGISTER };
         let return_kind = bits.bits(return_kind_width(layout, fat))?;
         let length = bits.unsigned(encoding.code_length)?;
+        if !layout.has_known_gc_slots() {
+            return Ok(Self { flags, fat_fields: None, ..Self::wasm(length, Vec::new()) });
+        }
         let field =
             |(signed, base)| if signed { bits.signed(base).map(|value| value as u32) } else { bits.unsigned(base) };
         let fat_fields = fat.then(|| encoding.fat_fields(flags).map(field).collect()).transpose()?;

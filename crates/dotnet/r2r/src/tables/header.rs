@@ -33,6 +33,8 @@ impl SectionId {
     pub const MANIFEST_MVIDS: Self = Self(118);
     /// The cold parts of methods that were split in two.
     pub const HOT_COLD_MAP: Self = Self(120);
+    /// The further wasm modules over which an image's code and entry points are spread.
+    pub const AUXILIARY_MODULES: Self = Self(128);
 }
 
 /// Flags and a list of sections.

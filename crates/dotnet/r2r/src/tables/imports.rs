@@ -14,6 +14,8 @@ const VIRTUAL: u8 = 0x16;
 const VIRTUAL_DEF: u8 = 0x17;
 const VIRTUAL_REF: u8 = 0x18;
 const HELPER: u8 = 0x1A;
+/// From version 31, the precompiled code of a method.
+const PRECOMPILED_METHOD: u8 = 0x3B;
 const MODULE_OVERRIDE: u8 = 0x80;
 
 /// A function of the runtime, by its `READYTORUN_HELPER` number.
@@ -57,13 +59,13 @@ impl Fixup {
         let context = if first & MODULE_OVERRIDE == 0 { ModuleIndex::OWN } else { ModuleIndex(reader.compressed()?) };
         let kind = first & !MODULE_OVERRIDE;
         let method = match kind {
-            METHOD | VIRTUAL => MethodReference::read(reader)?,
+            METHOD | VIRTUAL | PRECOMPILED_METHOD => MethodReference::read(reader)?,
             METHOD_DEF | VIRTUAL_DEF => MethodReference::new(Token::new(Table::MethodDef, reader.compressed()?)),
             METHOD_REF | VIRTUAL_REF => MethodReference::new(Token::new(Table::MemberRef, reader.compressed()?)),
             HELPER => return Ok(Self::Helper(Helper(reader.compressed()?))),
             _ => return Ok(Self::Other(kind)),
         };
-        Ok(Self::Method { context, method, dispatched: kind >= VIRTUAL })
+        Ok(Self::Method { context, method, dispatched: (VIRTUAL..=VIRTUAL_REF).contains(&kind) })
     }
 
     /// Appends the bytes that [`Fixup::read`] reads, in the short form where there is one.
@@ -108,6 +110,9 @@ pub struct ImportSection {
 }
 
 impl ImportSection {
+    /// The flag of a section whose signatures each start with a map of the references among a call's arguments.
+    pub const REFERENCE_MAPS: u16 = 0x8;
+
     /// Reads every row of the section.
     pub fn read_all(section: &[u8]) -> Result<Vec<Self>> {
         let row = |row| {
@@ -137,6 +142,11 @@ impl ImportSection {
         let index = offset.and_then(|offset| offset.checked_div(self.cell_size.into()));
         let Some(index) = index.filter(|_| self.signatures.0 != 0) else { return Ok(None) };
         let signature = container.reader(self.signatures, WHAT)?.at(4 * index as usize).u32()?;
-        Ok(Some(container.reader(Rva(signature), "fixup signature")?))
+        let mut reader = container.reader(Rva(signature), "fixup signature")?;
+        if self.flags & Self::REFERENCE_MAPS != 0 {
+            // The map's last byte is the first without a high bit.
+            while reader.u8()? >= 0x80 {}
+        }
+        Ok(Some(reader))
     }
 }

@@ -158,7 +158,7 @@ impl<'c, 'a> Frame<'c, 'a> {
             return Some((Check::Frame, why));
         }
         let listed = self.gc.slots.iter().any(|slot| slot.place == GcPlace::Stack(GcBase::Frame, offset));
-        (shape?.is_reference() && !listed)
+        (shape?.is_reference() && !listed && self.image.layout().has_known_gc_slots())
             .then(|| (Check::GcTable, format!("the GC table does not list this reference at {}", Place::Frame(offset))))
     }
 }

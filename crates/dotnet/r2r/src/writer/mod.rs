@@ -184,10 +184,20 @@ impl<'a> ImageWriter<'a> {
 
     fn write_imports(&self, tables: &mut Tables) -> Directory {
         let cells = tables.add(&vec![0; self.imports.len() * usize::from(CELL_SIZE)]);
-        let signatures = words(self.imports.iter().map(|fixup| tables.add_with(|out| fixup.write(out)).rva.0));
-        let signatures = tables.add(&signatures).rva;
-        tables
-            .add_with(|out| ImportSection { cells, cell_size: CELL_SIZE, signatures, ..Default::default() }.write(out))
+        // A single 0 is the map of a call that passes no references.
+        let (flags, map) = match self.version.has_reference_maps_in_signatures() {
+            true => (ImportSection::REFERENCE_MAPS, &[0][..]),
+            false => (0, &[][..]),
+        };
+        let mut addresses = Vec::new();
+        for fixup in &self.imports {
+            let mut signature = map.to_vec();
+            fixup.write(&mut signature);
+            addresses.push(tables.add(&signature).rva.0);
+        }
+        let signatures = tables.add(&words(addresses)).rva;
+        let section = ImportSection { cells, flags, cell_size: CELL_SIZE, signatures, ..Default::default() };
+        tables.add_with(|out| section.write(out))
     }
 
     fn write_functions(&self, tables: &mut Tables) -> Result<Vec<(SectionId, Directory)>> {

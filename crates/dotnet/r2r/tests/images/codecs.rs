@@ -98,7 +98,8 @@ fn layout(major: u16, architecture: Architecture) -> Layout {
 }
 
 fn debug_info_in_every_layout() {
-    let input = (9..=26_u16).prop_flat_map(|major| (Just(major), any::<bool>(), debug_info(major)));
+    let input = (Version::OLDEST_MAJOR..=Version::NEWEST_MAJOR)
+        .prop_flat_map(|major| (Just(major), any::<bool>(), debug_info(major)));
     check(1500, input, |(major, x86, info)| {
         let layout = layout(major, if x86 { Architecture::X86 } else { Architecture::Wasm32 });
         let bytes = info.encode(layout).unwrap();

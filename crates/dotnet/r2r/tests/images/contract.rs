@@ -17,6 +17,7 @@ pub fn trials() -> Vec<Trial> {
     stackmark_testbed::trials![
         the_records_have_these_bytes,
         the_records_read_back_in_every_version_and_verify,
+        later_versions_have_maps_before_their_fixups_and_may_be_split,
         the_map_has_names_types_and_locations,
         the_biased_form_gives_the_same_map,
         each_falsehood_is_found,
@@ -65,12 +66,44 @@ fn the_records_read_back_in_every_version_and_verify() {
         for (&method, case) in methods.iter().zip(&cases) {
             assert_eq!(image.method_name(method).unwrap(), format!("Records.{}", case.name));
             assert_eq!(image.debug_info(method).unwrap(), case.method.debug);
-            assert_eq!(image.gc_info(method).unwrap().unwrap().slots, case.method.gc_slots);
+            let slots = image.gc_info(method).unwrap().map(|gc| gc.slots);
+            assert_eq!(slots.as_ref(), (major <= 27).then_some(&case.method.gc_slots));
             assert_eq!(method.functions().count(), case.functions.len());
         }
         let verification = image.verify(&methods).unwrap();
         assert_eq!((verification.findings, verification.records), (vec![], 32));
     }
+}
+
+fn later_versions_have_maps_before_their_fixups_and_may_be_split() {
+    use stackmark_r2r::{Fixup, Helper, MethodReference, ModuleIndex, SectionId};
+
+    let written = cases::image(&cases::all(), |writer| {
+        writer.version = Version { major: 34, minor: 1 };
+        writer.imports = vec![Fixup::Helper(Helper(0x1234_5678))];
+    });
+    let patched = |from: &[u8], to: &[u8]| {
+        let at = written.windows(from.len()).position(|bytes| bytes == from).unwrap();
+        [&written[..at], to, &written[at + to.len()..]].concat()
+    };
+    let fixup_in = |bytes| {
+        let files = Files::default();
+        let image = open(&files, bytes, &Options::default()).unwrap();
+        image.fixup(image.import_sections()[0].cells.rva).unwrap().unwrap()
+    };
+    assert_eq!(fixup_in(written.clone()), Fixup::Helper(Helper(0x1234_5678)));
+
+    // A map of two bytes, and then the precompiled code of method 5.
+    let call = patched(&[0, 0x1A, 0xD2, 0x34, 0x56, 0x78], &[0xE7, 0, 0x3B, 0, 5]);
+    let method = MethodReference::new(stackmark_cil::Token(0x0600_0005));
+    assert_eq!(fixup_in(call), Fixup::Method { context: ModuleIndex::OWN, method, dispatched: false });
+
+    // The header's first section becomes that of the auxiliary modules.
+    let header = written.windows(4).position(|bytes| bytes == b"RTR\0").unwrap();
+    let mut split = written.clone();
+    split[header + 16] = SectionId::AUXILIARY_MODULES.0 as u8;
+    let refusal = open(&Files::default(), split, &Options::default()).err().unwrap().to_string();
+    assert_eq!(refusal, "an image that is split into several wasm modules is not supported");
 }
 
 fn map_of(bytes: Vec<u8>) -> SourceMap {
