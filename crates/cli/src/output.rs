@@ -18,7 +18,6 @@ pub enum Status {
     /// Exit status 1: the program failed, or a check found something.
     Failure,
     /// The exit status of a command that this one ran.
-    #[cfg_attr(not(feature = "ton"), expect(dead_code))]
     Passed(i32),
 }
 

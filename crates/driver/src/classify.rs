@@ -16,7 +16,7 @@ pub(crate) struct Classified<'d> {
 impl Driver {
     /// The other backends get to refuse, or warn of, any options of theirs that were given.
     pub(crate) fn classify(&self, path: &Path) -> Result<Classified<'_>, Error> {
-        let mut backends = self.backends.all();
+        let mut backends = self.backends_for(path);
         let known = backends.iter().enumerate().find_map(|(index, backend)| Some((index, backend.classify(path)?)));
         let (index, kind) = known.ok_or_else(|| self.unknown(path))?;
         let (input, backend) = (Input { path: path.to_owned(), kind }, backends.remove(index));
@@ -26,12 +26,21 @@ impl Driver {
         Ok(Classified { input, backend })
     }
 
+    /// The backends in the order in which they are asked. The recordings of all targets have the same extension.
+    fn backends_for(&self, path: &Path) -> Vec<&dyn Backend> {
+        let mut backends = self.backends.all();
+        if self.context.locate(path).is_file() && !has_extension(path, &["json"]) {
+            backends.sort_by_cached_key(|backend| !backend.holds_recording(&self.context.locate(path)));
+        }
+        backends
+    }
+
     /// The folders that the paths in an input's maps may start at, if that is not where the user is.
     pub(crate) fn source_roots(&self, path: &Path) -> Vec<PathBuf> {
         let roots = |backend: &dyn Backend| {
             Some(backend.source_roots(&Input { path: path.to_owned(), kind: backend.classify(path)? }))
         };
-        self.backends.all().into_iter().find_map(roots).unwrap_or_default()
+        self.backends_for(path).into_iter().find_map(roots).unwrap_or_default()
     }
 
     /// For what takes one program, and no recording.

@@ -12,7 +12,8 @@ use stackmark_map::SourceMap;
 
 use crate::{Driver, Error};
 
-/// What people write by hand, on either target and in its tests. No command writes a file of these kinds.
+/// What people write by hand, on either target and in its tests. Only a loader and its types are
+/// written as files of these kinds.
 const SOURCE_EXTENSIONS: &[&str] = &[
     "tolk", "fc", "func", "tact", "fif", "fift", "tlb", "ts", "mts", "cts", "tsx", "js", "mjs", "cjs", "jsx", "toml",
     "cs", "csproj", "sln", "slnx", "props", "targets",
@@ -91,6 +92,14 @@ impl Driver {
             return file.refuse("not a recording of a test suite");
         }
         Ok(())
+    }
+
+    /// As [`Self::check_outputs`], for a source that `build` generates. It replaces only one that starts with `signature`.
+    pub(crate) fn check_generated_output(&self, output: &Path, signature: &str) -> Result<(), Error> {
+        let Some(file) = self.destination(output.to_owned()).filter(|file| file.real.exists()) else { return Ok(()) };
+        // An editor or a checkout may have put a byte-order mark before it.
+        let is_generated = |text: String| text.trim_start_matches('\u{FEFF}').starts_with(signature);
+        if fs::read_to_string(&file.real).is_ok_and(is_generated) { Ok(()) } else { file.refuse("a source") }
     }
 
     /// Whether writing `output` would replace `file`.

@@ -35,7 +35,7 @@ pub use report::Reported;
 pub use run::{Ran, Replays};
 pub use schemas::{JsonSchema, json_schemas};
 pub use stackmark_backend::{
-    Context, ExportFormat, Focus, Inspected, Notice, Purpose, RunRequest, VerifyRequest, files,
+    Context, ExportFormat, Exported, Focus, Inspected, Notice, Purpose, RunRequest, VerifyRequest, files,
 };
 pub use targets::*;
 pub use verify::Verified;

@@ -22,7 +22,9 @@ pub struct Build {
     pub artifact: PathBuf,
     /// The file for its map.
     pub map_file: PathBuf,
-    /// How it differs from the code that the options expect. If it does, neither file was written.
+    /// The further files, such as a loader, each with what it is.
+    pub companions: Vec<(&'static str, PathBuf)>,
+    /// How it differs from the code that the options expect. If it does, no file was written.
     pub mismatch: Option<Mismatch>,
 }
 
@@ -33,13 +35,21 @@ impl Driver {
         let artifact = out.join(backend.artifact_name(&input));
         let map_file = map_beside(&artifact);
         let destinations = self.destinations([artifact.clone(), map_file.clone()], &RunRequest::of(program))?;
-        let Built { code, map, mismatch } = backend.build(&input)?;
+        let Built { code, map, companions, mismatch } = backend.build(&input)?;
+        let paths: Vec<_> = companions.iter().map(|companion| artifact.with_extension(companion.extension)).collect();
         if mismatch.is_none() {
             destinations.spare_sources_of(&map)?;
+            for (path, companion) in paths.iter().zip(&companions) {
+                self.check_generated_output(path, companion.signature)?;
+            }
             files::write(&self.context.locate(&artifact), &code)?;
             files::write(&self.context.locate(&map_file), map.to_json().as_bytes())?;
+            for (path, companion) in paths.iter().zip(&companions) {
+                files::write(&self.context.locate(path), companion.text.as_bytes())?;
+            }
         }
-        Ok(Build { map, artifact, map_file, mismatch })
+        let companions = companions.iter().map(|companion| companion.role).zip(paths).collect();
+        Ok(Build { map, artifact, map_file, companions, mismatch })
     }
 
     /// Opens a program or an image, with at least the code that is in focus.
@@ -68,8 +78,8 @@ impl Driver {
         self.backends.all().iter().flat_map(|backend| backend.export_formats()).copied().collect()
     }
 
-    /// Writes a program's map in another tool's format, and gives that map.
-    pub fn export(&self, program: &Path, format: &str, out: &Path) -> Result<Arc<SourceMap>, Error> {
+    /// Writes a program's map in another tool's format.
+    pub fn export(&self, program: &Path, format: &str, out: &Path) -> Result<Exported, Error> {
         let Classified { input, backend } = self.classify_program(program)?;
         let own: Vec<_> = backend.export_formats().iter().map(|format| format.name).collect();
         if !own.contains(&format) {
@@ -79,12 +89,13 @@ impl Driver {
         // Once before the work, and again when it is known which files there are.
         let request = RunRequest::of(program);
         self.destinations([out.to_owned()], &request)?;
-        let Exported { map, files } = backend.export(&input, format, out)?;
-        self.destinations(files.iter().map(|(path, _)| path.clone()), &request)?.spare_sources_of(&map)?;
+        let exported = backend.export(&input, format, out)?;
+        let Exported { map, files, .. } = &exported;
+        self.destinations(files.iter().map(|(path, _)| path.clone()), &request)?.spare_sources_of(map)?;
         for (path, contents) in files {
-            files::write(&self.context.locate(path), &contents)?;
+            files::write(&self.context.locate(path), contents)?;
         }
-        Ok(map)
+        Ok(exported)
     }
 
     /// Finds the source of each address in a machine's log or a stack trace. The programs must be of one target.

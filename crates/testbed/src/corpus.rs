@@ -28,6 +28,8 @@ impl Corpus {
     pub const MONO_APP: Self = Self("STACKMARK_MONO_APP");
     /// A checkout of xoofx/markdig.
     pub const MARKDIG: Self = Self("STACKMARK_MARKDIG");
+    /// A checkout of sprache/Sprache.
+    pub const SPRACHE: Self = Self("STACKMARK_SPRACHE");
 
     /// The folder, if its variable is set.
     pub fn folder(self) -> Option<PathBuf> {

@@ -65,10 +65,10 @@ pub struct RunArgs {
     program: ProgramArgs,
     #[command(flatten)]
     selection: SelectionArgs,
-    /// The function's name or method id [default: main, or else onInternalMessage; in C#, always Main]
+    /// The function's name or method id, or an export of a C# library [default: main, or else onInternalMessage; in C#, Main]
     #[arg(long, value_name = "FUNCTION", allow_negative_numbers = true, help_heading = None)]
     call: Option<String>,
-    /// Arguments: on TVM, values as the debugger prints them, such as 5, `Point { x: 1, y: 2 }`, x{hex} or @file.boc; in C#, any text
+    /// Arguments: on TVM, values as the debugger prints them, such as 5, `Point { x: 1, y: 2 }`, x{hex} or @file.boc; in C#, any text for Main, and for an export 5, true, text or [1, 2]
     #[arg(last = true, value_name = "ARG", help_heading = None)]
     arguments: Vec<String>,
     #[command(flatten)]

@@ -14,7 +14,7 @@ use crate::output::{Status, note, print};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder for the artifact and its map
+    /// The folder for the artifact, its map, and the loader of a C# library
     #[arg(long, value_name = "DIR", default_value = "build")]
     out: PathBuf,
     #[command(flatten)]
@@ -24,20 +24,30 @@ pub struct Args {
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
-    let Build { map, artifact, map_file, mismatch } =
+    let Build { map, artifact, map_file, companions, mismatch } =
         driver(&[&args.expect, &args.program]).build(&args.program.program, &args.out)?;
     if let Some(mismatch) = mismatch {
         return report_mismatch(mismatch, &map, json);
     }
     let (artifact, map_file, hash) = (artifact.display(), map_file.display(), &map.code_hash);
+    let first =
+        |wanted: &str| companions.iter().find(|(role, _)| *role == wanted).map(|(_, path)| path.display().to_string());
     let built = json::Build::Built {
         artifact: artifact.to_string(),
         map: map_file.to_string(),
+        loader: first("loader"),
+        types: first("types"),
         hash: hash.clone(),
         precision: map.precision,
     };
     print(json, &built, |out| {
-        writeln!(out, "code  {artifact}\nmap   {map_file}\nhash  {hash}")?;
+        let mut rows = vec![("code", artifact.to_string()), ("map", map_file.to_string())];
+        rows.extend(companions.iter().map(|(role, path)| (*role, path.display().to_string())));
+        rows.push(("hash", hash.clone()));
+        let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+        for (label, value) in rows {
+            writeln!(out, "{label:width$}  {value}")?;
+        }
         MapQuality::of([&map]).write(out)
     })?;
     Ok(Status::Success)

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::builder::{PossibleValue, PossibleValuesParser};
+use stackmark_driver::Exported;
 use stackmark_report::MapQuality;
 use stackmark_report::json::Export;
 
@@ -30,8 +31,9 @@ fn formats() -> PossibleValuesParser {
 }
 
 pub fn run(args: Args, json: bool) -> Result<Status> {
-    let map = driver(&[&args.program, &args.image]).export(&args.program.program, &args.format, &args.out)?;
-    let result = Export { file: args.out.display().to_string(), format: args.format, hash: map.code_hash.clone() };
+    let Exported { map, hash, .. } =
+        driver(&[&args.program, &args.image]).export(&args.program.program, &args.format, &args.out)?;
+    let result = Export { file: args.out.display().to_string(), format: args.format, hash };
     print_with(&MapQuality::of([&map]), json, &result, |out| {
         writeln!(out, "file  {}\nhash  {}", result.file, result.hash)
     })?;

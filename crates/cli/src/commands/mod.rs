@@ -11,7 +11,6 @@ mod export;
 mod lookup;
 mod patched;
 mod profile;
-#[cfg(feature = "ton")]
 mod record;
 mod report;
 mod run;
@@ -54,7 +53,6 @@ pub enum Command {
     /// Check that debug information is true, without running or on a run
     Verify(verify::Args),
     /// Run a project's own test command, and record every execution
-    #[cfg(feature = "ton")]
     Record(record::Args),
     #[cfg(feature = "ton")]
     #[command(flatten)]
@@ -84,7 +82,6 @@ impl Command {
             Self::Export(args) => export::run(args, json),
             Self::Symbolicate(args) => symbolicate::run(args, json),
             Self::Verify(args) => verify::run(args, json),
-            #[cfg(feature = "ton")]
             Self::Record(args) => record::run(args, json),
             #[cfg(feature = "ton")]
             Self::Ton(command) => command.run(json),

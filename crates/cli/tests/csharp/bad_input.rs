@@ -92,7 +92,7 @@ fn a_faulty_assembly_is_named() {
 
     build("App.dll").assert_ends(0, &["warning: ", "App", "PDB"]);
     assert_eq!(wasi_on_node(&path("build/App.wasm")).run().succeeds().stdout, "305419896\n");
-    build("Lib.dll").assert_ends(2, &["Lib.dll has no Main"]);
+    build("Lib.dll").assert_ends(0, &["Lib marks no method with [JSExport]", "build/Lib.mjs"]);
 
     // `ldc.i4` becomes `add` on an empty stack, and then an opcode that does not exist.
     let constant = [0x20, 0x78, 0x56, 0x34, 0x12];

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
+use sha2::{Digest, Sha256};
 use stackmark_testbed::{Corpus, PATIENCE, Run, Trial, node_24, trials, wasi_on_node};
 use tempfile::TempDir;
 
@@ -47,7 +48,11 @@ pub fn line(comment: &str) -> usize {
 }
 
 fn export(folder: &Path, program: &str, format: &str, out: &Path) {
-    stackmark(folder, &format!("export {program} --format {format} --out")).arg(out).run().succeeds();
+    let exported = stackmark(folder, &format!("export {program} --format {format} --json --out")).arg(out).run();
+    let printed = exported.succeeds().json();
+    if out.extension().is_some_and(|extension| extension == "wasm") {
+        assert_eq!(printed["hash"], hex::encode(Sha256::digest(fs::read(folder.join(out)).unwrap())));
+    }
 }
 
 fn verify_dwarf(module: &Path) {

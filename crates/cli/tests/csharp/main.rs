@@ -5,6 +5,7 @@ mod builds;
 mod corpus;
 mod exports;
 mod generated;
+mod libraries;
 mod lldb;
 mod programs;
 mod projects;
@@ -45,6 +46,7 @@ fn main() -> ExitCode {
         corpus::trials(),
         exports::trials(),
         generated::trials(),
+        libraries::trials(),
         lldb::trials(),
         records::trials(),
     ];

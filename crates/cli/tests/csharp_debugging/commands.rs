@@ -105,7 +105,7 @@ fn refusals() {
     let refused = |line: &str, path: &Path, reason: &str| {
         stackmark(line).arg(path).run().ends(2).assert_warns(reason);
     };
-    refused("run --call Loops", "Stated.cs".as_ref(), "always starts at Main");
+    refused("run --call Loops", "Stated.cs".as_ref(), "exports nothing, so it starts at Main");
     let folder = tempfile::tempdir().unwrap();
     let (module, map) = (folder.path().join("app.wasm"), folder.path().join("app.map.json"));
     fs::write(&module, OPTIMIZED.wasm()).unwrap();

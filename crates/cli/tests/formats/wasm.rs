@@ -2,6 +2,8 @@
 //! exits, and its static data is all zeros.
 
 use serde_json::Value;
+use stackmark_interop::recording::Recording;
+use stackmark_interop::tape::{Crossing, Event, events};
 
 use crate::stackmark;
 
@@ -27,4 +29,15 @@ fn a_wasm_map_of_version_1() {
     let in_finally = steps.iter().find(|step| step["line"] == 23).unwrap();
     assert_eq!(value(in_finally, "range"), "Range { From: 2, Total: 29 }");
     assert_eq!(stackmark("coverage Squares.wasm --line Squares.cs:19")[0]["hits"], 3);
+}
+
+/// The loader has saved two calls of `examples/shop`. Its module holds parts of the class library, and is not kept.
+#[test]
+fn a_recording_of_calls_of_version_1() {
+    let recording = Recording::read(include_bytes!("calls-1.rec")).unwrap();
+    let [instance] = &recording.instances[..] else { panic!("expected one instance") };
+    assert!(recording.has_end && instance.name == "Shop");
+    assert_eq!(instance.calls.iter().map(|call| call.has_returned).collect::<Vec<_>>(), [true, false]);
+    let [block, number] = [Event::Value(Crossing::Block(b"t\0e\0a\0")), Event::Value(Crossing::Number(3.0))];
+    assert_eq!(events(&instance.tape).take(3).collect::<Vec<_>>(), [Event::Call(0), block, number]);
 }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::str::Lines;
 
-use stackmark_testbed::{Ran, Trial, cases, read_json, stackmark, trials, workspace_root};
+use stackmark_testbed::{Ran, Trial, cases, node_24, read_json, stackmark, trials, workspace_root};
 use walkdir::WalkDir;
 
 use crate::project::Project;
@@ -27,7 +27,7 @@ const NOT_RUN: [&str; 2] = [
 ];
 
 /// What a command has in it if its program fails.
-const FAILING: [&str; 4] = ["Invoices.cs", "-- 100 100", "-- 100 103", "--execution 19"];
+const FAILING: [&str; 5] = ["Invoices.cs", "shop.rec --execution 2", "-- 100 100", "-- 100 103", "--execution 19"];
 /// The commands that then end with status 1.
 const SHOWING_FAILURES: [&str; 4] = ["run", "trace", "coverage", "profile"];
 
@@ -63,7 +63,7 @@ fn the_commands_for_dotnet_work() {
 }
 
 fn is_for_dotnet(command: &str) -> bool {
-    [".cs", ".dll", ".wasm", "_framework"].iter().any(|file| command.contains(file))
+    [".cs", ".dll", ".wasm", "_framework", "shop"].iter().any(|file| command.contains(file))
 }
 
 fn project() -> Project {
@@ -199,6 +199,9 @@ fn perform(project: &Project, folder: &Path, typed: &Typed) -> Ran {
     match name {
         _ if !typed.can_run() => shell.args(["-c", &format!("{line} --help")]),
         "debug" => shell.args(["--quiet", "--return", "/dev/null", "-c", &format!("stty rows 30 cols 100; {line}")]),
+        _ if line.contains("node examples/shop") => {
+            shell.args(["-c", &line.replace(" node ", r#" "$0" "#)]).arg(node_24().get_program())
+        }
         _ => shell.args(["-c", line]),
     };
     shell.env("SHELL", "/bin/sh");

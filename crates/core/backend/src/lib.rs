@@ -5,6 +5,7 @@
 
 mod context;
 pub mod files;
+pub mod recordings;
 mod request;
 mod results;
 
@@ -16,7 +17,7 @@ use stackmark_tools::symbolication::Symbolication;
 
 pub use context::{Context, Notice};
 pub use request::{Focus, Input, InputKind, Purpose, RunRequest, VerifyRequest, setting_value};
-pub use results::{Built, ExportFormat, Exported, Inspected, Subject};
+pub use results::{Built, Companion, ExportFormat, Exported, Inspected, Subject};
 
 /// One target's way from files to programs and runs. It holds its own options, and a [`Context`].
 ///

@@ -14,8 +14,22 @@ pub struct Built {
     pub code: Vec<u8>,
     /// Its map.
     pub map: Arc<SourceMap>,
+    /// Further files that go beside it.
+    pub companions: Vec<Companion>,
     /// How it differs from the code that the options expect, if they expect other code.
     pub mismatch: Option<Mismatch>,
+}
+
+/// A generated source that goes beside an artifact, such as its loader.
+pub struct Companion {
+    /// What it is, in one word.
+    pub role: &'static str,
+    /// What follows the artifact's name in place of its own extension.
+    pub extension: &'static str,
+    /// Its contents.
+    pub text: String,
+    /// How it starts. People write files of its kind too, and only one that starts so may be replaced.
+    pub signature: &'static str,
 }
 
 /// A program at rest.
@@ -65,6 +79,8 @@ pub struct ExportFormat {
 pub struct Exported {
     /// The map that it was made from.
     pub map: Arc<SourceMap>,
+    /// The hash of the first file if that is code, and otherwise of the code that the files describe.
+    pub hash: String,
     /// The files to write, each with its contents.
     pub files: Vec<(PathBuf, Vec<u8>)>,
 }

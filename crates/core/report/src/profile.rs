@@ -56,8 +56,8 @@ fn write_messages(out: &mut impl Write, profile: &Profile, layout: Layout) -> io
         row
     };
     let others = rest(profile, profile.messages.iter().skip(layout.top).map(|it| it.total).collect(), 6, "message");
-    let mut columns =
-        ["total", "", "count", "failed", "min", "mean", "max", "mean fees"].map(|it| (Right, it)).to_vec();
+    let fees = if profile.currency.is_some() { "mean fees" } else { "" };
+    let mut columns = ["total", "", "count", "failed", "min", "mean", "max", fees].map(|it| (Right, it)).to_vec();
     columns.push((Left, "message"));
     layout.next_table(out, &columns, profile.messages.iter().take(layout.top).map(row).chain(others).collect())
 }

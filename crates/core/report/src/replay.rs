@@ -10,6 +10,7 @@ use stackmark_tools::{Alternative, Backtrace, Replay, ReplayedRun, ShownTransact
 use crate::amount::amount_text;
 use crate::excerpt::write_place;
 use crate::run::{remark, write_backtrace, write_run};
+use crate::stops::result_text;
 use crate::style::{FAILURE, FAINT, NAME, printable};
 use crate::table::counted;
 use crate::trace::write_executed;
@@ -20,6 +21,8 @@ const MAX_FRAMES: usize = 8;
 const MAX_INDENT: usize = 12;
 /// How much further than its place in the chain the details of a line are indented.
 pub(crate) const DETAIL_INDENT: usize = 12;
+/// How many characters of a result a list has.
+const MAX_RESULT: usize = 48;
 /// How many skipped actions of one transaction a list has.
 const MAX_SKIPPED: usize = 3;
 /// How many lines of a failed test's message are shown.
@@ -36,6 +39,7 @@ pub struct ReplayWriter {
     part: (u32, TestStage),
     /// The failed tests whose messages have been written.
     explained: HashSet<Test>,
+    has_transactions: bool,
     written: usize,
     failed: usize,
     skipping: usize,
@@ -58,6 +62,7 @@ impl ReplayWriter {
             heading: None,
             part: (0, TestStage::Body),
             explained: HashSet::new(),
+            has_transactions: false,
             written: 0,
             failed: 0,
             skipping: 0,
@@ -70,6 +75,7 @@ impl ReplayWriter {
     /// Writes the next replay, which is at this depth in its chain of messages.
     pub fn write(&mut self, out: &mut impl Write, replay: &Replay, depth: usize) -> io::Result<()> {
         self.written += 1;
+        self.has_transactions |= replay.transaction.is_some();
         self.failed += usize::from(replay.has_failed());
         self.skipping += usize::from(replay.transaction.as_ref().is_some_and(ShownTransaction::has_skipped_action));
         self.code_only += usize::from(matches!(replay.fidelity, Some(Fidelity::CodeOnly(_))));
@@ -128,10 +134,9 @@ impl ReplayWriter {
                 writeln!(out, "{FAILURE}{} failed{FAILURE:#}{FAINT}{hint}{FAINT:#}", counted(red.len(), "test"))?;
             }
             if self.written > 0 {
-                writeln!(
-                    out,
-                    "{FAINT}--execution NUMBER shows one in full: its storage, actions and variables{FAINT:#}"
-                )?;
+                let parts =
+                    if self.has_transactions { "storage, actions and variables" } else { "result or variables" };
+                writeln!(out, "{FAINT}--execution NUMBER shows one in full: its {parts}{FAINT:#}")?;
             }
         }
         unmapped.iter().try_for_each(|code| writeln!(out, "{}", no_source(&code.hash, code.executions)))
@@ -236,7 +241,8 @@ impl ReplayWriter {
         }
         match report.cost() {
             Some(cost) => writeln!(out, "{cost} {}", self.unit)?,
-            None => writeln!(out)?,
+            None if outcome.results.is_empty() => writeln!(out)?,
+            None => writeln!(out, "{FAINT}→{FAINT:#} {}", printable(&abridged(result_text(outcome, None))))?,
         }
 
         if let Some(condition) = &report.backtrace.failed_condition {
@@ -263,6 +269,13 @@ pub(crate) fn write_number(out: &mut impl Write, number: usize, depth: usize) ->
     let (indent, branch) = (2 * depth.min(MAX_INDENT), if depth > 0 { "└ " } else { "" });
     write!(out, "{FAINT}{number:>6}  {branch:>indent$}{FAINT:#}")?;
     Ok(indent)
+}
+
+fn abridged(mut text: String) -> String {
+    if let Some((end, _)) = text.char_indices().nth(MAX_RESULT) {
+        text.replace_range(end.., "…");
+    }
+    text
 }
 
 /// What is said of code that ran so many times and has no map.

@@ -102,7 +102,9 @@ pub(crate) fn remark(report: &RunReport) -> String {
 /// What a failure's exit code means, in parentheses after a space, if that is known.
 fn meaning(outcome: &Outcome) -> String {
     let meaning = outcome.failure.as_ref().and_then(|failure| failure.meaning.as_ref());
-    meaning.map(|meaning| format!(" ({})", printable(meaning))).unwrap_or_default()
+    meaning
+        .map(|meaning| format!(" ({})", printable(&meaning.split_whitespace().collect::<Vec<_>>().join(" "))))
+        .unwrap_or_default()
 }
 
 pub(crate) fn write_variable(out: &mut impl Write, shown: &ShownValue, indent: usize) -> io::Result<()> {

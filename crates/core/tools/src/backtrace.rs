@@ -28,7 +28,8 @@ pub struct BacktraceFrame {
 impl Backtrace {
     /// Runs `machine` again from its start to just before the step that has `steps` steps behind it.
     pub fn at(map: &SourceMap, mut machine: Box<dyn Machine>, steps: u64) -> Result<Self, TargetError> {
-        machine.go_to(0)?;
+        // One that skips keeps the last-seen values itself.
+        machine.go_to(if machine.skipper().is_some() { steps } else { 0 })?;
         let mut stepper = Stepper::new(map, machine);
         let mut refuted = None;
         while let Some(mark) = stepper.next_mark_until(steps)? {

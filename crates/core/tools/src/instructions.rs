@@ -98,6 +98,10 @@ pub fn instructions_outside_source(
         return Ok(Vec::new());
     }
     let mut machine = session.start(execution)?;
+    // Such a machine runs the library's code in a single step, so there are no instructions to show.
+    if machine.skipper().is_some() {
+        return Ok(Vec::new());
+    }
     if let Some(map) = called_from_source {
         machine.go_to(step)?;
         let innermost = machine.position().and_then(|position| map.source_frames(position).first()?.span);

@@ -141,6 +141,10 @@ impl Replay {
     fn run_again(&self, session: &dyn Session, id: ExecutionId, instructions: u64) -> Result<ReplayedRun, TargetError> {
         let map = session.map(id).unwrap_or_else(|| SourceMap::blank().into());
         let mut report = RunReport::of(session, id, None)?;
+        // A recording is opened to learn why something failed, which takes the variables.
+        if session.recorded().is_some() && report.cost().is_none() && report.outcome.failure.is_some() {
+            report = RunReport::of_machine(&map, session.start(id)?)?;
+        }
         if !self.entry.has_result {
             report.outcome.results.clear();
         }

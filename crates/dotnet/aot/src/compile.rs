@@ -1,5 +1,6 @@
 //! From an assembly to a module and its map.
 
+use stackmark_interop::Interface;
 use stackmark_map::SourceMap;
 use stackmark_r2r::Files;
 
@@ -38,7 +39,10 @@ fn translate(inputs: &Inputs, options: &Options) -> Result<Compiled> {
     if options.optimize {
         stackmark_codegen::optimize(&mut program);
     }
-    let linked = stackmark_codegen::link(&program, options.strip)?;
+    let mut linked = stackmark_codegen::link(&program, options.strip)?;
+    if analysis.boundary.interface != Interface::default() {
+        analysis.boundary.interface.clone().attach(&mut linked.wasm);
+    }
     // The module has been written, and so names none of these.
     universe.load_unreached()?;
     let map = debug::source_map(&analysis, &program, &linked)?;

@@ -56,9 +56,25 @@ pub enum Error {
         /// The method with the most instances.
         method: String,
     },
-    /// The assembly is a library.
-    #[error("{} has no Main method", .0.display())]
+    /// Nothing of the assembly could ever run.
+    #[error("{} has no Main method and nothing to export: mark a static method with [JSExport]", .0.display())]
     NoEntryPoint(PathBuf),
+    /// The host could not call a method that is marked for it.
+    #[error("cannot export {method}: {why}")]
+    Export {
+        /// The method.
+        method: String,
+        /// What stands in the way.
+        why: String,
+    },
+    /// A method could not call the function of the host's that it stands for.
+    #[error("cannot import {method}: {why}")]
+    Import {
+        /// The method.
+        method: String,
+        /// What stands in the way.
+        why: String,
+    },
     /// Another error, in a file or a method.
     #[error("{place}: {error}")]
     Within {

@@ -16,6 +16,7 @@
 //   sdk       has Roslyn and MSBuild turn C# into assemblies
 //   types     loads types and methods from assemblies, and lays them out
 //   names     spells them as the source does
+//   boundary  finds what the program exports and imports
 //   reach     keeps the list of what the program needs
 //   import    translates one routine, and adds what that mentions to the list
 //   worklist  translates routines until the list has no new ones
@@ -23,6 +24,7 @@
 //   debug     writes the source map of the linked module
 //   compile   runs those steps in order, and `build` puts the cache in front of it
 
+mod boundary;
 mod build;
 mod compile;
 mod debug;

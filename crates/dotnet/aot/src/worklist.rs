@@ -9,7 +9,7 @@ use crate::reach::{Analysis, Routine};
 use crate::types::Universe;
 use crate::{Error, Options, Result};
 
-/// Translates everything that the application's `Main` reaches.
+/// Translates everything that the application's `Main` and its exports reach.
 pub fn run<'u, 'a>(universe: &'u Universe<'a>, options: &'u Options) -> Result<Analysis<'u, 'a>> {
     let mut analysis = Analysis::new(universe, options)?;
     let mut results = ConstantResults::default();

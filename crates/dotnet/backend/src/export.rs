@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use sha2::{Digest, Sha256};
 use stackmark_backend::files::has_extension;
 use stackmark_backend::{ExportFormat, Exported, Input, InputKind};
 use stackmark_wasm::export::{source_map, with_dwarf, with_source_map_url};
@@ -34,6 +35,9 @@ impl DotnetBackend {
         } else {
             vec![(out.to_owned(), source_map(&wasm, &map)?.into_bytes())]
         };
-        Ok(Exported { map, files })
+        // A copy of the module with a section more has a hash of its own.
+        let is_module = format == DWARF.name || has_extension(out, &["wasm"]);
+        let hash = if is_module { hex::encode(Sha256::digest(&files[0].1)) } else { map.code_hash.clone() };
+        Ok(Exported { map, hash, files })
     }
 }

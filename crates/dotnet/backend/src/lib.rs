@@ -16,9 +16,13 @@
 pub mod dump;
 mod export;
 mod images;
+mod loader;
 mod mapped;
+mod modules;
 mod options;
 mod program;
+pub mod record;
+mod recordings;
 mod symbolicate;
 mod verify;
 
@@ -35,11 +39,10 @@ use stackmark_backend::{
 pub use stackmark_gdb::Inferior;
 use stackmark_map::target::{Outcome, Session};
 use stackmark_tools::symbolication::Symbolication;
-use stackmark_wasm::WasmSession;
 
 pub use options::{CSharpOptions, DotnetOptions, ImageOptions};
 
-use crate::program::{is_csharp_source, is_solution};
+use crate::program::{is_csharp_source, is_solution, starts_at_main};
 
 /// What `gdb` gives before it waits for LLDB.
 #[derive(Serialize, JsonSchema)]
@@ -73,13 +76,23 @@ impl DotnetBackend {
             _ => self.context.absolute_folder()?,
         };
         let invocation = self.invocation(request, Purpose::Debug)?;
-        Ok(Inferior::new(&self.module(path)?, &name, &sources, &invocation)?)
+        let module = self.module(path)?;
+        ensure!(
+            starts_at_main(&module, request),
+            "LLDB can follow only a program's Main: use `stackmark debug` for an export"
+        );
+        Ok(Inferior::new(&module, &name, &sources, &invocation)?)
     }
 }
 
 impl Backend for DotnetBackend {
     fn classify(&self, path: &Path) -> Option<InputKind> {
-        if is_csharp_source(path) || is_solution(path) || has_extension(path, &["dll"]) && self.is_plain_program(path) {
+        if self.holds_recording(&self.context.locate(path)) || has_extension(path, &["rec"]) {
+            Some(InputKind::Recording)
+        } else if is_csharp_source(path)
+            || is_solution(path)
+            || has_extension(path, &["dll"]) && self.is_plain_program(path)
+        {
             Some(InputKind::Source)
         } else if has_extension(path, &["wasm"]) && self.has_map(path) {
             Some(InputKind::Artifact)
@@ -99,13 +112,14 @@ impl Backend for DotnetBackend {
         Ok(())
     }
 
-    fn named_files(&self, _: &[String]) -> Vec<PathBuf> {
+    fn named_files(&self, arguments: &[String]) -> Vec<PathBuf> {
         let DotnetOptions { images, stdin, .. } = &self.options;
-        images.pdbs.iter().chain(&images.descriptor).chain(stdin).cloned().collect()
+        let passed = arguments.iter().filter_map(|argument| argument.strip_prefix('@')).map(PathBuf::from);
+        images.pdbs.iter().chain(&images.descriptor).chain(stdin).cloned().chain(passed).collect()
     }
 
-    fn holds_recording(&self, _: &Path) -> bool {
-        false
+    fn holds_recording(&self, path: &Path) -> bool {
+        record::is_recording(path)
     }
 
     fn artifact_name(&self, input: &Input) -> PathBuf {
@@ -121,7 +135,8 @@ impl Backend for DotnetBackend {
     fn build(&self, input: &Input) -> Result<Built> {
         ensure!(!has_extension(&input.path, &["wasm"]), "{} is built already", input.path.display());
         let program = self.shipping().program(&input.path)?;
-        Ok(Built { code: program.wasm, map: program.map, mismatch: None })
+        let companions = loader::companions(&self.artifact_name(input), &program.wasm)?;
+        Ok(Built { code: program.wasm, map: program.map, companions, mismatch: None })
     }
 
     fn inspect(&self, input: &Input, focus: Focus<'_>) -> Result<Inspected> {
@@ -132,10 +147,13 @@ impl Backend for DotnetBackend {
     }
 
     fn open(&self, input: &Input, request: &RunRequest, purpose: Purpose) -> Result<Box<dyn Session>> {
+        if input.kind == InputKind::Recording {
+            return Ok(Box::new(self.replay(request, purpose)?));
+        }
         let invocation = self.invocation(request, purpose)?;
         let module =
             if purpose == Purpose::Run { self.runnable(&input.path)?.into() } else { self.module(&input.path)? };
-        Ok(Box::new(WasmSession::new(module, invocation)))
+        self.session(module, request, invocation)
     }
 
     fn advice(&self, _: &Outcome) -> Option<String> {
@@ -146,6 +164,7 @@ impl Backend for DotnetBackend {
         match input.kind {
             InputKind::Source if request.statically => self.inspect(input, Focus::Everything).map(Subject::AtRest),
             InputKind::Source => self.builds_to_compare(&request.run),
+            InputKind::Recording => self.open(input, &request.run, Purpose::Measure).map(Subject::Executions),
             _ => self.check_tables(request),
         }
     }

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use stackmark_aot::Options;
-use stackmark_backend::files::{about, has_extension, map_beside, no_map_warning, read, read_map_beside};
+use stackmark_backend::files::{about, has_extension, map_beside, no_map_warning, read, read_map_beside, read_stream};
 use stackmark_backend::{Backend, Focus, Inspected, Purpose, RunRequest};
 use stackmark_cil::Container;
-use stackmark_map::target::Code;
+use stackmark_map::target::{Code, Session};
 use stackmark_map::{Position, SourceMap};
 use stackmark_r2r::Image;
-use stackmark_wasm::{Invocation, Listing, Module};
+use stackmark_wasm::{Invocation, LibrarySession, Listing, Module, WasmSession};
 
 use crate::{CSharpOptions, DotnetBackend};
 
@@ -44,13 +44,16 @@ impl DotnetBackend {
         Self { ships: true, ..self.clone() }
     }
 
-    /// Whether an assembly has `Main` and no ReadyToRun code.
+    /// Whether an assembly has no ReadyToRun code, and has `Main` or marks an export.
     pub(crate) fn is_plain_program(&self, path: &Path) -> bool {
         let files = self.files();
         let has_main =
             |bytes| Container::parse(bytes).and_then(|it| it.cli_header()).is_ok_and(|it| it.entry_point != 0);
+        let mentions = |bytes: &[u8], name: &[u8]| bytes.windows(name.len()).any(|window| window == name);
+        let has_export =
+            |bytes| mentions(bytes, b"JSExportAttribute") || mentions(bytes, b"UnmanagedCallersOnlyAttribute");
         matches!(Image::open(&files, path, &Default::default()), Err(stackmark_r2r::Error::IlOnly))
-            && files.read(path).is_ok_and(has_main)
+            && files.read(path).is_ok_and(|bytes| has_main(bytes) || has_export(bytes))
     }
 
     pub(crate) fn has_map(&self, artifact: &Path) -> bool {
@@ -132,11 +135,29 @@ impl DotnetBackend {
         })
     }
 
+    /// A run of `Main`, or a call of an export.
+    pub(crate) fn session(
+        &self,
+        module: Arc<Module>,
+        request: &RunRequest,
+        invocation: Invocation,
+    ) -> Result<Box<dyn Session>> {
+        if starts_at_main(&module, request) {
+            return Ok(Box::new(WasmSession::new(module, invocation)));
+        }
+        let call = request.call.as_deref();
+        if module.interface().exports.is_empty() {
+            let call = call.unwrap_or_default();
+            bail!(
+                "cannot call `{call}`: the program exports nothing, so it starts at Main, whose arguments go after `--`"
+            );
+        }
+        let read = |file: &str| read_stream(File::open(self.context.locate(file))?);
+        Ok(Box::new(LibrarySession::of_call(module, (call, &request.arguments), read, invocation)?))
+    }
+
     /// What a program is given.
     pub(crate) fn invocation(&self, request: &RunRequest, purpose: Purpose) -> Result<Invocation> {
-        if let Some(call) = request.call.as_ref().filter(|call| call.rsplit('.').next() != Some("Main")) {
-            bail!("cannot call `{call}`: a C# program always starts at Main, whose arguments go after `--`");
-        }
         let name = request.input.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let arguments = std::iter::once(name).chain(request.arguments.iter().cloned()).collect();
         Ok(match &self.options.stdin {
@@ -152,6 +173,11 @@ impl DotnetBackend {
     fn module_without_map(&self, path: &Path) -> Result<Module> {
         about(path, Module::without_map(read(&self.context.locate(path))?))
     }
+}
+
+/// Whether a request is for a program's `Main`, and not for an export.
+pub(crate) fn starts_at_main(module: &Module, request: &RunRequest) -> bool {
+    !module.is_library() && request.call.as_ref().is_none_or(|call| call.rsplit('.').next() == Some("Main"))
 }
 
 fn debuggable(path: &Path, WasmProgram { wasm, map }: WasmProgram) -> Result<Arc<Module>> {

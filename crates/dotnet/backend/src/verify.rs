@@ -6,7 +6,6 @@ use stackmark_backend::{Backend, Focus, InputKind, Purpose, RunRequest, Subject,
 use stackmark_r2r::Architecture;
 use stackmark_tools::SourcePlace;
 use stackmark_tools::verify::{Check, Problem, TableCounts};
-use stackmark_wasm::WasmSession;
 
 use crate::DotnetBackend;
 use crate::dump::{NO_WASM_VARIABLES, lacks_wasm_variables};
@@ -20,8 +19,13 @@ impl DotnetBackend {
             self.context.warn("nothing is run: only a source at -O2 has a plain build to be compared with");
             return Ok(Subject::AtRest(inspected));
         }
-        let optimized = Box::new(WasmSession::new(self.module(path)?, invocation.clone()));
-        Ok(Subject::Builds { optimized, plain: Box::new(WasmSession::new(self.plain_module(path)?, invocation)) })
+        let module = self.module(path)?;
+        if module.is_library() && request.call.is_none() {
+            self.context.warn("nothing is run: name an export of the library with --call");
+            return self.inspect_program(path, Focus::Everything).map(Subject::AtRest);
+        }
+        let optimized = self.session(module, request, invocation.clone())?;
+        Ok(Subject::Builds { optimized, plain: self.session(self.plain_module(path)?, request, invocation)? })
     }
 
     /// Checks the ReadyToRun tables of images. A module of ours may have a map too.

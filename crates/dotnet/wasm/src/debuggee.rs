@@ -183,7 +183,7 @@ async fn run<W: Watcher>(module: &wasmtime::Module, store: &mut Store<StoreData>
     store.fuel_async_yield_interval(Some(TICK))?;
     store.set_epoch_deadline(1);
     store.epoch_deadline_callback(|_| Ok(wasmtime::UpdateDeadline::Continue(1)));
-    let linker = linker(module.engine(), |data: &mut StoreData| data.host.as_deref_mut())?;
+    let linker = linker(module, |data: &mut StoreData| data.host.as_deref_mut())?;
     let instance = linker.instantiate_async(&mut *store, module).await?;
     let (start, memory) =
         (instance.get_typed_func::<(), ()>(&mut *store, "_start")?, memory(instance, store, "memory")?);

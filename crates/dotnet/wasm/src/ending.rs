@@ -1,9 +1,11 @@
 //! How a run ended, from what the engine says of it.
 
+use stackmark_map::target::{Failure, Kind, Outcome};
 use wasmtime::Trap;
 
 use crate::error::Result;
 use crate::host::Exit;
+use crate::library::Stopped;
 
 /// The exit code of a .NET process that aborts.
 pub(crate) const ABORTED: i32 = 134;
@@ -49,6 +51,9 @@ impl Ending {
             let report = errors.rsplit_once(UNHANDLED).filter(|_| exit_code == ABORTED);
             return Ok(Self { exit_code, crash: report.map(|(_, report)| Crash::Unhandled(report.trim_end().into())) });
         }
+        if let Some(Stopped(reason)) = error.downcast_ref() {
+            return Ok(Self { exit_code: ABORTED, crash: Some(Crash::Trap(reason.clone())) });
+        }
         let reason = match error.downcast_ref() {
             Some(Trap::StackOverflow) => "stack overflow".into(),
             Some(Trap::MemoryOutOfBounds) if memory.iter().take(STACK_BOTTOM).any(|&byte| byte != 0) => {
@@ -61,5 +66,25 @@ impl Ending {
             None => return Err(error.into()),
         };
         Ok(Self { exit_code: ABORTED, crash: Some(Crash::Trap(reason)) })
+    }
+}
+
+/// The end of a run or of an export's call, with what it gives.
+pub(crate) struct Conclusion {
+    pub ending: Ending,
+    pub result: Option<Kind>,
+}
+
+impl Conclusion {
+    /// `step` is that of its failure, if it has one.
+    pub fn outcome(self, printed: &[u8], step: u64) -> Outcome {
+        let Ending { exit_code, crash } = self.ending;
+        let mut stdout = String::from_utf8_lossy(printed).into_owned();
+        if let Some(Crash::Unhandled(_)) = crash {
+            stdout.truncate(stdout.rfind(UNHANDLED).unwrap_or(stdout.len()));
+        }
+        let failure = crash.map(|crash| Failure { step, meaning: Some(crash.meaning().into()), lacks_code: false });
+        let (results, is_success) = (Vec::from_iter(self.result), exit_code == 0);
+        Outcome { exit_code: exit_code.into(), results, stdout, is_success, failure }
     }
 }

@@ -38,6 +38,17 @@ pub enum Error {
     /// A second run of the program did not do what the first did.
     #[error("the program took another course when it was run again with the same inputs")]
     Diverged,
+    /// A replay does not do what the recorded run did.
+    #[error("the call cannot be replayed: {0}")]
+    Departed(String),
+    /// The program called this function of a host that is not there.
+    #[error(
+        "the program calls {0}, which only its own host has: run it there with `stackmark record`, and open the recording"
+    )]
+    NoAnswer(String),
+    /// The module's list of exports cannot be read.
+    #[error(transparent)]
+    Interface(#[from] stackmark_interop::Error),
     /// The module defines no function with this index.
     #[error("the module defines no function {0}")]
     NoFunction(u32),

@@ -112,7 +112,7 @@ impl<'a> Guest<'a> {
     }
 }
 
-fn bits(value: Val) -> Option<u64> {
+pub(crate) fn bits(value: Val) -> Option<u64> {
     match value {
         Val::I32(value) => Some(u64::from(value as u32)),
         Val::I64(value) => Some(value as u64),

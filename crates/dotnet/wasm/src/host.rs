@@ -1,14 +1,18 @@
-//! The seven functions of WASI that our modules import. There are no files, no sockets and no environment.
+//! What our modules import: seven functions of WASI, and for a library whatever its [`Player`] answers. There are no
+//! files, no sockets and no environment.
 
 use std::io;
 use std::ops::Range;
 
 use smallvec::SmallVec;
+use stackmark_interop::{Convention, LOADER_IMPORTS};
 use wasmtime::{Caller, Extern, Linker, WasmBacktrace};
 
-use crate::Error;
+use crate::ending::{ABORTED, Conclusion};
 use crate::invocation::{InputKind, Inputs};
+use crate::library::{Entry, Left, Player, define_imports};
 use crate::traces::{self, Traces};
+use crate::{Crash, Ending, Error};
 
 pub(crate) const WASI: &str = "wasi_snapshot_preview1";
 
@@ -57,6 +61,16 @@ pub(crate) struct Host<C> {
     pub throws: u32,
     /// The number of the exception that ends the program, which is 0 if it was thrown only once.
     pub fatal: Option<u32>,
+    /// Present while exports are called.
+    pub player: Option<Player>,
+}
+
+/// What comes of a call of an import.
+pub(crate) enum Reply {
+    /// It returns, with these bits if it has a result.
+    Value(Option<u64>),
+    /// It calls an export, and is [resumed](Host::resume_import) when that has returned.
+    Enter(Entry),
 }
 
 /// How `proc_exit` ends a run.
@@ -70,18 +84,83 @@ enum WasiError {
     Invalid,
     Io,
     /// Not the guest's to handle.
-    Output(io::Error),
+    Fatal(wasmtime::Error),
 }
 
-type Reply = Result<(), WasiError>;
+type WasiReply = Result<(), WasiError>;
 
 impl<C: Console> Host<C> {
     pub fn new(inputs: Inputs, console: C) -> Self {
-        Self { inputs, console, errors: Vec::new(), traces: None, throws: 0, fatal: None }
+        Self { inputs, console, errors: Vec::new(), traces: None, throws: 0, fatal: None, player: None }
     }
 
-    /// Carries out a call of an import without the engine, and gives its result.
-    pub fn call(&mut self, name: &str, arguments: &[u64], memory: &mut [u8]) -> wasmtime::Result<u32> {
+    /// Carries out a call of the import with this module and name.
+    pub fn call(
+        &mut self,
+        (module, name): (&str, &str),
+        arguments: &[u64],
+        memory: &mut [u8],
+    ) -> wasmtime::Result<Reply> {
+        if is_built_in(module, name) {
+            return Ok(Reply::Value(Some(self.call_wasi(name, arguments, memory)?.into())));
+        }
+        let no_answer = || match module {
+            LOADER_IMPORTS => Error::NoAnswer("a function of JavaScript".into()),
+            _ => Error::NoAnswer(format!("{module}.{name}")),
+        };
+        let player = self.player.as_mut().ok_or_else(no_answer)?;
+        if module == LOADER_IMPORTS {
+            return player.carry(name, arguments, memory);
+        }
+        let index = player.interface().imports.iter().position(|import| {
+            (import.signature.convention, import.module.as_deref(), &*import.name)
+                == (Convention::Plain, Some(module), name)
+        });
+        player.call_import(index.ok_or_else(no_answer)?, arguments)
+    }
+
+    /// Begins the next outermost call of an export, and gives the name of its function too.
+    pub fn begin_call(&mut self) -> Result<(Entry, String), Error> {
+        self.errors.clear();
+        let entry = self.player()?.enter()?;
+        let symbol = self.symbol(&entry)?;
+        Ok((entry, symbol))
+    }
+
+    /// The name of an export's function.
+    pub fn symbol(&mut self, entry: &Entry) -> Result<String, Error> {
+        Ok(self.player()?.interface().exports[entry.export].symbol.clone())
+    }
+
+    /// Goes on with an import, when an export that it called has given this result.
+    pub fn resume_import(&mut self, result: Option<u64>) -> wasmtime::Result<Reply> {
+        self.player()?.leave(result)?;
+        self.player()?.resume()
+    }
+
+    /// Ends the run, or the outermost call of an export, with what the engine gave.
+    pub fn conclude(&mut self, result: wasmtime::Result<Option<u64>>, memory: &[u8]) -> Result<Conclusion, Error> {
+        let (Some(player), Ok(&bits)) = (&mut self.player, result.as_ref()) else {
+            let ending = Ending::of(result.map(drop), memory, &self.errors)?;
+            if let Some(player) = &self.player {
+                player.confirm_stop(ending.crash.as_ref().map_or("it exits", Crash::meaning))?;
+            }
+            return Ok(Conclusion { ending, result: None });
+        };
+        Ok(match player.leave(bits)? {
+            Left::Returned(result) => Conclusion { ending: Ending { exit_code: 0, crash: None }, result },
+            Left::Failed(exception) => Conclusion {
+                ending: Ending { exit_code: ABORTED, crash: Some(Crash::Unhandled(exception)) },
+                result: None,
+            },
+        })
+    }
+
+    fn player(&mut self) -> Result<&mut Player, Error> {
+        self.player.as_mut().ok_or(Error::NoHost)
+    }
+
+    fn call_wasi(&mut self, name: &str, arguments: &[u64], memory: &mut [u8]) -> wasmtime::Result<u32> {
         let arguments: SmallVec<[u32; 4]> = arguments.iter().map(|&bits| bits as u32).collect();
         errno(match (name, &arguments[..]) {
             ("fd_write", &[descriptor, vectors, count, written]) => {
@@ -102,14 +181,18 @@ impl<C: Console> Host<C> {
         if frames == 0 {
             // Those of its inner exceptions follow.
             self.fatal.get_or_insert(earlier);
-        } else if earlier == 0 {
+            return earlier;
+        }
+        // It has a handler after all: that of an export, on whose way a `finally` may throw another.
+        self.fatal = None;
+        if earlier == 0 {
             self.throws = self.throws.wrapping_add(1);
             return self.throws;
         }
         earlier
     }
 
-    fn fd_write(&mut self, memory: &mut [u8], descriptor: u32, vectors: u32, count: u32, written: u32) -> Reply {
+    fn fd_write(&mut self, memory: &mut [u8], descriptor: u32, vectors: u32, count: u32, written: u32) -> WasiReply {
         let stream = match descriptor {
             1 => Stream::Output,
             2 => Stream::Error,
@@ -124,7 +207,7 @@ impl<C: Console> Host<C> {
         let mut total = 0u32;
         for index in 0..count {
             let bytes = &memory[vector(memory, vectors, index)?];
-            self.console.print(stream, bytes).map_err(WasiError::Output)?;
+            self.console.print(stream, bytes).map_err(|error| WasiError::Fatal(Error::Output(error).into()))?;
             total = total.saturating_add(bytes.len() as u32);
             if stream == Stream::Error {
                 if self.errors.len() > 2 * KEPT_ERRORS {
@@ -137,7 +220,7 @@ impl<C: Console> Host<C> {
     }
 
     /// Fills the first buffer that has room, as a short read may.
-    fn fd_read(&mut self, memory: &mut [u8], descriptor: u32, vectors: u32, count: u32, read: u32) -> Reply {
+    fn fd_read(&mut self, memory: &mut [u8], descriptor: u32, vectors: u32, count: u32, read: u32) -> WasiReply {
         if descriptor != 0 {
             return Err(WasiError::BadDescriptor);
         }
@@ -149,13 +232,13 @@ impl<C: Console> Host<C> {
         put(memory, read, &length.to_le_bytes())
     }
 
-    fn args_sizes_get(&mut self, memory: &mut [u8], count: u32, size: u32) -> Reply {
+    fn args_sizes_get(&mut self, memory: &mut [u8], count: u32, size: u32) -> WasiReply {
         let arguments = &self.inputs.invocation.arguments;
         put(memory, count, &(arguments.len() as u32).to_le_bytes())?;
         put(memory, size, &arguments.iter().map(|argument| argument.len() as u32 + 1).sum::<u32>().to_le_bytes())
     }
 
-    fn args_get(&mut self, memory: &mut [u8], mut pointer: u32, mut text: u32) -> Reply {
+    fn args_get(&mut self, memory: &mut [u8], mut pointer: u32, mut text: u32) -> WasiReply {
         for argument in &self.inputs.invocation.arguments {
             put(memory, pointer, &text.to_le_bytes())?;
             put(memory, text, &[argument.as_bytes(), &[0]].concat())?;
@@ -164,30 +247,41 @@ impl<C: Console> Host<C> {
         Ok(())
     }
 
-    fn clock_time_get(&mut self, memory: &mut [u8], clock: u32, time: u32) -> Reply {
+    fn clock_time_get(&mut self, memory: &mut [u8], clock: u32, time: u32) -> WasiReply {
         let kind = *[InputKind::Date, InputKind::Elapsed].get(clock as usize).ok_or(WasiError::Invalid)?;
         let place = range(memory, time, 8)?;
         self.fill(kind, &mut memory[place]).map(drop)
     }
 
-    fn random_get(&mut self, memory: &mut [u8], buffer: u32, length: u32) -> Reply {
+    fn random_get(&mut self, memory: &mut [u8], buffer: u32, length: u32) -> WasiReply {
         let place = range(memory, buffer, length)?;
         self.fill(InputKind::Random, &mut memory[place]).map(drop)
     }
 
     fn fill(&mut self, kind: InputKind, buffer: &mut [u8]) -> Result<u32, WasiError> {
+        if let Some(player) = self.player.as_mut().filter(|player| player.has_inputs() && kind != InputKind::Stdin) {
+            return player.take_block(buffer).map(|()| buffer.len() as u32).map_err(WasiError::Fatal);
+        }
         let input = self.inputs.read(kind, buffer.len()).map_err(|_| WasiError::Io)?;
         buffer[..input.len()].copy_from_slice(&input);
         Ok(input.len() as u32)
     }
 }
 
-/// A linker with the seven functions, for stores whose data leads to a host.
+/// Whether an import is one of the seven functions of WASI.
+pub(crate) fn is_built_in(module: &str, name: &str) -> bool {
+    let names = ["fd_write", "fd_read", "args_sizes_get", "args_get", "clock_time_get", "random_get", "proc_exit"];
+    module == WASI && names.contains(&name)
+}
+
+/// A linker with all that a module imports, for stores whose data leads to a host.
 pub(crate) fn linker<T: 'static, C: Console>(
-    engine: &wasmtime::Engine,
+    compiled: &wasmtime::Module,
     host: fn(&mut T) -> Option<&mut Host<C>>,
 ) -> wasmtime::Result<Linker<T>> {
-    let mut linker = Linker::new(engine);
+    let mut linker = Linker::new(compiled.engine());
+    // Two methods may stand for one import.
+    define_imports(linker.allow_shadowing(true), compiled, host)?;
     macro_rules! define {
         ($($name:ident($($parameter:ident: $ty:ty),*) passing ($($argument:ident),*);)*) => {$(
             linker.func_wrap(WASI, stringify!($name), move |mut caller: Caller<'_, T>, $($parameter: $ty),*| {
@@ -220,7 +314,7 @@ pub(crate) fn linker<T: 'static, C: Console>(
 }
 
 /// A caller's memory and its host.
-fn open<'c, T: 'static, C>(
+pub(crate) fn open<'c, T: 'static, C>(
     caller: &'c mut Caller<'_, T>,
     host: fn(&mut T) -> Option<&mut Host<C>>,
 ) -> Result<(&'c mut [u8], &'c mut Host<C>), Error> {
@@ -230,14 +324,14 @@ fn open<'c, T: 'static, C>(
 }
 
 /// WASI's number for a reply.
-fn errno(reply: Reply) -> wasmtime::Result<u32> {
+fn errno(reply: WasiReply) -> wasmtime::Result<u32> {
     Ok(match reply {
         Ok(()) => 0,
         Err(WasiError::BadDescriptor) => 8,
         Err(WasiError::BadAddress) => 21,
         Err(WasiError::Invalid) => 28,
         Err(WasiError::Io) => 29,
-        Err(WasiError::Output(error)) => return Err(Error::Output(error).into()),
+        Err(WasiError::Fatal(error)) => return Err(error),
     })
 }
 
@@ -246,7 +340,7 @@ fn range(memory: &[u8], address: u32, length: u32) -> Result<Range<usize>, WasiE
     Ok(address as usize..end.ok_or(WasiError::BadAddress)? as usize)
 }
 
-fn put(memory: &mut [u8], address: u32, bytes: &[u8]) -> Reply {
+fn put(memory: &mut [u8], address: u32, bytes: &[u8]) -> WasiReply {
     let place = range(memory, address, bytes.len() as u32)?;
     memory[place].copy_from_slice(bytes);
     Ok(())
@@ -294,7 +388,7 @@ mod tests {
         let engine = wasmtime::Engine::default();
         let module = wasmtime::Module::new(&engine, asking_module())?;
         let mut store = wasmtime::Store::new(&engine, None::<Host<io::Sink>>);
-        let instance = linker(&engine, Option::as_mut)?.instantiate(&mut store, &module)?;
+        let instance = linker(&module, Option::as_mut)?.instantiate(&mut store, &module)?;
         let called = instance.get_typed_func::<(u32, u32), u32>(&mut store, "ask")?.call(&mut store, (0, 1));
         assert!(matches!(called.map_err(Error::from), Err(Error::NoHost)));
         Ok(())

@@ -4,18 +4,31 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
+use stackmark_interop::Interface;
 use stackmark_map::{Position, Precision, Producer, ScopeKind, SourceMap, Tables, Target, UnitId};
 use stackmark_r2r::{Files, FunctionIndex, FunctionKind, Image, Options};
-use wasmparser::{BinaryReader, ConstExpr, DataKind, ElementKind, FunctionBody, Operator, Parser, Payload, TypeRef};
+use wasmparser::{
+    BinaryReader, ConstExpr, DataKind, ElementKind, ExternalKind, FunctionBody, Operator, Parser, Payload, TypeRef,
+};
 
 use crate::error::{Error, Result};
+
+const NEEDS_RUNTIME: Error = Error::Foreign("it imports more than WASI, so it needs a runtime");
 
 /// A module at rest.
 pub struct Module {
     wasm: Vec<u8>,
     map: Arc<SourceMap>,
     imports: u32,
+    /// The module and the name of each imported function.
+    import_names: Vec<(String, String)>,
+    /// The exported functions.
+    exports: FxHashMap<String, UnitId>,
+    interface: Arc<Interface>,
+    /// The first of the functions through which the host comes in. They follow all methods.
+    first_entry: UnitId,
     /// The defined functions.
     functions: Vec<Function>,
     /// By table index.
@@ -77,6 +90,31 @@ impl Module {
     /// Its map.
     pub fn map(&self) -> &Arc<SourceMap> {
         &self.map
+    }
+
+    /// What it exports and imports besides `_start` and WASI.
+    pub fn interface(&self) -> &Arc<Interface> {
+        &self.interface
+    }
+
+    /// Whether it has no `Main`.
+    pub fn is_library(&self) -> bool {
+        self.export("_start").is_none()
+    }
+
+    pub(crate) fn export(&self, name: &str) -> Option<UnitId> {
+        self.exports.get(name).copied()
+    }
+
+    /// The module and the name of an imported function.
+    pub(crate) fn import(&self, unit: UnitId) -> (&str, &str) {
+        let (module, name) = &self.import_names[unit.0 as usize];
+        (module, name)
+    }
+
+    /// Whether a function is one through which the host comes in, and no method.
+    pub(crate) fn is_entry(&self, unit: UnitId) -> bool {
+        unit.0 >= self.first_entry.0
     }
 
     /// Fails unless the map has source lines.
@@ -149,15 +187,25 @@ impl Module {
     fn parse(wasm: Vec<u8>, map: Arc<SourceMap>) -> Result<(Self, u32)> {
         let (mut imports, mut functions, mut first_slot, mut statics_end) = (0, Vec::new(), 0, 0);
         u32::try_from(wasm.len()).map_err(|_| Error::Foreign("it is 4 GiB or more"))?;
+        let (mut import_names, mut exports) = (Vec::new(), FxHashMap::default());
         for payload in Parser::new(0).parse_all(&wasm) {
             match payload? {
                 Payload::ImportSection(section) => {
                     for import in section.into_imports() {
                         let import = import?;
-                        if import.module != crate::host::WASI || !matches!(import.ty, TypeRef::Func(_)) {
-                            return Err(Error::Foreign("it imports more than WASI, so it needs a runtime"));
+                        if !matches!(import.ty, TypeRef::Func(_)) {
+                            return Err(NEEDS_RUNTIME);
                         }
                         imports += 1;
+                        import_names.push((import.module.to_owned(), import.name.to_owned()));
+                    }
+                }
+                Payload::ExportSection(section) => {
+                    for export in section {
+                        let export = export?;
+                        if export.kind == ExternalKind::Func {
+                            exports.insert(export.name.to_owned(), UnitId(export.index));
+                        }
                     }
                 }
                 Payload::ElementSection(section) => {
@@ -187,8 +235,17 @@ impl Module {
         if first_slot as usize > functions.len() + 16 {
             return Err(Error::Foreign("its table starts with a gap"));
         }
+        let interface = Interface::of(&wasm)?;
+        if interface.is_none() && import_names.iter().any(|(module, _)| module != crate::host::WASI) {
+            return Err(NEEDS_RUNTIME);
+        }
+        let first_entry = UnitId(exports.values().map(|unit: &UnitId| unit.0).min().unwrap_or(u32::MAX));
         Ok((
             Self {
+                import_names,
+                exports,
+                interface: interface.unwrap_or_default().into(),
+                first_entry,
                 wasm,
                 map,
                 imports,

@@ -35,7 +35,7 @@ impl Module {
             let mut host = Host::new(invocation.once(), console);
             host.traces = Some(Traces::new());
             let mut store = Store::new(compiled.engine(), host);
-            let linker = linker(compiled.engine(), |host: &mut Host<C>| Some(host))?;
+            let linker = linker(&compiled, |host: &mut Host<C>| Some(host))?;
             let instance = linker.instantiate(&mut store, &compiled)?;
             let result = instance.get_typed_func::<(), ()>(&mut store, "_start")?.call(&mut store, ());
             let backtrace = result.as_ref().err().and_then(|error| error.downcast_ref::<WasmBacktrace>());
@@ -68,8 +68,7 @@ impl Module {
             let is_replaced = callee.replace(unit).is_some_and(|callee| self.is_funclet_of(callee, unit));
             let is_users = self.function(unit).is_some_and(|function| function.has_marks);
             let is_runtime = !is_users && name.is_some_and(|name| name.starts_with(RUNTIME));
-            // `_start` is the last function, and has no name in the map.
-            if !is_replaced && !is_runtime && self.function(UnitId(unit.0 + 1)).is_some() {
+            if !is_replaced && !is_runtime && !self.is_entry(unit) {
                 let name = name.map_or_else(|| format!("wasm-function[{}]", unit.0), str::to_owned);
                 calls.push(CallSite { position, name });
             }

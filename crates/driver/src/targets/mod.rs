@@ -2,7 +2,6 @@
 
 #[cfg(feature = "dotnet")]
 mod dotnet_commands;
-#[cfg(feature = "ton")]
 mod record;
 #[cfg(feature = "ton")]
 mod ton_commands;
@@ -13,7 +12,6 @@ pub use stackmark_dotnet as dotnet;
 #[cfg(feature = "ton")]
 pub use stackmark_ton as ton;
 
-#[cfg(feature = "ton")]
 pub use self::record::{RecordOutcome, RecordRequest, RecordSummary};
 use crate::{Error, JsonSchema, RunRequest};
 
@@ -61,7 +59,7 @@ impl Backends {
         }
     }
 
-    /// An input belongs to the first that knows it.
+    /// An input belongs to the one whose recording it holds, or else to the first that knows it.
     pub fn all(&self) -> Vec<&dyn Backend> {
         vec![
             #[cfg(feature = "ton")]
@@ -75,7 +73,6 @@ impl Backends {
 /// The schemas of the commands whose results depend on the targets.
 pub(crate) fn own_schemas() -> Vec<JsonSchema> {
     let schemas = [
-        #[cfg(feature = "ton")]
         vec![JsonSchema::of::<RecordSummary>("record")],
         #[cfg(feature = "ton")]
         ton_commands::schemas(),

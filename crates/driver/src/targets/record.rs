@@ -29,6 +29,9 @@ pub enum RecordSummary {
     /// The command ran contracts.
     #[cfg(feature = "ton")]
     Contracts(stackmark_ton::record::RecordSummary),
+    /// It called C# libraries.
+    #[cfg(feature = "dotnet")]
+    Libraries(stackmark_dotnet::record::LibrarySummary),
 }
 
 /// Gives the same expression for the summary of any target.
@@ -37,6 +40,8 @@ macro_rules! of_any {
         match $summary {
             #[cfg(feature = "ton")]
             RecordSummary::Contracts($own) => $answer,
+            #[cfg(feature = "dotnet")]
+            RecordSummary::Libraries($own) => $answer,
         }
     };
 }
@@ -73,12 +78,41 @@ impl RecordSummary {
 impl Driver {
     /// Runs a project's own test command, and records every execution.
     pub fn record(&self, request: &RecordRequest) -> Result<RecordOutcome, Error> {
-        self.check_recording_output(&request.out, &request.with, stackmark_ton::record::is_recording)?;
+        self.check_recording_output(&request.out, &request.with, is_recorded_suite)?;
         let writable = check_writable(&self.context.locate(&request.out));
         writable.with_context(|| format!("cannot write {}", request.out.display()))?;
         let no_scratch = || format!("cannot write in the temporary folder {}", std::env::temp_dir().display());
         let scratch = scratch_folder().with_context(no_scratch)?;
-        self.record_contracts(request, scratch.path())
+        self.record_libraries(request, scratch.path())
+    }
+
+    /// Runs the command by way of [`Self::record_contracts`], and then takes the calls of libraries from its spool.
+    #[cfg(feature = "dotnet")]
+    fn record_libraries(&self, request: &RecordRequest, scratch: &Path) -> Result<RecordOutcome, Error> {
+        use stackmark_backend::Backend;
+
+        let dotnet = &self.backends.dotnet;
+        let (libraries, with): (Vec<_>, _) = request.with.iter().cloned().partition(|it| dotnet.classify(it).is_some());
+        let given = dotnet.modules_of(&libraries)?;
+        let mut outcome = self.record_contracts(&RecordRequest { with, ..request.clone() }, scratch)?;
+
+        let has_contracts = !outcome.summaries.is_empty();
+        let out = if has_contracts { request.out.with_extension("csharp.rec") } else { request.out.clone() };
+        let Some(summary) = dotnet.record(scratch, &out, given)? else {
+            if !has_contracts {
+                let first = outcome.problem.map_or("nothing was recorded: ".into(), |reason| reason + "; and ");
+                outcome.problem = Some(first + "no C# library was called through its loader");
+            }
+            return Ok(outcome);
+        };
+        outcome.problem = outcome.problem.filter(|_| has_contracts).or_else(|| summary.problem.clone());
+        outcome.summaries.push(RecordSummary::Libraries(summary));
+        Ok(outcome)
+    }
+
+    #[cfg(not(feature = "dotnet"))]
+    fn record_libraries(&self, request: &RecordRequest, scratch: &Path) -> Result<RecordOutcome, Error> {
+        self.record_contracts(request, scratch)
     }
 
     /// Runs the command. Contracts are replayed and mapped while it runs.
@@ -88,4 +122,24 @@ impl Driver {
             self.backends.ton.record(request, scratch)?;
         Ok(RecordOutcome { status, summaries: summary.map(RecordSummary::Contracts).into_iter().collect(), problem })
     }
+
+    #[cfg(not(feature = "ton"))]
+    fn record_contracts(&self, request: &RecordRequest, scratch: &Path) -> Result<RecordOutcome, Error> {
+        use stackmark_suite::{Signals, Suite, install};
+
+        request.with.iter().try_for_each(|path| self.classify(path).map(drop))?;
+        let signals = if request.handles_signals { Signals::catch(scratch)? } else { Signals::default() };
+        let start = || Suite::start(&request.command, &self.context.absolute_folder()?, install(scratch)?);
+        Ok(RecordOutcome { status: start()?.wait(&signals)?, ..RecordOutcome::default() })
+    }
+}
+
+fn is_recorded_suite(path: &Path) -> bool {
+    let formats = [
+        #[cfg(feature = "ton")]
+        stackmark_ton::record::is_recording,
+        #[cfg(feature = "dotnet")]
+        stackmark_dotnet::record::is_recording,
+    ];
+    formats.iter().any(|is_recording| is_recording(path))
 }

@@ -153,7 +153,7 @@ impl Backend for TonBackend {
                 self.context.note("The sources give the expected code");
             }
         }
-        Ok(Built { code: Boc::encode(&program.code), map: program.map, mismatch })
+        Ok(Built { code: Boc::encode(&program.code), map: program.map, companions: Vec::new(), mismatch })
     }
 
     fn inspect(&self, input: &Input, _: Focus<'_>) -> Result<Inspected> {
@@ -203,6 +203,6 @@ impl Backend for TonBackend {
         let format = if format == TOLK_V1.name { export::Format::TolkV1 } else { export::Format::TonSourceMap };
         let program = self.program(&input.path)?;
         let contents = serde_json::to_vec(&export::export(&program.map, &program.code, format)?)?;
-        Ok(Exported { map: program.map, files: vec![(out.to_owned(), contents)] })
+        Ok(Exported { hash: program.map.code_hash.clone(), map: program.map, files: vec![(out.to_owned(), contents)] })
     }
 }

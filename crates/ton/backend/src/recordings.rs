@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use stackmark_backend::recordings::{changed_sources, require_a_failure};
 use stackmark_backend::{Purpose, RunRequest, files};
-use stackmark_map::SourceMap;
-use stackmark_map::target::{Recorded, Session, Test, TestStatus};
+use stackmark_map::target::{Recorded, Session, Test};
 use stackmark_report::{counted, printable};
 use stackmark_tvm_run::recording::{Recording, ReplaySession, Selection, is_recording};
 
@@ -47,7 +47,7 @@ impl TonBackend {
             past: purpose == Purpose::Debug,
         };
         if request.failed {
-            require_a_failure(&recordings)?;
+            require_a_failure(recordings.iter().flat_map(|recording| &recording.tests))?;
         }
         let summaries = recordings.iter().flat_map(|recording| &recording.summaries);
         let ran: BTreeSet<_> = summaries.filter_map(|summary| summary.code.ok()).collect();
@@ -148,24 +148,6 @@ fn is_saved_transaction(path: &Path) -> bool {
     files::has_extension(path, &["json"]) && !is_recording(path)
 }
 
-/// Fails unless some test is known to have failed. An outcome that is not known is never taken for a pass.
-fn require_a_failure(recordings: &[Recording]) -> Result<()> {
-    let tests = || recordings.iter().flat_map(|recording| &recording.tests);
-    if tests().any(Test::has_failed) {
-        return Ok(());
-    }
-    let passed = tests().filter(|test| test.status == Some(TestStatus::Passed)).count();
-    let unknown = tests().filter(|test| test.name.is_some() && test.status.is_none()).count();
-    match (passed, unknown) {
-        (0, _) => bail!(
-            "--failed needs the outcomes of tests, and none is recorded: record a suite of Jest, Vitest or Acton \
-             with this version of Stackmark, or keep Acton's JUnit report beside its traces"
-        ),
-        (_, 0) => bail!("no test failed: {} passed", counted(passed, "test")),
-        _ => bail!("no test is known to have failed: {passed} passed, and the outcome of {unknown} is not recorded"),
-    }
-}
-
 /// Fails unless several entries are selected: a list of those is worth showing, even if none of them ran any code.
 fn explain_empty_selection(session: &ReplaySession, request: &RunRequest, total: usize) -> Result<()> {
     match (session.entries().as_slice(), request.execution, &request.test) {
@@ -190,16 +172,4 @@ fn explain_empty_selection(session: &ReplaySession, request: &RunRequest, total:
         ([only], ..) => bail!("execution {} ran no code: {}", only.number, only.skipped.as_deref().unwrap_or_default()),
         _ => Ok(()),
     }
-}
-
-/// The map's files that are in one of these folders with other lines than were compiled.
-fn changed_sources<'m>(map: &'m SourceMap, folders: &[PathBuf]) -> Vec<&'m str> {
-    let mut changed = Vec::new();
-    for file in map.files.iter().filter(|file| !file.library) {
-        let on_disk = folders.iter().filter_map(|root| file.path_under(root, folders)).find(|path| path.is_file());
-        if on_disk.is_some_and(|path| files::read(&path).is_ok_and(|now| !file.could_be(&now))) {
-            changed.push(file.path.as_str());
-        }
-    }
-    changed
 }

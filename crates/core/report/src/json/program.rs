@@ -15,6 +15,12 @@ pub enum Build {
         artifact: String,
         /// The file with its map.
         map: String,
+        /// The ES module that loads a C# library.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        loader: Option<String>,
+        /// That module's TypeScript declarations.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        types: Option<String>,
         /// The hash of its code.
         hash: String,
         /// How finely the map places the code in the source.
@@ -42,7 +48,7 @@ pub struct Export {
     pub file: String,
     /// Its format.
     pub format: String,
-    /// The hash of the program's code.
+    /// The hash of that file if it is a module, and otherwise of the code that it describes.
     pub hash: String,
 }
 

@@ -4,6 +4,7 @@
 "use strict";
 
 const fs = require("node:fs");
+const { fileURLToPath } = require("node:url");
 
 const { currentPlace } = require("./places.cjs");
 const { hold, release, report, wellFormed } = require("./spool.cjs");
@@ -30,14 +31,15 @@ class Instance {
   #place = null;
 
   /**
-   * @param {{name: string, hash: string, url: string | null}} module
+   * @param {{name: string, hash: string, url?: string}} module
    * @param {any} realm
-   * @param {() => Uint8Array} takeTape gives the calls that have ended since it was last asked
+   * @param {(send: (tape: Uint8Array) => void) => void} takeTape lends the calls that have ended since the last time
    */
   constructor({ name, hash, url }, realm, takeTape) {
     this.realm = realm;
     this.takeTape = takeTape;
-    report(() => ({ library: { instance: { name: wellFormed(name), hash, url } } }));
+    const file = url?.startsWith("file:") ? fileURLToPath(url) : null;
+    report(() => ({ library: { instance: { name: wellFormed(name), hash, file } } }));
   }
 
   beginCall() {
@@ -48,7 +50,8 @@ class Instance {
       this.#place = place && { test: place.test.number, stage: place.stage, retry: place.retry };
     }
     running += 1;
-    hold(sendAll);
+    // A runner may end its worker as soon as that is idle.
+    hold(sendAll, Boolean(place));
   }
 
   /** @param {number} size how many bytes of calls are held back */
@@ -59,8 +62,8 @@ class Instance {
   }
 
   send() {
-    const [tape, place] = [this.takeTape(), this.#place];
-    report(() => ({ library: { calls: { instance: this.#number, place, size: tape.length } } }), tape);
+    const calls = { instance: this.#number, place: this.#place };
+    this.takeTape((tape) => report(() => ({ library: { calls: { ...calls, size: tape.length } } }), tape));
   }
 }
 

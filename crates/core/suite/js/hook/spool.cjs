@@ -11,7 +11,7 @@
 // Tests may mock these later.
 const { ftruncateSync, openSync, rmSync, writeFileSync } = require("node:fs");
 const path = require("node:path");
-const { setImmediate } = require("node:timers");
+const { setImmediate, setTimeout } = require("node:timers");
 const { threadId } = require("node:worker_threads");
 
 const id = path.join(__dirname, "../spool", `${process.hrtime.bigint()}-${process.pid}-${threadId}`);
@@ -28,12 +28,16 @@ let attachments;
 let heldFlag;
 /** @type {(() => boolean) | undefined} */
 let held;
+/** @type {NodeJS.Timeout | undefined} */
+let timer;
+const HOLD_MILLISECONDS = 25;
 
 /**
- * Has `flush` called before the next event is sent, when the thread is next idle, or when it ends.
+ * Has `flush` called before the next event is sent, after a moment, or when the thread ends.
  * @param {() => boolean} flush sends what was held back, and tells whether that was all
+ * @param {boolean} isUrgent whether the moment is over as soon as the thread is idle
  */
-function hold(flush) {
+function hold(flush, isUrgent) {
   if (held) return;
   if (heldFlag === undefined) {
     heldFlag = openSync(`${id}.held`, "wx", 0o600);
@@ -41,7 +45,8 @@ function hold(flush) {
   }
   held = flush;
   ftruncateSync(heldFlag, 1);
-  setImmediate(release);
+  if (isUrgent) setImmediate(release);
+  else (timer ??= setTimeout(release, HOLD_MILLISECONDS).unref()).refresh();
 }
 
 function release() {

@@ -23,7 +23,7 @@ const PARTS: usize = 256;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DataTarget {
     expression: Expression,
-    execution: ExecutionId,
+    pub(super) execution: ExecutionId,
     /// The variables that it names, and the part that it reads of each.
     reads: Vec<(VariableId, Option<Extent>)>,
     /// The frame of the machine that holds the locals among them.

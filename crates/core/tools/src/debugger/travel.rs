@@ -25,7 +25,7 @@ impl Debugger<'_> {
         interrupt: &AtomicBool,
     ) -> Result<Stop, DebugError> {
         if self.skips() {
-            return self.travel_by_skipping(motion, direction, start, interrupt);
+            return self.skip_through_executions(motion, direction, start, interrupt);
         }
         let (origin, mut goal) = (self.execution, Goal::of(motion, &self.timeline, self.library));
         loop {
@@ -67,6 +67,33 @@ impl Debugger<'_> {
                 }
             }
             goal = Goal::on_arrival(motion, self.library);
+        }
+    }
+
+    /// A motion on machines that skip, which goes on into the next execution when it runs out of one.
+    fn skip_through_executions(
+        &mut self,
+        motion: Motion,
+        direction: Direction,
+        mut start: Moment,
+        interrupt: &AtomicBool,
+    ) -> Result<Stop, DebugError> {
+        loop {
+            let stop = self.travel_by_skipping(motion, direction, start, interrupt)?;
+            let (Stop::Finished(_) | Stop::Start, Some(next)) = (&stop, self.neighbour(motion, direction)) else {
+                return Ok(stop);
+            };
+            if interrupt.load(Ordering::Relaxed) {
+                return Ok(Stop::Interrupted);
+            }
+            self.switch_to(next)?;
+            start = match direction {
+                Direction::Forward => Moment::START,
+                Direction::Backward => {
+                    self.timeline.seek(Moment::instruction(u64::MAX))?;
+                    self.timeline.now()
+                }
+            };
         }
     }
 

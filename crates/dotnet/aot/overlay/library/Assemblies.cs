@@ -7,7 +7,7 @@ sealed class NamedAssembly(uint name) : Assembly
 {
     readonly uint name = name;
 
-    public override string FullName => Process.Text(name);
+    public override string FullName => Utf8.Name(name);
     public override string ToString() => FullName;
     public override bool Equals(object? other) => other is NamedAssembly that && name == that.name;
     public override int GetHashCode() => FullName.GetHashCode();

@@ -54,7 +54,7 @@ static class Enums
         var names = new string[values.Length];
         for (int index = 0; index < values.Length; index++)
         {
-            (values[index], names[index]) = (Machine.At<T>(next), Process.Text(next += 8));
+            (values[index], names[index]) = (Machine.At<T>(next), Utf8.Name(next += 8));
             while (Machine.At<byte>(next++) != 0) { }
         }
         known = new Known(type, new Enum.EnumInfo<T>(Machine.At<int>(members + 4) != 0, values, names)) { Next = known };

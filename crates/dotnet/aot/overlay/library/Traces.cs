@@ -8,6 +8,11 @@ namespace Stackmark;
 static class Traces
 {
     public static string? get_StackTrace(Exception self) => self._remoteStackTraceString;
+
+    /// <summary>The same text as the class library's, without the formatting that would then be in every module.</summary>
+    public static string get_Message(Exception self) =>
+        self._message ?? "Exception of type '" + TypeNames.Of(Machine.ClassOf(self)) + "' was thrown.";
+
     public static string? get_Source(Exception self) => self._source;
     public static MethodBase? get_TargetSite(Exception self) => null;
     public static bool IsImmutableAgileException(Exception exception) => false;

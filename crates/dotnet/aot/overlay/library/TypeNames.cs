@@ -5,7 +5,7 @@ namespace Stackmark;
 /// <summary>The names of types, as the runtime spells them in its various places.</summary>
 static unsafe class TypeNames
 {
-    static string OfDefinition(uint type) => Process.Text(Class.At(type).Name);
+    static string OfDefinition(uint type) => Utf8.Name(Class.At(type).Name);
 
     /// <summary>As <c>Type.ToString</c> gives it.</summary>
     public static string Of(uint type) => Class.At(type).Name == 0 ? Of(Class.At(type).Inner) + Suffix(type) : OfDefinition(type) + Arguments(type);
@@ -23,7 +23,7 @@ static unsafe class TypeNames
     {
         uint innermost = type;
         while (Class.At(innermost).Name == 0) innermost = Class.At(innermost).Inner;
-        return Full(type) + ", " + Process.Text(Class.At(innermost).Assembly);
+        return Full(type) + ", " + Utf8.Name(Class.At(innermost).Assembly);
     }
 
     /// <summary>As <c>Type.Name</c> gives it.</summary>
@@ -59,7 +59,7 @@ static unsafe class TypeNames
     static string Arguments(uint type)
     {
         bool isDefinition = Class.At(type).Count != 0 && Class.At(type).Generics == 0;
-        return isDefinition ? "[" + Process.Text(Class.At(type).Members) + "]" : Arguments(type, &Of);
+        return isDefinition ? "[" + Utf8.Name(Class.At(type).Members) + "]" : Arguments(type, &Of);
     }
 
     static string Arguments(uint type, delegate*<uint, string> name)
@@ -73,10 +73,13 @@ static unsafe class TypeNames
         return list + "]";
     }
 
+    /// <summary>The constructor of <c>string</c> would bring the formatting of its exception into every module.</summary>
+    static string Commas(int count) => count == 0 ? "" : "," + Commas(count - 1);
+
     static string Suffix(uint type) => Class.At(type).Kind switch
     {
         CorElementType.ELEMENT_TYPE_SZARRAY => "[]",
-        CorElementType.ELEMENT_TYPE_ARRAY => Class.At(type).Count == 1 ? "[*]" : "[" + new string(',', Class.At(type).Count - 1) + "]",
+        CorElementType.ELEMENT_TYPE_ARRAY => Class.At(type).Count == 1 ? "[*]" : "[" + Commas(Class.At(type).Count - 1) + "]",
         CorElementType.ELEMENT_TYPE_PTR => "*",
         _ => "&",
     };

@@ -38,7 +38,8 @@ static class Exceptions
     static void Dispatch(object exception)
     {
         uint passed = 1;
-        for (var frames = new Frames(Machine.StackPointer); frames.MoveNext(); passed++)
+        // An exception cannot unwind the host's own frames.
+        for (var frames = new Frames(Machine.StackPointer); frames.MoveNext() && !frames.IsPastHost; passed++)
         {
             for (uint address = frames.Clause; address != 0; address = Machine.At<Clause>(address).Next)
             {
@@ -88,7 +89,7 @@ static class Exceptions
 
     public static void Abort(string report)
     {
-        Wasi.Write(Wasi.Error, System.Text.Encoding.UTF8.GetBytes(report));
+        Wasi.Write(Wasi.Error, Utf8.Encode(report));
         Wasi.Exit(Aborted);
     }
 }

@@ -17,13 +17,16 @@ readonly struct Directory
     public readonly uint ClauseTables;
     public readonly uint FirstFreeAddress;
 
+    /// <summary>While an import runs that may call an export, the stack pointer of its caller, and otherwise 0.</summary>
+    public static ref uint HostFrame => ref Machine.At<uint>(Machine.Directory + 20);
+
     public static ref readonly Directory Current => ref Machine.At<Directory>(Machine.Directory);
 }
 
 /// <summary>Walks the shadow stack by ReadyToRun's unwind data, from a frame to the bottom.</summary>
 struct Frames(uint stackPointer)
 {
-    const uint AllocationMarker = 0, Transition = 1, TransitionSize = 16, RowSize = 8;
+    const uint AllocationMarker = 0, Transition = 1, TransitionSize = 16, FromHost = 1, RowSize = 8;
 
     uint next = stackPointer, row;
 
@@ -33,6 +36,9 @@ struct Frames(uint stackPointer)
     /// <summary>Where the current function's GC info starts, unless it is a funclet.</summary>
     public uint GcInfo;
     public bool IsFunclet;
+
+    /// <summary>Whether the host has frames between the first and the current one.</summary>
+    public bool IsPastHost;
 
     /// <summary>The frame that holds the current method's variables.</summary>
     public readonly uint Logical => IsFunclet ? Machine.At<uint>(Address + 8) : Address;
@@ -54,6 +60,7 @@ struct Frames(uint stackPointer)
         {
             uint link = Machine.At<uint>(next + 4);
             if (link == 0) return false;
+            IsPastHost |= link == FromHost;
             next = function == AllocationMarker ? link : next + TransitionSize;
         }
         row = function - Directory.Current.FirstIndex;

@@ -15,7 +15,7 @@ static unsafe class Process
 
     public static void Start()
     {
-        Heap.Prepare();
+        Boundary.Prepare();
         _Exit(Machine.RunMain());
     }
 
@@ -35,7 +35,7 @@ static unsafe class Process
     }
 
     /// <summary>The UTF-8 at an address, up to a 0.</summary>
-    public static string Text(uint address)
+    static string Text(uint address)
     {
         int length = 0;
         while (Machine.At<byte>(address + (uint)length) != 0) length++;

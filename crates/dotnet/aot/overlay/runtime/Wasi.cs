@@ -5,7 +5,7 @@ using System.Runtime.InteropServices;
 
 namespace Stackmark;
 
-/// <summary>All that a module imports.</summary>
+/// <summary>What a module imports of WASI.</summary>
 static unsafe class Wasi
 {
     const string Module = "wasi_snapshot_preview1";
@@ -34,11 +34,12 @@ static unsafe class Wasi
 
     public static void Write(int descriptor, ReadOnlySpan<byte> bytes)
     {
-        for (int written; !bytes.IsEmpty; bytes = bytes[written..])
+        // Slicing the span would bring its exception, and the formatting of that one's message, into every module.
+        fixed (byte* start = bytes)
         {
-            fixed (byte* start = bytes)
+            for (int done = 0, written; done < bytes.Length; done += written)
             {
-                ulong vector = (uint)start | (ulong)bytes.Length << 32;
+                ulong vector = (uint)(start + done) | (ulong)(bytes.Length - done) << 32;
                 Check(fd_write(descriptor, (uint)&vector, 1, (uint)&written));
             }
         }

@@ -15,7 +15,7 @@ use stackmark_r2r::Component;
 use crate::reach::{Analysis, Datum};
 use crate::{Error, Result};
 
-const DIRECTORY_SIZE: u32 = 20;
+const DIRECTORY_SIZE: u32 = 24;
 
 /// A flag, and a reference at 8.
 const INITIALIZED_SIZE: u32 = 16;
@@ -136,6 +136,8 @@ pub fn assemble(analysis: &mut Analysis<'_, '_>) -> Result<Program> {
         data: memory.bytes,
         zeros: zeros as u32,
         relocations: memory.relocations,
+        exports: analysis.exports.clone(),
+        is_library: analysis.boundary.is_library,
         runtime: Runtime { start: analysis.start, throwers: analysis.throwers, directory },
         components: components.collect::<Result<_>>()?,
     })

@@ -76,10 +76,10 @@ impl Importer<'_, '_, '_> {
     }
 
     /// Runs the module initializer and `Main`, and gives the exit code.
-    fn run_main(&mut self) -> Result<Item> {
+    pub(super) fn run_main(&mut self) -> Result<Item> {
         let universe = self.universe;
         self.initialize(universe.module_type(AssemblyId::MAIN)?)?;
-        let main = universe.main()?;
+        let main = universe.main()?.ok_or_else(|| Error::invalid("a library has no Main to run"))?;
         let signature = universe.signature(main)?;
         let arguments = match (signature.this, &signature.parameters[..]) {
             (None, []) => Vec::new(),

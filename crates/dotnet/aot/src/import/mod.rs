@@ -14,6 +14,7 @@ mod builder;
 mod calls;
 mod conversions;
 mod creation;
+mod crossing;
 mod fields;
 mod folding;
 mod intrinsics;
@@ -29,9 +30,10 @@ mod variables;
 pub use folding::ConstantResults;
 use rustc_hash::FxHashSet;
 use stack::Item;
-use stackmark_cil::{Primitive, Table, rows};
+use stackmark_cil::Primitive;
 use stackmark_codegen::ir::{Block, BlockId, Body, Exit, Id, Inlining, Instance, Method, MethodId, Origin, Ty, Value};
 
+use crate::boundary::{self, REGISTRATION, native_name};
 use crate::reach::{Analysis, Routine, missing_feature};
 use crate::types::{AssemblyId, Context, MethodInstance, Repr, Signature, Universe};
 use crate::{Error, Result};
@@ -68,6 +70,9 @@ pub fn translate(analysis: &mut Analysis<'_, '_>, results: &mut ConstantResults,
     let (method, signature) = stubs::outline(analysis, routine)?;
     let Routine::Method(_) = routine else {
         let mut importer = Importer::new(analysis, results, method, signature, false)?;
+        if let Routine::Import(_) = routine {
+            return importer.finish_import(routine);
+        }
         importer.stub(routine)?;
         return importer.finish(routine);
     };
@@ -76,18 +81,24 @@ pub fn translate(analysis: &mut Analysis<'_, '_>, results: &mut ConstantResults,
     if source == method && importer.forward_intrinsic(method)? {
         return importer.finish(routine);
     }
+    // The bodies that .NET's generator gives these are for Mono.
+    if let Some(imported) = boundary::imported(universe, method)? {
+        importer.call_host(method, &imported)?;
+        return importer.finish(routine);
+    }
+    if universe.definition_name(universe[method].owner) == REGISTRATION {
+        importer.leave_with(None)?;
+        return importer.finish(routine);
+    }
     if let Some(feature) = missing_feature(universe, source) {
         return Err(Error::Unsupported(feature.into()));
     }
     let assembly = &universe[universe[source].def.assembly];
     let Some(il) = universe.body(source)? else {
-        let name = assembly.metadata.owned(Table::ImplMap, universe[source].def.token).next();
-        let Some(name) = name.filter(|_| universe[source].def.assembly == AssemblyId::OVERLAY) else {
+        if universe[source].def.assembly != AssemblyId::OVERLAY {
             return Err(Error::Unsupported("native code".into()));
-        };
-        let name = assembly.metadata.string(assembly.metadata.get::<rows::ImplMap>(name)?.import_name)?;
-        let parameters = importer.parameter_types();
-        return Ok(Method { body: None, import: Some(name.into()), parameters, ..importer.finish(routine)? });
+        }
+        return importer.finish_import(routine);
     };
 
     let mut forced = Vec::new();
@@ -188,6 +199,14 @@ impl<'i, 'u, 'a> Importer<'i, 'u, 'a> {
             && assembly.application
             && !assembly.package
             && assembly.attribute(method.def.token, "CompilerGeneratedAttribute")?.is_none())
+    }
+
+    /// The function of the host's that the method's `[DllImport]` names.
+    fn finish_import(self, routine: Routine) -> Result<Method> {
+        let def = self.universe[self.source].def;
+        let import = native_name(&self.universe[def.assembly], def.token)?;
+        let import = import.ok_or_else(|| Error::Unsupported("native code".into()))?;
+        Ok(Method { body: None, import: Some(import), ..self.finish(routine)? })
     }
 
     fn finish(self, routine: Routine) -> Result<Method> {

@@ -2,7 +2,9 @@
 
 use stackmark_cil::Primitive;
 use stackmark_codegen::ir::{Access, Binary, Compare, Edge, Exit, Ty};
+use stackmark_interop::Convention;
 
+use super::crossing::in_wasm;
 use super::intrinsics::Expansion;
 use super::{Importer, Item};
 use crate::reach::{Analysis, Datum, Routine};
@@ -14,6 +16,7 @@ pub fn outline(analysis: &Analysis<'_, '_>, routine: Routine) -> Result<(MethodI
     let universe = analysis.universe;
     let method = match routine {
         Routine::Method(method) | Routine::Unboxing(method) | Routine::StaticTarget { method, .. } => method,
+        Routine::Export(method) | Routine::ExportBody(method) | Routine::Import(method) => method,
         Routine::Multicast(ty) => universe.method_named(ty, "Invoke", &[])?,
         Routine::Initializer(ty) => universe.method_named(ty, ".cctor", &[])?,
     };
@@ -23,6 +26,14 @@ pub fn outline(analysis: &Analysis<'_, '_>, routine: Routine) -> Result<(MethodI
         Routine::Unboxing(_) | Routine::StaticTarget { .. } => {
             signature.this = Some(universe.primitive(Primitive::Object)?)
         }
+        Routine::Export(_) if analysis.boundary.export(method)?.signature.convention == Convention::Loader => {
+            signature =
+                Signature { this: None, parameters: Vec::new(), result: universe.primitive(Primitive::Boolean)? };
+        }
+        Routine::ExportBody(_) => {
+            signature = Signature { this: None, parameters: Vec::new(), result: universe.primitive(Primitive::Void)? };
+        }
+        Routine::Export(_) | Routine::Import(_) => signature = in_wasm(universe, &signature)?,
         _ => {}
     }
     Ok((method, signature))
@@ -42,6 +53,9 @@ impl Importer<'_, '_, '_> {
                 self.call_direct(method, arguments)?
             }
             Routine::Multicast(_) => self.invoke_each(arguments)?,
+            Routine::Export(method) => self.entry(method, arguments)?,
+            Routine::ExportBody(method) => self.export_body(method).map(|()| None)?,
+            Routine::Import(_) => return Err(Error::invalid("an import has no body")),
             Routine::Initializer(ty) => {
                 let state = self.datum(Ty::I32, Datum::Initialized(ty));
                 self.helper("Statics.Initialize", &[], vec![state.into(), Item::Function(self.source), Item::Type(ty)])?

@@ -21,6 +21,7 @@ use stackmark_codegen::ir::{Fault, Id, List, Method, MethodId, Shape, ShapeId, S
 pub use unsupported::{finds_culture, missing_feature};
 pub use virtuals::{Dispatch, Need, Virtuals};
 
+use crate::boundary::Boundary;
 use crate::types::{Field, MethodInstance, TypeId, Universe};
 use crate::{Options, Result};
 
@@ -39,6 +40,12 @@ pub enum Routine {
     Multicast(TypeId),
     /// Runs a type's static constructor once.
     Initializer(TypeId),
+    /// What the host calls for an exported method.
+    Export(MethodInstance),
+    /// Calls an exported method with the loader's arguments, and gives the loader its result.
+    ExportBody(MethodInstance),
+    /// The plain function of the host's that a method stands for.
+    Import(MethodInstance),
 }
 
 /// What is at a symbol.
@@ -95,7 +102,10 @@ pub struct Analysis<'u, 'a> {
     pub data: Interner<SymbolId, Datum>,
     pub shapes: Interner<ShapeId, Shape>,
     pub virtuals: Virtuals,
+    pub boundary: Boundary,
     pub start: MethodId,
+    /// The routine of each export, with its name in the module.
+    pub exports: Vec<(String, MethodId)>,
     pub throwers: [MethodId; 4],
     type_shapes: FxHashMap<TypeId, ShapeId>,
     /// The routine that first needed each.
@@ -109,7 +119,7 @@ pub struct Analysis<'u, 'a> {
 }
 
 impl<'u, 'a> Analysis<'u, 'a> {
-    /// Starts the list with what every program needs. The first routine calls the application's `Main`.
+    /// Starts the list with what every program needs: its start, which calls any `Main`, and its exports.
     pub fn new(universe: &'u Universe<'a>, options: &'u Options) -> Result<Self> {
         let mut analysis = Self {
             universe,
@@ -120,7 +130,9 @@ impl<'u, 'a> Analysis<'u, 'a> {
             data: Interner::default(),
             shapes: Interner::default(),
             virtuals: Virtuals::default(),
+            boundary: Boundary::of(universe)?,
             start: MethodId(0),
+            exports: Vec::new(),
             throwers: Default::default(),
             type_shapes: FxHashMap::default(),
             callers: List::default(),
@@ -128,8 +140,12 @@ impl<'u, 'a> Analysis<'u, 'a> {
             unsupported: Vec::new(),
             endless: BTreeSet::new(),
         };
-        universe.main()?;
-        analysis.start = analysis.helper("Process.Start")?;
+        analysis.start =
+            analysis.helper(if analysis.boundary.is_library { "Boundary.Prepare" } else { "Process.Start" })?;
+        for method in analysis.boundary.exported.clone() {
+            let routine = analysis.routine(Routine::Export(method));
+            analysis.exports.push((analysis.boundary.export(method)?.symbol.clone(), routine));
+        }
         for fault in [Fault::Null, Fault::Bounds, Fault::DivideByZero, Fault::Overflow] {
             analysis.throwers[fault as usize] = analysis.helper(&format!("Faults.{fault:?}"))?;
         }
@@ -202,6 +218,10 @@ impl<'u, 'a> Analysis<'u, 'a> {
             Routine::StaticTarget { method, .. } => format!("{} [delegate]", universe.method_name(method)),
             Routine::Multicast(ty) => format!("{}.Invoke [multicast]", universe.type_name(ty)),
             Routine::Initializer(ty) => format!("{} [initializer]", universe.type_name(ty)),
+            // A backtrace leaves out what is named like the overlay.
+            Routine::Export(method) => format!("Stackmark.Entry {}", universe.method_name(method)),
+            Routine::ExportBody(method) => format!("Stackmark.Export {}", universe.method_name(method)),
+            Routine::Import(method) => format!("{} [import]", universe.method_name(method)),
         }
     }
 

@@ -86,7 +86,7 @@ impl Analysis<'_, '_> {
     /// What is lost for want of a PDB, and each place in the user's code that leads to something unsupported.
     pub fn warnings(&self) -> Vec<String> {
         let universe = self.universe;
-        let mut warnings = Vec::new();
+        let mut warnings = Vec::from_iter(self.boundary.warning.clone());
         for (_, assembly) in universe.assemblies().filter(|(_, it)| it.application && !it.package && it.pdb.is_none()) {
             let file = assembly.path.file_name().unwrap_or_default().display();
             warnings.push(format!("{file} has no PDB: its methods keep their names, but have no lines or variables"));

@@ -9,7 +9,7 @@ use super::{
 };
 
 /// Unoptimized IL keeps every local and statement, and lets both of our levels start from the same code.
-const OPTIONS: &str = "-target:exe -optimize- -debug:portable -embed -unsafe -nullable:enable -langversion:14.0 \
+const OPTIONS: &str = "-optimize- -debug:portable -embed -unsafe -nullable:enable -langversion:14.0 \
                        -warn:10 -nowarn:1701,1702,8002 -features:FileBasedProgram";
 const IMPLICIT_USINGS: [&str; 7] = [
     "System",
@@ -25,10 +25,17 @@ const WARNINGS_FILE: &str = "warnings.json";
 
 /// The class library's source generators, each with a word without which a source has no use for it. Loading one
 /// takes longer than compiling a small program.
-const GENERATORS: [(&str, &str); 2] = [
+const GENERATORS: [(&str, &str); 5] = [
     ("GeneratedRegex", "System.Text.RegularExpressions.Generator.dll"),
     ("JsonSerializable", "System.Text.Json.SourceGeneration.dll"),
+    ("JSImport", "Microsoft.Interop.JavaScript.JSImportGenerator.dll"),
+    ("LibraryImport", "Microsoft.Interop.LibraryImportGenerator.dll"),
+    // Those two have a part in common.
+    ("Import", "Microsoft.Interop.SourceGeneration.dll"),
 ];
+
+/// Roslyn's error for a program without `Main`.
+const NO_MAIN: &str = "error CS5001:";
 
 impl Sdk {
     /// Compiles `source`, the content of `input`. Its PDB knows it as `./NAME`, wherever it is.
@@ -58,6 +65,10 @@ impl Sdk {
             if diagnostic::lacks_source(&output) {
                 // The source is still found, beside the assembly.
                 arguments[0] = arguments[0].replace(" -embed", "");
+                output = self.csc(draft, &arguments)?;
+            }
+            if String::from_utf8_lossy(&output.stdout).lines().any(|line| line.starts_with(NO_MAIN)) {
+                arguments.push("-target:library".to_owned());
                 output = self.csc(draft, &arguments)?;
             }
             let locate = |file: &str| {

@@ -130,12 +130,12 @@ impl<'a> Universe<'a> {
         found.ok_or_else(|| Error::Missing(format!("{} has no method {name}", self.type_name(owner))))
     }
 
-    /// The application's entry point.
-    pub fn main(&self) -> Result<MethodInstance> {
+    /// The application's entry point. A library has none.
+    pub fn main(&self) -> Result<Option<MethodInstance>> {
         let assembly = &self[AssemblyId::MAIN];
         match Token(assembly.container.cli_header()?.entry_point) {
-            token if token.is_nil() => Err(Error::NoEntryPoint(assembly.path.clone())),
-            token => self.method_of(Context::open(AssemblyId::MAIN), token),
+            token if token.is_nil() => Ok(None),
+            token => self.method_of(Context::open(AssemblyId::MAIN), token).map(Some),
         }
     }
 

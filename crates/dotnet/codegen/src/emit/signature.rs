@@ -27,10 +27,17 @@ impl Signature {
     }
 
     pub fn of_method(method: &Method) -> Self {
-        let parameters = method.parameters.iter().copied();
         match method.import {
-            Some(_) => Self { parameters: parameters.map(wasm_type).collect(), result: method.result.map(wasm_type) },
-            None => Self::managed(parameters, method.result),
+            Some(_) => Self::for_host(method),
+            None => Self::managed(method.parameters.iter().copied(), method.result),
+        }
+    }
+
+    /// That of an import or an export, which has only the method's own parameters.
+    pub fn for_host(method: &Method) -> Self {
+        Self {
+            parameters: method.parameters.iter().copied().map(wasm_type).collect(),
+            result: method.result.map(wasm_type),
         }
     }
 

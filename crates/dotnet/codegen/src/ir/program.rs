@@ -10,6 +10,9 @@ pub const STACK_TOP: u32 = 8 << 20;
 /// Memory never grows past this, which leaves the addresses below 0 unmapped.
 pub const MEMORY_LIMIT: u32 = 2 << 30;
 
+/// The module from which WASI's functions are imported.
+pub const WASI: &str = "wasi_snapshot_preview1";
+
 /// The layout of a value in memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Shape {
@@ -52,6 +55,22 @@ pub enum Inlining {
     Never,
 }
 
+/// The name of a function of the host's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ImportName {
+    /// The module that has it.
+    pub module: String,
+    /// Its name in there.
+    pub name: String,
+}
+
+/// The function of WASI with this name.
+impl From<&str> for ImportName {
+    fn from(name: &str) -> Self {
+        Self { module: WASI.into(), name: name.into() }
+    }
+}
+
 /// One instance of a method, with all type arguments known.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Method {
@@ -66,8 +85,8 @@ pub struct Method {
     pub result: Option<Ty>,
     /// Its code. `None` for an import, which has exactly `parameters`, and is only called directly.
     pub body: Option<Body>,
-    /// For an import, its name in `wasi_snapshot_preview1`.
-    pub import: Option<String>,
+    /// For an import, what the host calls it.
+    pub import: Option<ImportName>,
     /// Whether to inline it.
     pub inlining: Inlining,
     /// False for `NoOptimization`: its body stays as it is at every level, and is not inlined.
@@ -91,11 +110,12 @@ pub struct Selector {
 /// What the back end needs from the run-time library, and the reverse.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Runtime {
-    /// Takes and returns nothing. The exported `_start` calls it below a transition frame.
+    /// Takes and returns nothing. The exported `_start`, or a library's `_initialize`, calls it
+    /// below a transition frame.
     pub start: MethodId,
     /// For each [`super::Fault`] in order, a method without parameters that throws.
     pub throwers: [MethodId; 4],
-    /// Five `u32`s, which the linker fills and which are valid when `start` runs:
+    /// Six `u32`s. The linker fills the first five:
     ///
     /// 0. the address at which RVA 0 of the Webcil payload would be, with the tables' section in memory;
     /// 1. the address of the RuntimeFunctions rows in it;
@@ -103,17 +123,19 @@ pub struct Runtime {
     /// 3. the address of a `u32` for each row: 0 if that root or funclet has no clauses, and otherwise an address that
     ///    gives, at 4 times a frame's header word 1, the address of the innermost clause or 0. A clause is four `u32`s:
     ///    the next clause or 0, the class or 0, the filter's table index or 0, and its slot's offset in the frame;
-    /// 4. the first free address, past all of these.
+    /// 4. the first free address, past all of these;
+    /// 5. while an import runs that may call an export, the stack pointer of its caller, and otherwise 0.
     ///
     /// A frame's header is as ReadyToRun has it. A funclet's third word is the logical frame of its method. A transition
-    /// frame is 16 bytes: 1, then the logical frame of the filter's method, or 0 at the bottom of the stack.
+    /// frame is 16 bytes: 1, then the logical frame of the filter's method, 0 at the bottom of the stack, or 1
+    /// where an import has called an export.
     pub directory: SymbolId,
 }
 
 /// Everything that goes into a module.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
-    /// The methods. Those that nothing reaches from `runtime` and `relocations` may be left out.
+    /// The methods. Those that nothing reaches from `runtime`, `exports` and `relocations` may be left out.
     pub methods: List<MethodId, Method>,
     /// The layouts.
     pub shapes: List<ShapeId, Shape>,
@@ -127,6 +149,10 @@ pub struct Program {
     pub zeros: u32,
     /// Addresses in `data` that get a method's table index.
     pub relocations: Vec<(u32, MethodId)>,
+    /// The methods that the host can call, each with the name of its wasm export.
+    pub exports: Vec<(String, MethodId)>,
+    /// Whether it has no `Main`, so that its start only prepares it.
+    pub is_library: bool,
     /// See [`Runtime`].
     pub runtime: Runtime,
     /// The assemblies that the entry points refer to.

@@ -61,6 +61,8 @@ pub struct Contents<'a> {
     pub types: Vec<Signature>,
     /// The type of each import, root and funclet.
     pub function_types: Vec<u32>,
+    /// The type of each export.
+    pub export_types: Vec<u32>,
     pub indices: Indices,
 }
 
@@ -69,6 +71,7 @@ impl<'a> Contents<'a> {
         let mut reached: List<MethodId, Option<References>> = vec![None; program.methods.len()].into();
         let mut wave: Vec<_> = program.relocations.iter().map(|&(_, id)| id).chain([program.runtime.start]).collect();
         wave.extend(program.methods.entries().filter(|(_, method)| method.kept).map(|(id, _)| id));
+        wave.extend(program.exports.iter().map(|&(_, id)| id));
         while !wave.is_empty() {
             wave.retain(|&id| reached[id].is_none());
             wave.sort_unstable();
@@ -86,6 +89,7 @@ impl<'a> Contents<'a> {
             methods: Vec::new(),
             types: Vec::new(),
             function_types: Vec::new(),
+            export_types: Vec::new(),
             indices: Indices { functions, imports: 0, types: Default::default() },
         };
         contents.type_index(Signature::default());
@@ -108,6 +112,10 @@ impl<'a> Contents<'a> {
                 contents.type_index(signature);
             }
             contents.methods.push((id, body, references.funclets));
+        }
+        for &(_, id) in &program.exports {
+            let ty = contents.type_index(Signature::for_host(&program.methods[id]));
+            contents.export_types.push(ty);
         }
         Ok(contents)
     }

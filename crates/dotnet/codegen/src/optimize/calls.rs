@@ -31,8 +31,14 @@ impl CallGraph {
         let mut heights: List<MethodId, usize> = vec![0; bodies.len()].into();
         let virtuals = program.selectors.iter().flat_map(|selector| &selector.targets).map(|&(_, method)| method);
         let relocated = program.relocations.iter().map(|&(_, method)| method);
+        let exported = program.exports.iter().map(|&(_, method)| method);
         let mut stack = Vec::new();
-        for root in [program.runtime.start].into_iter().chain(program.runtime.throwers).chain(relocated).chain(virtuals)
+        for root in [program.runtime.start]
+            .into_iter()
+            .chain(program.runtime.throwers)
+            .chain(relocated)
+            .chain(virtuals)
+            .chain(exported)
         {
             let mut next = Some(root);
             loop {

@@ -9,6 +9,8 @@
 //! A slot heads a list of links, one for each function that its call has reached. The guest searches the list, and asks
 //! the host only for a callee that is not on it.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use stackmark_map::Position;
 use stackmark_map::target::PathCounts;
@@ -20,7 +22,7 @@ use crate::error::{Error, Result};
 pub(super) const LINK_FUNCTION: u32 = 4;
 pub(super) const LINK_CONTEXT: u32 = 8;
 const LINK_SIZE: u32 = 16;
-/// The slot of the call of `_start`.
+/// The slot of the host's call of `_start` or an export.
 const FIRST_SLOT: u32 = 16;
 const MOST_MEBIBYTES: u32 = 1024;
 
@@ -35,7 +37,7 @@ struct Context {
 }
 
 pub(super) struct Contexts {
-    functions: Vec<Regions>,
+    functions: Arc<[Regions]>,
     /// The last call of each path but the first, and the path before it.
     paths: Vec<Option<(Path, Position)>>,
     extended: FxHashMap<(Path, Position), Path>,
@@ -43,6 +45,13 @@ pub(super) struct Contexts {
     contexts: Vec<Context>,
     addresses: FxHashMap<(Path, usize), u32>,
     free: u32,
+}
+
+impl Context {
+    /// Its first counter is that of its entry.
+    fn has_run(&self, memory: &[u8]) -> bool {
+        memory[self.address as usize..][..8] != [0; 8]
+    }
 }
 
 impl Regions {
@@ -57,7 +66,7 @@ impl Regions {
 }
 
 impl Contexts {
-    pub fn new(functions: Vec<Regions>) -> Self {
+    pub fn new(functions: Arc<[Regions]>) -> Self {
         Self {
             functions,
             paths: vec![None],
@@ -106,10 +115,19 @@ impl Contexts {
         put(memory, slot, link).map(|()| link)
     }
 
-    /// The counts of every context, from the counters' memory after a run.
+    /// Sets every counter back to 0.
+    pub fn clear(&self, memory: &mut [u8]) {
+        for context in &self.contexts {
+            if context.has_run(memory) {
+                memory[context.address as usize..][..8 * self.functions[context.function].counters as usize].fill(0);
+            }
+        }
+    }
+
+    /// The counts of every context that has run, from the counters' memory after a run.
     pub fn read(&self, memory: &[u8]) -> Result<Vec<PathCounts>> {
         let mut paths = Vec::new();
-        for &Context { address, path, function } in &self.contexts {
+        for &Context { address, path, function } in self.contexts.iter().filter(|context| context.has_run(memory)) {
             let (counters, _) = memory[address as usize..].as_chunks();
             let counts = self.functions[function].evaluate(|index| u64::from_le_bytes(counters[index as usize]))?;
             let mut calls: Vec<_> = self.calls(path).collect();
@@ -150,7 +168,7 @@ mod tests {
 
     #[test]
     fn a_function_without_counters_has_no_context() {
-        let contexts = Contexts::new(Vec::new());
+        let contexts = Contexts::new(Arc::new([]));
         assert!(matches!(contexts.room_for(0), Err(Error::Counters(_))));
         assert!(matches!(contexts.room_for(1), Err(Error::Counters(_))));
     }

@@ -15,7 +15,7 @@ use crate::{Module, control};
 pub(super) const HOST: &str = "stackmark";
 /// Takes a function's number, and gives its link for the call that is being made.
 pub(super) const NEW_CONTEXT: &str = "context";
-pub(super) const COUNTERS: &str = "counters";
+pub(super) const COUNTERS: &str = "stackmark:counters";
 const COUNTERS_INDEX: u32 = 1;
 
 type Written = Result<(), reencode::Error<Error>>;

@@ -3,6 +3,7 @@
 //! The copy has a second memory for its counters, so the program's own addresses are unchanged and it takes the same
 //! course as the original. The result is what stepping through the original would count.
 
+mod calls;
 mod contexts;
 mod instrument;
 mod regions;
@@ -10,8 +11,9 @@ mod regions;
 use std::io::{self, Write};
 
 use stackmark_map::target::{InstructionCounts, Streams};
-use wasmtime::{Caller, Extern, Store};
+use wasmtime::{Caller, Extern, Linker, Store};
 
+pub(crate) use self::calls::CallCounter;
 use self::contexts::Contexts;
 use self::instrument::{COUNTERS, HOST, NEW_CONTEXT, instrument};
 use crate::engine::{Purpose, compile, on_large_stack};
@@ -23,6 +25,12 @@ use crate::{Console, Crash, Ending, Invocation, Module, Stream};
 struct Counting {
     host: Host<Option<Streams>>,
     contexts: Contexts,
+}
+
+impl Counting {
+    fn host(&mut self) -> Option<&mut Host<Option<Streams>>> {
+        Some(&mut self.host)
+    }
 }
 
 impl Console for Option<Streams> {
@@ -48,11 +56,9 @@ pub(crate) fn take(
     let compiled = compile(&copy, Purpose::Running, module.cache.as_deref())?;
     on_large_stack(|| {
         let counting =
-            Counting { host: Host::new(invocation.repeatable(), streams), contexts: Contexts::new(functions) };
+            Counting { host: Host::new(invocation.repeatable(), streams), contexts: Contexts::new(functions.into()) };
         let mut store = Store::new(compiled.engine(), counting);
-        let mut linker = linker(compiled.engine(), |counting: &mut Counting| Some(&mut counting.host))?;
-        linker.func_wrap(HOST, NEW_CONTEXT, new_context)?;
-        let instance = linker.instantiate(&mut store, &compiled)?;
+        let instance = counting_linker(&compiled)?.instantiate(&mut store, &compiled)?;
         let (own, counters) = (memory(instance, &mut store, "memory")?, memory(instance, &mut store, COUNTERS)?);
         Contexts::prepare(counters.data_mut(&mut store));
 
@@ -65,6 +71,17 @@ pub(crate) fn take(
             }
         })
     })
+}
+
+fn counting_linker(copy: &wasmtime::Module) -> Result<Linker<Counting>> {
+    let mut linker = linker(copy, Counting::host)?;
+    linker.allow_shadowing(true).func_wrap(HOST, NEW_CONTEXT, new_context)?;
+    Ok(linker)
+}
+
+/// In a copy that counts, the word that tells which call is being made.
+pub(crate) fn current_call<'c, T>(caller: &'c mut Caller<'_, T>) -> Option<&'c mut [u8; 4]> {
+    caller.get_export(COUNTERS)?.into_memory()?.data_mut(caller).first_chunk_mut()
 }
 
 fn new_context(mut caller: Caller<'_, Counting>, function: u32) -> wasmtime::Result<u32> {

@@ -131,6 +131,15 @@ impl Changes {
     }
 }
 
+/// Writing to a page that was never touched would make the system give it memory, so this skips what is equal.
+pub(super) fn overwrite(memory: &mut [u8], with: &[u8]) {
+    for (chunk, wanted) in memory.chunks_exact_mut(CHUNK).zip(with.chunks_exact(CHUNK)) {
+        if chunk != wanted {
+            chunk.copy_from_slice(wanted);
+        }
+    }
+}
+
 fn chunk_of(page: Option<&Page>, index: usize) -> Option<&Rc<Chunk>> {
     page?[index].as_ref()
 }

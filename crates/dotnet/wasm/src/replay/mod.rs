@@ -47,7 +47,7 @@ pub(crate) use self::program::Program;
 use self::sifting::{Sifting, count_allowances};
 use self::stack::Stack;
 use crate::Invocation;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::Host;
 
 /// A long way to some time ends with a checkpoint this long before it, because the next move is often a short way back.
@@ -122,11 +122,29 @@ impl Attention {
 
 impl Replay {
     pub fn new(program: Arc<Program>, invocation: &Invocation, pacing: Pacing) -> Result<Self> {
+        let start = program.module.export("_start").ok_or(Error::Foreign("it has no `_start`"))?;
+        Self::starting(program, Host::new(invocation.repeatable(), Vec::new()), (start, &[]), &[], pacing)
+    }
+
+    /// The host's next call of an export. Unless it is empty, `memory` is what the calls before have left.
+    pub fn of_call(program: Arc<Program>, mut host: Host<Vec<u8>>, memory: &[u8], pacing: Pacing) -> Result<Self> {
+        let (entry, symbol) = host.begin_call()?;
+        let function = program.entry(&symbol, &entry.arguments)?;
+        Self::starting(program, host, (function, &entry.arguments), memory, pacing)
+    }
+
+    fn starting(
+        program: Arc<Program>,
+        host: Host<Vec<u8>>,
+        (function, arguments): (UnitId, &[u64]),
+        memory: &[u8],
+        pacing: Pacing,
+    ) -> Result<Self> {
         let mut stack = Stack::default();
-        stack.start(&program, program.code(program.start)?, &[]);
-        let host = Host::new(invocation.repeatable(), Vec::new());
+        stack.start(&program, program.code(function)?, arguments);
+        let pages = program.pages.0.max((memory.len() / PAGE as usize) as u32);
         let mut replay = Self {
-            state: State { time: 0, stack, pages: program.pages.0, host, printed: 0 },
+            state: State { time: 0, stack, pages, host, printed: 0 },
             native: Native::new(&program)?,
             changes: Changes::default(),
             checkpoints: Checkpoints::default(),
@@ -141,6 +159,8 @@ impl Replay {
             reads: RefCell::default(),
             program,
         };
+        replay.native.reach(pages)?;
+        memory::overwrite(replay.native.memory_mut(), memory);
         replay.changes.cover(replay.native.memory().len());
         replay.changes.is_unknown = true;
         replay.take_checkpoint();
@@ -412,7 +432,7 @@ impl Replay {
                 Ok((callee, arguments)) => state.stack.call(program, program.code(callee)?, arguments, state.time),
                 Err(trap) => self.finish(Err(trap.into()))?,
             },
-            Leave::Returned if state.stack.calls.len() == 1 => self.finish(Ok(()))?,
+            Leave::Returned if program.module.is_entry(code.unit) => self.return_to_host(program, code)?,
             Leave::Returned => state.stack.leave(program, state.stack.result(code)),
             Leave::Threw => state.stack.throw(program)?,
             Leave::Grows => self.grow(program, code)?,

@@ -6,15 +6,17 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use stackmark_map::UnitId;
-use stackmark_map::target::{Failure, Outcome};
+use stackmark_map::target::Outcome;
 
+use super::code::Code;
 use super::imports::note_writes;
 use super::memory::PAGE;
 use super::program::Program;
-use super::{Attention, Replay};
-use crate::ending::UNHANDLED;
+use super::{Attention, Replay, State};
+use crate::Crash;
 use crate::error::Result;
-use crate::{Crash, Ending};
+use crate::host::Reply;
+use crate::library::Player;
 
 /// How much of the program's output is kept.
 const MOST_PRINTED: usize = 32 << 20;
@@ -39,7 +41,16 @@ pub(super) struct Outside {
     latest_throw: u32,
     /// The time at which that was caught.
     latest_catch: u64,
+    /// Of the latest exception that nothing of the user's catches.
+    fatal: Option<FatalThrows>,
     end: Option<End>,
+}
+
+/// When an exception was first thrown, and when last.
+#[derive(Clone, Copy)]
+struct FatalThrows {
+    first: u64,
+    last: u64,
 }
 
 impl Replay {
@@ -69,8 +80,8 @@ impl Replay {
             |memory: &[u8], range: &Range<u32>| Some(memory.get(range.start as usize..range.end as usize)?.to_vec());
         let before: Vec<_> = watched.iter().map(|range| contents(memory, range)).collect();
 
-        let throws = state.host.throws;
-        let name = &program.imports[import.0 as usize];
+        let (throws, was_fatal) = (state.host.throws, state.host.fatal.is_some());
+        let name = program.module.import(import);
         note_writes(name, &state.stack.slots[arguments.clone()], memory, &mut self.changes);
         let reply = state.host.call(name, &state.stack.slots[arguments], memory);
         let changed = watched.iter().zip(before).find(|(range, before)| contents(memory, range) != *before);
@@ -80,32 +91,69 @@ impl Replay {
         if self.state.host.throws != throws {
             self.note_first_throw();
         }
+        if !was_fatal && self.state.host.fatal.is_some() {
+            self.note_fatal_throw();
+        }
+        self.follow(program, reply).map(|()| stored)
+    }
+
+    /// Ends the innermost call, which the host has made: at the start of the run, or from within an import.
+    pub(super) fn return_to_host(&mut self, program: &Program, code: &Code) -> Result<()> {
+        let result = self.state.stack.result(code);
+        if self.state.stack.calls.len() == 1 {
+            return self.finish(Ok(result));
+        }
+        self.state.stack.pop();
+        let reply = self.state.host.resume_import(result);
+        self.follow(program, reply)
+    }
+
+    /// Goes on from the innermost call's call of an import.
+    fn follow(&mut self, program: &Program, reply: wasmtime::Result<Reply>) -> Result<()> {
+        let State { stack, host, time, .. } = &mut self.state;
         match reply {
-            Ok(errno) => self.state.stack.complete_op(program, program.signature(import).result.map(|_| errno.into())),
+            Ok(Reply::Value(result)) => stack.complete_op(program, result),
+            Ok(Reply::Enter(entry)) => {
+                let function = program.entry(&host.symbol(&entry)?, &entry.arguments)?;
+                stack.start_at(program, program.code(function)?, &entry.arguments, *time);
+            }
             Err(error) => self.finish(Err(error))?,
         }
-        Ok(stored)
+        Ok(())
+    }
+
+    /// Whether an exception is on its way out of the export that the run is a call of.
+    pub fn is_failing(&self) -> bool {
+        self.state.host.player.as_ref().is_some_and(Player::is_failing)
     }
 
     /// Ends the run with the op that has just been counted.
-    pub(super) fn finish(&mut self, result: wasmtime::Result<()>) -> Result<()> {
+    pub(super) fn finish(&mut self, result: wasmtime::Result<Option<u64>>) -> Result<()> {
         if self.outside.end.is_none() {
-            let Ending { exit_code, crash } = Ending::of(result, self.memory(), &self.state.host.errors)?;
-            let mut stdout = String::from_utf8_lossy(self.printed()).into_owned();
-            let (mut step, mut last_throw) = (self.state.time - 1, None);
-            if let Some(Crash::Unhandled(_)) = crash {
-                stdout.truncate(stdout.rfind(UNHANDLED).unwrap_or(stdout.len()));
-                last_throw = self.throw_in_progress();
-                let first_throw = self.state.host.fatal.and_then(|number| self.outside.first_throw(number));
-                step = first_throw.or(last_throw).unwrap_or(step);
-            }
-            let failure = crash.map(|crash| Failure { step, meaning: Some(crash.meaning().into()), lacks_code: false });
-            let (exit_code, is_success) = (exit_code.into(), exit_code == 0);
-            let outcome = Outcome { exit_code, results: Vec::new(), stdout, is_success, failure };
-            self.outside.end = Some(End { time: self.state.time, outcome, last_throw });
+            let memory = &self.native.memory()[..self.state.pages as usize * PAGE as usize];
+            let conclusion = self.state.host.conclude(result, memory)?;
+            let in_progress = self.throw_in_progress().map(|time| FatalThrows { first: time, last: time });
+            let fatal = self
+                .outside
+                .fatal
+                .or(in_progress)
+                .filter(|_| matches!(conclusion.ending.crash, Some(Crash::Unhandled(_))));
+            let outcome = conclusion.outcome(self.printed(), fatal.map_or(self.state.time - 1, |throws| throws.first));
+            self.outside.end =
+                Some(End { time: self.state.time, outcome, last_throw: fatal.map(|throws| throws.last) });
         }
         self.state.stack.clear();
         Ok(())
+    }
+
+    /// An exception that leaves an export is long unwound when the run ends, so its throws are noted while it is new.
+    fn note_fatal_throw(&mut self) {
+        let is_passed_on = self.state.host.player.as_ref().is_some_and(Player::passes_exceptions_on);
+        let Some(last) = self.throw_in_progress().filter(|_| !is_passed_on) else { return };
+        let first = self.state.host.fatal.and_then(|number| self.outside.first_throw(number)).unwrap_or(last);
+        if self.outside.fatal.is_none_or(|known| known.last < last) {
+            self.outside.fatal = Some(FatalThrows { first, last });
+        }
     }
 
     fn keep_printed(&mut self) {

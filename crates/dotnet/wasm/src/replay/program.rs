@@ -36,7 +36,6 @@ pub(crate) struct Program {
     pub imports: Vec<String>,
     /// For each function, its index in the table if it has one.
     pub table_indices: Vec<Option<u32>>,
-    pub start: UnitId,
     /// How many pages memory has at first, and at most.
     pub pages: (u32, u32),
     /// The address of each segment of data, and its place in the file.
@@ -61,7 +60,7 @@ struct CompiledCopy {
 impl Program {
     pub fn new(module: Arc<Module>, stride: Stride) -> Result<Self> {
         let (mut signatures, mut types, mut imports, mut data) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        let (mut start, mut memories, mut validation) = (None, Vec::new(), None);
+        let (mut memories, mut validation) = (Vec::new(), None);
         let mut validator = Validator::new();
         for payload in Parser::new(0).parse_all(module.wasm()) {
             let payload = payload?;
@@ -84,14 +83,6 @@ impl Program {
                     }
                 }
                 Payload::MemorySection(section) => memories = section.into_iter().collect::<Result<_, _>>()?,
-                Payload::ExportSection(section) => {
-                    for export in section {
-                        let export = export?;
-                        if export.name == "_start" && export.kind == wasmparser::ExternalKind::Func {
-                            start = Some(UnitId(export.index));
-                        }
-                    }
-                }
                 Payload::DataSection(section) => {
                     for segment in section {
                         let segment = segment?;
@@ -107,7 +98,7 @@ impl Program {
         let [wasmparser::MemoryType { initial, maximum: Some(maximum), memory64: false, .. }] = memories[..] else {
             return Err(Error::Foreign("it has not one memory with a limit"));
         };
-        let (start, validation) = start.zip(validation).ok_or(Error::Foreign("it has no `_start`"))?;
+        let validation = validation.ok_or(Error::Foreign("it has no functions"))?;
 
         let mut table_indices = vec![None; types.len()];
         for index in 0..module.table_size() {
@@ -127,7 +118,6 @@ impl Program {
             types,
             imports,
             table_indices,
-            start,
             data,
             validation,
         })
@@ -152,6 +142,13 @@ impl Program {
     #[inline]
     pub fn signature(&self, unit: UnitId) -> &Signature {
         &self.signatures[self.types[unit.0 as usize] as usize]
+    }
+
+    /// The function of an export that is about to get these arguments.
+    pub fn entry(&self, symbol: &str, arguments: &[u64]) -> Result<UnitId> {
+        let function =
+            self.module.export(symbol).filter(|&unit| self.signature(unit).parameters.len() == arguments.len());
+        function.ok_or(Error::Foreign("it lacks an export that it lists"))
     }
 
     /// The callee of an indirect call that expects the type with this index.

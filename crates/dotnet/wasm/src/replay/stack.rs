@@ -52,8 +52,13 @@ impl Stack {
 
     /// Begins a call with these arguments.
     pub fn start(&mut self, program: &Program, code: &Code, arguments: &[u64]) {
+        self.start_at(program, code, arguments, 0);
+    }
+
+    /// As [`Self::start`], at this time.
+    pub fn start_at(&mut self, program: &Program, code: &Code, arguments: &[u64], time: u64) {
         let base = self.slots.len();
-        self.push(program, code, 0);
+        self.push(program, code, time);
         self.slots[base..base + arguments.len()].copy_from_slice(arguments);
         self.note_stack_pointer(code, base);
     }
@@ -175,8 +180,9 @@ impl Stack {
         }
     }
 
+    /// Ends the innermost call, and leaves its caller on the op that it is at.
     #[inline]
-    fn pop(&mut self) {
+    pub fn pop(&mut self) {
         let Some(call) = self.calls.pop() else { return };
         self.slots.truncate(call.base as usize);
         if call.frames > self.calls.last().map_or(0, |caller| caller.frames)

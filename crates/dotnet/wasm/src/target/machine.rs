@@ -22,7 +22,7 @@ pub enum Stride {
 
 /// A run that can be stepped, and taken to any moment. Its steps and its cost both count every instruction.
 pub struct WasmMachine {
-    pub(super) replay: Replay,
+    pub(crate) replay: Replay,
 }
 
 impl WasmMachine {
@@ -69,7 +69,7 @@ impl WasmMachine {
         if throws {
             events(behind, Event::Throw { code: ABORTED.into() });
             // An exception counts as caught until the run-time library gives up on it.
-            if self.outcome().is_none_or(|outcome| outcome.failure.is_none()) {
+            if !self.replay.is_failing() && self.outcome().is_none_or(|outcome| outcome.failure.is_none()) {
                 events(behind, Event::Catch);
             }
         }

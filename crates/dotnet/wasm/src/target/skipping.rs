@@ -33,6 +33,10 @@ impl Skipper for WasmMachine {
             replay.take_checkpoint();
             let calls = replay.state.stack.calls.len();
             replay.run(now + LONGEST_DISPATCH, Attention { calls, ..Attention::NONE })?;
+            // One that leaves an export ends the run only after its `finally` blocks.
+            if replay.is_failing() {
+                replay.run(now + LONGEST_DISPATCH, Attention::NONE)?;
+            }
             replay.go_to(now)?;
         }
         Ok(())

@@ -215,6 +215,9 @@ impl Debugger<'_> {
         let mut known = std::mem::take(&mut self.learned.hunts);
         let mut hunts = Vec::new();
         for (&id, set) in &self.breakpoints {
+            if matches!(&set.anchor, Anchor::Data(target) if target.execution != self.execution) {
+                continue;
+            }
             match known.iter().position(|hunt| hunt.id == Some(id)) {
                 Some(index) => hunts.push(known.swap_remove(index)),
                 None => hunts.extend(Hunt::new(id, &set.anchor, &set.rules, self.timeline.map())),

@@ -286,7 +286,7 @@ impl Writer<'_> {
         let fails =
             |op: u32| matches!((action(op), action(op + 1)), (Some(Action::Call(_)), Some(Action::Unreachable)));
         match code.ops[op as usize].action {
-            _ if op == 0 && (code.throws || code.parameters == 0) => true,
+            _ if op == 0 && (code.throws || self.program.module.is_entry(code.unit)) => true,
             Action::Throw | Action::MemoryGrow => true,
             Action::Unreachable => op == 0 || !fails(op - 1),
             Action::Call(callee) => fails(op) || self.program.module.function(callee).is_none(),
