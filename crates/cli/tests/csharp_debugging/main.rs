@@ -6,6 +6,7 @@ mod conformance;
 mod counts;
 mod covered;
 mod expressions;
+mod page;
 mod replaying;
 mod rewinding;
 mod shown;
@@ -108,6 +109,7 @@ fn main() -> ExitCode {
         expressions::trials(),
         shown::trials(),
         covered::trials(),
+        page::trials(),
     ];
     run_trials(trials.into_iter().flatten().collect())
 }

@@ -1,9 +1,10 @@
 //! `report`: the jobs that its page is for, done in Chromium on real recordings.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use stackmark_testbed::{STEP_ON_PAGE, Trial, browse, step_of_trace, trials};
+use stackmark_testbed::{Corpus, MockChain, Run, STEP_ON_PAGE, Trial, browse, stackmark, step_of_trace, trials};
 
 use crate::bank::{self, FUNC, Played, TOLK};
 use crate::project::{Project, RECORDING};
@@ -27,7 +28,7 @@ static SHOP_RECORDING: LazyLock<Vec<u8>> = LazyLock::new(|| {
 });
 
 pub fn all() -> Vec<Trial> {
-    trials![
+    let mut trials = trials![
         a_red_test_leads_to_its_chain_its_line_and_its_steps,
         steps_go_both_ways_and_each_has_an_address,
         a_transaction_links_to_its_lines_and_its_messages,
@@ -35,7 +36,10 @@ pub fn all() -> Vec<Trial> {
         code_without_source_steps_by_instruction,
         the_limits_keep_red_tests_and_the_end,
         a_patched_run_says_what_changed,
-    ]
+        a_fetched_transaction_opens_on_its_chain,
+    ];
+    trials.push(Corpus::SHARED.trial("recording::page::getters_are_not_observed", getters_are_not_observed));
+    trials
 }
 
 /// A project with the page of a recording in `report.html`, and what `report --json` printed.
@@ -305,6 +309,40 @@ fn a_patched_run_says_what_changed() {
         has(".printed pre", "exit code 120 (ERROR_TOO_DEAR) → success"),
         has(".printed pre", "no longer leads to execution 6"),
         { "keys": "s c", "read": value_of("total"), "is": "75" },
+    ]);
+    browse(&project.path(""), &steps);
+}
+
+fn a_fetched_transaction_opens_on_its_chain() {
+    let (project, chain) = (Project::empty(), MockChain::sandbox());
+    let node = chain.node();
+    let mut fetch = project.command(&node.fetch(chain.trace("bounce")[0]));
+    fetch.args(["--out", RECORDING]).env("STACKMARK_CACHE_DIR", project.path("cache")).run().succeeds();
+    project.run(&["report", RECORDING], 0);
+    let steps = json!([
+        { "size": [1024, 700], "open": project.path("report.html"), "texts": ".tests", "is": [] },
+        { "read": "document.querySelectorAll('.sequence .hop').length", "is": chain.trace("bounce").len() },
+        { "seen": ".hop.kind-bounced", "is": true },
+        // Nothing here has source, and the code that fails is in a library.
+        { "click": ".hop.failed", "texts": ".verdict", "is": ["exit code 90"] },
+        { "click": ".primary", "seen": ".current .lit", "is": true },
+        has(".current", "THROW"),
+        { "seen": ".stack .value", "is": true },
+    ]);
+    browse(&project.path(""), &steps);
+}
+
+/// Acton saves no get methods.
+fn getters_are_not_observed(shared: &Path) {
+    let (project, line) = (Project::empty(), "report runs/coverage --out");
+    let (page, stackmark) = (project.path("report.html"), stackmark!().in_folder(shared.join("ton/acton")));
+    stackmark.with_pinned_compilers().line(line).arg(&page).run().succeeds();
+    let steps = json!([
+        { "open": page, "at": "view=steps", "read": value_of("takings"), "is": "-50000000" },
+        has(".totals", "105/109 lines, 17 not observed"),
+        { "open": page, "at": "file=contracts/BoxOffice.tolk", "texts": ".missed", "is": [] },
+        has(".remark", "Not observed, and in no figure: lines 102-123"),
+        { "click": ".unobserved code", "texts": ".selected .hits", "is": ["?"] },
     ]);
     browse(&project.path(""), &steps);
 }
