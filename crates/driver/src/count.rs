@@ -56,6 +56,9 @@ impl Driver {
         streams: Option<Streams>,
     ) -> Result<Counted, Error> {
         let counted = self.count_for(Purpose::Measure, request, outputs, streams)?;
+        if counted.is_failed_call() {
+            self.context.warn("the call failed; `stackmark run` shows where");
+        }
         if counted.counts.programs.is_empty() {
             return Err(Error::Refused(NO_SOURCE.into()));
         }
@@ -225,9 +228,6 @@ impl Counted {
         for source in sources.iter().filter(|source| source.is_later_version() && !source.file().library) {
             let (path, name) = (&source.file().path, &source.name);
             context.warn(format!("{path:?} ran with more than one text, so {name:?} is counted apart"));
-        }
-        if self.is_failed_call() {
-            context.warn("the call failed; `stackmark run` shows where");
         }
     }
 }

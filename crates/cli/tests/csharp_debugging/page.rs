@@ -34,7 +34,7 @@ fn a_failure_leads_to_its_steps() {
     let mut steps = vec![
         json!({ "open": own, "texts": ".tabs a", "is": ["Run", "Steps", "Source", "Coverage", "Cost"] }),
         json!({ "texts": "[open] .failing .n", "is": lines(&["throws"]) }),
-        json!({ "click": ".primary", "texts": ".event", "is": ["uncaught exception System.InvalidOperationException: no"] }),
+        json!({ "click": ".primary", "texts": ".event", "is": ["uncaught exception InvalidOperationException: no"] }),
         json!({ "texts": ".current .n", "is": lines(&["throws"]) }),
         json!({ "seen": ".current .lit", "is": true }),
         json!({ "keys": "O", "texts": ".current .n", "is": lines(&["calls"]) }),

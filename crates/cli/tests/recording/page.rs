@@ -283,6 +283,7 @@ fn the_limits_keep_red_tests_and_the_end() {
     let trace = trace(&cut, SELLS_TWO);
     let steps = json!([
         open(&red_only, SELLS_FIVE, ".current .n", json!([line("checked")])),
+        has(".left-out", &format!("The steps of 2 executions are left out: {SELLS_ONE}, {SELLS_TWO}.")),
         open(&red_only, SELLS_TWO, ".no-steps code", way(SELLS_TWO)),
         open(&two, SELLS_TWO, ".no-steps code", json!([])),
         open(&two, SELLS_ONE, ".no-steps code", way(SELLS_ONE)),

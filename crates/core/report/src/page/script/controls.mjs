@@ -47,7 +47,7 @@ export class Controls {
       seek(this.#slider.valueAsNumber - 1, isDragged);
       isDragged = true;
     };
-    this.#slider.onpointerdown = this.#slider.onblur = () => (isDragged = false);
+    for (const type of ["pointerdown", "blur"]) this.#slider.addEventListener(type, () => (isDragged = false));
     const buttons = element("div", "motions", element("div", "group", backwards), element("div", "group", forwards));
     this.element = element(
       "div",

@@ -2,7 +2,7 @@
 
 import { go, link, presentState } from "./address.mjs";
 import { treeOf } from "./chain.mjs";
-import { element, phone, refill, reveal, withAttributes } from "./dom.mjs";
+import { element, refill, reveal, withAttributes } from "./dom.mjs";
 import { accountNames, chainOf, detailOf, executions, isCall, numbered } from "./executions.mjs";
 import { visible } from "./format.mjs";
 import { outcomeCards } from "./outcome.mjs";
@@ -76,7 +76,7 @@ function executionContents(opened) {
 
 /** @implements {View} */
 export class ExecutionView {
-  #chain = withAttributes(element("nav", "chain-pane"), { "aria-label": "Chain" });
+  #chain = withAttributes(element("nav", "chain-pane wide"), { "aria-label": "Chain" });
   #sheet = element("section", "sheet");
   /** @type {Opened | undefined} */
   #opened;
@@ -90,7 +90,7 @@ export class ExecutionView {
   };
 
   constructor() {
-    const options = { name: "chain", width: Math.min(0.25 * innerWidth, 400), isOpen: !isCall && !phone.matches };
+    const options = { name: "chain", width: Math.min(0.25 * innerWidth, 400), isOpen: !isCall };
     this.element = element("div", "panes", sidePane(this.#chain, { ...options, side: "left" }).parts, this.#sheet);
   }
 

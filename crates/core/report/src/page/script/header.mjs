@@ -5,6 +5,7 @@ import { button, element, withAttributes } from "./dom.mjs";
 import { isPatched } from "./executions.mjs";
 import { costText, counted } from "./format.mjs";
 import { showHelp } from "./keys.mjs";
+import { stepsLeftOut } from "./steps.mjs";
 import { coverageTile, icon } from "./widgets.mjs";
 
 /** @import { Child, Figures } from "./types.mjs" */
@@ -50,6 +51,7 @@ function totalsOf({ summary, total, executions, tests }) {
 /** @type {() => Child[]} */
 function cautions() {
   const notes = [...caveats, ...(programs.some((it) => it.approximate) ? ["Some lines are approximate."] : [])];
+  const leftOut = stepsLeftOut();
   const [first, ...more] = notes;
   const list = element(
     "details",
@@ -60,6 +62,7 @@ function cautions() {
   return [
     isPatched && element("p", "patched", PATCHED),
     run?.gap && element("p", "gap", `Only a part of the run is here: ${run.gap}.`),
+    leftOut && element("p", "caveats left-out", leftOut),
     first && (more.length ? list : element("p", "caveats", first)),
   ];
 }

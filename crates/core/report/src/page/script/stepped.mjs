@@ -78,7 +78,7 @@ export class SteppedSource {
     this.#source.classList.add("stepped");
     this.#picker.onchange = () => this.#moment && go({ ...this.#moment.state, file: this.#picker.value });
     // A click with Shift would select text.
-    this.#source.onmousedown = (event) => event.shiftKey && event.preventDefault();
+    this.#source.addEventListener("mousedown", (event) => event.shiftKey && event.preventDefault());
     this.#source.onclick = (event) => {
       const line = clickedLine(event);
       if (line && targetOf(event, ".stop")) this.toggleBreakpoint(line);

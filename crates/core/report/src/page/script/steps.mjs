@@ -2,7 +2,8 @@
 
 import { hasPack, unpack } from "./data.mjs";
 import { element } from "./dom.mjs";
-import { roomForSteps } from "./executions.mjs";
+import { executions, roomForSteps } from "./executions.mjs";
+import { counted } from "./format.mjs";
 
 /** @import { Child, Execution, Origin, Span, StepKind, StepRow, StepTables, Variable } from "./types.mjs" */
 /** @typedef {{id: number, variable: Variable}} Local A variable, with what tells it from another of its name. */
@@ -29,9 +30,29 @@ import { roomForSteps } from "./executions.mjs";
  */
 /** @typedef {{all: Step[], callers: (number | null)[], isCut: boolean, error: string | null}} Steps */
 
+/** How many stretches of executions without steps are named. */
+const NAMED_STRETCHES = 5;
+
 /** @type {(execution: Execution) => boolean} */
-export const hasSteps = ({ program, status, batch }) =>
-  program !== null && status !== "unknown" && hasPack(`steps-${batch}`);
+const couldHaveSteps = ({ program, status }) => program !== null && status !== "unknown";
+
+/** @type {(execution: Execution) => boolean} */
+export const hasSteps = (execution) => couldHaveSteps(execution) && hasPack(`steps-${execution.batch}`);
+
+/** Which executions there was no room for, if any. @type {() => string | null} */
+export function stepsLeftOut() {
+  /** @type {number[][]} */
+  const stretches = [[]];
+  for (const execution of executions.filter(couldHaveSteps)) {
+    if (hasSteps(execution)) stretches.push([]);
+    else stretches[stretches.length - 1].push(execution.number);
+  }
+  const names = stretches.filter((it) => it.length).map((it) => (it.length > 1 ? `${it[0]} to ${it.at(-1)}` : it[0]));
+  if (!names.length) return null;
+  const which = names.slice(0, NAMED_STRETCHES).join(", ") + (names.length > NAMED_STRETCHES ? " and more" : "");
+  const count = counted(stretches.flat().length, "execution");
+  return `The steps of ${count} are left out: ${which}. To get them, give --test or a larger --max-size.`;
+}
 
 /** Why an execution has no steps, and how to get them. @type {(execution: Execution) => Child} */
 export function whyNoSteps({ number, program, status, exit_code }) {
