@@ -27,7 +27,7 @@ use self::document::write_document;
 use self::figures::Figures;
 use self::files::File;
 use self::instructions::Listing;
-use crate::precision::caveats;
+use crate::precision::{MapQuality, caveats};
 
 /// What the page shows of a run.
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ pub fn write_run_page(out: &mut impl Write, page: RunPage) -> io::Result<()> {
     let mut languages = programs.iter().map(|program| program.map.producer.language.as_str());
     let data = Data {
         language: languages.find(|language| !language.is_empty()).unwrap_or_default(),
-        caveats: caveats(programs.iter().map(|program| &*program.map)),
+        caveats: MapQuality::of(programs.iter().map(|program| &program.map)).caveats(),
         files: File::of_run(page),
         programs: listings.map(|(program, instructions)| Listing::of_run(program, instructions)).collect(),
         run: Some(Figures::of(page)),
