@@ -8,6 +8,7 @@ mod expressions;
 mod folded;
 mod generator;
 mod line_ends;
+mod newer;
 mod older;
 mod places;
 mod probes;
@@ -22,6 +23,7 @@ fn main() -> std::process::ExitCode {
         expressions::trials(),
         folded::trials(),
         line_ends::trials(),
+        newer::trials(),
         older::trials(),
         places::trials(),
         probes::trials(),

@@ -57,7 +57,7 @@ fn the_nearest_copy_of_the_compiler_is_used_unless_another_is_chosen() {
     project.write("old/node_modules/@ton/tolk-js/package.json", r#"{"name":"@ton/tolk-js","version":"0.12.0"}"#);
     let message = project.stackmark(&["run", "old/contracts/main.tolk"]).run().refusal();
     assert!(
-        message.starts_with("error: Tolk 0.12.0 in ") && message.contains("versions are 0.13.x to 1.4.x"),
+        message.starts_with("error: Tolk 0.12.0 in ") && message.contains("versions are 0.13 and later"),
         "{message}"
     );
 
@@ -67,7 +67,7 @@ fn the_nearest_copy_of_the_compiler_is_used_unless_another_is_chosen() {
     assert!(!project.path("cache/compilers").exists());
 
     for (compiler, expected) in [
-        ("tolk@0.6.0", "Tolk 0.6.0 is not supported; the supported versions are 0.13.x to 1.4.x"),
+        ("tolk@0.6.0", "Tolk 0.6.0 is not supported; the supported versions are 0.13 and later"),
         ("1.4.2", "`1.4.2` is neither a version, such as tolk@1.4.2 or func@0.4.6, nor a folder"),
         ("old/contracts", "there is no @ton/tolk-js package in old/contracts"),
     ] {

@@ -9,6 +9,7 @@ use stackmark_backend::files::{about, has_extension, map_beside, read, read_map_
 use stackmark_backend::{Backend, InputKind};
 use stackmark_map::SourceMap;
 use stackmark_report::printable;
+use stackmark_tools::verify::{Problem, Verdict};
 use stackmark_tvm_build::Build;
 use stackmark_tvm_build::compiler::{Choice, Language, Options, PathMapping, Wrapper};
 use stackmark_tvm_run::Program;
@@ -30,6 +31,29 @@ impl TonProgram {
         let map = Arc::new(map);
         Ok(Self { program: about(origin, Program::with_map(&code, map.clone()))?, code, map })
     }
+}
+
+/// What to say of a map whose compiler is newer than any that we have been tested with.
+pub(crate) fn untested_note(map: &SourceMap) -> Option<String> {
+    let version = &map.producer.compiler_version;
+    let is_untested = map.producer.language == Language::Tolk.id() && Language::Tolk.is_untested(version);
+    is_untested.then(|| format!("Tolk {version} is newer than this Stackmark was tested with; `verify` checks a run"))
+}
+
+/// The map of such a compiler is accepted only if it passes the checks of `verify --static`.
+pub(crate) fn check_if_untested(code: &Cell, map: &SourceMap) -> Result<()> {
+    if untested_note(map).is_none() {
+        return Ok(());
+    }
+    let mut verdict = Verdict::default();
+    verdict.check_map(map, &Program::new(code)?);
+    if let Some(Problem { message, .. }) = verdict.findings.first() {
+        bail!(
+            "Tolk {} is newer than this Stackmark knows, and its map fails a check: {message}",
+            map.producer.compiler_version
+        );
+    }
+    Ok(())
 }
 
 impl TonBackend {
@@ -153,6 +177,10 @@ impl TonBackend {
         }
         if let Some(fallback) = &build.fallback {
             self.context.warn(fallback);
+        }
+        about(path, check_if_untested(&build.code, &build.map))?;
+        if let Some(note) = untested_note(&build.map) {
+            self.context.note(note);
         }
         TonProgram::new(build.code, build.map, path)
     }

@@ -14,6 +14,7 @@ const { compileTolk } = require("./tolk.cjs");
  * @typedef {object} Request
  * @property {"tolk" | "func"} language
  * @property {string} version
+ * @property {boolean} hasMarks whether that version writes marks into its Fift
  * @property {string} package the folder of the compiler's package
  * @property {boolean} isTact whether that package is Tact's, which holds a FunC compiler
  * @property {string | null} debugCompiler the folder of a func-js that has FunC's debug compiler

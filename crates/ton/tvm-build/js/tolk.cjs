@@ -52,7 +52,7 @@ function cacheTableEntries() {
  * @returns {{status: string, fiftCode?: string, codeBoc64?: string}}
  */
 function callTolk(wasm, files, config) {
-  const signature = /^1\.[34]\./.test(files.request.version) ? "viiiii" : "viiii";
+  const signature = files.request.hasMarks || files.request.version.startsWith("1.3.") ? "viiiii" : "viiii";
   const callback = fileCallback(wasm, signature, (kind, name) => (kind === RESOLVE_NAME ? files.resolve(name) : files.read(name)));
   const reply = wasm.UTF8ToString(wasm._tolk_compile(allocate(wasm, JSON.stringify(config)), callback, 0));
   return JSON.parse(reply.replace(UNESCAPED_CONTROL, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`));
@@ -69,7 +69,7 @@ async function compileTolk(request, load) {
   /** @type {() => Promise<Emscripten>} */
   const instantiate = () => load("tolkfiftlib.js")({ wasmBinary: Buffer.from(load("tolkfiftlib.wasm.js"), "base64") });
   const wasm = await instantiate();
-  const hasMarks = request.version.startsWith("1.4.");
+  const { hasMarks } = request;
   const config = {
     entrypointFileName: request.entry,
     optimizationLevel: request.optimizationLevel,

@@ -60,6 +60,14 @@ pub enum BuildError {
     /// It compiled, but gave no map.
     #[error(transparent)]
     Map(#[from] producers::Error),
+    /// The same, with a compiler that is newer than we know.
+    #[error("Tolk {version} is newer than this Stackmark knows, and its output is not understood")]
+    Untested {
+        /// The compiler's version.
+        version: String,
+        /// What is not understood.
+        source: producers::Error,
+    },
 }
 
 /// Builds the program whose main file is `entry`.
@@ -79,16 +87,25 @@ impl Build {
     /// Maps what the compiler gave, with paths relative to the absolute folder `base`.
     pub fn from_compiled(compiled: Compiled, base: &Path) -> Result<Self, BuildError> {
         let code = read_boc(&compiled.boc)?;
-        let (map, fallback) = match (compiled.language, compiled.marks()) {
-            (Language::Func, _) => (func::map(&compiled, &code, base)?, None),
-            (Language::Tolk, None) => (older_tolk::map(&compiled, &code, base)?, None),
-            (Language::Tolk, Some(marks)) => match assemble_as(&compiled.fift_to_assemble(), &code) {
-                Ok(assembly) => (tolk_marks::map(&compiled, marks, &assembly, base)?, None),
-                Err(why) => (official_table::map(&compiled, marks, &code, base)?, Some(why)),
-            },
+        let (map, fallback) = match map_of(&compiled, &code, base) {
+            Err(source) if compiled.language.is_untested(&compiled.version) => {
+                return Err(BuildError::Untested { version: compiled.version, source });
+            }
+            mapped => mapped?,
         };
         Ok(Self { code, map, warnings: compiled.warnings, fallback })
     }
+}
+
+fn map_of(compiled: &Compiled, code: &Cell, base: &Path) -> Result<(SourceMap, Option<Fallback>), producers::Error> {
+    Ok(match (compiled.language, compiled.marks()) {
+        (Language::Func, _) => (func::map(compiled, code, base)?, None),
+        (Language::Tolk, None) => (older_tolk::map(compiled, code, base)?, None),
+        (Language::Tolk, Some(marks)) => match assemble_as(&compiled.fift_to_assemble(), code) {
+            Ok(assembly) => (tolk_marks::map(compiled, marks, &assembly, base)?, None),
+            Err(why) => (official_table::map(compiled, marks, code, base)?, Some(why)),
+        },
+    })
 }
 
 /// Assembles `fift` by the rules of whichever version of Fift's assembler gives `code`.

@@ -24,6 +24,7 @@ pub use build::{Build, BuildError, Fallback, build};
 pub use callable::{Callable, CallableError, build_callable};
 pub use difference::{Difference, first_difference};
 pub use producers::foreign::{ImportError, read_map};
+pub use producers::tolk_marks::saved::{SavedMarks, SavedMarksError};
 pub use producers::{Error as MapError, Inconsistency};
 pub use reach::Mentions;
 pub use syntax::Problem as SyntaxProblem;

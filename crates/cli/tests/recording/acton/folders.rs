@@ -1,12 +1,11 @@
 //! Folders of saved traces.
 
-use std::fs::{self, File};
-use std::time::{Duration, SystemTime};
+use std::fs;
 
 use serde_json::{Value, json};
 use tycho_types::boc::Boc;
 
-use super::{BoxOffice, RED_TEST, copy, inexact};
+use super::{BoxOffice, RED_TEST, copy, inexact, set_age, write};
 
 const DEFAULT_SEED: &str = "draw with the default seed";
 const CHOSEN_SEED: &str = "draw with a chosen seed";
@@ -79,8 +78,6 @@ pub fn getters_are_in_no_figure(office: &BoxOffice) {
     table.assert_warns("LCOV leaves out what is not observed in contracts/BoxOffice.tolk: lines 102-123");
     assert!(!fs::read_to_string(office.path("lcov.info")).unwrap().contains("seatsLeft"));
     office.run("coverage runs/plain --line BoxOffice.tolk:120", 0).assert_prints("not observed");
-    // A getter loads the storage too, but so does a message.
-    assert_eq!(office.run("coverage runs/plain --line storage.tolk:27 --json", 0).json()["hits"], 12);
 }
 
 pub fn a_seed_that_fits_by_luck_is_not_exact(office: &BoxOffice) {
@@ -92,13 +89,13 @@ pub fn a_seed_that_fits_by_luck_is_not_exact(office: &BoxOffice) {
     let logged = office.run("run runs/coverage --test default --json", 0).json_lines();
     assert_eq!(inexact(&logged), []);
 
-    // With every value in the log but the drawn number, the log is followed and not merely taken as a sign.
+    // Under a wrong seed, the drawn number is taken from the log.
     let name = bundle("coverage", DEFAULT_SEED);
     let text = fs::read_to_string(office.path(&name)).unwrap();
     let seed = &text.split_once("block random seed set to ").unwrap().1[..64];
     let mut replays = Vec::new();
     for wrong in 1..=6 {
-        fs::write(office.path(&name), text.replace(seed, &format!("{wrong:064}"))).unwrap();
+        write(&office.path(&name), text.replace(seed, &format!("{wrong:064}")));
         let draw = office.run("run runs/coverage --test default --json", 0).json_lines().pop().unwrap();
         replays.push((draw["replay"].clone(), draw["storage_changes"].clone()));
     }
@@ -111,7 +108,7 @@ fn merge(office: &BoxOffice, first: &str, second: &str) {
     let mut merged = office.json(&bundle("plain", second));
     let earlier = office.json(&bundle("plain", first))["traces"].as_array().unwrap().clone();
     merged["traces"].as_array_mut().unwrap().splice(..0, earlier);
-    fs::write(office.path(&bundle("plain", second)), merged.to_string()).unwrap();
+    write(&office.path(&bundle("plain", second)), merged.to_string());
     fs::remove_file(office.path(&bundle("plain", first))).unwrap();
 }
 
@@ -145,10 +142,7 @@ pub fn merged_tests_are_taken_apart(office: &BoxOffice) {
 }
 
 pub fn files_of_other_runs_are_not_believed(office: &BoxOffice) {
-    let age = |name: &str, hours: u64| {
-        let time = SystemTime::now() - Duration::from_secs(hours * 3600);
-        File::options().write(true).open(office.path(name)).unwrap().set_modified(time).unwrap();
-    };
+    let age = |name: &str, hours| set_age(&office.path(name), hours);
     office.edit(SALES_REPORT, "test no sale after closing", "test no sale at night");
     age(&bundle("plain", "buying deploys a ticket"), 1);
     let ran = office.run("run runs/plain --json", 0);

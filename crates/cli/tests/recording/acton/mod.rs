@@ -1,5 +1,7 @@
 //! Acton's projects, and the files that a real Acton wrote for one.
 
+#[cfg(unix)]
+mod compilers;
 mod folders;
 mod projects;
 mod public;
@@ -7,9 +9,10 @@ mod public;
 mod recording;
 
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 use stackmark_testbed::{Corpus, Ran, Run, Trial, path_starting_with, stackmark, trials};
@@ -35,6 +38,8 @@ pub fn trials() -> Vec<Trial> {
     shared("what_is_lost_or_damaged_is_named", folders::what_is_lost_or_damaged_is_named);
     #[cfg(unix)]
     {
+        shared("the_saved_marks_stand_in_for_a_compiler", compilers::the_saved_marks_stand_in_for_a_compiler);
+        shared("a_newer_compiler_is_tried", compilers::a_newer_compiler_is_tried);
         shared("the_command_keeps_its_output_and_status", recording::the_command_keeps_its_output_and_status);
         shared("the_users_reports_and_traces_are_kept", recording::the_users_reports_and_traces_are_kept);
         shared("a_failure_outside_the_report_is_kept", recording::a_failure_outside_the_report_is_kept);
@@ -76,7 +81,7 @@ impl BoxOffice {
     fn edit(&self, name: &str, from: &str, to: &str) {
         let text = fs::read_to_string(self.path(name)).unwrap();
         assert!(text.contains(from), "{name} lacks {from}");
-        fs::write(self.path(name), text.replace(from, to)).unwrap();
+        write(&self.path(name), text.replace(from, to));
     }
 
     fn json(&self, name: &str) -> Value {
@@ -90,11 +95,22 @@ fn in_project(folder: &Path, line: &str, path: OsString) -> Command {
     command
 }
 
+/// Writes a file as if with all the others, however long a test takes. Their times tell which run they are of.
+fn write(path: &Path, contents: impl AsRef<[u8]>) {
+    fs::write(path, contents).unwrap();
+    set_age(path, 0);
+}
+
+fn set_age(path: &Path, hours: u64) {
+    let time = SystemTime::UNIX_EPOCH + Duration::from_secs(1_700_000_000 - hours * 3600);
+    File::options().write(true).open(path).unwrap().set_modified(time).unwrap();
+}
+
 /// The copies can be written, whatever the originals allow.
 fn copy(from: &Path, to: &Path) {
     if from.is_file() {
         fs::create_dir_all(to.parent().unwrap()).unwrap();
-        return fs::write(to, fs::read(from).unwrap()).unwrap();
+        return write(to, fs::read(from).unwrap());
     }
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
         copy(&entry.path(), &to.join(entry.file_name()));

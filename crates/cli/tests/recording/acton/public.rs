@@ -43,4 +43,12 @@ pub fn public_suites(checkout: &Path) {
             }
         }
     }
+
+    // This file has no get method, but functions that only those call.
+    let path = path_starting_with(&project.path("bin"));
+    let coverage = in_project(&project.path(""), "coverage runs/dns --json", path).run().succeeds().json();
+    let files = coverage["files"].as_array().unwrap();
+    let shared_code = files.iter().find(|file| file["file"] == "dns/contracts/dns-utils.tolk").unwrap();
+    assert_eq!(shared_code["unobserved"]["functions"][1]["name"], "getTopDomainBits");
+    assert_eq!(shared_code["summary"]["functions"]["covered"], 4);
 }

@@ -166,6 +166,8 @@ pub(super) struct SavedContract {
     pub code: Cell,
     /// The version of Tolk.
     pub version: Option<String>,
+    /// Its file, which also has the compiler's marks if Acton was asked for backtraces or coverage.
+    pub path: PathBuf,
 }
 
 #[derive(Deserialize)]
@@ -189,7 +191,7 @@ impl SavedContract {
         for path in files_in(&traces.join("contracts"), ".json").into_iter().filter(|path| !is_test(path)) {
             let ContractFile { name, code_boc64, abi } = read_json(&path, "a contract")?;
             let code = files::about(&path, read_boc(code_boc64.as_bytes()))?;
-            contracts.push(Self { name, code, version: abi.and_then(|abi| abi.compiler_version) });
+            contracts.push(Self { name, code, version: abi.and_then(|abi| abi.compiler_version), path });
         }
         Ok(contracts)
     }

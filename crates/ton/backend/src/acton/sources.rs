@@ -4,17 +4,18 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use stackmark_backend::files::{explain, has_extension};
+use stackmark_backend::files::{explain, has_extension, read_text};
 use stackmark_map::SourceMap;
 use stackmark_report::printable;
-use stackmark_tvm_build::Build;
 use stackmark_tvm_build::compiler::{self, Choice, Language, Wrapper};
+use stackmark_tvm_build::{Build, SavedMarks};
 use stackmark_tvm_run::recording::Composer;
 
 use super::bundle::SavedContract;
 use super::import::SavedRun;
 use super::{MANIFEST, Project};
 use crate::TonBackend;
+use crate::program::{check_if_untested, untested_note};
 use crate::record::Draft;
 
 impl TonBackend {
@@ -61,9 +62,16 @@ impl TonBackend {
                 built => return built,
             };
         }
-        // Most code is the same under neighbouring versions, and the hash tells.
-        let lacking = || format!("Acton has Tolk {version}, which cannot be installed from npm");
-        build_with(Some(Language::Tolk.pinned_version())).with_context(lacking)
+        // Most code is the same under neighbouring versions, and the hash tells. Such a map has the most to show.
+        let known = Language::Tolk.pinned_version();
+        if !uninstallable.contains(known)
+            && let Ok(built) = build_with(Some(known))
+        {
+            return Ok(built);
+        }
+        let lacking = format!("Acton has Tolk {version}, which cannot be installed from npm");
+        let map = from_saved_marks(project, contract, version, base).with_context(|| lacking.clone())?;
+        Ok((map, Some(format!("{lacking}; using the marks in the traces, so there are no variables and no branches"))))
     }
 
     /// Compiles with this `version` of Tolk, unless the user chose one, and accepts only the code that ran.
@@ -87,8 +95,18 @@ impl TonBackend {
             entry.strip_prefix(base).unwrap_or(&entry).display()
         );
         let build = Build::from_compiled(compiled, base)?;
-        Ok((build.map, build.fallback.map(|why| why.to_string())))
+        check_if_untested(&build.code, &build.map)?;
+        let caveat = build.fallback.map(|why| why.to_string()).or_else(|| untested_note(&build.map));
+        Ok((build.map, caveat))
     }
+}
+
+fn from_saved_marks(project: &Project, contract: &SavedContract, version: &str, base: &Path) -> Result<SourceMap> {
+    let marks = SavedMarks::parse(&read_text(&contract.path)?)?;
+    let locate = |path: &str| project.own_name(path).map_or_else(|| path.into(), |own| project.root.join(own));
+    let map = marks.map(&contract.code, version, locate, base)?;
+    check_if_untested(&contract.code, &map)?;
+    Ok(map)
 }
 
 fn lacks_compiler(error: &anyhow::Error) -> bool {

@@ -11,6 +11,7 @@ use stackmark_report::printable;
 use stackmark_tvm_run::recording::{Composer, ReplaySession};
 
 use super::mapper::Mapped;
+use crate::program::{check_if_untested, untested_note};
 
 /// `R` is a [`Composer`], or has one.
 pub(crate) struct Draft<R> {
@@ -45,9 +46,10 @@ impl<R: BorrowMut<Composer>> Draft<R> {
     /// Keeps the map of something that the tests compiled, or the reason why there is none.
     pub(super) fn take(&mut self, Mapped { entries, build }: Mapped) -> Result<()> {
         let name = printable(&entries.join(", "));
-        match build {
+        match build.and_then(|build| check_if_untested(&build.code, &build.map).map(|()| build)) {
             Ok(build) => {
-                self.warnings.extend(build.fallback.iter().map(|why| format!("{name}: {why}")));
+                let caveats = build.fallback.iter().map(ToString::to_string).chain(untested_note(&build.map));
+                self.warnings.extend(caveats.map(|caveat| format!("{name}: {caveat}")));
                 self.keep(&build.map)
             }
             Err(error) => {

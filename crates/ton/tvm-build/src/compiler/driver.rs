@@ -89,6 +89,7 @@ impl<'a> Request<'a> {
         let request = json!({
             "language": package.language,
             "version": package.version,
+            "hasMarks": package.language.writes_marks(&package.version),
             "preceding": preceding.iter().map(|target| spell(target)).collect::<Result<Vec<_>, _>>()?,
             "appendices": appendices.collect::<Result<Vec<_>, Error>>()?,
             "experimentalOptions": options.experimental_options,
@@ -164,7 +165,7 @@ impl<'a> Request<'a> {
         warnings.extend(printed_diagnostics(&success.stderr, &sources));
         let boc = BASE64_STANDARD.decode(success.code_boc64).map_err(|error| self.crashed(error))?;
         let Package { language, version, .. } = self.package;
-        let needs_markers = *language == Language::Tolk && !version.starts_with("1.4.");
+        let needs_markers = *language == Language::Tolk && !language.writes_marks(version);
         let debug = match reply.debug {
             Some(DebugBuild { fift: Some(fift), locations: Some(locations), .. }) => {
                 DebugInfo::DebugBuild { fift, locations }

@@ -19,7 +19,19 @@ const FUNC_PACKAGES: [(&str, &str); 7] = [
 ];
 
 /// The major and minor versions of Tolk that quote source lines in their output, and have no marks.
-const COMMENTING_TOLKS: [&str; 6] = ["0.13", "0.99", "1.0", "1.1", "1.2", "1.3"];
+const COMMENTING_TOLKS: [(u32, u32); 6] = [(0, 13), (0, 99), (1, 0), (1, 1), (1, 2), (1, 3)];
+const FIRST_MARKING_TOLK: (u32, u32) = (1, 4);
+/// The last whose own output our maps have been checked against.
+const LAST_TESTED_TOLK: (u32, u32) = (1, 4);
+
+/// The major and minor numbers of a version that is three plain numbers.
+fn series_of(version: &str) -> Option<(u32, u32)> {
+    let number = |part: &str| part.parse().ok().filter(|_| part.bytes().all(|byte| byte.is_ascii_digit()));
+    match version.split('.').map(number).collect::<Option<Vec<u32>>>()?[..] {
+        [major, minor, _] => Some((major, minor)),
+        _ => None,
+    }
+}
 
 /// A source language. Displays as its name.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
@@ -79,10 +91,20 @@ impl Language {
         }
     }
 
+    /// Whether this version of its compiler writes marks into its Fift.
+    pub(crate) fn writes_marks(self, version: &str) -> bool {
+        self == Self::Tolk && series_of(version) >= Some(FIRST_MARKING_TOLK)
+    }
+
+    /// Whether this version of its compiler is later than any that we have been tested with.
+    pub fn is_untested(self, version: &str) -> bool {
+        self == Self::Tolk && series_of(version) > Some(LAST_TESTED_TOLK)
+    }
+
     /// The versions that we can map, in words.
     pub(super) fn supported_versions(self) -> &'static str {
         match self {
-            Self::Tolk => "0.13.x to 1.4.x",
+            Self::Tolk => "0.13 and later",
             Self::Func => "0.4.0 to 0.4.6",
         }
     }
@@ -94,9 +116,8 @@ impl Language {
         match self {
             Self::Func => FUNC_PACKAGES.iter().find(|known| known.0 == version).map(|known| known.1),
             Self::Tolk => {
-                let (series, patch) = version.rsplit_once('.')?;
-                let is_number = !patch.is_empty() && patch.bytes().all(|byte| byte.is_ascii_digit());
-                (is_number && (series == "1.4" || COMMENTING_TOLKS.contains(&series))).then_some(version)
+                let series = series_of(version)?;
+                (series >= FIRST_MARKING_TOLK || COMMENTING_TOLKS.contains(&series)).then_some(version)
             }
         }
     }

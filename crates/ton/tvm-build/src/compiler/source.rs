@@ -22,7 +22,7 @@ pub struct Source {
 
 impl Source {
     /// A source from the exact text that the compiler was given.
-    pub(super) fn new(name: String, mut text: String) -> Self {
+    pub(crate) fn new(name: String, mut text: String) -> Self {
         let returns = text.match_indices('\r').map(|(at, _)| at);
         let lone_returns: Vec<usize> = returns.filter(|&at| !text[at..].starts_with("\r\n")).collect();
         for &at in &lone_returns {

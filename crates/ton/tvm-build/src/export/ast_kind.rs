@@ -68,6 +68,8 @@ fn node_name(kind: Kind) -> Option<&'static str> {
         Kind::Object => "ast_object_literal",
         Kind::Reference => "ast_reference",
         Kind::Repeat => "ast_repeat_statement",
+        Kind::Break => "ast_break_statement",
+        Kind::Continue => "ast_continue_statement",
         Kind::Return => "ast_return_statement",
         Kind::String => "ast_string_const",
         Kind::Tensor => "ast_tensor",

@@ -3,6 +3,7 @@
 //! | producer | works from |
 //! |---|---|
 //! | [`tolk_marks`] | the marks that Tolk 1.4 writes into its Fift |
+//! | [`tolk_marks::saved`] | those marks as Acton saves them, if its compiler cannot be had |
 //! | [`official_table`] | Tolk 1.4's own table of positions, if we cannot assemble its Fift |
 //! | [`older_tolk`] | a second build, of a copy of the sources with markers of ours |
 //! | [`func`] | a second build, by FunC's debug compiler |

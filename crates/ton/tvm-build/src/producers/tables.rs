@@ -23,7 +23,7 @@ pub(super) fn new_tables(compiled: &Compiled, base: &Path) -> Tables {
 }
 
 /// It has forward slashes on every system. A file of the standard library has no path.
-fn path_in_map(source: &Source, folder: &Path, base: &Path) -> Option<String> {
+pub(super) fn path_in_map(source: &Source, folder: &Path, base: &Path) -> Option<String> {
     let relative = pathdiff::diff_paths(source.path(folder)?, base)?;
     let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
     Some(parts.join("/"))

@@ -192,11 +192,11 @@ fn a_crash_is_one_line() {
 
 fn unusable_compilers_are_named() {
     let mut project = Project::new("fun main() {}");
-    let advice = "is not supported; the supported versions are 0.13.x to 1.4.x (try --compiler tolk@1.4.2)";
+    let advice = "is not supported; the supported versions are 0.13 and later (try --compiler tolk@1.4.2)";
     project.write_compiler("node_modules/@ton/tolk-js", "0.12.0", "");
     project.options.compiler = Choice::Project;
     assert_eq!(project.error(), format!("Tolk 0.12.0 in node_modules/@ton/tolk-js {advice}"));
-    for version in ["1.5.0", "1.4", "1.40.0", "1.4.2/../x", "latest"] {
+    for version in ["0.14.0", "1.4", "1.+5.0", "1.4.2/../x", "latest"] {
         project.options.compiler = Choice::Version(Language::Tolk, version.to_owned());
         assert_eq!(project.error(), format!("Tolk {version} {advice}"));
     }

@@ -1,4 +1,4 @@
-//! Maps for Tolk 1.4, from the marks that the compiler writes into its Fift.
+//! Maps for Tolk 1.4 and later, from the marks that the compiler writes into its Fift.
 //!
 //! The marks are events for a replayer: they say what the stack holds now and which source the next instruction is
 //! for. They do not say what is a statement, an assignment or a branch, and some assignments leave none. The source's
@@ -9,6 +9,7 @@
 mod input;
 mod interface;
 mod program;
+pub(crate) mod saved;
 mod slots;
 mod types;
 mod walk;

@@ -166,6 +166,8 @@ impl Parser<'_> {
         let body = match self.fixed() {
             "builtin" => self.leaf(Kind::Builtin),
             "asm" => self.asm()?,
+            // From Tolk 1.5 on, a file that only describes a contract may leave it out.
+            _ if getter && !self.at("{") => self.absent(),
             _ => self.block()?,
         };
         self.finish(Kind::Function { getter }, start, vec![receiver, name, parameters, returns, body])

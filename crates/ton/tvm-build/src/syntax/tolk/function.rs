@@ -17,7 +17,7 @@ pub struct Function<'a> {
     pub name: &'a Node,
     /// Its [`Kind::Parameter`]s, `self` included.
     pub parameters: &'a [Node],
-    /// A [`Kind::Block`], [`Kind::Asm`] or [`Kind::Builtin`].
+    /// A [`Kind::Block`], [`Kind::Asm`] or [`Kind::Builtin`]. A get method may have [`Kind::Absent`].
     pub body: &'a Node,
 }
 

@@ -85,6 +85,10 @@ pub enum Kind {
     Throw,
     /// Value?
     Return,
+    /// `break`, from Tolk 1.5 on.
+    Break,
+    /// `continue`, from Tolk 1.5 on.
+    Continue,
 
     /// `=`: target, value.
     Assign,

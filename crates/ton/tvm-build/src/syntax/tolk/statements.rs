@@ -35,6 +35,8 @@ impl Parser<'_> {
             "assert" => Self::assert,
             "throw" => Self::throw,
             "return" => Self::return_statement,
+            "break" => return Ok(self.leaf(Kind::Break)),
+            "continue" => return Ok(self.leaf(Kind::Continue)),
             _ => return self.expression(),
         })
     }

@@ -9,7 +9,6 @@ use super::{Path, SiteId, SnapshotId, Walked, Walker, position};
 use crate::producers::Inconsistency;
 use crate::producers::tables::add_site;
 use crate::producers::tolk_marks::input::Event;
-use crate::producers::tolk_marks::slots::Slots;
 use crate::syntax::tolk::Kind;
 
 impl<'a> Walker<'a, '_> {
@@ -98,6 +97,7 @@ impl<'a> Walker<'a, '_> {
         if let Some(&first) = op.places.first() {
             (path.place, path.guard) = (Some(first), None);
         }
+        self.before_jump(path, op)?;
         if path.origin_is_fresh && !path.frames.is_empty() {
             self.branches(path, op, rest)?;
         }
@@ -105,11 +105,15 @@ impl<'a> Walker<'a, '_> {
         let own_snapshots = self.add_sites(path, op);
         let first_mark = MarkId::from_index(self.tables.marks.len());
         self.prepare_for_reentry(path)?;
-        let mut ends = Vec::new();
+        let (mut ends, mut has_returned) = (Vec::new(), false);
         for (index, block) in op.blocks.iter().enumerate() {
             match op.construct {
                 Construct::InlineCall => self.callee(path, block)?,
-                _ => ends.push(self.nested(path, op, index, block)?),
+                _ => {
+                    let end = self.nested(path, op, index, block)?;
+                    has_returned |= end.frames.len() < path.frames.len();
+                    ends.push(end.slots);
+                }
             }
         }
         self.outdate_after_empty_arms(op, first_mark, &own_snapshots);
@@ -126,6 +130,7 @@ impl<'a> Walker<'a, '_> {
             (_, "NOP" | "SAVE" | "SAMEALTSAVE") => {}
             _ => path.slots.forget_stack(),
         }
+        self.after_arms(path, op, has_returned)?;
         self.after_loop(path, op, rest)
     }
 
@@ -175,8 +180,8 @@ impl<'a> Walker<'a, '_> {
         Ok(())
     }
 
-    /// Walks one of `op`'s blocks from the state `at_op`, and gives the state of the slots at its end.
-    fn nested(&mut self, at_op: &Path<'a>, op: &Op, index: usize, block: &Block) -> Result<Slots, Inconsistency> {
+    /// Walks one of `op`'s blocks from the state `at_op`, and gives the state at its end.
+    fn nested(&mut self, at_op: &Path<'a>, op: &Op, index: usize, block: &Block) -> Result<Path<'a>, Inconsistency> {
         // Without marks, it is part of an `asm` body or stands for a function, and all of it is the word's doing.
         let has_marks = block.items.iter().any(|item| matches!(item, Item::Mark(_)));
         let mut inner = Path { origin_is_fresh: !has_marks, within: at_op.origin, ..at_op.clone() };
@@ -192,7 +197,7 @@ impl<'a> Walker<'a, '_> {
             self.loop_block(&mut inner, op, index)?;
         }
         self.block(block, &mut inner)?;
-        Ok(inner.slots)
+        Ok(inner)
     }
 
     /// A loop's code is walked once, but its start is also reached from its end, and a handler from anywhere in its

@@ -84,6 +84,7 @@ impl<'a> Walker<'a, '_> {
             bindings: Bindings::default(),
             builtins: 0,
             hidden_calls: 0,
+            tail: 0..0,
         };
         path.frames.push(frame);
         self.copies.push(FunctionCopy {
@@ -91,6 +92,7 @@ impl<'a> Walker<'a, '_> {
             outline,
             scope,
             call: call_node,
+            is_in_place: call.is_some() && name.is_none(),
             call_mark: call.map(|(_, mark)| mark),
             block_scopes: HashMap::new(),
             variables: HashMap::new(),
@@ -117,7 +119,9 @@ impl<'a> Walker<'a, '_> {
         let is_return = |exit: &Bytes| {
             outline.holds(*exit) && outline.nodes_around(exit.range()).any(|node| node.kind == Kind::Return)
         };
-        let source = match exit.filter(is_return) {
+        // Where several returns have met, the exit is not that of the last.
+        let is_shared = path.frame()?.tail.end == outline.body.range.end;
+        let source = match exit.filter(|exit| is_return(exit) && !is_shared) {
             Some(statement) => {
                 self.move_to(path, statement)?;
                 statement

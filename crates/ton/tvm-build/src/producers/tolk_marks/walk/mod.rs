@@ -11,6 +11,7 @@ mod displaced;
 mod folded;
 mod frames;
 mod hidden;
+mod jumps;
 mod known;
 mod loops;
 mod message;
@@ -70,6 +71,7 @@ pub(super) fn walk<'a>(
             walker.tables[copy.function].method_id = procedure.method_id;
         }
     }
+    walker.list_loops_with_break();
     walker.list_unplaced();
     Ok(walker.snapshots.into())
 }
@@ -94,7 +96,9 @@ struct FunctionCopy<'a> {
     scope: ScopeId,
     /// The call, if it is inlined.
     call: Option<&'a Node>,
-    /// The mark of that call.
+    /// Whether the compiler has merged it into its caller.
+    is_in_place: bool,
+    /// The mark of its call.
     call_mark: Option<MarkId>,
     /// By the start of their nodes.
     block_scopes: HashMap<usize, ScopeId>,
@@ -145,6 +149,8 @@ struct Frame<'a> {
     builtins: u32,
     /// How many calls are open that [cannot be followed](hidden).
     hidden_calls: u32,
+    /// The source that is [in an arm](jumps) of a conditional that is behind, and so does not run from here.
+    tail: Range<usize>,
 }
 
 impl<'a> Frame<'a> {

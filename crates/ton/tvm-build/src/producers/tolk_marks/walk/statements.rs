@@ -107,8 +107,8 @@ impl<'a> Walker<'a, '_> {
         Ok(())
     }
 
-    /// Closes levels until `keep` are open, running each sequence to its end. Returns the `return` or `throw` that cut
-    /// that short, if one did.
+    /// Closes levels until `keep` are open, running each sequence to its end. Returns the jump that cut that short, if
+    /// one did.
     pub(super) fn close_levels(&mut self, path: &mut Path<'a>, keep: usize) -> Result<Option<&'a Node>, Inconsistency> {
         let mut closed: Option<&Node> = None;
         let mut jump = None;
@@ -126,9 +126,12 @@ impl<'a> Walker<'a, '_> {
         Ok(jump)
     }
 
-    /// Passes statements that left no code, up to the first `return` or `throw`, which it returns.
+    /// Passes statements that left no code, up to the first jump, which it returns.
     fn pass_over(&mut self, path: &mut Path<'a>, statements: &'a [Node]) -> Result<Option<&'a Node>, Inconsistency> {
         for statement in statements {
+            if path.frame()?.tail.contains(&statement.range.start) {
+                break;
+            }
             if statement.kind == Kind::Block {
                 match self.pass_over(path, &statement.children)? {
                     None => continue,
@@ -165,5 +168,5 @@ fn after<'a>(parent: &'a Node, previous: Option<&Node>) -> &'a [Node] {
 }
 
 fn is_jump(statement: &Node) -> bool {
-    matches!(statement.kind, Kind::Return | Kind::Throw)
+    matches!(statement.kind, Kind::Return | Kind::Throw | Kind::Break | Kind::Continue)
 }
