@@ -43,7 +43,7 @@ impl Configure for Absent {
 
 #[derive(clap::Args)]
 pub struct ProgramArgs {
-    /// A source file, built on demand, or a built artifact with its map beside it
+    /// A source file or a contract's name in Acton.toml, built on demand, or a built artifact with its map beside it
     pub program: PathBuf,
     #[command(flatten)]
     compiler: CompilerArgs,

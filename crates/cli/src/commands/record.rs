@@ -25,7 +25,7 @@ pub struct Args {
     /// The source or the built artifact of code that the tests do not compile themselves
     #[arg(long, value_name = "PROGRAM")]
     with: Vec<PathBuf>,
-    /// The project's own test command, such as `npx jest`
+    /// The project's own test command, such as `npx jest` or `acton test`
     #[arg(trailing_var_arg = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
     #[command(flatten)]

@@ -19,7 +19,11 @@ use crate::project::Project;
 use crate::suites::example;
 
 /// How each command that cannot be run starts. Only its options are checked.
-const NOT_RUN: [&str; 2] = [
+const NOT_RUN: [&str; 5] = [
+    // They need Acton. `acton/` runs them with what it wrote.
+    "stackmark record -- acton",
+    "stackmark build BoxOffice",
+    "stackmark run build/traces",
     // No test contacts a service. `fetch/` runs it against a stand-in.
     "stackmark fetch ",
     // It needs an app that .NET 11 has published. `dotnet/specimens.rs` runs it on such images, where they are at hand.
