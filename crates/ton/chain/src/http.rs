@@ -11,7 +11,7 @@ use ureq::http::{Response, Uri};
 use ureq::tls::TlsConfig;
 
 use crate::replies::Complaint;
-use crate::{Error, Service, Settings};
+use crate::{Error, Event, Service, Settings};
 
 /// The most bytes of one reply.
 pub(crate) const LARGEST_REPLY: u64 = 64 << 20;
@@ -94,7 +94,13 @@ impl<'a> Client<'a> {
         }
     }
 
+    /// As [`Self::get`], for a question that is not worth waiting for.
+    pub fn get_once<T: DeserializeOwned>(&mut self, call: &'static str, query: &Query) -> Option<T> {
+        self.attempt(call, query).ok()
+    }
+
     fn attempt<T: DeserializeOwned>(&mut self, call: &'static str, query: &Query) -> Result<T, Setback> {
+        (self.settings.listener)(Event::Request);
         if let Some(last) = self.last_request {
             thread::sleep(self.service.pause.saturating_sub(last.elapsed()));
         }

@@ -64,6 +64,8 @@ pub enum Event {
         /// How many there are.
         total: usize,
     },
+    /// A request is about to be made. One transaction can take dozens.
+    Request,
 }
 
 impl Settings<'_> {

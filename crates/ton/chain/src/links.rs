@@ -72,6 +72,11 @@ impl Linked {
     }
 }
 
+/// Whether a transaction is a whole chain by itself, as a tick that sends nothing is.
+pub(crate) fn stands_alone(transaction: &Official) -> bool {
+    between_accounts(transaction.received.as_slice()).is_empty() && between_accounts(&transaction.sent).is_empty()
+}
+
 /// The hashes of those messages that have a transaction at each end.
 fn between_accounts(messages: &[Cell]) -> Vec<HashBytes> {
     let mut hashes = Vec::new();

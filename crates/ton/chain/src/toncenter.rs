@@ -60,13 +60,10 @@ impl<'a> Toncenter<'a> {
     }
 
     /// Whether the server has seen this external message, which is in no block yet.
-    pub fn is_pending(&mut self, message: &HashBytes) -> Result<bool, Error> {
-        match self.0.get::<PendingTraces>("/api/v3/pendingTraces", &[("ext_msg_hash", message)]) {
-            Ok(reply) => Ok(!reply.traces.is_empty()),
-            // Only an index with an emulator beside it has this call.
-            Err(Error::NoSuchCall { .. } | Error::Failed { .. }) => Ok(false),
-            Err(other) => Err(other),
-        }
+    pub fn is_pending(&mut self, message: &HashBytes) -> bool {
+        // Only an index with an emulator beside it can tell, and any other fails.
+        let reply: Option<PendingTraces> = self.0.get_once("/api/v3/pendingTraces", &[("ext_msg_hash", message)]);
+        reply.is_some_and(|reply| !reply.traces.is_empty())
     }
 
     pub fn trace(&mut self, transaction: &HashBytes) -> Result<Option<Trace>, Error> {

@@ -4,7 +4,7 @@ use stackmark_tvm_run::recording::PastTransaction;
 use tycho_types::cell::{Cell, HashBytes};
 use tycho_types::dict::Dict;
 
-use crate::links::Linked;
+use crate::links::{Linked, stands_alone};
 use crate::rebuild::Rebuilder;
 use crate::replies::Listed;
 use crate::toncenter::Toncenter;
@@ -53,7 +53,7 @@ fn locate(toncenter: &mut Toncenter, hash: &HashBytes, settings: &Settings) -> R
         }
     }
     match found.as_slice() {
-        [] if toncenter.is_pending(hash)? => return Err(Error::PendingMessage(*hash)),
+        [] if toncenter.is_pending(hash) => return Err(Error::PendingMessage(*hash)),
         [first, ..] if first.emulated => return Err(Error::PendingMessage(*hash)),
         // An external message can be sent again, if the contract takes it again.
         [first, other, ..] => settings
@@ -70,13 +70,14 @@ fn fetch_around(
     mut rebuilder: Rebuilder,
     settings: &Settings,
 ) -> Result<Chain, Error> {
-    if !rebuilder.official(&named)?.is_named_by(hash) {
+    let official = rebuilder.official(&named)?;
+    if !official.is_named_by(hash) {
         let problem = format!("for {hash} it gave transaction {}, which has nothing with that hash", named.hash);
         return Err(rebuilder.toncenter.wrong(problem));
     }
     let mut listed = match extent {
-        Extent::Chain => others_in_trace(&mut rebuilder.toncenter, &named.hash)?,
-        Extent::Alone => Vec::new(),
+        Extent::Chain if !stands_alone(&official) => others_in_trace(&mut rebuilder.toncenter, &named.hash)?,
+        Extent::Chain | Extent::Alone => Vec::new(),
     };
     let named_index = listed.len();
     listed.push(named);

@@ -1,8 +1,11 @@
 //! What an honest node's history gives.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
 
 use serde_json::json;
+use stackmark_chain::replies::Traces;
 use stackmark_testbed::{MockChain, Run};
 
 use super::{Fetcher, OUT, assert_hashes, count};
@@ -43,6 +46,8 @@ pub fn every_trace_has_its_official_hashes() {
         let calls = fetcher.calls();
         assert_eq!(count(&calls, "getBlockHeader") > 0, reads_blocks, "{trace}");
         assert_eq!(ran.stderr.contains("read the seed or the previous blocks"), reads_blocks, "{trace}");
+        // A tick that sends nothing is its whole chain.
+        assert_eq!(count(&calls, "traces"), usize::from(trace != "tick"), "{trace}");
         // That of `early` is published by now, but was not then.
         assert_eq!(count(&calls, "getLibraries"), 0, "{trace}");
     }
@@ -79,6 +84,15 @@ pub fn only_messages_tell_what_belongs_to_a_chain() {
     let lost = fetcher.chain.facts["messages"][trace[2]]["received"].as_str().unwrap();
     ran.assert_warns("failed: the chain is not whole");
     ran.assert_warns(&format!("does not list the transaction that received message {lost}"));
+}
+
+/// The stand-in leaves out what is not read, so these two real replies are read too.
+pub fn real_traces_are_read(shared: &Path) {
+    for name in ["v3_trace_fixture.json", "v3_trace_fixture_multi.json"] {
+        let reply = fs::read_to_string(shared.join("ton/toncenter").join(name)).unwrap();
+        assert_eq!(serde_json::from_str::<Traces>(&reply).err().map(|error| error.to_string()), None);
+        assert!(serde_json::from_str::<Traces>(&reply.replace("block_ref", "other")).is_err());
+    }
 }
 
 pub fn a_block_of_mainnet() {

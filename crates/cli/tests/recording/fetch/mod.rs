@@ -35,6 +35,7 @@ pub fn trials() -> Vec<Trial> {
         sources::a_bundle_is_only_data,
     ];
     trials.push(Corpus::SHARED.trial("recording::fetch::chains::a_block_of_mainnet", |_| chains::a_block_of_mainnet()));
+    trials.push(Corpus::SHARED.trial("recording::fetch::chains::real_traces_are_read", chains::real_traces_are_read));
     trials
 }
 

@@ -3,6 +3,7 @@
 mod summary;
 mod verified;
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -56,10 +57,7 @@ impl TonBackend {
         // A source that does not compile should fail before the slow part, not after.
         let given = self.other_code(&request.with)?;
 
-        let listener = |event| match event {
-            Event::Note(text) => self.context.note(text),
-            Event::Progress { doing, done, total } => self.context.progress(doing, done, total),
-        };
+        let listener = listener(&self.context);
         let settings = Settings { timeout: request.timeout, cache: self.cache_folder(), listener: &listener };
         let chain = stackmark_chain::fetch(&services.nodes, &request.reference.hash, request.extent, &settings)?;
 
@@ -101,6 +99,21 @@ impl TonBackend {
             self.search(&folder, false, draft)?;
         }
         Ok(())
+    }
+}
+
+/// Passes events on. The last progress is told again at each request, so that a bar appears even if it does not move.
+fn listener(context: &stackmark_backend::Context) -> impl Fn(Event) {
+    let last = Cell::new(None);
+    move |event| {
+        match event {
+            Event::Note(text) => return context.note(text),
+            Event::Progress { doing, done, total } => last.set(Some((doing, done, total))),
+            Event::Request => {}
+        }
+        if let Some((doing, done, total)) = last.get() {
+            context.progress(doing, done, total);
+        }
     }
 }
 
