@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -49,6 +49,18 @@ impl Editor {
             self.ask("variables", json!({ "variablesReference": locals["variablesReference"] }));
         }
         self.cpu() - before
+    }
+
+    /// Lets the program run for so many CPU seconds, and pauses it. Gives the seconds on the wall that pausing took.
+    pub fn run_and_pause(&mut self, seconds: f64) -> f64 {
+        let end = self.cpu() + seconds;
+        self.ask("continue", json!({ "threadId": 1 }));
+        while self.cpu() < end {
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        let asked = Instant::now();
+        self.go("pause", "pause");
+        asked.elapsed().as_secs_f64()
     }
 
     pub fn evaluate(&mut self, expression: &str) -> String {

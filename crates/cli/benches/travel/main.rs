@@ -1,9 +1,11 @@
 //! How fast the debugger moves through C# programs: `cargo bench -p stackmark --bench travel [PROGRAM…]`.
 //!
 //! The programs are those in `csharp/`, and Markdig if `STACKMARK_MARKDIG` names a checkout of it. Each time is the CPU
-//! time of `stackmark dap`, from a request to its stop, with the reading of the frames and the locals there.
+//! time of `stackmark dap`, from a request to its stop, with the reading of the frames and the locals there. The
+//! names `heap`, `scattered` and `endless` stand for three more trials: two of a large heap, and one of an endless run.
 
 #[path = "../csharp/mod.rs"]
+#[expect(dead_code, reason = "it is shared with the other benchmarks")]
 mod csharp;
 mod editor;
 
@@ -11,13 +13,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use csharp::{cpu_seconds, programs, stackmark};
+use csharp::{programs, stackmark};
 use editor::Editor;
 use serde_json::{Value, json};
 use stackmark_testbed::{Corpus, Used};
 
 /// How long the long run of each program is, in seconds. `STACKMARK_LONG_RUN` sets another length.
 const LONG_RUN: f64 = 10.0;
+/// A continue is the median of so many.
+const TRIALS: usize = 3;
 const ROUNDS: u64 = 100;
 const MARKDIG_ROUNDS: u64 = 30;
 
@@ -35,6 +39,11 @@ const HOT: [(&str, &str, &str); 8] = [
 /// Its line of [`HOT`] is in this file.
 const MARKDIG_HOT: &str = "Markdig/Helpers/StringSlice.cs";
 
+/// The trials of `heap.cs`, each with how many objects a round writes to.
+const HEAPS: [(&str, u32); 2] = [("heap", 100), ("scattered", 100_000)];
+/// The endless run is paused so many times, each after a long run's time.
+const PAUSES: usize = 12;
+
 const LAST_LINE: &str = "Console.WriteLine(";
 const THROW: &str = "if (args.Length > 1) throw new InvalidOperationException(); ";
 
@@ -50,10 +59,10 @@ struct Program {
 
 impl Program {
     /// Builds a copy of the source that throws at its end if it has a second argument.
-    fn build(name: &str, source: &Path, scratch: &Path, markdig: Option<&Path>) -> Self {
+    fn build(name: &str, mut text: String, scratch: &Path, markdig: Option<&Path>) -> Self {
         let folder = scratch.join(name);
         fs::create_dir_all(&folder).unwrap();
-        let (main, mut text) = (folder.join("app.cs"), fs::read_to_string(source).unwrap());
+        let main = folder.join("app.cs");
         text.insert_str(text.rfind(LAST_LINE).unwrap(), &format!("\n{THROW}\n"));
         fs::write(&main, text).unwrap();
         let (name, stdin) = (name.to_owned(), PathBuf::from("/dev/null"));
@@ -112,8 +121,25 @@ impl Program {
         editor.go("continue", "end");
         editor.wait_until_idle();
         let cold = editor.cpu();
-        let plain = cpu_seconds(&mut self.run(self.rounds));
 
+        let trials = [(); TRIALS].map(|()| self.continues());
+        let [plain, forwards, backwards, exception] = std::array::from_fn(|column| {
+            let mut figures = trials.map(|trial| trial[column]);
+            figures.sort_by(f64::total_cmp);
+            figures[TRIALS / 2]
+        });
+        let (million, added) = self.million_conditions();
+        print!(
+            "| {} | {plain:.2} | {forwards:.1}× | {backwards:.1}× | {exception:.1}× | {million:.2} | {added:.2} | {cold:.1} ",
+            self.name
+        );
+        plain
+    }
+
+    /// The seconds of a plain run, and three continues as multiples of that. The machine's load changes all times, so
+    /// the plain run is the mean of one just before them and one just after.
+    fn continues(&self) -> [f64; 4] {
+        let (rounds, before) = (self.rounds.to_string(), Used::by(&mut self.run(self.rounds)).cpu);
         let mut editor = self.debug(json!([rounds]));
         editor.set_breakpoints(&self.main, json!([{ "line": self.last_line() }]));
         let forwards = editor.go("continue", "breakpoint");
@@ -121,20 +147,38 @@ impl Program {
         editor.set_breakpoints(&self.main, json!([{ "line": self.loop_line() - 1 }]));
         let backwards = editor.go("reverseContinue", "breakpoint");
         let exception = self.debug(json!([rounds, "throw"])).go("continue", "exception");
+        let plain = before.midpoint(Used::by(&mut self.run(self.rounds)).cpu);
+        [plain, forwards / plain, backwards / plain, exception / plain]
+    }
 
+    /// The seconds up to the round after a condition's millionth test, and how many of them the tests have added.
+    fn million_conditions(&self) -> (f64, f64) {
         let (_, text, condition) = HOT.iter().find(|(name, ..)| *name == self.name).unwrap();
-        let mut editor = self.debug(json!([(10 * self.rounds).to_string()]));
+        let (arguments, body) = (json!([(10 * self.rounds).to_string()]), self.loop_line() + 1);
+        let mut editor = self.debug(arguments.clone());
         let line = lines_with(&self.hot, text)[0];
         let never = json!({ "line": line, "condition": format!("!({condition})") });
         editor.set_breakpoints(&self.hot, json!([never, { "line": line, "hitCondition": "1000000" }]));
-        let million = editor.go("continue", "breakpoint");
+        let mut whole = editor.go("continue", "breakpoint");
+        editor.set_breakpoints(&self.hot, json!([]));
+        editor.set_breakpoints(&self.main, json!([{ "line": body }]));
+        whole += editor.go("continue", "breakpoint");
+        let same_round = format!("round == {}", editor.evaluate("round"));
 
-        let [forwards, backwards, exception] = [forwards, backwards, exception].map(|seconds| seconds / plain);
-        print!(
-            "| {} | {plain:.2} | {forwards:.1}× | {backwards:.1}× | {exception:.1}× | {million:.2} | {cold:.1} ",
-            self.name
-        );
-        plain
+        let mut editor = self.debug(arguments);
+        editor.set_breakpoints(&self.main, json!([{ "line": body, "condition": same_round }]));
+        (whole, whole - editor.go("continue", "breakpoint"))
+    }
+
+    /// Prints the slowest pause of a run that never ends, and the peak of memory at each.
+    fn endless_run(&self, seconds: f64) {
+        let mut editor = self.debug(json!([i32::MAX.to_string()]));
+        let (mut slowest, mut megabytes) = (0f64, Vec::new());
+        for _ in 0..PAUSES {
+            slowest = slowest.max(editor.run_and_pause(seconds));
+            megabytes.push(editor.peak_megabytes());
+        }
+        println!("endless: the slowest pause takes {:.0} ms, and the peaks are {megabytes:?} MB", 1e3 * slowest);
     }
 
     /// Prints the slowest of some steps of each kind at five places of a long run, and the memory that it all takes.
@@ -179,6 +223,7 @@ fn main() {
     let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("travel");
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let seconds = std::env::var("STACKMARK_LONG_RUN").map_or(LONG_RUN, |seconds| seconds.parse().unwrap());
+    let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|it| it == name);
     let mut all: Vec<_> = programs().into_iter().map(|(name, source)| (name, source, None)).collect();
     match Corpus::MARKDIG.folder() {
         Some(folder) => {
@@ -188,11 +233,25 @@ fn main() {
         None => println!("Markdig is skipped: {} is not set", Corpus::MARKDIG.0),
     }
 
-    print!("| program | `run`, s | continue | back | to an exception | a million conditions, s | first session, s ");
-    println!("| step, ms | step back, ms | `run`, MB | debugger, MB |\n|{}", "---|".repeat(11));
-    for (name, source, markdig) in all.into_iter().filter(|(name, ..)| wanted.is_empty() || wanted.contains(name)) {
-        let program = Program::build(&name, &source, &scratch, markdig.as_deref());
+    print!(
+        "| program | `run`, s | continue | back | to an exception | a million conditions, s | added, s | first session, s "
+    );
+    println!("| step, ms | step back, ms | `run`, MB | debugger, MB |\n|{}", "---|".repeat(12));
+    for (name, source, markdig) in all.into_iter().filter(|(name, ..)| is_wanted(name)) {
+        let program = Program::build(&name, fs::read_to_string(source).unwrap(), &scratch, markdig.as_deref());
         let short = program.short_runs();
         program.long_run(seconds, short);
+    }
+    for (name, writes) in HEAPS.into_iter().filter(|(name, _)| is_wanted(name)) {
+        let source = include_str!("heap.cs").replace("Writes = 100", &format!("Writes = {writes}"));
+        let program = Program::build(name, source, &scratch, None);
+        // Filling the heap takes as long as hundreds of rounds.
+        let program = Program { rounds: 5 * ROUNDS, ..program };
+        let [filling, short] = [0, program.rounds].map(|rounds| Used::by(&mut program.run(rounds)).cpu);
+        print!("| {name} | {short:.2} {}", "| ".repeat(6));
+        program.long_run(seconds, short - filling);
+    }
+    if is_wanted("endless") {
+        Program::build("endless", include_str!("../csharp/words.cs").into(), &scratch, None).endless_run(seconds);
     }
 }
