@@ -37,3 +37,13 @@ static class InvariantCulture
 {
     public static string get_ListSeparator(CultureData self) => self._sListSeparator!;
 }
+
+/// <summary>
+/// Every culture has this calendar. Its constructor would box an enum for an exception that cannot happen, and so bring
+/// the formatting of enums and of floats into each module that formats anything.
+/// </summary>
+[Replaces("System.Globalization.GregorianCalendar")]
+static class DefaultCalendar
+{
+    public static void Construct(GregorianCalendar self) => (self._type, self._twoDigitYearMax) = (GregorianCalendarTypes.Localized, -1);
+}

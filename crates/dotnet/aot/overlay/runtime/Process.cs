@@ -19,7 +19,13 @@ static unsafe class Process
         _Exit(Machine.RunMain());
     }
 
-    public static string[] Arguments() => GetCommandLineArgs() is [_, .. var rest] ? rest : [];
+    public static string[] Arguments()
+    {
+        // A range would bring the making of arrays by type into every module.
+        string[] all = GetCommandLineArgs(), rest = new string[Math.Max(all.Length - 1, 0)];
+        for (int index = 0; index < rest.Length; index++) rest[index] = all[index + 1];
+        return rest;
+    }
 
     public static string[] GetCommandLineArgs()
     {
@@ -39,7 +45,21 @@ static unsafe class Process
     {
         int length = 0;
         while (Machine.At<byte>(address + (uint)length) != 0) length++;
-        return Encoding.UTF8.GetString((byte*)address, length);
+        return Decode(address, length);
+    }
+
+    /// <summary>As <see cref="Encoding.UTF8"/> does it, which would bring most of the library's formatting along.</summary>
+    static string Decode(uint address, int length)
+    {
+        var units = new char[length + 1];
+        int count = 0;
+        for (int at = 0, read; at < length; at += read)
+        {
+            Rune.DecodeFromUtf8(new(ref Machine.At<byte>(address + (uint)at), length - at), out Rune rune, out read);
+            rune.TryEncodeToUtf16(new(ref units[count], 2), out int written);
+            count += written;
+        }
+        return new string(new ReadOnlySpan<char>(ref units[0], count));
     }
 
     public static void _Exit(int code)
