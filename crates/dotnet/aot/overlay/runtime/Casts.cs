@@ -24,7 +24,7 @@ static class Casts
     }
 
     /// <summary>An enum and its integer can be unboxed as each other.</summary>
-    [MethodImpl(MethodImplOptions.NoInlining)]
+    [Rare, MethodImpl(MethodImplOptions.NoInlining)]
     static void CheckOtherBox(object? box, uint type)
     {
         if (box == null) Faults.Null();
@@ -56,7 +56,7 @@ static class Casts
         if (element != null && Machine.ClassOf(element) != Class.Of(array).Inner) CheckOtherStore(array, element);
     }
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
+    [Rare, MethodImpl(MethodImplOptions.NoInlining)]
     static void CheckOtherStore(object array, object element)
     {
         if (!Class.Extends(Machine.ClassOf(element), Class.Of(array).Inner)) Mismatch();

@@ -49,7 +49,7 @@ static class Heap
         exhausted = new OutOfMemoryException();
     }
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
+    /// <summary>Inlined, its size is a constant, and what is left is a test and two stores.</summary>
     public static object New(uint type, uint size) => Machine.Object(Allocate(type, size));
 
     [MethodImpl(MethodImplOptions.NoInlining)]
@@ -132,7 +132,7 @@ static class Heap
     static ref Space SpaceOf(uint size) =>
         ref Unsafe.Add(ref spaces.First, size <= LargestExact ? size / 8 : LargestExact / 8 + Page.Room / size);
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
+    [Rare, MethodImpl(MethodImplOptions.NoInlining)]
     static uint AllocateSlowly(uint type, uint size)
     {
         if (size > LargestExact && size <= Page.Room) size = Page.Room / (Page.Room / size) & ~7u;

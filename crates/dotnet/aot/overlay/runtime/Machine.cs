@@ -9,6 +9,10 @@ sealed class ReplacesAttribute : Attribute
     public ReplacesAttribute(string fullName) { }
 }
 
+/// <summary>Marks the slow path of something that is inlined. A caller prepares for such a call only when it makes it.</summary>
+[AttributeUsage(AttributeTargets.Method)]
+sealed class RareAttribute : Attribute;
+
 /// <summary>What code may ask of types that it knows only at run time. The compiler's <c>Need</c> is the same.</summary>
 enum Need { Definitions, ElementBoxes, EnumBoxes, EnumArrays, Interfaces, Finalizers }
 

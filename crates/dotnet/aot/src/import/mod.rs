@@ -209,6 +209,12 @@ impl<'i, 'u, 'a> Importer<'i, 'u, 'a> {
         Ok(Method { body: None, import: Some(import), ..self.finish(routine)? })
     }
 
+    fn is_rare(&self) -> Result<bool> {
+        let def = self.universe[self.source].def;
+        let is_overlay = def.assembly == crate::types::AssemblyId::OVERLAY;
+        Ok(is_overlay && self.universe[def.assembly].attribute(def.token, "RareAttribute")?.is_some())
+    }
+
     fn finish(self, routine: Routine) -> Result<Method> {
         Ok(Method {
             name: self.analysis.name(routine),
@@ -220,6 +226,7 @@ impl<'i, 'u, 'a> Importer<'i, 'u, 'a> {
             optimize: true,
             application: self.application,
             kept: routine == Routine::Method(self.source) && self.is_users_getter()?,
+            rare: self.is_rare()?,
             body: Some(self.body),
             ..Method::default()
         })

@@ -5,7 +5,7 @@
 //!
 //! *Setting up* writes the header and clears the spill slots. It is done once, at the latest point outside all loops
 //! that comes before every hot call, and each value is spilled once in the same way. A cold call, such as that of a
-//! failed check, does on its own path whatever has not been done by then.
+//! failed check or of an allocation's slow path, does on its own path whatever has not been done by then.
 
 use std::collections::BTreeMap;
 
@@ -158,9 +158,10 @@ impl<'a> Roots<'a> {
                         block.landing.is_some_and(|to| liveness.live_in[to].binary_search(value).is_ok())
                     };
                     let returns = !matches!(instruction.op, Op::Check(..));
+                    let is_rare = matches!(instruction.op, Op::Call(Callee::Direct(method), _) if self.program.methods[method].rare);
                     sites.push(Site {
                         point: (id, index),
-                        cold: is_conditional(&instruction.op) || block.exit == Exit::Unreachable,
+                        cold: is_rare || is_conditional(&instruction.op) || block.exit == Exit::Unreachable,
                         live: live.iter().copied().filter(|value| returns || lands(value)).collect(),
                     });
                 }

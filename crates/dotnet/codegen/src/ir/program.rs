@@ -95,6 +95,8 @@ pub struct Method {
     pub application: bool,
     /// Whether the module has it as a function even if every call is inlined, so that a debugger can call it.
     pub kept: bool,
+    /// Whether most paths past a call of it do not make the call.
+    pub rare: bool,
 }
 
 /// A virtual or interface method. The first 4 bytes of an object are the address of its class's description, and the
