@@ -16,6 +16,7 @@ pub fn trials() -> Vec<Trial> {
         a_source_gives_the_same_bytes_in_any_folder_and_the_same_code_when_stripped,
         a_project_builds_with_its_references_and_its_folder_stays_clean,
         ten_gigabytes_of_garbage_fit_in_100_megabytes,
+        hello_world_fits_in_100_kilobytes,
         a_line_directive_may_name_a_missing_file,
         the_example_fails_as_its_page_says,
     ]
@@ -133,6 +134,13 @@ fn ten_gigabytes_of_garbage_fit_in_100_megabytes() {
     let mut node = wasi_on_node(&folder.path().join("build/Garbage.wasm"));
     let used = node.stdin(Stdio::null()).spawn().and_then(|mut child| child.wait4()).unwrap();
     assert!(used.status.success() && used.rusage.maxrss < 100_000_000, "{used:?}");
+}
+
+fn hello_world_fits_in_100_kilobytes() {
+    let folder = folder_of(&[("Hello.cs", "Console.WriteLine(\"Hello, world!\");")]);
+    stackmark(folder.path(), "build Hello.cs --strip").run().succeeds();
+    let size = fs::metadata(folder.path().join("build/Hello.wasm")).unwrap().len();
+    assert!(size < 100_000, "{size}");
 }
 
 fn the_example_fails_as_its_page_says() {
