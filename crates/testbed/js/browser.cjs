@@ -22,6 +22,7 @@ const { pathToFileURL } = require("node:url");
  * @property {string} [texts] A selector whose matches' texts are read.
  * @property {string} [seen] A selector, of which it reads whether some match is on the screen, with nothing over it.
  * @property {string} [read] An expression whose value is read.
+ * @property {boolean} [timed] Whether it also reads the milliseconds of CPU time that it took the page's main thread.
  */
 
 const profile = process.argv[2];
@@ -140,13 +141,24 @@ async function take({ size, open, at, history, hover, click, along = 0, keys, re
   return expression ? [await evaluate(expression)] : [];
 }
 
+/** @type {(step: Step) => Promise<unknown[]>} */
+async function takeTimed(step) {
+  await send("Performance.enable", { timeDomain: "threadTicks" });
+  const values = await take(step);
+  /** @type {{metrics: {name: string, value: number}[]}} */
+  const { metrics } = await send("Performance.getMetrics");
+  await send("Performance.disable");
+  return [[...values, 1000 * (metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN)]];
+}
+
 async function main() {
   const { targetId } = await send("Target.createTarget", { url: "about:blank" });
   ({ sessionId } = await send("Target.attachToTarget", { targetId, flatten: true }));
   for (const domain of ["Page", "Runtime", "Network", "Log"]) await send(`${domain}.enable`);
   await take({ size: [1440, 900] });
   const values = [];
-  for (const step of JSON.parse(fs.readFileSync(0, "utf8"))) values.push(...(await take(step)));
+  for (const step of JSON.parse(fs.readFileSync(0, "utf8")))
+    values.push(...(await (step.timed ? takeTimed : take)(step)));
   if (faults.length) throw new Error("the page is at fault");
   console.log(JSON.stringify(values));
 }
