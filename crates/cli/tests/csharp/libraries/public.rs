@@ -55,7 +55,7 @@ fn compare(name: &str, checkout: &Path, inputs: &[String]) {
     fs::write(folder.join("Lib.csproj"), project).unwrap();
     fs::write(folder.join("inputs.txt"), inputs.join("\0")).unwrap();
     stackmark(folder, "build Lib.csproj").run().succeeds();
-    for line in ["build --disable-build-servers -p:OutputType=Exe -p:UseAppHost=false -o exe", "exe/Lib.dll"] {
+    for line in ["build --disable-build-servers -p:OutputType=Exe -p:UseAppHost=false", "bin/Debug/net10.0/Lib.dll"] {
         dotnet().command().current_dir(folder).args(line.split(' ')).run().succeeds();
     }
     let expected = fs::read_to_string(folder.join("dotnet.txt")).unwrap();
