@@ -9,6 +9,12 @@ use crate::install::conda_package;
 
 const PACKAGE: &str = "dotnet-sdk=10.0.401";
 
+/// Source generators, each with a word that a source which needs it has.
+const GENERATORS: [(&str, &str); 2] = [
+    ("GeneratedRegex", "System.Text.RegularExpressions.Generator.dll"),
+    ("JsonSerializable", "System.Text.Json.SourceGeneration.dll"),
+];
+
 /// An installed .NET 10 SDK and its runtime.
 #[derive(Debug)]
 pub struct Dotnet {
@@ -77,8 +83,8 @@ impl Dotnet {
         fs::write(assembly.with_extension("runtimeconfig.json"), config).expect("the assembly's folder is writable");
     }
 
-    /// As [`Dotnet::compile`], with the implicit usings, the debug information and the generator of regular
-    /// expressions that `dotnet run app.cs` gives a file.
+    /// As [`Dotnet::compile`], with the implicit usings, the debug information and the source generators
+    /// that `dotnet run app.cs` gives a file.
     pub fn compile_program(&self, source: &Path, assembly: &Path) {
         let usings = assembly.with_extension("usings.cs");
         let names = ["", ".Collections.Generic", ".IO", ".Linq", ".Threading", ".Threading.Tasks"];
@@ -87,11 +93,11 @@ impl Dotnet {
         let usings = usings.to_string_lossy();
         let mut options = vec!["-debug:portable", "-embed", "-nullable:enable", &usings];
 
-        let generator = "../../analyzers/dotnet/cs/System.Text.RegularExpressions.Generator.dll";
-        let generator = format!("-analyzer:{}", self.reference_pack().join(generator).display());
-        if fs::read_to_string(source).is_ok_and(|text| text.contains("GeneratedRegex")) {
-            options.push(&generator);
-        }
+        let text = fs::read_to_string(source).unwrap_or_default();
+        let folder = self.reference_pack().join("../../analyzers/dotnet/cs");
+        let wanted = GENERATORS.iter().filter(|(word, _)| text.contains(word));
+        let generators: Vec<_> = wanted.map(|(_, file)| format!("-analyzer:{}", folder.join(file).display())).collect();
+        options.extend(generators.iter().map(String::as_str));
         self.compile(source, assembly, &options);
     }
 

@@ -19,6 +19,9 @@ pub struct CSharpArgs {
     /// Leave the debug information out of the module
     #[arg(long)]
     strip: bool,
+    /// List each chain of calls by which the program can reach something that is not supported
+    #[arg(long)]
+    explain_unsupported: bool,
     /// Collect garbage at every allocation, to test the collector
     #[arg(long, hide = true)]
     collect_always: bool,
@@ -34,9 +37,9 @@ enum Level {
 
 impl Configure for CSharpArgs {
     fn configure(&self, options: &mut Options) {
-        let Self { ref configuration, level, strip, collect_always } = *self;
+        let Self { ref configuration, level, strip, explain_unsupported, collect_always } = *self;
         let (configuration, plain) = (configuration.clone(), level == Some(Level::Plain));
-        options.dotnet.csharp = CSharpOptions { configuration, plain, strip, collect_always };
+        options.dotnet.csharp = CSharpOptions { configuration, plain, strip, explain_unsupported, collect_always };
     }
 }
 

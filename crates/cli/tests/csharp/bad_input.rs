@@ -144,7 +144,8 @@ fn what_is_unsupported_warns_once_and_throws() {
             "processor intrinsics",
             "System.Runtime.Intrinsics.X86.Avx.Add(System.Runtime.Intrinsics.Vector256<float>.One, default)",
         ),
-        ("cryptography", "System.Security.Cryptography.SHA256.HashData([1])"),
+        ("cryptography", "System.Security.Cryptography.Aes.Create().CreateEncryptor()"),
+        ("JsonSerializer without", "System.Text.Json.JsonSerializer.Serialize(1)"),
     ];
     let attempts = cases.map(|(_, code)| format!("Try(() => {code});\n")).concat();
     let source = attempts
@@ -153,7 +154,10 @@ fn what_is_unsupported_warns_once_and_throws() {
         Try(() => throw new FileNotFoundException());
         static void Try(Action action) { try { action(); } catch (Exception e) { Console.WriteLine(e.GetType().Name + ": " + e.Message); } }"#;
     let folder = folder_of(&[("App.cs", &source)]);
-    let built = stackmark(folder.path(), "build -O0 App.cs").run().succeeds();
+    let built = stackmark(folder.path(), "build -O0 App.cs --explain-unsupported").run().succeeds();
+    let summary = stackmark(folder.path(), "build -O0 App.cs").run().succeeds().stderr;
+    assert!(summary.contains("\n    reflection: System.Type.GetMethods in Program.Main.lambda"), "{summary}");
+    assert_eq!(summary.lines().count(), 1 + cases.len(), "{summary}");
     let ran = wasi_on_node(&folder.path().join("build/App.wasm")).run().succeeds();
     let lines: Vec<_> = ran.stdout.lines().collect();
     for ((feature, _), line) in cases.iter().zip(&lines) {
@@ -164,7 +168,6 @@ fn what_is_unsupported_warns_once_and_throws() {
         let warning = built.stderr.split("warning: not supported: ").find(|warning| warning.starts_with(feature));
         assert!(warning.is_some_and(|chain| chain.contains("from Program.Main.lambda")), "{feature}: {}", built.stderr);
     }
-    assert_eq!(built.stderr.matches("warning: ").count(), cases.len(), "{}", built.stderr);
     assert!(lines[cases.len()].starts_with("InvalidOperationException: Cannot read keys"), "{}", ran.stdout);
 }
 
@@ -185,7 +188,9 @@ fn a_guest_is_confined_and_ends_in_a_backtrace() {
     let guest = |mode: &str| stackmark(folder.path(), &format!("run App.cs -- {mode}")).run();
     guest("stack").assert_ends(1, &["overflow", "Guest.Recurse", "App.cs:9"]);
     guest("heap").assert_ends(1, &["OutOfMemoryException", "Guest.Hoard", "App.cs:10"]);
-    let ran = guest("files");
+    // The first run may have compiled the program, and no later one repeats its warning.
+    assert!(!guest("files").stderr.contains("warning"));
+    let ran = stackmark(folder.path(), "run App.cs --explain-unsupported -- files").run();
     ran.assert_ends(1, &["variable: .", "PlatformNotSupportedException", "App.cs:11"]);
     let warning = ran.stderr.split("warning: ").nth(1).unwrap_or_default();
     assert!(warning.contains("Guest.Snoop"), "the warning has no call chain: {}", ran.stderr);

@@ -28,6 +28,7 @@ pub fn trials() -> Vec<Trial> {
         a_source_takes_any_configuration,
         a_source_takes_the_properties_of_the_folders_above_it,
         older_frameworks_keep_their_symbols_and_need_no_download,
+        a_project_has_its_strings_and_its_files,
         settings_are_read_as_the_host_reads_them,
         a_program_knows_its_platform_and_exits_as_wasmtime_allows,
     ]
@@ -148,6 +149,26 @@ fn older_frameworks_keep_their_symbols_and_need_no_download() {
     let built = build.env("NUGET_PACKAGES", folder.path().join("packages")).run();
     built.assert_ends(0, &["warning: NuGet could not supply a target framework's packs"]);
     assert_eq!(wasi_on_node(&folder.path().join("build/App.wasm")).run().succeeds().stdout, "8 8 standard 3\n");
+}
+
+fn a_project_has_its_strings_and_its_files() {
+    let properties = "<OutputType>Exe</OutputType><TargetFramework>net10.0</TargetFramework>";
+    let strings = r#"<root><data name="Hello"><value>héllo {0}</value></data><data name="Ключ"><value/></data></root>"#;
+    let main = r#"
+        using System; using System.Resources;
+        var own = typeof(Program).Assembly;
+        var strings = new ResourceManager("App.Strings", own);
+        Console.WriteLine($"{strings.GetString("Hello")}|{strings.GetString("Ключ") == ""}|{strings.GetString("hello") is null}");
+        try { new ResourceManager("App.Other", own).GetString("Hello"); } catch (MissingManifestResourceException) { Console.WriteLine("none"); }
+        Console.WriteLine(new System.IO.StreamReader(own.GetManifestResourceStream("App.rules.txt")).ReadToEnd());
+        Console.WriteLine($"{own.GetManifestResourceNames().Length} {own.GetManifestResourceStream("rules.txt") is null}");"#;
+    let folder = folder_of(&[
+        ("App.csproj", &project(properties, "<EmbeddedResource Include='rules.txt'/>")),
+        ("Strings.resx", strings),
+        ("rules.txt", "no\0rules"),
+        ("Program.cs", main),
+    ]);
+    assert_eq!(shipped_output(folder.path(), "App.csproj"), "héllo {0}|True|True\nnone\nno\0rules\n2 True\n");
 }
 
 fn settings_are_read_as_the_host_reads_them() {

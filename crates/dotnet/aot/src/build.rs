@@ -7,11 +7,12 @@ use stackmark_map::SourceMap;
 
 use crate::compile::compile;
 use crate::sdk::{Assembly, Cache, Input, Key, Sdk, SdkError, needs_msbuild, packages, settings, write};
-use crate::{Compiled, Error, Inputs, Options};
+use crate::{Compiled, Error, Inputs, Options, UnsupportedCall};
 
 const MODULE: &str = "module.wasm";
 const MAP: &str = "map.json";
 const WARNINGS: &str = "warnings.json";
+const UNSUPPORTED: &str = "unsupported.json";
 
 /// Compiles a C# source, a project or a built assembly with the installed .NET SDK. What was built before from the
 /// same content is taken from the cache, warnings included.
@@ -51,6 +52,8 @@ pub fn build(path: &Path, options: &Options) -> Result<Compiled, Error> {
             cache.entry("modules", &key, |draft| {
                 write(&draft.join(MODULE), &compiled.wasm)?;
                 write(&draft.join(MAP), compiled.map.to_json())?;
+                let calls = compiled.unsupported.iter().map(|it| serde_json::json!([it.feature, it.place, it.chain]));
+                write(&draft.join(UNSUPPORTED), serde_json::Value::from_iter(calls).to_string())?;
                 write(&draft.join(WARNINGS), serde_json::Value::from(compiled.warnings.as_slice()).to_string())
             })?;
             compiled
@@ -80,7 +83,13 @@ fn own_identity() -> String {
 fn cached(cache: &Cache, key: &Key, inputs: &Inputs) -> Option<Compiled> {
     let entry = cache.find("modules", key)?;
     let load = || {
+        let calls: Vec<_> = serde_json::from_slice(&fs::read(entry.join(UNSUPPORTED)).ok()?).ok()?;
         Some(Compiled {
+            unsupported: calls
+                .into_iter()
+                .map(|(feature, place, chain)| UnsupportedCall { feature, place, chain })
+                .collect(),
+            is_cached: true,
             wasm: fs::read(entry.join(MODULE)).ok()?,
             map: SourceMap::from_json(&fs::read_to_string(entry.join(MAP)).ok()?).ok()?,
             warnings: serde_json::from_slice(&fs::read(entry.join(WARNINGS)).ok()?).ok()?,

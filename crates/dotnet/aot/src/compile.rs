@@ -5,7 +5,7 @@ use stackmark_map::SourceMap;
 use stackmark_r2r::Files;
 
 use crate::types::Universe;
-use crate::{Error, Inputs, Options, Result, debug, image, worklist};
+use crate::{Error, Inputs, Options, Result, UnsupportedCall, debug, image, worklist};
 
 /// A compiled program.
 #[derive(Debug)]
@@ -14,8 +14,12 @@ pub struct Compiled {
     pub wasm: Vec<u8>,
     /// Its source map.
     pub map: SourceMap,
-    /// What will not work at run time, or in a debugger.
+    /// What the C# compiler warns of, and what will not work in a debugger.
     pub warnings: Vec<String>,
+    /// What will not work at run time.
+    pub unsupported: Vec<UnsupportedCall>,
+    /// Whether it was compiled earlier, and taken from the cache.
+    pub is_cached: bool,
     /// What it was compiled from. Its ReadyToRun tables refer to these assemblies.
     pub inputs: Inputs,
 }
@@ -46,5 +50,12 @@ fn translate(inputs: &Inputs, options: &Options) -> Result<Compiled> {
     // The module has been written, and so names none of these.
     universe.load_unreached()?;
     let map = debug::source_map(&analysis, &program, &linked)?;
-    Ok(Compiled { wasm: linked.wasm, map, warnings: analysis.warnings(), inputs: inputs.clone() })
+    Ok(Compiled {
+        wasm: linked.wasm,
+        map,
+        warnings: analysis.warnings(),
+        unsupported: analysis.unsupported_calls(),
+        is_cached: false,
+        inputs: inputs.clone(),
+    })
 }

@@ -42,4 +42,5 @@ pub use build::build;
 pub use compile::Compiled;
 pub use error::{Error, Result};
 pub use options::{Inputs, Options};
+pub use reach::UnsupportedCall;
 pub use sdk::{SdkError, project_in};

@@ -5,7 +5,7 @@
 use stackmark_codegen::ir::Method;
 
 use crate::import::{self, ConstantResults};
-use crate::reach::{Analysis, Routine};
+use crate::reach::{Analysis, Routine, reflects_for_json};
 use crate::types::Universe;
 use crate::{Error, Options, Result};
 
@@ -28,6 +28,11 @@ fn translate_or_throw(
 ) -> Result<Method> {
     if analysis.cut_off(routine) {
         return import::throwing(analysis, results, routine, "type arguments that nest this deeply");
+    }
+    if let Routine::Method(method) = routine
+        && reflects_for_json(analysis.universe, method)?
+    {
+        return import::throwing(analysis, results, routine, "reflection");
     }
     let method = match import::translate(analysis, results, routine) {
         Err(Error::Unsupported(feature)) => {

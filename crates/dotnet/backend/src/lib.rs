@@ -24,6 +24,7 @@ mod program;
 pub mod record;
 mod recordings;
 mod symbolicate;
+mod unsupported;
 mod verify;
 
 use std::path::{Path, PathBuf};

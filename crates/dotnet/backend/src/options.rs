@@ -25,6 +25,8 @@ pub struct CSharpOptions {
     pub plain: bool,
     /// Whether to leave the debug information out of the module.
     pub strip: bool,
+    /// Whether to list the chain of calls to each unsupported feature, in place of a summary.
+    pub explain_unsupported: bool,
     /// Whether to collect garbage at every allocation, which tests the collector.
     pub collect_always: bool,
 }
@@ -54,6 +56,7 @@ impl DotnetOptions {
             }
             "configuration" => self.csharp.configuration = Some(setting_value(value)?),
             "strip" => self.csharp.strip = is_on()?,
+            "explain-unsupported" => self.csharp.explain_unsupported = is_on()?,
             "collect-always" => self.csharp.collect_always = is_on()?,
             "stdin" => self.stdin = Some(setting_value(value)?),
             _ => return Ok(false),

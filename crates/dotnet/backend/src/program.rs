@@ -34,7 +34,7 @@ pub(crate) struct WasmProgram {
 
 impl DotnetBackend {
     pub(crate) fn compiler_options(&self) -> Options {
-        let CSharpOptions { ref configuration, plain, strip, collect_always } = self.options.csharp;
+        let CSharpOptions { ref configuration, plain, strip, collect_always, .. } = self.options.csharp;
         let configuration = configuration.clone().or(self.ships.then(|| "Release".to_owned()));
         Options { configuration, optimize: !plain, strip, collect_always, folder: self.context.folder().to_owned() }
     }
@@ -85,6 +85,7 @@ impl DotnetBackend {
         for warning in &compiled.warnings {
             self.context.warn(warning);
         }
+        self.warn_of_unsupported(&compiled);
         Ok(WasmProgram { wasm: compiled.wasm, map: compiled.map.into() })
     }
 

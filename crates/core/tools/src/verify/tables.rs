@@ -8,7 +8,8 @@ use super::Tally;
 pub(super) fn check(map: &SourceMap) -> Vec<Finding> {
     let mut findings = Vec::new();
     for mark in &map.marks {
-        if map[mark.scope].span.is_some_and(|scope| !scope.contains(mark.span)) {
+        // A constructor runs the initializers of a partial class, which may be in other files.
+        if map[mark.scope].span.is_some_and(|scope| scope.file == mark.span.file && !scope.contains(mark.span)) {
             let message = format!("a mark on line {} is outside its scope", mark.span.start.line);
             findings.push(Finding { position: Some(mark.position), message });
         }

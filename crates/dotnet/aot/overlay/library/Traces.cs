@@ -3,11 +3,12 @@ using System.Reflection;
 
 namespace Stackmark;
 
-/// <summary>An exception holds only the number of its stack trace, which the host keeps.</summary>
+/// <summary>An exception holds the number of its full stack trace, which the host keeps, and perhaps a <see cref="Thrown"/>.</summary>
 [Replaces("System.Exception")]
 static class Traces
 {
-    public static string? get_StackTrace(Exception self) => self._remoteStackTraceString;
+    public static string? get_StackTrace(Exception self) =>
+        self._stackTrace == null ? self._remoteStackTraceString : self._remoteStackTraceString + self._stackTrace.ToString();
 
     /// <summary>The same text as the class library's, without the formatting that would then be in every module.</summary>
     public static string get_Message(Exception self) =>
@@ -16,13 +17,13 @@ static class Traces
     public static string? get_Source(Exception self) => self._source;
     public static MethodBase? get_TargetSite(Exception self) => null;
     public static bool IsImmutableAgileException(Exception exception) => false;
-    public static Exception.DispatchState CaptureDispatchState(Exception self) => new(null, null, Of(self), null);
+    public static Exception.DispatchState CaptureDispatchState(Exception self) => new(self._stackTrace, null, Of(self), null);
     public static void SetCurrentStackTrace(Exception self) { }
     public static ref nuint Of(Exception exception) => ref exception._ipForWatsonBuckets;
 
     public static void RestoreDispatchState(Exception self, in Exception.DispatchState state)
     {
-        Of(self) = state.IpForWatsonBuckets;
+        (Of(self), self._stackTrace) = (state.IpForWatsonBuckets, state.StackTrace);
         Exceptions.Resumes = true;
     }
 

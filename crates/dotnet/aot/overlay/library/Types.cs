@@ -38,6 +38,12 @@ static class Types
     public static bool IsPointerImpl(RuntimeType self) => Of(self).Kind == CorElementType.ELEMENT_TYPE_PTR;
     public static bool IsByRefImpl(RuntimeType self) => Of(self).Kind == CorElementType.ELEMENT_TYPE_BYREF;
     public static bool HasElementTypeImpl(RuntimeType self) => Of(self).Name == 0;
+
+    /// <summary>A call on any member can reach this, so it throws only for a nested type, and gives no warning.</summary>
+    public static Type? get_DeclaringType(RuntimeType self) => Of(self).Name != 0 && Utf8.Name(Of(self).Name).Contains('+')
+        ? throw new PlatformNotSupportedException("Stackmark does not know which type a nested type is in.")
+        : null;
+
     public static bool get_IsGenericType(RuntimeType self) => Of(self).Name != 0 && Of(self).Count != 0;
     public static bool get_IsConstructedGenericType(RuntimeType self) => Of(self).Generics != 0;
     public static bool get_IsGenericTypeDefinition(RuntimeType self) => get_IsGenericType(self) && Of(self).Generics == 0;

@@ -9,7 +9,7 @@ namespace Stackmark;
 /// that it tries is told through a slot of its frame whether it takes the exception. The second pass is wasm's own.
 /// A debugger finds these methods by name.
 /// </summary>
-static class Exceptions
+static unsafe class Exceptions
 {
     const int Aborted = 134;
 
@@ -26,7 +26,7 @@ static class Exceptions
     public static void Throw(object? exception)
     {
         if (exception == null) Faults.Null();
-        if (!Resumes && exception is Exception fresh) Traces.Of(fresh) = 0;
+        if (!Resumes && exception is Exception fresh) (Traces.Of(fresh), fresh._stackTrace) = (0, null);
         Resumes = false;
         Dispatch(exception!);
     }
@@ -50,6 +50,9 @@ static class Exceptions
                 Machine.At<object?>(frames.Logical + clause.Slot) = takes ? exception : null;
                 if (!takes) continue;
                 if (exception is Exception caught) Traces.Of(caught) = Wasi.Trace((uint)Traces.Of(caught), passed);
+                // Through a pointer, so that only a program that prints stack traces has the code for them.
+                var record = (delegate*<Exception, uint, void>)Machine.At<uint>(Machine.FrameNames);
+                if (record != null && exception is Exception recorded) record(recorded, passed);
                 Machine.Raise();
             }
         }

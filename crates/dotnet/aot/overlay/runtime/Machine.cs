@@ -14,7 +14,7 @@ sealed class ReplacesAttribute : Attribute
 sealed class RareAttribute : Attribute;
 
 /// <summary>What code may ask of types that it knows only at run time. The compiler's <c>Need</c> is the same.</summary>
-enum Need { Definitions, ElementBoxes, EnumBoxes, EnumArrays, Interfaces, Finalizers }
+enum Need { Definitions, ElementBoxes, EnumBoxes, EnumArrays, Interfaces, Finalizers, AllAttributes, DelegateMethods }
 
 #pragma warning disable CS0626 // The compiler expands each of these where it is called.
 
@@ -37,6 +37,13 @@ static class Machine
 
     /// <summary>Where the addresses of the string literals are listed, ending in 0.</summary>
     public static extern uint Literals { get; }
+
+    // Where the tables are that the folder `reflection` reads. A module has only those that its code asks for.
+    public static extern uint Attributes { get; }
+    public static extern uint DelegateMethods { get; }
+    public static extern uint FrameNames { get; }
+    public static extern uint ResourceFiles { get; }
+    public static extern uint ResourceStrings { get; }
 
     /// <summary>The size of memory, in units of 64 KiB.</summary>
     public static extern uint Pages { get; }

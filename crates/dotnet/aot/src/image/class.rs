@@ -76,9 +76,9 @@ impl Writer<'_, '_, '_> {
     fn words(&mut self, ty: TypeId) -> Result<[u32; SIZE as usize / 4 - 2]> {
         let universe = self.analysis.universe;
         let info = &universe[ty];
-        let name = info.def().map_or(0, |_| self.memory.table(c_string(universe.definition_name(ty)), 1));
+        let name = info.def().map_or(0, |_| self.memory.text(universe.definition_name(ty)));
         let assembly = info.def().map(|def| universe[def.assembly].display_name()).transpose()?;
-        let assembly = assembly.map_or(0, |name| self.memory.table(c_string(&name), 1));
+        let assembly = assembly.map_or(0, |name| self.memory.text(&name));
         let traits = self.traits(ty)?;
         if universe.is_generic_definition(ty) {
             let (none, parameters) = (self.memory.list([]), self.parameters(ty)?);
@@ -193,7 +193,7 @@ impl Writer<'_, '_, '_> {
         let metadata = &universe[def.assembly].metadata;
         let names = metadata.owned(Table::GenericParam, def.token);
         let names = names.map(|token| metadata.string(metadata.get::<rows::GenericParam>(token)?.name));
-        Ok(self.memory.table(c_string(&names.collect::<Result<Vec<_>, _>>()?.join(",")), 1))
+        Ok(self.memory.text(&names.collect::<Result<Vec<_>, _>>()?.join(",")))
     }
 
     /// For an enum: a count, whether it has `[Flags]`, then each member's 8 bytes and name by ascending value.
@@ -206,12 +206,8 @@ impl Writer<'_, '_, '_> {
         let mut bytes = [members.len() as u32, is_flags.into()].map(u32::to_le_bytes).concat();
         for (name, bits) in members {
             bytes.extend(bits.to_le_bytes());
-            bytes.extend(c_string(name));
+            bytes.extend(name.bytes().chain([0]));
         }
         Ok(self.memory.table(bytes, 4))
     }
-}
-
-fn c_string(text: &str) -> Vec<u8> {
-    text.bytes().chain([0]).collect()
 }

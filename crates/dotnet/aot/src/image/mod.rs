@@ -5,6 +5,7 @@
 
 mod class;
 mod colouring;
+mod reflection;
 
 use std::mem::take;
 
@@ -12,6 +13,7 @@ use rustc_hash::FxHashMap;
 use stackmark_codegen::ir::{List, MethodId, Program, Runtime, STACK_TOP, Selector, SymbolId};
 use stackmark_r2r::Component;
 
+use self::reflection::Tables;
 use crate::reach::{Analysis, Datum};
 use crate::{Error, Result};
 
@@ -28,6 +30,7 @@ const MAX_SIZE: u64 = 1 << 30;
 struct Memory {
     bytes: Vec<u8>,
     relocations: Vec<(u32, MethodId)>,
+    weak_relocations: Vec<(u32, MethodId)>,
     /// Where each table that never changes is, so that equal ones are stored once.
     tables: FxHashMap<Vec<u8>, u32>,
 }
@@ -51,6 +54,11 @@ impl Memory {
         self.write(address, &bytes);
         self.tables.insert(bytes, address);
         address
+    }
+
+    /// UTF-8 with a 0 after it.
+    fn text(&mut self, text: &str) -> u32 {
+        self.table(text.bytes().chain([0]).collect(), 1)
     }
 
     /// A table of words with a 0 after them.
@@ -105,6 +113,18 @@ pub fn assemble(analysis: &mut Analysis<'_, '_>) -> Result<Program> {
             _ => continue,
         };
     }
+    for (symbol, datum) in analysis.data.keys.entries() {
+        let mut reflection = Tables { analysis, addresses: &addresses, memory: &mut memory };
+        addresses[symbol] = match *datum {
+            Datum::AssemblyName(assembly) => reflection.assembly_name(assembly)?,
+            Datum::Attributes => reflection.attributes()?,
+            Datum::DelegateMethods => reflection.delegate_methods(&targets),
+            Datum::FrameNames => reflection.frame_names()?,
+            Datum::ResourceFiles => reflection.resource_files()?,
+            Datum::ResourceStrings => reflection.resource_strings()?,
+            _ => continue,
+        };
+    }
     if let Some(literals) = analysis.data.find(&Datum::Literals) {
         let texts = analysis.data.keys.entries().filter(|(_, datum)| matches!(datum, Datum::Text(_)));
         addresses[literals] = memory.list(texts.map(|(symbol, _)| addresses[symbol]));
@@ -136,6 +156,7 @@ pub fn assemble(analysis: &mut Analysis<'_, '_>) -> Result<Program> {
         data: memory.bytes,
         zeros: zeros as u32,
         relocations: memory.relocations,
+        weak_relocations: memory.weak_relocations,
         exports: analysis.exports.clone(),
         is_library: analysis.boundary.is_library,
         runtime: Runtime { start: analysis.start, throwers: analysis.throwers, directory },

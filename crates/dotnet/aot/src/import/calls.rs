@@ -24,6 +24,9 @@ impl Importer<'_, '_, '_> {
             return Ok(());
         }
         let arguments = self.pop_many(universe.signature(method)?.arguments().count())?;
+        if self.application && !universe[method].application {
+            self.foresee(method, &arguments)?;
+        }
         let result = match constraint {
             _ if universe[method].is_static() => {
                 self.call_direct(self.constrain_static(method, constraint)?, arguments)
@@ -168,6 +171,7 @@ impl Importer<'_, '_, '_> {
             return Ok(Item::Function(method));
         }
         let selector = self.analysis.selector(Dispatch::Method(method))?;
+        self.analysis.reflected.virtual_delegates.push(selector);
         Ok(self.emit(Ty::I32, Op::VirtualAddress(selector, object)).into())
     }
 

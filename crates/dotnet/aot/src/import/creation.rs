@@ -1,7 +1,7 @@
 //! `newobj`: objects, structs, strings and delegates.
 
 use stackmark_cil::Token;
-use stackmark_codegen::ir::{Ty, Value};
+use stackmark_codegen::ir::{MethodId, Op, Ty, Value};
 
 use super::{Importer, Item};
 use crate::reach::{Routine, missing_feature};
@@ -83,12 +83,12 @@ impl Importer<'_, '_, '_> {
             Item::Function(method) if universe[method].is_static() => {
                 let invoke = universe.signature(universe.method_named(ty, "Invoke", &[])?)?;
                 let closed = universe.signature(method)?.parameters.len() > invoke.parameters.len();
-                (target, self.routine_address(Routine::StaticTarget { method, closed }).into())
+                let routine = self.analysis.routine(Routine::StaticTarget { method, closed });
+                (target, self.delegate_pointer(routine))
             }
             Item::Function(method) => {
                 let routine = self.analysis.on_object(method);
-                let target = self.helper_value("Delegates.CheckTarget", &[], vec![target])?;
-                (target, self.emit(Ty::I32, stackmark_codegen::ir::Op::MethodAddress(routine)).into())
+                (self.helper_value("Delegates.CheckTarget", &[], vec![target])?, self.delegate_pointer(routine))
             }
             function => (target, function),
         };
@@ -98,6 +98,11 @@ impl Importer<'_, '_, '_> {
             self.store(delegate, place.offset, place.ty, item)?;
         }
         Ok(Item::Value(delegate, Some(ty)))
+    }
+
+    fn delegate_pointer(&mut self, routine: MethodId) -> Item {
+        self.analysis.reflected.delegates.push(routine);
+        self.emit(Ty::I32, Op::MethodAddress(routine)).into()
     }
 
     /// A field of a delegate.

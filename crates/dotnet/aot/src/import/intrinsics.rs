@@ -242,6 +242,10 @@ impl Importer<'_, '_, '_> {
                 };
                 return self.construct_default(universe.intern(Form::Named(def, others))?).map(Expansion::Done);
             }
+            ("Assembly", "GetEntryAssembly", [], _) => self.assembly(AssemblyId::MAIN)?,
+            ("Assembly", "GetExecutingAssembly", [], _) if self.application => {
+                self.assembly(self.context().assembly)?
+            }
             ("Activator", "CreateInstance", &[Item::Type(ty)], _) if !universe.is_generic_definition(ty) => {
                 let activate = self.helper_value("Activation.CreateInstance", &[ty], Vec::new())?;
                 self.boxed(activate, ty)?

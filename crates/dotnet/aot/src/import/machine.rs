@@ -34,6 +34,11 @@ impl Importer<'_, '_, '_> {
                 ("get_Directory", []) => Some(self.datum(Ty::I32, Datum::Directory).into()),
                 ("get_Roots", []) => Some(self.datum(Ty::I32, Datum::Roots).into()),
                 ("get_Literals", []) => Some(self.datum(Ty::I32, Datum::Literals).into()),
+                ("get_Attributes", []) => Some(self.datum(Ty::I32, Datum::Attributes).into()),
+                ("get_DelegateMethods", []) => Some(self.datum(Ty::I32, Datum::DelegateMethods).into()),
+                ("get_FrameNames", []) => Some(self.datum(Ty::I32, Datum::FrameNames).into()),
+                ("get_ResourceFiles", []) => Some(self.datum(Ty::I32, Datum::ResourceFiles).into()),
+                ("get_ResourceStrings", []) => Some(self.datum(Ty::I32, Datum::ResourceStrings).into()),
                 ("get_Pages", []) => Some(self.emit(Ty::I32, Op::MemorySize).into()),
                 ("Grow", &[pages]) => Some(self.emit(Ty::I32, Op::MemoryGrow(pages)).into()),
                 ("CallFilter", &[filter, frame, exception]) => {

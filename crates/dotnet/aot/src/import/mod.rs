@@ -22,6 +22,7 @@ mod machine;
 mod nesting;
 mod objects;
 mod opcodes;
+mod reflection;
 mod regions;
 mod stack;
 mod stubs;

@@ -17,6 +17,10 @@ pub fn outline(analysis: &Analysis<'_, '_>, routine: Routine) -> Result<(MethodI
     let method = match routine {
         Routine::Method(method) | Routine::Unboxing(method) | Routine::StaticTarget { method, .. } => method,
         Routine::Export(method) | Routine::ExportBody(method) | Routine::Import(method) => method,
+        Routine::Attribute { constructor, .. } => {
+            let result = universe.primitive(Primitive::Object)?;
+            return Ok((constructor, Signature { this: None, parameters: Vec::new(), result }));
+        }
         Routine::Multicast(ty) => universe.method_named(ty, "Invoke", &[])?,
         Routine::Initializer(ty) => universe.method_named(ty, ".cctor", &[])?,
     };
@@ -52,6 +56,7 @@ impl Importer<'_, '_, '_> {
                 arguments[0] = self.offset(object, OBJECT_HEADER).into();
                 self.call_direct(method, arguments)?
             }
+            Routine::Attribute { constructor, row } => Some(self.make_attribute(constructor, row)?),
             Routine::Multicast(_) => self.invoke_each(arguments)?,
             Routine::Export(method) => self.entry(method, arguments)?,
             Routine::ExportBody(method) => self.export_body(method).map(|()| None)?,

@@ -9,20 +9,24 @@
 
 mod growth;
 mod overlay;
+mod reflection;
 mod unsupported;
 mod virtuals;
+mod warnings;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 pub use overlay::Overlay;
+pub use reflection::{Owner, Reflected};
 use rustc_hash::FxHashMap;
 use stackmark_codegen::ir::{Fault, Id, List, Method, MethodId, Shape, ShapeId, SymbolId};
-pub use unsupported::{finds_culture, missing_feature};
+pub use unsupported::{finds_culture, missing_feature, reflects_for_json};
 pub use virtuals::{Dispatch, Need, Virtuals};
+pub use warnings::UnsupportedCall;
 
 use crate::boundary::Boundary;
-use crate::types::{Field, MethodInstance, TypeId, Universe};
+use crate::types::{AssemblyId, Def, Field, MethodInstance, TypeId, Universe};
 use crate::{Options, Result};
 
 /// What a method of the module is.
@@ -40,6 +44,11 @@ pub enum Routine {
     Multicast(TypeId),
     /// Runs a type's static constructor once.
     Initializer(TypeId),
+    /// Makes the custom attribute of a row.
+    Attribute {
+        constructor: MethodInstance,
+        row: Def,
+    },
     /// What the host calls for an exported method.
     Export(MethodInstance),
     /// Calls an exported method with the loader's arguments, and gives the loader its result.
@@ -67,6 +76,18 @@ pub enum Datum {
     Roots,
     /// The addresses of the string literals, ending in 0.
     Literals,
+    /// An assembly's display name, whose address tells it from the others.
+    AssemblyName(AssemblyId),
+    /// The table of custom attributes and of enums' members.
+    Attributes,
+    /// The table of the methods that delegates call.
+    DelegateMethods,
+    /// The table of the user's methods as stack traces name them.
+    FrameNames,
+    /// The table of embedded files.
+    ResourceFiles,
+    /// The table of the strings in embedded `.resources` files.
+    ResourceStrings,
 }
 
 /// Interns keys as consecutive ids.
@@ -102,6 +123,7 @@ pub struct Analysis<'u, 'a> {
     pub data: Interner<SymbolId, Datum>,
     pub shapes: Interner<ShapeId, Shape>,
     pub virtuals: Virtuals,
+    pub reflected: Reflected,
     pub boundary: Boundary,
     pub start: MethodId,
     /// The routine of each export, with its name in the module.
@@ -130,6 +152,7 @@ impl<'u, 'a> Analysis<'u, 'a> {
             data: Interner::default(),
             shapes: Interner::default(),
             virtuals: Virtuals::default(),
+            reflected: Reflected::default(),
             boundary: Boundary::of(universe)?,
             start: MethodId(0),
             exports: Vec::new(),
@@ -217,6 +240,7 @@ impl<'u, 'a> Analysis<'u, 'a> {
             Routine::Unboxing(method) => format!("{} [unboxing]", universe.method_name(method)),
             Routine::StaticTarget { method, .. } => format!("{} [delegate]", universe.method_name(method)),
             Routine::Multicast(ty) => format!("{}.Invoke [multicast]", universe.type_name(ty)),
+            Routine::Attribute { constructor, .. } => format!("{} [attribute]", universe.method_name(constructor)),
             Routine::Initializer(ty) => format!("{} [initializer]", universe.type_name(ty)),
             // A backtrace leaves out what is named like the overlay.
             Routine::Export(method) => format!("Stackmark.Entry {}", universe.method_name(method)),

@@ -2,7 +2,8 @@
 //!
 //! A static class marked `[Replaces("Full.Name")]` holds bodies for that type's methods. One matches by name and
 //! parameter types. It takes `this` first, has the type's and then the method's type parameters as its own, and
-//! spells `.ctor` as `Construct`. A type from outside CoreLib, which the overlay cannot name, matches any.
+//! spells `.ctor` as `Construct`. A type from outside CoreLib, which the overlay cannot name, matches any. So does a
+//! pointer to one.
 
 use std::cell::RefCell;
 
@@ -77,7 +78,10 @@ impl<'u, 'a> Overlay<'u, 'a> {
             return Ok(false);
         }
         let theirs = candidate.parameters.get(original.this.iter().len()..);
-        let is_foreign = |ty: TypeId| universe[ty].def().is_some_and(|def| def.assembly != AssemblyId::CORE);
+        let is_foreign = |ty: TypeId| {
+            let named = if let Form::Pointer(target) = universe[ty].form { target } else { ty };
+            universe[named].def().is_some_and(|def| def.assembly != AssemblyId::CORE)
+        };
         Ok(theirs.is_some_and(|theirs| {
             theirs.len() == original.parameters.len()
                 && original.parameters.iter().zip(theirs).all(|(&ours, &theirs)| ours == theirs || is_foreign(ours))

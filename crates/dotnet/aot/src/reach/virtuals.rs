@@ -31,11 +31,23 @@ pub enum Need {
     Interfaces,
     /// That finalizers run.
     Finalizers,
+    /// Every custom attribute, whatever its class.
+    AllAttributes,
+    /// The type that declares any delegate's method.
+    DelegateMethods,
 }
 
 impl Need {
-    pub const ALL: [Self; 6] =
-        [Self::Definitions, Self::ElementBoxes, Self::EnumBoxes, Self::EnumArrays, Self::Interfaces, Self::Finalizers];
+    pub const ALL: [Self; 8] = [
+        Self::Definitions,
+        Self::ElementBoxes,
+        Self::EnumBoxes,
+        Self::EnumArrays,
+        Self::Interfaces,
+        Self::Finalizers,
+        Self::AllAttributes,
+        Self::DelegateMethods,
+    ];
 }
 
 /// The selectors that one type declares, and the allocated classes that are of that type.
@@ -125,7 +137,15 @@ impl Analysis<'_, '_> {
 
     /// Asks for all that follows from the classes and selectors so far.
     pub(super) fn complete_classes(&mut self) -> Result<()> {
-        self.complete_descriptions()?;
+        // An attribute's class has attributes of its own.
+        loop {
+            self.complete_descriptions()?;
+            let described = self.data.keys.len();
+            self.complete_reflection()?;
+            if self.data.keys.len() == described {
+                break;
+            }
+        }
         for index in 0..self.virtuals.families.len() {
             let owner = self.virtuals.families[index].0;
             let mut family = std::mem::take(&mut self.virtuals.families[index].1);

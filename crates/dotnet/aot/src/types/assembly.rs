@@ -219,7 +219,10 @@ impl<'a> Universe<'a> {
 
     fn referenced_assembly(&self, from: AssemblyId, token: Token) -> Result<AssemblyId> {
         let metadata = &self[from].metadata;
-        let name = metadata.string(metadata.get::<rows::AssemblyRef>(token)?.name)?;
+        self.assembly_named(from, metadata.string(metadata.get::<rows::AssemblyRef>(token)?.name)?)
+    }
+
+    pub(super) fn assembly_named(&self, from: AssemblyId, name: &str) -> Result<AssemblyId> {
         let file = format!("{name}.dll");
         let is_wanted = |it: &Assembly<'_>| it.name.eq_ignore_ascii_case(name) || it.path.ends_with(&file);
         if let Some((id, _)) = self.assemblies().find(|(_, assembly)| is_wanted(assembly)) {
@@ -248,6 +251,19 @@ impl<'a> Universe<'a> {
             }
         }
         Err(Error::Missing(format!("{} has no type {namespace}.{name}", self[assembly].name)))
+    }
+
+    /// A type by its full name, in which a `+` leads to a nested type.
+    pub(super) fn find_nested(&self, assembly: AssemblyId, full_name: &str) -> Result<Def> {
+        let mut levels = full_name.split('+');
+        let outermost = levels.next().unwrap_or_default();
+        let (namespace, name) = outermost.rsplit_once('.').unwrap_or(("", outermost));
+        let mut def = self.find_type(assembly, namespace, name)?;
+        for name in levels {
+            let found = self[def.assembly].find(def.token, "", name)?;
+            def.token = found.ok_or_else(|| Error::Missing(format!("there is no type {full_name}")))?;
+        }
+        Ok(def)
     }
 
     /// The definition that a `TypeDef` or `TypeRef` names.

@@ -14,6 +14,7 @@ mod method;
 mod naming;
 mod resolve;
 mod resources;
+mod serialized;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Index;
@@ -24,6 +25,7 @@ use elsa::{FrozenMap, FrozenVec};
 pub use layout::{CHARACTERS, ELEMENTS, FieldPlace, LENGTH, Layout, OBJECT_HEADER, Repr};
 pub use method::{Field, MethodInfo, Signature};
 pub use resolve::{Context, Member};
+pub use resources::resource_entries;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use stackmark_cil::{Primitive, Token};
 use stackmark_r2r::Files;

@@ -1,4 +1,4 @@
-//! The class library's messages, which each assembly keeps in an embedded `.resources` file.
+//! The files that are embedded in an assembly, and the strings of those in the `.resources` format.
 
 use rustc_hash::FxHashMap;
 use stackmark_cil::{Reader, Table, rows};
@@ -10,18 +10,27 @@ const MAGIC: u32 = 0xBEEF_CACE;
 const STRING: u32 = 1;
 
 impl<'a> Assembly<'a> {
-    /// The English text of a message.
+    /// The name and the content of each embedded file.
+    pub fn resources(&self) -> Result<Vec<(&'a str, &'a [u8])>> {
+        let mut files = Vec::new();
+        for token in self.metadata.tokens(Table::ManifestResource) {
+            let row = self.metadata.get::<rows::ManifestResource>(token)?;
+            if row.implementation.is_nil() {
+                let all = self.container.bytes(self.container.cli_header()?.resources, "resources")?;
+                let mut reader = Reader::new(all, "resources").at(row.offset as usize);
+                let length = reader.u32()?;
+                files.push((self.metadata.string(row.name)?, reader.bytes(length as usize)?));
+            }
+        }
+        Ok(files)
+    }
+
+    /// The English text of one of the class library's messages.
     pub fn message(&self, key: &str) -> Result<Option<&'a str>> {
         let messages = cached(&self.strings, || {
             let mut messages = FxHashMap::default();
-            for token in self.metadata.tokens(Table::ManifestResource) {
-                let row = self.metadata.get::<rows::ManifestResource>(token)?;
-                if self.metadata.string(row.name)?.ends_with(".resources") {
-                    let all = self.container.bytes(self.container.cli_header()?.resources, "resources")?;
-                    let mut reader = Reader::new(all, "resources").at(row.offset as usize);
-                    let length = reader.u32()?;
-                    read_strings(Reader::new(reader.bytes(length as usize)?, "resources"), &mut messages)?;
-                }
+            for (_, file) in self.resources()?.into_iter().filter(|(name, _)| name.ends_with(".resources")) {
+                messages.extend(resource_entries(file)?.into_iter().filter_map(|(key, text)| Some((key, text?))));
             }
             Ok(messages)
         })?;
@@ -29,7 +38,9 @@ impl<'a> Assembly<'a> {
     }
 }
 
-fn read_strings<'a>(mut reader: Reader<'a>, strings: &mut FxHashMap<String, &'a str>) -> Result<()> {
+/// The keys of a `.resources` file, each with its value if that is a string.
+pub fn resource_entries(file: &[u8]) -> Result<Vec<(String, Option<&str>)>> {
+    let (mut reader, mut entries) = (Reader::new(file, "resources"), Vec::new());
     let (magic, _version, header_size) = (reader.u32()?, reader.u32()?, reader.u32()?);
     reader.bytes(header_size as usize)?;
     let (version, count, types) = (reader.u32()?, reader.u32()? as usize, reader.u32()?);
@@ -45,12 +56,11 @@ fn read_strings<'a>(mut reader: Reader<'a>, strings: &mut FxHashMap<String, &'a 
         let name = String::from_utf16_lossy(&name.collect::<Vec<_>>());
         let position = values + reader.u32()? as usize;
         let mut value = reader.at(position);
-        if seven_bit(&mut value)? == STRING {
-            let text = std::str::from_utf8(counted(&mut value)?).map_err(|_| value.malformed("a text is not UTF-8"))?;
-            strings.insert(name, text);
-        }
+        let bytes = if seven_bit(&mut value)? == STRING { Some(counted(&mut value)?) } else { None };
+        let text = bytes.map(std::str::from_utf8).transpose().map_err(|_| value.malformed("a text is not UTF-8"))?;
+        entries.push((name, text));
     }
-    Ok(())
+    Ok(entries)
 }
 
 fn seven_bit(reader: &mut Reader<'_>) -> Result<u32> {

@@ -151,6 +151,8 @@ pub struct Program {
     pub zeros: u32,
     /// Addresses in `data` that get a method's table index.
     pub relocations: Vec<(u32, MethodId)>,
+    /// Addresses that get it only if the module has the method anyway. Nothing may call through them.
+    pub weak_relocations: Vec<(u32, MethodId)>,
     /// The methods that the host can call, each with the name of its wasm export.
     pub exports: Vec<(String, MethodId)>,
     /// Whether it has no `Main`, so that its start only prepares it.

@@ -70,7 +70,8 @@ impl Memory {
             return Err(Error::TooMuchData(size));
         }
         let mut data = Area { start: STACK_TOP, bytes: program.data.clone() };
-        for &(address, method) in &program.relocations {
+        let weak = program.weak_relocations.iter().filter(|&&(_, method)| contents.indices.functions[method].is_some());
+        for &(address, method) in program.relocations.iter().chain(weak) {
             data.write(address, contents.indices.table_index(method));
         }
 
