@@ -128,8 +128,8 @@ impl TonBackend {
             if !recording.complete && !path.is_dir() {
                 let (path, whole) = (path.display(), recording.summaries.len());
                 self.context.warn(format_args!(
-                    "{path} ends early, after {whole} whole executions, and so is incomplete: it was cut, or `record` \
-                     was killed or lost executions"
+                    "{path} ends early, after {whole} whole executions, and so is incomplete: it was cut, `record` \
+                     was killed or lost executions, or `fetch` did not get the whole chain"
                 ));
             }
             let folders = [self.context.absolute_folder()?, path::absolute(path)?.with_file_name("")];

@@ -83,6 +83,7 @@ pub fn only_messages_tell_what_belongs_to_a_chain() {
     assert_hashes(&ran.json_lines(), &trace[..2]);
     let lost = fetcher.chain.facts["messages"][trace[2]]["received"].as_str().unwrap();
     ran.assert_warns("failed: the chain is not whole");
+    assert_eq!(ran.json_lines()[0]["incomplete_recording"], true);
     ran.assert_warns(&format!("does not list the transaction that received message {lost}"));
 }
 

@@ -122,6 +122,9 @@ fn compose(chain: &Chain, path: &Path) -> Result<Composer> {
     for transaction in &chain.transactions {
         composer.add(&transaction.past)?;
     }
+    for gap in &chain.gaps {
+        composer.lose(format!("the server does not list {gap}"));
+    }
     ensure!(composer.tally().mismatches == 0, "a transaction that was rebuilt does not replay from its recording");
     Ok(composer)
 }
