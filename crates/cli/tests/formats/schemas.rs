@@ -27,6 +27,7 @@ fn every_command_prints_what_its_schema_says() {
         ("run", format!("run {out}/one.boc")),
         ("run", "run relay-1.rec".into()),
         ("run", "run Squares.wasm".into()),
+        ("run-patch", "run relay-1.rec --patch relay.boc".into()),
         ("trace", format!("trace {out}/one.boc")),
         ("trace", "trace relay-1.rec --execution 1".into()),
         ("trace", "trace Squares.wasm".into()),

@@ -39,17 +39,17 @@ pub fn a_source_that_gets_no_map_is_named_with_the_cause() {
     ran.assert_warns("probe.tolk may be a missing source, but cannot be built: undefined symbol `missing`");
 
     let compiler = "node_modules/@ton/tolk-js";
-    let newer = Project::empty();
-    newer.write(&format!("{compiler}/package.json"), r#"{"name": "@ton/tolk-js", "version": "9.0.0"}"#);
+    let older = Project::empty();
+    older.write(&format!("{compiler}/package.json"), r#"{"name": "@ton/tolk-js", "version": "0.6.0"}"#);
     let compile = "exports.runTolkCompiler = async (config) => (config.fsReadCallback('a.tolk'), { status: 'ok', codeBoc64: '' });";
-    newer.write(&format!("{compiler}/dist/index.js"), compile);
+    older.write(&format!("{compiler}/dist/index.js"), compile);
     let script = format!(
         "require({}).runTolkCompiler({{ entrypointFileName: 'a.tolk', fsReadCallback: () => '' }})",
-        json!(newer.path(&format!("{compiler}/dist/index.js")))
+        json!(older.path(&format!("{compiler}/dist/index.js")))
     );
-    project.write("newer.cjs", format!("{script}; require('./scenarios.cjs');"));
-    let ran = project.run(&["record", "--", "node", "newer.cjs", "library"], 0);
-    ran.assert_warns("no map for a.tolk, which the tests compiled: Tolk 9.0.0 in ");
+    project.write("older.cjs", format!("{script}; require('./scenarios.cjs');"));
+    let ran = project.run(&["record", "--", "node", "older.cjs", "library"], 0);
+    ran.assert_warns("no map for a.tolk, which the tests compiled: Tolk 0.6.0 in ");
 }
 
 pub fn a_killed_suite_keeps_its_executions_and_its_status() {

@@ -201,7 +201,8 @@ fn perform(project: &Project, folder: &Path, typed: &Typed) -> Ran {
     let stackmark = stackmark!().in_folder(folder).with_dotnet().with_cache("manual-cache");
     let mut shell = stackmark.through(Command::new(if name == "debug" { "script" } else { "sh" }));
     match name {
-        _ if !typed.can_run() => shell.args(["-c", &format!("{line} --help")]),
+        // What follows `--` is another program's.
+        _ if !typed.can_run() => shell.args(["-c", &format!("{} --help", line.split(" -- ").next().unwrap())]),
         "debug" => shell.args(["--quiet", "--return", "/dev/null", "-c", &format!("stty rows 30 cols 100; {line}")]),
         _ if line.contains("node examples/shop") => {
             shell.args(["-c", &line.replace(" node ", r#" "$0" "#)]).arg(node_24().get_program())

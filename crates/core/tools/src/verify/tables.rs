@@ -1,15 +1,17 @@
 //! What a map's tables must say of each other, on any target.
 
 use stackmark_map::target::{Finding, State};
-use stackmark_map::{MarkId, MarkKind, SourceMap};
+use stackmark_map::{MarkId, MarkKind, SourceMap, Target};
 
 use super::Tally;
 
 pub(super) fn check(map: &SourceMap) -> Vec<Finding> {
     let mut findings = Vec::new();
     for mark in &map.marks {
-        // A constructor runs the initializers of a partial class, which may be in other files.
-        if map[mark.scope].span.is_some_and(|scope| scope.file == mark.span.file && !scope.contains(mark.span)) {
+        let Some(scope) = map[mark.scope].span else { continue };
+        // In C#, a constructor runs the initializers of a partial class, which may be in other files.
+        let is_in_other_part = map.target == Target::Wasm && scope.file != mark.span.file;
+        if !scope.contains(mark.span) && !is_in_other_part {
             let message = format!("a mark on line {} is outside its scope", mark.span.start.line);
             findings.push(Finding { position: Some(mark.position), message });
         }
