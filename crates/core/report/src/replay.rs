@@ -320,7 +320,7 @@ pub(crate) fn write_frames(out: &mut impl Write, indent: usize, lead: &str, back
     }
 }
 
-fn action_failure_text(failure: &ActionFailure) -> String {
+pub(crate) fn action_failure_text(failure: &ActionFailure) -> String {
     let which = failure.action.map_or_else(|| "the action phase".to_owned(), |index| format!("action {index}"));
     let meaning = failure.meaning.as_ref().map(|meaning| format!(" ({meaning})")).unwrap_or_default();
     format!("{FAILURE}{which} failed with code {}{FAILURE:#}{meaning}", failure.code)

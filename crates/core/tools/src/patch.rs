@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stackmark_map::target::{Contrast, Patched, RecordedEntry, Session, TargetError};
+use stackmark_map::target::{Contrast, RecordedEntry, Session, TargetError};
 
 use crate::transaction::read_change;
 use crate::{Replay, ShownChange, in_chains};
@@ -13,7 +13,6 @@ const DOES_NOT_HAPPEN: &str = "with the patch, it does not happen";
 /// A patched run beside the recorded one.
 pub struct PatchComparison<'s> {
     session: &'s dyn Session,
-    capability: &'s dyn Patched,
     /// Both by number.
     recorded: BTreeMap<usize, RecordedEntry>,
     patched: BTreeMap<usize, RecordedEntry>,
@@ -63,12 +62,7 @@ impl<'s> PatchComparison<'s> {
             Some(session.recorded()?.entries().into_iter().map(|entry| (entry.number, entry)).collect())
         };
         let capability = session.patched()?;
-        Some(Self {
-            session,
-            capability,
-            recorded: by_number(capability.recorded_run())?,
-            patched: by_number(session)?,
-        })
+        Some(Self { session, recorded: by_number(capability.recorded_run())?, patched: by_number(session)? })
     }
 
     /// The entries of both runs, by number. One that both have is as it was recorded, with its test's outcome.
@@ -77,16 +71,22 @@ impl<'s> PatchComparison<'s> {
         both.into_values().cloned().collect()
     }
 
-    /// The same, each followed by all that it leads to in either run, with its depth in that chain.
+    /// The recorded entries that the patched run lacks, by number.
+    pub fn removed(&self) -> impl Iterator<Item = &RecordedEntry> {
+        self.recorded.values().filter(|entry| !self.patched.contains_key(&entry.number))
+    }
+
+    /// The [entries](Self::entries) of both runs, each followed by all that it leads to in either run, with its depth in that chain.
     pub fn in_chains(&self) -> Vec<(RecordedEntry, usize)> {
         in_chains(self.entries())
     }
 
     /// Runs the entry with this number in both forms.
     pub fn compare(&self, number: usize) -> Result<PatchedReplay, TargetError> {
+        let capability = self.session.patched().ok_or("the run is not patched")?;
         let recorded = match self.recorded.get(&number) {
-            Some(entry) if !self.capability.is_as_recorded(number) => {
-                Some(Replay::of(self.capability.recorded_run(), entry.clone(), 0)?)
+            Some(entry) if !capability.is_as_recorded(number) => {
+                Some(Replay::of(capability.recorded_run(), entry.clone(), 0)?)
             }
             _ => None,
         };
@@ -104,10 +104,10 @@ impl<'s> PatchComparison<'s> {
             removed_actions: Vec::new(),
             added_actions: Vec::new(),
             has_other_result: false,
-            gaps: self.capability.gaps(number).to_vec(),
+            gaps: capability.gaps(number).to_vec(),
         };
         if effect == PatchEffect::Same && compared.recorded.is_some() {
-            compared.take_in(self.capability.contrast(number)?);
+            compared.take_in(capability.contrast(number)?);
         }
         Ok(compared)
     }

@@ -139,12 +139,8 @@ fn select(
     if request.failed {
         require_a_failure(&tests)?;
     }
-    let text = request.test.as_ref().map(|text| text.to_lowercase());
-    let admits = |test: &Test| {
-        (test.has_failed() || !request.failed)
-            && text.as_ref().is_none_or(|text| test.to_string().to_lowercase().contains(text))
-    };
-    if request.failed || text.is_some() {
+    let admits = |test: &Test| test.is_selected_by(request.test.as_deref(), request.failed);
+    if request.failed || request.test.is_some() {
         tests.retain(admits);
         calls.retain(|call| call.test.as_deref().is_some_and(admits));
         let failed = if request.failed { "failed " } else { "" };

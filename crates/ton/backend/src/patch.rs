@@ -9,14 +9,12 @@ use anyhow::{Context, Result, bail, ensure};
 use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, Recorded, Session};
 use stackmark_report::printable;
-use stackmark_tvm_asm::parse_hash;
+use stackmark_tvm_asm::{LEAST_NAMED_ID, parse_hash};
 use stackmark_tvm_run::recording::{Patch, Replacement, ReplaySession};
 use tycho_types::cell::Cell;
 
 use crate::TonBackend;
 
-/// The ids of get methods have this bit, and those of handlers and procedures are smaller.
-const FIRST_GET_METHOD: i64 = 1 << 16;
 /// How many of a run's gaps get a warning of their own.
 const MAX_WARNINGS: usize = 5;
 
@@ -123,7 +121,7 @@ fn source_of(map: &SourceMap) -> Option<&str> {
 }
 
 fn get_methods(map: &SourceMap) -> BTreeSet<i64> {
-    map.functions.iter().filter_map(|function| function.method_id).filter(|&id| id >= FIRST_GET_METHOD).collect()
+    map.functions.iter().filter_map(|function| function.method_id).filter(|&id| id >= LEAST_NAMED_ID).collect()
 }
 
 /// `code 8f452d7a (contracts/vault.tolk)`.

@@ -53,7 +53,8 @@ impl TonBackend {
         let ran: BTreeSet<_> = summaries.filter_map(|summary| summary.code.ok()).collect();
         let session = if is_patched {
             let whole = ReplaySession::new(recordings.clone(), maps.clone(), &Selection::default());
-            let libraries = self.other_code(&[])?.cells;
+            // The programs of `--with` come first, and a patched run does not count those as published.
+            let libraries = other.cells[request.with.len()..].to_vec();
             ReplaySession::with_patch(recordings, maps, &selection, &self.patch(&whole, libraries)?)?
         } else {
             ReplaySession::new(recordings, maps, &selection)

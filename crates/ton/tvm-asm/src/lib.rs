@@ -45,7 +45,7 @@ pub use hash::{HashError, parse_hash};
 pub use layout::Rules;
 pub use limits::LimitError;
 pub use listing::{Listing, Method, Row, RowKind};
-pub use method_names::{get_method_id, known_method_name, method_name};
+pub use method_names::{LEAST_NAMED_ID, get_method_id, known_method_name, method_name};
 pub use place::{BitOffset, MarkId, NodeId, Place};
 pub use strip::{StripError, Stripped, strip_marks};
 pub use tree::CodeTree;

@@ -36,9 +36,12 @@ const WELL_KNOWN: &str = "
     get_treasury_state get_times get_storage
 ";
 
+/// The least id that comes of a get method's name. All of those have this bit.
+pub const LEAST_NAMED_ID: i64 = 0x1_0000;
+
 /// The id that the compilers give to a get method with this name.
 pub fn get_method_id(name: &str) -> i64 {
-    i64::from(tycho_types::crc::crc_16(name.as_bytes())) | 0x1_0000
+    i64::from(tycho_types::crc::crc_16(name.as_bytes())) | LEAST_NAMED_ID
 }
 
 fn id_of(names: &str) -> i64 {

@@ -50,6 +50,12 @@ impl Test {
     pub fn has_failed(&self) -> bool {
         self.status == Some(TestStatus::Failed)
     }
+
+    /// Whether its file or name contains `text`, in upper or lower case, and whether it has failed if it must have.
+    pub fn is_selected_by(&self, text: Option<&str>, only_failed: bool) -> bool {
+        let is_in_name = |text: &str| self.to_string().to_lowercase().contains(&text.to_lowercase());
+        (self.has_failed() || !only_failed) && text.is_none_or(is_in_name)
+    }
 }
 
 impl TestStatus {

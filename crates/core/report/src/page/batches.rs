@@ -18,7 +18,7 @@ use stackmark_tools::{Counts, Replay};
 
 use super::detail::Detail;
 use super::document::Pack;
-use super::patch::patch_remarks;
+use super::patch::PatchRemarks;
 use super::steps::StepTables;
 use super::summary::{Indices, Summary};
 
@@ -71,6 +71,7 @@ struct Batches<'a> {
     counts: &'a Counts,
     tests: HashMap<&'a Test, usize>,
     entries: Vec<RecordedEntry>,
+    remarks: Option<PatchRemarks<'a>>,
     /// The entries of each batch.
     ranges: Vec<Range<usize>>,
 }
@@ -88,8 +89,8 @@ impl PageExecutions {
             Some(recorded) => recorded.entries(),
             None => vec![Replay::entry_of_call(session)],
         };
-        let ranges = divide(&entries);
-        let batches = Batches { session, counts, tests: tests.iter().zip(0..).collect(), entries, ranges };
+        let (ranges, remarks) = (divide(&entries), PatchRemarks::of(session));
+        let batches = Batches { session, counts, tests: tests.iter().zip(0..).collect(), entries, remarks, ranges };
         let (done, parts) = (AtomicUsize::new(0), 2 * batches.ranges.len());
         let advance = || progress(done.fetch_add(1, Ordering::Relaxed) + 1, parts);
 
@@ -123,9 +124,9 @@ impl Batches<'_> {
             replays.push(self.replay(entry).map_err(failed)?);
         }
         let (mut summaries, mut details) = (Vec::new(), BTreeMap::new());
-        let mut remarks = patch_remarks(self.session, entries, &self.entries)?.into_iter();
         for replay in &replays {
-            let (effect, text) = remarks.next().map(|it| (it.effect, it.text)).unzip();
+            let (effect, text) =
+                self.remarks.as_ref().map(|remarks| remarks.on(replay.entry.number)).transpose()?.unzip();
             let test = replay.entry.test.as_ref().and_then(|test| self.tests.get(test).copied());
             let indices = Indices { batch, test, program: self.program_of(&replay.entry) };
             summaries.push(Summary::new(self.session, replay, indices, effect));

@@ -1,8 +1,12 @@
 //! What the page knows of every execution from the start: enough to search them, and to draw their chains.
 
+use anstream::adapter::strip_str;
 use serde::Serialize;
-use stackmark_map::target::{Fate, Fidelity, Session, TestStage};
+use stackmark_map::target::{Fate, Session, TestStage};
 use stackmark_tools::{PatchEffect, Replay, RunReport};
+
+use crate::replay::action_failure_text;
+use crate::transaction::skipped_text;
 
 #[derive(Serialize)]
 pub(super) struct Summary {
@@ -110,7 +114,7 @@ fn difference(before: u128, after: u128) -> String {
 }
 
 fn status_of(replay: &Replay) -> (Status, Option<String>) {
-    if let Some(Fidelity::Diverged(_)) = replay.fidelity {
+    if replay.has_diverged() {
         return (Status::Unknown, Some("not replayed".to_owned()));
     }
     if let Some(why) = &replay.entry.skipped {
@@ -120,14 +124,11 @@ fn status_of(replay: &Replay) -> (Status, Option<String>) {
         return (Status::Failed, Some(exit_text(&run.report)));
     }
     if let Some(failure) = replay.action_failure() {
-        let which = failure.action.map_or_else(|| "the action phase".to_owned(), |index| format!("action {index}"));
-        let text = format!("{which} failed with code {}", failure.code);
-        return (Status::Failed, Some(with_meaning(text, failure.meaning.as_deref())));
+        return (Status::Failed, Some(strip_str(&action_failure_text(failure)).to_string()));
     }
     for (index, action, _) in replay.transaction.iter().flat_map(|transaction| transaction.actions()) {
         if let Fate::Skipped(obstacle) = action.fate {
-            let text = format!("action {index} was skipped with code {}", obstacle.code);
-            return (Status::Warning, Some(with_meaning(text, obstacle.meaning)));
+            return (Status::Warning, Some(strip_str(&skipped_text(index, obstacle)).to_string()));
         }
     }
     (Status::Ok, None)
@@ -135,12 +136,9 @@ fn status_of(replay: &Replay) -> (Status, Option<String>) {
 
 fn exit_text(report: &RunReport) -> String {
     let meaning = report.outcome.failure.as_ref().and_then(|failure| failure.meaning.as_deref());
-    with_meaning(format!("exit code {}", report.outcome.exit_code), report.exit_name.as_deref().or(meaning))
-}
-
-fn with_meaning(text: String, meaning: Option<&str>) -> String {
-    match meaning {
-        Some(meaning) => format!("{text} ({meaning})"),
-        None => text,
+    let code = report.outcome.exit_code;
+    match report.exit_name.as_deref().or(meaning) {
+        Some(meaning) => format!("exit code {code} ({meaning})"),
+        None => format!("exit code {code}"),
     }
 }

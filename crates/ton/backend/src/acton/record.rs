@@ -41,8 +41,6 @@ impl TonBackend {
             fs::metadata(self.context.locate(&path)).with_context(|| format!("cannot read {}", path.display()))?;
         }
 
-        // Acton loads no hook, but the other targets look into the hook's spool after any command.
-        stackmark_suite::install(&scratch).context("cannot write in the temporary folder")?;
         let suite = Suite::start(&redirected.command, &folder, Vec::new())?;
         let mut keeper = Keeper { traces: &traces, copies: &scratch, seen: HashMap::new(), kept: Vec::new() };
         let status = keeper.watch(suite, signals)?;

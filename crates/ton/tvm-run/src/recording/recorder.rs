@@ -1,12 +1,11 @@
 //! Turning what the hook reports into a recording, while the command still runs.
 
 use std::borrow::{Borrow, BorrowMut};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use stackmark_map::SourceMap;
 use stackmark_suite::{Report, Variable, reports_in};
 
 use super::composer::SentMessages;
@@ -56,11 +55,6 @@ impl Recorder {
     /// What has been recorded so far.
     pub fn tally(&self) -> &Tally {
         &self.composer.tally
-    }
-
-    /// The hashes of the libraries and the blessed cells that the code with this hash has run so far.
-    pub fn reached_by(&self, code: &[u8; 32]) -> BTreeSet<[u8; 32]> {
-        self.composer.reached_by(code)
     }
 
     /// Writes the executions that were reported since the last call, and returns the compilations.
@@ -137,11 +131,6 @@ impl Recorder {
             self.logs.add(written.index, &reported.request(&process.texts, &case)?)?;
         }
         Ok(())
-    }
-
-    /// Adds the map of some code.
-    pub fn add_map(&mut self, map: &SourceMap) -> io::Result<()> {
-        self.composer.add_map(map)
     }
 
     /// Runs the executions that did not match again in the official emulator, and adds their logs.

@@ -4,14 +4,12 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use stackmark_map::{MarkId, ScopeKind, SourceMap};
-use stackmark_tvm_asm::Row;
+use stackmark_tvm_asm::{LEAST_NAMED_ID, Row};
 
 use super::Program;
 
 /// The methods that the chain calls: for messages, ticks and tocks, and the splitting of an account.
 const HANDLERS: RangeInclusive<i64> = -4..=0;
-/// The id that compilers derive from a get method's name has this bit.
-const LEAST_NAMED_ID: i64 = 1 << 16;
 
 /// The marks that a get method can pass, in itself or in what it calls. Without `program`, only those in itself.
 pub(crate) fn marks_of_getters(map: &SourceMap, program: Option<&Program>) -> Vec<MarkId> {

@@ -53,13 +53,7 @@ export function sentRows(sent, now, index) {
   const next = nextSent(sent, now);
   const start = next ? Math.max(Math.min(sent.indexOf(next), sent.length - LISTED_MESSAGES), 0) : 0;
   const rows = sent.slice(start, start + LISTED_MESSAGES).map(({ receiver, step }) => {
-    const label = element(
-      "span",
-      "label",
-      element("span", "faint", "to"),
-      element("span", "account", accountName(receiver.account)),
-      messageLabel(receiver),
-    );
+    const label = partyLabel("to", receiver.account, receiver);
     const made = link(
       receiverState(receiver),
       "moment sent",
@@ -71,3 +65,16 @@ export function sentRows(sent, now, index) {
   if (rows.length < sent.length) rows.push(element("p", "nothing", `And ${figure(sent.length - rows.length)} more.`));
   return rows;
 }
+
+/**
+ * A message with the account at its other end.
+ * @type {(direction: "from" | "to", account: Execution["account"], receiver: Execution) => HTMLElement}
+ */
+export const partyLabel = (direction, account, receiver) =>
+  element(
+    "span",
+    "label",
+    element("span", "faint", direction),
+    element("span", "account", accountName(account)),
+    messageLabel(receiver),
+  );

@@ -1,13 +1,12 @@
 // The pane beside the source of a step: its calls, its variables, its messages, and the history of one value.
 
 import { go, link, presentState } from "./address.mjs";
-import { messageLabel } from "./chain.mjs";
 import { files } from "./data.mjs";
 import { button, element, refill, reveal, withAttributes } from "./dom.mjs";
-import { accountName, causeOf } from "./executions.mjs";
+import { causeOf } from "./executions.mjs";
 import { baseName, counted, figure } from "./format.mjs";
 import { historyOf, historyRows, variableKey, watchState } from "./history.mjs";
-import { senderState, sentRows } from "./messages.mjs";
+import { senderState, partyLabel, sentRows } from "./messages.mjs";
 import { nearestStep } from "./motions.mjs";
 import { ValueTree } from "./values.mjs";
 import { icon, nothing } from "./widgets.mjs";
@@ -62,13 +61,7 @@ export async function goToSender(execution) {
 function senderRow(execution) {
   const cause = causeOf(execution);
   if (!cause) return null;
-  const label = element(
-    "span",
-    "label",
-    element("span", "faint", "from"),
-    element("span", "account", accountName(cause.account)),
-    messageLabel(execution),
-  );
+  const label = partyLabel("from", cause.account, execution);
   return withAttributes(
     button("moment sender", "Return to the sender (M)", () => goToSender(execution), label),
     { "data-key": "sender" },

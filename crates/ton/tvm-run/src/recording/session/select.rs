@@ -41,8 +41,7 @@ impl Selection {
 
     /// Whether a test is of those that it asks for by name and outcome.
     fn admits(&self, test: &Test) -> bool {
-        let is_in_name = |text: &String| test.to_string().to_lowercase().contains(&text.to_lowercase());
-        (test.has_failed() || !self.failed) && self.test.as_ref().is_none_or(is_in_name)
+        test.is_selected_by(self.test.as_deref(), self.failed)
     }
 }
 
