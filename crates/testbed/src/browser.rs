@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::{PATIENCE, Run, node};
+use crate::{PATIENCE, Run, node, require_program};
 
 /// An expression for what a report shows of its present step, in the form of [`step_of_trace`]. It opens every value.
 pub const STEP_ON_PAGE: &str = include_str!("../js/step-on-page.js");
@@ -12,6 +12,7 @@ pub const STEP_ON_PAGE: &str = include_str!("../js/step-on-page.js");
 /// Takes the steps that `js/browser.cjs` knows, and gives what they read. The browser keeps its profile in `folder`.
 /// It fails if a page throws, opens a dialog, breaks its policy or loads anything.
 pub fn read_pages(folder: &Path, steps: &Value) -> Vec<Value> {
+    require_program("chromium");
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("js/browser.cjs");
     let ran = node().arg(script).arg(folder.join("profile")).run_with(&steps.to_string(), PATIENCE).succeeds();
     serde_json::from_str(&ran.stdout).expect("Chromium ended before the steps did")

@@ -1,9 +1,8 @@
 //! Tests that need data from outside the project.
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
-use libtest_mimic::{Arguments, Trial};
+use crate::{Trial, ignore, trial};
 
 /// A folder of third-party data, named by an environment variable.
 #[derive(Clone, Copy, Debug)]
@@ -38,33 +37,9 @@ impl Corpus {
 
     /// A test that gets the folder, and is ignored without it.
     pub fn trial(self, name: &str, test: impl FnOnce(&Path) + Send + 'static) -> Trial {
-        let folder = self.folder();
-        let ignored = folder.is_none();
-        Trial::test(name, move || {
-            test(&folder.ok_or_else(|| format!("set {}", self.0))?);
-            Ok(())
+        trial(name, move || match self.folder() {
+            Some(folder) => test(&folder),
+            None => ignore(&format!("needs a folder in {}", self.0)),
         })
-        .with_ignored_flag(ignored)
     }
-}
-
-/// The `main` of a test target with `harness = false`.
-pub fn run_trials(trials: Vec<Trial>) -> ExitCode {
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
-}
-
-/// A [`Trial`] for each of these functions, named after the module that they are in.
-#[macro_export]
-macro_rules! trials {
-    ($($test:path),* $(,)?) => {
-        vec![$($crate::trial(concat!(module_path!(), "::", stringify!($test)), $test)),*]
-    };
-}
-
-/// A test that fails by panicking.
-pub fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'static) -> Trial {
-    Trial::test(name, || {
-        test();
-        Ok(())
-    })
 }

@@ -2,12 +2,15 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitCode};
 use std::sync::OnceLock;
 
 use crate::install::conda_package;
+use crate::programs::lack;
+use crate::{Trial, run_trials, trial};
 
 const PACKAGE: &str = "dotnet-sdk=10.0.401";
+const NEEDED: &str = "the .NET 10 SDK or `micromamba`";
 
 /// Source generators, each with a word that a source which needs it has.
 const GENERATORS: [(&str, &str); 2] = [
@@ -26,15 +29,30 @@ pub struct Dotnet {
     pub framework: PathBuf,
 }
 
-/// The SDK, which is installed on first use unless `PATH` has one.
+/// The SDK, which is installed on first use unless `PATH` has one. If it cannot be, the test is ignored.
 pub fn dotnet() -> &'static Dotnet {
-    static DOTNET: OnceLock<Dotnet> = OnceLock::new();
-    DOTNET.get_or_init(|| {
-        Dotnet::at("dotnet".into()).unwrap_or_else(|| {
-            Dotnet::at(conda_package("dotnet", PACKAGE).join("lib/dotnet/dotnet"))
-                .expect("the package holds a .NET 10 SDK")
-        })
-    })
+    find_dotnet().unwrap_or_else(|| lack(NEEDED))
+}
+
+/// The SDK that [`dotnet`] gives, if there is one to be had.
+pub fn find_dotnet() -> Option<&'static Dotnet> {
+    static DOTNET: OnceLock<Option<Dotnet>> = OnceLock::new();
+    let found = DOTNET.get_or_init(|| {
+        if let Some(on_path) = Dotnet::at("dotnet".into()) {
+            return Some(on_path);
+        }
+        let prefix = conda_package("dotnet", PACKAGE)?;
+        Some(Dotnet::at(prefix.join("lib/dotnet/dotnet")).expect("the package holds a .NET 10 SDK"))
+    });
+    found.as_ref()
+}
+
+/// As [`run_trials`], for a target whose tests share what the SDK builds. Without the SDK, none of them starts.
+pub fn run_dotnet_trials(trials: Vec<Trial>) -> ExitCode {
+    if find_dotnet().is_some() {
+        return run_trials(trials);
+    }
+    run_trials(trials.iter().map(|test| trial(test.name(), || lack(NEEDED))).collect())
 }
 
 impl Dotnet {

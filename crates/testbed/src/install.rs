@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::programs::{is_on_path, lack};
+
 /// The folder that holds the workspace's `Cargo.toml`.
 pub fn workspace_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is two folders below the root")
@@ -22,27 +24,45 @@ pub(crate) fn install_once(name: &str, recipe: &str, install: impl FnOnce(&Path)
     lock.lock().expect("the target folder supports locks");
 
     let folder = tools.join(name);
-    let stamp = folder.join(".recipe");
-    if fs::read_to_string(&stamp).ok().as_deref() != Some(recipe) {
+    if !is_installed(name, recipe) {
         if folder.exists() {
             fs::remove_dir_all(&folder).expect("an outdated tool can be removed");
         }
         fs::create_dir(&folder).expect("the target folder is writable");
         install(&folder);
-        fs::write(stamp, recipe).expect("the target folder is writable");
+        fs::write(folder.join(".recipe"), recipe).expect("the target folder is writable");
     }
     folder
 }
 
-/// The prefix of an environment that holds one of conda-forge's packages.
-pub(crate) fn conda_package(name: &str, package: &str) -> PathBuf {
+fn is_installed(name: &str, recipe: &str) -> bool {
+    fs::read_to_string(tools_folder().join(name).join(".recipe")).is_ok_and(|done| done == recipe)
+}
+
+/// The prefix of an environment that holds one of conda-forge's packages, unless it would take `micromamba` to install
+/// it and there is none.
+pub(crate) fn conda_package(name: &str, package: &str) -> Option<PathBuf> {
+    if !is_installed(name, package) && !is_on_path("micromamba") {
+        return None;
+    }
     let folder = install_once(name, package, |folder| {
         let install = Command::new("micromamba")
             .args(["create", "--yes", "--quiet", "--channel", "conda-forge", package, "--prefix"])
             .arg(folder.join("prefix"))
             .output()
-            .unwrap_or_else(|error| panic!("the tests need {package} or micromamba on PATH: {error}"));
+            .expect("micromamba starts");
         assert!(install.status.success(), "micromamba failed:\n{}", String::from_utf8_lossy(&install.stderr));
     });
-    folder.join("prefix")
+    Some(folder.join("prefix"))
+}
+
+/// A command for a program on `PATH`, or else for this version of conda-forge's package of the same name.
+pub fn conda_program(name: &str, version: &str) -> Command {
+    if is_on_path(name) {
+        return Command::new(name);
+    }
+    match conda_package(name, &format!("{name}={version}")) {
+        Some(prefix) => Command::new(prefix.join("bin").join(name)),
+        None => lack(&format!("`{name}` or `micromamba`")),
+    }
 }

@@ -14,7 +14,7 @@ pub fn node_packages() -> PathBuf {
     let project = install_once("npm", LOCK, |folder| {
         fs::write(folder.join("package.json"), MANIFEST).expect("the target folder is writable");
         fs::write(folder.join("package-lock.json"), LOCK).expect("the target folder is writable");
-        npm(folder, &["ci"]);
+        run_npm(folder, &["ci"]);
     });
     project.join("node_modules")
 }
@@ -31,7 +31,7 @@ pub fn installed_copy(name: &str, project: &Path, overrides: &[&str]) -> PathBuf
     let lock = fs::read_to_string(project.join("package-lock.json")).expect("the project has a lock file");
     let copy = install_once(name, &format!("{overrides:?}{lock}"), |folder| {
         copy_folder(project, folder);
-        npm(folder, &[&[if overrides.is_empty() { "ci" } else { "install" }], overrides].concat());
+        run_npm(folder, &[&[if overrides.is_empty() { "ci" } else { "install" }], overrides].concat());
     });
     for entry in fs::read_dir(&copy).expect("the copy is readable").flatten() {
         if !["node_modules", ".recipe"].iter().any(|kept| entry.file_name() == *kept) {
@@ -48,7 +48,7 @@ pub fn installed_by_yarn(name: &str, project: &Path, yarn: &Path) -> PathBuf {
     let copy = install_once(name, &lock, |folder| {
         copy_folder(project, folder);
         // Yarn does not read npm's configuration.
-        let registry = npm(folder, &["config", "get", "registry"]);
+        let registry = run_npm(folder, &["config", "get", "registry"]);
         let mut install = Command::new("node");
         install.arg(yarn).args(["install", "--immutable"]).current_dir(folder);
         install.env("YARN_NPM_REGISTRY_SERVER", registry.trim()).env("YARN_GLOBAL_FOLDER", folder.join(".yarn/global"));
@@ -70,9 +70,14 @@ fn copy_folder(from: &Path, to: &Path) {
     }
 }
 
+/// An `npm` command.
+pub fn npm() -> Command {
+    Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" })
+}
+
 /// Gives what npm prints.
-fn npm(folder: &Path, arguments: &[&str]) -> String {
-    let npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" })
+fn run_npm(folder: &Path, arguments: &[&str]) -> String {
+    let npm = npm()
         .args(arguments)
         .arg("--ignore-scripts")
         .current_dir(folder)

@@ -2,11 +2,10 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 use std::sync::LazyLock;
 
 use sha2::{Digest, Sha256};
-use stackmark_testbed::{Corpus, PATIENCE, Run, Trial, node_24, trials, wasi_on_node};
+use stackmark_testbed::{Corpus, PATIENCE, Run, Trial, node_24, program, trials, wasi_on_node};
 use tempfile::TempDir;
 
 use crate::builds::code_section;
@@ -56,7 +55,7 @@ fn export(folder: &Path, program: &str, format: &str, out: &Path) {
 }
 
 fn verify_dwarf(module: &Path) {
-    Command::new("llvm-dwarfdump-22").arg("--verify").arg(module).run().assert_ends(0, &["No errors."]);
+    program("llvm-dwarfdump-22").arg("--verify").arg(module).run().assert_ends(0, &["No errors."]);
 }
 
 fn llvm_finds_no_fault_in_the_dwarf_and_the_module_still_runs() {
@@ -65,8 +64,7 @@ fn llvm_finds_no_fault_in_the_dwarf_and_the_module_still_runs() {
         let (module, out) = (format!("{level}/Debugged.wasm"), folder.path().join("out.wasm"));
         export(built(), &module, "dwarf", &out);
         verify_dwarf(&out);
-        let dump =
-            Command::new("llvm-dwarfdump-22").args(["--name=twice", "--show-parents"]).arg(&out).run().succeeds();
+        let dump = program("llvm-dwarfdump-22").args(["--name=twice", "--show-parents"]).arg(&out).run().succeeds();
         let (tag, place) = match level {
             "O0" => ("DW_TAG_subprogram", "DW_OP_fbreg"),
             _ => ("DW_TAG_inlined_subroutine", "DW_OP_WASM_location"),
@@ -152,7 +150,7 @@ fn crossgen2s_calls_have_their_lines(specimens: &Path) {
         export(specimens, &format!("{name}.wasm"), "sourcemap", &map);
         verify_dwarf(&dwarf);
 
-        let mut llvm = Command::new("llvm-symbolizer-22");
+        let mut llvm = program("llvm-symbolizer-22");
         llvm.args(["--output-style=GNU", "--functions=none", "--obj"]).arg(&dwarf);
         // DWARF's addresses count from the start of the code section.
         let code = code_section(&fs::read(&dwarf).unwrap()).start;
@@ -160,11 +158,15 @@ fn crossgen2s_calls_have_their_lines(specimens: &Path) {
         let mut node = node_24();
         node.arg(beside("resolve.cjs")).arg(&map).args(offsets);
         for reader in [&mut llvm, &mut node] {
-            let program = reader.get_program().to_owned();
+            let name_of_reader = reader.get_program().to_owned();
             let places = reader.run().succeeds().stdout;
             let lines = places.lines().map(|place| place.split(':').nth(1).unwrap_or_default());
             let right = lines.zip(&calls).filter(|(line, call)| *line == call[4]).count();
-            assert!(right + unknown >= calls.len(), "{name}: {right} of {} by {program:?}:\n{places}", calls.len());
+            assert!(
+                right + unknown >= calls.len(),
+                "{name}: {right} of {} by {name_of_reader:?}:\n{places}",
+                calls.len()
+            );
         }
     }
 }

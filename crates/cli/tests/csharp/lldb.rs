@@ -4,9 +4,9 @@ use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdout, Stdio};
 
-use stackmark_testbed::{PATIENCE, Run, Trial, read_json, trials};
+use stackmark_testbed::{PATIENCE, Run, Trial, program, read_json, trials};
 
 use crate::exports::{LEVELS, built, line};
 use crate::{folder_of, stackmark};
@@ -49,7 +49,7 @@ impl Server {
     #[track_caller]
     fn debug(&self, script: &[(&str, &[&str])]) {
         let connect = format!("process connect --plugin wasm connect://{}", self.address);
-        let mut lldb = Command::new("lldb-22");
+        let mut lldb = program("lldb-22");
         lldb.args(["--no-lldbinit", "--batch", "-o", &connect]);
         // After a signal, batch mode goes on with the commands of `-k`, which count from the stop.
         let signal = script.iter().position(|(_, texts)| texts.iter().any(|text| text.starts_with("SIG")));

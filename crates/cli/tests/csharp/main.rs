@@ -15,7 +15,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use stackmark_testbed::run_trials;
+use stackmark_testbed::run_dotnet_trials;
 
 /// A `stackmark` command in a folder, with the words of `line` as its arguments.
 fn stackmark(folder: &Path, line: &str) -> Command {
@@ -50,5 +50,5 @@ fn main() -> ExitCode {
         lldb::trials(),
         records::trials(),
     ];
-    run_trials(trials.into_iter().flatten().collect())
+    run_dotnet_trials(trials.into_iter().flatten().collect())
 }

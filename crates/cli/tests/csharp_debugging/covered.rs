@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::process::Command;
 
 use serde_json::Value;
-use stackmark_testbed::{Run, Trial, dotnet, trial};
+use stackmark_testbed::{Run, Trial, dotnet, program, trial};
 
 use crate::{binary, scratch};
 
@@ -61,13 +60,13 @@ fn counts_the_source() {
     assert_eq!(functions.collect::<Vec<_>>(), FUNCTIONS);
 
     assert!(fs::read_to_string(root.join("lcov.info")).unwrap().contains("SF:src/App/Covered.cs\n"));
-    Command::new("genhtml").args(["--branch-coverage", "-o", "html", "lcov.info"]).current_dir(&root).run().succeeds();
 
     let ran = stackmark.line("coverage src/App/Covered.cs").run().ends(1);
     assert!(ran.stdout.starts_with("FAIL one test\nfile ") && ran.stderr.contains("1 failed\n"), "{}", ran.stdout);
     let profile = stackmark.line("profile src/App/Covered.cs --json").run().ends(1).json();
     assert_eq!(list(&profile["functions"]).iter().find(|it| it["name"] == "Resumed.Run").unwrap()["calls"], 1);
     assert!(stackmark.line("show src/App/Covered.cs --function Day").run().succeeds().stdout.contains("case \"mon\""));
+    program("genhtml").args(["--branch-coverage", "-o", "html", "lcov.info"]).current_dir(&root).run().succeeds();
 }
 
 fn counts_the_source_of_an_optimized_assembly() {

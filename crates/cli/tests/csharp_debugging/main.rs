@@ -26,7 +26,7 @@ use std::sync::{Arc, LazyLock};
 use stackmark_map::SourceMap;
 use stackmark_map::target::Value;
 use stackmark_report::known_text;
-use stackmark_testbed::{Run, Stackmark, run_trials};
+use stackmark_testbed::{Run, Stackmark, run_dotnet_trials};
 use stackmark_tools::Outline;
 use stackmark_tools::debugger::{Debugger, Direction, Motion, Stop, Trigger};
 use stackmark_wasm::{Invocation, Module, WasmSession};
@@ -111,5 +111,5 @@ fn main() -> ExitCode {
         covered::trials(),
         page::trials(),
     ];
-    run_trials(trials.into_iter().flatten().collect())
+    run_dotnet_trials(trials.into_iter().flatten().collect())
 }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::str::Lines;
 
-use stackmark_testbed::{Ran, Trial, cases, node_24, read_json, stackmark, trials, workspace_root};
+use stackmark_testbed::{Ran, Trial, cases, node_24, program, read_json, stackmark, trials, workspace_root};
 use walkdir::WalkDir;
 
 use crate::project::Project;
@@ -198,8 +198,9 @@ fn fits(line: &str, shown: &str) -> bool {
 /// Does what the reader would.
 fn perform(project: &Project, folder: &Path, typed: &Typed) -> Ran {
     let (name, line) = (typed.name(), typed.line);
-    let stackmark = stackmark!().in_folder(folder).with_dotnet().with_cache("manual-cache");
-    let mut shell = stackmark.through(Command::new(if name == "debug" { "script" } else { "sh" }));
+    let stackmark = if is_for_dotnet(line) { stackmark!().with_dotnet() } else { stackmark!() };
+    let stackmark = stackmark.in_folder(folder).with_cache("manual-cache");
+    let mut shell = stackmark.through(if name == "debug" { program("script") } else { Command::new("sh") });
     match name {
         // What follows `--` is another program's.
         _ if !typed.can_run() => shell.args(["-c", &format!("{} --help", line.split(" -- ").next().unwrap())]),

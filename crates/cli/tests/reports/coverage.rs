@@ -1,9 +1,7 @@
 //! Hits, arms and tests, and `stackmark coverage`.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
-use stackmark_testbed::{Ran, Run, Trial, trials};
+use stackmark_testbed::{Ran, Run, Trial, program, trials};
 use stackmark_tools::coverage::Coverage;
 
 use crate::project::Project;
@@ -98,7 +96,7 @@ fn identical_functions_are_told_apart() {
 
 /// Checks that `genhtml` takes the project's `lcov.info` without a word, and finds the totals of `summary` in it.
 pub fn check_with_genhtml(project: &Project, summary: &Value) {
-    let mut genhtml = Command::new("genhtml");
+    let mut genhtml = program("genhtml");
     genhtml.args(["--branch-coverage", "--output-directory", "genhtml", "lcov.info"]).current_dir(project.path("."));
     let Ran { stdout: printed, stderr: warnings, .. } = genhtml.run().succeeds();
     assert_eq!(warnings, "");

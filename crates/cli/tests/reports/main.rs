@@ -1,6 +1,4 @@
 //! Coverage, profiles and the HTML report, on the real compiler's code.
-//!
-//! They need `genhtml` and `chromium` on `PATH`.
 
 mod counts;
 mod coverage;

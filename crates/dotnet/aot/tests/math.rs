@@ -2,15 +2,15 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::ExitCode;
 
-use stackmark_testbed::dotnet;
+use stackmark_testbed::{dotnet, run_trials, trials};
 
 /// Their results are fixed by IEEE 754.
 const EXACT: [&str; 3] = ["Remainder", "FusedMultiplyAdd", "FusedCancelling"];
 /// C libraries nearly always round these correctly, as we do all. The others they miss by up to 3 in the last place.
 const USUALLY_EQUAL: [&str; 11] = ["Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Atan2", "Exp", "Log", "Log2", "Pow"];
 
-#[test]
 fn every_function_agrees_with_the_runtime() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let folder = tempfile::tempdir().unwrap();
@@ -35,4 +35,8 @@ fn every_function_agrees_with_the_runtime() {
             "{name}: {different} of {compared} differ"
         );
     }
+}
+
+fn main() -> ExitCode {
+    run_trials(trials![every_function_agrees_with_the_runtime])
 }

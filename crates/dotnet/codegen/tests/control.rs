@@ -1,8 +1,11 @@
 //! Random control flow, with loops of several entries and exceptions, runs on Node as an interpreter says it should.
 
+use std::process::ExitCode;
+
 use fastrand::Rng;
 use stackmark_codegen::ir::*;
 use stackmark_codegen::{link, validate};
+use stackmark_testbed::{run_trials, trials, wasi_on_node};
 
 const METHODS: u32 = 400;
 const WIDTH: usize = 3;
@@ -213,7 +216,6 @@ fn interpret(program: &Program, method: MethodId, mut arguments: Vec<u32>, memor
     }
 }
 
-#[test]
 fn any_control_flow_runs_as_it_is_interpreted() {
     let folder = tempfile::tempdir().unwrap();
     for seed in 0..4 {
@@ -224,9 +226,13 @@ fn any_control_flow_runs_as_it_is_interpreted() {
 
         let path = folder.path().join("random.wasm");
         std::fs::write(&path, link(&program, false).unwrap().wasm).unwrap();
-        let output = stackmark_testbed::wasi_on_node(&path).output().unwrap();
+        let output = wasi_on_node(&path).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let traces: Vec<_> = output.stdout.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
         assert_eq!(traces, memory[16..], "seed {seed}");
     }
+}
+
+fn main() -> ExitCode {
+    run_trials(trials![any_control_flow_runs_as_it_is_interpreted])
 }

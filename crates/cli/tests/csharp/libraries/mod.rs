@@ -6,9 +6,9 @@ mod replaying;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
-use stackmark_testbed::{Run, Trial, node_24, workspace_root};
+use stackmark_testbed::{Run, Trial, node_24, require_program, workspace_root};
 use tempfile::TempDir;
 
 use crate::{beside, folder_of, stackmark};
@@ -28,7 +28,8 @@ fn copy_of(folder: &Path) -> TempDir {
 
 /// The files beside this one, with `Kinds.cs` built, and `calls.rec` as the loader has saved it for `calls.mjs`.
 fn kinds() -> &'static Path {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    FOLDER.get_or_init(|| {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("библиотека a b");
         let _ = fs::remove_dir_all(&folder);
         fs::create_dir(&folder).unwrap();
@@ -38,8 +39,7 @@ fn kinds() -> &'static Path {
         stackmark(&folder, "build Kinds.cs").run().succeeds();
         node_24().current_dir(&folder).args(["calls.mjs", "calls.rec"]).run().succeeds();
         folder
-    });
-    &FOLDER
+    })
 }
 
 fn example() -> TempDir {
@@ -48,5 +48,6 @@ fn example() -> TempDir {
 
 /// Runs `script` in the folder's page in Chromium, waits for its download in `saved`, and gives its variable `shown`.
 fn visit(folder: &Path, script: &str, download: &str) -> String {
+    require_program("chromium");
     node_24().current_dir(folder).arg(beside("libraries/visit.mjs")).args([script, download]).run().succeeds().stdout
 }

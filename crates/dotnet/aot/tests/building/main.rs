@@ -6,15 +6,16 @@ mod folder;
 use std::path::Path;
 use std::process::ExitCode;
 
-use stackmark_testbed::{dotnet, run_trials};
+use stackmark_testbed::{find_dotnet, run_dotnet_trials};
 
 fn main() -> ExitCode {
-    let (sdk, cache) = (dotnet().root(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("csharp-cache"));
-    // SAFETY: no other thread has started.
-    #[allow(unsafe_code)]
-    unsafe {
-        std::env::set_var("DOTNET_ROOT", sdk);
-        std::env::set_var("STACKMARK_CACHE_DIR", cache);
+    if let Some(sdk) = find_dotnet() {
+        // SAFETY: no other thread has started.
+        #[allow(unsafe_code)]
+        unsafe {
+            std::env::set_var("DOTNET_ROOT", sdk.root());
+            std::env::set_var("STACKMARK_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("csharp-cache"));
+        }
     }
-    run_trials([constants::trials(), folder::trials()].into_iter().flatten().collect())
+    run_dotnet_trials([constants::trials(), folder::trials()].into_iter().flatten().collect())
 }

@@ -4,10 +4,11 @@ mod describe;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::sync::OnceLock;
 
 use stackmark_cil::{Container, Error, Namer, Pdb, Table, rows};
-use stackmark_testbed::dotnet;
+use stackmark_testbed::{dotnet, run_trials, trials};
 
 fn source(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs").join(name).with_extension("cs")
@@ -40,7 +41,6 @@ fn agree(assembly: &Path) -> Vec<String> {
         assert_eq!(ours, theirs, "line {number} of {}", assembly.display());
     }
     assert_eq!(ours.len(), theirs.lines().count());
-    println!("{} lines agree on {}", ours.len(), assembly.display());
     ours
 }
 
@@ -48,13 +48,11 @@ fn count(lines: &[String], kind: &str) -> usize {
     lines.iter().filter(|line| line.starts_with(kind)).count()
 }
 
-#[test]
 fn corelib_agrees() {
     let lines = agree(&dotnet().framework.join("System.Private.CoreLib.dll"));
     assert!(count(&lines, "method ") > 30_000 && count(&lines, "clause ") > 1000);
 }
 
-#[test]
 fn an_optimized_build_agrees_and_refuses_another_builds_pdb() {
     let optimized = compile("Frames", "optimized", &["-t:library", "-optimize", "-debug:portable", "-nullable"]);
     let lines = agree(&optimized);
@@ -67,7 +65,6 @@ fn an_optimized_build_agrees_and_refuses_another_builds_pdb() {
     assert!(matches!(refused, Err(Error::PdbMismatch { .. })), "{refused:?}");
 }
 
-#[test]
 fn an_embedded_pdb_agrees_and_holds_its_source() {
     let assembly = compile("Shapes", "embedded", &["-t:library", "-debug:embedded", "-embed"]);
     let lines = agree(&assembly);
@@ -90,4 +87,12 @@ fn an_embedded_pdb_agrees_and_holds_its_source() {
         Namer { type_arguments: &type_arguments, ..Namer::new(&metadata) }.name(&base).unwrap(),
         "System.Collections.Generic.Dictionary<int, System.Collections.Generic.List<string[,]>>"
     );
+}
+
+fn main() -> ExitCode {
+    run_trials(trials![
+        corelib_agrees,
+        an_optimized_build_agrees_and_refuses_another_builds_pdb,
+        an_embedded_pdb_agrees_and_holds_its_source
+    ])
 }
