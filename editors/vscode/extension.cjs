@@ -2,6 +2,8 @@
 'use strict';
 
 const { execFile } = require('node:child_process');
+const { createRequire } = require('node:module');
+const path = require('node:path');
 const { promisify } = require('node:util');
 const vscode = require('vscode');
 
@@ -13,10 +15,26 @@ const TYPE = 'stackmark';
  *   Execution
  */
 
+/**
+ * The program of the npm package `stackmark`, if the project has installed it.
+ * @param {vscode.WorkspaceFolder} folder
+ * @returns {string | undefined}
+ */
+function installedIn(folder) {
+  const requireThere = createRequire(path.join(folder.uri.fsPath, 'package.json'));
+  try {
+    return requireThere('stackmark/binary.cjs').findBinary();
+  } catch {
+    return undefined;
+  }
+}
+
 /** @type {vscode.DebugAdapterDescriptorFactory} */
 const adapter = {
   async createDebugAdapterDescriptor(session) {
-    const program = vscode.workspace.getConfiguration(TYPE, session.workspaceFolder).get('path', 'stackmark');
+    const folder = session.workspaceFolder;
+    const setting = vscode.workspace.getConfiguration(TYPE, folder).get('path', '');
+    const program = setting || (folder && installedIn(folder)) || 'stackmark';
     try {
       await promisify(execFile)(program, ['--version']);
     } catch (cause) {

@@ -1,25 +1,46 @@
-//! Chores for Stackmark's developers: `cargo xtask lint-js` and `cargo xtask schema`.
+//! Chores for Stackmark's developers, which `cargo xtask` runs.
 
-use std::path::Path;
-use std::process::ExitCode;
-use std::{env, fs};
+use std::fs;
+use std::path::{Path, PathBuf};
 
+use anyhow::{Result, ensure};
+use clap::Parser;
 use stackmark_testbed::{node, node_packages, tools_folder, workspace_root};
 
-fn main() -> ExitCode {
-    let succeeded = match env::args().nth(1).as_deref() {
-        Some("lint-js") => lint_js(),
-        Some("schema") => {
-            let file = workspace_root().join("docs/map.schema.json");
-            fs::write(file, stackmark_map::json_schema()).expect("the docs are writable");
-            true
+/// Chores for Stackmark's developers.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    /// Build this system's archive, the npm packages and the VS Code extension
+    Dist {
+        /// Pack this executable, and build none
+        #[arg(long, value_name = "FILE")]
+        binary: Option<PathBuf>,
+        /// The folder for the results
+        #[arg(long, value_name = "DIR", default_value = "target/dist")]
+        out: PathBuf,
+    },
+    /// Check the JavaScript with ESLint and tsc
+    LintJs,
+    /// Renew docs/map.schema.json
+    Schema,
+}
+
+fn main() -> Result<()> {
+    match Chore::parse() {
+        Chore::Dist { binary, out } => {
+            let binary = match binary {
+                Some(binary) => binary,
+                None => xtask::build_release()?,
+            };
+            for file in xtask::dist(&binary, &out)? {
+                println!("{}", file.display());
+            }
         }
-        _ => {
-            eprintln!("usage: cargo xtask lint-js | schema");
-            false
-        }
-    };
-    if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        Chore::LintJs => ensure!(lint_js(), "the JavaScript has faults"),
+        Chore::Schema => fs::write(workspace_root().join("docs/map.schema.json"), stackmark_map::json_schema())?,
+    }
+    Ok(())
 }
 
 /// Runs ESLint on all of our JavaScript, and the type checker on what `tsconfig.json` lists.

@@ -3,6 +3,7 @@
 
 const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
+const fs = require('node:fs');
 const path = require('node:path');
 const { text } = require('node:stream/consumers');
 const { test } = require('node:test');
@@ -68,6 +69,20 @@ test('the extension', async (t) => {
     assert.deepEqual(await start(), [STACKMARK, ['dap']]);
     setting = 'no-such-stackmark';
     await assert.rejects(start(), /no-such-stackmark.*stackmark\.path/);
+  });
+
+  await t.test("prefers the project's npm package to PATH, and the setting to both", async () => {
+    const project = fs.realpathSync(temporaryFolder(t));
+    const installed = path.join(project, `node_modules/@stackmark/${process.platform}-${process.arch}/bin/stackmark`);
+    fs.cpSync(path.join(EXTENSION, '../../packaging/npm'), path.join(project, 'node_modules/stackmark'), { recursive: true });
+    fs.mkdirSync(path.dirname(installed), { recursive: true });
+    fs.writeFileSync(installed, '#!/bin/sh\n', { mode: 0o755 });
+    const session = { workspaceFolder: { uri: { fsPath: project } } };
+    const start = () => registered['adapter stackmark'].createDebugAdapterDescriptor(session);
+    setting = '';
+    assert.deepEqual(await start(), [installed, ['dap']]);
+    setting = STACKMARK;
+    assert.deepEqual(await start(), [STACKMARK, ['dap']]);
   });
 
   await t.test('debugs the open file if there is no configuration', () => {

@@ -48,6 +48,15 @@ pub fn a_signal_reaches_the_tests_and_the_recording_is_finished() {
     }
 }
 
+/// `npx` passes on the Ctrl-C that the terminal has already sent to us.
+pub fn ctrl_c_counts_once_if_it_is_passed_on_and_twice_if_it_is_pressed_again() {
+    for (pause, status) in [("0.05", 0), ("3", 130)] {
+        let project = Project::prebuilt();
+        let script = format!("node scenarios.cjs waiting; kill -INT $PPID; sleep {pause}; kill -INT $PPID; sleep 1");
+        project.command(&["record", "--", "sh", "-c", &script]).run().ends(status);
+    }
+}
+
 /// Writing to a closed terminal fails, as writing to this device does. The search for sources has progress to report.
 #[cfg(target_os = "linux")]
 pub fn a_recording_is_finished_without_a_terminal() {

@@ -6,6 +6,8 @@ mod bank;
 mod fetch;
 mod func;
 #[cfg(unix)]
+mod installed;
+#[cfg(unix)]
 mod interrupted;
 mod library;
 #[cfg(all(target_os = "linux", feature = "dotnet"))]
@@ -75,6 +77,8 @@ fn main() -> ExitCode {
     trials.extend(fetch::trials());
     #[cfg(unix)]
     trials.extend(trials![
+        installed::the_packages_work_without_rust,
+        interrupted::ctrl_c_counts_once_if_it_is_passed_on_and_twice_if_it_is_pressed_again,
         interrupted::lost_executions_fail_and_mark_the_recording,
         interrupted::a_signal_reaches_the_tests_and_the_recording_is_finished,
         patch::a_planted_bug_is_gone_with_the_mended_source,

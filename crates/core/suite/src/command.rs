@@ -7,7 +7,7 @@ use std::ffi::{OsString, c_int};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
@@ -24,6 +24,9 @@ const PASSED_ON: &[(c_int, Signal)] = &[];
 const TICK: Duration = Duration::from_millis(20);
 /// How long the processes that got a signal may go on after the command itself has ended.
 const GRACE: Duration = Duration::from_secs(5);
+/// For how long a further SIGINT is taken for the same Ctrl-C. The terminal sends one to the whole process group, and
+/// `npx` and our own npm package each pass theirs on.
+const ECHO: Duration = Duration::from_secs(1);
 
 /// Lets this process outlive the signals that end the tests, so that it can finish the recording. The default
 /// catches none.
@@ -37,9 +40,10 @@ impl Signals {
     /// Only a second Ctrl-C ends this process at once, and removes `scratch` first. A second SIGTERM is no sign of
     /// impatience: `timeout` sends two.
     pub fn catch(scratch: &Path) -> Result<Self> {
-        let (interrupted, scratch) = (AtomicBool::new(false), scratch.to_owned());
+        let scratch = scratch.to_owned();
+        let mut first_interrupt = None;
         ctrlc::set_handler(move || {
-            if interrupted.swap(true, Ordering::Relaxed) {
+            if first_interrupt.get_or_insert_with(Instant::now).elapsed() > ECHO {
                 let _ = fs::remove_dir_all(&scratch);
                 std::process::exit(130);
             }
