@@ -13,5 +13,6 @@ public static partial class Work
 
     [JSExport] public static string Text(int rounds, string text) => Numbers(rounds, text.Length) == 0 ? "" : text;
     [JSExport] public static int Bytes(int rounds, byte[] bytes) => Numbers(rounds, bytes.Length);
+    [JSExport] public static byte[] Echo(int rounds, byte[] bytes) => Numbers(rounds, bytes.Length) == 0 ? [] : bytes;
     [JSExport] public static int Imports(int rounds, int state) => Numbers(rounds, Ask(Ask(Ask(state))));
 }

@@ -1,4 +1,5 @@
 // Prints the CPU time of a call without recording and with it. The argument `asked` loads with `record: true`.
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { load } from "./build/Work.mjs";
 
@@ -7,7 +8,8 @@ const CASES = [
   ["two numbers", "Numbers", 1],
   ["100 characters each way", "Text", "tea ".repeat(25)],
   ["three calls of an import", "Imports", 1],
-  ["1,000 bytes", "Bytes", new Uint8Array(1000)],
+  ["1,000 bytes", "Bytes", randomBytes(1000)],
+  ["1,000 bytes each way", "Echo", randomBytes(1000)],
 ];
 
 const imports = { host: { ask: (question) => question ^ 1 } };

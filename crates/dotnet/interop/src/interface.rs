@@ -101,7 +101,7 @@ pub struct Type {
     pub nullable: bool,
 }
 
-/// A type without regard to null. Each is named as in C#, and `js/loader.mjs` has a codec of the same name.
+/// A type without regard to null. Each is named as in C#, and `js/values.mjs` has a codec of the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "these are C#'s own")]

@@ -10,7 +10,7 @@
 //! come anywhere, and ends the tape. A module does the same whenever it takes the same values, so a replay needs only
 //! those. What the module gave is there to prove that the replay is the same run.
 //!
-//! Each event is a tag byte and its data in little-endian order. `js/loader.mjs` writes them.
+//! Each event is a tag byte and its data in little-endian order. `js/tape.mjs` writes them.
 
 use std::ops::Range;
 

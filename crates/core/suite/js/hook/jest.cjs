@@ -242,6 +242,7 @@ function watchJest(exports) {
 
 /** @type {Map<string, Test>} */
 const testsByName = new Map();
+const MATCHERS = Symbol.for("$$jest-matchers-object");
 
 /**
  * Under a runner other than jest-circus, only `expect` knows the test, and nobody tells its outcome.
@@ -249,7 +250,7 @@ const testsByName = new Map();
  * @returns {Place | null}
  */
 function placeByName(realm) {
-  const { testPath, currentTestName = null } = realm[Symbol.for("$$jest-matchers-object")]?.state ?? {};
+  const { testPath, currentTestName = null } = realm[MATCHERS]?.state ?? {};
   if (!testPath) return null;
   const key = JSON.stringify([testPath, currentTestName]);
   const test = testsByName.get(key) ?? new Test(testPath, currentTestName);

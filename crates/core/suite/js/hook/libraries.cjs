@@ -7,10 +7,10 @@ const fs = require("node:fs");
 const { fileURLToPath } = require("node:url");
 
 const { currentPlace } = require("./places.cjs");
-const { hold, release, report, wellFormed } = require("./spool.cjs");
+const { drain, hold, release, report, wellFormed } = require("./spool.cjs");
 
-/** So many bytes of calls are held back at most. */
-const BATCH = 256 << 10;
+/** So many bytes of calls are held back at most. A write costs less for each byte the longer it is. */
+const BATCH = 768 << 10;
 
 let instances = 0;
 /** How many calls are in progress: an import of one library may call another. */
@@ -58,7 +58,7 @@ class Instance {
   endCall(size) {
     running -= 1;
     pending.add(this);
-    if (size > BATCH) release();
+    if (size > BATCH) drain();
   }
 
   send() {

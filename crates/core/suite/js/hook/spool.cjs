@@ -49,13 +49,20 @@ function hold(flush, isUrgent) {
   else (timer ??= setTimeout(release, HOLD_MILLISECONDS).unref()).refresh();
 }
 
-function release() {
+/** Sends what was held back while more is about to come, which spares two changes of the flag. */
+function drain() {
   const flush = held;
-  if (!flush) return;
   // It sends events itself.
   held = undefined;
-  if (flush()) ftruncateSync(/** @type {number} */ (heldFlag), 0);
-  else held = flush;
+  const isAll = flush?.();
+  held = flush;
+  return isAll;
+}
+
+function release() {
+  if (!drain()) return;
+  held = undefined;
+  ftruncateSync(/** @type {number} */ (heldFlag), 0);
 }
 
 /**
@@ -126,4 +133,4 @@ function wellFormed(text) {
   return Buffer.from(text).toString();
 }
 
-module.exports = { hold, intern, release, report, send, wellFormed };
+module.exports = { drain, hold, intern, release, report, send, wellFormed };
