@@ -71,8 +71,12 @@ impl Spool {
     /// Reads the spool of a command that has ended. Tests' files are named from `project`.
     pub fn read(scratch: &Path, project: &Path) -> io::Result<Self> {
         let mut spool = Self::default();
-        // A runner that does without the hook, such as Acton, leaves no spool.
-        for path in reports_in(scratch).unwrap_or_default() {
+        let reports = match reports_in(scratch) {
+            // A runner that does without the hook, such as Acton, leaves no spool.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            listed => listed?,
+        };
+        for path in reports {
             let mut report = Report::new(path);
             let mut thread = Thread { first_instance: spool.instances.len(), first_test: spool.tests.len(), offset: 0 };
             let mut is_readable = true;
@@ -123,5 +127,19 @@ impl Spool {
             None => {}
         }
         Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_missing_spool_is_an_empty_one() {
+        let scratch = tempfile::tempdir().unwrap();
+        let read = || Spool::read(scratch.path(), scratch.path());
+        assert!(read().unwrap().batches.is_empty());
+        std::fs::write(scratch.path().join("spool"), "not a folder").unwrap();
+        assert!(read().is_err());
     }
 }
