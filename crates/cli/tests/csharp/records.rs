@@ -11,6 +11,7 @@ use serde_json::Value;
 use stackmark_r2r::{Detail, Files, Image, Options};
 use stackmark_testbed::{Run, Trial, assert_snapshot, dotnet, trials, wasi_on_node};
 use tempfile::TempDir;
+use wasmparser::{Validator, WasmFeatures};
 
 use crate::exports::{self, LEVELS};
 use crate::{beside, folder_of, stackmark};
@@ -23,6 +24,7 @@ pub fn trials() -> Vec<Trial> {
         each_shape_reaches_its_frame_through_its_own_local,
         an_optimized_variable_has_the_ranges_in_which_it_exists,
         a_constant_null_and_a_vector_have_records,
+        no_local_could_have_a_v128_record,
         a_local_ends_with_its_block,
         references_are_listed_while_a_collection_runs,
         two_objects_and_a_null_are_in_the_slots_that_their_records_name,
@@ -178,6 +180,13 @@ fn a_constant_null_and_a_vector_have_records() {
     for (operand, half) in code[product - 2..].iter().zip([low, high]) {
         assert_eq!(operand.1, half.replace('$', "local.get "), "{halves}: {code:?}");
     }
+}
+
+/// A record has the type of its wasm local. Once a module has `v128` locals, `pair` above must get such a record.
+fn no_local_could_have_a_v128_record() {
+    let without_vectors = WasmFeatures::default() - WasmFeatures::SIMD - WasmFeatures::RELAXED_SIMD;
+    let module = fs::read(built().join("Cases.wasm")).unwrap();
+    Validator::new_with_features(without_vectors).validate_all(&module).unwrap();
 }
 
 fn a_local_ends_with_its_block() {
