@@ -6,7 +6,9 @@ use std::{env, fs};
 use stackmark_map::SourceMap;
 
 use crate::compile::compile;
-use crate::sdk::{Assembly, Cache, Input, Key, Sdk, SdkError, needs_msbuild, packages, settings, write};
+use crate::sdk::{
+    Assembly, Cache, Input, Key, Sdk, SdkError, hash_assemblies, needs_msbuild, packages, settings, write,
+};
 use crate::{Compiled, Error, Inputs, Options, UnsupportedCall};
 
 const MODULE: &str = "module.wasm";
@@ -25,13 +27,14 @@ pub fn build(path: &Path, options: &Options) -> Result<Compiled, Error> {
     let input = Input { folder: &options.folder, path };
     let content = input.read()?;
     let (sdk, cache) = (Sdk::find()?, Cache::of_user()?);
+    let framework = sdk.class_library(&input.real_folder()?, &cache)?;
     let assembly = || match extension.as_str() {
         "dll" => Ok(Assembly { path: path.to_owned(), warnings: Vec::new(), _lock: None }),
         "cs" if !needs_msbuild(input, &content)? => sdk.compile_file(input, &content, configuration, &cache),
         _ => sdk.build_project(input, configuration, &cache),
     };
     let (assembly, overlay) = std::thread::scope(|scope| {
-        let overlay = scope.spawn(|| sdk.overlay(&cache));
+        let overlay = scope.spawn(|| sdk.overlay(&framework, &cache));
         (assembly(), overlay.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
     let (assembly, overlay) = (assembly?, overlay?);
@@ -41,10 +44,9 @@ pub fn build(path: &Path, options: &Options) -> Result<Compiled, Error> {
     let key = sdk.key().with(own_identity()).with(format!("{choices:?}")).with(overlay.as_os_str().as_encoded_bytes());
     let application = options.folder.join(&assembly.path);
     let (packages, settings) = (packages(&application), settings(&application)?);
-    let key = sdk.hash_assemblies(&application, key.with(packages.join("/")).with(format!("{settings:?}")))?;
+    let key = hash_assemblies(&application, &framework, key.with(packages.join("/")).with(format!("{settings:?}")))?;
     // Errors name the assembly as the user did.
-    let inputs =
-        Inputs { application: assembly.path.clone(), framework: sdk.framework.clone(), overlay, packages, settings };
+    let inputs = Inputs { application: assembly.path.clone(), framework, overlay, packages, settings };
     let mut compiled = match cached(&cache, &key, &inputs) {
         Some(compiled) => compiled,
         None => {

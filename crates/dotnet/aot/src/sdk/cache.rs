@@ -3,6 +3,7 @@
 //! An entry is filled under another name and then renamed, so a folder that exists is complete.
 //!
 //! ```text
+//! dotnet/libraries/<key>/     the class library, where the installed one is for another system
 //! dotnet/overlays/<key>/      the overlay, for one runtime
 //! dotnet/assemblies/<key>/    Roslyn's output for one state of a .cs file
 //! dotnet/projects/<key>/      MSBuild's obj and bin folders for one project, which MSBuild keeps up to date

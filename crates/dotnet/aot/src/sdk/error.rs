@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use super::class_library::RUNTIME_PACK;
 use super::{MAJOR, TARGET_FRAMEWORK};
 
 pub(crate) type Result<T> = std::result::Result<T, SdkError>;
@@ -25,6 +26,12 @@ pub enum SdkError {
         if found.is_empty() { "none".to_owned() } else { format!("only {}", found.join(", ")) }
     )]
     NotInstalled { part: &'static str, host: PathBuf, found: Vec<String> },
+    /// The installed class library is for another system, and NuGet does not supply the one that modules are made of.
+    #[error(
+        "cannot get {RUNTIME_PACK} {version} from NuGet. C# is compiled with that class library on every system, and \
+         it is downloaded once\n{report}"
+    )]
+    NoClassLibrary { version: String, report: String },
     /// The file is of no kind that can be compiled.
     #[error("cannot tell what {} is: expected a .cs source, a .csproj project or a .dll", .0.display())]
     UnknownKind(PathBuf),

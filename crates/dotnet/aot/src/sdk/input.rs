@@ -20,6 +20,11 @@ impl Input<'_> {
         self.folder.join(self.path)
     }
 
+    /// The whole path of the folder that it is in.
+    pub fn real_folder(self) -> Result<PathBuf> {
+        real_path(&self.location().with_file_name("."))
+    }
+
     pub fn read(self) -> Result<Vec<u8>> {
         fs::read(self.location()).map_err(|cause| SdkError::Read { path: self.path.to_owned(), cause })
     }

@@ -1,6 +1,7 @@
 //! The installed .NET SDK: finding it, and having it turn C# into assemblies.
 
 mod cache;
+mod class_library;
 mod diagnostic;
 mod error;
 mod files;
@@ -25,7 +26,7 @@ use framework::best_framework;
 pub(crate) use input::Input;
 pub(crate) use project::needs_msbuild;
 pub use project::project_in;
-pub(crate) use references::packages;
+pub(crate) use references::{hash_assemblies, packages};
 pub(crate) use settings::settings;
 
 /// The major version of the runtime whose class library the overlay is written against.
@@ -37,8 +38,8 @@ pub(crate) const CORE_LIBRARY: &str = "System.Private.CoreLib.dll";
 pub(crate) struct Sdk {
     host: PathBuf,
     folder: PathBuf,
-    /// The folder of the runtime's class library.
-    pub framework: PathBuf,
+    /// The folder of the installed runtime, which is named after its version.
+    runtime: PathBuf,
 }
 
 /// An assembly that the SDK made.
@@ -70,8 +71,8 @@ impl Sdk {
             })
         };
         let folder = newest("SDK", "--list-sdks", "")?;
-        let framework = newest("runtime", "--list-runtimes", "Microsoft.NETCore.App ")?;
-        Ok(Self { host, folder, framework })
+        let runtime = newest("runtime", "--list-runtimes", "Microsoft.NETCore.App ")?;
+        Ok(Self { host, folder, runtime })
     }
 
     /// A `dotnet` command that needs no ICU, sends no telemetry, and prints the English that is parsed here.
@@ -88,7 +89,7 @@ impl Sdk {
 
     /// A key that changes with the SDK and with the runtime, whose folders are named after their versions.
     pub(crate) fn key(&self) -> Key {
-        let parts = [self.folder.as_os_str(), self.framework.as_os_str(), env!("CARGO_PKG_VERSION").as_ref()];
+        let parts = [self.folder.as_os_str(), self.runtime.as_os_str(), env!("CARGO_PKG_VERSION").as_ref()];
         parts.into_iter().fold(Key::default(), |key, part| key.with(part.as_encoded_bytes()))
     }
 }

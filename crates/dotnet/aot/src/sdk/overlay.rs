@@ -4,7 +4,7 @@
 //! a copy of the core library in which everything is public; our compiler does not check visibility.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use stackmark_cil::{Container, Table};
 
@@ -23,11 +23,11 @@ const PUBLIC_MEMBER: u8 = 6;
 const METHOD_FLAGS: usize = 6;
 
 impl Sdk {
-    /// The overlay's assembly for this runtime. Its path changes whenever its content does.
-    pub(crate) fn overlay(&self, cache: &Cache) -> Result<PathBuf> {
+    /// The overlay's assembly for the class library in `framework`. Its path changes whenever its content does.
+    pub(crate) fn overlay(&self, framework: &Path, cache: &Cache) -> Result<PathBuf> {
         let key = SOURCES.iter().fold(self.key().with(OPTIONS), |key: Key, (name, text)| key.with(name).with(text));
         let entry = cache.entry("overlays", &key, |draft| {
-            let (path, copy) = (self.framework.join(CORE_LIBRARY), draft.join(CORE_LIBRARY));
+            let (path, copy) = (framework.join(CORE_LIBRARY), draft.join(CORE_LIBRARY));
             write(&copy, publicized(&read(&path)?).map_err(|cause| SdkError::Malformed { path, cause })?)?;
             let mut arguments = vec![format!("{OPTIONS} -reference:{CORE_LIBRARY} -out:{ASSEMBLY}")];
             for (name, text) in SOURCES {
@@ -36,7 +36,7 @@ impl Sdk {
             }
             let locate = |file: &str| diagnostic::Source { location: draft.join(file), name: file.into() };
             diagnostic::outcome(&self.csc(draft, &arguments)?, locate)
-                .map_err(|report| SdkError::Overlay { framework: self.framework.clone(), report })?;
+                .map_err(|report| SdkError::Overlay { framework: framework.to_owned(), report })?;
             fs::remove_file(&copy).map_err(|cause| SdkError::Cache { path: copy, cause })
         })?;
         Ok(entry.join(ASSEMBLY))

@@ -185,7 +185,7 @@ fn lacks_package(output: &Output) -> bool {
 }
 
 /// An argument that sets a property to any text.
-fn property(name: &str, value: &str) -> String {
+pub(super) fn property(name: &str, value: &str) -> String {
     format!("-property:{name}={}", escape(value))
 }
 

@@ -6,27 +6,25 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use stackmark_cil::{Container, Table, rows};
 
-use super::{Key, Result, Sdk, read};
+use super::{Key, Result, read};
 
-impl Sdk {
-    /// Adds the program's assemblies and their PDBs to `key`. What is missing or damaged is the compiler's to report.
-    pub(crate) fn hash_assemblies(&self, application: &Path, mut key: Key) -> Result<Key> {
-        let mut found: Vec<PathBuf> = vec![application.to_owned()];
-        let mut next = 0;
-        while let Some(path) = found.get(next).cloned() {
-            let file = read(&path)?;
-            for name in references(&file).unwrap_or_default() {
-                let beside = application.with_file_name(&name);
-                if !self.framework.join(name).is_file() && beside.is_file() && !found.contains(&beside) {
-                    found.push(beside);
-                }
+/// Adds the program's assemblies and their PDBs to `key`. What is missing or damaged is the compiler's to report.
+pub(crate) fn hash_assemblies(application: &Path, framework: &Path, mut key: Key) -> Result<Key> {
+    let mut found: Vec<PathBuf> = vec![application.to_owned()];
+    let mut next = 0;
+    while let Some(path) = found.get(next).cloned() {
+        let file = read(&path)?;
+        for name in references(&file).unwrap_or_default() {
+            let beside = application.with_file_name(&name);
+            if !framework.join(name).is_file() && beside.is_file() && !found.contains(&beside) {
+                found.push(beside);
             }
-            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-            key = key.with(name).with(&file).with(fs::read(path.with_extension("pdb")).unwrap_or_default());
-            next += 1;
         }
-        Ok(key)
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        key = key.with(name).with(&file).with(fs::read(path.with_extension("pdb")).unwrap_or_default());
+        next += 1;
     }
+    Ok(key)
 }
 
 /// The file names of the assemblies that come from NuGet packages, by the `.deps.json` that MSBuild writes beside a

@@ -109,7 +109,7 @@ impl Sdk {
         let root = self.folder.ancestors().nth(2).unwrap_or(&self.folder);
         let mut packs = files_in(&root.join("packs/Microsoft.NETCore.App.Ref"));
         packs.retain(|pack| pack.join("ref").join(TARGET_FRAMEWORK).is_dir());
-        let pack = packs.into_iter().max_by_key(|pack| pack.file_name() == self.framework.file_name());
+        let pack = packs.into_iter().max_by_key(|pack| pack.file_name() == self.runtime.file_name());
         let part = "reference pack (Microsoft.NETCore.App.Ref)";
         pack.ok_or_else(|| SdkError::NotInstalled { part, host: self.host.clone(), found: Vec::new() })
     }

@@ -8,18 +8,27 @@ const DEBUG_DIRECTORY: usize = 6;
 const CLI_DIRECTORY: usize = 14;
 const SECTION_HEADER_SIZE: usize = 40;
 
-pub(super) fn parse(file: &[u8]) -> Result<Container<'_>> {
-    let header = |offset, size| file_range(file, offset, size).map(|bytes| Reader::new(bytes, "PE header"));
-    let start = header(0x3C, 4)?.u32()? as usize;
-    let mut coff = header(start, 24)?;
+fn header(file: &[u8], offset: usize, size: usize) -> Result<Reader<'_>> {
+    file_range(file, offset, size).map(|bytes| Reader::new(bytes, "PE header"))
+}
+
+/// Where the signature is, and the COFF header after it.
+fn coff_header(file: &[u8]) -> Result<(usize, Reader<'_>)> {
+    let start = header(file, 0x3C, 4)?.u32()? as usize;
+    let mut coff = header(file, start, 24)?;
     if coff.array()? != *b"PE\0\0" {
         return Err(Error::UnknownContainer);
     }
+    Ok((start, coff))
+}
+
+pub(super) fn parse(file: &[u8]) -> Result<Container<'_>> {
+    let (start, mut coff) = coff_header(file)?;
     let machine = coff.u16()?;
     let section_count = usize::from(coff.u16()?);
     let optional_size = usize::from(coff.at(20).u16()?);
 
-    let optional = header(start + 24, optional_size)?;
+    let optional = header(file, start + 24, optional_size)?;
     let directories = match optional.at(0).u16()? {
         0x10B => 96,
         0x20B => 112,
@@ -31,7 +40,7 @@ pub(super) fn parse(file: &[u8]) -> Result<Container<'_>> {
         false => Ok(Directory::default()),
     };
 
-    let table = header(start + 24 + optional_size, section_count * SECTION_HEADER_SIZE)?;
+    let table = header(file, start + 24 + optional_size, section_count * SECTION_HEADER_SIZE)?;
     let section = |index| Section::read(&mut table.at(index * SECTION_HEADER_SIZE + 8), file);
     Ok(Container {
         file,
@@ -44,6 +53,12 @@ pub(super) fn parse(file: &[u8]) -> Result<Container<'_>> {
 }
 
 impl Container<'_> {
+    /// The `Machine` of a PE file, of which only the headers need be given.
+    pub fn machine_of(headers: &[u8]) -> Result<u16> {
+        let (_, mut coff) = coff_header(headers)?;
+        coff.u16()
+    }
+
     /// The address that a PE file exports under `name`.
     pub fn export(&self, name: &str) -> Result<Option<Rva>> {
         const WHAT: &str = "export directory";
