@@ -10,6 +10,9 @@ mod lldb;
 mod programs;
 mod projects;
 mod records;
+#[cfg(unix)]
+mod systems;
+mod unsupported;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -49,6 +52,9 @@ fn main() -> ExitCode {
         libraries::trials(),
         lldb::trials(),
         records::trials(),
+        #[cfg(unix)]
+        systems::trials(),
+        unsupported::trials(),
     ];
     run_dotnet_trials(trials.into_iter().flatten().collect())
 }

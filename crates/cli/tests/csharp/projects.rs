@@ -9,7 +9,7 @@ use stackmark_testbed::{Run, Trial, dotnet, trials, wasi_on_node};
 use crate::{folder_of, stackmark};
 
 /// No test may ask a server for a package.
-const NO_SOURCES: (&str, &str) =
+pub const NO_SOURCES: (&str, &str) =
     ("nuget.config", "<configuration><packageSources><clear/></packageSources></configuration>");
 
 const CONFIGURATION: &str = r#"

@@ -1,4 +1,5 @@
-// What a program can find out about itself: attributes, enums' members, delegates' methods and stack traces.
+// What a program can find out about itself: attributes, enums' members, the types around a type, delegates' methods and
+// stack traces.
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
@@ -21,6 +22,13 @@ foreach (FieldInfo field in typeof(Level).GetFields(BindingFlags.Public | Bindin
 }
 Enum level = Level.High;
 Console.WriteLine($"{level.GetType().GetMember("High")[0].IsDefined(typeof(TagAttribute))} {level.GetType().GetField("None") is null}");
+
+Type[] types = [typeof(Dog.Tail), typeof(Dog.Tail[]), typeof(Dog), typeof(Shelf<int>.Row.Box<string>), typeof(Shelf<>.Row), typeof(Environment.SpecialFolder)];
+foreach (Type type in types.Append(new List<int>().GetEnumerator().GetType()))
+{
+    Console.WriteLine($"{type.IsNested} {type.DeclaringType} {type.DeclaringType?.DeclaringType} {type.ReflectedType == type.DeclaringType}");
+}
+Console.WriteLine($"{typeof(Shelf<int>.Row).DeclaringType!.BaseType} {typeof(Shelf<>).IsSubclassOf(typeof(Animal))} {typeof(IList<>).BaseType is null}");
 
 Assembly own = Assembly.GetExecutingAssembly();
 Console.WriteLine($"{own.GetName().Name} {own.GetName().Version} {own == typeof(Dog).Assembly} {own == Assembly.GetEntryAssembly()}");
@@ -62,6 +70,11 @@ class OnceAttribute : Attribute;
 class Animal
 {
     public virtual string Sound() => "";
+}
+
+class Shelf<T> : Animal
+{
+    public class Row { public class Box<U>; }
 }
 
 [Tag("dog"), Once]

@@ -39,10 +39,17 @@ static class Types
     public static bool IsByRefImpl(RuntimeType self) => Of(self).Kind == CorElementType.ELEMENT_TYPE_BYREF;
     public static bool HasElementTypeImpl(RuntimeType self) => Of(self).Name == 0;
 
-    /// <summary>A call on any member can reach this, so it throws only for a nested type, and gives no warning.</summary>
-    public static Type? get_DeclaringType(RuntimeType self) => Of(self).Name != 0 && Utf8.Name(Of(self).Name).Contains('+')
-        ? throw new PlatformNotSupportedException("Stackmark does not know which type a nested type is in.")
-        : null;
+    public static Type? get_ReflectedType(RuntimeType self) => get_DeclaringType(self);
+
+    /// <summary>The compiler's table has two words for each nested type: that type, and the one around it.</summary>
+    public static Type? get_DeclaringType(RuntimeType self)
+    {
+        for (uint row = Machine.DeclaringTypes; Machine.At<uint>(row) != 0; row += 8)
+        {
+            if (Machine.At<uint>(row) == Machine.Address(self)) return Class.AsType(Machine.At<uint>(row + 4));
+        }
+        return null;
+    }
 
     public static bool get_IsGenericType(RuntimeType self) => Of(self).Name != 0 && Of(self).Count != 0;
     public static bool get_IsConstructedGenericType(RuntimeType self) => Of(self).Generics != 0;
@@ -54,7 +61,6 @@ static class Types
     public static bool IsCOMObjectImpl(RuntimeType self) => false;
 
     public static Assembly get_Assembly(RuntimeType self) => GetElementType(self)?.Assembly ?? new NamedAssembly(Of(self).Assembly);
-    public static Type? get_BaseType(RuntimeType self) => Of(self).IsInterface ? null : Class.AsType(Of(self).Base);
     public static Type? GetElementType(RuntimeType self) => HasElementTypeImpl(self) ? Class.AsType(Of(self).Inner) : null;
     public static int GetArrayRank(RuntimeType self) => Of(self).IsArray ? Of(self).Count : throw new ArgumentException(SR.Argument_HasToBeArrayClass);
 
@@ -63,6 +69,13 @@ static class Types
 
     public static bool IsAssignableFrom(RuntimeType self, Type? other) =>
         other is RuntimeType && (Class.Extends(Machine.Address(other), Machine.Address(self)) || (Of(self).IsNullable && Of(self).Inner == Machine.Address(other)));
+
+    public static Type? get_BaseType(RuntimeType self)
+    {
+        if (Of(self).IsInterface) return null;
+        if (Of(self).Base == 0) RefuseDefinition(self);
+        return Class.AsType(Of(self).Base);
+    }
 
     public static bool IsSubclassOf(RuntimeType self, Type type)
     {
@@ -75,6 +88,7 @@ static class Types
     public static Type[] GetInterfaces(RuntimeType self)
     {
         Machine.Needs(Need.Interfaces);
+        RefuseDefinition(self);
         return Array.FindAll(Listed(Of(self).Supertypes), type => type.IsInterface);
     }
 
@@ -87,8 +101,14 @@ static class Types
 
     public static Type[] GetGenericArguments(RuntimeType self)
     {
-        if (get_IsGenericTypeDefinition(self)) Faults.Unsupported("Stackmark does not describe type parameters.");
+        RefuseDefinition(self);
         return Of(self).Generics == 0 ? [] : Listed(Of(self).Generics + 4);
+    }
+
+    /// <summary>For a question whose answer about a generic definition could name its parameters.</summary>
+    static void RefuseDefinition(RuntimeType type)
+    {
+        if (get_IsGenericTypeDefinition(type)) Faults.Unsupported("Stackmark does not support reflection on type parameters.");
     }
 
     static Type[] Listed(uint list)

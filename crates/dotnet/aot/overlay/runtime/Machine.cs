@@ -41,6 +41,7 @@ static class Machine
     // Where the tables are that the folder `reflection` reads. A module has only those that its code asks for.
     public static extern uint Attributes { get; }
     public static extern uint DelegateMethods { get; }
+    public static extern uint DeclaringTypes { get; }
     public static extern uint FrameNames { get; }
     public static extern uint ResourceFiles { get; }
     public static extern uint ResourceStrings { get; }

@@ -82,7 +82,8 @@ impl Writer<'_, '_, '_> {
         let traits = self.traits(ty)?;
         if universe.is_generic_definition(ty) {
             let (none, parameters) = (self.memory.list([]), self.parameters(ty)?);
-            return Ok([self.category(ty), 0, 0, 0, none, 0, name, 0, traits, 0, 0, parameters, assembly]);
+            let base = self.address(universe.base_of_definition(ty)?);
+            return Ok([self.category(ty), 0, base, 0, none, 0, name, 0, traits, 0, 0, parameters, assembly]);
         }
 
         let element = info.element().filter(|_| info.category == Category::Array);

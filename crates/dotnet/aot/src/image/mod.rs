@@ -119,6 +119,7 @@ pub fn assemble(analysis: &mut Analysis<'_, '_>) -> Result<Program> {
             Datum::AssemblyName(assembly) => reflection.assembly_name(assembly)?,
             Datum::Attributes => reflection.attributes()?,
             Datum::DelegateMethods => reflection.delegate_methods(&targets),
+            Datum::DeclaringTypes => reflection.declaring_types()?,
             Datum::FrameNames => reflection.frame_names()?,
             Datum::ResourceFiles => reflection.resource_files()?,
             Datum::ResourceStrings => reflection.resource_strings()?,

@@ -85,6 +85,14 @@ impl Tables<'_, '_, '_> {
         self.write(&words)
     }
 
+    pub fn declaring_types(&mut self) -> Result<u32> {
+        let mut words = Vec::new();
+        for (nested, outer) in self.analysis.nested_types()? {
+            words.extend([Number(self.description(nested)), Number(self.description(outer))]);
+        }
+        Ok(self.write(&words))
+    }
+
     pub fn frame_names(&mut self) -> Result<u32> {
         let analysis = self.analysis;
         let Some(recorder) = analysis.reflected.recorder else { return Ok(self.memory.list([])) };

@@ -36,6 +36,7 @@ impl Importer<'_, '_, '_> {
                 ("get_Literals", []) => Some(self.datum(Ty::I32, Datum::Literals).into()),
                 ("get_Attributes", []) => Some(self.datum(Ty::I32, Datum::Attributes).into()),
                 ("get_DelegateMethods", []) => Some(self.datum(Ty::I32, Datum::DelegateMethods).into()),
+                ("get_DeclaringTypes", []) => Some(self.datum(Ty::I32, Datum::DeclaringTypes).into()),
                 ("get_FrameNames", []) => Some(self.datum(Ty::I32, Datum::FrameNames).into()),
                 ("get_ResourceFiles", []) => Some(self.datum(Ty::I32, Datum::ResourceFiles).into()),
                 ("get_ResourceStrings", []) => Some(self.datum(Ty::I32, Datum::ResourceStrings).into()),

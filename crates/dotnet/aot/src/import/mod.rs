@@ -17,6 +17,7 @@ mod creation;
 mod crossing;
 mod fields;
 mod folding;
+mod foresight;
 mod intrinsics;
 mod machine;
 mod nesting;

@@ -1,4 +1,4 @@
-//! Custom attributes as code that makes them, and the calls by which the user's code asks about itself.
+//! Custom attributes as code that makes them, and assemblies as objects.
 
 use stackmark_cil::{Primitive, Reader, Type, rows};
 use stackmark_codegen::ir::Ty;
@@ -18,10 +18,6 @@ const NULL_STRING: u8 = 0xFF;
 
 /// Only an array of objects nests, and a person writes that a few levels deep.
 const MAX_NESTING: u32 = 64;
-
-/// The class library's methods that turn an exception into text with its stack trace.
-const PRINTING: [&str; 8] =
-    ["get_StackTrace", "ToString", "Write", "WriteLine", "Append", "AppendFormatted", "Concat", "Format"];
 
 /// The value of a custom attribute, and the assembly that its type names are relative to.
 struct Blob<'b> {
@@ -47,36 +43,6 @@ impl<'b> Blob<'b> {
 }
 
 impl Importer<'_, '_, '_> {
-    /// Prepares for a call of the class library by the user's code, where its arguments show what it will need.
-    pub(super) fn foresee(&mut self, method: MethodInstance, arguments: &[Item]) -> Result<()> {
-        let (universe, info) = (self.universe, &self.universe[method]);
-        if PRINTING.contains(&info.name) {
-            let exception = universe.core("System.Exception", &[])?;
-            for argument in arguments {
-                if let Item::Value(_, Some(ty)) = *argument
-                    && universe.is_assignable(ty, exception)?
-                {
-                    self.analysis.keep_stack_traces()?;
-                }
-            }
-        }
-        // These work for an enum or with a context, so their own code cannot be what warns.
-        let fails = match (universe.definition_name(info.owner), info.name, arguments) {
-            ("System.Type", "GetField" | "GetFields" | "GetMember", &[Item::Type(ty), ..]) => {
-                (universe[ty].category != Category::Enum).then_some("ReflectedMembers.Find")
-            }
-            ("System.Text.Json.JsonSerializer", ..) => {
-                let is_options = |ty| universe.definition_name(ty) == "System.Text.Json.JsonSerializerOptions";
-                let mut parameters = universe.signature(method)?.parameters.iter().zip(arguments);
-                parameters
-                    .any(|(&ty, argument)| is_options(ty) && *argument == Item::NULL)
-                    .then_some("ReflectedJson.Find")
-            }
-            _ => None,
-        };
-        fails.map_or(Ok(()), |helper| self.helper(helper, &[], Vec::new()).map(drop))
-    }
-
     /// An assembly as an object.
     pub(super) fn assembly(&mut self, assembly: AssemblyId) -> Result<Item> {
         let name = self.datum(Ty::I32, Datum::AssemblyName(assembly));

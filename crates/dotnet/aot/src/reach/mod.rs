@@ -82,12 +82,22 @@ pub enum Datum {
     Attributes,
     /// The table of the methods that delegates call.
     DelegateMethods,
+    /// The table of the types that nested types are in.
+    DeclaringTypes,
     /// The table of the user's methods as stack traces name them.
     FrameNames,
     /// The table of embedded files.
     ResourceFiles,
     /// The table of the strings in embedded `.resources` files.
     ResourceStrings,
+}
+
+/// A place that needs what a module cannot have.
+struct Unsupported {
+    routine: MethodId,
+    /// The method that it calls, which throws for some arguments. Without one, the routine itself only throws.
+    callee: Option<MethodInstance>,
+    feature: String,
 }
 
 /// Interns keys as consecutive ids.
@@ -134,8 +144,7 @@ pub struct Analysis<'u, 'a> {
     callers: List<MethodId, Option<MethodId>>,
     /// The routine on whose behalf things are now asked for.
     current: Option<MethodId>,
-    /// The routines that only throw, each with what it would need.
-    unsupported: Vec<(MethodId, String)>,
+    unsupported: Vec<Unsupported>,
     /// The generic methods whose instances were cut off.
     endless: BTreeSet<String>,
 }
@@ -200,7 +209,13 @@ impl<'u, 'a> Analysis<'u, 'a> {
 
     /// Notes, for a warning, that the current routine only throws because it needs this feature.
     pub fn note_unsupported(&mut self, feature: String) {
-        self.unsupported.push((MethodId::new(self.methods.len()), feature));
+        self.unsupported.push(Unsupported { routine: MethodId::new(self.methods.len()), callee: None, feature });
+    }
+
+    /// Notes, for a warning, that the current routine calls a method which may turn out to need this feature.
+    pub fn note_doubtful_call(&mut self, callee: MethodInstance, feature: &str) {
+        let routine = MethodId::new(self.methods.len());
+        self.unsupported.push(Unsupported { routine, callee: Some(callee), feature: feature.to_owned() });
     }
 
     /// A routine, the one that first needed it, and so on.

@@ -1,4 +1,5 @@
-//! What a program can find out about itself: custom attributes, the methods of delegates, and stack traces.
+//! What a program can find out about itself: custom attributes, the methods of delegates, the types around nested ones,
+//! and stack traces.
 //!
 //! Each is kept only if reachable code reads its table. An attribute is kept only if the program also names its class,
 //! or a base or an interface of that, since a constructor that nothing asks for could bring in any amount of code.
@@ -62,11 +63,30 @@ impl Analysis<'_, '_> {
                 }
             }
         }
+        if self.data.find(&Datum::DeclaringTypes).is_some() {
+            for (_, outer) in self.nested_types()? {
+                self.describe(outer);
+            }
+        }
         if self.data.find(&Datum::Attributes).is_some() {
             self.list_attributes()?;
             self.keep_attributes()?;
         }
         Ok(())
+    }
+
+    /// Each described type that is nested, with its `DeclaringType`. That of `List<int>.Enumerator` is `List<>`.
+    pub fn nested_types(&self) -> Result<Vec<(TypeId, TypeId)>> {
+        let (universe, mut nested) = (self.universe, Vec::new());
+        for datum in self.data.keys.iter() {
+            if let &Datum::Class(ty) = datum
+                && let Some(def) = universe[ty].def()
+                && let Some(outer) = universe[def.assembly].metadata.enclosing_type(def.token)?
+            {
+                nested.push((ty, universe.intern(Form::Named(def.sibling(outer), Vec::new()))?));
+            }
+        }
+        Ok(nested)
     }
 
     /// The method that a delegate of this routine calls.

@@ -184,6 +184,9 @@ impl Analysis<'_, '_> {
             next += 1;
             let &Datum::Class(ty) = datum else { continue };
             if universe.is_generic_definition(ty) {
+                if let Some(base) = universe.base_of_definition(ty)? {
+                    self.describe(base);
+                }
                 continue;
             }
             self.check_description(ty)?;

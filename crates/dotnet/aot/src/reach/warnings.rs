@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Analysis;
+use super::{Analysis, Unsupported};
 use crate::names;
 use crate::types::{AssemblyId, MethodInstance};
 
@@ -41,8 +41,9 @@ impl Analysis<'_, '_> {
     /// Each of the user's calls that leads to something unsupported, once for each feature.
     pub fn unsupported_calls(&self) -> Vec<UnsupportedCall> {
         let (universe, mut calls, mut reported) = (self.universe, Vec::new(), FxHashSet::default());
-        for (id, feature) in &self.unsupported {
-            let mut chain: Vec<_> = self.chain(Some(*id)).filter_map(|id| self.source(id)).collect();
+        for Unsupported { routine: id, callee, feature } in &self.unsupported {
+            let callers = self.chain(Some(*id)).filter_map(|id| self.source(id));
+            let mut chain: Vec<_> = callee.iter().copied().chain(callers).collect();
             let is_application = |&method: &MethodInstance| universe[method].application;
             let is_own =
                 |method: &MethodInstance| is_application(method) && !universe[universe[*method].def.assembly].package;

@@ -166,6 +166,16 @@ impl<'a> Universe<'a> {
         cached(&self[ty].base, find).copied()
     }
 
+    /// The base of a generic definition, unless that is generic too, and so may name the definition's parameters.
+    pub fn base_of_definition(&self, ty: TypeId) -> Result<Option<TypeId>> {
+        let Some(def) = self[ty].def() else { return Ok(None) };
+        let extends = self[def.assembly].metadata.get::<rows::TypeDef>(def.token)?.extends;
+        if extends.is_nil() || extends.is(Table::TypeSpec) {
+            return Ok(None);
+        }
+        self.type_of(Context::open(def.assembly), extends).map(Some)
+    }
+
     /// The type, then each of its bases.
     pub fn lineage(&self, ty: TypeId) -> Result<impl Iterator<Item = TypeId>> {
         self.base(ty)?;
