@@ -1,3 +1,4 @@
+using System.Numerics;
 using System.Runtime.CompilerServices;
 
 namespace Stackmark;
@@ -30,9 +31,7 @@ static unsafe class Collector
         ulong survived = 0;
         for (uint page = Pages.Start; page < Pages.End; page += Page.Size)
         {
-            if (Pages.Holding(page) != page) continue;
-            if (Page.At(page).HasMarks) survived += Sweep(page);
-            else Pages.Free(page);
+            if (Pages.Holding(page) == page) survived += Sweep(page);
         }
         return survived;
     }
@@ -79,25 +78,30 @@ static unsafe class Collector
     }
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    static ref byte MarkByte(uint block) => ref Machine.At<byte>((block & ~(Page.Size - 1)) + block % Page.Size / 128);
+    static ref byte MarkByte(uint block) => ref Machine.At<byte>((block & ~(Page.Size - 1)) + block % Page.Size / 64);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    static int MarkBit(uint block) => 1 << (int)(block / 16 % 8);
+    static int MarkBit(uint block) => 1 << (int)(block / 8 % 8);
 
     public static bool IsAlive(uint target) => !IsInHeap(target) || (MarkByte(target) & MarkBit(target)) != 0;
 
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static void Mark(uint target)
     {
-        if (target < Pages.Start || (MarkByte(target) & MarkBit(target)) != 0) return;
-        MarkByte(target) |= (byte)MarkBit(target);
-        Page.At(target & ~(Page.Size - 1)).HasMarks = true;
-        if (top == room) GrowStack();
-        Machine.At<uint>(top) = target;
-        top += 4;
+        if (target >= Pages.Start) top = Push(target, top);
     }
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
+    /// <summary>Marks an object of the heap, and gives the new top of the stack.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static uint Push(uint target, uint at)
+    {
+        if ((MarkByte(target) & MarkBit(target)) != 0) return at;
+        MarkByte(target) |= (byte)MarkBit(target);
+        if (at == room) GrowStack();
+        Machine.At<uint>(at) = target;
+        return at + 4;
+    }
+
+    [Rare, MethodImpl(MethodImplOptions.NoInlining)]
     static void GrowStack()
     {
         room += Page.Size;
@@ -107,10 +111,11 @@ static unsafe class Collector
     /// <summary>Marks all that the marked objects lead to.</summary>
     public static void Trace()
     {
-        while (top != Pages.End)
+        uint heap = Pages.Start;
+        for (uint at = top; at != Pages.End;)
         {
-            top -= 4;
-            uint target = Machine.At<uint>(top);
+            at -= 4;
+            uint target = Machine.At<uint>(at);
             ref readonly Class type = ref Class.At(Machine.At<uint>(target));
             uint offsets = type.References, count = 1, stride = 0;
             if (offsets == 0) continue;
@@ -119,31 +124,42 @@ static unsafe class Collector
             {
                 for (uint entry = offsets, offset; (offset = Machine.At<uint>(entry)) != 0; entry += 4)
                 {
-                    Mark(Machine.At<uint>(target + offset));
+                    uint held = Machine.At<uint>(target + offset);
+                    if (held >= heap) at = Push(held, at);
                 }
             }
         }
+        top = Pages.End;
     }
 
     /// <summary>Gives a page's unmarked blocks back, clears its marks, and gives the size of the rest.</summary>
     static uint Sweep(uint page)
     {
-        uint size = Page.At(page).BlockSize, kept = size;
-        if (size <= Page.Room)
+        uint size = Page.At(page).BlockSize, kept = 0, unmarked = page + Page.HeaderSize;
+        for (uint word = 0; word < Page.MarksSize; word += 8)
         {
-            kept = Page.Room / size * size;
-            for (uint block = page + Page.HeaderSize, end = block + kept; block < end; block += size)
+            ulong marks = Machine.At<ulong>(page + word);
+            if (marks == 0) continue;
+            Machine.At<ulong>(page + word) = 0;
+            for (; marks != 0; marks &= marks - 1)
             {
-                uint start = block;
-                while (block < end && (MarkByte(block) & MarkBit(block)) == 0) block += size;
-                if (block == start) continue;
-                Machine.Fill(start, 0, block - start);
-                Heap.AddRun(size, start, block);
-                kept -= block - start;
+                uint block = page + 64 * word + 8 * (uint)BitOperations.TrailingZeroCount(marks);
+                if (unmarked < block) Release(size, unmarked, block);
+                unmarked = block + size;
+                kept += size;
             }
         }
-        Machine.Fill(page, 0, Page.MarksSize);
-        Page.At(page).HasMarks = false;
+        uint end = page + Page.HeaderSize + Page.Room / size * size;
+        if (kept == 0) Pages.Free(page);
+        else if (unmarked < end) Release(size, unmarked, end);
         return kept;
+    }
+
+    static void Release(uint size, uint start, uint end)
+    {
+        // Wasm's own instruction calls into the engine, which a short run does not repay.
+        if (end - start > 128) Machine.Fill(start, 0, end - start);
+        else for (uint word = start; word < end; word += 8) Machine.At<ulong>(word) = 0;
+        Heap.AddRun(size, start, end);
     }
 }

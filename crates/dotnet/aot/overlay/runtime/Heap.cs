@@ -13,8 +13,11 @@ static class Heap
     public const uint Header = 8, Length = 8, Elements = 16;
     const uint LeastBlock = 16, LargestExact = 256, LargestObject = 1u << 31, LongestString = 0x3FFF_FFDF;
 
-    /// <summary>So much is allocated between two collections, or as much as the last one left if that is more.</summary>
-    const uint LeastBudget = 4 << 20;
+    /// <summary>
+    /// A collection takes time for what survives it, so a multiple of that is allocated before the next, within these
+    /// limits. Past the upper one, the heap may only double.
+    /// </summary>
+    const uint LeastBudget = 4 << 20, AmpleBudget = 32 << 20, BudgetPerSurvivor = 16;
 
     /// <summary>The free blocks of one size.</summary>
     struct Space
@@ -39,6 +42,8 @@ static class Heap
 
     /// <summary>The bytes that the last collection left in use, and all that were handed out before it.</summary>
     static ulong survived, retired;
+
+    static ulong Budget => Math.Max(Math.Max(LeastBudget, survived), Math.Min(BudgetPerSurvivor * survived, AmpleBudget));
 
     public static ulong InUse => survived + spent;
     public static ulong Allocated => retired + spent;
@@ -136,7 +141,7 @@ static class Heap
     static uint AllocateSlowly(uint type, uint size)
     {
         if (size > LargestExact && size <= Page.Room) size = Page.Room / (Page.Room / size) & ~7u;
-        bool isDue = Machine.CollectsAlways || spent >= Math.Max(LeastBudget, survived);
+        bool isDue = Machine.CollectsAlways || spent >= Budget;
         uint block = isDue ? 0 : TakeBlock(size);
         if (block == 0)
         {

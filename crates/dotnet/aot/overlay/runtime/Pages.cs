@@ -8,12 +8,11 @@ struct Page
 {
     public const uint Size = 32 << 10, HeaderSize = MarksSize + 16, Room = Size - HeaderSize;
 
-    /// <summary>A page opens with a mark bit for each 16 bytes of it, which is the least size of a block.</summary>
-    public const uint MarksSize = Size / 16 / 8;
+    /// <summary>A page opens with a mark bit for each 8 bytes of it, so that a bit tells where its block starts.</summary>
+    public const uint MarksSize = Size / 8 / 8;
 
     [FieldOffset((int)MarksSize)] public uint BlockSize;
     [FieldOffset((int)MarksSize + 4)] public uint PageCount;
-    [FieldOffset((int)MarksSize + 8)] public bool HasMarks;
 
     public static ref Page At(uint address) => ref Machine.At<Page>(address);
 }
