@@ -15,6 +15,7 @@ use stackmark_r2r::Component;
 
 use self::reflection::Tables;
 use crate::reach::{Analysis, Datum};
+use crate::types::OBJECT_HEADER;
 use crate::{Error, Result};
 
 const DIRECTORY_SIZE: u32 = 24;
@@ -106,6 +107,11 @@ pub fn assemble(analysis: &mut Analysis<'_, '_>) -> Result<Program> {
             Datum::Text(units) => {
                 let header = [addresses[string], 0, units.len() as u32].map(u32::to_le_bytes).into_iter().flatten();
                 memory.table(header.chain(units.iter().chain([&0]).flat_map(|unit| unit.to_le_bytes())).collect(), 4)
+            }
+            Datum::Singleton(class) => {
+                let object = memory.reserve(OBJECT_HEADER as usize, 8);
+                memory.write(object, &addresses[*class].to_le_bytes());
+                object
             }
             Datum::Preset(field) => memory.table(universe.field_data(*field)?.unwrap_or_default().into(), 8),
             Datum::Directory => memory.reserve(DIRECTORY_SIZE as usize, 4),

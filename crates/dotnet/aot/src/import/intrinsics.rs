@@ -225,6 +225,13 @@ impl Importer<'_, '_, '_> {
                 let both = self.binary(Binary::And, value, flag);
                 self.compare(Compare::Eq, both, flag).into()
             }
+            // In static data, it costs no test of a static constructor, and its class is known where it is called.
+            (owner @ ("Comparer`1" | "EqualityComparer`1"), "get_Default", [], _) => {
+                let class = self.default_comparer(universe[info.owner].arguments()[0], owner.contains("Equality"))?;
+                let description = self.analysis.allocate(class)?;
+                let object = self.datum(Ty::Ref, Datum::Singleton(description));
+                Item::Value(self.emit(Ty::Ref, Op::Exact(object, description)), Some(class))
+            }
             (
                 "ComparerHelpers",
                 name @ ("CreateDefaultComparer" | "CreateDefaultEqualityComparer"),

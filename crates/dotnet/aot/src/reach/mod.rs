@@ -64,6 +64,8 @@ pub enum Datum {
     Class(TypeId),
     /// A string literal.
     Text(Rc<[u16]>),
+    /// An object without fields, of the class that is described at a symbol.
+    Singleton(SymbolId),
     /// A static field that starts as zeros.
     Static(Field),
     /// A static field whose content is in its assembly.
