@@ -17,6 +17,7 @@ pub fn trials() -> Vec<Trial> {
         a_project_builds_with_its_references_and_its_folder_stays_clean,
         ten_gigabytes_of_garbage_fit_in_100_megabytes,
         hello_world_fits_in_100_kilobytes,
+        an_empty_finally_goes_unless_it_has_a_statement,
         a_line_directive_may_name_a_missing_file,
         the_example_fails_as_its_page_says,
     ]
@@ -141,6 +142,17 @@ fn hello_world_fits_in_100_kilobytes() {
     stackmark(folder.path(), "build Hello.cs --strip").run().succeeds();
     let size = fs::metadata(folder.path().join("build/Hello.wasm")).unwrap().len();
     assert!(size < 100_000, "{size}");
+}
+
+fn an_empty_finally_goes_unless_it_has_a_statement() {
+    let keeps_handler = |statement: &str| {
+        let source = format!("{statement}\nstruct Quiet : IDisposable {{ public void Dispose() {{ }} }}");
+        let folder = folder_of(&[("app.cs", &source)]);
+        stackmark(folder.path(), "show app.cs").run().succeeds().stdout.contains("try_table")
+    };
+    assert!(!keeps_handler("foreach (int number in new List<int> { 1 }) Console.Write(number);"));
+    // A debugger can stop at this `Dispose` while an exception passes.
+    assert!(keeps_handler("var quiet = new Quiet(); try { Console.Write(1); } finally { quiet.Dispose(); }"));
 }
 
 fn the_example_fails_as_its_page_says() {

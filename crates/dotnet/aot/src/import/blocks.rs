@@ -4,6 +4,7 @@
 //! read. An entry that they agree on stays as it is, constant included; any other becomes a parameter or a slot.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use stackmark_cil::{Clause, IlOffset, Instruction, Opcode};
@@ -37,6 +38,8 @@ pub struct Walk<'w> {
     pub regions: Vec<Option<Region>>,
     /// The offsets that start a handler or a filter.
     handlers: FxHashSet<IlOffset>,
+    /// The handlers in which no statement starts.
+    disposals: Vec<Range<IlOffset>>,
     labels: FxHashMap<IlOffset, Label>,
     pending: BTreeSet<IlOffset>,
     /// Joins that must keep nothing unchanged, as a path gets there after they are read.
@@ -50,6 +53,19 @@ pub struct Walk<'w> {
 pub enum Flow {
     Continues,
     Ends,
+}
+
+/// Whether a handler is the `finally` that Roslyn writes for a `foreach` or a `using` of a struct. Without marks, it goes
+/// entirely if `Dispose` is empty. The `nop` shows that the IL is not optimized, so a `finally` of the source would
+/// start with another for its brace.
+fn disposes_struct(code: &[Instruction], handler: &Range<IlOffset>) -> bool {
+    use Opcode::*;
+    let [start, end] = [handler.start, handler.end].map(|edge| code.partition_point(|it| it.offset < edge));
+    let opcodes: Vec<_> = code[start..end.max(start)].iter().map(|instruction| instruction.opcode).collect();
+    matches!(
+        opcodes[..],
+        [Ldloca | LdlocaS, Constrained, Callvirt, Nop, Endfinally] | [Ldloca | LdlocaS, Call, Nop, Endfinally]
+    )
 }
 
 impl Importer<'_, '_, '_> {
@@ -70,6 +86,7 @@ impl Importer<'_, '_, '_> {
             clauses: &il.clauses,
             regions,
             handlers,
+            disposals: il.clauses.iter().map(|it| it.handler.clone()).filter(|it| disposes_struct(&code, it)).collect(),
             labels: FxHashMap::default(),
             pending: BTreeSet::new(),
             forced,
@@ -109,9 +126,10 @@ impl Importer<'_, '_, '_> {
         for (index, instruction) in code.iter().enumerate().skip(first) {
             self.origin.il = Some(instruction.offset);
             let follows_nop = code[..index].last().is_some_and(|previous| previous.opcode == Opcode::Nop);
-            if self.application && (self.stack.is_empty() || walk.handlers.contains(&instruction.offset)) {
+            let is_marked = self.application && !walk.disposals.iter().any(|it| it.contains(&instruction.offset));
+            if is_marked && (self.stack.is_empty() || walk.handlers.contains(&instruction.offset)) {
                 self.effect(Op::Mark);
-            } else if self.application && (follows_nop || is_optimized) {
+            } else if is_marked && (follows_nop || is_optimized) {
                 self.effect(Op::StackedMark);
             }
             let next = code.get(index + 1);
