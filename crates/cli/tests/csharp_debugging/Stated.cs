@@ -16,6 +16,18 @@ struct Point(int x, int y)
     public int Sum() => X + Y; //= this.X: 3; Y: 4
 }
 
+// At -O2 these methods are inlined, and `this` is in the locals that hold the caller's variable.
+struct Tally
+{
+    public int Count, Total;
+
+    public void Add(int amount)
+    {
+        Count++; //= this: Tally { Count: 0, Total: 0 } || this: Tally { Count: 1, Total: 5 }
+        Total += amount; //= Count: 1; #caller tally.Count: 1 || Count: 2; #caller tally.Total: 5
+    }
+}
+
 abstract class Shape
 {
     public string Name { get; init; } = "shape";
@@ -58,6 +70,7 @@ static class Cases
         if (args.Length > 0) return Ending(args[0]); // ends
         Scalars(Opaque(7));
         Aggregates(Opaque(3));
+        Tallies(Opaque(5));
         Collections();
         Frames(Opaque(2));
         Handlers(Opaque(5));
@@ -109,6 +122,14 @@ static class Cases
         Keep(grid);
         Keep(shape);
         Keep(nothing);
+    }
+
+    static void Tallies(int five)
+    {
+        Tally tally = default;
+        tally.Add(five);
+        tally.Add(2);
+        Opaque(tally.Total); //= tally: Tally { Count: 2, Total: 7 }
     }
 
     static void Collections()

@@ -4,8 +4,8 @@
 
 use rustc_hash::FxHashMap;
 use stackmark_cil::IlOffset;
-use stackmark_codegen::ir::{self, Body, InstanceId, List, MethodId, Origin};
-use stackmark_map::{Parameter, Scope, ScopeId, ScopeKind, Variable, VariableId};
+use stackmark_codegen::ir::{self, Body, InstanceId, List, MethodId, Origin, Receiver};
+use stackmark_map::{Parameter, Scope, ScopeId, ScopeKind, TypeKind, Variable, VariableId};
 
 use super::outline::{Local, Outline};
 use super::{Builder, tuples};
@@ -67,7 +67,9 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
             });
             let mut copy = scope.map(|(outline, scope)| self.open_blocks(outline, scope));
             if let Some(copy) = &mut copy {
-                copy.variables = self.declare(instance.method, copy)?;
+                let has_own_this =
+                    numbered.get(&(id, 0)).is_some_and(|&this| body.variables[this].receiver == Receiver::Value);
+                copy.variables = self.declare(instance.method, copy, has_own_this)?;
                 self.add_local_constants(instance.method, copy)?;
                 for &(number, variable) in &copy.variables {
                     if let Some(&held) = numbered.get(&(id, number)) {
@@ -92,8 +94,14 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
         SourceCopy { outline, scopes, variables: Vec::new() }
     }
 
-    /// Adds a copy's parameters and locals, and gives each with its number in the IL.
-    fn declare(&mut self, method: MethodId, copy: &SourceCopy<'_, '_>) -> Result<Vec<(u32, VariableId)>> {
+    /// Adds a copy's parameters and locals, and gives each with its number in the IL. With `has_own_this`, the copy's
+    /// `this` is a struct and not its address.
+    fn declare(
+        &mut self,
+        method: MethodId,
+        copy: &SourceCopy<'_, '_>,
+        has_own_this: bool,
+    ) -> Result<Vec<(u32, VariableId)>> {
         let universe = self.analysis.universe;
         let Some(source) = self.analysis.source(method) else { return Ok(Vec::new()) };
         let (def, signature) = (universe[source].def, universe.signature(source)?);
@@ -120,6 +128,10 @@ impl<'b, 'a> Builder<'b, '_, 'a> {
             let (ty, parameter) =
                 (self.types.named(types[number], &tuple_names, &mut self.tables)?, number < arguments);
             parameters.extend(parameter.then(|| Parameter { name: name.clone(), ty }));
+            let ty = match self.tables[ty].kind {
+                TypeKind::Indirect { target, .. } if number == 0 && has_own_this => target,
+                _ => ty,
+            };
             let variable = Variable { parameter, visible_from, ..Variable::new(name, ty, Some(scope)) };
             for variable in self.hoisted(types[number], &variable, copy)?.unwrap_or_else(|| vec![variable]) {
                 declared.push((number as u32, VariableId::push(&mut self.tables.variables, variable)));

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use stackmark_cil::{IlOffset, Instruction, Type, Usage};
-use stackmark_codegen::ir::{Access, BlockId, InstanceId, Op, Shape, SlotId, Start, Ty, Value, Variable};
+use stackmark_codegen::ir::{Access, BlockId, InstanceId, Op, Receiver, Shape, SlotId, Start, Ty, Value, Variable};
 
 use super::{Importer, Item};
-use crate::types::{Repr, TypeId};
+use crate::names::holds_variables;
+use crate::types::{Form, Repr, TypeId};
 use crate::{Error, Result};
 
 /// A struct argument with at most so many fields is copied from its caller's frame, so that it can be taken apart.
@@ -92,6 +93,12 @@ impl Importer<'_, '_, '_> {
                 }
             }
         }
+        let receiver = match self.signature.this.map(|this| &universe[this].form) {
+            Some(&Form::ByRef(target)) if !holds_variables(universe, target) => {
+                Receiver::Address(self.analysis.shape(target)?)
+            }
+            _ => Receiver::No,
+        };
         for ((number, home), scope) in (0..).zip(&self.homes).zip(scopes) {
             self.body.variables.add(Variable {
                 instance: InstanceId(0),
@@ -101,6 +108,7 @@ impl Importer<'_, '_, '_> {
                 shape: self.body.slots[home.slot].shape,
                 slot: Some(home.slot),
                 by_address: home.by_address,
+                receiver: if number == 0 { receiver } else { Receiver::No },
             });
         }
         Ok(())

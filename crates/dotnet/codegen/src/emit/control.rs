@@ -12,6 +12,7 @@ use super::Stretch;
 use super::code::TAG;
 use super::function::Writer;
 use super::ranges::Event;
+use crate::flow::Loops;
 use crate::ir::{BlockId, Edge, Exit, List};
 
 /// The block that control gets to by running off the end of what is being written.
@@ -37,13 +38,16 @@ struct Labels {
 pub struct Structure<'w, 'a> {
     writer: &'w mut Writer<'a>,
     labels: List<BlockId, Labels>,
+    loops: Loops,
     tasks: Vec<Task<'a>>,
 }
 
 impl<'w, 'a> Structure<'w, 'a> {
     pub fn write(writer: &'w mut Writer<'a>, entry: BlockId) {
-        let labels = vec![Labels::default(); writer.plan.lowered.body.blocks.len()].into();
-        let mut structure = Self { writer, labels, tasks: vec![Task::Tree(entry, None)] };
+        let lowered = &writer.plan.lowered;
+        let labels = vec![Labels::default(); lowered.body.blocks.len()].into();
+        let loops = Loops::new(&lowered.flow, lowered.body.blocks.len());
+        let mut structure = Self { writer, labels, loops, tasks: vec![Task::Tree(entry, None)] };
         while let Some(task) = structure.tasks.pop() {
             match task {
                 Task::Tree(block, next) => structure.tree(block, next),
@@ -152,7 +156,14 @@ impl<'w, 'a> Structure<'w, 'a> {
         };
         let [mut tested, mut other] = edges.each_ref();
         let bare_fall = |a: &Edge, b: &Edge| self.bare_label(id, a).is_some() && self.label(id, b).is_none();
-        if bare_fall(other, tested) || !bare_fall(tested, other) && rank(other) < rank(tested) {
+        // Cranelift puts the tested way last. Code that follows a loop would otherwise come in the middle of it, which costs
+        // each round a jump, and competes with the loop for registers.
+        let leaves = |way: &Edge, staying: &Edge| {
+            let is_bare_repeat = lowered.flow.is_retreating(id, staying.to) && self.bare_label(id, staying).is_some();
+            self.loops.is_left(id, way.to) && !self.loops.is_left(id, staying.to) && !is_bare_repeat
+        };
+        let is_shorter = bare_fall(other, tested) || !bare_fall(tested, other) && rank(other) < rank(tested);
+        if leaves(other, tested) || is_shorter && !leaves(tested, other) {
             (tested, other) = (other, tested);
             self.writer.code.negate();
         }

@@ -1,11 +1,13 @@
-//! The shape of a body's control flow: order, predecessors, regions and dominators.
+//! The shape of a body's control flow: order, predecessors, regions, dominators and loops.
 //!
 //! A block's landing counts as one of its successors. That edge may be taken from the middle of the block, so what a
 //! block defines is not available in its landing even where it dominates it.
 
 mod dominators;
+mod loops;
 
 pub use dominators::Dominators;
+pub use loops::Loops;
 
 use crate::ir::{Block, BlockId, Body, Edge, FuncletId, List};
 

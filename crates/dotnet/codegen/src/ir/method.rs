@@ -121,6 +121,19 @@ pub struct Variable {
     pub slot: Option<SlotId>,
     /// Whether the slot or value is only its address: it is a struct argument in the caller's frame.
     pub by_address: bool,
+    /// Whether it is the `this` of a struct's method.
+    pub receiver: Receiver,
+}
+
+/// What a variable has of the struct that its method was called on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Receiver {
+    /// Nothing: it is another variable.
+    No,
+    /// The address of a struct with this layout, as in the IL.
+    Address(ShapeId),
+    /// The struct itself, which may be a variable of the caller's too.
+    Value,
 }
 
 /// The code of a method. The root and each funclet are what their entries reach, landings included.

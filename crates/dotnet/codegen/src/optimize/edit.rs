@@ -1,6 +1,6 @@
 //! What every pass needs to read and rewrite instructions.
 
-use crate::ir::{Block, BlockId, Body, Instruction, List, Op, Origin, Ty, Value};
+use crate::ir::{Block, BlockId, Body, Instruction, List, Method, Op, Origin, Ty, Value};
 
 impl Op {
     /// Whether it is only for the debugger, and writes no code.
@@ -41,6 +41,32 @@ impl Block {
         }
         self.exit.operands_mut(change);
     }
+}
+
+impl Body {
+    /// Takes an instruction out, and moves what follows it to a new block that has its result as a parameter. The old
+    /// block is left without an exit.
+    pub(super) fn split_at(&mut self, id: BlockId, at: usize) -> (Instruction, BlockId) {
+        let block = &mut self.blocks[id];
+        let instructions = block.instructions.split_off(at + 1);
+        let taken = block.instructions.remove(at);
+        let rest = Block {
+            parameters: taken.result.into_iter().collect(),
+            instructions,
+            exit: std::mem::take(&mut block.exit),
+            exit_origin: std::mem::replace(&mut block.exit_origin, taken.origin),
+            landing: block.landing,
+            clause: block.clause,
+        };
+        (taken, self.blocks.add(rest))
+    }
+}
+
+/// Whether a call with these arguments and this result has the signature of `method`.
+pub(super) fn fits(method: &Method, types: &List<Value, Ty>, arguments: &[Value], result: Option<Value>) -> bool {
+    let given = |value: &Value| types[*value].untraced();
+    arguments.iter().map(given).eq(method.parameters.iter().copied().map(Ty::untraced))
+        && result.as_ref().map(given) == method.result.map(Ty::untraced)
 }
 
 /// Takes from the edges of `blocks` the arguments for each parameter that does not stay. The parameters are still there.

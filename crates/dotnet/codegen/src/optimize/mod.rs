@@ -14,12 +14,15 @@ mod calls;
 mod compact;
 mod copies;
 mod dead;
+mod dispatch;
 mod edit;
 mod finish;
 mod handlers;
 mod inline;
 mod promote;
+mod receivers;
 mod relation;
+mod selects;
 mod simplify;
 mod thread;
 
@@ -64,7 +67,7 @@ pub fn optimize(program: &mut Program) {
             (sizes[id], returning[id], bodies[id]) = (size, returns(&body), Some(body));
         }
     }
-    each(&mut bodies, &returning, |pipeline| pipeline.pass("finish", finish::finish));
+    each(&mut bodies, &returning, |pipeline| pipeline.finish());
     program.methods.iter_mut().zip(bodies.into_vec()).for_each(|(method, body)| method.body = body);
 }
 
@@ -96,6 +99,8 @@ impl Pipeline<'_> {
         self.promote(Handlers::Open);
         self.clean();
         self.promote_fully(Handlers::Open);
+        // The calls that this makes direct put their callees first in the call graph.
+        self.expand_virtual_calls();
         self.pass("compact", compact::compact);
     }
 
@@ -115,6 +120,7 @@ impl Pipeline<'_> {
             self.pass("blocks", blocks::tidy_blocks);
             self.clean();
             self.promote_fully(Handlers::Open);
+            self.expand_virtual_calls();
         }
         if had_handlers {
             self.promote_fully(Handlers::Settled);
@@ -128,8 +134,27 @@ impl Pipeline<'_> {
         self.pass("compact", compact::compact);
     }
 
+    /// What can be done once no body will be inlined again.
+    fn finish(&mut self) {
+        for _ in 0..ROUNDS {
+            if !self.pass("selects", selects::convert_branches) {
+                break;
+            }
+            self.pass("blocks", blocks::tidy_blocks);
+        }
+        self.pass("finish", finish::finish);
+    }
+
+    fn expand_virtual_calls(&mut self) {
+        let (program, is_application) = (self.program, self.method.application);
+        if self.pass("dispatch", |body| dispatch::expand_virtual_calls(program, is_application, body)) {
+            self.clean();
+        }
+    }
+
     fn promote(&mut self, handlers: Handlers) -> bool {
         let program = self.program;
+        self.pass("receivers", receivers::merge_receivers);
         self.pass("promote", |body| promote::promote(program, body, handlers))
     }
 

@@ -118,6 +118,7 @@ impl Builder {
             shape,
             slot: Some(slot),
             by_address: false,
+            receiver: Receiver::No,
         });
         slot
     }

@@ -3,7 +3,7 @@
 mod splice;
 
 use self::splice::splice;
-use crate::flow::Flow;
+use crate::flow::{Flow, Loops};
 use crate::ir::{
     BlockId, Body, Callee, Exit, Inlining, Instruction, List, Method, MethodId, Op, Origin, Program, Value,
 };
@@ -136,19 +136,9 @@ impl Callees<'_> {
 }
 
 fn heats(body: &Body, flow: &Flow) -> List<BlockId, Heat> {
-    let mut heats: List<BlockId, Heat> = vec![Heat::Plain; body.blocks.len()].into();
-    for &head in flow.order() {
-        // An outer loop comes first, and has covered the inner ones.
-        let mut work: Vec<_> =
-            flow.predecessors(head).iter().copied().filter(|&from| flow.is_retreating(from, head)).collect();
-        while let Some(block) = work.pop() {
-            if flow.position(block) >= flow.position(head)
-                && std::mem::replace(&mut heats[block], Heat::Loop) != Heat::Loop
-            {
-                work.extend(flow.predecessors(block));
-            }
-        }
-    }
+    let loops = Loops::new(flow, body.blocks.len());
+    let heat = |id| if loops.header(id).is_some() { Heat::Loop } else { Heat::Plain };
+    let mut heats: List<BlockId, Heat> = body.blocks.ids().map(heat).collect();
     for &id in flow.order().iter().rev() {
         let exit = &body.blocks[id].exit;
         if !matches!(exit, Exit::Return(_)) && exit.edges().iter().all(|edge| heats[edge.to] == Heat::Cold) {

@@ -1,28 +1,16 @@
 //! Puts a copy of a body in the place of a call.
 
 use crate::ir::{
-    Block, BlockId, Body, Edge, Exit, Instance, InstanceId, Op, Origin, Program, Slot, SlotId, Start, Ty, Value,
-    Variable, VariableId,
+    Block, BlockId, Body, Edge, Exit, Instance, InstanceId, Instruction, Op, Origin, Program, Slot, SlotId, Start, Ty,
+    Value, Variable, VariableId,
 };
 use crate::optimize::edit::Cursor;
 
 /// Inlines `callee`, which has no handlers, at instruction `at` of a block. What comes before that stays where it is.
 pub(super) fn splice(program: &Program, body: &mut Body, id: BlockId, at: usize, callee: &Body) {
-    let block = &mut body.blocks[id];
-    let mut tail = block.instructions.split_off(at).into_iter();
-    let Some(crate::ir::Instruction { result, op: Op::Call(_, arguments), origin: call }) = tail.next() else {
-        unreachable!("a call site is a call");
-    };
-    let (landing, clause) = (block.landing, block.clause);
-    let rest = Block {
-        parameters: result.into_iter().collect(),
-        instructions: tail.collect(),
-        exit: std::mem::take(&mut block.exit),
-        exit_origin: std::mem::replace(&mut block.exit_origin, call),
-        landing,
-        clause,
-    };
-    let rest = body.blocks.add(rest);
+    let (Instruction { op, origin: call, .. }, rest) = body.split_at(id, at);
+    let Op::Call(_, arguments) = op else { unreachable!("a call site is a call") };
+    let (landing, clause) = (body.blocks[id].landing, body.blocks[id].clause);
 
     let [values, blocks, slots, instances, variables] =
         [body.values.len(), body.blocks.len(), body.slots.len(), body.instances.len(), body.variables.len()]

@@ -173,6 +173,17 @@ impl Renamer<'_> {
         }
     }
 
+    /// A `this` is there from its method's entry, even if nothing has been assigned to the struct yet.
+    fn bind_receivers(&self, cursor: &mut Cursor, piece: usize) {
+        let pieces::Piece { slot, offset, access } = self.pieces.all[piece];
+        let usage = &self.pieces.slots[slot];
+        if !usage.stored && self.current[piece].is_some() {
+            for &variable in &usage.receivers {
+                cursor.effect(Op::Bind { variable, offset, access, value: self.current[piece], assigns: false });
+            }
+        }
+    }
+
     fn instruction(&mut self, cursor: &mut Cursor, mut instruction: Instruction) {
         cursor.origin = instruction.origin;
         match (&instruction.op, self.pieces.touched(&instruction.op)) {
@@ -194,7 +205,11 @@ impl Renamer<'_> {
                 }
             }
             (&Op::Read(slot), _) if !self.pieces.slots[slot].escapes => {
-                return self.pieces.slots[slot].pieces.clone().for_each(|piece| self.keep(cursor, piece));
+                for piece in self.pieces.slots[slot].pieces.clone() {
+                    self.bind_receivers(cursor, piece);
+                    self.keep(cursor, piece);
+                }
+                return;
             }
             (Op::CallFunclet(..), _) => self.forget(|usage| usage.shared),
             (op, _) => self.step += u32::from(op.is_step()),

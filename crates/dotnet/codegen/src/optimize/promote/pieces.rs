@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::flow::Flow;
 use crate::ir::{
-    Access, Binary, Body, FuncletId, FuncletKind, Instruction, List, Op, Program, Shape, SlotId, Start, Ty, Unary,
-    Value, VariableId,
+    Access, Binary, Body, FuncletId, FuncletKind, Instruction, List, Op, Program, Receiver, Shape, SlotId, Start, Ty,
+    Unary, Value, VariableId,
 };
 use crate::optimize::edit::Cursor;
 
@@ -24,6 +24,8 @@ pub(super) struct Usage {
     /// Whether another does too.
     pub shared: bool,
     pub variables: Vec<VariableId>,
+    /// Those of them that are the `this` of an inlined method.
+    pub receivers: Vec<VariableId>,
     /// Its part of [`Pieces::all`].
     pub pieces: Range<usize>,
     parts: Vec<(u32, Access)>,
@@ -99,7 +101,11 @@ impl Pieces {
             body.blocks[id].exit.operands(|&value| pieces.escape(value));
         }
         for (id, variable) in body.variables.entries() {
-            variable.slot.iter().for_each(|&slot| pieces.slots[slot].variables.push(id));
+            let Some(slot) = variable.slot else { continue };
+            pieces.slots[slot].variables.push(id);
+            if variable.receiver == Receiver::Value {
+                pieces.slots[slot].receivers.push(id);
+            }
         }
         for (slot, usage) in body.slots.ids().zip(pieces.slots.iter_mut()) {
             let size = program.shapes[body.slots[slot].shape].size;

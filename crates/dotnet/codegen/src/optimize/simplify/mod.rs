@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use self::facts::Fact;
 use self::memory::{Memory, Writes};
 pub(super) use self::walk::simplify;
-use super::edit::{Renames, can_replace};
+use super::edit::{Renames, can_replace, fits};
 use crate::ir::{BlockId, Callee, Exit, Instruction, List, MethodId, Op, Origin, Program, Ty, Unary, Value};
 
 struct Simplifier<'a> {
@@ -178,10 +178,7 @@ impl Simplifier<'_> {
             },
         };
         // A delegate's call has an arm for each form of target, and only one of them fits.
-        let given = |value: &Value| self.values[*value].untraced();
-        let target = &self.program.methods[method];
-        let fits = arguments.iter().map(given).eq(target.parameters.iter().copied().map(Ty::untraced));
-        (fits && result.as_ref().map(given) == target.result.map(Ty::untraced)).then_some(method)
+        fits(&self.program.methods[method], self.values, arguments, result).then_some(method)
     }
 
     fn exit(&mut self, exit: &mut Exit) {
