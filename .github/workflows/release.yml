@@ -48,13 +48,13 @@ jobs:
           node-version: 24
           package-manager-cache: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo xtask dist
+      - run: cargo xtask dist --for-registry
 
       - name: Record the example's suite with the npm packages
         working-directory: examples/blueprint
         run: |
           npm ci --ignore-scripts
-          npm install --no-save --ignore-scripts ../../target/dist/*.tgz
+          npm install --offline --no-save --ignore-scripts ../../target/dist/*.tgz
           npx --no -- stackmark record -- npx jest
           npx --no -- stackmark coverage stackmark.rec --fail-under 50
 

@@ -11,7 +11,7 @@ function findBinary() {
   const system = `${process.platform}-${process.arch}`;
   const name = `@stackmark/${system}`;
   if (!(name in optionalDependencies)) {
-    throw new Error(`Stackmark has no npm package for ${system}. Build it from source with \`cargo install\`.`);
+    throw new Error(`This npm package has no program for ${system}. Build Stackmark there with \`cargo install\`.`);
   }
   try {
     return require.resolve(`${name}/bin/stackmark${process.platform === "win32" ? ".exe" : ""}`);

@@ -14,6 +14,16 @@ use stackmark_testbed::{installed_copy, workspace_root};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// How the npm packages will reach their users.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Destination {
+    /// `stackmark` depends on this system's package alone. npm would look for the others in a registry, where they
+    /// could be anybody's, and `npm ci` fails if they are not there.
+    Files,
+    /// `stackmark` depends on every system's package.
+    Registry,
+}
+
 /// Builds the optimized binary, and gives its path.
 pub fn build_release() -> Result<PathBuf> {
     let mut build =
@@ -29,7 +39,7 @@ pub fn build_release() -> Result<PathBuf> {
 
 /// Packs a binary for this system into `out`, and gives the paths of the archive, the npm package `stackmark`, the npm
 /// package that holds the binary, and the VS Code extension.
-pub fn dist(binary: &Path, out: &Path) -> Result<[PathBuf; 4]> {
+pub fn dist(binary: &Path, destination: Destination, out: &Path) -> Result<[PathBuf; 4]> {
     let (binary, out) = (path::absolute(binary)?, path::absolute(out)?);
     // This also refuses a binary for another system, which would be packed under the wrong name.
     let version = output_of(Command::new(&binary).arg("--version"))?;
@@ -40,7 +50,7 @@ pub fn dist(binary: &Path, out: &Path) -> Result<[PathBuf; 4]> {
     fs::create_dir_all(&out).with_context(|| format!("cannot create {}", out.display()))?;
     Ok([
         archive(&binary, &notices, &system, &out)?,
-        npm::launcher(&out)?,
+        npm::launcher(&system, destination, &out)?,
         npm::holder(&binary, &notices, &system, &out)?,
         extension(&out)?,
     ])

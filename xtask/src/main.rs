@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Parser;
 use stackmark_testbed::{node, node_packages, tools_folder, workspace_root};
+use xtask::Destination;
 
 /// Chores for Stackmark's developers.
 #[derive(Parser)]
@@ -16,6 +17,9 @@ enum Chore {
         /// Pack this executable, and build none
         #[arg(long, value_name = "FILE")]
         binary: Option<PathBuf>,
+        /// Let the npm package depend on every system's package, as it must when they are all published
+        #[arg(long)]
+        for_registry: bool,
         /// The folder for the results
         #[arg(long, value_name = "DIR", default_value = "target/dist")]
         out: PathBuf,
@@ -28,12 +32,13 @@ enum Chore {
 
 fn main() -> Result<()> {
     match Chore::parse() {
-        Chore::Dist { binary, out } => {
+        Chore::Dist { binary, for_registry, out } => {
             let binary = match binary {
                 Some(binary) => binary,
                 None => xtask::build_release()?,
             };
-            for file in xtask::dist(&binary, &out)? {
+            let destination = if for_registry { Destination::Registry } else { Destination::Files };
+            for file in xtask::dist(&binary, destination, &out)? {
                 println!("{}", file.display());
             }
         }

@@ -5,41 +5,46 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 use stackmark_testbed::{npm, workspace_root};
 
-use crate::{System, VERSION, copy_binary, copy_licence, licences, manifest_of, output_of};
+use crate::{Destination, System, VERSION, copy_binary, copy_licence, licences, manifest_of, output_of};
 
 fn launcher_source() -> PathBuf {
     workspace_root().join("packaging/npm")
 }
 
-/// Packs `stackmark`, which is the same on every system.
-pub fn launcher(out: &Path) -> Result<PathBuf> {
-    let manifest = manifest_of(&launcher_source())?;
-    let holders = manifest["optionalDependencies"].as_object().context("the npm package lists no systems")?;
-    for (name, version) in holders {
+fn holder_name(system: &System) -> String {
+    format!("@stackmark/{}", system.name())
+}
+
+/// Packs `stackmark`.
+pub fn launcher(system: &System, destination: Destination, out: &Path) -> Result<PathBuf> {
+    let mut manifest = manifest_of(&launcher_source())?;
+    let holders = manifest["optionalDependencies"].as_object_mut().context("the npm package lists no systems")?;
+    for (name, version) in holders.iter() {
         ensure!(version == VERSION, "the npm package depends on {name} {version}, and not on {VERSION}");
+    }
+    let own = holder_name(system);
+    ensure!(holders.contains_key(&own), "the npm package does not depend on {own}");
+    if destination == Destination::Files {
+        holders.retain(|name, _| *name == own);
     }
 
     let stage = tempfile::tempdir_in(out)?;
-    for file in ["package.json", "README.md", "binary.cjs", "stackmark.cjs"] {
+    for file in ["README.md", "binary.cjs", "stackmark.cjs"] {
         fs::copy(launcher_source().join(file), stage.path().join(file))?;
     }
-    pack(stage.path(), out)
+    pack(stage.path(), &manifest, out)
 }
 
 /// Packs the package that holds a system's binary.
 pub fn holder(binary: &Path, notices: &str, system: &System, out: &Path) -> Result<PathBuf> {
-    let name = format!("@stackmark/{}", system.name());
-    let launcher = manifest_of(&launcher_source())?;
-    ensure!(launcher["optionalDependencies"].get(&name).is_some(), "the npm package does not depend on {name}");
-
     let mut manifest = json!({
-        "name": name,
+        "name": holder_name(system),
         "version": VERSION,
         "description": format!("The program behind the package `stackmark`, for {}", system.name()),
-        "license": launcher["license"],
+        "license": env!("CARGO_PKG_LICENSE"),
         "os": [system.os],
         "cpu": [system.cpu],
         // Yarn's Plug'n'Play would leave the binary in a zip file, where it cannot be run.
@@ -50,13 +55,13 @@ pub fn holder(binary: &Path, notices: &str, system: &System, out: &Path) -> Resu
     }
 
     let stage = tempfile::tempdir_in(out)?;
-    fs::write(stage.path().join("package.json"), format!("{manifest:#}\n"))?;
     fs::write(stage.path().join(licences::FILE), notices)?;
     copy_binary(binary, &stage.path().join("bin"))?;
-    pack(stage.path(), out)
+    pack(stage.path(), &manifest, out)
 }
 
-fn pack(folder: &Path, out: &Path) -> Result<PathBuf> {
+fn pack(folder: &Path, manifest: &Value, out: &Path) -> Result<PathBuf> {
+    fs::write(folder.join("package.json"), format!("{manifest:#}\n"))?;
     copy_licence(folder)?;
     // npm would also keep a copy of each tarball in the user's cache.
     let cache = tempfile::tempdir_in(out)?;

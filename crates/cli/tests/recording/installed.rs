@@ -8,6 +8,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use stackmark_testbed::{PATIENCE, Run, read_json, stackmark};
+use xtask::Destination;
 
 use crate::project::{Project, RECORDING, SOURCE, assert_exact};
 
@@ -20,7 +21,7 @@ struct App(Project);
 /// Packing takes longer than all else, so these share it.
 pub fn the_packages_work_without_rust() {
     let app = App::new();
-    let packed = xtask::dist(Path::new(stackmark!().binary()), &app.0.path("dist")).unwrap();
+    let packed = xtask::dist(Path::new(stackmark!().binary()), Destination::Files, &app.0.path("dist")).unwrap();
     assert_eq!(fs::read_dir(app.0.path("dist")).unwrap().count(), packed.len());
     let [archive, launcher, holder, extension] = packed;
     assert!(fs::read(extension).unwrap().starts_with(b"PK"));
@@ -30,6 +31,7 @@ pub fn the_packages_work_without_rust() {
     app.shell("npx stackmark --version").run().assert_refuses("which holds the program, is not installed");
 
     app.shell(r#"npm install --save-dev "$1""#).arg(holder).run().succeeds();
+    app.shell("npm ci --dry-run").run().succeeds();
     a_suite_is_recorded(&app);
     streams_and_statuses_pass_through(&app);
     signals_pass_through(&app);
