@@ -6,7 +6,8 @@ use std::sync::Arc;
 use stackmark_backend::{InputKind, Inspected, Subject, VerifyRequest};
 use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, Fidelity, Session, TargetError};
-use stackmark_tools::verify::Verdict;
+use stackmark_map::twin::Twins;
+use stackmark_tools::verify::{Comparison, Observations, TwinCounts, Verdict};
 use stackmark_tools::{Completeness, fidelity};
 
 use crate::{Driver, Error};
@@ -39,19 +40,33 @@ impl Driver {
             }
             Subject::Executions(session) => {
                 classified.check_selection(&request.run)?;
-                self.check_executions(&*session, request.statically, &mut verified)?;
+                self.check_executions(&*session, None, request.statically, &mut verified)?;
+            }
+            Subject::Twinned { session, twins } => {
+                classified.check_selection(&request.run)?;
+                self.check_executions(&*session, Some(&*twins), request.statically, &mut verified)?;
             }
             Subject::Builds { optimized, plain } => verified.compare(&*optimized, &*plain)?,
         }
         Ok(verified)
     }
 
-    fn check_executions(&self, session: &dyn Session, statically: bool, verified: &mut Verified) -> Result<(), Error> {
+    fn check_executions(
+        &self,
+        session: &dyn Session,
+        twins: Option<&dyn Twins>,
+        statically: bool,
+        verified: &mut Verified,
+    ) -> Result<(), Error> {
         let (verdict, executions) = (&mut verified.verdict, session.executions());
-        let (mut checked, mut diverged) = (HashSet::new(), 0);
+        let (mut checked, mut warned, mut diverged) = (HashSet::new(), HashSet::new(), 0);
+        verdict.executions = executions.len() as u64;
         for (id, execution) in (0..).map(ExecutionId).zip(executions) {
             self.context.progress("verifying", id.0 + 1, executions.len());
-            let Some(map) = session.map(id).filter(|map| !map.marks.is_empty()) else { continue };
+            let Some(map) = session.map(id).filter(|map| !map.marks.is_empty()) else {
+                verdict.unmapped += 1;
+                continue;
+            };
             if checked.insert(map.code_hash.clone()) {
                 verdict.check_map(&map, &*session.code(id)?);
                 if statically {
@@ -61,12 +76,28 @@ impl Driver {
             if statically {
                 continue;
             }
+            let number = execution.number;
             if let Fidelity::Diverged(how) = fidelity(session, id)? {
-                let number = execution.number;
                 self.context.warn(format_args!("execution {number} is not checked, since its replay diverges: {how}"));
                 diverged += 1;
-            } else {
-                verdict.check_run(&map, session.start(id)?)?;
+                continue;
+            }
+            verdict.check_run(&map, session.start(id)?)?;
+            let Some(twins) = twins else { continue };
+            let name = map.main_file().map_or(&map.code_hash, |file| &map[file].path).escape_debug();
+            let warning =
+                match verdict.check_with_twin(&map, &|| session.start(id), &|demand| twins.start(id, demand))? {
+                    Comparison::Whole | Comparison::WithoutValues(None) => continue,
+                    Comparison::WithoutValues(Some(why)) => {
+                        format!("the values of {name} are not compared with a twin's: {why}")
+                    }
+                    Comparison::NoTwin(why) => format!("{name} is not compared with a twin: {why}"),
+                    Comparison::Unmatched => {
+                        format!("execution {number} is not compared, since no twin of {name} ends as it does")
+                    }
+                };
+            if warned.insert(warning.clone()) {
+                self.context.warn(warning);
             }
         }
         if checked.is_empty() {
@@ -78,6 +109,16 @@ impl Driver {
 }
 
 impl Verified {
+    /// Why the verdict does not stand for all of the run, in words. Verifying succeeds only if there is no such reason.
+    pub fn gaps(&self) -> Vec<String> {
+        let parts = self.completeness.gap().into_iter().chain(self.verdict.twin.and_then(TwinCounts::gap));
+        let mut gaps: Vec<_> = parts.map(|gap| format!("only a part of the run is checked: {gap}")).collect();
+        if self.verdict.twin.is_some_and(|twin| twin.compared == Observations::default()) {
+            gaps.push("nothing was compared with a twin; `--static` checks the map alone".into());
+        }
+        gaps
+    }
+
     fn check_at_rest(&mut self, Inspected { map, code, .. }: Inspected) {
         self.verdict.check_map(&map, &*code);
         self.verdict.count_locations(&map);

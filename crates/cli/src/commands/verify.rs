@@ -22,9 +22,10 @@ pub struct Args {
 
 pub fn run(args: Args, json: bool) -> anyhow::Result<Status> {
     let request = VerifyRequest { run: args.run.request(), statically: args.statically, method: args.method };
-    let Verified { verdict, maps, completeness } = driver(&[&args.run, &args.image]).verify(&request)?;
+    let verified = driver(&[&args.run, &args.image]).verify(&request)?;
+    let gaps = verified.gaps();
+    let Verified { verdict, maps, completeness } = verified;
     let result = json::Verdict::new(&verdict, completeness);
     let printed = print_with(&MapQuality::of(&maps), json, result, |out| write_verdict(out, &verdict));
-    let failure = completeness.gap().map(|gap| format!("only a part of the run is checked: {gap}"));
-    conclude(printed, Status::success_if(verdict.wrong == 0), failure.as_slice())
+    conclude(printed, Status::success_if(verdict.wrong == 0), &gaps)
 }

@@ -6,16 +6,18 @@ use std::sync::Arc;
 use stackmark_map::SourceMap;
 use stackmark_map::target::Machine;
 use stackmark_testbed::node_packages;
-use stackmark_tools::verify::Verdict;
+use stackmark_ton::TwinBuilds;
+use stackmark_tools::verify::{Comparison, Verdict};
 use stackmark_tvm_build::Build;
 use stackmark_tvm_build::compiler::{Choice, Options};
-use stackmark_tvm_run::{Contract, Entry, Program, TvmMachine};
+use stackmark_tvm_run::{Contract, Entry, Invocation, Original, Program, TvmMachine};
 use tycho_types::cell::Cell;
 
 pub struct Built {
     pub code: Cell,
     pub map: Arc<SourceMap>,
     pub program: Arc<Program>,
+    pub twins: Arc<TwinBuilds>,
 }
 
 pub fn options() -> Options {
@@ -31,7 +33,8 @@ pub fn options_for(package: &str) -> Options {
 impl Built {
     pub fn new(code: Cell, map: SourceMap) -> Self {
         let map = Arc::new(map);
-        Self { program: Arc::new(Program::with_map(&code, map.clone()).unwrap()), code, map }
+        let twins = Arc::new(TwinBuilds::new(PathBuf::from("."), options()));
+        Self { program: Arc::new(Program::with_map(&code, map.clone()).unwrap()), code, map, twins }
     }
 
     /// Fails if the build has to fall back on the official positions.
@@ -43,7 +46,7 @@ impl Built {
         let build = stackmark_tvm_build::build(path, options);
         let Build { code, map, fallback, .. } = build.unwrap_or_else(|error| panic!("{}: {error}", path.display()));
         assert!(fallback.is_none(), "{}: {fallback:?}", path.display());
-        Self::new(code, map)
+        Self { twins: Arc::new(TwinBuilds::new(path.to_owned(), options.clone())), ..Self::new(code, map) }
     }
 
     pub fn write(name: &str, source: &str) -> PathBuf {
@@ -63,9 +66,27 @@ impl Built {
         verdict
     }
 
-    pub fn call(&self, method_id: i32, arguments: Vec<Entry>) -> Box<dyn Machine> {
+    pub fn invocation(&self, method_id: i32, arguments: Vec<Entry>) -> Invocation {
         let contract = Contract { gas_limit: Some(100_000_000), ..Contract::new(self.code.clone()) };
-        let invocation = contract.get_method(method_id, arguments).unwrap();
-        Box::new(TvmMachine::new(self.program.clone(), &invocation).unwrap())
+        contract.get_method(method_id, arguments).unwrap()
+    }
+
+    pub fn call(&self, method_id: i32, arguments: Vec<Entry>) -> Box<dyn Machine> {
+        Box::new(TvmMachine::new(self.program.clone(), &self.invocation(method_id, arguments)).unwrap())
+    }
+
+    /// All that `verify` does with one call.
+    pub fn verify(&self, verdict: &mut Verdict, method_id: i32, arguments: Vec<Entry>) -> Comparison {
+        let invocation = self.invocation(method_id, arguments.clone());
+        let original = Original { map: self.map.clone(), invocation, units: self.program.own_units() };
+        let start = || Ok(self.call(method_id, arguments.clone()));
+        verdict.check_run(&self.map, self.call(method_id, arguments.clone())).unwrap();
+        verdict.check_with_twin(&self.map, &start, &|demand| self.twins.start(&original, demand)).unwrap()
+    }
+
+    /// Verifies a call, whose twins must all compile, and one of them end as it does.
+    pub fn assert_compared(&self, verdict: &mut Verdict, method_id: i32, arguments: Vec<Entry>) {
+        let comparison = self.verify(verdict, method_id, arguments);
+        assert!(matches!(comparison, Comparison::Whole | Comparison::WithoutValues(None)), "{comparison:?}");
     }
 }

@@ -83,7 +83,7 @@ fn check(seed: u64) {
         let truth = truth(&probed, &twins, id, entries());
         compared.check_stops(&shown_stops(&plain, id, entries()), &truth, &twins, &context);
         compared.check_hits(&coverage(&plain, id, &arguments), &truth, &context);
-        verdict.check_run(&plain.map, plain.call(id, entries())).unwrap();
+        plain.assert_compared(&mut verdict, id, entries());
     }
     assert_eq!(verdict.findings, [], "plain-{seed}.tolk");
     println!("{compared:?}");

@@ -37,14 +37,10 @@ pub fn check(built: &Built, path: &Path) {
     for run in source.lines().filter_map(|line| line.strip_prefix("// run: ")) {
         let words: Vec<_> = run.split_whitespace().collect();
         let function = built.map.functions.iter().find(|function| function.name == words[0]).unwrap();
-        let call = || {
-            built.call(
-                function.method_id.unwrap() as i32,
-                parse_arguments(&built.map, function, &words[1..], ".".as_ref()).unwrap(),
-            )
-        };
-        verdict.check_run(&built.map, call()).unwrap();
-        for step in Trace::new(&built.map, call(), TraceOptions::default()).map(Result::unwrap) {
+        let id = function.method_id.unwrap() as i32;
+        let arguments = || parse_arguments(&built.map, function, &words[1..], ".".as_ref()).unwrap();
+        built.assert_compared(&mut verdict, id, arguments());
+        for step in Trace::new(&built.map, built.call(id, arguments()), TraceOptions::default()).map(Result::unwrap) {
             if step.kind == MarkKind::Statement {
                 passes
                     .entry(step.place.line.unwrap())

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use stackmark_map::SourceMap;
 use stackmark_map::target::{Code, Session};
+use stackmark_map::twin::Twins;
 use stackmark_report::json::Mismatch;
 use stackmark_tools::verify::{Problem, TableCounts};
 
@@ -57,6 +58,13 @@ pub enum Subject {
     },
     /// Executions, in each of which a variable must keep its value from one assignment to the next.
     Executions(Box<dyn Session>),
+    /// The same, where each must also show what a twin of its program does.
+    Twinned {
+        /// The executions.
+        session: Arc<dyn Session>,
+        /// Their twins.
+        twins: Box<dyn Twins>,
+    },
     /// One execution in two builds, which must show the same values.
     Builds {
         /// The build to check.

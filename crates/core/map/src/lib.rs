@@ -28,6 +28,7 @@ mod model;
 mod same_code;
 pub mod target;
 mod text;
+pub mod twin;
 mod validate;
 
 pub use error::MapError;

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use stackmark_tools::verify::{Evidence, Problem, TableCounts, Tally, Verdict};
+use stackmark_tools::verify::{Evidence, Observations, Problem, TableCounts, Tally, TwinCounts, Verdict};
 
+use crate::counted;
 use crate::excerpt::write_place;
 use crate::style::{FAILURE, FAINT, SUCCESS, printable};
 use crate::value::{label_text, value_text};
@@ -32,7 +33,9 @@ pub fn write_verdict(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> 
         writeln!(out, "{} checks, {style}{} wrong{style:#}", verdict.checked, verdict.wrong)?;
     }
     write_availability(out, verdict)?;
-    if verdict.compared > 0 {
+    if let Some(twin) = verdict.twin {
+        write_twin(out, twin, verdict.executions)?;
+    } else if verdict.compared > 0 {
         writeln!(out, "{} values were compared with those of the plain build", verdict.compared)?;
         let Tally { live, last_seen, optimized_out, .. } = verdict.needed;
         writeln!(out, "of those still to be read: {live} live, {last_seen} last-seen, {optimized_out} optimized-out")?;
@@ -45,11 +48,11 @@ pub fn write_verdict(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> 
         )?;
     }
     if verdict.skipped > 0 {
-        writeln!(
-            out,
-            "{} executions were not checked: their arguments do not fit the parameters' types",
-            verdict.skipped
-        )?;
+        let executions = counted(verdict.skipped as usize, "execution");
+        writeln!(out, "not checked: the types in {executions} whose arguments do not fit the parameters")?;
+    }
+    if verdict.unmapped > 0 {
+        writeln!(out, "not checked: {} of code without a map", counted(verdict.unmapped as usize, "execution"))?;
     }
     Ok(())
 }
@@ -67,7 +70,39 @@ pub fn problem_text(problem: &Problem) -> String {
             let (state, shown, expected) = (shown.state.name(), value_text(shown), value_text(expected));
             format!("{message}: {path} is {shown} ({state}), and {expected} in the plain build")
         }
+        Some(Evidence::Twin { shown, expected }) => {
+            let (state, shown, expected) = (shown.state.name(), value_text(shown), value_text(expected));
+            format!("{message}: it is {shown} ({state}), and {expected} in the twin")
+        }
     }
+}
+
+fn write_twin(out: &mut impl Write, twin: TwinCounts, executions: u64) -> io::Result<()> {
+    let listed = |Observations { calls, statements, arms, values }| {
+        let counts = [(calls, "call"), (statements, "statement"), (arms, "arm"), (values, "value")];
+        let texts: Vec<_> =
+            counts.iter().filter(|it| it.0 > 0).map(|&(count, what)| counted(count as usize, what)).collect();
+        (!texts.is_empty()).then(|| texts.join(", "))
+    };
+    if let Some(compared) = listed(twin.compared) {
+        let (some, all) = (twin.whole + twin.without_values, counted(executions as usize, "execution"));
+        writeln!(out, "compared with a twin in {some} of {all}: {compared}")?;
+    }
+    if let Some(rest) = listed(twin.not_compared) {
+        writeln!(out, "not compared in those: {rest}")?;
+    }
+    let remarks = [
+        (twin.without_values, "no values are compared, since no twin with variables runs alike"),
+        (twin.out_of_gas, "out of gas, and compared up to there"),
+        (twin.read_gas, "the twin is given the real readings of the gas meter"),
+        (twin.read_code, "the twin is given the real code as its own"),
+        (twin.unmatched, "not compared, since no twin ends alike"),
+        (twin.without_twin, "not compared, since no twin can be built"),
+    ];
+    for (count, remark) in remarks.into_iter().filter(|it| it.0 > 0) {
+        writeln!(out, "{}: {remark}", counted(count as usize, "execution"))?;
+    }
+    Ok(())
 }
 
 fn write_tables(out: &mut impl Write, counts: TableCounts, wrong: u64) -> io::Result<()> {

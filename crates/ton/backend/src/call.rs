@@ -70,12 +70,12 @@ impl TonBackend {
         };
         let mut linker = Linker::new(&root)?;
         linker.link_what_runs(&call.invocation()?);
-        let (program, map) = other.mapped(linker, own)?;
+        let (program, map) = other.mapped(linker, own.clone())?;
         if map.is_listing() {
             self.context.warn(no_map_warning(&request.input));
         }
         self.warn_of_unused(&other, &request.with, |hash| program.code_hashes().any(|own| own.to_string() == hash));
-        Ok(Run::new(Arc::new(program), title, move || Ok(call.invocation()?)))
+        Ok(Run::new(Arc::new(program), title, move || Ok(call.invocation()?)).with_source(own))
     }
 
     /// The configuration that was given, or else mainnet's.

@@ -24,6 +24,7 @@ mod patch;
 mod program;
 pub mod record;
 mod recordings;
+mod twins;
 mod vm_log;
 
 use std::ffi::OsStr;
@@ -44,6 +45,7 @@ use tycho_types::boc::Boc;
 
 pub use options::{CompilerOptions, ContractOptions, MessageOptions, PatchOptions, TonOptions};
 pub use stackmark_tvm_build::compiler::PathMapping;
+pub use twins::TwinBuilds;
 
 use crate::expected::Expected;
 use crate::libraries::require_code;
@@ -82,6 +84,17 @@ impl TonBackend {
             // Opening it tells what is wrong with the name or the manifest.
             _ => Some(InputKind::Source),
         }
+    }
+
+    /// Refuses the options that are for another kind of input.
+    fn check_inputs(&self, input: &Input, request: &RunRequest) -> Result<()> {
+        let path = input.path.display();
+        if input.kind != InputKind::Recording {
+            ensure!(self.options.patch.is_empty(), "--patch edits the code of a recording, and {path} is a program");
+        } else if request.call.is_some() || !request.arguments.is_empty() || self.options.has_state_or_message() {
+            bail!("{path} has its own inputs, so it takes no --call, arguments, state or message");
+        }
+        Ok(())
     }
 
     fn expected(&self) -> Result<Option<Expected>> {
@@ -165,13 +178,9 @@ impl Backend for TonBackend {
     }
 
     fn open(&self, input: &Input, request: &RunRequest, purpose: Purpose) -> Result<Box<dyn Session>> {
+        self.check_inputs(input, request)?;
         if input.kind != InputKind::Recording {
-            let path = input.path.display();
-            ensure!(self.options.patch.is_empty(), "--patch edits the code of a recording, and {path} is a program");
             return Ok(Box::new(self.call(request, purpose)?));
-        }
-        if request.call.is_some() || !request.arguments.is_empty() || self.options.has_state_or_message() {
-            bail!("{} has its own inputs, so it takes no --call, arguments, state or message", input.path.display());
         }
         Ok(Box::new(self.replay(request, purpose)?))
     }
@@ -185,10 +194,11 @@ impl Backend for TonBackend {
     }
 
     fn subject(&self, input: &Input, request: &VerifyRequest) -> Result<Subject> {
-        if request.statically && input.kind != InputKind::Recording {
-            return self.mapped(input).map(Subject::AtRest);
+        match (request.statically, input.kind) {
+            (true, InputKind::Recording) => self.open(input, &request.run, Purpose::Measure).map(Subject::Executions),
+            (true, _) => self.mapped(input).map(Subject::AtRest),
+            (false, _) => self.with_twins(input, &request.run),
         }
-        self.open(input, &request.run, Purpose::Measure).map(Subject::Executions)
     }
 
     fn symbolicate(&self, programs: &[Input], text: &str) -> Result<Symbolication> {

@@ -139,11 +139,11 @@ impl TonBackend {
         self.compilation_in(path, project.as_ref())
     }
 
-    /// As [`Self::compilation`], for a file that is known to be in this Acton project, or in none.
-    pub(crate) fn compilation_in(&self, path: &Path, project: Option<&Project>) -> Result<Wrapper> {
+    /// What the user has chosen of a compilation.
+    pub(crate) fn given_options(&self) -> Result<Options> {
         let (given, folder, context) = (&self.options.compiler, self.context.folder(), self.context.clone());
         let default = Options::default();
-        let mut options = Options {
+        Ok(Options {
             folder: folder.to_owned(),
             compiler: given.compiler.as_deref().map_or(Ok(Choice::Project), |text| Choice::parse_in(text, folder))?,
             path_mappings: given.path_mappings.clone(),
@@ -152,7 +152,12 @@ impl TonBackend {
             optimization_level: given.tolk_optimization.unwrap_or(default.optimization_level),
             on_progress: Some(Arc::new(move |progress| context.note(progress))),
             ..default
-        };
+        })
+    }
+
+    /// As [`Self::compilation`], for a file that is known to be in this Acton project, or in none.
+    pub(crate) fn compilation_in(&self, path: &Path, project: Option<&Project>) -> Result<Wrapper> {
+        let (given, folder, mut options) = (&self.options.compiler, self.context.folder(), self.given_options()?);
         if let Some(project) = project {
             // Acton names every file by its absolute path, and of two mappings for one alias the later counts.
             let here = Project::spell(folder)?;

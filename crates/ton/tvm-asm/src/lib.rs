@@ -30,6 +30,7 @@ mod literal;
 mod method_names;
 mod place;
 mod placement;
+pub mod signal;
 mod strip;
 mod table;
 mod tree;

@@ -26,7 +26,8 @@ const { compileTolk } = require("./tolk.cjs");
  * @property {boolean} withMarkTable whether Tolk's assembler is to fill its table of mark positions
  * @property {string | null} confinedTo the only folder that may be read, if the sources are a stranger's
  * @property {[name: string, text: string][]} appendices what to compile after the text of these files
- * @property {Record<string, string>} [replacements] Tolk's texts by name, to compile in place of the files
+ * @property {Record<string, string>} [replacements] texts by name, to compile in place of the files
+ * @property {boolean} [isTwin] whether only the code and the types are wanted, with no marks or comments
  */
 
 /** The compiler recurses once for each operation of a function, and markers add two to each statement. */

@@ -9,6 +9,22 @@ const { tactsCompiler } = require("./tact.cjs");
 
 /** @typedef {import("./compile.cjs").Request} Request */
 
+const TWIN_STACK_BYTES = 32 << 20;
+
+/**
+ * The compiler recurses once for each operation of a function, and nothing stops its stack from running into its data.
+ * A twin has many times the operations of its sources, so this moves the stack to the heap.
+ * @param {{createModule: () => Promise<{_malloc: (size: number) => number, stackRestore?: (top: number) => void}>}} compiler
+ */
+function enlargeStack(compiler) {
+  const create = compiler.createModule;
+  compiler.createModule = async () => {
+    const wasm = await create();
+    wasm.stackRestore?.((wasm._malloc(TWIN_STACK_BYTES) + TWIN_STACK_BYTES) & -16);
+    return wasm;
+  };
+}
+
 /**
  * @param {Request} request
  * @param {(file: string) => any} load
@@ -17,6 +33,7 @@ async function compileFunc(request, load) {
   const files = new Files(request, {});
   const targets = [...request.preceding, request.entry].map((name) => path.posix.normalize(name));
   const compiler = request.isTact ? tactsCompiler(load) : load("index.js").latestCompiler;
+  if (request.isTwin) enlargeStack(compiler);
   const config = { targets, optLevel: request.optimizationLevel };
   try {
     targets.forEach((name) => files.read(name));

@@ -70,15 +70,16 @@ async function compileTolk(request, load) {
   const instantiate = () => load("tolkfiftlib.js")({ wasmBinary: Buffer.from(load("tolkfiftlib.wasm.js"), "base64") });
   const wasm = await instantiate();
   const { hasMarks } = request;
+  const debugOptions = hasMarks ? { withDebugMarks: true } : { withStackComments: true, withSrcLineComments: true };
   const config = {
     entrypointFileName: request.entry,
     optimizationLevel: request.optimizationLevel,
     experimentalOptions: request.experimentalOptions,
-    ...(hasMarks ? { withDebugMarks: true } : { withStackComments: true, withSrcLineComments: true }),
+    ...(request.isTwin ? { withSymbolTypes: hasMarks } : debugOptions),
   };
   // With `jsonErrors` the compiler drops the warnings of a good build, so that is asked for only after a failure.
   let result = callTolk(wasm, files, config);
-  if (hasMarks && result.status !== "ok" && result.fiftCode === undefined) {
+  if (hasMarks && !request.isTwin && result.status !== "ok" && result.fiftCode === undefined) {
     result = callTolk(wasm, files, { ...config, jsonErrors: true });
   }
   const sources = [...files.sources.values()];

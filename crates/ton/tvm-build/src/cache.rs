@@ -14,7 +14,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 use stackmark_cache::{evict, replace_file, users_folder};
 
@@ -46,6 +47,12 @@ pub(crate) struct Input {
     pub digest: Digest,
 }
 
+impl Input {
+    pub fn new(path: String, content: &[u8]) -> Self {
+        Self { path, digest: Digest(Sha256::digest(content).into()) }
+    }
+}
+
 impl Digest {
     fn of_parts<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
         Self(parts.into_iter().fold(Default::default(), stackmark_cache::Key::with).digest())
@@ -75,14 +82,19 @@ impl Cache {
         let mut inputs = Vec::new();
         for path in paths {
             let content = fs::read(folder.join(&path)).ok()?;
-            inputs.push(Input { path, digest: Digest(Sha256::digest(content).into()) });
+            inputs.push(Input::new(path, &content));
         }
-        serde_json::from_slice(&fs::read(self.build_folder(recipe, &inputs).join(OUTPUT)).ok()?).ok()
+        self.load_of(recipe, &inputs)
+    }
+
+    /// The build of exactly these inputs, if it is there and whole.
+    pub fn load_of<T: DeserializeOwned>(&self, recipe: Recipe, inputs: &[Input]) -> Option<T> {
+        serde_json::from_slice(&fs::read(self.build_folder(recipe, inputs).join(OUTPUT)).ok()?).ok()
     }
 
     /// Keeps a build as the recipe's newest, and drops its oldest. A reader sees an old file or a new one, never a
     /// part.
-    pub fn store(&self, recipe: Recipe, inputs: &[Input], compiled: &Compiled) -> io::Result<()> {
+    pub fn store(&self, recipe: Recipe, inputs: &[Input], compiled: &impl Serialize) -> io::Result<()> {
         replace_file(&self.build_folder(recipe, inputs).join(OUTPUT), &serde_json::to_vec(compiled)?)?;
         let folder = self.recipe_folder(recipe);
         let paths: Vec<&str> = inputs.iter().map(|input| input.path.as_str()).collect();

@@ -19,6 +19,7 @@ mod position;
 mod producers;
 mod reach;
 mod syntax;
+mod twin;
 
 pub use build::{Build, BuildError, Fallback, build};
 pub use callable::{Callable, CallableError, build_callable};
@@ -29,3 +30,4 @@ pub use producers::{Error as MapError, Inconsistency};
 pub use reach::Mentions;
 pub use syntax::Problem as SyntaxProblem;
 pub use syntax::func::func_target_orders;
+pub use twin::{Twin, TwinError, build_twin};

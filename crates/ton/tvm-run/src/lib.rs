@@ -18,6 +18,7 @@ mod argument;
 pub mod recording;
 pub mod replay;
 mod target;
+mod twin;
 
 pub use argument::{
     ArgumentError, parse_address, parse_argument, parse_argument_in, parse_cell, parse_cell_in, parse_coins,
@@ -29,3 +30,4 @@ pub use stackmark_tvm::{
 pub use target::{
     CallError, Linker, MapOf, Program, ProgramError, Run, TvmMachine, parse_arguments, parse_typed, parse_typed_cell,
 };
+pub use twin::{Original, TwinMachine};

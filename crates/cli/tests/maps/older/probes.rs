@@ -97,7 +97,7 @@ fn check(package: &str, seed: u64) {
             println!("{context}: the compiler's code underflows the stack");
             continue;
         }
-        verdict.check_run(map, plain.call(id, arguments())).unwrap();
+        plain.assert_compared(&mut verdict, id, arguments());
         let blamed = run.backtrace.frames.first().filter(|it| it.place.exact && run.outcome.exit_code > FAILURE);
         assert!(blamed.is_none_or(|it| it.place.line == Some((run.outcome.exit_code - FAILURE) as u32)), "{context}");
 

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use stackmark_map::Position;
-use stackmark_tools::verify::{self, Problem, Tally};
+use stackmark_tools::verify::{self, Problem, Tally, TwinCounts};
 use stackmark_tools::{Completeness, SourcePlace};
 
 use crate::verdict::problem_text;
@@ -26,7 +26,7 @@ pub struct Verdict<'a> {
     pub variables: Variables,
     /// The states of variables that the program went on to read.
     pub needed: Tally,
-    /// How many values were compared with a plain build's.
+    /// How many values were compared with a plain build's or a twin's.
     pub compared: u64,
     /// The availability in each function, from a comparison of two builds.
     pub functions: Vec<FunctionAvailability<'a>>,
@@ -36,8 +36,14 @@ pub struct Verdict<'a> {
     pub withheld: u64,
     /// Those values, each once.
     pub withheld_values: Vec<Finding<'a>>,
-    /// How many executions were not checked, because their arguments did not fit the parameters' types.
+    /// How many executions had arguments that did not fit the parameters' types, so that no value was held to its type.
     pub skipped: u64,
+    /// How many executions the recording has, or 1 for a call on TVM.
+    pub executions: u64,
+    /// How many of them were not checked, because their code has no map.
+    pub unmapped: u64,
+    /// On TVM, what was compared with twins of the sources. Null if nothing ran.
+    pub twin: Option<TwinCounts>,
     /// What was left out of the run.
     #[serde(flatten)]
     pub completeness: Completeness,
@@ -146,6 +152,9 @@ impl<'a> Verdict<'a> {
             withheld: verdict.withheld,
             withheld_values: verdict.withheld_values.iter().map(Finding::from).collect(),
             skipped: verdict.skipped,
+            executions: verdict.executions,
+            unmapped: verdict.unmapped,
+            twin: verdict.twin,
             completeness,
             tables,
         }

@@ -5,14 +5,16 @@ mod lazy;
 mod paired;
 mod running;
 mod tables;
+mod twin;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use stackmark_map::target::{Code, Finding, Machine, State, TargetError};
 use stackmark_map::{Position, SourceMap, VariableId};
 
+pub use self::twin::{Comparison, Observations, StartRun, StartTwin, TwinCounts};
 use crate::{Label, Outline, SourcePlace};
 
 /// What the checks of any number of maps and executions came to.
@@ -26,8 +28,14 @@ pub struct Verdict {
     pub withheld: u64,
     /// Those values: each variable or field once, where it was first seen.
     pub withheld_values: Vec<Problem>,
-    /// How many executions were not checked, because their arguments did not fit the parameters' types.
+    /// How many executions had arguments that did not fit the parameters' types, so that no value was held to its type.
     pub skipped: u64,
+    /// How many executions the run has.
+    pub executions: u64,
+    /// How many of them were not checked, because their code has no map.
+    pub unmapped: u64,
+    /// What was compared with twins, if the target has those.
+    pub twin: Option<TwinCounts>,
     /// What was wrong, each thing once however often it happened.
     pub findings: Vec<Problem>,
     /// The states of the variables in scope at each statement of user code that ran.
@@ -38,7 +46,7 @@ pub struct Verdict {
     pub functions: BTreeMap<String, Tally>,
     /// The states that variables had at the statements between an assignment and a statement that reads it.
     pub needed: Tally,
-    /// How many values were compared with a plain build's.
+    /// How many values were compared with a plain build's or a twin's.
     pub compared: u64,
     /// The same for their scalars: a struct counts once for each field.
     pub scalars: Tally,
@@ -48,6 +56,8 @@ pub struct Verdict {
     seen: HashMap<(String, Option<Position>, Check, String), usize>,
     /// Indices into `withheld_values`, by code, variable and message.
     seen_withheld: HashMap<(String, VariableId, String), usize>,
+    /// The code whose declarations have been compared with a twin's.
+    declared: HashSet<String>,
 }
 
 /// How much of some binaries' own debug tables was checked.
@@ -105,6 +115,13 @@ pub enum Evidence {
         /// In the plain build.
         expected: Outline,
     },
+    /// A variable in a run and in its twin.
+    Twin {
+        /// In the run.
+        shown: Outline,
+        /// In the twin.
+        expected: Outline,
+    },
 }
 
 /// A kind of check.
@@ -122,9 +139,13 @@ pub enum Check {
     Continuity,
     /// A last-seen value has not been assigned since it was seen.
     Staleness,
-    /// An optimized build passes the statements that a plain one does, and ends as that does.
+    /// An optimized build passes the statements that a plain one or a twin does, and ends as that does.
     Course,
-    /// It shows the values that the plain one does.
+    /// It takes the arms that a twin does.
+    Branches,
+    /// It shows the calls that a twin is in, each at its statement.
+    Frames,
+    /// It shows the values that a plain build or a twin has.
     Comparison,
     /// One of the target's own, of the debug tables in a binary, by its name.
     Binary(&'static str),
@@ -141,6 +162,8 @@ impl Check {
             Self::Continuity => "continuity",
             Self::Staleness => "staleness",
             Self::Course => "course",
+            Self::Branches => "branches",
+            Self::Frames => "frames",
             Self::Comparison => "comparison",
             Self::Binary(name) => name,
         }
@@ -248,6 +271,21 @@ impl Verdict {
         plain: (&SourceMap, Box<dyn Machine>),
     ) -> Result<(), TargetError> {
         paired::check(self, optimized, plain)
+    }
+
+    /// Takes in the checks and findings of a verdict that was kept apart.
+    fn absorb(&mut self, other: Self) {
+        self.checked += other.checked;
+        self.wrong += other.wrong;
+        let mut keys: Vec<_> = other.seen.into_iter().collect();
+        keys.sort_by_key(|&(_, index)| index);
+        for ((key, _), problem) in keys.into_iter().zip(other.findings) {
+            let index = *self.seen.entry(key).or_insert(self.findings.len());
+            match self.findings.get_mut(index) {
+                Some(known) => known.times += problem.times,
+                None => self.findings.push(problem),
+            }
+        }
     }
 
     fn count(&mut self, function: &str, state: State) {

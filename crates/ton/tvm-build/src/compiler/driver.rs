@@ -6,6 +6,7 @@ use std::path::{self, Path, PathBuf};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use stackmark_cache::Key;
@@ -76,14 +77,23 @@ struct Success {
 
 impl<'a> Request<'a> {
     pub fn new(package: &'a Package, entry: &Path, preceding: &[PathBuf], options: &'a Options) -> Result<Self, Error> {
-        let spell = |path: &Path| spell(path, options);
-        let (mut debug_compiler, mut no_debug_compiler) = (None, None);
+        let mut request = Self::without_debug_build(package, entry, preceding, options)?;
         if package.language == Language::Func {
             match package.debug_compiler(options) {
-                Ok(found) => debug_compiler = Some(spell(&found.folder)?),
-                Err(error) => no_debug_compiler = Some(one_line(&error)),
+                Ok(found) => request.json["debugCompiler"] = spell(&found.folder, options)?.into(),
+                Err(error) => request.no_debug_compiler = Some(one_line(&error)),
             }
         }
+        Ok(request)
+    }
+
+    pub fn without_debug_build(
+        package: &'a Package,
+        entry: &Path,
+        preceding: &[PathBuf],
+        options: &'a Options,
+    ) -> Result<Self, Error> {
+        let spell = |path: &Path| spell(path, options);
         let mappings = options.path_mappings.iter().map(|mapping| Ok((&mapping.alias, spell(&mapping.folder)?)));
         let appendices = options.appendices.iter().map(|(file, text)| Ok((spell(file)?, text)));
         let request = json!({
@@ -95,14 +105,14 @@ impl<'a> Request<'a> {
             "experimentalOptions": options.experimental_options,
             "package": spell(&package.folder)?,
             "isTact": package.is_tact,
-            "debugCompiler": debug_compiler,
+            "debugCompiler": null,
             "entry": spell(entry)?,
             "pathMappings": mappings.collect::<Result<BTreeMap<_, _>, Error>>()?,
             "optimizationLevel": options.optimization_level,
             "withMarkTable": false,
             "confinedTo": options.is_confined.then(|| spell(&options.absolute_folder())).transpose()?,
         });
-        Ok(Self { package, options, no_debug_compiler, json: request })
+        Ok(Self { package, options, no_debug_compiler: None, json: request })
     }
 
     /// Compiles, and also returns the files on disk that the result depends on.
@@ -120,6 +130,11 @@ impl<'a> Request<'a> {
         let mut request = self.json.clone();
         request["withMarkTable"] = true.into();
         self.compile(&request)
+    }
+
+    /// Runs the compiler once, and gives its reply as it is.
+    pub fn result<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        serde_json::from_str(self.ask_node(&self.json)?.result.get()).map_err(|error| self.crashed(error))
     }
 
     /// Runs `script` in the package's Fift, after Asm.fif, and gives the message that it aborts with.

@@ -62,6 +62,11 @@ impl Language {
         }
     }
 
+    /// The language that has this [id](Self::id).
+    pub fn with_id(id: &str) -> Option<Self> {
+        [Self::Tolk, Self::Func].into_iter().find(|language| language.id() == id)
+    }
+
     /// The npm package of its compiler.
     pub fn package(self) -> &'static str {
         match self {

@@ -16,6 +16,7 @@ mod pnp;
 mod scratch;
 mod source;
 mod tact;
+mod texts;
 mod wrapper;
 
 use std::borrow::Cow;
@@ -35,6 +36,7 @@ pub use pnp::unpack_compiler;
 pub use scratch::private_folder;
 pub use source::Source;
 pub use tact::func_generated_for;
+pub(crate) use texts::{Output, Texts, compile_texts};
 pub use wrapper::Wrapper;
 
 use crate::asm_bodies;

@@ -154,6 +154,11 @@ pub enum Progress<'a> {
         /// The compiler's version.
         version: &'a str,
     },
+    /// The same for a twin.
+    CompilingTwin {
+        /// Which twin of which program.
+        title: &'a str,
+    },
     /// The build succeeded but could not be kept.
     NotCached {
         /// The cache's folder.
@@ -173,6 +178,7 @@ impl fmt::Display for Progress<'_> {
             Self::Compiling { language, entry, version } => {
                 write!(f, "Compiling {} with {language} {version}", entry.display())
             }
+            Self::CompilingTwin { title } => write!(f, "Compiling {title}"),
             Self::NotCached { folder, error } => write!(f, "Cannot cache the build in {}: {error}", folder.display()),
         }
     }

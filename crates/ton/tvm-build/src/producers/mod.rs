@@ -20,7 +20,7 @@ pub(crate) mod older_tolk;
 mod ranges;
 mod tables;
 pub(crate) mod tolk_marks;
-mod tolk_source;
+pub(crate) mod tolk_source;
 
 use stackmark_map::MapError;
 use stackmark_tvm_asm::LimitError;

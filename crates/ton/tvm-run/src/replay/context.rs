@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::cmp::Ordering;
 
+use num_bigint::BigInt;
 use stackmark_tvm::Held;
 use stackmark_tvm::transaction::Block;
 use tycho_types::cell::{Cell, CellSlice, HashBytes};
@@ -91,14 +92,26 @@ impl Case {
 
 /// Whether two values are equal. Continuations are taken to be: nothing official shows one whole.
 pub(crate) fn same(a: &RcStackValue, b: &RcStackValue) -> bool {
+    same_as_far_as(a, b, usize::MAX, &|a, b| a == b)
+}
+
+/// As [`same`], with another rule for integers. It looks at no more than `most` values, since tuples that share their
+/// items can unfold without bound.
+pub(crate) fn same_as_far_as(
+    a: &RcStackValue,
+    b: &RcStackValue,
+    most: usize,
+    same_integers: &dyn Fn(&BigInt, &BigInt) -> bool,
+) -> bool {
     let same_contents =
         |a: CellSlice, b: CellSlice| a.lex_cmp(&b).is_ok_and(Ordering::is_eq) && a.references().eq(b.references());
     // A list can be too long to recurse on.
     let mut pending = vec![(a, b)];
-    while let Some((a, b)) = pending.pop() {
+    for _ in 0..most {
+        let Some((a, b)) = pending.pop() else { break };
         let is_same = match (Held::by(a), Held::by(b)) {
             (Held::Null, Held::Null) | (Held::NaN, Held::NaN) | (Held::Continuation, Held::Continuation) => true,
-            (Held::Integer(a), Held::Integer(b)) => a == b,
+            (Held::Integer(a), Held::Integer(b)) => same_integers(a, b),
             (Held::Cell(a), Held::Cell(b)) => a == b,
             (Held::Slice(a), Held::Slice(b)) => same_contents(a.apply(), b.apply()),
             (Held::Builder(a), Held::Builder(b)) => same_contents(a.as_full_slice(), b.as_full_slice()),

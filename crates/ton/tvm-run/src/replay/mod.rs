@@ -16,7 +16,7 @@ mod stacks;
 pub(crate) use case::{Call, Case, GetCall, Official};
 pub use check::OfficialEnding;
 pub(crate) use check::Replay;
-pub(crate) use context::same as is_same_value;
+pub(crate) use context::{same as is_same_value, same_as_far_as};
 pub(crate) use guide::{Guide, Taken};
 pub(crate) use inputs::Doubt;
 pub use log::{LoggedStep, parse_log, unpaste_log};

@@ -23,5 +23,7 @@ pub use machine::TvmMachine;
 pub use program::{Program, ProgramError};
 pub(crate) use run::COST_UNIT;
 pub use run::Run;
-pub(crate) use values::{Direction, Envelope, Header, storage_changes, stored_body, structs_with_opcode};
+pub(crate) use values::{
+    Direction, Envelope, Header, incoming_message, storage_changes, stored_body, structs_with_opcode,
+};
 pub use values::{parse_typed, parse_typed_cell};

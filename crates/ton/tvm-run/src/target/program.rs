@@ -165,6 +165,11 @@ impl Program {
         self.parts[after - 1].cell(unit)
     }
 
+    /// How many units its own code has. Those of other parts come after them.
+    pub fn own_units(&self) -> usize {
+        self.parts.get(1).map_or(self.unit_count(), |part| part.first_unit.0 as usize)
+    }
+
     pub(super) fn unit_count(&self) -> usize {
         self.units.len()
     }

@@ -6,7 +6,7 @@ use stackmark_map::SourceMap;
 use stackmark_map::target::{Code, Execution, ExecutionId, Machine, Session, TargetError};
 
 use super::{Program, TvmMachine};
-use crate::Invocation;
+use crate::{Invocation, Original};
 
 /// What TVM counts costs in.
 pub(crate) const COST_UNIT: &str = "gas";
@@ -16,6 +16,7 @@ pub struct Run {
     program: Arc<Program>,
     invocation: Box<dyn Fn() -> Result<Invocation, TargetError> + Send + Sync>,
     execution: [Execution; 1],
+    source: Option<Arc<SourceMap>>,
 }
 
 impl Run {
@@ -26,7 +27,18 @@ impl Run {
         title: impl Into<String>,
         invocation: impl Fn() -> Result<Invocation, TargetError> + Send + Sync + 'static,
     ) -> Self {
-        Self { program, invocation: Box::new(invocation), execution: [Execution::only(title)] }
+        Self { program, invocation: Box::new(invocation), execution: [Execution::only(title)], source: None }
+    }
+
+    /// With the map of its own code alone, as it was before linking.
+    pub fn with_source(self, source: Option<Arc<SourceMap>>) -> Self {
+        Self { source, ..self }
+    }
+
+    /// What a twin is to repeat, if its own code has a source.
+    pub fn original(&self) -> Result<Option<Original>, TargetError> {
+        let Some(map) = self.source.clone() else { return Ok(None) };
+        Ok(Some(Original { map, invocation: (self.invocation)()?, units: self.program.own_units() }))
     }
 }
 

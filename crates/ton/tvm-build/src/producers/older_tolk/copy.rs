@@ -17,12 +17,12 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use stackmark_map::Span;
 
-use super::steps::{Details, Opening, extent, target};
+use super::steps::{Details, Opening, target};
 use crate::producers::tolk_source::files::{File, Sources};
 use crate::producers::tolk_source::outline::Outline;
 use crate::syntax::fift::Word;
 use crate::syntax::routine::{LocalId, RoutineId, StepId, Target};
-use crate::syntax::tolk::{Function, Kind, Node};
+use crate::syntax::tolk::{Function, Kind, Node, extent};
 
 /// What every name that we add starts with.
 const PREFIX: &str = "stackmark_";

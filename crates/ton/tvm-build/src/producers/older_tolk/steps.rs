@@ -10,7 +10,7 @@ use super::layout::Layouts;
 use crate::producers::tolk_source::files::Sources;
 use crate::producers::tolk_source::outline::{Outline, Referent, statement_kind};
 use crate::syntax::routine::{Call, CallId, Layout, Local, LocalId, Routine, Step, StepId, Target, Types, Write};
-use crate::syntax::tolk::{Function, Kind, Node};
+use crate::syntax::tolk::{Function, Kind, Node, extent};
 
 /// What is true of the whole program. Functions go by their own names, since syntax does not give a receiver's type.
 pub(super) struct Context<'s, 'c> {
@@ -325,11 +325,4 @@ pub(super) fn target(outline: &Outline, referent: Referent) -> Target {
             }
         }
     }
-}
-
-/// All of a node's text. Its range is two bytes short if it ends with a name in backticks.
-pub(super) fn extent(node: &Node, text: &str) -> Range<usize> {
-    let Range { start, end } = node.range;
-    let is_cut = |it: &Node| it.kind == Kind::Name && it.range.end == end && text[it.range.start..].starts_with('`');
-    start..if node.descendants().any(is_cut) { end + 2 } else { end }
 }

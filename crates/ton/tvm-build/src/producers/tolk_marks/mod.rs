@@ -16,7 +16,7 @@ mod walk;
 
 use std::path::Path;
 
-use stackmark_map::{SourceMap, Tables, TypeId};
+use stackmark_map::{SourceMap, Tables, Type, TypeId};
 use stackmark_tvm_asm::{Assembly, Listing, Procedure};
 
 use super::Error;
@@ -36,6 +36,11 @@ pub(crate) fn map(compiled: &Compiled, marks: &Marks, assembly: &Assembly, base:
     ranges::fill(&mut tables, snapshots);
     tables.notes.extend(compiled.official_bodies.iter().map(OfficialBody::note));
     Ok(SourceMap::new(tables)?)
+}
+
+/// The types in the compiler's `symbolTypesJson`, each at its own index.
+pub(crate) fn types_in(symbol_types: &str) -> Result<Vec<Type>, Error> {
+    Ok(types::convert(&serde_json::from_str(symbol_types)?)?)
 }
 
 /// The tables for the marks in `procedures`, and where the variables are at each mark and instruction.

@@ -25,6 +25,12 @@ impl<'a> File<'a> {
         Self { id, text, lines: Lines::new(text), tokens: tokens(text) }
     }
 
+    /// The tokens that start in `range`.
+    pub fn tokens_in(&self, range: Range<usize>) -> &[Token<'a>] {
+        let before = |offset| self.tokens.partition_point(|token| token.range.start < offset);
+        &self.tokens[before(range.start)..before(range.end)]
+    }
+
     pub fn span(&self, range: Range<usize>) -> Span {
         Span::new(self.id, self.lines.place(self.text, range.start), self.lines.place(self.text, range.end))
     }

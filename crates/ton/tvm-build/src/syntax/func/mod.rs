@@ -13,7 +13,7 @@ mod types;
 
 pub(crate) use asm::asm_functions;
 pub(crate) use declarations::{ConstantDeclaration, Cursor, Declarations, File, Header};
-pub(crate) use lexer::Class;
+pub(crate) use lexer::{Class, Token};
 pub use order::func_target_orders;
 pub(crate) use statements::{Body, ParsedFunction};
 pub(crate) use types::{BUILT_IN, INT, Ty};

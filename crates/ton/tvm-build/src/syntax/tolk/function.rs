@@ -34,7 +34,14 @@ impl Node {
     }
 }
 
-impl Function<'_> {
+impl<'a> Function<'a> {
+    /// The call that is all of its body, as in `return Storage.fromCell(contract.getData())`. Only such a function can
+    /// be the operand of `lazy`.
+    pub fn only_call(&self) -> Option<&'a Node> {
+        let [only] = self.body.children.as_slice() else { return None };
+        only.child(0).filter(|call| only.kind == Kind::Return && call.kind == Kind::Call)
+    }
+
     /// What its annotations ask for. The compiler may inline it in place all the same.
     pub fn inlining(&self, source: &str) -> Inlining {
         let has = |name| self.annotations.iter().any(|annotation| annotation.name(source) == Some(name));

@@ -28,7 +28,7 @@ mod tests;
 mod types;
 
 pub use function::Function;
-pub use node::{Kind, Node};
+pub use node::{Kind, Node, extent};
 
 use super::Problem;
 
@@ -39,6 +39,12 @@ pub const MAX_DEPTH: usize = 1000;
 /// Parses one file, as the compiler saw it, into a [`Kind::File`].
 pub fn parse(text: &str) -> Result<Node, Error> {
     parser::Parser::new(text).file()
+}
+
+/// The bytes of the first token at or after `at`.
+pub fn next_token(text: &str, at: usize) -> std::ops::Range<usize> {
+    let token = lexer::token_at(text, at);
+    token.start..token.next
 }
 
 /// Why a text is not Tolk that we can read.

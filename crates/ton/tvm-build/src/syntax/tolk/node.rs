@@ -253,3 +253,10 @@ impl Node {
         })
     }
 }
+
+/// All of a node's text. Its range is two bytes short if it ends with a name in backticks.
+pub fn extent(node: &Node, text: &str) -> Range<usize> {
+    let Range { start, end } = node.range;
+    let is_cut = |it: &Node| it.kind == Kind::Name && it.range.end == end && text[it.range.start..].starts_with('`');
+    start..if node.descendants().any(is_cut) { end + 2 } else { end }
+}

@@ -11,11 +11,13 @@ use tycho_types::cell::HashBytes;
 use super::{ReplaySession, invocation_of};
 use crate::recording::Recording;
 use crate::replay::Guide;
-use crate::{Invocation, Program, TvmMachine};
+use crate::{Invocation, Original, Program, TvmMachine};
 
 #[derive(Default)]
 pub(super) struct Known {
     pub sources: SameCode,
+    /// The map of the first source, as it was before linking.
+    pub own: Option<Arc<SourceMap>>,
     /// The code with the map that it is shown with.
     pub shown: Prepared,
     /// The code with the map of each source but the first.
@@ -55,6 +57,7 @@ pub(super) fn known_code(
         }
     }
     for known in code.values_mut() {
+        known.own = known.sources.maps().first().cloned();
         known.shown = Prepared::new(known.sources.shown_map());
         known.alternatives = known.sources.maps().iter().skip(1).map(|map| Prepared::new(Some(map.clone()))).collect();
     }
@@ -69,6 +72,19 @@ pub(super) fn known_code(
 impl ReplaySession {
     pub(super) fn known(&self, invocation: &Invocation) -> Result<&Known, TargetError> {
         Ok(self.code.get(&invocation.root().repr_hash().0).ok_or("the recording misnames the code of an execution")?)
+    }
+
+    /// The map of an execution's own code alone, if that has a source.
+    pub fn own_map(&self, execution: ExecutionId) -> Option<Arc<SourceMap>> {
+        self.code.get(&self.summary(self.selected(execution).ok()?).code.ok()?)?.own.clone()
+    }
+
+    /// What a twin is to repeat, if the execution's own code has a source.
+    pub fn original(&self, execution: ExecutionId) -> Result<Option<Original>, TargetError> {
+        let Some(map) = self.own_map(execution) else { return Ok(None) };
+        let invocation = self.decode(execution)?.0.invocation?;
+        let units = self.known(&invocation)?.shown.program(&invocation)?.own_units();
+        Ok(Some(Original { map, invocation, units }))
     }
 
     pub(super) fn start_with(

@@ -68,7 +68,7 @@ fn linked(known: &Known, program: Program, map_of: &MapOf<'_>) -> Result<Known, 
         None => program.linked_map(None, map_of)?,
     };
     let alternatives = sources.maps().iter().skip(1).map(|map| prepared(program.clone(), map.clone())).collect();
-    Ok(Known { sources, alternatives, shown: prepared(program, shown) })
+    Ok(Known { sources, own: known.own.clone(), alternatives, shown: prepared(program, shown) })
 }
 
 fn prepared(program: Program, map: Arc<SourceMap>) -> Prepared {

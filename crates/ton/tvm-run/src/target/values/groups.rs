@@ -17,7 +17,7 @@ const ACTIONS: Group = Group { name: "$actions", title: "Out-actions" };
 
 /// The message that an invocation receives, if it starts as a transaction does: with two amounts, the message, its
 /// body, and the id of the method for internal or external messages.
-pub(super) fn incoming_message(invocation: &Invocation) -> Option<Cell> {
+pub(crate) fn incoming_message(invocation: &Invocation) -> Option<Cell> {
     let [balance, value, message, body, method] = invocation.stack.as_slice() else { return None };
     let method = i8::try_from(method.as_integer()?).ok()?;
     balance.as_integer().and(value.as_integer()).and(body.as_slice())?;

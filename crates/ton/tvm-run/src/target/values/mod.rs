@@ -26,6 +26,7 @@ use stackmark_map::{Constant, Location, SourceMap, TypeId};
 use tycho_types::cell::{Cell, CellBuilder};
 
 pub(crate) use envelope::{Envelope, Header};
+pub(crate) use groups::incoming_message;
 use item::{Item, Viewer};
 pub(crate) use messages::Direction;
 use result::Uncut;

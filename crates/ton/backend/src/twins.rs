@@ -1,0 +1,105 @@
+//! The twins that `verify` compares executions with.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use anyhow::Result;
+use rayon::prelude::*;
+use stackmark_backend::files::explain;
+use stackmark_backend::{Input, InputKind, Purpose, RunRequest, Subject};
+use stackmark_map::SourceMap;
+use stackmark_map::target::{ExecutionId, Session, TargetError};
+use stackmark_map::twin::{Demand, TwinRun, Twins};
+use stackmark_tvm_build::compiler::{Options, Wrapper};
+use stackmark_tvm_build::{Twin, build_twin};
+use stackmark_tvm_run::{Original, TwinMachine};
+
+use crate::TonBackend;
+
+type Built = Result<Option<Twin>, String>;
+
+/// Builds each twin once, when it is first wanted.
+pub struct TwinBuilds {
+    near: PathBuf,
+    options: Options,
+    /// By the hash of the real code.
+    built: Mutex<HashMap<(String, Demand), Arc<OnceLock<Built>>>>,
+}
+
+impl TwinBuilds {
+    /// The compiler is chosen as [`build_twin`] does.
+    pub fn new(near: PathBuf, options: Options) -> Self {
+        Self { near, options, built: Mutex::default() }
+    }
+
+    fn twin(&self, map: &SourceMap, demand: Demand) -> Built {
+        let key = (map.code_hash.clone(), demand);
+        let slot = self.built.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+        slot.get_or_init(|| build_twin(map, demand, &self.near, &self.options).map_err(|error| explain(&error))).clone()
+    }
+
+    /// A twin at the start of a run on the same inputs, as [`Twins::start`] gives it.
+    pub fn start(&self, original: &Original, demand: Demand) -> Result<Option<Box<dyn TwinRun>>, TargetError> {
+        let Some(Twin { code, probes, declaring_methods }) = self.twin(&original.map, demand)? else { return Ok(None) };
+        Ok(Some(Box::new(TwinMachine::new(&code, probes, &declaring_methods, original))))
+    }
+}
+
+struct SessionTwins {
+    builds: TwinBuilds,
+    original: Box<dyn Fn(ExecutionId) -> Result<Option<Original>, TargetError>>,
+}
+
+impl Twins for SessionTwins {
+    fn start(&self, execution: ExecutionId, demand: Demand) -> Result<Option<Box<dyn TwinRun>>, TargetError> {
+        let original = (self.original)(execution)?.ok_or("it runs only by way of other code, which has no source")?;
+        self.builds.start(&original, demand)
+    }
+}
+
+impl TonBackend {
+    /// The executions of a request, with their twins.
+    pub(crate) fn with_twins(&self, input: &Input, request: &RunRequest) -> Result<Subject> {
+        self.check_inputs(input, request)?;
+        let builds = self.twin_builds(input)?;
+        // Where nothing else is compiled, `--compiler` is for the twins.
+        let mut opener = self.clone();
+        let compiles = input.kind == InputKind::Source || self.context.locate(&input.path).is_dir();
+        if !compiles
+            && request.with.is_empty()
+            && self.options.patch.is_empty()
+            && self.options.contract.libraries.is_empty()
+        {
+            opener.options.compiler.compiler = None;
+        }
+
+        if input.kind != InputKind::Recording {
+            let run = Arc::new(opener.call(request, Purpose::Measure)?);
+            let session = run.clone();
+            return Ok(Subject::Twinned {
+                session,
+                twins: Box::new(SessionTwins { builds, original: Box::new(move |_| run.original()) }),
+            });
+        }
+        let replay = Arc::new(opener.replay(request, Purpose::Measure)?);
+        // Most executions need only the first twin, and compiling takes longer than all the rest.
+        let maps = (0..replay.executions().len()).filter_map(|id| replay.own_map(ExecutionId(id)));
+        let distinct: HashMap<String, Arc<SourceMap>> = maps.map(|map| (map.code_hash.clone(), map)).collect();
+        distinct.par_iter().for_each(|(_, map)| drop(builds.twin(map, Demand::Everything)));
+        let session = replay.clone();
+        Ok(Subject::Twinned {
+            session,
+            twins: Box::new(SessionTwins { builds, original: Box::new(move |id| replay.original(id)) }),
+        })
+    }
+
+    /// A source has its project's compiler. A map may be a stranger's, so its compiler is one that we install.
+    fn twin_builds(&self, input: &Input) -> Result<TwinBuilds> {
+        if input.kind == InputKind::Source {
+            let Wrapper { entry, options } = self.compilation(&input.path)?;
+            return Ok(TwinBuilds::new(entry, options));
+        }
+        Ok(TwinBuilds::new(input.path.clone(), Options { is_confined: true, ..self.given_options()? }))
+    }
+}

@@ -1,0 +1,104 @@
+//! The probes within expressions.
+//!
+//! A probe must leave the compiler all that it infers: the type that a literal is expected to have, and the types that
+//! a test narrows. So a value gets probes before it as the one arm of a `match`, and a test that narrows stays as it is.
+
+use stackmark_map::DecisionKind;
+use stackmark_map::twin::ProbeKind;
+use stackmark_tvm_asm::limits::descend;
+
+use super::functions::Writer;
+use crate::syntax::tolk::{Kind, Node, extent, next_token};
+
+/// Whether a test may tell the compiler something about a type.
+fn may_narrow(test: &Node) -> bool {
+    test.descendants().any(|node| matches!(node.kind, Kind::Is { .. } | Kind::Null | Kind::Bool(_)))
+}
+
+/// Whether an expression can be evaluated once more with nothing changed.
+fn is_repeatable(value: &Node) -> bool {
+    let acts = |kind| matches!(kind, Kind::Call | Kind::Assign | Kind::CompoundAssign(_) | Kind::Match | Kind::Lambda);
+    !value.descendants().any(|node| acts(node.kind))
+}
+
+impl<'a> Writer<'a, '_> {
+    pub fn expression(&mut self, node: &'a Node) {
+        descend(|| match (node.kind, node.children.as_slice()) {
+            (Kind::Lambda, _) => self.lambda(node),
+            (Kind::Match, _) => self.choose(node, false),
+            (Kind::Ternary, [test, then, otherwise]) if self.program.is_typed => {
+                let choice = self.choice(DecisionKind::Ternary, node, 2, true);
+                self.expression(test);
+                for (arm, (before, value)) in (0..).zip([(test, then), (then, otherwise)]) {
+                    let taken = self.taken(choice, arm);
+                    self.after_calls(before, &[taken], value);
+                }
+            }
+            (Kind::And | Kind::Or | Kind::Coalesce, [left, right]) if self.program.is_typed => {
+                self.short_circuit(node, left, right);
+            }
+            (_, children) => children.iter().for_each(|child| self.expression(child)),
+        });
+    }
+
+    /// Writes `value`, which follows `before` and one token, so that `calls` are made first.
+    fn after_calls(&mut self, before: &Node, calls: &[String], value: &'a Node) {
+        let start = next_token(self.text, self.end(before)).end;
+        self.copy.insert(start, &format!(" match (({}, 0).{}) {{ int => ", calls.join(", "), calls.len()));
+        // In this place a brace would open a block.
+        let (opening, closing) = if value.kind == Kind::Object { ("(", ") }") } else { ("", " }") };
+        self.copy.insert(start, opening);
+        self.expression(value);
+        self.copy.insert(self.end(value), closing);
+    }
+
+    fn short_circuit(&mut self, node: &'a Node, left: &'a Node, right: &'a Node) {
+        let is_wrapped = node.kind == Kind::Coalesce || !may_narrow(left);
+        // A third operand loses what the other two both say of a type.
+        let is_repeated = !is_wrapped && is_repeatable(left) && (node.kind == Kind::And || !may_narrow(right));
+        let choice = self.choice(DecisionKind::ShortCircuit, node, 2, is_wrapped || is_repeated);
+        if !is_wrapped && !is_repeated {
+            self.expression(left);
+            return self.expression(right);
+        }
+
+        let arms = if node.kind == Kind::Or { [1, 0] } else { [0, 1] };
+        let [first, _] = arms.map(|arm| self.bare_probe(ProbeKind::Arm(choice, arm), self.span(node)));
+        if is_wrapped {
+            let observer = if node.kind == Kind::Coalesce { "stackmark_ifNull" } else { "stackmark_choose" };
+            self.copy.insert(left.range.start, &format!("{observer}({first}, "));
+            self.expression(left);
+            self.copy.insert(self.end(left), ")");
+        } else {
+            // A copy of the test goes first, in an operand that decides nothing.
+            let (test, operator) =
+                (&self.text[extent(left, self.text)], if node.kind == Kind::Or { "||" } else { "&&" });
+            let neutral = if node.kind == Kind::Or { "stackmark_no" } else { "stackmark_yes" };
+            self.copy.insert(left.range.start, &format!("{neutral}(stackmark_choose({first}, {test})) {operator} ("));
+            self.expression(left);
+            self.copy.insert(self.end(left), ")");
+        }
+        self.expression(right);
+    }
+
+    /// Writes a `match`. If it `is_statement`, its arms have no values.
+    pub fn choose(&mut self, node: &'a Node, is_statement: bool) {
+        let Some((subject, arms)) = node.children.split_first() else { return };
+        let choice = self.choice(DecisionKind::Match, node, arms.len(), true);
+        self.expression(subject);
+        for (index, arm) in (0..).zip(arms) {
+            let [pattern, body] = arm.children.as_slice() else { continue };
+            let taken = self.taken(choice, index);
+            if is_statement || matches!(body.kind, Kind::Block | Kind::Return | Kind::Throw) {
+                self.arm(body, &taken);
+                continue;
+            }
+            let parent = self.step;
+            self.begin_step(body);
+            let mut calls = vec![taken];
+            calls.extend(self.probe(ProbeKind::Statement, self.span(body), body.range.start));
+            self.after_calls(pattern, &calls, body);
+            self.step = parent;
+        }
+    }
+}
