@@ -26,7 +26,9 @@ fn report(name: &str, runs: Vec<Used>) -> Used {
 const SPOOL: &str = "${PATH%%:*}/../spool";
 
 fn main() {
-    let Some(corpus) = Corpus::TOLK_BENCH.folder() else { return eprintln!("skipped: set {}", Corpus::TOLK_BENCH.0) };
+    let Some(corpus) = Corpus::TOLK_BENCH.folder() else {
+        return eprintln!("skipped: set {}", Corpus::TOLK_BENCH.variable);
+    };
     let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
     let suite = arguments.next().unwrap_or_else(|| "05_wallet-v5".into());
     let rounds = arguments.next().map_or(3, |rounds| rounds.parse().unwrap());

@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use num_bigint::BigInt;
 use num_integer::Integer;
 
+/// The programs of [`Corpus::TOLK_TESTER`](crate::Corpus::TOLK_TESTER) that `@ton/tolk-js` 1.4.2 refuses.
+pub const REFUSED_TESTER_PROGRAMS: [&str; 2] = ["lazy-algo-tests.tolk", "lazy-load-tests.tolk"];
+
 /// A program that has test cases.
 pub struct TesterProgram {
     /// Its file.

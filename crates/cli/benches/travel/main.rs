@@ -230,7 +230,7 @@ fn main() {
             let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/travel/markdig.cs");
             all.push(("markdig".into(), source, Some(folder)));
         }
-        None => println!("Markdig is skipped: {} is not set", Corpus::MARKDIG.0),
+        None => println!("Markdig is skipped: {} is not set", Corpus::MARKDIG.variable),
     }
 
     print!(

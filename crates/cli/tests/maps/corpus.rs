@@ -5,12 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use stackmark_testbed::{Corpus, Trial, tester_programs};
-use stackmark_tools::verify::Verdict;
 use stackmark_tvm_asm::{Block, Item, assemble};
 use stackmark_tvm_build::compiler::{Options, PathMapping, compile};
-use stackmark_tvm_run::parse_argument;
 
-use crate::built::{Built, options};
+use crate::built::options;
+use crate::figures::Figures;
 
 pub fn trials() -> Vec<Trial> {
     vec![
@@ -26,47 +25,25 @@ fn bench(folder: &Path) {
         path.extension().is_some_and(|it| it == "tolk")
             && fs::read_to_string(path).unwrap().contains("fun onInternalMessage")
     };
-    let (mut contracts, mut marks) = (0, 0);
+    let mut figures = Figures::of(folder);
     for path in files.filter(is_contract) {
-        assert_eq!(Built::file(&path).static_verdict().findings, [], "{}", path.display());
-        contracts += 1;
-        marks += placed_marks(&path, &options());
+        figures.build(&path, &options()).unwrap();
+        assert_marks_are_placed(&path, &options());
     }
-    println!("{contracts} contracts, {marks} marks");
-    assert_eq!(contracts, 12);
+    figures.assert_are("tolk-1.4-contracts");
 }
 
 fn tester(folder: &Path) {
-    let (mut programs, mut marks, mut cases, mut verdict) = (0, 0, 0, Verdict::default());
+    let mut figures = Figures::of(folder);
     for program in tester_programs(folder) {
         let options = options_of(&program.path);
-        if compile(&program.path, &options).is_err() {
-            println!("the compiler refuses {}", program.path.display());
-            continue;
-        }
-        let built = Built::with(&program.path, &options);
-        programs += 1;
-        marks += placed_marks(&program.path, &options);
-        verdict.check_map(&built.map, &*built.program);
-        for (method_id, arguments) in program.cases {
-            let arguments = arguments.iter().map(|text| parse_argument(text).unwrap()).collect();
-            verdict.check_run(&built.map, built.call(method_id, arguments)).unwrap();
-            cases += 1;
+        let Some(built) = figures.build(&program.path, &options) else { continue };
+        assert_marks_are_placed(&program.path, &options);
+        for (method_id, arguments) in &program.cases {
+            figures.run(&program.path, &built, *method_id, arguments);
         }
     }
-    for problem in verdict.withheld_values.iter().chain(&verdict.findings) {
-        let place = problem
-            .place
-            .as_ref()
-            .map(|it| format!("{}:{} {}", it.file.as_deref().unwrap_or(""), it.line.unwrap_or(0), it.function));
-        println!("{:?} {}: {}", problem.check, place.unwrap_or_default(), problem.message);
-    }
-    println!("{programs} programs, {marks} marks, {cases} cases, {} checks", verdict.checked);
-    println!("{} values withheld, {} cases skipped for their arguments", verdict.withheld, verdict.skipped);
-    println!("variables {:.4} {:?}", verdict.variables.known_share().unwrap(), verdict.variables);
-    println!("scalars {:.4} {:?}", verdict.scalars.known_share().unwrap(), verdict.scalars);
-    assert!(cases > 1700);
-    assert_eq!(verdict.wrong, 0);
+    figures.assert_are("tolk-1.4-cases");
 }
 
 /// A program of tolk-tester names its aliases in a comment.
@@ -78,8 +55,8 @@ fn options_of(path: &Path) -> Options {
     Options { path_mappings: fs::read_to_string(path).unwrap().lines().filter_map(mapping).collect(), ..options() }
 }
 
-/// Checks that each mark in the text of a procedure that is in the code has a place, and counts them.
-fn placed_marks(path: &Path, options: &Options) -> usize {
+/// Checks that each mark in the text of a procedure that is in the code has a place.
+fn assert_marks_are_placed(path: &Path, options: &Options) {
     fn callees(block: &Block, names: &mut HashSet<String>) {
         for item in &block.items {
             if let Item::Op(op) = item {
@@ -105,5 +82,4 @@ fn placed_marks(path: &Path, options: &Options) -> usize {
         }
     }
     assert_eq!(written, assembly.marks().iter().map(|mark| mark.id.0).collect(), "{}", path.display());
-    written.len()
 }

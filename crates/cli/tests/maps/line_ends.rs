@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use stackmark_map::{SourceFile, SourceMap, Tables};
 use stackmark_testbed::{Corpus, Trial, trial};
 use stackmark_tvm_build::build;
-use stackmark_tvm_build::compiler::{Options, compile};
+use stackmark_tvm_build::compiler::{Error, Options, compile};
 use walkdir::WalkDir;
 
 use crate::built::{Built, options, options_for};
+use crate::figures::assert_figures;
 
 /// The compilers quote source in the comments of their Fift, with whatever characters it has.
 const TOLK: &str = "\
@@ -61,9 +62,10 @@ pub fn trials() -> Vec<Trial> {
         ("@ton-community/func-js", "fc", FUNC),
     ];
     let mut trials = vec![
-        Corpus::TOLK_BENCH.trial("line_ends::tolk_bench", |folder| corpus(&folder.join("contracts_Tolk"))),
-        Corpus::TOLK_TESTER.trial("line_ends::tolk_tester", corpus),
-        Corpus::FUNC_TESTS.trial("line_ends::func_tests", corpus),
+        Corpus::TOLK_BENCH
+            .trial("line_ends::tolk_bench", |folder| corpus(&folder.join("contracts_Tolk"), "tolk-bench")),
+        Corpus::TOLK_TESTER.trial("line_ends::tolk_tester", |folder| corpus(folder, "tolk-tester")),
+        Corpus::FUNC_TESTS.trial("line_ends::func_tests", |folder| corpus(folder, "func-tests")),
     ];
     for (package, extension, source) in own {
         let name = package.rsplit('/').next().unwrap();
@@ -97,7 +99,7 @@ fn copy_with_crlf(path: &Path, folder: &str) -> PathBuf {
     Built::write(&format!("crlf/{folder}/{}", relative.display()), &text)
 }
 
-fn corpus(folder: &Path) {
+fn corpus(folder: &Path, corpus: &str) {
     let mut entries = Vec::new();
     for file in WalkDir::new(folder).sort_by_file_name() {
         let path = file.unwrap().into_path();
@@ -110,29 +112,31 @@ fn corpus(folder: &Path) {
             entries.push(path);
         }
     }
-    let (mut same, mut different) = (0, Vec::new());
+    let (mut same, mut exceptions) = (0, String::new());
     for path in entries {
-        let Ok(with_lf) = build(&path, &options()) else {
-            println!("{} does not compile by itself", path.display());
-            continue;
+        let name = path.strip_prefix(folder).unwrap().to_string_lossy().replace('\\', "/");
+        let sources = match compile(&path, &options()) {
+            Err(Error::Compile(_) | Error::Refused(_)) => {
+                exceptions += &format!("refused by the official compiler: {name}\n");
+                continue;
+            }
+            compiled => compiled.unwrap().sources,
         };
+        let with_lf = build(&path, &options()).unwrap();
         // An import may be outside the corpus, and the standard library is not on disk.
-        let sources = compile(&path, &options()).unwrap().sources;
         for source in sources.iter().map(|source| Path::new(&source.name)).filter(|source| source.is_file()) {
             copy_with_crlf(source, "corpus");
         }
         let with_crlf = build(&copy_with_crlf(&path, "corpus"), &options()).unwrap();
         if with_lf.code != with_crlf.code {
             // A string of several lines, or a file's path, is part of the code.
-            println!("{} has other official code with CRLF", path.display());
+            exceptions += &format!("has other official code with CRLF: {name}\n");
             assert_eq!(with_lf.map.notes, with_crlf.map.notes);
             assert_eq!(with_lf.map.marks.len(), with_crlf.map.marks.len());
-        } else if without_files(&with_lf.map) == without_files(&with_crlf.map) {
-            same += 1;
         } else {
-            different.push(path);
+            assert!(without_files(&with_lf.map) == without_files(&with_crlf.map), "{name} has another map with CRLF");
+            same += 1;
         }
     }
-    println!("{same} programs have the same map");
-    assert!(same >= 12 && different.is_empty(), "{different:?}");
+    assert_figures(&format!("programs with the same map: {same}\n{exceptions}"), &format!("crlf-{corpus}"));
 }

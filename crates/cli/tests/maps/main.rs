@@ -5,6 +5,7 @@ mod built;
 mod corpus;
 mod counted;
 mod expressions;
+mod figures;
 mod folded;
 mod generator;
 mod line_ends;
@@ -12,6 +13,7 @@ mod newer;
 mod older;
 mod places;
 mod probes;
+mod projects;
 mod sabotage;
 mod shown;
 mod stated;
@@ -27,6 +29,7 @@ fn main() -> std::process::ExitCode {
         older::trials(),
         places::trials(),
         probes::trials(),
+        projects::trials(),
         sabotage::trials(),
         stated::trials(),
     ];

@@ -13,6 +13,7 @@ use stackmark_tvm_run::Entry;
 
 use crate::built::{Built, options};
 use crate::counted::coverage;
+use crate::figures::assert_figures;
 use crate::generator::{Twins, first_line, generate};
 use crate::shown::Shown;
 
@@ -21,8 +22,20 @@ const ARGUMENTS: [[i32; 2]; 6] = [[0, 0], [1, 2], [7, 3], [-5, 4], [2, 9], [6, 1
 pub fn trials() -> Vec<Trial> {
     let seeds = std::env::var("STACKMARK_SEEDS").unwrap_or("0..6".into());
     let (from, to) = seeds.split_once("..").expect("STACKMARK_SEEDS is FROM..TO");
-    let trial = |seed| stackmark_testbed::trial(format!("probes::seed_{seed}"), move || check(seed));
-    (from.parse().unwrap()..to.parse().unwrap()).map(trial).collect()
+    let trial =
+        |seed| stackmark_testbed::trial(format!("probes::seed_{seed}"), move || check(seed, &mut Compared::default()));
+    let mut trials: Vec<_> = (from.parse().unwrap()..to.parse().unwrap()).map(trial).collect();
+    trials.push(stackmark_testbed::trial("probes::thirty_programs", thirty_programs).with_ignored_flag(true));
+    trials
+}
+
+/// It takes minutes, so it runs only when asked for.
+fn thirty_programs() {
+    let mut compared = Compared::default();
+    for seed in 0..30 {
+        check(seed, &mut compared);
+    }
+    assert_figures(&format!("{compared:#?}\n"), "tolk-1.4-random");
 }
 
 /// A statement that is about to run.
@@ -57,11 +70,13 @@ struct Compared {
     unnamed_arms: u32,
     /// The arms that were taken, of decisions that are listed and not counted.
     unplaced_arms: u32,
+    /// The seeds whose first program the official compiler fails on.
+    replaced: Vec<u64>,
 }
 
 /// The official compiler fails an assertion of its own on a `match` with a value in unreachable code. Such a program
 /// makes way for another.
-fn build_twins(seed: u64) -> (Twins, Built, Built) {
+fn build_twins(seed: u64, compared: &mut Compared) -> (Twins, Built, Built) {
     for attempt in 0..10 {
         let twins = generate(seed + (attempt << 32));
         let paths = [("plain", &twins.plain), ("probed", &twins.probed)]
@@ -70,13 +85,16 @@ fn build_twins(seed: u64) -> (Twins, Built, Built) {
         if !trips(&paths[0]) && !trips(&paths[1]) {
             return (twins, Built::file(&paths[0]), Built::file(&paths[1]));
         }
+        if attempt == 0 {
+            compared.replaced.push(seed);
+        }
     }
     panic!("the compiler takes no program of seed {seed}");
 }
 
-fn check(seed: u64) {
-    let (twins, plain, probed) = build_twins(seed);
-    let (mut compared, mut verdict) = (Compared::default(), plain.static_verdict());
+fn check(seed: u64, compared: &mut Compared) {
+    let (twins, plain, probed) = build_twins(seed, compared);
+    let mut verdict = plain.static_verdict();
     for (&id, arguments) in twins.entries.iter().flat_map(|id| ARGUMENTS.map(|arguments| (id, arguments))) {
         let context = format!("plain-{seed}.tolk --call {id} -- {} {}", arguments[0], arguments[1]);
         let entries = || Vec::from(arguments.map(Entry::integer));
@@ -86,8 +104,7 @@ fn check(seed: u64) {
         plain.assert_compared(&mut verdict, id, entries());
     }
     assert_eq!(verdict.findings, [], "plain-{seed}.tolk");
-    println!("{compared:?}");
-    let Compared { values, arms, unplaced_arms, .. } = compared;
+    let Compared { values, arms, unplaced_arms, .. } = *compared;
     assert!(values > 100 && arms > unplaced_arms, "too little was shown: {compared:?}");
 }
 

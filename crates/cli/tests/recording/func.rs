@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use stackmark_testbed::{Run, installed_copy, node_packages, workspace_root};
 
-use crate::project::{Project, RECORDING, assert_exact, record_corpus, run};
+use crate::project::{BENCH_PACKAGES, Project, RECORDING, assert_exact, record_corpus, run};
 
 /// The sources are in a folder that only the callback knows, and the second bid is too low.
 const SUITE: &str = r#"
@@ -84,7 +84,7 @@ fn switch_to_func(wrapper: &Path) {
 
 /// Only the jetton suite expects the same of both languages.
 pub fn tolk_bench(corpus: &Path) {
-    let project = &installed_copy("tolk-bench-func", corpus, &["@ton/tolk-js@1.4.2"]);
+    let project = &installed_copy("tolk-bench-func", corpus, &BENCH_PACKAGES);
     for contract in ["JettonMinter", "JettonWallet"] {
         switch_to_func(&project.join(format!("wrappers/01_jetton/{contract}.compile.ts")));
     }
@@ -93,6 +93,7 @@ pub fn tolk_bench(corpus: &Path) {
 
     let lines = run(project, &["run", RECORDING, "--json"], 0).json_lines();
     assert_eq!(run(project, &["profile", RECORDING, "--json"], 0).json()["total"], assert_exact(&lines));
+    assert_eq!((&summary["tests"], lines.len()), (&json!(24), 194));
     let failures: Vec<_> = lines.iter().filter(|line| line["backtrace"].get(0).is_some()).collect();
     for failure in &failures {
         let (frame, code) = (&failure["backtrace"][0], failure["exit_code"].as_i64().unwrap());
@@ -103,5 +104,6 @@ pub fn tolk_bench(corpus: &Path) {
     }
 
     let verdict = run(project, &["verify", RECORDING, "--json"], 0).json();
-    assert!(failures.len() >= 15 && verdict["wrong"] == 0 && verdict["availability"].as_f64().unwrap() >= 0.8);
+    assert_eq!((failures.len(), &verdict["wrong"]), (15, &json!(0)));
+    assert_eq!(format!("{:.3}", verdict["availability"].as_f64().unwrap()), "0.950");
 }

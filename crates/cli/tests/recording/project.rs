@@ -16,6 +16,9 @@ pub const PROBE: &str = include_str!("probe.tolk");
 pub const SOURCE: &str = "contracts/probe.tolk";
 pub const RECORDING: &str = "stackmark.rec";
 
+/// What tolk-bench runs with, in place of its own versions.
+pub const BENCH_PACKAGES: [&str; 2] = ["@ton/tolk-js@1.4.2", "@ton/sandbox@0.41.0"];
+
 pub struct Project(TempDir);
 
 /// Runs the binary, which must end with `status`.

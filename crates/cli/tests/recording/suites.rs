@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use serde_json::{Value, json};
 use stackmark_testbed::{Ran, assert_snapshot, installed_copy, workspace_root};
 
-use crate::project::{RECORDING, assert_exact, column, record_corpus, run};
+use crate::project::{BENCH_PACKAGES, RECORDING, assert_exact, column, record_corpus, run};
 
 /// A test whose name would be markup, or a command to a terminal, if it were not kept as text.
 const HOSTILE: &str = r#"
@@ -62,10 +62,13 @@ pub fn the_example_records_under_blueprint_test() {
 }
 
 pub fn tolk_bench(corpus: &Path) {
-    let project = &installed_copy("tolk-bench", corpus, &["@ton/tolk-js@1.4.2"]);
+    let project = &installed_copy("tolk-bench", corpus, &BENCH_PACKAGES);
     let summary = record_corpus(project, "");
     assert_eq!((&summary["mismatches"], &summary["lost"], &summary["maps"]), (&json!(0), &json!(0), &json!(12)));
-    let gas = assert_exact(&run(project, &["run", RECORDING, "--json"], 0).json_lines());
+    assert_eq!((&summary["transactions"], &summary["get_methods"]), (&json!(9_832), &json!(3_197)));
+    let executions = run(project, &["run", RECORDING, "--json"], 0).json_lines();
+    assert_eq!(executions.iter().filter(|it| it["replay"] == "exact").count(), 12_423);
+    let gas = assert_exact(&executions);
     assert_eq!(run(project, &["profile", RECORDING, "--json"], 0).json()["total"], Value::from(gas));
     assert_eq!(summary["transactions"], crate::project::assert_receipts(&project.join(RECORDING)));
 
@@ -78,7 +81,7 @@ pub fn tolk_bench(corpus: &Path) {
         }
     }
     assert_eq!(unchanged.len(), 2 + 2 * 12);
-    run(project, &unchanged, 0).assert_prints("executions: no difference");
+    run(project, &unchanged, 0).assert_prints("13,029 executions: no difference");
 
     let verdict = run(project, &["verify", RECORDING, "--json"], 0).json();
     println!("{summary}\n{verdict}");

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use stackmark_map::MarkKind;
 use stackmark_map::target::{CostKind, Event, ExecutionId, Fidelity, Session};
-use stackmark_testbed::{Corpus, Trial, tester_programs, trials, workspace_root};
+use stackmark_testbed::{Corpus, REFUSED_TESTER_PROGRAMS, Trial, tester_programs, trials, workspace_root};
 use stackmark_tools::coverage::Coverage;
 use stackmark_tools::profile::{Profile, ProfileOptions};
 use stackmark_tools::{Counts, Stepper};
@@ -96,18 +96,20 @@ fn counting_equals_stepping() {
 }
 
 fn tolk_tester(folder: &Path) {
-    let (mut cases, mut marks) = (0, 0);
+    let mut refused = Vec::new();
     for tester in tester_programs(folder) {
-        let Ok(program) = compile_with(&tester.path, |_| {}) else { continue };
+        let Ok(program) = compile_with(&tester.path, |_| {}) else {
+            refused.push(tester.path.file_name().unwrap().to_owned());
+            continue;
+        };
         let mut suite = Suite::default();
         for (method_id, arguments) in &tester.cases {
             suite.call(&method_id.to_string(), &program, *method_id, &arguments.join(" "));
         }
-        cases += tester.cases.len();
-        marks += check_against_stepping(&suite);
+        check_against_stepping(&suite);
     }
-    println!("{cases} cases passed {marks} marks");
-    assert!(cases > 1500);
+    // The first needs a path mapping.
+    assert_eq!(refused, [&["imports-tests.tolk"][..], &REFUSED_TESTER_PROGRAMS].concat());
 }
 
 fn threads_change_nothing() {

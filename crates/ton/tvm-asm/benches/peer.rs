@@ -20,7 +20,7 @@ fn measure(round: impl Fn()) -> f64 {
 
 fn main() {
     let Some(shared) = Corpus::SHARED.folder() else {
-        return eprintln!("skipped: set {}", Corpus::SHARED.0);
+        return eprintln!("skipped: set {}", Corpus::SHARED.variable);
     };
     let mut files: Vec<_> = fs::read_dir(shared.join("ton/onchain")).unwrap().map(|it| it.unwrap().path()).collect();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "boc"));

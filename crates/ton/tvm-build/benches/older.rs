@@ -39,7 +39,4 @@ fn main() {
     if let Some(folder) = Corpus::FUNC_TESTS.folder() {
         measure(FUNC, &folder.join("legacy_tests/elector/elector-code.fc"));
     }
-    if let Some(folder) = Corpus::OLDER_TOLK.folder() {
-        measure("tolk-1.2", &folder.join("1.2.0/contracts_Tolk/04_sharded_tgbtc/jetton-wallet-contract.tolk"));
-    }
 }

@@ -1,75 +1,67 @@
 //! The public corpora: the official hash, lines for nearly all code, and nothing for `verify` to find.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use num_bigint::BigUint;
-use stackmark_map::{MarkKind, Precision, Span};
-use stackmark_testbed::{Corpus, Trial, tester_programs};
-use stackmark_tools::verify::Verdict;
-use stackmark_tvm_build::compiler::{Options, compile};
-use stackmark_tvm_run::parse_argument;
+use stackmark_testbed::{Corpus, Revision, Trial, tester_programs};
+use stackmark_tvm_build::compiler::Options;
 
 use super::{FUNC, TOLKS};
-use crate::built::{Built, options_for};
+use crate::built::options_for;
+use crate::figures::Figures;
+
+/// For each of [`TOLKS`], the last commit of tolk-bench that is written for it.
+const BENCH_COMMITS: [&str; 5] = [
+    "e9f7c2d7826f1f197cc04beb7aaebb9f071efa78",
+    "0f416ca611fbfa25e736973d01e5fb70af485468",
+    "39763865caf294a5a099da38a26bb7bae7320092",
+    "cb9648bdf936f88eb9d773d9058405f74a1e24d9",
+    "3e6e35fc74e88d1ab3dc65e245d7701171fd3f68",
+];
+/// For each of [`TOLKS`], the commit of ton that gave it its number.
+const TESTER_COMMITS: [&str; 5] = [
+    "e4d0ab7157486a1fd9720cfceb0556ad0e67a6e2",
+    "43d2bfde3782b385df90615c382d8af1cbc42519",
+    "506273c4b94e6c1fba3a81b57d9565d8f0670768",
+    "8f57daf9dedf14ccd4fcb42763cad9cc2e07e8cf",
+    "cc2b47e6d3ec81660c91ded2bc2dc37cdf9acf6e",
+];
 
 pub fn trials() -> Vec<Trial> {
-    let func = [
+    let mut trials = vec![
         Corpus::FUNC_TESTS.trial("older::corpus::func_contracts", func_contracts),
-        Corpus::FUNC_TESTS
-            .trial("older::corpus::func_cases", |folder| cases(&folder.join("tests"), &options_for(FUNC))),
+        Corpus::FUNC_TESTS.trial("older::corpus::func_cases", |folder| {
+            cases(&folder.join("tests"), FUNC).assert_are("func-cases");
+        }),
         Corpus::TOLK_BENCH.trial("older::corpus::func_twins", func_twins),
     ];
-    let tolk = |package: &'static str| {
-        let own = move |folder: &Path| folder.join(format!("{}.0", package.trim_start_matches("tolk-")));
-        [
-            Corpus::OLDER_TOLK.trial(&format!("older::corpus::contracts::{package}"), move |folder| {
-                tolk_contracts(&own(folder).join("contracts_Tolk"), &options_for(package));
-            }),
-            Corpus::OLDER_TOLK.trial(&format!("older::corpus::cases::{package}"), move |folder| {
-                cases(&own(folder).join("tolk-tester/tests"), &options_for(package));
-            }),
-        ]
-    };
-    func.into_iter().chain(TOLKS.into_iter().flat_map(tolk)).collect()
+    for (index, package) in TOLKS.into_iter().enumerate() {
+        trials.push(Corpus::TOLK_BENCH.trial(&format!("older::corpus::contracts::{package}"), move |checkout| {
+            let then = Revision { repository: "ton-blockchain/tolk-bench", commit: BENCH_COMMITS[index] };
+            let folder = extracted(then, checkout, "contracts_Tolk");
+            tolk_contracts(&folder, package).assert_are(&format!("{package}-contracts"));
+        }));
+        trials.push(Corpus::TOLK_TESTER.trial(&format!("older::corpus::cases::{package}"), move |checkout| {
+            let then = Revision { repository: "ton-blockchain/ton", commit: TESTER_COMMITS[index] };
+            let folder = extracted(then, checkout, "tolk-tester/tests");
+            let figures = cases(&folder, package);
+            // Figures are published for this version alone.
+            if package == "tolk-1.2" {
+                figures.assert_are("tolk-1.2-cases");
+            } else {
+                println!("{figures}");
+                figures.assert_nothing_is_wrong();
+            }
+        }));
+    }
+    trials
 }
 
-/// Instructions of functions, in maps that have lines.
-#[derive(Debug, Default)]
-struct Instructions {
-    all: usize,
-    exact: usize,
-    /// The lines on which statements start.
-    placed_lines: usize,
-    unplaced_lines: usize,
-}
-
-impl Instructions {
-    /// Also checks the map's tables, and that our assembler gave the official code.
-    fn add(&mut self, path: &Path, built: &Built) {
-        let map = &built.map;
-        map.notes.iter().for_each(|note| println!("{}: {note}", path.display()));
-        assert!(map.notes.iter().all(|note| !note.contains("only the methods")), "{}", path.display());
-        assert_eq!(built.static_verdict().findings, [], "{}", path.display());
-        let line = |span: &Span| (span.file, span.start.line);
-        let unplaced: HashSet<_> = map.unplaced.iter().map(line).collect();
-        let lines: HashSet<_> = map.statements.iter().map(|it| line(&it.span)).collect();
-        self.placed_lines += lines.difference(&unplaced).count();
-        self.unplaced_lines += unplaced.len();
-        for site in map.sites.iter().filter(|site| site.position.end == 0 && map.precision == Precision::Line) {
-            let Some(owner) = site.owner.map(|owner| &map[owner]) else { continue };
-            self.all += 1;
-            self.exact += usize::from(!owner.approximate && owner.kind != MarkKind::Entry);
-        }
-    }
-
-    fn share(&self) -> f64 {
-        let share = self.exact as f64 / self.all as f64;
-        println!("{} of {} instructions are of a statement, and not approximate: {share:.4}", self.exact, self.all);
-        println!("{} lines are placed, and {} are not", self.placed_lines, self.unplaced_lines);
-        share
-    }
+fn extracted(revision: Revision, checkout: &Path, folder: &str) -> PathBuf {
+    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("revisions").join(revision.commit);
+    revision.extract(checkout, folder, &root);
+    root.join(folder)
 }
 
 fn entries(folder: PathBuf) -> Vec<PathBuf> {
@@ -81,84 +73,55 @@ fn entries(folder: PathBuf) -> Vec<PathBuf> {
 fn func_contracts(folder: &Path) {
     let listed: Vec<(String, String)> =
         serde_json::from_slice(&fs::read(folder.join("legacy_tests.json")).unwrap()).unwrap();
-    let (mut instructions, mut precisions) = (Instructions::default(), Vec::new());
+    let folder = folder.join("legacy_tests");
+    let mut figures = Figures::of(&folder);
     for (file, hash) in listed {
-        let path = folder.join("legacy_tests").join(&file);
-        if let Err(error) = compile(&path, &options_for(FUNC)) {
-            println!("func-js refuses {file}: {error}");
-            continue;
+        if let Some(built) = figures.build(&folder.join(&file), &options_for(FUNC)) {
+            assert_eq!(BigUint::from_bytes_be(&built.code.repr_hash().0).to_string(), hash, "{file}");
         }
-        let built = Built::with(&path, &options_for(FUNC));
-        assert_eq!(BigUint::from_bytes_be(&built.code.repr_hash().0).to_string(), hash, "{file}");
-        instructions.add(&path, &built);
-        precisions.push(built.map.precision);
     }
-    println!("{precisions:?}");
-    assert!(precisions.len() >= 18 && instructions.share() >= 0.95);
+    figures.assert_are("func-deployed");
 }
 
 /// The wrappers have FunC's targets in comments.
 fn func_twins(folder: &Path) {
-    let (mut instructions, mut precisions) = (Instructions::default(), Vec::new());
+    let mut figures = Figures::of(folder);
     for wrapper in entries(folder.join("wrappers")).into_iter().flat_map(entries) {
-        let text = fs::read_to_string(&wrapper).unwrap_or_default();
+        let text = fs::read_to_string(&wrapper).unwrap();
         let sources = folder.join("contracts_FunC").join(wrapper.parent().unwrap().file_name().unwrap());
         let targets = text.split(['\'', '"']).filter(|it| it.ends_with(".fc"));
         let mut preceding: Vec<_> = targets.map(|target| sources.join(target)).collect();
-        let Some(entry) = preceding.pop() else { continue };
-        let built = Built::with(&entry, &Options { preceding, ..options_for(FUNC) });
-        instructions.add(&entry, &built);
-        precisions.push(built.map.precision);
+        if let Some(entry) = preceding.pop() {
+            figures.build(&entry, &Options { preceding, ..options_for(FUNC) });
+        }
     }
-    println!("{precisions:?}");
-    assert!(precisions.len() >= 12 && instructions.share() >= 0.95);
+    figures.assert_are("func-contracts");
 }
 
-fn tolk_contracts(folder: &Path, options: &Options) {
-    let (mut contracts, mut instructions) = (0, Instructions::default());
+fn tolk_contracts(folder: &Path, package: &str) -> Figures {
+    let mut figures = Figures::of(folder);
     for path in entries(folder.to_owned()).into_iter().flat_map(entries) {
         if fs::read_to_string(&path).unwrap().contains("fun onInternalMessage") {
-            instructions.add(&path, &Built::with(&path, options));
-            contracts += 1;
+            figures.build(&path, &options_for(package));
         }
     }
-    assert!(instructions.share() >= 0.95 && contracts == 12, "{contracts} contracts");
-    assert!(instructions.placed_lines > instructions.unplaced_lines * 50);
+    figures
 }
 
-fn cases(folder: &Path, options: &Options) {
-    let (mut programs, mut cases, mut instructions, mut verdict) = (0, 0, Instructions::default(), Verdict::default());
-    let mut failures = Vec::new();
+fn cases(folder: &Path, package: &str) -> Figures {
+    let mut figures = Figures::of(folder);
     for program in tester_programs(folder) {
-        if compile(&program.path, options).is_err() {
-            println!("the compiler refuses {}", program.path.display());
-            continue;
-        }
-        let built = match stackmark_tvm_build::build(&program.path, options) {
-            Ok(build) => Built::new(build.code, build.map),
-            Err(error) => {
-                failures.push(error.to_string());
-                continue;
-            }
-        };
-        instructions.add(&program.path, &built);
-        programs += 1;
-        for (method_id, arguments) in program.cases.into_iter().filter(|_| built.map.precision == Precision::Line) {
+        let Some(built) = figures.build(&program.path, &options_for(package)) else { continue };
+        for (method_id, arguments) in &program.cases {
             // A case may pass too few arguments to a function that never touches them.
-            let function = built.map.functions.iter().find(|it| it.method_id == Some(method_id.into()));
+            let function = built.map.functions.iter().find(|it| it.method_id == Some((*method_id).into()));
             let entries: u32 = function.iter().flat_map(|it| &it.parameters).map(|it| built.map[it.ty].size).sum();
             if arguments.len() < entries as usize {
-                continue;
+                figures.note("not run, for too few arguments", &program.path, 1);
+            } else {
+                figures.run(&program.path, &built, *method_id, arguments);
             }
-            let arguments = arguments.iter().map(|text| parse_argument(text).unwrap()).collect();
-            verdict.check_run(&built.map, built.call(method_id, arguments)).unwrap();
-            cases += 1;
         }
     }
-    verdict.findings.iter().for_each(|finding| println!("{finding:?}"));
-    println!("{programs} programs, {cases} cases, {} checks", verdict.checked);
-    println!("variables {:.4} {:?}", verdict.variables.known_share().unwrap(), verdict.variables);
-    let share = instructions.share();
-    assert_eq!((verdict.wrong, failures), (0, Vec::new()));
-    assert!(cases > 100 && share >= 0.9);
+    figures
 }

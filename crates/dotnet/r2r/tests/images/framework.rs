@@ -9,7 +9,7 @@ use stackmark_testbed::{Corpus, Trial, assemblies, dotnet};
 pub fn trials() -> Vec<Trial> {
     let mut trials = stackmark_testbed::trials![the_installed_runtime];
     for (name, variable) in [("framework::net_8", "STACKMARK_DOTNET_8"), ("framework::net_9", "STACKMARK_DOTNET_9")] {
-        trials.push(Corpus(variable).trial(name, check_framework));
+        trials.push(Corpus::files(variable).trial(name, check_framework));
     }
     trials
 }

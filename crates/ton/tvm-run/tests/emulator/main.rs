@@ -25,11 +25,15 @@ fn setting(variable: &str) -> usize {
     std::env::var(variable).map_or(1, |value| value.parse().expect("a whole number"))
 }
 
-fn seeded(name: &str, cases: fn(&mut Edges, usize) -> Vec<Case>, count: usize) -> Trial {
+/// `usual` is how many cases the usual seed gives, and how many of them the emulator answers.
+fn seeded(name: &str, cases: fn(&mut Edges, usize) -> Vec<Case>, count: usize, usual: (usize, usize)) -> Trial {
     Trial::test(name, move || {
         let mut edges = Edges(fastrand::Rng::with_seed(setting("STACKMARK_SEED") as u64));
         let cases = cases(&mut edges, count * setting("STACKMARK_SCALE"));
         let compared = sandbox::assert_agree(&cases, Some(&Config::early_2026()));
+        if setting("STACKMARK_SEED") == 1 && setting("STACKMARK_SCALE") == 1 {
+            assert_eq!((cases.len(), compared), usual);
+        }
         assert!(compared * 200 >= cases.len() * 199, "the emulator gave no answer too often");
         Ok(())
     })
@@ -44,11 +48,11 @@ fn fixed(name: &str, test: fn()) -> Trial {
 
 fn main() -> ExitCode {
     run_trials(vec![
-        seeded("instructions", instructions::cases, 12),
-        seeded("dictionaries", dictionaries::cases, 25),
-        seeded("curves", curves::cases, 15),
-        seeded("messages", messages::cases, 400),
-        seeded("control", control::cases, 3000),
+        seeded("instructions", instructions::cases, 12, (11_870, 11_861)),
+        seeded("dictionaries", dictionaries::cases, 25, (3_875, 3_875)),
+        seeded("curves", curves::cases, 15, (496, 496)),
+        seeded("messages", messages::cases, 400, (800, 800)),
+        seeded("control", control::cases, 3000, (3_000, 2_999)),
         fixed("deep_cells", limits::deep_cells),
         fixed("exotic_cells", limits::exotic_cells),
         fixed("chained_continuations", limits::chained_continuations),

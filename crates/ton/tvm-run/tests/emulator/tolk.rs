@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use stackmark_map::target::Machine;
-use stackmark_testbed::{TesterProgram, tester_programs};
+use stackmark_testbed::{REFUSED_TESTER_PROGRAMS, TesterProgram, tester_programs};
 use stackmark_tvm_build::compiler::{Choice, Options};
 use stackmark_tvm_run::{Config, Entry, Program, TvmMachine, parse_argument};
 use tycho_types::boc::Boc;
@@ -72,8 +72,8 @@ pub fn tester(folder: &Path) {
         };
         cases.extend(test_cases(program, &code));
     }
-    println!("{} programs; the compiler refuses {refused:?}", files.len());
-    assert!(cases.len() > 1700, "only {} cases", cases.len());
+    assert_eq!(refused, REFUSED_TESTER_PROGRAMS);
+    assert_eq!(cases.len(), 1_730);
     assert_eq!(assert_agree(&cases, Some(&Config::early_2026())), cases.len());
 }
 

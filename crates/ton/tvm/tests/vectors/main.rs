@@ -36,9 +36,11 @@ struct Network {
     previous_blocks: Value,
 }
 
+type Difference = fn(&Network, &Value, &Value) -> Option<String>;
+
 /// Checks each result of each case in a file, at each version from `oldest` that gives it.
-/// `difference` tells what is wrong with one.
-fn check_all(vectors: &Path, file: &str, oldest: u32, difference: fn(&Network, &Value, &Value) -> Option<String>) {
+/// `difference` tells what is wrong with one. Gives how many cases there are, and how many pairs of case and version.
+fn check_all(vectors: &Path, file: &str, oldest: u32, difference: Difference) -> (usize, usize) {
     let network = |version| {
         let mut previous_blocks = json_in(&vectors.join("prev-blocks.json"));
         previous_blocks.as_array_mut().unwrap().truncate(if version < 9 { 2 } else { 3 });
@@ -47,13 +49,14 @@ fn check_all(vectors: &Path, file: &str, oldest: u32, difference: fn(&Network, &
     };
     let networks: BTreeMap<u32, Network> = (oldest..=TVM_VERSION).map(network).collect();
     let (mut checked, mut wrong) = (0, 0);
-    for case in lines_in(&vectors.join(file)) {
+    let cases = lines_in(&vectors.join(file));
+    for case in &cases {
         let mut differences = Vec::new();
         for result in case["results"].as_array().unwrap() {
             let versions = result["versions"].as_array().unwrap();
             for network in versions.iter().filter_map(|version| networks.get(&(version.as_u64().unwrap() as u32))) {
                 checked += 1;
-                differences.extend(difference(network, &case, result).map(|what| (network.version, what)));
+                differences.extend(difference(network, case, result).map(|what| (network.version, what)));
             }
         }
         if let Some((_, first)) = differences.first() {
@@ -62,9 +65,8 @@ fn check_all(vectors: &Path, file: &str, oldest: u32, difference: fn(&Network, &
         }
         wrong += differences.len();
     }
-    println!("{file}: {checked} pairs of case and version");
-    assert!(checked > 10_000, "only {checked} results were read");
     assert_eq!(wrong, 0, "results differ from the emulator's");
+    (cases.len(), checked)
 }
 
 /// Each parameter of the default is mainnet's, but for the list of special accounts, of which it has a part.
@@ -84,8 +86,12 @@ fn default_configuration(vectors: &Path) {
 fn main() -> ExitCode {
     let trial = |name, test: fn(&Path)| Corpus::SHARED.trial(name, move |shared| test(&shared.join("ton/vectors")));
     run_trials(vec![
-        trial("instructions", |vectors| check_all(vectors, "instructions.jsonl", 4, instructions::difference)),
-        trial("transactions", |vectors| check_all(vectors, "transactions.jsonl", 3, transactions::difference)),
+        trial("instructions", |vectors| {
+            assert_eq!(check_all(vectors, "instructions.jsonl", 4, instructions::difference), (1_619, 19_428));
+        }),
+        trial("transactions", |vectors| {
+            assert_eq!(check_all(vectors, "transactions.jsonl", 3, transactions::difference), (1_307, 13_395));
+        }),
         trial("mainnet_block", block::in_order),
         trial("default_configuration", default_configuration),
     ])

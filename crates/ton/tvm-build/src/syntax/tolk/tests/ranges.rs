@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use stackmark_testbed::{Corpus, node_packages, workspace_root};
+use stackmark_testbed::{Corpus, REFUSED_TESTER_PROGRAMS, node_packages, workspace_root};
 
 use crate::compiler::{Choice, Compiled, Error, Options, compile_uncached};
 use crate::syntax::tolk::{Kind, Node, parse};
@@ -52,15 +52,18 @@ fn check_marks(compiled: &Compiled) -> usize {
     marks.iter().filter(|mark| mark.range.is_some()).count()
 }
 
-/// Returns how many of the files are programs.
-fn check_corpus(files: &[PathBuf]) -> usize {
-    let mut ranges = Vec::new();
+/// Checks the tree of each file, and gives those that do not compile.
+fn check_corpus(files: &[PathBuf]) -> Vec<&str> {
+    let mut refused = Vec::new();
     for file in files {
         checked_tree(&file.to_string_lossy(), &fs::read_to_string(file).unwrap());
-        ranges.extend(compile(file).ok().as_ref().map(check_marks));
+        match compile(file) {
+            Ok(compiled) => _ = check_marks(&compiled),
+            Err(_) => refused.push(file.file_name().unwrap().to_str().unwrap()),
+        }
     }
-    println!("{} files, {} programs, {} ranges", files.len(), ranges.len(), ranges.iter().sum::<usize>());
-    ranges.len()
+    refused.sort();
+    refused
 }
 
 /// The corpora add their programs, if their variables are set.
@@ -71,10 +74,13 @@ fn every_mark_is_on_a_node() {
         assert!(check_marks(&compiled) > 100);
     }
     if let Some(folder) = Corpus::TOLK_BENCH.folder() {
-        assert_eq!(check_corpus(&tolk_files(&folder.join("contracts_Tolk"), true)), 12);
+        let files = tolk_files(&folder.join("contracts_Tolk"), true);
+        assert_eq!(files.len() - check_corpus(&files).len(), 12);
     }
     if let Some(folder) = Corpus::TOLK_TESTER.folder() {
-        assert!(check_corpus(&tolk_files(&folder, false)) >= 90);
+        // The first needs a path mapping.
+        let refused = [&["imports-tests.tolk"][..], &REFUSED_TESTER_PROGRAMS].concat();
+        assert_eq!(check_corpus(&tolk_files(&folder, false)), refused);
     }
 }
 
