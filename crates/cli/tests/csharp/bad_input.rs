@@ -11,6 +11,7 @@ pub fn trials() -> Vec<Trial> {
         a_missing_sdk_is_named,
         another_runtime_is_named,
         a_compile_error_has_its_line_and_a_caret,
+        a_source_in_utf16_with_other_line_ends_shows_its_own_lines,
         a_project_is_pointed_to_and_another_framework_is_named,
         a_faulty_assembly_is_named,
         endless_instantiation_names_the_method,
@@ -48,6 +49,14 @@ fn a_compile_error_has_its_line_and_a_caret() {
     let excerpt = "2 | Console.Write(\"😀\" + missing + a);\n  |                      ^^^^^^^\n";
     stackmark(folder.path(), "build src/Ошибка.cs").run().assert_ends(2, &["CS0103", "src/Ошибка.cs:2:21", excerpt]);
     assert!(!folder.path().join("build").exists());
+}
+
+fn a_source_in_utf16_with_other_line_ends_shows_its_own_lines() {
+    let folder = folder_of(&[]);
+    let source = "\u{FEFF}// ж\u{2028}int n = args.Length;\rreturn 1 / n;\r\nclass Other {}\n";
+    let saved: Vec<u8> = source.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::write(folder.path().join("App.cs"), saved).unwrap();
+    stackmark(folder.path(), "run App.cs").run().assert_ends(1, &["App.cs:3:1", "3 | return 1 / n;\n"]);
 }
 
 fn a_project_is_pointed_to_and_another_framework_is_named() {

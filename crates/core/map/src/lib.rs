@@ -36,4 +36,4 @@ pub use json::{FORMAT_VERSION, json_schema};
 pub use lookup::{SourceFrame, SourceMap};
 pub use model::*;
 pub use same_code::SameCode;
-pub use text::Lines;
+pub use text::{Lines, decode_source};

@@ -1,8 +1,21 @@
-//! Converting between byte offsets and lines and columns.
+//! The text of a source file, and converting between its byte offsets and its lines and columns.
 
 use std::ops::Range;
 
 use crate::LineColumn;
+
+/// The text of a source file, without a byte-order mark. It is UTF-8 unless that mark says UTF-16, as it may in C#.
+pub fn decode_source(bytes: &[u8]) -> String {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+        String::from_utf16_lossy(&units)
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    }
+}
 
 /// Where the lines of a text start. Its methods take that same text.
 #[derive(Clone, Debug)]

@@ -44,7 +44,7 @@ pub use image::{
 };
 pub use layout::{Architecture, Layout, Version};
 pub use lines::{Located, NoLine, SourceLine};
-pub use source_map::{ImageCode, Sources};
+pub use source_map::{ImageCode, Sources, source_text};
 pub use tables::entry_points::{MethodReference, ModuleIndex};
 pub use tables::functions::{FunctionIndex, FunctionKind, RuntimeFunction, RuntimeFunctions, VirtualIp, WasmUnwind};
 pub use tables::gc_info::{GcBase, GcInfo, GcPlace, GcSlot};

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{FileId, is_default};
+use crate::decode_source;
 
 /// A source file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -60,11 +61,11 @@ impl SourceFile {
             }
     }
 
-    /// Whether these bytes have its lines, whatever ends them and with or without a byte-order mark. A file without
-    /// its text could be any.
+    /// Whether these bytes have its lines, whatever ends them and however they are [encoded](decode_source). A file
+    /// without its text could be any.
     pub fn could_be(&self, bytes: &[u8]) -> bool {
         let plain = |text: &str| text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        self.text.as_ref().is_none_or(|own| plain(own).lines().eq(plain(&String::from_utf8_lossy(bytes)).lines()))
+        self.text.as_ref().is_none_or(|own| plain(own).lines().eq(plain(&decode_source(bytes)).lines()))
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::Output;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use stackmark_r2r::source_text;
 
 /// How many errors are shown. One missing brace can cause hundreds.
 const MOST_ERRORS: usize = 20;
@@ -85,8 +86,8 @@ fn excerpt(file: &Source, numbers: &[usize]) -> Option<Snippet<'static, annotate
         [line, start] => (line, start, start),
         _ => return None,
     };
-    let source = fs::read_to_string(&file.location).ok()?;
-    let text = source.trim_start_matches('\u{FEFF}').split('\n').nth(line.checked_sub(1)?)?.trim_end_matches('\r');
+    let source = source_text(&fs::read(&file.location).ok()?);
+    let text = source.split('\n').nth(line.checked_sub(1)?)?.trim_end_matches('\r');
     let offset = |column: usize| {
         let units = text.char_indices().flat_map(|(at, character)| std::iter::repeat_n(at, character.len_utf16()));
         units.into_iter().nth(column.saturating_sub(1)).unwrap_or(text.len())

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 pub use code::ImageCode;
 use sha2::{Digest, Sha256};
-pub use sources::Sources;
+pub use sources::{Sources, source_text};
 use stackmark_cil::IlOffset;
 use stackmark_map::{
     Function, FunctionId, Mark, MarkId, MarkKind, Position, Precision, Producer, Scope, ScopeId, ScopeKind, Site,

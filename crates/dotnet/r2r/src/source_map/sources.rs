@@ -5,7 +5,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 use stackmark_cil::{Pdb, PdbId, SourceRange, Token};
-use stackmark_map::{FileId, LineColumn, Lines, SourceFile, Span};
+use stackmark_map::{FileId, LineColumn, Lines, SourceFile, Span, decode_source};
 
 use crate::{Files, Result};
 
@@ -34,7 +34,7 @@ impl<'a> Sources<'a> {
                 None => find(self.files, self.image, &path, pdb.document_hash(range.document)?),
                 embedded => embedded,
             };
-            let text = bytes.map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').to_owned());
+            let text = bytes.as_deref().map(source_text);
             let lines = text.as_deref().map(Lines::new);
             let file = SourceFile { path, text, library: false, generated: None };
             self.by_document.insert(key, (FileId::push(files, file), lines));
@@ -48,6 +48,13 @@ impl<'a> Sources<'a> {
         let start = place(range.line, range.column);
         Ok(Span::new(*file, start, place(range.end_line, range.end_column).max(start)))
     }
+}
+
+/// The text of a C# source with the lines that its compiler counts, each ending in LF or CRLF.
+pub fn source_text(bytes: &[u8]) -> String {
+    // Each of these ends a line of C#, even within a comment or a verbatim string.
+    let with_lf = |part: &str| part.replace(['\r', '\u{85}', '\u{2028}', '\u{2029}'], "\n");
+    decode_source(bytes).split("\r\n").map(with_lf).collect::<Vec<_>>().join("\r\n")
 }
 
 /// A PDB's columns count UTF-16 units, and a map's count characters.
@@ -89,6 +96,22 @@ mod tests {
         let hash = Sha256::digest("a\nb\n");
         assert!(is_compiled_text("\u{FEFF}a\r\nb\r\n".as_bytes(), &hash));
         assert!(!is_compiled_text(b"a\n\nb\n", &hash));
+    }
+
+    #[test]
+    fn a_source_has_the_lines_and_the_characters_that_roslyn_reads() {
+        let written = "\u{FEFF}// ж\u{2028}a\u{85}b\u{2029}\x0cc\r\r\n😀\r";
+        let little: Vec<u8> = written.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = written.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for bytes in [written.as_bytes(), &little, &big] {
+            assert_eq!(source_text(bytes), "// ж\na\nb\n\x0cc\n\r\n😀\n");
+        }
+    }
+
+    #[test]
+    fn a_file_in_utf16_is_still_the_one_that_was_compiled() {
+        let saved: Vec<u8> = "\u{FEFF}int ж;\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert!(SourceFile::new("a.cs", source_text(&saved)).could_be(&saved));
     }
 
     #[test]
