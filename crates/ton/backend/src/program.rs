@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use stackmark_backend::files::{about, has_extension, map_beside, read, read_map_beside};
 use stackmark_backend::{Backend, InputKind};
 use stackmark_map::SourceMap;
@@ -87,6 +87,7 @@ impl TonBackend {
             None if exists => Ok(path.to_owned()),
             None => {
                 let names = printable(&project.contracts().collect::<Vec<_>>().join(", "));
+                ensure!(!names.is_empty(), "there is no file {name}, and {MANIFEST} lists no contracts");
                 bail!("there is no file {name}, and {MANIFEST} has no such contract; it has: {names}")
             }
         }
