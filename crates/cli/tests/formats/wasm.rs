@@ -2,6 +2,7 @@
 //! exits, and its static data is all zeros.
 
 use serde_json::Value;
+use stackmark_interop::Interface;
 use stackmark_interop::recording::Recording;
 use stackmark_interop::tape::{Crossing, Event, events};
 
@@ -40,4 +41,15 @@ fn a_recording_of_calls_of_version_1() {
     assert_eq!(instance.calls.iter().map(|call| call.has_returned).collect::<Vec<_>>(), [true, false]);
     let [block, number] = [Event::Value(Crossing::Block(b"t\0e\0a\0")), Event::Value(Crossing::Number(3.0))];
     assert_eq!(events(&instance.tape).take(3).collect::<Vec<_>>(), [Event::Call(0), block, number]);
+}
+
+/// The file has only the section `stackmark.interface` of that module.
+#[test]
+fn an_interface_of_version_1() {
+    let Interface { exports, imports } = Interface::of(include_bytes!("interface-1.wasm")).unwrap().unwrap();
+    let exports: Vec<_> = exports.iter().map(ToString::to_string).collect();
+    assert_eq!(exports, ["Shop.Prices.Quote(string item, int count, string currency)"]);
+    let [import] = &imports[..] else { panic!("expected one import") };
+    assert_eq!((import.module.as_deref(), import.name.as_str()), (Some("bank"), "rate"));
+    assert_eq!(import.signature.result.unwrap().to_string(), "double");
 }
