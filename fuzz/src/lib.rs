@@ -7,12 +7,13 @@ use std::sync::atomic::AtomicBool;
 
 use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, Session, TargetError};
+use stackmark_report::ReplayWriter;
 use stackmark_tools::coverage::Coverage;
 use stackmark_tools::debugger::Granularity::Line;
 use stackmark_tools::debugger::{Debugger, Direction, Motion};
 use stackmark_tools::profile::{Profile, ProfileOptions};
 use stackmark_tools::verify::Verdict;
-use stackmark_tools::{Counts, RunReport, Trace, TraceOptions};
+use stackmark_tools::{Counts, Replay, RunReport, Trace, TraceOptions};
 use stackmark_tvm_run::{Contract, InternalMessage, Program, Run, parse_cell};
 
 /// The map of the contract that [`relay`] runs.
@@ -54,6 +55,30 @@ pub fn step_through(session: impl Session) -> Result<(), TargetError> {
         }
     }
     Ok(())
+}
+
+/// Lists a recording's transactions, with their messages, storage, actions and money.
+pub fn list(session: &dyn Session) -> Result<(), TargetError> {
+    let Some(recorded) = session.recorded() else { return Ok(()) };
+    let mut writer = ReplayWriter::new(1, session.cost_unit());
+    for entry in recorded.entries() {
+        writer.write(&mut sink(), &Replay::of(session, entry, 16)?, 0)?;
+    }
+    Ok(writer.finish(&mut sink(), &recorded.tests(), &recorded.unmapped_code())?)
+}
+
+/// Changes one number of some JSON, and gives the new size. Few changes of bytes leave valid JSON, so a target that
+/// reads it does this three times in four.
+pub fn change_number(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> Option<usize> {
+    let mut random = fastrand::Rng::with_seed(seed.into());
+    let starts: Vec<_> = (1..size).filter(|&at| data[at].is_ascii_digit() && b"[,:".contains(&data[at - 1])).collect();
+    let start = random.choice(starts).filter(|_| random.u8(..4) > 0)?;
+    let end = (start..size).find(|&at| !data[at].is_ascii_digit()).unwrap_or(size);
+    let number = [random.u32(..4), random.u32(..64), random.u32(..1024), u32::MAX - random.u32(..2)][random.usize(..4)];
+    let changed = [&data[..start], number.to_string().as_bytes(), &data[end..size]].concat();
+    let size = changed.len().min(max_size);
+    data[..size].copy_from_slice(&changed[..size]);
+    Some(size)
 }
 
 /// Makes the reports of coverage and cost.
