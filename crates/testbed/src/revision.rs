@@ -4,6 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use crate::program;
+
 /// Installing a project's packages rewrites these.
 const NPM_FILES: [&str; 2] = [":(top,exclude)*package.json", ":(top,exclude)*package-lock.json"];
 
@@ -26,7 +28,8 @@ impl Revision {
         }
     }
 
-    fn compare(self, folder: &Path) -> Result<(), String> {
+    /// Says how `folder` differs from what [`Self::assert_checked_out`] asks for.
+    pub fn compare(self, folder: &Path) -> Result<(), String> {
         let head = git(folder, &["rev-parse", "HEAD"]).map_err(|said| format!("is no git checkout: {said}"))?;
         if head != self.commit {
             return Err(format!("is at {head}"));
@@ -57,38 +60,7 @@ impl Revision {
 
 /// What git prints, or its complaint.
 fn git(folder: &Path, arguments: &[&str]) -> Result<String, String> {
-    let ran = Command::new("git").arg("-C").arg(folder).args(arguments).output().expect("the test needs git on PATH");
+    let ran = program("git").arg("-C").arg(folder).args(arguments).output().expect("git starts");
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
     if ran.status.success() { Ok(text(&ran.stdout)) } else { Err(text(&ran.stderr)) }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn another_commit_or_an_edit_is_named() {
-        let folder = tempfile::tempdir().unwrap();
-        let (root, inner) = (folder.path(), folder.path().join("tests"));
-        let commit_with = |text| {
-            for name in ["tests/a.tolk", "package.json"] {
-                fs::write(root.join(name), text).unwrap();
-            }
-            git(root, &["add", "."]).unwrap();
-            git(root, &["-c", "user.name=test", "-c", "user.email=", "commit", "--no-gpg-sign", "-m", text]).unwrap();
-            Revision { repository: "a/b", commit: git(root, &["rev-parse", "HEAD"]).unwrap().leak() }
-        };
-        fs::create_dir(&inner).unwrap();
-        git(root, &["init"]).unwrap();
-        let (old, new) = (commit_with("old"), commit_with("new"));
-        assert_eq!(old.compare(&inner), Err(format!("is at {}", new.commit)));
-
-        fs::write(root.join("package.json"), "installed").unwrap();
-        assert_eq!(new.compare(&inner), Ok(()));
-        fs::write(inner.join("a.tolk"), "edited").unwrap();
-        assert_eq!(new.compare(&inner), Err("has edits in tests/a.tolk".into()));
-
-        old.extract(&inner, "tests", &root.join("then"));
-        assert_eq!(fs::read_to_string(root.join("then/tests/a.tolk")).unwrap(), "old");
-    }
 }
