@@ -34,6 +34,19 @@ pub struct Copies<'b, 'a> {
 }
 
 impl<'b, 'a> Copies<'b, 'a> {
+    /// Where code goes that has no IL offset, and follows code of `previous`. It stays with that, unless it is of another
+    /// inlined call, as the start of one is. It then goes with that call.
+    pub fn placed(&self, mut origin: Origin, previous: InstanceId) -> Origin {
+        let caller = |instance: &InstanceId| Some(self.body.instances.get(instance.0 as usize)?.call?.instance);
+        while origin.il.is_none()
+            && !std::iter::successors(Some(previous), caller).any(|around| around == origin.instance)
+            && let Some(call) = self.body.instances.get(origin.instance.0 as usize).and_then(|instance| instance.call)
+        {
+            origin = call;
+        }
+        origin
+    }
+
     /// The innermost source that some code is for.
     pub fn source_of(&self, mut origin: Origin) -> Option<(Origin, &SourceCopy<'b, 'a>)> {
         loop {

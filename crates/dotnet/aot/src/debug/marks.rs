@@ -138,14 +138,18 @@ impl Marker<'_, '_, '_> {
         Some((owner.map_or(copy.scopes[0], |owner| self.tables[owner].scope), owner))
     }
 
-    /// Code with no IL offset changes nothing. A funclet's prolog goes with its first line.
+    /// A funclet's prolog goes with its first line.
     fn add_sites(&mut self, function: &Function, root: ScopeId) {
-        let stretches = function.stretches.iter().filter_map(|&(offset, stretch)| match stretch {
-            Stretch::Source(origin) if self.copies.source_of(origin).is_none() => Some((offset, (root, None))),
-            Stretch::Source(origin) => Some((offset, self.owner(origin)?)),
-            Stretch::Prolog | Stretch::Epilog => None,
-        });
-        let mut stretches: Vec<_> = stretches.collect();
+        let (mut stretches, mut previous) = (Vec::new(), InstanceId(0));
+        for &(offset, stretch) in &function.stretches {
+            let Stretch::Source(origin) = stretch else { continue };
+            let origin = self.copies.placed(origin, previous);
+            let owner = if self.copies.source_of(origin).is_none() { Some((root, None)) } else { self.owner(origin) };
+            if let Some(owner) = owner {
+                stretches.push((offset, owner));
+                previous = origin.instance;
+            }
+        }
         let entry = (root, self.owners.get(&(InstanceId(0), None)).copied());
         stretches.insert(0, (0, function.funclet.and(stretches.first()).map_or(entry, |first| first.1)));
         stretches.dedup_by_key(|stretch| stretch.1);
