@@ -32,7 +32,13 @@ impl Driver {
             classified.check_selection(&request.run)?;
         }
         let mut verified = Verified::default();
-        match classified.backend.subject(&classified.input, request)? {
+        let mut subject = classified.backend.subject(&classified.input, request)?;
+        while let Subject::WithSymbols { checks, subject: rest } = subject {
+            checks.into_iter().for_each(|(map, check)| verified.verdict.add_symbols(&map, check));
+            subject = *rest;
+        }
+        match subject {
+            Subject::WithSymbols { .. } => unreachable!("the loop above has unwrapped it"),
             Subject::AtRest(program) => verified.check_at_rest(program),
             Subject::Tables { counts, problems, mapped } => {
                 verified.verdict.add_tables(counts, problems);

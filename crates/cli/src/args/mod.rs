@@ -92,7 +92,7 @@ pub struct SelectionArgs {
     /// Only the execution with this number, as `stackmark run` lists it
     #[arg(long, value_name = "NUMBER")]
     execution: Option<usize>,
-    /// The source or the built artifact of code that the recording has no map for, or that a contract runs from a library or a cell
+    /// The source or the built artifact of code that the recording has no map for, or that a contract runs from a library or a cell. For `verify` of a built .wasm, its source
     #[arg(long, value_name = "PROGRAM")]
     with: Vec<PathBuf>,
 }

@@ -1,14 +1,15 @@
-//! `verify` passes a true map, and fails each kind of false one.
+//! `verify` passes a true map, and fails faults that single mutants do not have: those of a whole pass of the back end.
 
+use std::fs;
 use std::sync::Arc;
 
 use stackmark_map::target::{ExecutionId, Session};
-use stackmark_map::{Location, LocationRange, Piece, Point, Position, SourceMap, Tables, UnitId};
-use stackmark_testbed::{Trial, trial};
+use stackmark_map::{Constant, Location, LocationRange, Piece, Point, Position, SourceMap, Tables, UnitId};
+use stackmark_testbed::{Run, Trial, trial};
 use stackmark_tools::verify::{Check, Verdict};
 use stackmark_wasm::Module;
 
-use crate::{OPTIMIZED, PLAIN, line, open, session};
+use crate::{OPTIMIZED, PLAIN, open, scratch, session, stackmark};
 
 pub fn trials() -> Vec<Trial> {
     vec![
@@ -18,9 +19,9 @@ pub fn trials() -> Vec<Trial> {
             assert!(verdict.compared > 5000 && verdict.variables.known_share().unwrap() > 0.95, "{verdict:?}");
             assert!(verdict.functions["Cases.Loops"].last_seen > 0, "{verdict:?}");
         }),
+        trial("verifying::built_module", built_module),
         trial("verifying::range_past_a_reuse", || fails(Check::Comparison, extend_ranges)),
         trial("verifying::dropped_starts", || fails(Check::Comparison, drop_starts)),
-        trial("verifying::swapped_slots", || fails(Check::Comparison, swap_slots)),
         trial("verifying::funclets_own_frame", || fails(Check::Comparison, take_funclets_own_frame)),
         trial("verifying::dropped_assignments", || {
             fails(Check::Comparison, |tables| {
@@ -29,17 +30,26 @@ pub fn trials() -> Vec<Trial> {
                 pieces(tables).for_each(|piece| piece.ranges.truncate(1));
             })
         }),
-        trial("verifying::moved_statement", || {
-            let line = line("loop");
-            fails(Check::Course, |tables| {
-                tables
-                    .marks
-                    .iter_mut()
-                    .filter(|mark| mark.span.start.line == line)
-                    .for_each(|mark| mark.span.end.column += 1)
-            })
-        }),
     ]
+}
+
+/// Only its source can show that a constant is wrong, and without that the report says what it has not proven.
+fn built_module() {
+    let folder = scratch().join("untrue");
+    stackmark("build Covered.cs --out").arg(&folder).run().succeeds();
+    let verify = |options: &str| stackmark(&format!("verify {options}")).arg(folder.join("Covered.wasm")).run();
+    verify("--with Covered.cs").assert_ends(0, &[" 0 wrong", "values were compared", "against the compiler's symbols"]);
+
+    let map_file = folder.join("Covered.map.json");
+    let mut tables = SourceMap::from_json(&fs::read_to_string(&map_file).unwrap()).unwrap().into_tables();
+    for range in pieces(&mut tables).flat_map(|piece| &mut piece.ranges) {
+        if let Location::Constant(Constant::Bytes(bytes)) = &mut range.location {
+            bytes[0] ^= 1;
+        }
+    }
+    fs::write(map_file, SourceMap::new(tables).unwrap().to_json()).unwrap();
+    verify("").assert_ends(0, &["not proven: the lines, names and types of Covered.cs", "not proven: values"]);
+    verify("--with Covered.cs").assert_ends(1, &["has a wrong value"]);
 }
 
 fn verdict(module: &Arc<Module>) -> Verdict {
@@ -78,13 +88,6 @@ fn drop_starts(tables: &mut Tables) {
             range.start = free.replace(range.end).map_or(top, |free| top.max(free));
         }
     }
-}
-
-fn swap_slots(tables: &mut Tables) {
-    let twice = tables.variables.iter().position(|variable| variable.name == "twice").unwrap();
-    let indices = [tables.variables[..twice].iter().rposition(|variable| variable.name == "sum").unwrap(), twice];
-    let [first, second] = tables.variables.get_disjoint_mut(indices).unwrap();
-    std::mem::swap(&mut first.pieces, &mut second.pieces);
 }
 
 /// Counts from the funclet's stack pointer, as one may in a root.

@@ -7,7 +7,7 @@ use stackmark_map::SourceMap;
 use stackmark_map::target::{Code, Session};
 use stackmark_map::twin::Twins;
 use stackmark_report::json::Mismatch;
-use stackmark_tools::verify::{Problem, TableCounts};
+use stackmark_tools::verify::{Problem, SymbolCheck, TableCounts};
 
 /// A compiled program.
 pub struct Built {
@@ -45,6 +45,13 @@ pub struct Inspected {
 
 /// What `verify` is to check.
 pub enum Subject {
+    /// Another subject, whose maps their backend has held against the compiler's own symbols.
+    WithSymbols {
+        /// Each map, with what came of that.
+        checks: Vec<(Arc<SourceMap>, SymbolCheck)>,
+        /// What is still to be checked.
+        subject: Box<Subject>,
+    },
     /// A map against its code, with nothing run.
     AtRest(Inspected),
     /// Binaries' own debug tables, which their backend has checked.

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use stackmark_tools::verify::{Evidence, Observations, Problem, TableCounts, Tally, TwinCounts, Verdict};
+use stackmark_tools::verify::{Evidence, Observations, Problem, SymbolCounts, TableCounts, Tally, TwinCounts, Verdict};
 
 use crate::counted;
 use crate::excerpt::write_place;
@@ -39,6 +39,9 @@ pub fn write_verdict(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> 
         writeln!(out, "{} values were compared with those of the plain build", verdict.compared)?;
         let Tally { live, last_seen, optimized_out, .. } = verdict.needed;
         writeln!(out, "of those still to be read: {live} live, {last_seen} last-seen, {optimized_out} optimized-out")?;
+    }
+    if let Some(symbols) = &verdict.symbols {
+        write_symbols(out, symbols, verdict.compared > 0)?;
     }
     if verdict.withheld > 0 {
         writeln!(
@@ -101,6 +104,19 @@ fn write_twin(out: &mut impl Write, twin: TwinCounts, executions: u64) -> io::Re
     ];
     for (count, remark) in remarks.into_iter().filter(|it| it.0 > 0) {
         writeln!(out, "{}: {remark}", counted(count as usize, "execution"))?;
+    }
+    Ok(())
+}
+
+fn write_symbols(out: &mut impl Write, symbols: &SymbolCounts, has_run: bool) -> io::Result<()> {
+    writeln!(out, "{} lines, names, types and locations were held against the compiler's symbols", symbols.checked)?;
+    if let Some(first) = symbols.unchecked_files.first() {
+        let others = symbols.unchecked_files.len() - 1;
+        let others = if others > 0 { format!(" and {others} more files") } else { String::new() };
+        writeln!(out, "not proven: the lines, names and types of {}{others}, for lack of a PDB", printable(first))?;
+    }
+    if !has_run {
+        writeln!(out, "not proven: values, calls and branches, since no run was compared with a plain build")?;
     }
     Ok(())
 }

@@ -24,6 +24,7 @@ mod program;
 pub mod record;
 mod recordings;
 mod symbolicate;
+mod symbols;
 mod unsupported;
 mod verify;
 
@@ -42,6 +43,7 @@ use stackmark_map::target::{Outcome, Session};
 use stackmark_tools::symbolication::Symbolication;
 
 pub use options::{CSharpOptions, DotnetOptions, ImageOptions};
+pub use symbols::Symbols;
 
 use crate::program::{is_csharp_source, is_solution, starts_at_main};
 
@@ -163,8 +165,11 @@ impl Backend for DotnetBackend {
 
     fn subject(&self, input: &Input, request: &VerifyRequest) -> Result<Subject> {
         match input.kind {
-            InputKind::Source if request.statically => self.inspect(input, Focus::Everything).map(Subject::AtRest),
+            InputKind::Source if request.statically => self.shipping().source_at_rest(&input.path),
             InputKind::Source => self.builds_to_compare(&request.run),
+            InputKind::Artifact if !request.statically && !request.run.with.is_empty() => {
+                self.module_to_compare(&request.run)
+            }
             InputKind::Recording => self.open(input, &request.run, Purpose::Measure).map(Subject::Executions),
             _ => self.check_tables(request),
         }

@@ -2,11 +2,11 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use stackmark_aot::Options;
+use stackmark_aot::{Compiled, Options};
 use stackmark_backend::files::{about, has_extension, map_beside, no_map_warning, read, read_map_beside, read_stream};
 use stackmark_backend::{Backend, Focus, Inspected, Purpose, RunRequest};
 use stackmark_cil::Container;
@@ -15,6 +15,7 @@ use stackmark_map::{Position, SourceMap};
 use stackmark_r2r::Image;
 use stackmark_wasm::{Invocation, LibrarySession, Listing, Module, WasmSession};
 
+use crate::images::assembly_folders;
 use crate::{CSharpOptions, DotnetBackend};
 
 /// Whether a file is a C# source or project.
@@ -30,6 +31,14 @@ pub(crate) fn is_solution(path: &Path) -> bool {
 pub(crate) struct WasmProgram {
     pub wasm: Vec<u8>,
     pub map: Arc<SourceMap>,
+    /// The folders of the assemblies that it was compiled from, if that is known.
+    pub assemblies: Vec<PathBuf>,
+}
+
+impl From<Compiled> for WasmProgram {
+    fn from(Compiled { wasm, map, inputs, .. }: Compiled) -> Self {
+        Self { wasm, map: map.into(), assemblies: assembly_folders(&inputs).collect() }
+    }
 }
 
 impl DotnetBackend {
@@ -72,7 +81,8 @@ impl DotnetBackend {
                 self.module_without_map(path)?;
             }
             let (wasm, (map_file, json)) = (read(&located)?, read_map_beside(&located)?);
-            return Ok(WasmProgram { wasm, map: about(&map_file, SourceMap::from_json(&json))?.into() });
+            let map = about(&map_file, SourceMap::from_json(&json))?.into();
+            return Ok(WasmProgram { wasm, map, assemblies: Vec::new() });
         }
         if let Some(project) = stackmark_aot::project_in(&located) {
             bail!("{} is a folder: name its project, {}", path.display(), project.display());
@@ -86,7 +96,7 @@ impl DotnetBackend {
             self.context.warn(warning);
         }
         self.warn_of_unsupported(&compiled);
-        Ok(WasmProgram { wasm: compiled.wasm, map: compiled.map.into() })
+        Ok(compiled.into())
     }
 
     /// A program as the engine takes it. It has debug information.
@@ -99,14 +109,13 @@ impl DotnetBackend {
         if has_extension(path, &["wasm"]) && !self.has_map(path) {
             return self.module_without_map(path).inspect(|_| self.context.warn(no_map_warning(path)));
         }
-        let WasmProgram { wasm, map } = self.program(path)?;
+        let WasmProgram { wasm, map, .. } = self.program(path)?;
         about(path, Module::new(wasm, map))
     }
 
-    /// A source's build without the optimizer. Its warnings are those of the other build.
-    pub(crate) fn plain_module(&self, path: &Path) -> Result<Arc<Module>> {
-        let compiled = stackmark_aot::build(path, &Options { optimize: false, ..self.compiler_options() })?;
-        debuggable(path, WasmProgram { wasm: compiled.wasm, map: compiled.map.into() })
+    /// A source's build with or without the optimizer, whatever the options say. It repeats no warnings.
+    pub(crate) fn other_build(&self, path: &Path, optimize: bool) -> Result<WasmProgram> {
+        Ok(stackmark_aot::build(path, &Options { optimize, ..self.compiler_options() })?.into())
     }
 
     /// Lists the user's methods, and any of the library's that are in focus.
@@ -181,7 +190,7 @@ pub(crate) fn starts_at_main(module: &Module, request: &RunRequest) -> bool {
     !module.is_library() && request.call.as_ref().is_none_or(|call| call.rsplit('.').next() == Some("Main"))
 }
 
-fn debuggable(path: &Path, WasmProgram { wasm, map }: WasmProgram) -> Result<Arc<Module>> {
+pub(crate) fn debuggable(path: &Path, WasmProgram { wasm, map, .. }: WasmProgram) -> Result<Arc<Module>> {
     let module = about(path, Module::new(wasm, map))?;
     about(path, module.require_debug_information())?;
     Ok(module.into())

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use stackmark_map::Position;
-use stackmark_tools::verify::{self, Problem, Tally, TwinCounts};
+use stackmark_tools::verify::{self, Problem, SymbolCounts, Tally, TwinCounts};
 use stackmark_tools::{Completeness, SourcePlace};
 
 use crate::verdict::problem_text;
@@ -28,6 +28,8 @@ pub struct Verdict<'a> {
     pub needed: Tally,
     /// How many values were compared with a plain build's or a twin's.
     pub compared: u64,
+    /// In C#, what was held against the PDB.
+    pub symbols: Option<&'a SymbolCounts>,
     /// The availability in each function, from a comparison of two builds.
     pub functions: Vec<FunctionAvailability<'a>>,
     /// As `variables`, where a struct counts once for each field.
@@ -147,6 +149,7 @@ impl<'a> Verdict<'a> {
             },
             needed: verdict.needed,
             compared: verdict.compared,
+            symbols: verdict.symbols.as_ref(),
             functions: functions.collect(),
             scalars: verdict.scalars,
             withheld: verdict.withheld,

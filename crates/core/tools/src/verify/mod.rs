@@ -4,6 +4,7 @@ mod layout;
 mod lazy;
 mod paired;
 mod running;
+mod symbols;
 mod tables;
 mod twin;
 
@@ -14,6 +15,7 @@ use serde::Serialize;
 use stackmark_map::target::{Code, Finding, Machine, State, TargetError};
 use stackmark_map::{Position, SourceMap, VariableId};
 
+pub use self::symbols::{SymbolCheck, SymbolCounts};
 pub use self::twin::{Comparison, Observations, StartRun, StartTwin, TwinCounts};
 use crate::{Label, Outline, SourcePlace};
 
@@ -52,6 +54,8 @@ pub struct Verdict {
     pub scalars: Tally,
     /// What the target checked of the debug tables in its own format, if it has such.
     pub tables: Option<TableCounts>,
+    /// What the target held against the compiler's own symbols, if it has such.
+    pub symbols: Option<SymbolCounts>,
     /// Indices into `findings`, by code, position and check.
     seen: HashMap<(String, Option<Position>, Check, String), usize>,
     /// Indices into `withheld_values`, by code, variable and message.
@@ -131,6 +135,8 @@ pub enum Check {
     Code,
     /// Of the map's tables against each other.
     Tables,
+    /// The target's own, of the map against the compiler's symbols.
+    Symbols,
     /// A location can be read.
     Readable,
     /// A live value is one of its type.
@@ -157,6 +163,7 @@ impl Check {
         match self {
             Self::Code => "code",
             Self::Tables => "tables",
+            Self::Symbols => "symbols",
             Self::Readable => "readable",
             Self::Type => "type",
             Self::Continuity => "continuity",
