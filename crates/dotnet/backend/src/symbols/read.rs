@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use stackmark_cil::{ConstantValue, IlOffset, Instruction, Metadata, Namer, Opcode, Pdb, Table, Token, rows};
 use stackmark_map::{FileId, Location, SourceMap, Span};
-use stackmark_r2r::{Assembly, BoundFlags, Detail, Files, Home, Image, Place, Sources, VariableNumber, WasmFunction};
+use stackmark_r2r::{Assembly, BoundFlags, Detail, Files, Home, Image, Op, Place, Sources, VariableNumber, WasmFunction};
 
 use super::{Compiled, Declared, Member, Method, MethodIndex, Symbols, Type, names};
 
@@ -110,11 +110,12 @@ impl Reader<'_> {
         let declaration = image.declaration(method)?;
         let index = declaration.and_then(|it| self.methods.get(&it.assembly.path)?.get(&it.token).copied());
         let debug = image.debug_info(method)?;
-        for code in image.disassemble(method, Detail::Offsets)?.functions {
+        for code in image.disassemble(method, Detail::Text)?.functions {
             let mut bounds = Vec::new();
             for bound in debug.bounds.iter().filter(|bound| code.range.contains(&bound.native)) {
-                // A step has a bound even without code, and what follows may then be a jump that is no one's.
-                let has_code = bound.flags != BoundFlags::STACK_EMPTY;
+                // A step has a bound even without code, and what follows is then a jump that is no one's.
+                let ops = &code.ops[code.ops.partition_point(|op| op.native < bound.native)..];
+                let has_code = bound.flags != BoundFlags::STACK_EMPTY || !only_jumps(ops);
                 bounds.push((code.position_from(bound.native), bound.il.offset().filter(|_| has_code)));
             }
             let mut records = Vec::new();
@@ -133,6 +134,13 @@ impl Reader<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether some code does nothing but move values and go elsewhere.
+fn only_jumps(ops: &[Op]) -> bool {
+    const JUMPS: [&str; 8] = ["nop", "br", "end", "else", "block", "loop", "try_table", "unreachable"];
+    let mut mnemonics = ops.iter().filter_map(|op| op.text.split(' ').next());
+    mnemonics.find(|it| !it.starts_with("local.") && !it.ends_with(".const")).is_none_or(|first| JUMPS.contains(&first))
 }
 
 fn method(assembly: &Assembly<'_>, pdb: &Pdb<'_>, token: Token, points: Vec<(IlOffset, Span)>) -> Result<Method> {

@@ -53,8 +53,17 @@ impl<'a> Checker<'a> {
                 self.require_point(call_site, "an inlined call");
             }
         }
+        let mut arms = HashMap::new();
         for mark in &map.marks {
             self.check_mark(mark);
+            // A way into an arm is shown at the arm's first statement, or else at the step that branches.
+            if let Some(arm) = mark.arm
+                && mark.span != map[arm.decision].span
+                && mark.statement.is_some_and(|statement| map[statement].span != mark.span)
+            {
+                let start = *arms.entry((arm.decision, arm.index)).or_insert(mark.span);
+                self.require(start == mark.span, Some(mark.position), || "an arm starts in two places".into());
+            }
         }
         for marks in map.marks.chunk_by(|a, b| a.position.unit == b.position.unit) {
             self.check_sites(marks);
