@@ -41,7 +41,7 @@ fn every_command_prints_what_its_schema_says() {
         ("lookup", format!("lookup {out}/one.boc one.tolk:1")),
         ("export", format!("export Squares.wasm --format dwarf --out {out}/dwarf.wasm")),
         ("symbolicate", format!("symbolicate {out}/stack.txt --with Squares.wasm")),
-        ("verify", "verify relay-1.rec".into()),
+        ("verify", format!("verify relay-1.rec --compiler {}", node_packages().display())),
         ("verify", "verify Squares.wasm".into()),
         ("asm", format!("asm {out}/one.fif --out {out}/assembled.boc")),
         ("disasm", "disasm relay.boc".into()),

@@ -11,7 +11,8 @@ pub fn trials() -> Vec<Trial> {
         a_folded_copy_counts_its_arm,
         a_folded_expression_is_unplaced,
         a_call_in_a_lazy_operand_is_unplaced,
-        a_lazy_load_takes_no_arm
+        a_lazy_load_takes_no_arm,
+        a_function_that_lazy_calls_is_unplaced
     ]
 }
 
@@ -79,4 +80,17 @@ fn a_lazy_load_takes_no_arm() {
         return (n, first.any, second.side, second.any);
     }";
     assert_eq!(arms(&covered("lazy-load.tolk", source, 0)), [(6, vec![0, 1]), (6, vec![1, 0]), (8, vec![1, 0])]);
+}
+
+/// It runs twice, and only the second call leaves marks.
+fn a_function_that_lazy_calls_is_unplaced() {
+    let source = "struct A { a: uint8 }
+    fun A.load() { return A.fromCell(A { a: 7 }.toCell()); }
+    fun main(x: int) {
+        val first = lazy A.load();
+        return first.a + A.load().a + x;
+    }";
+    let file = covered("lazy-loader.tolk", source, 1);
+    assert_eq!(Vec::from_iter(file.lines.iter().map(|it| (it.line, it.hits))), [(3, 1), (4, 1), (5, 1)]);
+    assert_eq!(file.unplaced.lines, [2]);
 }

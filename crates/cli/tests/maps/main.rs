@@ -17,6 +17,7 @@ mod projects;
 mod sabotage;
 mod shown;
 mod stated;
+mod twins;
 
 fn main() -> std::process::ExitCode {
     let trials = [
@@ -32,6 +33,7 @@ fn main() -> std::process::ExitCode {
         projects::trials(),
         sabotage::trials(),
         stated::trials(),
+        twins::trials(),
     ];
     stackmark_testbed::run_trials(trials.into_iter().flatten().collect())
 }

@@ -26,7 +26,9 @@ fn both_forms_are_read_back() {
         assert_eq!(frames(&run)[0], format!("outbid bids.fc:12{variables}"));
         assert!(frames(&run)[1].starts_with("simulate_bids auction.fc:28"), "{format}: {:?}", frames(&run));
         assert_eq!(costs(), own, "{format}");
-        assert_eq!(report("verify", 0)["wrong"], 0);
+        // It has no twin, so nothing but its consistency can be checked.
+        let verdict = report("verify", 1);
+        assert_eq!(json!([verdict["wrong"], verdict["twin"]["without_twin"]]), json!([0, 1]));
     }
 }
 

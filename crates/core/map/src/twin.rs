@@ -136,6 +136,8 @@ pub struct Routine {
     pub is_droppable: bool,
     /// Whether `lazy` may call it. The compiler then merges it into the caller, and tells nothing of the call.
     pub is_loader: bool,
+    /// Whether each `return` has a probe.
+    pub tells_exits: bool,
     /// Its [`ProbeKind::Entry`]. Without one, the function could not be given probes.
     pub entry: Option<ProbeId>,
 }

@@ -52,7 +52,7 @@ pub fn write_verdict(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> 
     }
     if verdict.skipped > 0 {
         let executions = counted(verdict.skipped as usize, "execution");
-        writeln!(out, "not checked: the types in {executions} whose arguments do not fit the parameters")?;
+        writeln!(out, "{executions}: only compared with a twin, since the arguments do not fit the parameters' types")?;
     }
     if verdict.unmapped > 0 {
         writeln!(out, "not checked: {} of code without a map", counted(verdict.unmapped as usize, "execution"))?;

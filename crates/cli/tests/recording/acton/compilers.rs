@@ -54,7 +54,9 @@ pub fn the_saved_marks_stand_in_for_a_compiler(office: &BoxOffice) {
     {
         failed.assert_prints(frame);
     }
-    assert_eq!(without_npm(office, "coverage", "verify runs/coverage --json", 0).json()["wrong"], 0);
+    let verified = without_npm(office, "coverage", "verify runs/coverage --json", 1);
+    verified.assert_warns("is not compared with a twin");
+    assert_eq!(verified.json()["wrong"], 0);
 
     without_npm(office, "plain", "run runs/plain", 0).assert_warns("the traces have no marks");
     // The size is the same, and the statements are not where they were.

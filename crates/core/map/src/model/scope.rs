@@ -80,7 +80,8 @@ impl Function {
             nesting += i32::from(c == '<') - i32::from(c == '>');
             nesting == 0 && c != '>'
         };
-        let plain: String = self.name.chars().filter(is_outside_brackets).collect();
+        // The arrow of a function's type closes no bracket.
+        let plain: String = self.name.replace("->", "").chars().filter(is_outside_brackets).collect();
         [&self.name, &plain]
             .iter()
             .any(|name| name.strip_suffix(wanted).is_some_and(|it| it.is_empty() || it.ends_with('.')))

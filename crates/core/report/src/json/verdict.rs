@@ -38,7 +38,7 @@ pub struct Verdict<'a> {
     pub withheld: u64,
     /// Those values, each once.
     pub withheld_values: Vec<Finding<'a>>,
-    /// How many executions had arguments that did not fit the parameters' types, so that no value was held to its type.
+    /// How many executions were only compared with a twin, because their arguments did not fit the parameters' types.
     pub skipped: u64,
     /// How many executions the recording has, or 1 for a call on TVM.
     pub executions: u64,

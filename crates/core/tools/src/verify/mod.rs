@@ -30,7 +30,7 @@ pub struct Verdict {
     pub withheld: u64,
     /// Those values: each variable or field once, where it was first seen.
     pub withheld_values: Vec<Problem>,
-    /// How many executions had arguments that did not fit the parameters' types, so that no value was held to its type.
+    /// How many executions were only compared with a twin, because their arguments did not fit the parameters' types.
     pub skipped: u64,
     /// How many executions the run has.
     pub executions: u64,

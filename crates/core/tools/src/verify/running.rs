@@ -28,7 +28,7 @@ struct Checker<'a, 'v> {
     notes: Vec<(ActivationId, Notes)>,
     /// The statement marks of assignments that have not assigned yet, by frame and copy of a function.
     unfinished: FxHashMap<(ActivationId, ScopeId), MarkId>,
-    /// Whether the caller passed arguments that do not fit their types, so that any value may be of another type.
+    /// Whether the caller passed arguments that do not fit their types, so that the code need not keep a value as it is.
     ill_called: bool,
     /// What the latest mark assigns.
     in_transit: Vec<VariableId>,
@@ -50,6 +50,10 @@ pub(super) fn check(verdict: &mut Verdict, map: &SourceMap, machine: Box<dyn Mac
     while checker.stepper.machine().outcome().is_none() {
         while let Some(mark) = checker.stepper.next_mark_until(step)? {
             checker.at_mark(mark);
+            if checker.ill_called {
+                checker.verdict.skipped += 1;
+                return Ok(());
+            }
         }
         let machine = checker.stepper.machine();
         if let Some(position) =
@@ -60,7 +64,6 @@ pub(super) fn check(verdict: &mut Verdict, map: &SourceMap, machine: Box<dyn Mac
         }
         step = checker.stepper.machine().steps() + 1;
     }
-    checker.verdict.skipped += u64::from(checker.ill_called);
     Ok(())
 }
 
@@ -171,7 +174,7 @@ impl Checker<'_, '_> {
                 }
                 parts.push(Part { extent, raw, state: State::Live });
             }
-            if is_new && !self.ill_called {
+            if is_new {
                 let mut found = Vec::new();
                 type_mismatches(map, machine, &parts, (variable.name.clone(), variable.ty, 0), &mut found);
                 for TypeMismatch { path, ty, is_programs_doing } in found {

@@ -153,6 +153,7 @@ impl<'a, 'w> Writer<'a, 'w> {
             span: routine.span,
             is_droppable: !is_impure,
             is_loader: false,
+            tells_exits: true,
             entry: Some(twin::ProbeId(probes.probes.len())),
         });
         let mut locals = HashMap::new();

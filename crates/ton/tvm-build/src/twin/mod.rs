@@ -13,7 +13,7 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use stackmark_map::twin::{DeclaredId, Demand, Probes, Role};
-use stackmark_map::{FileId, Generated, SourceMap, Type, TypeKind, file_name};
+use stackmark_map::{FileId, Generated, MarkKind, SourceMap, Type, TypeKind, file_name};
 use stackmark_tvm_asm::{assemble, read_boc};
 use tycho_types::cell::Cell;
 
@@ -44,6 +44,9 @@ pub enum TwinError {
     /// The map is of another language.
     #[error("the map is not of Tolk or FunC")]
     Language,
+    /// It does not tell statements apart, as one that another compiler wrote does not.
+    #[error("the map has no statements")]
+    NoStatements,
     /// The map lacks a file, or its text.
     #[error("the map does not have the text of {0}")]
     NoText(String),
@@ -78,6 +81,9 @@ struct Written {
 /// [`Options::compiler`] goes first if it has that version.
 pub fn build_twin(map: &SourceMap, demand: Demand, near: &Path, options: &Options) -> Result<Option<Twin>, TwinError> {
     let language = Language::with_id(&map.producer.language).ok_or(TwinError::Language)?;
+    if map.statements.is_empty() && map.marks.iter().any(|mark| mark.kind == MarkKind::Statement) {
+        return Err(TwinError::NoStatements);
+    }
     let written = match language {
         Language::Tolk => tolk::write(map, demand)?,
         Language::Func => func::write(map, demand)?,

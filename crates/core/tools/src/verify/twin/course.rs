@@ -80,6 +80,7 @@ impl Follower<'_> {
         let is_filtering =
             |call: &Call| call.routine == routine && self.probes[call.latest.probe].kind == ProbeKind::Entry;
         self.index.is_unplaced(exit)
+            || !self.probes[routine].tells_exits
             || self.index.is_unplaced(self.probes[routine].name_span)
             || self.probes.bounce_filter == Some(routine) && self.calls.first().is_some_and(is_filtering)
     }
@@ -125,6 +126,7 @@ impl Follower<'_> {
             Shown::Statement(_) => {
                 self.compared.statements += 1;
                 self.compare_arms();
+                self.passed_over.retain(|&(depth, _)| depth < self.calls.len());
                 self.look(Sight::Statement);
             }
             Shown::Exit(_) | Shown::End => self.look(Sight::Passing),
@@ -172,7 +174,10 @@ impl Follower<'_> {
                 _ if is_in_dropped_call => {}
                 ProbeKind::Entry if is_unplaced => self.not_compared.calls += 1,
                 ProbeKind::Statement if is_unplaced => self.not_compared.statements += 1,
-                ProbeKind::Entry if is_droppable && !self.calls.is_empty() => is_dropped = true,
+                ProbeKind::Entry if is_droppable && !self.calls.is_empty() => {
+                    is_dropped = true;
+                    self.passed_over.extend(probe.routine.map(|routine| (self.calls.len(), routine)));
+                }
                 ProbeKind::Entry | ProbeKind::Statement => return Err(self.differ(shown, Some(probe.span))),
                 ProbeKind::Arm(choice, arm) if self.index.is_counted(choice) => self.true_arms.push((choice, arm)),
                 ProbeKind::Arm(..) | ProbeKind::Exit | ProbeKind::Catch | ProbeKind::Declarations => {}
@@ -250,6 +255,10 @@ impl Follower<'_> {
     }
 
     fn differ(&mut self, shown: Shown, passed: Option<Span>) -> Astray {
+        // The compiler may also reorder calls that have no effect, and in a twin all have one.
+        if matches!(shown, Shown::Entry(routine) if self.passed_over.iter().any(|passed| passed.1 == routine)) {
+            return Astray::Twin;
+        }
         let place = |span: Span| format!("{}:{}:{}", self.map[span.file].path, span.start.line, span.start.column);
         let shown = match shown {
             Shown::Entry(routine) => format!("call the function at {}", place(self.probes[routine].name_span)),

@@ -122,6 +122,9 @@ struct Follower<'a> {
     true_arms: Vec<(ChoiceId, u32)>,
     /// For each decision whose arms may be swapped, whether they are.
     swapped: FxHashMap<ChoiceId, bool>,
+    /// The functions whose calls were taken for dropped in the statements that are running, each with the number of
+    /// calls around it.
+    passed_over: Vec<(usize, RoutineId)>,
     /// Whether the real run has thrown since it last met the twin.
     has_thrown: bool,
     /// It counts only if the twin turns out to speak for the run.
@@ -239,6 +242,7 @@ impl<'a> Follower<'a> {
             shown_arms: Vec::new(),
             true_arms: Vec::new(),
             swapped: FxHashMap::default(),
+            passed_over: Vec::new(),
             has_thrown: false,
             found: Verdict::default(),
             compared: Observations::default(),

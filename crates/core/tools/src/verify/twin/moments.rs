@@ -1,7 +1,7 @@
 //! Looking at the frames that are shown at one moment of the real run.
 
 use stackmark_map::Position;
-use stackmark_map::twin::{ProbeId, ProbeKind, RoutineId, StepId};
+use stackmark_map::twin::{Probe, ProbeId, ProbeKind, Probes, RoutineId, StepId};
 
 use super::{Call, Follower};
 use crate::StackFrame;
@@ -118,11 +118,12 @@ impl Follower<'_> {
         (frames, true)
     }
 
-    /// The frames must be the twin's calls. A call that no mark has told of may be missing.
+    /// The frames must be the twin's calls. A call may be missing if no mark has told of it, or if it may have ended.
     fn check_callers(&mut self, frames: &[(StackFrame, RoutineId)], is_whole: bool) {
         let mut calls = self.calls.iter().rev();
+        let is_sure = |call: &Call| call.shown.is_some() && self.probes[call.routine].tells_exits;
         let mut next_call =
-            |routine: Option<RoutineId>| calls.find(|call| call.shown.is_some() || Some(call.routine) == routine);
+            |routine: Option<RoutineId>| calls.find(|call| is_sure(call) || Some(call.routine) == routine);
         let wrong =
             frames.iter().find(|(_, routine)| next_call(Some(*routine)).is_none_or(|call| call.routine != *routine));
         let what = match wrong {
@@ -163,6 +164,7 @@ impl Follower<'_> {
             Some(step) if probes.chain(latest.step).any(|around| around == step) => {
                 call.awaited.take_if(|_| sight == Sight::Instruction).map(|awaited| (awaited.message, awaited.position))
             }
+            Some(step) if sight == Sight::Instruction && holds_the_rest(&probes, step, latest) => None,
             Some(step) if sight == Sight::Instruction || sight == Sight::Passing && probes[step].stops_at_test => {
                 call.awaited.get_or_insert_with(|| Awaited { step, message: message(), position });
                 None
@@ -182,4 +184,11 @@ impl Follower<'_> {
             self.found.report(self.map, Check::Frames, position, message);
         }
     }
+}
+
+/// The compiler may move what follows a statement with a `return` into an arm of that, which then ends after it.
+fn holds_the_rest(probes: &Probes, step: StepId, latest: &Probe) -> bool {
+    let follows = |around: StepId| probes[around].parent == probes[step].parent && step < around;
+    let is_its_exit = |probe: &Probe| probe.kind == ProbeKind::Exit && probes.chain(probe.step).any(|it| it == step);
+    probes.chain(latest.step).any(follows) && probes.probes.iter().any(is_its_exit)
 }

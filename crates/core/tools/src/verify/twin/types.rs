@@ -105,7 +105,9 @@ impl TypeComparer {
             return Layout::Same;
         }
         let mut units = vec![None; map[shown].size as usize];
-        match (Arranger { comparer: self, map, probes, values }).arrange((shown, &mut units), (truth, &value.units)) {
+        let mut arranger = Arranger { comparer: self, map, probes, values, is_unsure: false };
+        match arranger.arrange((shown, &mut units), (truth, &value.units)) {
+            Some(()) if arranger.is_unsure => Layout::Unknown,
             Some(()) => Layout::Rearranged(units),
             None if probes.types[truth.index()].name == map[shown].name => {
                 Layout::OtherType("laid out otherwise".into())
@@ -121,6 +123,8 @@ struct Arranger<'a> {
     map: &'a SourceMap,
     probes: &'a Probes,
     values: &'a dyn Values,
+    /// Whether some union's variant could not be told.
+    is_unsure: bool,
 }
 
 impl Arranger<'_> {
@@ -136,9 +140,14 @@ impl Arranger<'_> {
             (Likeness::Renumbered | Likeness::Different, TypeKind::Union { tag_offset, variants }, _) => {
                 let Some(held) = self.held(truth, units) else {
                     // The program has put something else where a tag belongs.
+                    self.is_unsure = true;
                     return (likeness != Likeness::Different).then_some(());
                 };
-                let variant = variants.iter().find(|variant| self.is_held(variant.ty, held.map(|it| it.0)))?;
+                // The types of functions all look alike.
+                let fitting: Vec<_> =
+                    variants.iter().filter(|variant| self.is_held(variant.ty, held.map(|it| it.0))).collect();
+                let variant = fitting.first()?;
+                self.is_unsure |= fitting.len() > 1;
                 *out.get_mut(*tag_offset as usize)? = self.constant(Constant::Integer(variant.tag.to_string()));
                 let Some((ty, units)) = held else { return Some(()) };
                 let out = out.get_mut(variant.offset as usize..)?;

@@ -5,7 +5,7 @@
 
 use stackmark_map::target::{Part, Raw, State};
 use stackmark_map::twin::{Declared, DeclaredId, Handed, Passage, Role};
-use stackmark_map::{Extent, Position, TypeId, Variable, VariableId};
+use stackmark_map::{Extent, Position, TypeId, TypeKind, Variable, VariableId};
 
 use super::Follower;
 use super::moments::Held;
@@ -39,7 +39,7 @@ impl Follower<'_> {
         let (probe, values) = (&probes[call.latest.probe], std::mem::take(&mut call.latest.values));
         let writes = || probes.chain(probe.step.filter(|_| !is_at_probe)).flat_map(|step| &probes[step].writes);
 
-        for id in map.visible_variables(&frame.source) {
+        for id in map.visible_variables(&frame.source).into_iter().filter(|&id| map[id].name != "_") {
             let (variable, is_it) = (&map[id], |declared: &&DeclaredId| is_declared_as(&map[id], &probes[**declared]));
             let handed = probe.handed.iter().zip(&values).find(|(declared, _)| is_it(declared));
             if is_at_probe {
@@ -185,25 +185,27 @@ impl Follower<'_> {
         truth: Option<&Handed>,
         position: Option<Position>,
     ) {
-        if wrong.is_empty() {
-            return;
-        }
+        let Some(truth) = truth.filter(|_| !wrong.is_empty()) else { return };
         let machine = self.cursor.machine();
         let decode = |parts: &[Part]| machine.decode(ty, parts, State::OptimizedOut);
         let right: Vec<Part> = parts.iter().filter(|part| !wrong.contains(&part.extent)).cloned().collect();
         if Outline::whole(machine, decode(parts)).is_like(&Outline::whole(machine, decode(&right))) {
             return;
         }
-        let Some(problem) =
-            self.found.report(self.map, Check::Comparison, position, format!("`{name}` has a wrong value"))
-        else {
-            return;
-        };
-        let Some(truth) = truth else { return };
         let layout = self.types.layout(self.map, &self.probes, machine, ty, truth);
         let part = |offset| Some(whole_unit(offset, layout.unit(truth, offset)?));
         let expected: Vec<Part> = (0..self.map[ty].size).filter_map(part).collect();
-        if !expected.is_empty() {
+        // A caller can pass a union with a tag that it does not have, which the code then takes for one that it has.
+        if matches!(self.map.unaliased(ty).kind, TypeKind::Union { .. })
+            && decode(&expected).kind.is_none()
+            && !expected.is_empty()
+        {
+            return;
+        }
+        let what = format!("`{name}` has a wrong value");
+        if let Some(problem) =
+            self.found.report(self.map, Check::Comparison, position, what).filter(|_| !expected.is_empty())
+        {
             let [shown, expected] = [parts, &expected].map(|parts| Outline::of(machine, &decode(parts)));
             problem.evidence = Some(Evidence::Twin { shown, expected });
         }

@@ -115,12 +115,16 @@ impl Slots {
         if self.last_marked.contains(&slot) {
             self.outdated.insert(slot);
         }
-        // Merged instructions may follow with no stack mark between them.
+        self.unname(slot);
+        self.unassigned.remove(&slot);
+    }
+
+    /// No entry is the slot's until a stack mark says so. Merged instructions may follow with none between them.
+    pub fn unname(&mut self, slot: Slot) {
         for entry in self.stack.iter_mut().flatten() {
             entry.take_if(|named| *named == slot);
         }
         self.may_change(slot);
-        self.unassigned.remove(&slot);
     }
 
     /// The slot may get a new value at a moment that has no mark.

@@ -4,15 +4,21 @@
 //! a test narrows. So a value gets probes before it as the one arm of a `match`, and a test that narrows stays as it is.
 
 use stackmark_map::DecisionKind;
-use stackmark_map::twin::ProbeKind;
+use stackmark_map::twin::{Demand, ProbeKind};
 use stackmark_tvm_asm::limits::descend;
 
 use super::functions::Writer;
 use crate::syntax::tolk::{Kind, Node, extent, next_token};
 
-/// Whether a test may tell the compiler something about a type.
+/// Whether a test may tell the compiler something about a variable.
 fn may_narrow(test: &Node) -> bool {
-    test.descendants().any(|node| matches!(node.kind, Kind::Is { .. } | Kind::Null | Kind::Bool(_)))
+    test.descendants().any(|node| matches!(node.kind, Kind::Is { .. } | Kind::Null | Kind::Bool(_) | Kind::Assign))
+}
+
+/// Whether the type of a value may depend on the type that is expected of it.
+pub(super) fn needs_expected_type(value: &Node) -> bool {
+    let is_untyped = |node: &Node| node.kind == Kind::Object && node.child(0).is_none();
+    value.descendants().any(|node| is_untyped(node) || matches!(node.kind, Kind::Brackets | Kind::Lambda))
 }
 
 /// Whether an expression can be evaluated once more with nothing changed.
@@ -26,6 +32,14 @@ impl<'a> Writer<'a, '_> {
         descend(|| match (node.kind, node.children.as_slice()) {
             (Kind::Lambda, _) => self.lambda(node),
             (Kind::Match, _) => self.choose(node, false),
+            // The least demanding twin is the surest to compile.
+            (Kind::Ternary | Kind::And | Kind::Or | Kind::Coalesce, parts)
+                if self.program.demand == Demand::Nothing =>
+            {
+                let kind = if node.kind == Kind::Ternary { DecisionKind::Ternary } else { DecisionKind::ShortCircuit };
+                self.choice(kind, node, 2, false);
+                parts.iter().for_each(|part| self.expression(part));
+            }
             (Kind::Ternary, [test, then, otherwise]) if self.program.is_typed => {
                 let choice = self.choice(DecisionKind::Ternary, node, 2, true);
                 self.expression(test);
@@ -53,9 +67,12 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn short_circuit(&mut self, node: &'a Node, left: &'a Node, right: &'a Node) {
-        let is_wrapped = node.kind == Kind::Coalesce || !may_narrow(left);
-        // A third operand loses what the other two both say of a type.
-        let is_repeated = !is_wrapped && is_repeatable(left) && (node.kind == Kind::And || !may_narrow(right));
+        let is_wrapped = if node.kind == Kind::Coalesce { !needs_expected_type(left) } else { !may_narrow(left) };
+        // A third operand loses what the other two both say of one variable.
+        let names =
+            |side: &'a Node| side.descendants().filter(|it| it.kind == Kind::Reference).map(|it| it.name(self.text));
+        let narrow_together = may_narrow(right) && names(left).any(|name| names(right).any(|other| other == name));
+        let is_repeated = !is_wrapped && node.kind != Kind::Coalesce && is_repeatable(left) && !narrow_together;
         let choice = self.choice(DecisionKind::ShortCircuit, node, 2, is_wrapped || is_repeated);
         if !is_wrapped && !is_repeated {
             self.expression(left);

@@ -6,6 +6,7 @@ use stackmark_map::Span;
 use stackmark_map::twin::{self, Probe, ProbeId, ProbeKind, Probes, RoutineId, StepId};
 
 use super::Program;
+use super::expressions::needs_expected_type;
 use super::variables::Variables;
 use crate::producers::tolk_source::files::File;
 use crate::producers::tolk_source::outline::Outline;
@@ -68,6 +69,7 @@ impl<'a> Program<'a> {
         let loading = function.only_call().filter(|_| self.loaders.contains(name));
         let routine = probes.add_routine(twin::Routine {
             is_loader: loading.is_some(),
+            tells_exits: true,
             name: Some(name.into()),
             name_span,
             span: file.span(&function.node.range),
@@ -166,6 +168,7 @@ impl<'a> Writer<'a, '_> {
             span: self.span(node),
             is_droppable: false,
             is_loader: false,
+            tells_exits: true,
             entry: None,
         };
         let routine = self.probes.add_routine(routine);
@@ -196,6 +199,11 @@ impl<'a> Writer<'a, '_> {
             // The declared type tells what a literal is.
             (Some(_), Some(ty)) if !["void", "never"].contains(&ty) => {
                 (format!("val {result}: {ty} ="), format!("return {result}"))
+            }
+            // So does the type that is expected of a lambda, which no probe after the value would keep.
+            (Some(value), None) if self.outline.node.kind == Kind::Lambda && needs_expected_type(value) => {
+                self.probes.routines[self.routine.0].tells_exits = false;
+                return self.expression(value);
             }
             (Some(value), _) => {
                 self.copy.insert(keyword.end, " (");

@@ -24,8 +24,8 @@ struct Program<'a> {
     demand: Demand,
     /// Whether the compiler tells its types. Only the maps of such a one have the arms of expressions.
     is_typed: bool,
-    /// Whether it may replace its own code while it runs.
-    sets_c3: bool,
+    /// Whether the probes' functions must not be procedures of their own.
+    inlines_probes: bool,
     methods: Methods<'a>,
     globals: HashMap<&'a str, DeclaredId>,
     /// The names of the functions that `lazy` may call.
@@ -63,7 +63,7 @@ pub(super) fn write(map: &SourceMap, demand: Demand) -> Result<Option<Written>, 
     let program = Program {
         demand,
         is_typed: Language::Tolk.writes_marks(&map.producer.compiler_version),
-        sets_c3: files.iter().any(|file| ["setTvmRegisterC3", "c3 POP"].iter().any(|it| file.text().contains(it))),
+        inlines_probes: files.iter().any(|file| forbids_procedures(file)),
         methods: Methods::of(&sources),
         globals: declare_globals(&files, &mut probes),
         loaders: functions::loaders(&files),
@@ -81,6 +81,16 @@ pub(super) fn write(map: &SourceMap, demand: Demand) -> Result<Option<Written>, 
     }
     let targets = vec![name_of(own[0], Language::Tolk)];
     Ok(Some(Written { files: written, prelude: program.prelude(), targets, probes, declaring_methods }))
+}
+
+/// A procedure is called through c3, which the code may replace. It also takes one of the first ids, which the source
+/// may have given to a method.
+fn forbids_procedures(file: &File) -> bool {
+    let text = file.text();
+    let annotations =
+        file.tree.children.iter().filter(|node| node.kind == Kind::Annotation && node.name(text) == Some("method_id"));
+    let mut ids = annotations.filter_map(|annotation| annotation.child(0)?.integer(text));
+    ids.any(|id| id < 1000.into()) || text.contains("setTvmRegisterC3") || text.contains("c3 POP")
 }
 
 fn declare_globals<'a>(files: &[&'a File<'a>], probes: &mut Probes) -> HashMap<&'a str, DeclaredId> {
@@ -148,8 +158,8 @@ impl<'a> Program<'a> {
             true => (r#"import "@stdlib/reflection";"#, "reflect.typeUniqueIdxOf<T>()"),
             false => ("", "-1"),
         };
-        // A call is less to assemble, but goes through c3.
-        let annotation = match (self.sets_c3, self.is_typed) {
+        // A call is less to assemble.
+        let annotation = match (self.inlines_probes, self.is_typed) {
             (true, _) => "@inline",
             (false, true) => "@noinline",
             (false, false) => "",
@@ -159,12 +169,12 @@ impl<'a> Program<'a> {
             r#"{import}
 fun stackmark_at(probe: int): void asm "{signal}";
 fun stackmark_choose<T>(first: int, test: T): T asm "TUCK 0 EQINT SUB {signal}";
-fun stackmark_ifNull<T>(first: int, value: T): T {{ stackmark_choose(first, value == null); return value; }}
+@inline fun stackmark_ifNull<T>(first: int, value: T): T {{ stackmark_choose(first, value == null); return value; }}
 fun stackmark_yes<T>(test: T): bool asm "DROP TRUE";
 fun stackmark_no<T>(test: T): bool asm "DROP FALSE";
 fun stackmark_taker<F>(): F asm "<{{ {value} }}> PUSHCONT";
 {annotation} fun stackmark_take<T>(value: T) {{ stackmark_taker<(T, int) -> void>()(value, {ty}); }}
-fun stackmark_takeType<T>() {{ stackmark_taker<(int) -> void>()({ty}); }}
+@inline fun stackmark_takeType<T>() {{ stackmark_taker<(int) -> void>()({ty}); }}
 fun stackmark_now(): int asm "{now}";
 fun stackmark_since(moment: int): void asm "{since}";
 "#

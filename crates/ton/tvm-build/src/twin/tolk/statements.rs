@@ -59,8 +59,11 @@ impl<'a> Writer<'a, '_> {
             let innermost = self.outline.levels(part.range.clone()).pop();
             innermost.is_some_and(|level| std::ptr::eq(level.node(), node))
         };
-        let assigned =
-            self.outline.writes_within(node).filter(|write| is_own(write.target)).map(|write| write.variable);
+        let own = self.outline.writes_within(node).filter(|write| is_own(write.target));
+        // A call that returns a `mutate` argument hands it on to the next call in a chain, which may write it again.
+        let is_chained = node.descendants().any(|it| it.kind == Kind::Member && it.children[0].kind == Kind::Call);
+        let assigned = own
+            .flat_map(|write| std::iter::repeat_n(write.variable, 1 + usize::from(is_chained && !write.is_marked())));
         let locals = self.outline.locals.iter().filter(|(_, local)| node.range.contains(&local.node.range.start));
         let declared = locals.filter(|(_, local)| is_own(local.node)).map(|(id, _)| Referent::Local(id));
         let mut writes = Vec::new();

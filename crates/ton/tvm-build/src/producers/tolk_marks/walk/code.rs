@@ -103,6 +103,7 @@ impl<'a> Walker<'a, '_> {
         }
 
         let own_snapshots = self.add_sites(path, op);
+        self.note_store(path, op);
         let first_mark = MarkId::from_index(self.tables.marks.len());
         self.prepare_for_reentry(path)?;
         let (mut ends, mut has_returned) = (Vec::new(), false);

@@ -33,7 +33,7 @@ impl<'a> Walker<'a, '_> {
         lazy: bool,
     ) -> Result<Declared<'a>, Inconsistency> {
         self.tables.types.get(ty.index()).ok_or(Inconsistency("a variable's type is not in the table"))?;
-        let variable = Variable { lazy, ..Variable::new(name, ty, None) };
+        let variable = Variable { lazy, ..Variable::new(if name.is_empty() { "_" } else { name }, ty, None) };
         Ok(Declared { name, variable, slots: slots.iter().map(|&ir| path.slots.slot(ir)).collect() })
     }
 

@@ -45,8 +45,7 @@ impl<'a> Walker<'a, '_> {
 
     /// Lists the decisions that some copy reaches without a mark for the arm that it takes.
     pub(super) fn list_unplaced(&mut self) {
-        self.list_loaders();
-        self.list_absorbed_returns();
+        self.list_unmarked();
         self.drop_arms_that_do_not_add_up();
         let mut folded = Vec::new();
         for copy in self.copies.values().filter(|copy| copy.is_specialized) {

@@ -4,6 +4,7 @@ use stackmark_map::{DecisionKind, MarkKind};
 use stackmark_tvm_asm::{Construct, Item, Op};
 
 use super::{Path, Walked, Walker, top_is};
+use crate::position::position;
 use crate::producers::tolk_marks::input::Event;
 use crate::syntax::tolk::{Kind, Node};
 
@@ -39,6 +40,17 @@ impl<'a> Walker<'a, '_> {
         };
         let source = self.outline(path)?.file.bytes(&statement.range);
         if let (Construct::Until, Some(end)) = (op.construct, op.blocks.first().and_then(|body| body.end)) {
+            // A test that became part of the loop's own instruction has no mark to stop at.
+            let test = self.outline(path)?.file.span(&statement.children[1].range);
+            let mut body = self
+                .tables
+                .marks
+                .iter()
+                .rev()
+                .take_while(|mark| Some(mark.position) != op.places.first().copied().map(position));
+            if !body.any(|mark| (mark.kind, mark.span) == (MarkKind::Statement, test)) {
+                self.tables.unplaced.push(test);
+            }
             let mut at_test = Path { place: Some(end), ..path.clone() };
             let mark = self.arm(&mut at_test, DecisionKind::Loop, statement, 0, source)?;
             self.tables[mark].guard = Some(top_is(false));

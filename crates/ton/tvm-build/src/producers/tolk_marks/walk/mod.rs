@@ -14,9 +14,11 @@ mod hidden;
 mod jumps;
 mod known;
 mod loops;
+mod merged;
 mod message;
 mod polarity;
 mod statements;
+mod unmarked;
 mod writes;
 
 use std::collections::{HashMap, HashSet};
@@ -63,6 +65,8 @@ pub(super) fn walk<'a>(
         copies: PrimaryMap::new(),
         decisions: HashMap::new(),
         unowned: Vec::new(),
+        latest_store: None,
+        after_stores: Vec::new(),
     };
     for procedure in procedures {
         let first_copy = walker.copies.next_key();
@@ -71,6 +75,7 @@ pub(super) fn walk<'a>(
             walker.tables[copy.function].method_id = procedure.method_id;
         }
     }
+    walker.hide_merged_builders();
     walker.list_loops_with_break();
     walker.list_unplaced();
     Ok(walker.snapshots.into())
@@ -87,6 +92,9 @@ struct Walker<'a, 't> {
     decisions: HashMap<Bytes, DecisionId>,
     /// Sites of stack shuffles, which have no source of their own. They prepare for what follows, and belong to it.
     unowned: Vec<SiteId>,
+    /// The first snapshot after a store into a builder, if only shuffles have come since.
+    latest_store: Option<SnapshotId>,
+    after_stores: Vec<merged::AfterStore<'a>>,
 }
 
 /// One copy of a function in the code.

@@ -157,7 +157,9 @@ impl<'a> Walker<'a, '_> {
         self.copies[path.frame()?.copy].started.push(statement);
         // A `while` stops at its condition, also in a copy where it is no loop.
         let stop = statement.child(0).filter(|_| statement.kind == Kind::While).unwrap_or(statement);
-        self.mark(path, MarkKind::Statement, self.outline(path)?.file.bytes(&stop.range))
+        let mark = self.mark(path, MarkKind::Statement, self.outline(path)?.file.bytes(&stop.range))?;
+        self.note_statement(path.frame()?.copy, statement);
+        Ok(mark)
     }
 }
 

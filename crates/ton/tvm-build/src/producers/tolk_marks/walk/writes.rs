@@ -35,7 +35,10 @@ impl<'a> Walker<'a, '_> {
     /// An assignment happens as `mark` is left.
     pub(super) fn assign(&mut self, path: &mut Path<'a>, mark: MarkId, write: &Write<'a>) -> Walked {
         let Some(written) = self.record(path, mark, write)? else { return Ok(()) };
-        let Some(ty) = written.ty else { return Ok(()) };
+        let Some(ty) = written.ty else {
+            written.slots().for_each(|slot| path.slots.unname(slot));
+            return Ok(());
+        };
         written.slots().for_each(|slot| path.slots.assign(slot));
         let (copy, outline) = (path.frame()?.copy, self.outline(path)?);
         if let Some(value) = outline.undisturbed_value(write).filter(|_| !written.binding.slots.is_empty()) {

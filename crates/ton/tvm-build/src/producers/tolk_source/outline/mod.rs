@@ -11,7 +11,7 @@ use stackmark_map::{StatementId, StatementKind};
 use super::files::{Bytes, File};
 use crate::index::index_type;
 use crate::syntax::tolk::{Kind, Node};
-pub(crate) use reader::Methods;
+pub(crate) use reader::{Methods, may_leave_no_mark};
 
 index_type! {
     /// A variable that the body of one function declares. Parameters are not among them.

@@ -195,7 +195,7 @@ fn parts<'a>(pattern: &'a Node, value: Option<&'a Node>) -> Vec<(&'a Node, Optio
 }
 
 /// A lazy `match` does not mark its `else`, nor the one other arm that it has if its subject is a struct.
-fn may_leave_no_mark(choice: &Node, arm: &Node) -> bool {
+pub(crate) fn may_leave_no_mark(choice: &Node, arm: &Node) -> bool {
     let (Kind::Arm, [pattern, body]) = (arm.kind, arm.children.as_slice()) else { return false };
     let statements = if body.kind == Kind::Block { &body.children[..] } else { std::slice::from_ref(body) };
     (pattern.kind == Kind::Else || choice.children.len() <= 3) && !statements.iter().any(always_has_a_mark)
