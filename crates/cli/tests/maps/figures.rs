@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use stackmark_map::target::Code;
 use stackmark_map::{MarkKind, Precision, SourceMap, Span};
+use stackmark_report::problem_text;
 use stackmark_testbed::assert_snapshot;
-use stackmark_tools::verify::Verdict;
+use stackmark_tools::verify::{Comparison, Problem, Verdict};
 use stackmark_tvm_build::compiler::{Error, Options, compile};
 use stackmark_tvm_run::parse_argument;
 
@@ -94,7 +95,16 @@ impl Figures {
     pub fn run(&mut self, path: &Path, built: &Built, method_id: i32, arguments: &[String]) {
         let arguments = arguments.iter().map(|text| parse_argument(text).unwrap()).collect();
         let Verdict { skipped, withheld, .. } = self.verdict;
-        self.verdict.check_run(&built.map, built.call(method_id, arguments)).unwrap();
+        match built.verify(&mut self.verdict, method_id, arguments) {
+            Comparison::Whole => {}
+            Comparison::WithoutValues(None) => self.note("runs that only a twin without values follows", path, 1),
+            Comparison::WithoutValues(Some(_)) => self.note("runs whose twin with values does not compile", path, 1),
+            Comparison::Unmatched => self.note("runs that no twin follows", path, 1),
+            Comparison::NoTwin(why) => {
+                println!("{}: {why}", path.display());
+                self.note("runs without a twin", path, 1);
+            }
+        }
         self.runs += 1;
         self.note("runs whose arguments are not of the parameters' types", path, self.verdict.skipped - skipped);
         self.note("values withheld", path, self.verdict.withheld - withheld);
@@ -108,7 +118,11 @@ impl Figures {
     }
 
     pub fn assert_nothing_is_wrong(&self) {
-        assert_eq!((self.verdict.wrong, &self.verdict.findings[..]), (0, &[][..]));
+        let describe = |problem: &Problem| {
+            let (file, line) = problem.place.as_ref().map_or((None, None), |place| (place.file.as_deref(), place.line));
+            format!("{}:{}: {}\n", file.unwrap_or_default(), line.unwrap_or_default(), problem_text(problem))
+        };
+        assert!(self.verdict.wrong == 0, "{}", self.verdict.findings.iter().map(describe).collect::<String>());
     }
 
     /// Fails if anything is wrong, or if a figure is not the one in the snapshot of this name.
@@ -125,6 +139,9 @@ impl Display for Figures {
         writeln!(out, "lines: {} placed, {} unplaced", self.placed_lines, self.unplaced_lines)?;
         if let Some(share) = self.verdict.variables.known_share() {
             writeln!(out, "runs: {}\navailability: {:.1}%", self.runs, 100.0 * share)?;
+        }
+        if let Some(twin) = self.verdict.twin {
+            writeln!(out, "compared with twins: {:?}\nnot compared: {:?}", twin.compared, twin.not_compared)?;
         }
         for ((what, program), times) in &self.shortfalls {
             match times {

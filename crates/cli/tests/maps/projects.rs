@@ -80,7 +80,7 @@ fn figures_of(project: &Project, folder: &Path) -> String {
     }
     let summary = record.run_with("", 10 * PATIENCE).succeeds().json();
     assert_eq!((&summary["mismatches"], &summary["lost"]), (&json!(0), &json!(0)));
-    assert_eq!(stackmark.line("verify stackmark.rec --json").run().json()["wrong"], 0);
+    assert_eq!(stackmark.line("verify stackmark.rec --json").run_with("", 10 * PATIENCE).succeeds().json()["wrong"], 0);
 
     let mut text = format!("tests: {}\n", summary["tests"]);
     for (contract, instructions) in contracts(&folder.join("stackmark.rec")) {
