@@ -12,7 +12,7 @@ fn main() {
     let stackmark = |line| stackmark!().in_folder(folder).with_dotnet().with_cache(folder).line(line);
     stackmark("build Work.cs").run().succeeds();
 
-    let heading = "| a call with | µs | recorded, µs | added |\n|---|---|---|---|";
+    let heading = "| a call with | µs | recorded, µs | added | other threads, µs |\n|---|---|---|---|---|";
     let asked = node_24().current_dir(folder).args(["calls.mjs", "asked"]).run().succeeds();
     println!("With `record: true`:\n\n{heading}\n{}", asked.stdout);
     let recorded = stackmark("record --").arg(node_24().get_program()).arg("calls.mjs").run().succeeds();

@@ -15,8 +15,9 @@ use std::{env, fs, io};
 
 use crate::spool::SPOOL;
 
-const MODULES: [(&str, &str); 14] = [
+const MODULES: [(&str, &str); 15] = [
     ("accounts.cjs", include_str!("../js/hook/accounts.cjs")),
+    ("attachments.cjs", include_str!("../js/hook/attachments.cjs")),
     ("children.cjs", include_str!("../js/hook/children.cjs")),
     ("compilers.cjs", include_str!("../js/hook/compilers.cjs")),
     ("index.cjs", include_str!("../js/hook/index.cjs")),

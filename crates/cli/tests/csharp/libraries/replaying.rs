@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use stackmark_driver::{Context, Driver, Options, Purpose, RunRequest};
 use stackmark_interop::recording::{Header, Recording, Writer};
+use stackmark_interop::tape::{self, Crossing, Event};
 use stackmark_machine::conformance;
 use stackmark_testbed::{Ran, Run, Trial, dap_schema, installed_copy, node, node_24, trials};
 
@@ -25,6 +26,7 @@ fn the_loaders_recordings_replay() {
     damage_is_found();
     jest_and_vitest_are_recorded_with_their_tests();
     a_killed_process_leaves_an_incomplete_recording();
+    long_batches_arrive_whole_whichever_thread_writes_them();
 }
 
 fn run(line: &str) -> Ran {
@@ -143,6 +145,30 @@ fn a_killed_process_leaves_an_incomplete_recording() {
     record("killed.rec", &["--input-type=module", "--eval", script]).assert_ends(137, &["killed.rec is incomplete"]);
     assert_eq!(run("run killed.rec --json").ends(1).json()["result"], json!(["101"]));
     record("none.rec", &["--eval", "0"]).assert_refuses("no C# library was called");
+}
+
+fn long_batches_arrive_whole_whichever_thread_writes_them() {
+    // Node has one other thread here, and in the second half that is busy.
+    let script = "
+        const { State } = (await (await import('./host.mjs')).start()).Kinds;
+        for (let round = 0; round < 40; round++) {
+          if (round === 20) (await import('node:crypto')).pbkdf2('', '', 500_000, 8, 'sha256', () => {});
+          State.Measure(new Uint8Array(300_000).fill(round));
+        }
+        process.exit();";
+    let mut record = stackmark(kinds(), "record --out batches.rec --");
+    record.arg(node_24().get_program()).args(["--input-type=module", "--eval", script]).env("UV_THREADPOOL_SIZE", "1");
+    record.run().assert_ends(0, &["Recorded 40 calls"]);
+
+    let recording = Recording::read(&fs::read(kinds().join("batches.rec")).unwrap()).unwrap();
+    let mut round = 0;
+    for event in tape::events(&recording.instances[0].tape) {
+        if let Event::Value(Crossing::Block(bytes)) = event {
+            assert!(bytes == vec![round; 300_000], "round {round}");
+            round += 1;
+        }
+    }
+    assert_eq!((round, recording.has_end), (40, true));
 }
 
 fn a_failure_in_chromium_is_downloaded_and_explained() {

@@ -14,6 +14,8 @@ const path = require("node:path");
 const { setImmediate, setTimeout } = require("node:timers");
 const { threadId } = require("node:worker_threads");
 
+const { Attachments } = require("./attachments.cjs");
+
 const id = path.join(__dirname, "../spool", `${process.hrtime.bigint()}-${process.pid}-${threadId}`);
 // If these fail, the process ends before it can run anything unrecorded.
 const counter = openSync(`${id}.lost`, "wx", 0o600);
@@ -22,8 +24,15 @@ const events = openSync(`${id}.jsonl`, "ax", 0o600);
 /** A failed write may leave half a line, so nothing can follow it. */
 let broken = false;
 let lost = 0;
-/** @type {number | undefined} */
+/** @type {Attachments | undefined} */
 let attachments;
+/** Whether `ID.held` will stay set, so that an attachment may be written in the background. */
+let isDraining = false;
+/**
+ * An event that waits for its attachment to be written.
+ * @type {{line: string, finish: () => void} | undefined}
+ */
+let waiting;
 /** @type {number | undefined} */
 let heldFlag;
 /** @type {(() => boolean) | undefined} */
@@ -49,8 +58,8 @@ function hold(flush, isUrgent) {
   else (timer ??= setTimeout(release, HOLD_MILLISECONDS).unref()).refresh();
 }
 
-/** Sends what was held back while more is about to come, which spares two changes of the flag. */
-function drain() {
+/** Tells whether something was held back, and all of it is now sent. */
+function sendHeld() {
   const flush = held;
   // It sends events itself.
   held = undefined;
@@ -59,14 +68,36 @@ function drain() {
   return isAll;
 }
 
+/** Starts to send what was held back, while more is about to come. */
+function drain() {
+  isDraining = true;
+  sendHeld();
+  isDraining = false;
+}
+
 function release() {
-  if (!drain()) return;
+  const isAll = sendHeld();
+  finishWaiting();
+  if (!isAll) return;
   held = undefined;
   ftruncateSync(/** @type {number} */ (heldFlag), 0);
 }
 
+function finishWaiting() {
+  if (!waiting) return;
+  const { line, finish } = waiting;
+  waiting = undefined;
+  try {
+    finish();
+    writeFileSync(events, line);
+  } catch (error) {
+    giveUp(error);
+    countLoss();
+  }
+}
+
 /**
- * Tells whether the event was written.
+ * Tells whether the event was written, or will be.
  * @param {object} event
  * @param {Uint8Array} [attachment]
  */
@@ -75,13 +106,22 @@ function send(event, attachment) {
   if (broken) return false;
   const line = `${JSON.stringify(event)}\n`;
   try {
-    if (attachment) writeFileSync((attachments ??= openSync(`${id}.bytes`, "ax", 0o600)), attachment);
-    writeFileSync(events, line);
+    if (attachment) {
+      attachments ??= new Attachments(`${id}.bytes`);
+      if (isDraining) waiting = { line, finish: attachments.startToAppend(attachment) };
+      else attachments.append(attachment);
+    }
+    if (!waiting) writeFileSync(events, line);
   } catch (error) {
-    broken = true;
-    process.stderr.write(`stackmark: this process is no longer recorded: ${error}\n`);
+    giveUp(error);
   }
   return !broken;
+}
+
+/** @param {unknown} error */
+function giveUp(error) {
+  broken = true;
+  process.stderr.write(`stackmark: this process is no longer recorded: ${error}\n`);
 }
 
 function countLoss() {
