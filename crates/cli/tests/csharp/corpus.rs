@@ -1,60 +1,161 @@
-//! Pass rates on public test programs.
+//! Public test programs, each of which passes by exiting with 100. `docs/figures.md` says how to build them.
 //!
-//! The corpus has a folder for each suite. A program is a `.dll` with a `.runtimeconfig.json` beside it, and passes
-//! by exiting with 100. `STACKMARK_CSHARP_ONLY` keeps those whose `SUITE/NAME` holds one of its comma-separated parts.
+//! The corpus has the checkouts `coreclr` and `exercism`, and `built/SUITE/NAME.dll`. The checkouts say which programs
+//! there are, so each one passes, or is named here with the reason why it does not.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{env, fs};
 
 use rayon::prelude::*;
-use stackmark_testbed::{Corpus, Ran, Run, Trial, assemblies, wasi_on_node};
+use stackmark_testbed::{Corpus, Ran, Revision, Run, Trial, wasi_on_node};
 
 use crate::stackmark;
 
 const PASS: i32 = 100;
-const LEAST_PERCENT: usize = 85;
 const PATIENCE: Duration = Duration::from_secs(60);
 
-pub fn trials() -> Vec<Trial> {
-    let trial = |level: u8| Corpus::CSHARP.trial(&format!("corpus::o{level}"), move |folder| rates(folder, level));
-    vec![trial(0), trial(2)]
+/// The tag `v3.1.32`.
+const CORECLR: Revision = Revision { repository: "dotnet/coreclr", commit: "c17d273aa03d4b9d14c92248a91f0d0faa881b98" };
+const EXERCISM: Revision =
+    Revision { repository: "exercism/csharp", commit: "4e98758acaf5dd1353946ddf8e24b8b9d42d79e1" };
+
+struct Suite {
+    name: &'static str,
+    revision: Revision,
+    /// Where its sources are in the corpus.
+    folder: &'static str,
+    /// The program that a file there stands for, if any. Both paths start from that folder.
+    program_of: fn(&Path) -> Option<PathBuf>,
+    passing: usize,
+    /// The programs that pass on `dotnet` alone, each with a part of our error.
+    failing: &'static [(&'static str, &'static str)],
+    /// The programs that are not run, since they do not build alone or fail on `dotnet` too, and what they need.
+    left_out: &'static [(&'static str, &'static str)],
 }
 
-fn rates(corpus: &Path, level: u8) {
-    let only = env::var("STACKMARK_CSHARP_ONLY").unwrap_or_default();
-    let mut suites: Vec<_> =
-        fs::read_dir(corpus.canonicalize().unwrap()).unwrap().map(|it| it.unwrap().path()).collect();
-    suites.sort();
-    let (mut tried, mut too_low) = (0, Vec::new());
-    for folder in suites.iter().filter(|folder| folder.is_dir()) {
-        let suite = folder.file_name().unwrap().display();
-        let name = |program: &Path| program.file_stem().unwrap().display().to_string();
-        let mut programs = assemblies(folder);
-        programs.retain(|program| program.with_extension("runtimeconfig.json").exists());
-        programs.retain(|program| only.split(',').any(|part| format!("{suite}/{}", name(program)).contains(part)));
-        if programs.is_empty() {
-            continue;
-        }
+static SUITES: [Suite; 4] = [
+    Suite {
+        name: "bringup",
+        revision: CORECLR,
+        folder: "coreclr/tests/src/JIT/CodeGenBringUpTests",
+        program_of: source_as_program,
+        passing: 159,
+        failing: &[("LocallocLarge", "does not support threads")],
+        left_out: &[],
+    },
+    Suite {
+        name: "generics",
+        revision: CORECLR,
+        folder: "coreclr/tests/src/JIT/Generics",
+        program_of: source_as_program,
+        passing: 176,
+        failing: &[],
+        left_out: &[
+            ("pinvoke-instance01", "Windows"),
+            ("pinvoke-instance02", "Windows"),
+            ("pinvoke-instance03", "Windows"),
+            ("pinvoke-static01", "Windows"),
+            ("pinvoke-static02", "Windows"),
+        ],
+    },
+    Suite {
+        name: "eh",
+        revision: CORECLR,
+        folder: "coreclr/tests/src/JIT/Methodical/eh",
+        program_of: source_as_program,
+        passing: 63,
+        failing: &[],
+        left_out: &[],
+    },
+    Suite {
+        name: "exercism",
+        revision: EXERCISM,
+        folder: "exercism/exercises",
+        program_of: exercise_as_program,
+        passing: 169,
+        failing: &[
+            ("concept-land-grab-in-space", "does not support reflection"),
+            ("concept-red-vs-blue-darwin-style", "does not support reflection"),
+            ("practice-grep", "does not support files"),
+            ("practice-rest-api", "does not support JsonSerializer without a JsonSerializerContext"),
+            ("practice-simple-linked-list", "does not support reflection"),
+        ],
+        left_out: &[
+            ("concept-beauty-salon-goes-global", "cultures"),
+            ("concept-booking-up-for-beauty", "cultures"),
+            ("concept-high-school-sweethearts", "cultures"),
+            ("concept-hyperia-forex", "FsCheck"),
+            ("concept-weighing-machine", "the UseCulture attribute of Exercism.Tests"),
+            ("practice-diamond", "FsCheck"),
+            ("practice-hangman", "Microsoft.Reactive.Testing"),
+            ("practice-ledger", "cultures"),
+            ("practice-react", "FakeItEasy"),
+            ("practice-sgf-parsing", "Sprache"),
+            ("practice-split-second-stopwatch", "Microsoft.Extensions.TimeProvider.Testing"),
+        ],
+    },
+];
 
-        let failures: Vec<_> = programs.par_iter().filter_map(|it| Some((failure(it, level)?, name(it)))).collect();
-        let passed = programs.len() - failures.len();
-        println!("{suite} at -O{level}: {passed} of {} pass", programs.len());
-        let mut by_cause: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        failures.into_iter().for_each(|(cause, name)| by_cause.entry(cause).or_default().push(name));
-        let mut by_cause: Vec<_> = by_cause.into_iter().collect();
-        by_cause.sort_by_key(|(_, names)| std::cmp::Reverse(names.len()));
-        for (cause, names) in by_cause {
-            println!("{:5}  {cause}\n       {}", names.len(), names[..names.len().min(8)].join(" "));
-        }
-        tried += programs.len();
-        if passed * 100 < programs.len() * LEAST_PERCENT {
-            too_low.push(suite.to_string());
+/// Each C# file is a program, but for the one that the tests of exceptions share.
+fn source_as_program(file: &Path) -> Option<PathBuf> {
+    (file.extension()? == "cs" && !file.ends_with("common/common.cs")).then(|| file.with_extension(""))
+}
+
+fn exercise_as_program(file: &Path) -> Option<PathBuf> {
+    file.ends_with(".meta/config.json").then(|| file.iter().take(2).collect())
+}
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for level in [0, 2] {
+        for suite in &SUITES {
+            let name = format!("corpus::o{level}::{}", suite.name);
+            trials.push(Corpus::CSHARP.trial(&name, move |corpus| suite.check(corpus, level)));
         }
     }
-    assert!(tried > 0, "no program was found");
-    assert!(too_low.is_empty(), "under {LEAST_PERCENT}% pass in {too_low:?}");
+    trials
+}
+
+impl Suite {
+    /// The name of each program, which is its path with `-` between the parts.
+    fn programs(&self, sources: &Path) -> Vec<String> {
+        let (mut names, mut folders) = (Vec::new(), vec![sources.to_owned()]);
+        while let Some(folder) = folders.pop() {
+            for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+                if path.is_dir() {
+                    folders.push(path);
+                } else if let Some(program) = (self.program_of)(path.strip_prefix(sources).unwrap()) {
+                    names.push(program.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "-"));
+                }
+            }
+        }
+        names.sort();
+        names
+    }
+
+    fn check(&self, corpus: &Path, level: u8) {
+        let corpus = corpus.canonicalize().unwrap();
+        let sources = corpus.join(self.folder);
+        self.revision.assert_checked_out(&sources);
+        let mut programs = self.programs(&sources);
+        let total = programs.len();
+        assert_eq!(total, self.passing + self.failing.len() + self.left_out.len(), "the number of programs");
+        programs.retain(|name| !self.left_out.iter().any(|(left_out, _)| left_out == name));
+
+        let assembly = |name: &str| corpus.join(format!("built/{}/{name}.dll", self.name));
+        let failures: Vec<_> =
+            programs.par_iter().filter_map(|name| Some((name.as_str(), failure(&assembly(name), level)?))).collect();
+        let passed = programs.len() - failures.len();
+        println!("{} at -O{level}: {passed} of {total} pass, and {} are left out", self.name, self.left_out.len());
+
+        let failed: Vec<_> = failures.iter().map(|&(name, _)| name).collect();
+        let expected: Vec<_> = self.failing.iter().map(|&(name, _)| name).collect();
+        assert_eq!((passed, failed), (self.passing, expected), "{failures:#?}");
+        for ((name, cause), (_, expected)) in failures.iter().zip(self.failing) {
+            assert!(cause.contains(expected), "{name} fails for another reason: {cause}");
+        }
+    }
 }
 
 /// Why a program fails, if it does.
@@ -69,26 +170,8 @@ fn failure(program: &Path, level: u8) -> Option<String> {
     (ran.status != Some(PASS)).then(|| format!("run: {}", cause(&ran)))
 }
 
-/// The line of standard error that says most, without what differs from one program to the next.
+/// How a command has ended, and the start of what it said.
 fn cause(ran: &Ran) -> String {
     let Some(status) = ran.shell_status() else { return "does not end".to_owned() };
-    let lines: Vec<_> = ran.stderr.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    let telling = ["panicked at", "error: ", "Error: ", "Exception"].iter().find_map(|word| {
-        let at = lines.iter().position(|line| line.contains(word) && !line.starts_with("warning"))?;
-        // A panic's message is on the line after its place.
-        Some(if line_is_panic(lines[at]) {
-            lines[at..].iter().take(2).copied().collect()
-        } else {
-            lines[at].to_owned()
-        })
-    });
-    let Some(line) = telling.or(lines.first().map(|line| line.to_string())) else {
-        return format!("exits with {status}");
-    };
-    let line = line.rsplit("panicked at ").next().unwrap().split(" (in ").next().unwrap();
-    line.chars().take(220).collect()
-}
-
-fn line_is_panic(line: &str) -> bool {
-    line.contains("panicked at")
+    format!("exits with {status}: {}", ran.stderr.chars().take(400).collect::<String>())
 }

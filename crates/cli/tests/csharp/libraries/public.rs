@@ -15,6 +15,13 @@ pub fn trials() -> Vec<Trial> {
     ]
 }
 
+/// How many calls gave what `dotnet` gives, and how many of those threw.
+#[derive(Debug, PartialEq, Eq)]
+struct Calls {
+    all: usize,
+    failed: usize,
+}
+
 fn markdig(checkout: &Path) {
     let files = fs::read_dir(checkout.join("src/Markdig.Tests/Specs")).unwrap().map(|entry| entry.unwrap().path());
     let documents = files.filter(|path| path.extension().is_some_and(|it| it == "md"));
@@ -23,7 +30,7 @@ fn markdig(checkout: &Path) {
     inputs.sort();
     // Markdig refuses this with an exception.
     inputs.push(">".repeat(200));
-    compare("Markdig", checkout, &inputs);
+    assert_eq!(compare("Markdig", checkout, &inputs), Calls { all: 90, failed: 3 });
 }
 
 fn sprache(checkout: &Path) {
@@ -34,10 +41,10 @@ fn sprache(checkout: &Path) {
         format!("{}1{}", "(".repeat(50), " + 1)".repeat(50)),
         "1.5 * 2 - ".repeat(500) + "1",
     ]);
-    compare("Sprache", checkout, &inputs);
+    assert_eq!(compare("Sprache", checkout, &inputs), Calls { all: 30, failed: 9 });
 }
 
-fn compare(name: &str, checkout: &Path, inputs: &[String]) {
+fn compare(name: &str, checkout: &Path, inputs: &[String]) -> Calls {
     let copy = copy_of(&beside("libraries/public"));
     let (folder, sources) = (copy.path(), checkout.join("src").join(name));
     let project = format!(
@@ -59,7 +66,6 @@ fn compare(name: &str, checkout: &Path, inputs: &[String]) {
         dotnet().command().current_dir(folder).args(line.split(' ')).run().succeeds();
     }
     let expected = fs::read_to_string(folder.join("dotnet.txt")).unwrap();
-    assert!(expected.contains("Exception: "));
 
     let script = |inputs: &str| {
         format!(
@@ -78,5 +84,7 @@ fn compare(name: &str, checkout: &Path, inputs: &[String]) {
 
     let replayed = stackmark(folder, "run saved/Lib.rec --json").run().succeeds().json_lines();
     assert_eq!(replayed.iter().filter(|line| line["replay"] == "exact").count(), 3 * inputs.len());
-    println!("{name}: {} calls, {} bytes of answers", replayed.len(), expected.len());
+    let size = fs::metadata(folder.join("build/Lib.wasm")).unwrap().len();
+    println!("{name}: a module of {size} bytes, and {} bytes of answers", expected.len());
+    Calls { all: replayed.len(), failed: replayed.iter().filter(|line| line["exit_code"] != 0).count() }
 }

@@ -6,10 +6,60 @@ use stackmark_cil::{Reader, Rva};
 use stackmark_r2r::*;
 use stackmark_testbed::{Corpus, Trial, assemblies, dotnet};
 
+/// What the runtime of one version holds on Linux for x64.
+struct Known {
+    version: &'static str,
+    images: usize,
+    counts: Counts,
+}
+
+const NET_8: Known = Known {
+    version: "8.0.15",
+    images: 89,
+    counts: Counts {
+        runtime_functions: 126_893,
+        methods: 117_236,
+        bounds: 1_030_682,
+        variables: 666_448,
+        by_kind: [562_975, 89_522, 9_769, 4_182],
+        padded: 0,
+    },
+};
+
+const NET_9: Known = Known {
+    version: "9.0.4",
+    images: 89,
+    counts: Counts {
+        runtime_functions: 140_461,
+        methods: 130_274,
+        bounds: 1_076_554,
+        variables: 692_032,
+        by_kind: [573_698, 101_920, 11_013, 5_401],
+        padded: 0,
+    },
+};
+
+const NET_10: Known = Known {
+    version: "10.0.12",
+    images: 92,
+    counts: Counts {
+        runtime_functions: 148_175,
+        methods: 137_018,
+        bounds: 1_124_006,
+        variables: 722_612,
+        by_kind: [594_420, 110_111, 12_240, 5_841],
+        padded: 905,
+    },
+};
+
 pub fn trials() -> Vec<Trial> {
     let mut trials = stackmark_testbed::trials![the_installed_runtime];
-    for (name, variable) in [("framework::net_8", "STACKMARK_DOTNET_8"), ("framework::net_9", "STACKMARK_DOTNET_9")] {
-        trials.push(Corpus::files(variable).trial(name, check_framework));
+    for (major, variable, known) in [(8, "STACKMARK_DOTNET_8", NET_8), (9, "STACKMARK_DOTNET_9", NET_9)] {
+        trials.push(Corpus::files(variable).trial(&format!("framework::net_{major}"), move |folder| {
+            let version = known.version;
+            assert!(folder.ends_with(version), "this test's results are those of .NET {version}, not of {folder:?}");
+            assert_eq!(check_framework(folder), (known.images, known.counts));
+        }));
     }
     trials
 }
@@ -26,36 +76,31 @@ pub struct Counts {
     pub padded: usize,
 }
 
+/// Any runtime may be installed. All its images are checked, and counted if it is the one that the figures are of.
 fn the_installed_runtime() {
-    check_framework(&dotnet().framework);
+    let (images, counts) = check_framework(&dotnet().framework);
+    if dotnet().runtime_version == NET_10.version && cfg!(all(target_os = "linux", target_arch = "x86_64")) {
+        assert_eq!((images, counts), (NET_10.images, NET_10.counts));
+    } else {
+        assert!(images > 50 && counts.methods > 100_000);
+    }
 }
 
-/// The folder is `shared/Microsoft.NETCore.App/VERSION`.
-fn check_framework(folder: &Path) {
-    let (mut images, mut counts, mut linux_x64) = (0, Counts::default(), true);
+/// Gives the number of images in `shared/Microsoft.NETCore.App/VERSION`, and what they hold.
+fn check_framework(folder: &Path) -> (usize, Counts) {
+    let (mut images, mut counts) = (0, Counts::default());
     for path in assemblies(folder) {
         let files = Files::default();
         match Image::open(&files, &path, &Options::default()) {
             Err(Error::IlOnly | Error::Format(stackmark_cil::Error::NotManaged)) => {}
             image => {
-                let image = image.unwrap();
-                linux_x64 &= image.container().format() == stackmark_cil::Format::Pe { machine: 0xFD1D };
-                check_image(&image, &mut counts);
+                check_image(&image.unwrap(), &mut counts);
                 images += 1;
             }
         }
     }
     println!("{}: {images} images, {counts:?}", folder.display());
-    let known = |images, [runtime_functions, methods, bounds, variables]: [usize; 4], by_kind, padded| {
-        (images, Counts { runtime_functions, methods, bounds, variables, by_kind, padded })
-    };
-    let expected = match folder.file_name().and_then(|version| version.to_str()).filter(|_| linux_x64) {
-        Some("8.0.15") => known(89, [126_893, 117_236, 1_030_682, 666_448], [562_975, 89_522, 9_769, 4_182], 0),
-        Some("9.0.4") => known(89, [140_461, 130_274, 1_076_554, 692_032], [573_698, 101_920, 11_013, 5_401], 0),
-        Some("10.0.12") => known(92, [148_175, 137_018, 1_124_006, 722_612], [594_420, 110_111, 12_240, 5_841], 905),
-        _ => return assert!(images > 50 && counts.methods > 100_000),
-    };
-    assert_eq!((images, counts), expected);
+    (images, counts)
 }
 
 /// What holds for any image of crossgen2's: every method has a name, `verify` finds nothing, and each table encodes
