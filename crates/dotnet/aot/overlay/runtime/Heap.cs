@@ -17,7 +17,7 @@ static class Heap
     /// A collection takes time for what survives it, so a multiple of that is allocated before the next, within these
     /// limits. Past the upper one, the heap may only double.
     /// </summary>
-    const uint LeastBudget = 4 << 20, AmpleBudget = 32 << 20, BudgetPerSurvivor = 16;
+    const uint LeastBudget = 4 << 20, AmpleBudget = 16 << 20, BudgetPerSurvivor = 16;
 
     /// <summary>The free blocks of one size.</summary>
     struct Space
