@@ -13,6 +13,7 @@ foreach (int number in new[] { 1, 2, 2, 50, 50, 50 }) //= 1 6
     Switches.Within(number, 1);
     Switches.Kind(number);
     Switches.Day("d" + number);
+    Switches.Plain("d" + number, number);
 }
 Switches.Kind("abc");
 for (int twice = 0; twice < 2; twice++) //= 1 2
@@ -35,6 +36,34 @@ static class Switches
     public static int Kind(object item) => item switch { int number when number > 1 => 1, int or long => 2, string { Length: > 2 } => 3 }; //= 1 1 5
 
     public static int Day(string name) => name switch { "d1" => 1, "d2" => 2, "d3" => 3, "d4" => 4, "d5" => 5, "d6" => 6, "d7" => 7, _ => 0 }; //= 0 0 0 0 0 1 2 3
+
+    [System.Diagnostics.CodeAnalysis.ExcludeFromCodeCoverage]
+    public static int Excluded(int number)
+    {
+        return Sign();
+        int Sign() => number > 0 ? Math.Abs(number) : -1;
+    }
+
+    public static int Plain(string name, int number)
+    {
+        switch (name) //= 1 2 3
+        {
+            case "d1":
+                return 1;
+            case "d2" or "d3":
+                number++;
+                break;
+        }
+        switch (number) //= 0 2 3
+        {
+            case 3:
+                return 2;
+            case 4:
+                return 3;
+            default:
+                return 4;
+        }
+    }
 }
 
 static class Loops

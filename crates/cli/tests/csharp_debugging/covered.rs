@@ -10,6 +10,7 @@ use crate::{binary, scratch};
 
 const SOURCE: &str = include_str!("Covered.cs");
 const OPTIMIZED_SOURCE: &str = include_str!("Optimized.cs");
+const SPILLED_SOURCE: &str = include_str!("Spilled.cs");
 
 /// Each function of the source, with its calls.
 const FUNCTIONS: [(&str, u64); 19] = [
@@ -38,6 +39,8 @@ pub fn trials() -> Vec<Trial> {
     vec![
         trial("covered::counts_the_source", counts_the_source),
         trial("covered::counts_the_source_of_an_optimized_assembly", counts_the_source_of_an_optimized_assembly),
+        trial("covered::counts_what_is_spilled", || counts_what_is_spilled("-optimize-")),
+        trial("covered::counts_what_is_spilled_in_an_optimized_assembly", || counts_what_is_spilled("-optimize+")),
     ]
 }
 
@@ -70,18 +73,30 @@ fn counts_the_source() {
 }
 
 fn counts_the_source_of_an_optimized_assembly() {
-    let (source, assembly) = (scratch().join("Optimized.cs"), scratch().join("Optimized.dll"));
-    fs::create_dir_all(scratch()).unwrap();
-    fs::write(&source, OPTIMIZED_SOURCE).unwrap();
-    dotnet().compile(&source, &assembly, &["-optimize+", "-debug:portable", "-embed"]);
-    let report = binary().line("coverage --json").arg(&assembly).run().succeeds().json();
-    let file = &report["files"][0];
+    let file = &cover_assembly("Optimized", OPTIMIZED_SOURCE, "-optimize+");
     assert_eq!(arms_by_line(file), stated(OPTIMIZED_SOURCE, "//= "));
 
     let calls = |name: &str| number(&list(&file["functions"]).iter().find(|it| it["name"] == name).unwrap()["hits"]);
     for name in ["Items", "Turns", "Waits", "Tries", "Streams", "Never"] {
         assert_eq!(calls(&format!("Loops.{name}")), 2, "{name}");
     }
+}
+
+fn counts_what_is_spilled(optimization: &str) {
+    let file = &cover_assembly("Spilled", SPILLED_SOURCE, optimization);
+    assert_eq!(arms_by_line(file), stated(SPILLED_SOURCE, "//= "));
+    let loops = list(&file["functions"]).iter().filter(|it| it["name"].as_str().unwrap().starts_with("Loops."));
+    assert_eq!(loops.map(|it| number(&it["hits"])).collect::<Vec<_>>(), [2; 10]);
+}
+
+/// The coverage of a source that Roslyn has compiled with this option.
+fn cover_assembly(name: &str, text: &str, optimization: &str) -> Value {
+    let folder = scratch().join(format!("{name}{optimization}"));
+    let [source, assembly] = ["cs", "dll"].map(|extension| folder.join(name).with_extension(extension));
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(&source, text).unwrap();
+    dotnet().compile(&source, &assembly, &[optimization, "-debug:portable", "-embed"]);
+    binary().line("coverage --json").arg(&assembly).run().succeeds().json()["files"][0].take()
 }
 
 /// The hits of each decision's arms, as the sources state them.

@@ -1,8 +1,9 @@
 //! A trace: one line a step, under the variables that have changed.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
-use stackmark_map::{MarkKind, SourceMap, Span};
+use stackmark_map::{MarkKind, SourceMap, Span, StatementKind};
 use stackmark_tools::{Executed, ShownValue, StackTop, TraceStep};
 
 use crate::excerpt::split_line;
@@ -21,14 +22,19 @@ pub struct TraceWriter<'m> {
     /// What was last written of the variables, by depth.
     frames: Vec<Vec<ShownValue>>,
     globals: Vec<ShownValue>,
-    /// The span and the depth of a `foreach`, if nothing has been written since.
+    /// For each loop whose statement ends before its test, as that of C#'s `foreach` does: the test.
+    loop_tests: HashMap<Span, Span>,
+    /// The test and the depth of such a loop, if nothing has been written since its start.
     loop_head: Option<(Span, usize)>,
 }
 
 impl<'m> TraceWriter<'m> {
     /// A writer that has written nothing.
     pub fn new(map: &'m SourceMap) -> Self {
-        Self { map, frames: Vec::new(), globals: Vec::new(), loop_head: None }
+        let loops = map.statements.iter().filter(|statement| statement.kind == StatementKind::Loop);
+        let mut loop_tests: HashMap<_, _> = loops.filter_map(|it| Some((it.span, it.condition?))).collect();
+        loop_tests.retain(|head, test| head.end <= test.start);
+        Self { map, frames: Vec::new(), globals: Vec::new(), loop_tests, loop_head: None }
     }
 
     /// Writes the next step.
@@ -62,16 +68,17 @@ impl<'m> TraceWriter<'m> {
             (MarkKind::Entry, _) | (_, None) => Ok(()),
             (MarkKind::Exit, _) => writeln!(out, "{indent}← {}", printable(&step.place.function)),
             (_, Some(span)) => {
-                let [before, within, after] = split_line(self.map, span).unwrap_or_default();
-                // C# has a step for the word `foreach`, one for the collection, and one for each test, at `in`.
-                let continues = |&(head, depth): &(Span, usize)| {
-                    (head.file, head.start.line, depth) == (span.file, span.start.line, step.depth)
+                // The steps of such a loop up to its first test would all show the same line.
+                let continues = |&(test, depth): &(Span, usize)| {
+                    (test.file, test.start.line, depth) == (span.file, span.start.line, step.depth)
                 };
-                if let Some(head) = loop_head.filter(continues) {
-                    self.loop_head = (within != "in").then_some(head);
+                if let Some((test, depth)) = loop_head.filter(continues) {
+                    self.loop_head = (span != test).then_some((test, depth));
                     return Ok(());
                 }
-                self.loop_head = matches!(&*within, "foreach" | "await foreach").then_some((span, step.depth));
+                let test = self.loop_tests.get(&span).filter(|test| test.start.line == span.start.line);
+                self.loop_head = test.map(|&test| (test, step.depth));
+                let [before, within, after] = split_line(self.map, span).unwrap_or_default();
                 let (before, after) = (before.trim_start(), after.trim_end());
                 writeln!(out, "{indent}{FAINT}{:>6} |{FAINT:#} {before}{NAME}{within}{NAME:#}{after}", span.start.line)
             }

@@ -35,6 +35,7 @@ mod names;
 mod options;
 mod reach;
 mod sdk;
+mod state_machines;
 mod types;
 mod worklist;
 

@@ -11,6 +11,7 @@ mod constants;
 mod copies;
 mod decisions;
 mod declarations;
+mod elided;
 mod hoisted;
 mod listing;
 mod marks;

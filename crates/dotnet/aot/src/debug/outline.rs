@@ -10,8 +10,9 @@ use stackmark_map::{Counted, LineColumn, Lines, MarkKind, Span, StatementId, Sta
 use stackmark_r2r::Sources;
 
 use super::decisions::{self, Ways};
-use super::{attributes, listing, reads};
+use super::{attributes, elided, listing, reads};
 use crate::Result;
+use crate::state_machines::StartTest;
 use crate::types::{Assembly, AssemblyId, Def, Universe};
 
 /// The local that holds the variables that a lambda captures.
@@ -40,6 +41,20 @@ pub struct Step {
     ///
     /// Roslyn jumps over such a step at each end of a switch expression, to give the hidden code after it a line.
     pub host: Option<usize>,
+}
+
+impl Step {
+    /// Whether it asks for the next item of a `foreach`. That has the word `in` for its source.
+    pub fn is_foreach_test(&self) -> bool {
+        self.text == "in"
+    }
+
+    /// Whether it is a `when` clause.
+    pub fn is_guard(&self) -> bool {
+        self.text
+            .strip_prefix("when")
+            .is_some_and(|rest| rest.starts_with(|it: char| it.is_whitespace() || it == '(' || it == '!'))
+    }
 }
 
 /// What tells a new call of a state machine from one that is resumed.
@@ -119,6 +134,11 @@ impl Outline<'_> {
         self.code.partition_point(|instruction| instruction.offset < il)
     }
 
+    /// Whether a sequence point is at an offset, with or without source.
+    pub fn has_point_at(&self, il: IlOffset) -> bool {
+        self.hidden_points.binary_search(&il).is_ok() || self.steps.binary_search_by_key(&il, |it| it.il.start).is_ok()
+    }
+
     /// The stretches of source that it consists of. Those of a constructor are far apart.
     pub fn body(&self) -> impl Iterator<Item = Span> {
         let braces = self.steps.iter().filter(|step| step.text == "{" || step.text == "}");
@@ -183,11 +203,17 @@ impl Reader<'_> {
             }
         }
         let row = metadata.get::<rows::MethodDef>(token)?;
-        let (Some(first), Some(body)) = (steps.first(), assembly.container.body(row.rva)?) else { return Ok(None) };
+        let (false, Some(body)) = (steps.is_empty(), assembly.container.body(row.rva)?) else { return Ok(None) };
         let kickoff = pdb.kickoff_method(token)?;
         let declared = metadata.get::<rows::MethodDef>(kickoff.unwrap_or(token))?;
         let declared_name = metadata.string(declared.name)?;
         let code: Vec<_> = body.instructions().collect::<Result<_, _>>()?;
+        let hidden_points: Vec<_> = points.iter().filter(|it| it.source.is_none()).map(|it| it.offset).collect();
+        if assembly.optimized {
+            let state = kickoff.and(code.get(2)).and_then(Instruction::variable).map(|(local, _)| local);
+            self.add_elided(&mut steps, &hidden_points, &code, state);
+        }
+        let first = &steps[0];
         let is_implicit = match declared_name {
             ".cctor" => metadata.get::<rows::TypeDef>(metadata.owner(token)?)?.flags & BEFORE_FIELD_INIT != 0,
             ".ctor" => is_implicit_constructor(&steps, &code),
@@ -215,15 +241,16 @@ impl Reader<'_> {
         let arguments = signature.parameters.len() + usize::from(signature.has_implicit_this());
         let reads = steps.iter().flat_map(|step| reads::of_step(&code, &step.il, arguments)).collect();
         let loops_to_start = code.iter().any(|instruction| instruction.operand.targets().contains(&IlOffset(0)));
+        let start_test = StartTest::of(assembly, &code)?;
         let mut outline = Outline {
             name,
             declared: kickoff.unwrap_or(token),
             is_nested: declared_name.starts_with('<') && !declared_name.ends_with('$'),
             is_hidden: attributes::is_hidden(assembly, token)?,
             counted: if is_implicit { Counted::Body } else { Counted::Whole },
-            start: kickoff.and_then(|_| start_of_call(&steps, &code)),
+            start: kickoff.and_then(|_| start_of_call(&steps, &code, start_test)),
             code,
-            hidden_points: points.iter().filter(|point| point.source.is_none()).map(|point| point.offset).collect(),
+            hidden_points,
             steps,
             blocks: Vec::new(),
             arms: Ways::default(),
@@ -235,6 +262,35 @@ impl Reader<'_> {
         }
         outline.blocks = blocks(&outline, metadata, pdb, token, &outline.code)?;
         Ok(Some(outline))
+    }
+
+    /// Adds a step without code of its own for each `switch` statement that has [none](elided).
+    fn add_elided(
+        &mut self,
+        steps: &mut Vec<Step>,
+        hidden: &[IlOffset],
+        code: &[Instruction],
+        state: Option<Variable>,
+    ) {
+        for index in (0..steps.len()).rev() {
+            let (end, next) = (steps[index].il.start, steps[index].span);
+            let start = steps[..index].last().map_or(IlOffset(0), |previous| previous.il.end);
+            let points = &hidden[hidden.partition_point(|&it| it < start)..hidden.partition_point(|&it| it < end)];
+            let Some(tests) = elided::tests_among(points, end, code, state) else { continue };
+
+            let earlier = steps.iter().map(|step| step.span).filter(|it| it.file == next.file && it.start < next.start);
+            let gap_start = earlier.map(|span| span.end).max().unwrap_or(LineColumn::new(1, 1));
+            let gap = self.locate(Span::new(next.file, gap_start.min(next.start), next.start));
+            let Some((offset, header)) =
+                gap.and_then(|(text, gap)| Some((gap.start, elided::header_in(text.get(gap)?)?)))
+            else {
+                continue;
+            };
+            let text = self.tables[next.file].text.as_deref().unwrap_or_default();
+            let [first, last] =
+                [header.start, header.end].map(|at| self.lines[next.file.index()].place(text, offset + at));
+            steps.insert(index, self.step(tests..tests, Span::new(next.file, first, last)));
+        }
     }
 
     /// The text of a file and the bytes of a span in it.
@@ -251,6 +307,7 @@ impl Reader<'_> {
             "if" => StatementKind::Conditional,
             "switch" => StatementKind::Match,
             "while" | "foreach" | "in" => StatementKind::Loop,
+            "await" if text.split_whitespace().eq(["await", "foreach"]) => StatementKind::Loop,
             "throw" => StatementKind::Throw,
             "return" => StatementKind::Return,
             _ => StatementKind::Expression,
@@ -309,10 +366,13 @@ fn is_implicit_constructor(steps: &[Step], code: &[Instruction]) -> bool {
 
 /// Optimized IL has no step for the opening brace, so a loop may come back to its first. A new call then shows only in
 /// the tests of its state, which come before that loop. Absent if there are none there.
-fn start_of_call(steps: &[Step], code: &[Instruction]) -> Option<Start> {
+fn start_of_call(steps: &[Step], code: &[Instruction], added: Option<StartTest>) -> Option<Start> {
     let first = steps.first().filter(|step| step.host.is_none())?.il.start;
     let backwards = code.iter().flat_map(|it| it.operand.targets().iter().filter(move |&&to| to <= it.offset));
     let Some(&head) = backwards.min().filter(|&&head| head <= first) else { return Some(Start::FirstStep) };
+    if let Some(test) = added {
+        return Some(Start::Way(code[test.after].offset, 0));
+    }
 
     let before = &code[..code.partition_point(|it| it.offset < head)];
     let leads_to_loop = |from: IlOffset| {

@@ -4,18 +4,16 @@
 //! `finally` of an iterator becomes a method of its own, because `Dispose` runs it too.
 
 use rustc_hash::FxHashMap;
-use stackmark_cil::{IlOffset, Instruction, Metadata, Opcode, Operand, Table, Token, rows};
+use stackmark_cil::{IlOffset, Instruction, Opcode, Operand, Table, rows};
 use stackmark_map::{Resumable, Variable, VariableId, Wait};
 
 use super::Builder;
 use super::copies::SourceCopy;
 use super::outline::Outline;
+use crate::state_machines::{BUILDER, STATE, member_name};
 use crate::types::{Def, MethodInstance, TypeId, Universe};
 use crate::{Result, names};
 
-const STATE: &str = "<>1__state";
-/// Only the state machines of `async` methods have this field.
-const BUILDER: &str = "<>t__builder";
 /// An `async` iterator numbers its `yield`s down from here, and its `await`s up from 0.
 const FIRST_ASYNC_YIELD: i32 = -4;
 
@@ -133,15 +131,4 @@ fn instructions(universe: &Universe<'_>, method: Def) -> Result<Vec<Instruction>
         return Ok(Vec::new());
     };
     Ok(body.instructions().collect::<Result<_, _>>()?)
-}
-
-/// Empty for an instance of a generic method.
-fn member_name<'a>(metadata: &Metadata<'a>, token: Token) -> Result<&'a str> {
-    let name = match token.table() {
-        Some(Table::MethodDef) => metadata.get::<rows::MethodDef>(token)?.name,
-        Some(Table::Field) => metadata.get::<rows::Field>(token)?.name,
-        Some(Table::MemberRef) => metadata.get::<rows::MemberRef>(token)?.name,
-        _ => return Ok(""),
-    };
-    Ok(metadata.string(name)?)
 }

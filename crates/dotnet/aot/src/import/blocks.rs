@@ -7,11 +7,13 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use stackmark_cil::{Clause, IlOffset, Instruction, Opcode};
+use stackmark_cil::{Clause, IlOffset, Instruction, Opcode, Usage};
 use stackmark_codegen::ir::{BlockId, Compare, Edge, Exit, Op, SlotId, Start, Ty, Value};
 
+use super::arithmetic::Sign;
 use super::regions::Region;
 use super::{Importer, Item, nesting};
+use crate::state_machines::{NOT_BEGUN, StartTest};
 use crate::types::TypeId;
 use crate::{Error, Result};
 
@@ -122,7 +124,9 @@ impl Importer<'_, '_, '_> {
         leaders: &FxHashSet<IlOffset>,
     ) -> Result<()> {
         let mut constraint = None;
-        let is_optimized = self.universe[self.universe[self.source].def.assembly].optimized;
+        let assembly = &self.universe[self.universe[self.source].def.assembly];
+        let is_optimized = assembly.optimized;
+        let start_test = if first == 0 { StartTest::of(assembly, code)? } else { None };
         for (index, instruction) in code.iter().enumerate().skip(first) {
             self.origin.il = Some(instruction.offset);
             let follows_nop = code[..index].last().is_some_and(|previous| previous.opcode == Opcode::Nop);
@@ -141,6 +145,12 @@ impl Importer<'_, '_, '_> {
             };
             if flow == Flow::Ends {
                 return Ok(());
+            }
+            if let Some(test) = start_test.filter(|test| test.after == index) {
+                self.use_variable(test.state, Usage::Load)?;
+                self.push(Item::int(NOT_BEGUN));
+                let is_new = self.relate((Compare::Eq, Sign::Signed))?;
+                return self.branch(walk, is_new, true, [next_offset; 2]);
             }
             if leaders.contains(&next_offset) {
                 return self.jump(walk, next_offset);

@@ -1,8 +1,9 @@
 //! The shapes of IL by which Roslyn's own branches are told from the source's. An `at` is the index of a branch.
 
-use stackmark_cil::{Instruction, Metadata, Opcode, Operand, Table, Usage, Variable, rows};
+use stackmark_cil::{Instruction, Metadata, Opcode, Operand, Usage, Variable};
 
 use crate::debug::outline::Outline;
+use crate::state_machines::{STATE, member_name};
 
 pub(super) struct Idioms<'i> {
     pub outline: &'i Outline<'i>,
@@ -23,7 +24,7 @@ impl<'i> Idioms<'i> {
     pub fn new(outline: &'i Outline<'i>, metadata: &'i Metadata<'i>) -> Self {
         let mut idioms = Self { outline, metadata, state: None };
         if let [_, load, store, ..] = &outline.code[..]
-            && idioms.member(load) == "<>1__state"
+            && idioms.member(load) == STATE
         {
             idioms.state = store.variable().map(|(local, _)| local);
         }
@@ -32,14 +33,8 @@ impl<'i> Idioms<'i> {
 
     /// The name of the field or the method that an instruction refers to, or else an empty text.
     pub fn member(&self, instruction: &Instruction) -> &'i str {
-        let (metadata, Operand::Token(token)) = (self.metadata, &instruction.operand) else { return "" };
-        let name = match token.table() {
-            Some(Table::MemberRef) => metadata.get::<rows::MemberRef>(*token).map(|row| row.name),
-            Some(Table::MethodDef) => metadata.get::<rows::MethodDef>(*token).map(|row| row.name),
-            Some(Table::Field) => metadata.get::<rows::Field>(*token).map(|row| row.name),
-            _ => return "",
-        };
-        name.and_then(|name| metadata.string(name)).unwrap_or_default()
+        let Operand::Token(token) = instruction.operand else { return "" };
+        member_name(self.metadata, token).unwrap_or_default()
     }
 
     /// Whether a branch is Roslyn's, even in a step whose `source` has branches of its own.
@@ -53,9 +48,14 @@ impl<'i> Idioms<'i> {
 
     /// Whether a branch serves to skip a step, to suspend or to resume.
     pub fn is_scaffolding(&self, at: usize) -> bool {
-        at.checked_sub(1).is_some_and(|one| skips_step(&self.outline.code[one..]))
-            || self.awaits(at)
-            || self.resumes(at)
+        self.end_of_detour(at).is_some() || self.resumes(at)
+    }
+
+    /// If a branch jumps over a step that never runs, or over the code that suspends and resumes: where both ways meet.
+    pub fn end_of_detour(&self, at: usize) -> Option<usize> {
+        let Operand::Target(to) = self.outline.code[at].operand else { return None };
+        let skips = at.checked_sub(1).is_some_and(|one| skips_step(&self.outline.code[one..]));
+        (skips || self.awaits(at)).then(|| self.outline.instruction_at(to))
     }
 
     /// Whether a branch asks if an awaited task is done.
@@ -82,11 +82,25 @@ impl<'i> Idioms<'i> {
     pub fn continues_step(&self, at: usize) -> bool {
         let Some(start) = self.hidden_start(at) else { return false };
         let follows_switch = start.checked_sub(3).is_some_and(|one| skips_step(&self.outline.code[one..]));
-        follows_switch || (start..at).any(|earlier| self.awaits(earlier))
+        follows_switch || (start..at).any(|earlier| self.awaits(earlier)) && !self.has_left_step(at)
+    }
+
+    /// Whether a block ends between the latest step and an instruction. The `await` of an `await using` comes after one.
+    fn has_left_step(&self, at: usize) -> bool {
+        let outline = self.outline;
+        let Some(step) = outline.step_before(outline.code[at].offset) else { return true };
+        let mut next = outline.instruction_at(outline.steps[step].il.start);
+        while next < at {
+            if matches!(outline.code[next].opcode, Opcode::Leave | Opcode::LeaveS | Opcode::Endfinally) {
+                return true;
+            }
+            next = self.end_of_detour(next).unwrap_or(0).max(next + 1);
+        }
+        false
     }
 
     /// The first instruction of the hidden step that one is in.
-    fn hidden_start(&self, at: usize) -> Option<usize> {
+    pub fn hidden_start(&self, at: usize) -> Option<usize> {
         let (outline, offset) = (self.outline, self.outline.code[at].offset);
         let start = *outline.hidden_points[..outline.hidden_points.partition_point(|&point| point <= offset)].last()?;
         let is_latest = outline.step_before(offset).is_none_or(|step| outline.steps[step].il.start < start);

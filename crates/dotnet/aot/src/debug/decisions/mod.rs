@@ -4,8 +4,9 @@
 //! knows nothing smaller than a step, so all branches of a step are one decision. Its first two arms are those of the
 //! branch that settles an `if` or a loop. The arms of `&&`, `?:` and the like follow in the order of the IL.
 
+mod expressions;
+mod graph;
 mod idioms;
-mod optimized;
 mod patterns;
 mod switches;
 
@@ -15,6 +16,7 @@ use rustc_hash::FxHashMap;
 use stackmark_cil::{IlOffset, Instruction, Metadata, Opcode, Operand};
 use stackmark_map::{Arm, Decision, DecisionId, DecisionKind, MarkKind, Span, StatementKind, Tables};
 
+use self::expressions::{Expressions, Part};
 use self::idioms::Idioms;
 pub use self::idioms::skips_step;
 use super::outline::{Outline, Step};
@@ -29,8 +31,12 @@ struct Branch<'i> {
 }
 
 pub fn find(outline: &Outline<'_>, metadata: &Metadata<'_>, tables: &mut Tables) -> Ways {
-    let (idioms, mut ways, mut taken) = (Idioms::new(outline, metadata), Ways::default(), patterns::tests(outline));
-    for switch in switches::find(&idioms).into_iter().chain(optimized::find(&idioms)) {
+    let idioms = Idioms::new(outline, metadata);
+    let mut expressions = Expressions::of(&idioms);
+    let (mut ways, mut taken) = (Ways::default(), patterns::tests(outline, &expressions));
+    let mut all_switches = switches::find(&idioms);
+    all_switches.append(&mut expressions.switches);
+    for switch in all_switches {
         taken.extend(switch.tests);
         if switch.arms.len() < 2 {
             continue;
@@ -44,10 +50,12 @@ pub fn find(outline: &Outline<'_>, metadata: &Metadata<'_>, tables: &mut Tables)
 
     let mut by_step: BTreeMap<usize, Vec<Branch<'_>>> = BTreeMap::new();
     for (at, instruction) in outline.code.iter().enumerate() {
-        if count_ways(instruction) > 1
-            && !taken.contains(&at)
-            && let Some(step) = outline.step_around(instruction.offset)
-            && let Some(settles) = classify(&idioms, step, at)
+        if count_ways(instruction) == 1 || taken.contains(&at) {
+            continue;
+        }
+        let part = expressions.part_around(at);
+        if let Some(step) = part.map(|part| part.step).or(outline.step_around(instruction.offset))
+            && let Some(settles) = classify(&idioms, step, part, at)
         {
             by_step.entry(step).or_default().push(Branch { instruction, settles });
         }
@@ -59,7 +67,7 @@ pub fn find(outline: &Outline<'_>, metadata: &Metadata<'_>, tables: &mut Tables)
 }
 
 /// Whether a branch settles its step's condition. Absent if it is not the source's at all.
-fn classify(idioms: &Idioms<'_>, step: usize, at: usize) -> Option<bool> {
+fn classify(idioms: &Idioms<'_>, step: usize, part: Option<&Part>, at: usize) -> Option<bool> {
     let (outline, offset) = (idioms.outline, idioms.outline.code[at].offset);
     let step = &outline.steps[step];
     if step.kind != Some(MarkKind::Statement) || idioms.is_plumbing(at, &step.text) {
@@ -68,15 +76,19 @@ fn classify(idioms: &Idioms<'_>, step: usize, at: usize) -> Option<bool> {
     if idioms.tests_stored_condition(at) {
         return Some(true);
     }
-    if !step.il.contains(&offset) && !idioms.continues_step(at) {
+    let is_in_part = part.is_some_and(|part| at < part.join || idioms.hidden_start(at) == Some(part.join));
+    let is_own = step.il.contains(&offset);
+    if !is_own && !is_in_part && !idioms.continues_step(at) {
         return None;
     }
     // In optimized IL, the `leave` at the end of a `try` has no step of its own.
     let leaves = outline.code.get(at + 1).is_some_and(|next| matches!(next.opcode, Opcode::Leave | Opcode::LeaveS));
     let mut following = outline.code[at + 1..].iter().take(1 + usize::from(leaves));
-    let ends_step = following.any(|next| next.offset == step.il.end);
-    // The test of a `foreach` has the word `in` for its source.
-    if step.text == "in" || ends_step && matches!(step.construct, StatementKind::Conditional | StatementKind::Loop) {
+    let is_at_point = following.any(|next| outline.has_point_at(next.offset));
+    let ends_step = is_at_point && is_own;
+    if step.is_foreach_test()
+        || is_at_point && matches!(step.construct, StatementKind::Conditional | StatementKind::Loop)
+    {
         return Some(true);
     }
     (ends_step || step.text.is_empty() || has_choice(&step.text)).then_some(false)

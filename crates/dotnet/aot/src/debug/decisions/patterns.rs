@@ -8,16 +8,21 @@ use std::collections::BTreeSet;
 use stackmark_cil::{Instruction, Opcode, Operand, Usage};
 
 use super::count_ways;
+use super::expressions::Expressions;
 use crate::debug::outline::Outline;
 
 /// The indices of all such branches.
-pub(super) fn tests(outline: &Outline<'_>) -> BTreeSet<usize> {
+pub(super) fn tests(outline: &Outline<'_>, expressions: &Expressions) -> BTreeSet<usize> {
     let (code, mut tests) = (&outline.code, BTreeSet::new());
     for matched in (0..code.len()).filter(|&at| stores_truth(&code[at..])) {
-        let Some(step) = outline.step_around(code[matched].offset).map(|index| &outline.steps[index]) else { continue };
+        let (step, start) = match (expressions.part_around(matched), outline.step_around(code[matched].offset)) {
+            (Some(part), _) => (&outline.steps[part.step], part.code.start),
+            (None, Some(step)) => (&outline.steps[step], outline.instruction_at(outline.steps[step].il.start)),
+            (None, None) => continue,
+        };
         // Where each instruction leads to nothing but the two ends, from the last one back.
         let mut inside = BTreeSet::from([matched, matched + 3]);
-        for at in (outline.instruction_at(step.il.start)..matched).rev() {
+        for at in (start..matched).rev() {
             let jumps = code[at].operand.targets().iter().map(|&target| outline.instruction_at(target));
             let falls = (!matches!(code[at].opcode, Opcode::Br | Opcode::BrS)).then_some(at + 1);
             if jumps.chain(falls).all(|next| inside.contains(&next)) {
@@ -32,7 +37,7 @@ pub(super) fn tests(outline: &Outline<'_>) -> BTreeSet<usize> {
 }
 
 /// Whether some code starts with two ways that store true and false, and then loads that.
-pub(super) fn stores_truth(code: &[Instruction]) -> bool {
+fn stores_truth(code: &[Instruction]) -> bool {
     let [one, first, jump, zero, second, load, ..] = code else { return false };
     let Some((local, Usage::Store)) = first.variable() else { return false };
     (one.opcode, zero.opcode) == (Opcode::LdcI41, Opcode::LdcI40)

@@ -1,4 +1,4 @@
-//! The arms of `switch` statements and expressions.
+//! The arms of `switch` statements.
 //!
 //! Roslyn finds the arm in hidden code, by whatever tests it likes: ranges, jump tables, a string's length or its hash.
 //! Those tests form a graph with the `when` clauses, and each way out of that graph leads into one arm of the source.
@@ -9,7 +9,7 @@ use stackmark_cil::{IlOffset, Opcode, Operand};
 use stackmark_map::{MarkKind, Span, StatementKind};
 
 use super::count_ways;
-use super::idioms::{Idioms, skips_step};
+use super::idioms::Idioms;
 
 /// A branch, and one way out of it.
 pub(super) type Way = (IlOffset, u32);
@@ -26,27 +26,18 @@ pub(super) struct Switch {
 enum Destination {
     Test(usize),
     Arm(usize),
-    /// No arm of an expression matches, so it throws.
+    /// A `when` clause throws.
     Nowhere,
 }
 
 pub(super) fn find(idioms: &Idioms<'_>) -> Vec<Switch> {
-    let (steps, mut switches) = (&idioms.outline.steps, Vec::new());
+    let steps = &idioms.outline.steps;
+    let guards: Vec<_> = steps.iter().filter(|step| step.is_guard()).map(|step| step.span).collect();
+    let mut switches = Vec::new();
     for (index, step) in steps.iter().enumerate() {
-        let start = match step.host {
-            // The other steps that never run repeat the source of a statement, or of a switch that has started.
-            Some(_)
-                if steps
-                    .iter()
-                    .enumerate()
-                    .all(|(at, it)| it.span != step.span || at >= index && it.host.is_some()) =>
-            {
-                idioms.outline.instruction_at(step.il.end)
-            }
-            None if step.construct == StatementKind::Match => after_subject(idioms, index),
-            _ => continue,
-        };
-        switches.push(explore(idioms, step.span, start));
+        if step.host.is_none() && step.construct == StatementKind::Match {
+            switches.push(explore(idioms, &guards, step.span, after_subject(idioms, index)));
+        }
     }
     switches
 }
@@ -67,12 +58,12 @@ fn after_subject(idioms: &Idioms<'_>, index: usize) -> usize {
     }
 }
 
-fn explore(idioms: &Idioms<'_>, span: Span, start: usize) -> Switch {
+fn explore(idioms: &Idioms<'_>, guards: &[Span], span: Span, start: usize) -> Switch {
     let (outline, code) = (idioms.outline, &idioms.outline.code);
     let (mut tests, mut arms) = (BTreeSet::new(), BTreeMap::<usize, Vec<Way>>::new());
     let mut pending = vec![(None, start)];
     while let Some((way, from)) = pending.pop() {
-        match follow(idioms, span, from) {
+        match follow(idioms, guards, from, way.is_none()) {
             Destination::Test(at) if tests.insert(at) => {
                 let targets = code[at].operand.targets().iter().map(|&target| outline.instruction_at(target));
                 let ways = (0..).map(|way| Some((code[at].offset, way)));
@@ -91,21 +82,24 @@ fn explore(idioms: &Idioms<'_>, span: Span, start: usize) -> Switch {
     Switch { span, tests, arms: arms.into_iter().map(|(at, ways)| (source_of(at), ways)).collect() }
 }
 
-fn follow(idioms: &Idioms<'_>, switch: Span, mut at: usize) -> Destination {
+/// `is_start` if no test has been passed yet.
+fn follow(idioms: &Idioms<'_>, guards: &[Span], mut at: usize, is_start: bool) -> Destination {
     let outline = idioms.outline;
     // Only a loop of jumps, as in `for (;;);`, comes to an instruction twice.
     for _ in 0..outline.code.len() {
         let Some(instruction) = outline.code.get(at) else { break };
-        let step_at = |at: usize| outline.step_before(outline.code[at].offset).map(|index| &outline.steps[index]);
-        // The code that throws has the switch itself for its line.
-        if skips_step(&outline.code[at..]) && step_at(at + 2).is_some_and(|skipped| skipped.span == switch) {
-            return Destination::Nowhere;
-        }
-        if step_at(at).is_some_and(|step| step.il.contains(&instruction.offset) && !is_guard(&step.text)) {
+        let step = outline.step_before(instruction.offset).map(|index| &outline.steps[index]);
+        // A clause may have an `await`, or a switch expression with steps of its own.
+        let is_guard = step.is_some_and(|step| guards.iter().any(|it| it.contains(step.span)));
+        // The step of a switch may have no code but its hidden tests.
+        let starts_step = !is_start && step.is_some_and(|step| step.il.start == instruction.offset);
+        if !is_guard && (starts_step || step.is_some_and(|step| step.il.contains(&instruction.offset))) {
             break;
         }
         at = match (instruction.opcode, &instruction.operand) {
             (Opcode::Br | Opcode::BrS, &Operand::Target(to)) => outline.instruction_at(to),
+            (Opcode::Throw, _) if is_guard => return Destination::Nowhere,
+            _ if is_guard && let Some(end) = idioms.end_of_detour(at) => end,
             (Opcode::Leave | Opcode::LeaveS | Opcode::Ret | Opcode::Throw | Opcode::Endfinally, _) => break,
             _ if count_ways(instruction) == 1 => at + 1,
             _ if idioms.is_scaffolding(at) => break,
@@ -113,10 +107,4 @@ fn follow(idioms: &Idioms<'_>, switch: Span, mut at: usize) -> Destination {
         };
     }
     Destination::Arm(at)
-}
-
-fn is_guard(source: &str) -> bool {
-    source
-        .strip_prefix("when")
-        .is_some_and(|rest| rest.starts_with(|it: char| it.is_whitespace() || it == '(' || it == '!'))
 }
