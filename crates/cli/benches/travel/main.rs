@@ -20,6 +20,10 @@ use stackmark_testbed::{Corpus, Used};
 
 /// How long the long run of each program is, in seconds. `STACKMARK_LONG_RUN` sets another length.
 const LONG_RUN: f64 = 10.0;
+/// The steps at each place of that run, each with whether it goes back and how often it is taken. Those back are enough
+/// to leave the checkpoints that the way there has left.
+const STEPS: [(&str, bool, usize); 4] =
+    [("stepBack", true, 32), ("stackmark/stepBackIn", true, 8), ("stepIn", false, 8), ("next", false, 8)];
 /// A continue is the median of so many.
 const TRIALS: usize = 3;
 const ROUNDS: u64 = 100;
@@ -184,7 +188,9 @@ impl Program {
     /// Prints the slowest of some steps of each kind at five places of a long run, and the memory that it all takes.
     fn long_run(&self, seconds: f64, short: f64) {
         let rounds = (self.rounds as f64 * seconds / short) as u64;
-        let own = Used::by(&mut self.run(self.rounds)).megabytes;
+        // A large heap is seldom collected, so it keeps growing. Any other has its size in a short run.
+        let is_large = HEAPS.iter().any(|(name, _)| *name == self.name);
+        let own = Used::by(&mut self.run(if is_large { rounds } else { self.rounds })).megabytes;
         let mut editor = self.debug(json!([rounds.to_string()]));
         let body = self.loop_line() + 1;
         editor.set_breakpoints(&self.main, json!([{ "line": body }]));
@@ -204,9 +210,10 @@ impl Program {
             editor.set_breakpoints(&self.main, json!([{ "line": body, "condition": condition }]));
             editor.go(request, "breakpoint");
             editor.set_breakpoints(&self.main, json!([]));
-            for (direction, request) in [(1, "stepBack"), (1, "stackmark/stepBackIn"), (0, "stepIn"), (0, "next")] {
-                for _ in 0..8 {
-                    slowest[direction] = slowest[direction].max(editor.go(request, "step"));
+            for (request, goes_back, count) in STEPS {
+                let slowest = &mut slowest[usize::from(goes_back)];
+                for _ in 0..count {
+                    *slowest = slowest.max(editor.go(request, "step"));
                 }
             }
         }

@@ -3,18 +3,22 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use stackmark_map::target::{Console, Machine, State};
+use stackmark_map::target::{Console, Machine, Skipper, State};
 use stackmark_testbed::{Trial, trial};
 use stackmark_tools::ShownValue;
 use stackmark_tools::debugger::{Breakpoint, Debugger, Direction, Granularity, Motion, Output, Stop};
-use stackmark_wasm::{Compiling, Pacing};
+use stackmark_wasm::{Compiling, Pacing, WasmMachine};
 
 use crate::travels::{self, OVER, on, run_to};
 use crate::{OPTIMIZED, PLAIN, break_at, go, line, session, value};
 
 /// A checkpoint at every slice, and room for only some of them.
-const CRAMPED: Pacing =
-    Pacing { checkpoint_interval: Duration::ZERO, checkpoint_bytes: 0, slice: 20_000, compiling: Compiling::AtOnce };
+const CRAMPED: Pacing = Pacing {
+    checkpoint_interval: Duration::ZERO,
+    checkpoint_bytes: 4 << 20,
+    slice: 20_000,
+    compiling: Compiling::AtOnce,
+};
 
 pub fn trials() -> Vec<Trial> {
     vec![
@@ -25,6 +29,7 @@ pub fn trials() -> Vec<Trial> {
         trial("rewinding::hits_are_the_same_both_ways", hits_are_the_same_both_ways),
         trial("rewinding::a_value_is_seen_last_before_a_skipped_loop", last_seen_survives_skipping),
         trial("rewinding::checkpoints_keep_to_their_budget", checkpoints_keep_to_their_budget),
+        trial("rewinding::the_gap_behind_is_filled", the_gap_behind_is_filled),
         trial("rewinding::endless_output_is_cut", endless_output_is_cut),
         trial("rewinding::host_calls_are_replayed", host_calls_are_replayed),
         trial("rewinding::own_loop_is_paused", || pause("spin", "spins")),
@@ -182,8 +187,29 @@ fn checkpoints_keep_to_their_budget() {
         machine.go_to(u64::MAX).unwrap();
         machine.checkpoints()
     };
-    let (cramped, roomy) = (count(0), count(1 << 30));
+    let (cramped, roomy) = (count(CRAMPED.checkpoint_bytes), count(1 << 30));
     assert!(2 < cramped && cramped < roomy && roomy <= 512, "{cramped} and {roomy}");
+}
+
+fn the_gap_behind_is_filled() {
+    const SLICE: u32 = 200;
+    let pacing = Pacing { checkpoint_bytes: 1 << 30, slice: SLICE, compiling: Compiling::Never, ..CRAMPED };
+    let mut machine = session(&travels::OPTIMIZED, &["churn", "70"]).with_pacing(pacing).machine().unwrap();
+    machine.go_to(u64::MAX).unwrap();
+    let present = machine.checkpoint_before(machine.steps() / 8);
+    machine.go_to(present).unwrap();
+    let before = (machine.frames().to_vec(), machine.memory().to_vec());
+    let way_from = |machine: &WasmMachine, back: u64| present - back - machine.checkpoint_before(present - back);
+    let gap = way_from(&machine, 1);
+    assert!(gap > 4 * u64::from(SLICE), "{gap}");
+
+    machine.prepare_way_back(Duration::from_secs(3600), &AtomicBool::new(true)).unwrap();
+    assert_eq!((machine.steps(), way_from(&machine, 1)), (present, gap), "an interrupt is not heeded");
+    machine.prepare_way_back(Duration::from_secs(3600), &AtomicBool::new(false)).unwrap();
+    assert!(machine.steps() == present && before == (machine.frames().to_vec(), machine.memory().to_vec()));
+    for back in (1..gap).step_by(97) {
+        assert!(way_from(&machine, back) <= 2 * u64::from(SLICE) + 4 * back, "{back} steps back");
+    }
 }
 
 fn endless_output_is_cut() {

@@ -5,6 +5,8 @@
 //! library too, so one [`step`](super::Machine::step) over a call of the library adds more than 1 to them.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use super::{Outcome, Raw, Sieve, TargetError, Value};
 use crate::{MarkId, Point, VariableId};
@@ -37,6 +39,10 @@ pub trait Skipper: Resumer {
 
     /// The latest step, up to this one, that [`go_to`](super::Machine::go_to) reaches without running anything.
     fn checkpoint_before(&self, step: u64) -> u64;
+
+    /// Spends up to about the time `allowed` on making the next steps back quick, and is then where it was. It leaves off
+    /// sooner if `interrupt` is set.
+    fn prepare_way_back(&mut self, allowed: Duration, interrupt: &AtomicBool) -> Result<(), TargetError>;
 
     /// How many steps lay behind when a frame began.
     fn started(&self, frame: usize) -> Option<u64>;

@@ -178,7 +178,10 @@ impl<'s> Debugger<'s> {
     /// the value has not changed in this execution.
     pub fn go_to_origin(&mut self, target: DataTarget, interrupt: &AtomicBool) -> Result<Option<Stop>, DebugError> {
         if self.skips() {
-            return self.origin_by_skipping(target, interrupt);
+            let departure = self.departure();
+            let stop = self.origin_by_skipping(target, interrupt)?;
+            self.prepare_way_back(Motion::Continue, departure, interrupt)?;
+            return Ok(stop);
         }
         let (now, anchor) = (self.timeline.now(), Anchor::Data(target));
         let tracker = Tracker::new(BreakpointId(0), &anchor, &Rules::default(), self.execution, self.map());

@@ -21,26 +21,34 @@ impl Debugger<'_> {
         &mut self,
         motion: Motion,
         direction: Direction,
+        start: Moment,
+        interrupt: &AtomicBool,
+    ) -> Result<Stop, DebugError> {
+        let departure = self.departure();
+        let stop = self.travel_through_executions(motion, direction, start, interrupt)?;
+        self.prepare_way_back(motion, departure, interrupt)?;
+        Ok(stop)
+    }
+
+    fn travel_through_executions(
+        &mut self,
+        motion: Motion,
+        direction: Direction,
         mut start: Moment,
         interrupt: &AtomicBool,
     ) -> Result<Stop, DebugError> {
-        if self.skips() {
-            return self.skip_through_executions(motion, direction, start, interrupt);
-        }
-        let (origin, mut goal) = (self.execution, Goal::of(motion, &self.timeline, self.library));
+        let origin = self.execution;
         loop {
-            let found = match direction {
-                Direction::Forward => self.search_forward(goal, start, interrupt)?,
-                Direction::Backward => self.search_backward(goal, start, interrupt)?,
+            let has_crossed = self.execution != origin;
+            let found = if self.skips() {
+                self.travel_by_skipping(motion, has_crossed, direction, start, interrupt)?
+            } else {
+                self.travel_by_passes(motion, has_crossed, direction, start, interrupt)?
             };
-            if let Some((moment, stop)) = found {
-                self.timeline.seek(moment)?;
-                return Ok(match stop {
-                    Stop::Step if self.execution != origin => Stop::Message,
-                    // Only the machine can name it, once it stands there.
-                    Stop::Exception(exception) => Stop::Exception(self.exception().unwrap_or(exception)),
-                    stop => stop,
-                });
+            match found {
+                Some(Stop::Step) if has_crossed => return Ok(Stop::Message),
+                Some(stop) => return Ok(stop),
+                None => {}
             }
             let next = self.neighbour(motion, direction);
             match direction {
@@ -57,44 +65,53 @@ impl Debugger<'_> {
                     }
                     let Some(next) = next else { return self.rewind(motion) };
                     self.switch_to(next)?;
-                    while !self.timeline.is_complete() {
-                        self.timeline.extend(u64::MAX)?;
-                        if interrupt.load(Ordering::Relaxed) {
-                            return Ok(Stop::Interrupted);
-                        }
-                    }
-                    start = self.timeline.frontier();
+                    let Some(end) = self.find_end(interrupt)? else { return Ok(Stop::Interrupted) };
+                    start = end;
                 }
             }
-            goal = Goal::on_arrival(motion, self.library);
         }
     }
 
-    /// A motion on machines that skip, which goes on into the next execution when it runs out of one.
-    fn skip_through_executions(
+    /// Goes to where a motion ends within this execution, if it does. It may have come from another.
+    fn travel_by_passes(
         &mut self,
         motion: Motion,
+        has_crossed: bool,
         direction: Direction,
-        mut start: Moment,
+        start: Moment,
         interrupt: &AtomicBool,
-    ) -> Result<Stop, DebugError> {
-        loop {
-            let stop = self.travel_by_skipping(motion, direction, start, interrupt)?;
-            let (Stop::Finished(_) | Stop::Start, Some(next)) = (&stop, self.neighbour(motion, direction)) else {
-                return Ok(stop);
-            };
-            if interrupt.load(Ordering::Relaxed) {
-                return Ok(Stop::Interrupted);
-            }
-            self.switch_to(next)?;
-            start = match direction {
-                Direction::Forward => Moment::START,
-                Direction::Backward => {
-                    self.timeline.seek(Moment::instruction(u64::MAX))?;
-                    self.timeline.now()
-                }
-            };
+    ) -> Result<Option<Stop>, DebugError> {
+        let goal = if has_crossed {
+            Goal::on_arrival(motion, self.library)
+        } else {
+            Goal::of(motion, &self.timeline, self.library)
+        };
+        let found = match direction {
+            Direction::Forward => self.search_forward(goal, start, interrupt)?,
+            Direction::Backward => self.search_backward(goal, start, interrupt)?,
+        };
+        let Some((moment, stop)) = found else { return Ok(None) };
+        self.timeline.seek(moment)?;
+        Ok(Some(match stop {
+            // Only the machine can name it, once it stands there.
+            Stop::Exception(exception) => Stop::Exception(self.exception().unwrap_or(exception)),
+            stop => stop,
+        }))
+    }
+
+    /// The last moment of the execution. Absent if finding that is interrupted.
+    fn find_end(&mut self, interrupt: &AtomicBool) -> Result<Option<Moment>, TargetError> {
+        if self.skips() {
+            self.timeline.seek(Moment::instruction(u64::MAX))?;
+            return Ok((!interrupt.load(Ordering::Relaxed)).then(|| self.timeline.now()));
         }
+        while !self.timeline.is_complete() {
+            self.timeline.extend(u64::MAX)?;
+            if interrupt.load(Ordering::Relaxed) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(self.timeline.frontier()))
     }
 
     fn search_forward(&mut self, mut goal: Goal, start: Moment, interrupt: &AtomicBool) -> Result<Found, TargetError> {
@@ -236,10 +253,11 @@ impl Debugger<'_> {
 
     /// Goes to the end of the execution, and reports it unless the motion started there.
     fn finish(&mut self, start: Moment) -> Result<Stop, DebugError> {
-        self.timeline.seek(self.timeline.frontier())?;
+        let end = if self.skips() { Moment::instruction(u64::MAX) } else { self.timeline.frontier() };
+        self.timeline.seek(end)?;
         let outcome = self.machine().outcome().cloned();
         let outcome = outcome.ok_or_else(|| TargetError::from("the execution did not end the same way twice"))?;
-        if start < self.timeline.frontier() {
+        if start < self.timeline.now() {
             self.relay_printed();
             let stdout = if self.printed == 0 { outcome.stdout.clone() } else { String::new() };
             self.output
@@ -251,7 +269,9 @@ impl Debugger<'_> {
     /// Goes as far back as a motion can. Only instruction steps reach what comes before the first stop.
     fn rewind(&mut self, motion: Motion) -> Result<Stop, DebugError> {
         let first = match Goal::on_arrival(motion, self.library) {
+            Goal::Instruction(_) if self.skips() => Moment::instruction(0),
             Goal::Instruction(_) => Moment::instruction(0).min(self.timeline.frontier()),
+            Goal::Mark(_) | Goal::Never if self.skips() => self.first_stop_by_skipping()?,
             Goal::Mark(_) | Goal::Never => self.timeline.first_stop()?,
         };
         self.timeline.seek(first)?;

@@ -6,13 +6,11 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::chunk::{CHUNK, Chunk, Plan, Scratch, Tally, ZEROS};
 use super::interpreter::Ram;
 
 pub(crate) const PAGE: u32 = 64 << 10;
-/// How much memory is kept or shared as one.
-pub(super) const CHUNK: usize = 4 << 10;
 const CHUNKS_IN_PAGE: usize = PAGE as usize / CHUNK;
-static ZEROS: [u8; CHUNK] = [0; CHUNK];
 
 /// Memory as the interpreter sees it.
 pub(super) struct Tracked<'a> {
@@ -23,18 +21,16 @@ pub(super) struct Tracked<'a> {
     pub stored: Option<Range<u32>>,
 }
 
-struct Chunk {
-    bytes: [u8; CHUNK],
-    /// A clone of [`Changes::tally`].
-    _counted: Rc<()>,
-}
-
 /// A chunk that is absent is all zeros, and so is a page.
 type Page = [Option<Rc<Chunk>>; CHUNKS_IN_PAGE];
 
 /// Memory at one moment.
 #[derive(Clone, Default)]
-pub(super) struct Snapshot(Vec<Option<Rc<Page>>>);
+pub(super) struct Snapshot {
+    pages: Vec<Option<Rc<Page>>>,
+    /// How many chunks it has.
+    filled: usize,
+}
 
 /// How memory differs from the snapshot that was last taken or restored.
 #[derive(Default)]
@@ -44,14 +40,15 @@ pub(super) struct Changes {
     written: Vec<u16>,
     /// Whether any chunk may.
     pub is_unknown: bool,
-    /// Every chunk of every snapshot holds a clone, so its count is theirs.
-    tally: Rc<()>,
+    tally: Tally,
+    /// The most chunks that a snapshot has had.
+    fullest: usize,
 }
 
 impl Snapshot {
     /// How many bytes it takes besides its chunks.
     pub fn size(&self) -> usize {
-        size_of_val(&self.0[..])
+        size_of_val(&self.pages[..])
     }
 }
 
@@ -59,7 +56,7 @@ impl Changes {
     /// Call when memory has grown to so many bytes.
     pub fn cover(&mut self, size: usize) {
         self.written.resize(size / PAGE as usize, 0);
-        self.base.0.resize(size / PAGE as usize, None);
+        self.base.pages.resize(size / PAGE as usize, None);
     }
 
     /// Call when these addresses may have been written. Any beyond memory are left out.
@@ -71,27 +68,36 @@ impl Changes {
         }
     }
 
-    /// How many bytes the chunks of all snapshots take.
+    /// How many bytes the chunks of all snapshots take, beyond one whole copy of the memory that has been used.
     pub fn kept(&self) -> usize {
-        (Rc::strong_count(&self.tally) - 1) * CHUNK
+        self.tally.get().saturating_sub(self.fullest * CHUNK)
     }
 
-    /// `make_room` hears of the bytes that are kept whenever a chunk is about to be added.
-    pub fn snapshot(&mut self, memory: &[u8], mut make_room: impl FnMut(&Self)) -> Snapshot {
+    /// `make_room` hears of the bytes that are kept whenever a chunk has been added, and tells whether they fit.
+    pub fn snapshot(&mut self, memory: &[u8], mut make_room: impl FnMut(&Self) -> bool) -> Snapshot {
+        let (mut scratch, mut has_room) = (Scratch::new(), true);
         for (page, bytes) in memory.chunks_exact(PAGE as usize).enumerate() {
             let written = self.take_written(page);
             if written == 0 {
                 continue;
             }
             for (index, bytes) in bytes.as_chunks::<CHUNK>().0.iter().enumerate() {
-                if written >> index & 1 == 0 || bytes == contents(chunk_of(self.base.0[page].as_deref(), index)) {
+                if written >> index & 1 == 0 {
                     continue;
                 }
-                self.own_page(page)[index] = None;
-                if *bytes != ZEROS {
-                    make_room(self);
-                    let chunk = Chunk { bytes: *bytes, _counted: self.tally.clone() };
-                    self.own_page(page)[index] = Some(chunk.into());
+                let last = chunk_of(self.base.pages[page].as_deref(), index);
+                let chunk = match last.map_or(Plan::Copy, |last| scratch.plan(bytes, last)) {
+                    _ if *bytes == ZEROS => None,
+                    Plan::Share(same) => Some(same),
+                    Plan::Patch(under, patch) if has_room => Some(Chunk::new(Some(under), patch, &self.tally)),
+                    // Once all other snapshots are gone, a new copy only replaces the old one.
+                    Plan::Patch(..) | Plan::Copy => Some(Chunk::new(None, bytes, &self.tally)),
+                };
+                if !is_same(chunk.as_ref(), last) {
+                    self.base.filled = self.base.filled + usize::from(chunk.is_some()) - usize::from(last.is_some());
+                    self.fullest = self.fullest.max(self.base.filled);
+                    self.own_page(page)[index] = chunk;
+                    has_room = make_room(self);
                 }
             }
         }
@@ -102,21 +108,24 @@ impl Changes {
     /// Memory cannot shrink, so what it has gained since the snapshot is cleared.
     pub fn restore(&mut self, memory: &mut [u8], snapshot: &Snapshot) {
         for (page, bytes) in memory.chunks_exact_mut(PAGE as usize).enumerate() {
-            let (written, wanted) = (self.take_written(page), snapshot.0.get(page).and_then(Option::as_ref));
-            let base = &mut self.base.0[page];
+            let (written, wanted) = (self.take_written(page), snapshot.pages.get(page).and_then(Option::as_ref));
+            let base = &mut self.base.pages[page];
             if written == 0 && is_same(wanted, base.as_ref()) {
                 continue;
             }
             for (index, bytes) in bytes.as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
                 let chunk = chunk_of(wanted.map(Rc::as_ref), index);
                 let may_differ = written >> index & 1 == 1 || !is_same(chunk, chunk_of(base.as_deref(), index));
-                // Writing zeros to a page that was never touched would make the system give it memory.
-                if may_differ && (chunk.is_some() || *bytes != ZEROS) {
-                    *bytes = *contents(chunk);
+                match chunk {
+                    Some(chunk) if may_differ => chunk.write_to(bytes),
+                    // Writing zeros to a page that was never touched would make the system give it memory.
+                    None if may_differ && *bytes != ZEROS => bytes.fill(0),
+                    _ => {}
                 }
             }
             *base = wanted.cloned();
         }
+        self.base.filled = snapshot.filled;
         self.is_unknown = false;
     }
 
@@ -127,7 +136,7 @@ impl Changes {
 
     /// A page of the base that no snapshot shares.
     fn own_page(&mut self, page: usize) -> &mut Page {
-        Rc::make_mut(self.base.0[page].get_or_insert_default())
+        Rc::make_mut(self.base.pages[page].get_or_insert_default())
     }
 }
 
@@ -142,10 +151,6 @@ pub(super) fn overwrite(memory: &mut [u8], with: &[u8]) {
 
 fn chunk_of(page: Option<&Page>, index: usize) -> Option<&Rc<Chunk>> {
     page?[index].as_ref()
-}
-
-fn contents(chunk: Option<&Rc<Chunk>>) -> &[u8; CHUNK] {
-    chunk.map_or(&ZEROS, |chunk| &chunk.bytes)
 }
 
 fn is_same<T>(one: Option<&Rc<T>>, other: Option<&Rc<T>>) -> bool {

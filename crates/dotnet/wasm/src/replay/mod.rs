@@ -10,6 +10,7 @@
 
 mod aside;
 mod checkpoints;
+mod chunk;
 mod code;
 mod copy;
 mod imports;
@@ -23,6 +24,7 @@ mod outside;
 mod pacing;
 mod program;
 mod recall;
+mod refilling;
 mod sifting;
 mod stack;
 
@@ -89,6 +91,8 @@ pub(crate) struct Replay {
     native: Native,
     changes: Changes,
     checkpoints: Checkpoints,
+    /// While gaps between those are being filled, the time to come back to.
+    absent_from: Option<u64>,
     outside: Outside,
     pace: Pace,
     armed: Armed,
@@ -148,6 +152,7 @@ impl Replay {
             native: Native::new(&program)?,
             changes: Changes::default(),
             checkpoints: Checkpoints::default(),
+            absent_from: None,
             outside: Outside::default(),
             pace: Pace::new(pacing),
             armed: Armed { is_armed: vec![false; program.module.map().marks.len()], ..Armed::default() },
@@ -247,8 +252,16 @@ impl Replay {
     /// Moves to a time, or to the end if that comes first.
     pub fn go_to(&mut self, time: u64) -> Result<()> {
         let (now, nearest) = (self.state.time, self.checkpoint_before(time));
-        if time < now || nearest > now + 20 * APPROACH {
+        // Restoring takes about as long as taking a checkpoint.
+        let worth_a_checkpoint = self.pace.ops_in(self.pace.checkpoint_cost());
+        if time < now || nearest > now + worth_a_checkpoint.max(20 * APPROACH) {
             self.restore(time);
+        }
+        // The next move back is likely to be short too, and should not have all this way to go again.
+        let rung = self.focus().rung();
+        if time - self.state.time > rung + rung.max(2 * worth_a_checkpoint) && rung > 4 * APPROACH {
+            self.run(time - rung, Attention::NONE)?;
+            self.take_checkpoint();
         }
         if time - self.state.time > 4 * APPROACH {
             self.run(time - APPROACH, Attention::NONE)?;
@@ -462,17 +475,6 @@ impl Replay {
         self.state.stack.ended = None;
         self.respite_end = 0;
         self.pace.restart(self.state.time);
-    }
-
-    pub fn take_checkpoint(&mut self) {
-        if self.has_ended() {
-            return;
-        }
-        self.state.stack.settle(&self.program);
-        self.native.report_writes(&self.program, &mut self.changes);
-        let memory = self.native.memory();
-        let budget = self.pace.budget(memory.len());
-        self.checkpoints.take(&self.state, memory, &mut self.changes, budget);
     }
 }
 

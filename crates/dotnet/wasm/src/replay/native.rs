@@ -5,10 +5,11 @@ use std::ops::Range;
 use stackmark_map::{MarkId, UnitId};
 use wasmtime::{Extern, Instance, Memory, MemoryType, Ref, Store, Trap, TypedFunc};
 
+use super::chunk::CHUNK;
 use super::code::Ty;
 use super::copy::{self, DETOUR, DETOURS, ENTER, Entry, STOPPED, Variant, side};
 use super::liveness::Site;
-use super::memory::{CHUNK, Changes, PAGE};
+use super::memory::{Changes, PAGE};
 use super::program::Program;
 use super::stack::Stack;
 use crate::error::Result;

@@ -5,6 +5,7 @@
 use std::time::{Duration, Instant};
 
 use super::Replay;
+use super::checkpoints::Focus;
 use super::copy::Variant;
 use crate::error::Result;
 
@@ -16,13 +17,15 @@ const WORTH_COMPILING: u64 = 10_000_000;
 const LONGEST_RUN: Duration = Duration::from_millis(20);
 /// A run works this many times as long as it takes checkpoints, at least.
 const WORK_PER_CHECKPOINT: u32 = 3;
+/// The speed of a run is that of about its last so many seconds.
+const SPEED_MEMORY: f64 = 0.2;
 
 /// How a machine trades time against memory. Nothing here changes what it shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pacing {
-    /// How long it runs between two checkpoints.
+    /// How long it runs between two checkpoints. With no time at all, it takes one after each slice.
     pub checkpoint_interval: Duration,
-    /// How many bytes its checkpoints may take, beyond one whole copy of the program's memory.
+    /// How many bytes its checkpoints may take, beyond one whole copy of the memory that the program uses.
     pub checkpoint_bytes: usize,
     /// How many instructions it runs before it looks at the time.
     pub slice: u32,
@@ -48,6 +51,10 @@ pub(super) struct Pace {
     /// How many ops have been interpreted that a copy could have run.
     pub interpreted: u64,
     last_look: Instant,
+    /// The time of the run at that look.
+    looked_at: u64,
+    /// How many ops have run lately, and in how many seconds.
+    lately: (f64, f64),
     since_checkpoint: Duration,
     since_yield: Duration,
     /// How long the last checkpoint took.
@@ -58,7 +65,7 @@ impl Default for Pacing {
     fn default() -> Self {
         Self {
             checkpoint_interval: Duration::from_millis(40),
-            checkpoint_bytes: 180 << 20,
+            checkpoint_bytes: 200 << 20,
             slice: 1 << 20,
             compiling: Compiling::WhenNeeded,
         }
@@ -69,26 +76,67 @@ impl Pace {
     pub fn new(pacing: Pacing) -> Self {
         let pacing = Pacing { slice: pacing.slice.clamp(1, 1 << 30), ..pacing };
         let [since_checkpoint, since_yield, checkpoint_cost] = [Duration::ZERO; 3];
-        let last_look = Instant::now();
-        Self { pacing, next_look: 0, interpreted: 0, last_look, since_checkpoint, since_yield, checkpoint_cost }
+        // A coarse clock may give no time for the first slices.
+        let (last_look, lately) = (Instant::now(), (0.0, 1e-3));
+        Self {
+            pacing,
+            next_look: 0,
+            interpreted: 0,
+            last_look,
+            looked_at: 0,
+            lately,
+            since_checkpoint,
+            since_yield,
+            checkpoint_cost,
+        }
     }
 
     /// Call when a checkpoint of this time has been restored.
     pub fn restart(&mut self, time: u64) {
         (self.next_look, self.last_look, self.since_checkpoint) = (time, Instant::now(), Duration::ZERO);
+        self.looked_at = time;
     }
 
     pub fn compiling(&self) -> Compiling {
         self.pacing.compiling
     }
 
-    /// How many bytes the checkpoints of a memory of this size may take.
-    pub fn budget(&self, memory: usize) -> usize {
-        memory.saturating_add(self.pacing.checkpoint_bytes)
+    pub fn budget(&self) -> usize {
+        self.pacing.checkpoint_bytes
+    }
+
+    pub fn checkpoint_cost(&self) -> Duration {
+        self.checkpoint_cost
+    }
+
+    /// How long to run between two checkpoints.
+    fn interval(&self) -> Duration {
+        let wanted = self.pacing.checkpoint_interval;
+        if wanted.is_zero() { wanted } else { wanted.max(WORK_PER_CHECKPOINT * self.checkpoint_cost) }
+    }
+
+    /// About how many ops run in some time.
+    pub fn ops_in(&self, time: Duration) -> u64 {
+        let (ops, seconds) = self.lately;
+        (ops / seconds * time.as_secs_f64()) as u64
+    }
+
+    /// Call when the run has come to a time since the last look, with this much work.
+    fn note_work(&mut self, time: u64, worked: Duration) {
+        let ops = time - std::mem::replace(&mut self.looked_at, time);
+        let fading = 1.0 - worked.as_secs_f64() / SPEED_MEMORY;
+        self.lately = (self.lately.0 * fading + ops as f64, self.lately.1 * fading + worked.as_secs_f64());
+        self.since_checkpoint += worked;
+        self.since_yield += worked;
     }
 }
 
 impl Replay {
+    pub(super) fn focus(&self) -> Focus {
+        let interval = self.pace.ops_in(self.pace.interval()).max(self.pace.pacing.slice.into());
+        Focus { present: self.absent_from.unwrap_or(self.state.time), interval }
+    }
+
     /// Does what is due between two slices. Tells whether the run has gone on for long enough to yield.
     pub(super) fn look_around(&mut self, variant: Variant) -> Result<bool> {
         self.find_copy(variant)?;
@@ -102,20 +150,30 @@ impl Replay {
         // A longer time was mostly the user's.
         let now = Instant::now();
         let worked = (now - std::mem::replace(&mut pace.last_look, now)).min(LONGEST_RUN);
-        pace.since_checkpoint += worked;
-        pace.since_yield += worked;
-        let interval = pace.pacing.checkpoint_interval;
-        if interval.is_zero() || pace.since_checkpoint >= interval.max(WORK_PER_CHECKPOINT * pace.checkpoint_cost) {
-            self.take_checkpoint();
-            let pace = &mut self.pace;
-            pace.last_look = Instant::now();
-            (pace.since_checkpoint, pace.checkpoint_cost) = (Duration::ZERO, pace.last_look - now);
+        pace.note_work(self.state.time, worked);
+        if pace.since_checkpoint >= pace.interval() {
+            self.pace.checkpoint_cost = self.take_checkpoint();
         }
         let is_overdue = self.pace.since_yield >= LONGEST_RUN;
         if is_overdue {
             self.pace.since_yield = Duration::ZERO;
         }
         Ok(is_overdue)
+    }
+
+    /// Gives how long that took.
+    pub fn take_checkpoint(&mut self) -> Duration {
+        let started = Instant::now();
+        if !self.has_ended() {
+            self.state.stack.settle(&self.program);
+            self.native.report_writes(&self.program, &mut self.changes);
+            let (focus, budget) = (self.focus(), self.pace.budget());
+            self.checkpoints.take(&self.state, self.native.memory(), &mut self.changes, focus, budget);
+        }
+        let cost = started.elapsed();
+        self.pace.last_look += cost;
+        self.pace.since_checkpoint = Duration::ZERO;
+        cost
     }
 
     fn find_copy(&mut self, variant: Variant) -> Result<()> {

@@ -1,6 +1,8 @@
 //! A machine as a [`Skipper`].
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use stackmark_map::target::{Detail, Ending, Raw, Skipper, Stops, TargetError, Value};
 use stackmark_map::{MarkId, Point, VariableId};
@@ -56,6 +58,10 @@ impl Skipper for WasmMachine {
 
     fn checkpoint_before(&self, step: u64) -> u64 {
         self.replay.checkpoint_before(step)
+    }
+
+    fn prepare_way_back(&mut self, allowed: Duration, interrupt: &AtomicBool) -> Result<(), TargetError> {
+        Ok(self.replay.refill(allowed, interrupt)?)
     }
 
     fn started(&self, frame: usize) -> Option<u64> {

@@ -9,6 +9,7 @@ mod backward;
 mod cleanup;
 mod course;
 mod hunt;
+mod preparing;
 mod scan;
 mod stretches;
 mod watch;
@@ -17,14 +18,14 @@ mod windows;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
-use stackmark_map::target::{Machine, Outcome, Skipper, TargetError};
+use stackmark_map::target::{Machine, Skipper, TargetError};
 
 use self::course::Course;
 use self::hunt::Hunt;
 use self::scan::{Ended, Find, Found, Search};
 pub(super) use self::watch::Pinned;
 use super::landing::Anchor;
-use super::{BreakpointId, DataTarget, DebugError, Debugger, Direction, Exception, Granularity, Motion, Output, Stop};
+use super::{BreakpointId, DataTarget, DebugError, Debugger, Direction, Exception, Motion, Stop};
 use crate::cursor::{Moment, Phase};
 
 /// How far the first stop is looked for. Past this, an execution opens at its first instruction.
@@ -72,13 +73,17 @@ impl Debugger<'_> {
         self.machine().skipper().is_some()
     }
 
+    /// Goes to where a motion ends within this execution, if it does. It may have come from another.
     pub(super) fn travel_by_skipping(
         &mut self,
         motion: Motion,
+        has_crossed: bool,
         direction: Direction,
         start: Moment,
         interrupt: &AtomicBool,
-    ) -> Result<Stop, DebugError> {
+    ) -> Result<Option<Stop>, DebugError> {
+        // A step that has left its execution has no call to stay in.
+        let motion = Course::granularity(motion).filter(|_| has_crossed).map_or(motion, Motion::StepIn);
         let course = Course::of(motion, &self.timeline, self.library);
         let mut hunts = self.take_hunts();
         let failure = self.failure_to_stop_at();
@@ -97,17 +102,7 @@ impl Debugger<'_> {
             found.finds.retain(|find| find.at < failure);
             found.ended = Ended::At(failure);
         }
-        let stop = self.arrive(found, direction)?;
-        match (stop, direction) {
-            (Some(stop), _) => Ok(stop),
-            (None, Direction::Forward) => self.finish_skipping(start),
-            (None, Direction::Backward) => {
-                let by_instruction = Course::granularity(motion) == Some(Granularity::Instruction);
-                let first = if by_instruction { Moment::instruction(0) } else { self.first_stop_by_skipping()? };
-                self.timeline.seek(first)?;
-                Ok(Stop::Start)
-            }
-        }
+        self.arrive(found, direction)
     }
 
     /// See [`Self::go_to_origin`].
@@ -187,19 +182,6 @@ impl Debugger<'_> {
             (None, Some(exception)) if is_failure => Stop::Exception(exception),
             (None, _) => Stop::Step,
         }))
-    }
-
-    /// Stays at the end of the execution, and reports it unless the motion started there.
-    fn finish_skipping(&mut self, start: Moment) -> Result<Stop, DebugError> {
-        self.timeline.seek(Moment::instruction(u64::MAX))?;
-        let outcome = self.machine().outcome().cloned();
-        let outcome = outcome.ok_or_else(|| TargetError::from("the execution did not end the same way twice"))?;
-        if start < self.timeline.now() {
-            self.relay_printed();
-            let outcome = Outcome { stdout: String::new(), ..outcome.clone() };
-            self.output.push(Output::Ended { execution: self.execution, outcome });
-        }
-        Ok(Stop::Finished(outcome))
     }
 
     /// The moment of the run's failure, if that is known and the user wants to stop for it.

@@ -18,8 +18,9 @@ pub(super) struct Windows {
     floor: Moment,
     /// All from here on has been scanned.
     end: Moment,
-    /// How many have been scanned since the search last jumped.
+    /// How many have been scanned, since the search's first jump if it has made one.
     count: usize,
+    has_jumped: bool,
     /// A step before `end` at which there is known to be a stop.
     crowded_at: Option<u64>,
 }
@@ -33,7 +34,7 @@ pub(super) struct Window {
 
 impl Windows {
     pub fn new(all: Range<Moment>) -> Self {
-        Self { floor: all.start, end: all.end, count: 0, crowded_at: None }
+        Self { floor: all.start, end: all.end, count: 0, has_jumped: false, crowded_at: None }
     }
 
     pub fn end(&self) -> Moment {
@@ -69,7 +70,10 @@ impl Windows {
     /// Leaves out all from `moment` on.
     pub fn jump(&mut self, moment: Moment) {
         if moment < self.end {
-            (self.end, self.count) = (moment, 0);
+            // A short window far from a checkpoint costs as much as a long one. A line may make any number of calls,
+            // so only the first jump is worth trying short ones again.
+            self.count = if self.has_jumped { NEAR.len() } else { 0 };
+            (self.end, self.has_jumped) = (moment, true);
             self.crowded_at.take_if(|crowded| *crowded >= moment.steps);
         }
     }

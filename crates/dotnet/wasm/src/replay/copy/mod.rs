@@ -25,10 +25,11 @@ use super::program::{Program, Signature};
 use crate::error::Result;
 
 /// All that decides what a copy is like, besides the module and its map.
-pub(super) const SOURCES: [&str; 8] = [
+pub(super) const SOURCES: [&str; 9] = [
     include_str!("mod.rs"),
     include_str!("function/mod.rs"),
     include_str!("function/stores.rs"),
+    include_str!("../chunk.rs"),
     include_str!("../code.rs"),
     include_str!("../interpreter.rs"),
     include_str!("../liveness.rs"),

@@ -7,9 +7,10 @@
 use wasm_encoder::BlockType;
 
 use super::Writer;
+use crate::replay::chunk::CHUNK;
 use crate::replay::code::{Action, Code, Ty};
 use crate::replay::copy::{in_side, side};
-use crate::replay::memory::{CHUNK, PAGE};
+use crate::replay::memory::PAGE;
 
 /// The local that has the stack pointer throughout a function.
 const STACK_POINTER: u32 = 0;
