@@ -27,7 +27,11 @@ fn main() {
         let plain = Used::by(stackmark.through(Command::new("npx")).args(jest)).print(&suite);
         for name in ["  verify", "  verify again"] {
             let used = Used::by(&mut stackmark.line("verify stackmark.rec --compiler .")).print(name);
-            println!("    {:.2} of the suite's time, and {:.2} of its CPU time", used.wall / plain.wall, used.cpu / plain.cpu);
+            println!(
+                "    {:.2} of the suite's time, and {:.2} of its CPU time",
+                used.wall / plain.wall,
+                used.cpu / plain.cpu
+            );
         }
     }
 }

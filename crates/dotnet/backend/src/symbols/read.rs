@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use stackmark_cil::{ConstantValue, IlOffset, Instruction, Metadata, Namer, Opcode, Pdb, Table, Token, rows};
 use stackmark_map::{FileId, Location, SourceMap, Span};
-use stackmark_r2r::{Assembly, BoundFlags, Detail, Files, Home, Image, Op, Place, Sources, VariableNumber, WasmFunction};
+use stackmark_r2r::{
+    Assembly, BoundFlags, Detail, Files, Home, Image, Op, Place, Sources, VariableNumber, WasmFunction,
+};
 
 use super::{Compiled, Declared, Member, Method, MethodIndex, Symbols, Type, names};
 

@@ -179,7 +179,7 @@ impl Follower<'_> {
                     self.passed_over.extend(probe.routine.map(|routine| (self.calls.len(), routine)));
                 }
                 ProbeKind::Entry | ProbeKind::Statement => return Err(self.differ(shown, Some(probe.span))),
-                ProbeKind::Arm(choice, arm) if self.index.is_counted(choice) => self.true_arms.push((choice, arm)),
+                ProbeKind::Arm(choice, arm) if self.index.is_counted(choice, arm) => self.true_arms.push((choice, arm)),
                 ProbeKind::Arm(..) | ProbeKind::Exit | ProbeKind::Catch | ProbeKind::Declarations => {}
             }
             self.take_in(passage, is_dropped)?;
@@ -280,7 +280,7 @@ impl Follower<'_> {
         let is_same =
             |&choice: &ChoiceId| (self.probes[choice].kind, self.probes[choice].arms) == (decision.kind, decision.arms);
         match self.index.choice(arm.decision).filter(is_same) {
-            Some(choice) if self.index.is_counted(choice) => {
+            Some(choice) if self.index.is_counted(choice, arm.index) => {
                 self.shown_arms.push(ShownArm { choice, arm, position: mark.position })
             }
             Some(_) => self.not_compared.arms += 1,

@@ -2,13 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use stackmark_map::twin::{ChoiceId, Probes, RoutineId, StepId, TwinRun};
-use stackmark_map::{DecisionId, FileId, FunctionId, SourceMap, Span};
+use stackmark_map::{DecisionId, DecisionKind, FileId, FunctionId, SourceMap, Span};
 
 pub(super) struct Index {
     /// The lines whose runs the map does not claim to tell.
     unplaced: FxHashSet<(FileId, u32)>,
-    /// The decisions whose arms it does claim to tell.
-    counted: FxHashSet<ChoiceId>,
+    /// The arms that it does claim to tell. It may leave out some of a `match`.
+    counted: FxHashSet<(ChoiceId, u32)>,
     choices: FxHashMap<DecisionId, ChoiceId>,
     routines: FxHashMap<FunctionId, Option<RoutineId>>,
     steps: FxHashMap<(RoutineId, Span), Option<StepId>>,
@@ -33,7 +33,8 @@ impl Index {
             let Some(&choice) = by_span.get(&span) else { continue };
             index.choices.insert(arm.decision, choice);
             if probes[choice].is_probed && !index.is_unplaced(span) && !decisions.contains(&&span) {
-                index.counted.insert(choice);
+                let arms = if probes[choice].kind == DecisionKind::Match { [arm.index; 2] } else { [0, 1] };
+                index.counted.extend(arms.map(|arm| (choice, arm)));
             }
         }
         index
@@ -51,8 +52,8 @@ impl Index {
         self.choices.get(&decision).copied()
     }
 
-    pub fn is_counted(&self, choice: ChoiceId) -> bool {
-        self.counted.contains(&choice)
+    pub fn is_counted(&self, choice: ChoiceId, arm: u32) -> bool {
+        self.counted.contains(&(choice, arm))
     }
 
     /// The innermost function of the twin that a function's name is in, if that has probes.
