@@ -98,6 +98,10 @@ fn a_source_takes_any_configuration() {
     assert_eq!(shipped_output(folder.path(), "App.cs --configuration Pre-Sale"), "pre-sale\n");
     assert_eq!(stackmark(folder.path(), "run App.cs -c Release").run().succeeds().stdout, "release\n");
     stackmark(folder.path(), "show build/App.wasm -c Debug").run().assert_ends(0, &["--configuration has no effect"]);
+
+    let wide = format!("\u{FEFF}{CONFIGURATION}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    fs::write(folder.path().join("Wide.cs"), wide).unwrap();
+    assert_eq!(shipped_output(folder.path(), "Wide.cs"), "release\n");
 }
 
 fn a_source_takes_the_properties_of_the_folders_above_it() {

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use stackmark_map::decode_source;
+
 use super::{
     Assembly, Cache, Input, MAJOR, Result, Sdk, SdkError, TARGET_FRAMEWORK, best_framework, diagnostic, files_in,
     path_map, read, real_path, write,
@@ -58,8 +60,8 @@ const IMPLICIT_IMPORTS: [&str; 3] = ["Directory.Build.props", "Directory.Build.t
 /// Whether only MSBuild can build a source as `dotnet run` does: it has directives such as `#:package`, or shares
 /// settings with the projects around it.
 pub(crate) fn needs_msbuild(input: Input<'_>, source: &[u8]) -> Result<bool> {
-    let text = String::from_utf8_lossy(source);
-    let has_directives = text.trim_start_matches('\u{FEFF}').lines().any(|line| line.trim_start().starts_with("#:"));
+    let text = decode_source(source);
+    let has_directives = text.lines().any(|line| line.trim_start().starts_with("#:"));
     let has_import = |folder: &Path| IMPLICIT_IMPORTS.iter().any(|name| folder.join(name).is_file());
     Ok(has_directives || real_path(&input.location())?.ancestors().skip(1).any(has_import))
 }

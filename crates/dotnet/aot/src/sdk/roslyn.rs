@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Output;
 
+use stackmark_map::decode_source;
+
 use super::{
     Assembly, Cache, Input, MAJOR, Result, Sdk, SdkError, TARGET_FRAMEWORK, diagnostic, files_in, path_map, project_in,
     read, write,
@@ -52,14 +54,15 @@ impl Sdk {
         let assembly = Path::new(&name).with_extension("dll");
         // Warnings are kept with the assembly, and name the file.
         let shown = input.name_of(&input.location());
-        let symbols = symbols(configuration, &String::from_utf8_lossy(source));
+        let text = decode_source(source);
+        let symbols = symbols(configuration, &text);
         let key = self.key().with(OPTIONS).with(&symbols).with(shown.as_os_str().as_encoded_bytes()).with(source);
         let entry = cache.entry("assemblies", &key, |draft| {
             write(&draft.join(&name), source)?;
             write(&draft.join(USINGS_FILE), IMPLICIT_USINGS.map(|name| format!("global using {name};\n")).concat())?;
 
             let mut arguments = vec![OPTIONS.to_owned(), format!("-define:{symbols}")];
-            arguments.extend(self.library_arguments(&String::from_utf8_lossy(source))?);
+            arguments.extend(self.library_arguments(&text)?);
             arguments.push(format!("-out:\"./{}\" \"./{name}\" {USINGS_FILE}", assembly.display()));
             let mut output = self.csc(draft, &arguments)?;
             if diagnostic::lacks_source(&output) {
