@@ -1,4 +1,4 @@
-//! `verify` must fail on a map that has been made untrue.
+//! Each check that needs no twin must fail on a fault of its own kind. `--test mutation` scores all checks together.
 
 use stackmark_map::SourceMap;
 use stackmark_map::{Location, Tables};

@@ -44,7 +44,7 @@ fn score() {
     let image = Image::open(&files, &folder.join("O2/Depot.wasm"), &options).unwrap();
     let symbols = Symbols::read(&files, &image, &map).unwrap();
     assert_eq!(symbols.check(&map).unchecked_files, [""; 0]);
-    assert_score("C#", &[&Built { wasm, map, plain: open(plain_wasm, plain_map).unwrap(), symbols }], 4);
+    assert_score("C#", &[&Built { wasm, map, plain: open(plain_wasm, plain_map).unwrap(), symbols }], 4, 0.99);
 }
 
 fn open(wasm: Vec<u8>, map: Arc<SourceMap>) -> Option<Runs> {

@@ -8,6 +8,7 @@ mod mutator;
 mod oracle;
 mod runs;
 mod score;
+mod ton;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -23,6 +24,7 @@ fn main() -> ExitCode {
         trials![mutator::every_field_of_the_model_has_a_kind],
         #[cfg(feature = "dotnet")]
         csharp::trials(),
+        ton::trials(),
     ];
     run_trials(trials.into_iter().flatten().collect())
 }

@@ -12,8 +12,6 @@ use crate::mutator::{Kind, Material, all_kinds, difference};
 use crate::oracle::{Effect, Oracle};
 use crate::runs::Runs;
 
-const LEAST_SCORE: f64 = 0.99;
-
 /// A built program with its runs, and with whatever `verify` holds a map of it against.
 pub trait Program {
     fn name(&self) -> &str;
@@ -64,7 +62,7 @@ struct Row {
 
 /// Makes so many mutants of each kind, or as many as `STACKMARK_MUTANTS` says, and prints what became of them.
 /// `STACKMARK_SEED` picks others, and `STACKMARK_KINDS` keeps to the fields whose names contain it.
-pub fn assert_score(language: &str, programs: &[&dyn Program], mutants: u64) {
+pub fn assert_score(language: &str, programs: &[&dyn Program], mutants: u64, least_score: f64) {
     let number = |name: &str| std::env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
     let (mutants, seed) = (number("STACKMARK_MUTANTS").unwrap_or(mutants), number("STACKMARK_SEED").unwrap_or(0));
     let wanted = std::env::var("STACKMARK_KINDS").unwrap_or_default();
@@ -95,9 +93,10 @@ pub fn assert_score(language: &str, programs: &[&dyn Program], mutants: u64) {
     total.write(&mut table, "all");
     let score = total.caught as f64 / total.untrue as f64;
     println!("\n{language:58} mutants  unseen    less    more  untrue  caught at rest\n{table}{survivors}");
+    absent.dedup();
     println!("These maps have nothing to change for {}.", absent.join(", "));
     println!("{language}: verify catches {} of {} untrue maps, or {:.1}%", total.caught, total.untrue, 100.0 * score);
-    assert!(score >= LEAST_SCORE, "too many mutants survive");
+    assert!(score >= least_score, "too many mutants survive");
 }
 
 impl<'a> Trial<'a> {

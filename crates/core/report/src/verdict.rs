@@ -41,7 +41,7 @@ pub fn write_verdict(out: &mut impl Write, verdict: &Verdict) -> io::Result<()> 
         writeln!(out, "of those still to be read: {live} live, {last_seen} last-seen, {optimized_out} optimized-out")?;
     }
     if let Some(symbols) = &verdict.symbols {
-        write_symbols(out, symbols, verdict.compared > 0)?;
+        write_symbols(out, symbols, verdict.compared > 0 || verdict.twin.is_some())?;
     }
     if verdict.withheld > 0 {
         writeln!(

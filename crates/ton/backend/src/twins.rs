@@ -11,8 +11,9 @@ use stackmark_backend::{Input, InputKind, Purpose, RunRequest, Subject};
 use stackmark_map::SourceMap;
 use stackmark_map::target::{ExecutionId, Session, TargetError};
 use stackmark_map::twin::{Demand, TwinRun, Twins};
+use stackmark_tools::verify::SymbolCheck;
 use stackmark_tvm_build::compiler::{Options, Wrapper};
-use stackmark_tvm_build::{Twin, build_twin};
+use stackmark_tvm_build::{TolkSymbols, Twin, build_twin};
 use stackmark_tvm_run::{Original, TwinMachine};
 
 use crate::TonBackend;
@@ -23,20 +24,39 @@ type Built = Result<Option<Twin>, String>;
 pub struct TwinBuilds {
     near: PathBuf,
     options: Options,
-    /// By the hash of the real code.
+    /// Both are by the hash of the real code.
+    symbols: Mutex<HashMap<String, Arc<OnceLock<Option<TolkSymbols>>>>>,
     built: Mutex<HashMap<(String, Demand), Arc<OnceLock<Built>>>>,
 }
 
 impl TwinBuilds {
     /// The compiler is chosen as [`build_twin`] does.
     pub fn new(near: PathBuf, options: Options) -> Self {
-        Self { near, options, built: Mutex::default() }
+        Self { near, options, symbols: Mutex::default(), built: Mutex::default() }
     }
 
     fn twin(&self, map: &SourceMap, demand: Demand) -> Built {
         let key = (map.code_hash.clone(), demand);
         let slot = self.built.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
         slot.get_or_init(|| build_twin(map, demand, &self.near, &self.options).map_err(|error| explain(&error))).clone()
+    }
+
+    /// Holds a map of Tolk 1.4 against its compiler's own marks. Absent for any other, and if its texts do not compile to
+    /// its code. Why they do not compile is told of its twin.
+    pub fn check_symbols(&self, map: &SourceMap) -> Option<SymbolCheck> {
+        if !TolkSymbols::are_behind(map) {
+            return None;
+        }
+        let slot = self
+            .symbols
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(map.code_hash.clone())
+            .or_default()
+            .clone();
+        let symbols = slot.get_or_init(|| TolkSymbols::read(map, &self.near, &self.options).ok().flatten());
+        let (checked, findings) = symbols.as_ref()?.check(map);
+        Some(SymbolCheck { checked, findings, unchecked_files: Vec::new() })
     }
 
     /// A twin at the start of a run on the same inputs, as [`Twins::start`] gives it.
@@ -76,10 +96,17 @@ impl TonBackend {
 
         if input.kind != InputKind::Recording {
             let run = Arc::new(opener.call(request, Purpose::Measure)?);
+            let checks = self.check_symbols(
+                &builds,
+                run.original().ok().flatten().map(|original| original.map).into_iter().collect(),
+            );
             let session = run.clone();
-            return Ok(Subject::Twinned {
-                session,
-                twins: Box::new(SessionTwins { builds, original: Box::new(move |_| run.original()) }),
+            return Ok(Subject::WithSymbols {
+                checks,
+                subject: Box::new(Subject::Twinned {
+                    session,
+                    twins: Box::new(SessionTwins { builds, original: Box::new(move |_| run.original()) }),
+                }),
             });
         }
         let replay = Arc::new(opener.replay(request, Purpose::Measure)?);
@@ -87,11 +114,32 @@ impl TonBackend {
         let maps = (0..replay.executions().len()).filter_map(|id| replay.own_map(ExecutionId(id)));
         let distinct: HashMap<String, Arc<SourceMap>> = maps.map(|map| (map.code_hash.clone(), map)).collect();
         distinct.par_iter().for_each(|(_, map)| drop(builds.twin(map, Demand::Everything)));
+        let checks = self.check_symbols(&builds, distinct.into_values().collect());
         let session = replay.clone();
-        Ok(Subject::Twinned {
-            session,
-            twins: Box::new(SessionTwins { builds, original: Box::new(move |id| replay.original(id)) }),
+        Ok(Subject::WithSymbols {
+            checks,
+            subject: Box::new(Subject::Twinned {
+                session,
+                twins: Box::new(SessionTwins { builds, original: Box::new(move |id| replay.original(id)) }),
+            }),
         })
+    }
+
+    fn check_symbols(&self, builds: &TwinBuilds, mut maps: Vec<Arc<SourceMap>>) -> Vec<(Arc<SourceMap>, SymbolCheck)> {
+        maps.retain(|map| TolkSymbols::are_behind(map));
+        maps.sort_by(|a, b| a.code_hash.cmp(&b.code_hash));
+        let results: Vec<_> = maps.par_iter().map(|map| builds.check_symbols(map)).collect();
+        let mut checks = Vec::new();
+        for (map, result) in maps.into_iter().zip(results) {
+            match result {
+                Some(check) => checks.push((map, check)),
+                None => self.context.warn(format_args!(
+                    "the steps within the statements of {} are not checked, since its texts alone do not give its code",
+                    stackmark_tools::program_name(&map).escape_debug()
+                )),
+            }
+        }
+        checks
     }
 
     /// A source has its project's compiler. A map may be a stranger's, so its compiler is one that we install.

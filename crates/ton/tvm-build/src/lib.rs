@@ -30,4 +30,4 @@ pub use producers::{Error as MapError, Inconsistency};
 pub use reach::Mentions;
 pub use syntax::Problem as SyntaxProblem;
 pub use syntax::func::func_target_orders;
-pub use twin::{Twin, TwinError, build_twin};
+pub use twin::{TolkSymbols, Twin, TwinError, build_twin};

@@ -186,7 +186,13 @@ impl Frame {
         let mut effect = Effect::of_claim("the place", source(truth), source(place));
         effect.add(Effect::of_claim("`inlined`", Some(truth.inlined), Some(place.inlined)));
         effect.add(Effect::of_claim("", truth.exact.then_some(()), place.exact.then_some(())));
-        effect.add(Shown::judge_all(&self.variables, &shown.variables));
+        if place.span.is_some() {
+            effect.add(Shown::judge_all(&self.variables, &shown.variables));
+        } else {
+            // Without a line, a frame lists all of its scope, and claims nothing of those that have no value.
+            let known: Vec<_> = shown.variables.iter().filter(|variable| variable.is_known()).cloned().collect();
+            effect.add(Shown::judge_all(&self.variables, &known));
+        }
         effect
     }
 }

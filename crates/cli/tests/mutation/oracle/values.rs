@@ -12,6 +12,7 @@ const LEVELS: u32 = 4;
 const CHILDREN: usize = 64;
 
 /// A variable, or a part of one.
+#[derive(Clone)]
 pub struct Shown {
     label: Label,
     ty: String,
@@ -47,6 +48,10 @@ impl Shown {
         shown
     }
 
+    pub fn is_known(&self) -> bool {
+        self.kind.is_some()
+    }
+
     pub fn add_types(&self, names: &mut HashSet<String>) {
         names.insert(self.ty.clone());
         if let Some(Kind::Aggregate(Aggregate::Record { name } | Aggregate::Collection { name })) = &self.kind {
@@ -71,6 +76,11 @@ impl Shown {
     }
 
     pub fn judge(&self, shown: &Self) -> Effect {
+        // The storage and a message are shown as plain data if no type fits them.
+        let is_group = matches!(&self.label, Label::Name(name) if name.starts_with('$') || name == "body");
+        if is_group && matches!((&self.kind, &shown.kind), (Some(Kind::Aggregate(_)), Some(Kind::Opaque { .. }))) {
+            return Effect::Less;
+        }
         if self.ty != shown.ty {
             return Effect::Untrue(format!("{:?} is a `{}`, not a `{}`", self.label, shown.ty, self.ty));
         }

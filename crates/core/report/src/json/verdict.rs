@@ -28,7 +28,7 @@ pub struct Verdict<'a> {
     pub needed: Tally,
     /// How many values were compared with a plain build's or a twin's.
     pub compared: u64,
-    /// In C#, what was held against the PDB.
+    /// What was held against the compiler's own symbols: a PDB, or the marks of Tolk 1.4.
     pub symbols: Option<&'a SymbolCounts>,
     /// The availability in each function, from a comparison of two builds.
     pub functions: Vec<FunctionAvailability<'a>>,

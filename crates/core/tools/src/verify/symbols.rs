@@ -20,7 +20,7 @@ pub struct SymbolCheck {
     pub unchecked_files: Vec<String>,
 }
 
-/// How much of the maps was held against the PDB and the ReadyToRun tables.
+/// How much of the maps was held against the compiler's own symbols.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct SymbolCounts {
     /// How many lines, names, types and locations were looked up.

@@ -1,4 +1,4 @@
-//! Compiling texts that are in no file, for their code alone.
+//! Compiling texts that are in no file.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -23,6 +23,8 @@ pub(crate) struct Texts {
     pub files: BTreeMap<String, String>,
     /// The files to give to the compiler. Tolk takes one.
     pub targets: Vec<String>,
+    /// Whether the compiler's marks and the ABI are wanted too.
+    pub with_marks: bool,
 }
 
 /// What the compiler says of [`Texts`]. It has code only if it takes them.
@@ -36,6 +38,8 @@ pub(crate) struct Output {
     #[serde(alias = "codeBoc")]
     pub code_boc64: Option<String>,
     pub symbol_types_json: Option<Box<RawValue>>,
+    pub debug_marks_json: Option<Box<RawValue>>,
+    pub abi_json: Option<Box<RawValue>>,
 }
 
 /// Compiles with the compiler in the folder that `options` choose if it has the right version, and else with that
@@ -56,7 +60,7 @@ pub(crate) fn compile_texts(texts: &Texts, near: &Path, options: &Options) -> Re
     let mut preceding: Vec<PathBuf> = texts.targets.iter().map(PathBuf::from).collect();
     let entry = preceding.pop().unwrap_or_default();
     let mut request = Request::without_debug_build(&package, &entry, &preceding, &confined)?;
-    (request.json["replacements"], request.json["isTwin"]) = (json!(texts.files), true.into());
+    (request.json["replacements"], request.json["isTwin"]) = (json!(texts.files), (!texts.with_marks).into());
     let output = request.result()?;
     if let Some(cache) = &cache
         && let Err(error) = cache.store(recipe, &inputs, &output)

@@ -5,6 +5,7 @@
 
 mod copy;
 mod func;
+mod symbols;
 mod tolk;
 
 use std::path::Path;
@@ -17,6 +18,7 @@ use stackmark_map::{FileId, Generated, MarkKind, SourceMap, Type, TypeKind, file
 use stackmark_tvm_asm::{assemble, read_boc};
 use tycho_types::cell::Cell;
 
+pub use self::symbols::TolkSymbols;
 use crate::compiler::{self, Language, Options, Output, Texts, compile_texts};
 use crate::producers::{self, tolk_marks};
 use crate::syntax::fift::Script;
@@ -91,7 +93,8 @@ pub fn build_twin(map: &SourceMap, demand: Demand, near: &Path, options: &Option
     let Some(Written { files, prelude, targets, mut probes, declaring_methods }) = written else { return Ok(None) };
 
     let version = map.producer.compiler_version.clone();
-    let mut texts = Texts { language, version, title: title(map, demand), files: Default::default(), targets };
+    let mut texts =
+        Texts { language, version, title: title(map, demand), files: Default::default(), targets, with_marks: false };
     texts.files.insert(prelude_name(language), prelude);
     for (file, text) in files {
         texts.files.insert(name_of(file, language), text + &wrappers_of(map, file));

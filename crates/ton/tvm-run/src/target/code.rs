@@ -105,6 +105,7 @@ impl Code for Program {
                 }
             }
         }
+        findings.extend(super::checks::check(self, map));
         findings
     }
 }

@@ -1,6 +1,7 @@
 //! The traits of [`stackmark_map::target`] for TVM.
 
 mod call;
+mod checks;
 mod code;
 mod frames;
 mod getters;

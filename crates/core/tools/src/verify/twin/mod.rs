@@ -7,6 +7,7 @@ mod course;
 mod declarations;
 mod index;
 mod moments;
+mod syntax;
 mod types;
 mod values;
 
@@ -182,6 +183,7 @@ impl Verdict {
             was_tried = true;
             let mut follower = Follower::new(map, run()?, twin);
             if demand == Demand::Everything && self.declared.insert(map.code_hash.clone()) {
+                follower.check_syntax();
                 follower.check_declarations();
                 self.absorb(std::mem::take(&mut follower.found));
             }

@@ -5,7 +5,7 @@ mod functions;
 mod statements;
 mod variables;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write as _;
 
 use stackmark_map::twin::{Declared, DeclaredId, Demand, Probe, ProbeKind, Probes, Role};
@@ -93,6 +93,24 @@ fn forbids_procedures(file: &File) -> bool {
     ids.any(|id| id < 1000.into()) || text.contains("setTvmRegisterC3") || text.contains("c3 POP")
 }
 
+/// The user's files with nothing changed but the names in their imports, and the one to give to the compiler.
+pub(super) fn as_they_are(
+    map: &SourceMap,
+    sources: &Sources,
+) -> Result<(BTreeMap<String, String>, Vec<String>), TwinError> {
+    let own = own_files(map)?;
+    let (mut imports, mut files) = (Imports { map, read: own[0].0, meanings: HashMap::new() }, BTreeMap::new());
+    for file in own.iter().map(|(id, _)| &sources.files[id.index()]) {
+        let mut copy = Copy::of(file.text());
+        for name in file.tree.children.iter().filter(|node| node.kind == Kind::Import).filter_map(|node| node.child(0))
+        {
+            imports.rename(file, name, &mut copy)?;
+        }
+        files.insert(name_of(file.id, Language::Tolk), copy.finish());
+    }
+    Ok((files, vec![name_of(own[0].0, Language::Tolk)]))
+}
+
 fn declare_globals<'a>(files: &[&'a File<'a>], probes: &mut Probes) -> HashMap<&'a str, DeclaredId> {
     let mut globals = HashMap::new();
     for file in files {
@@ -114,6 +132,16 @@ struct Imports<'a> {
 }
 
 impl Imports<'_> {
+    /// Has an import name its file as the compiler is given that.
+    fn rename(&mut self, file: &File, name: &Node, copy: &mut Copy) -> Result<(), TwinError> {
+        let imported = name.text(file.text()).trim_matches('"');
+        if !imported.starts_with("@stdlib/") {
+            let name_in_twin = name_of(self.resolve(file.id, imported)?, Language::Tolk);
+            copy.replace(name.range.clone(), &format!("\"{name_in_twin}\""));
+        }
+        Ok(())
+    }
+
     fn resolve(&mut self, importer: FileId, imported: &str) -> Result<FileId, TwinError> {
         let path = format!("{}.tolk", imported.strip_suffix(".tolk").unwrap_or(imported));
         if let Some(&file) = self.meanings.get(&path) {
@@ -141,11 +169,7 @@ impl<'a> Program<'a> {
             {
                 self.function(file, function, probes, &mut copy);
             } else if let (Kind::Import, Some(name)) = (node.kind, node.child(0)) {
-                let imported = name.text(file.text()).trim_matches('"');
-                if !imported.starts_with("@stdlib/") {
-                    let name_in_twin = name_of(imports.resolve(file.id, imported)?, Language::Tolk);
-                    copy.replace(name.range.clone(), &format!("\"{name_in_twin}\""));
-                }
+                imports.rename(file, name, &mut copy)?;
             }
         }
         Ok(copy.finish())
