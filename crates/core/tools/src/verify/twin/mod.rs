@@ -1,8 +1,9 @@
 //! The check of a run against its [twin](stackmark_map::twin).
 //!
-//! The real run is stepped as a debugger would, and the twin is drawn along. [`course`] matches the calls, statements
-//! and arms of the two. [`moments`] looks at what is shown in between, and [`values`] at each variable.
+//! The real run is stepped as a debugger would, and the twin is drawn along. [`course`] matches the calls and statements
+//! of the two, and [`arms`] their arms. [`moments`] looks at what is shown in between, and [`values`] at each variable.
 
+mod arms;
 mod course;
 mod declarations;
 mod index;
@@ -23,7 +24,8 @@ use stackmark_map::{Position, ScopeId, SourceMap};
 
 use super::{Check, Verdict};
 use crate::cursor::Cursor;
-use course::{Astray, ShownArm};
+use arms::ShownArm;
+use course::Astray;
 use index::Index;
 use moments::Awaited;
 use types::TypeComparer;

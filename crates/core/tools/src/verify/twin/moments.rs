@@ -21,7 +21,7 @@ pub(super) enum Sight {
 }
 
 impl Sight {
-    fn is_with_twin(self) -> bool {
+    pub fn is_with_twin(self) -> bool {
         matches!(self, Self::Entry | Self::Statement)
     }
 }
@@ -79,7 +79,7 @@ impl Follower<'_> {
                 None => continue,
             };
             self.check_place(frame, held, sight);
-            self.check_variables(frame, held, sight.is_with_twin() && depth == 0, sight.is_with_twin());
+            self.check_variables(frame, held, sight, depth == 0);
         }
         if sight == Sight::Statement {
             self.check_globals();

@@ -8,7 +8,7 @@ use stackmark_map::twin::{Declared, DeclaredId, Handed, Passage, Role};
 use stackmark_map::{Extent, Position, TypeId, TypeKind, Variable, VariableId};
 
 use super::Follower;
-use super::moments::Held;
+use super::moments::{Held, Sight};
 use super::types::Layout;
 use crate::verify::{Check, Evidence};
 use crate::{Outline, StackFrame};
@@ -32,56 +32,64 @@ fn is_declared_as(variable: &Variable, declared: &Declared) -> bool {
 }
 
 impl Follower<'_> {
-    /// The frame `is_at_probe` if it is just where its call last passed one.
-    pub(super) fn check_variables(&mut self, frame: &StackFrame, held: Held, is_at_probe: bool, counts: bool) {
+    /// `is_innermost` tells whether the frame is the one that the sight is of, and not a caller.
+    pub(super) fn check_variables(&mut self, frame: &StackFrame, held: Held, sight: Sight, is_innermost: bool) {
         let (map, probes) = (self.map, self.probes.clone());
         let Some(call) = self.call(held) else { return };
         let (probe, values) = (&probes[call.latest.probe], std::mem::take(&mut call.latest.values));
-        let writes = || probes.chain(probe.step.filter(|_| !is_at_probe)).flat_map(|step| &probes[step].writes);
+        let is_at_probe = sight.is_with_twin() && is_innermost;
+        let running = probe.step.filter(|_| !is_at_probe);
 
         for id in map.visible_variables(&frame.source).into_iter().filter(|&id| map[id].name != "_") {
-            let (variable, is_it) = (&map[id], |declared: &&DeclaredId| is_declared_as(&map[id], &probes[**declared]));
-            let handed = probe.handed.iter().zip(&values).find(|(declared, _)| is_it(declared));
+            let is_it = |declared: &DeclaredId| is_declared_as(&map[id], &probes[*declared]);
+            let handed = probe.handed.iter().copied().zip(&values).find(|(declared, _)| is_it(declared));
+            let withheld = probe.withheld.iter().copied().find(is_it);
             if is_at_probe {
-                let declared = probe.handed.iter().chain(&probe.withheld).find(is_it);
-                self.check_declaration(id, declared.map(|&declared| &probes[declared]), handed.map(|it| it.1));
+                let declared = handed.map(|it| it.0).or(withheld);
+                self.check_declaration(id, declared.map(|declared| &probes[declared]), handed.map(|it| it.1));
             }
             // A variable that cannot be read is a finding of its own.
             let parts = self.cursor.parts(map, frame, id).unwrap_or_default();
             if parts.is_empty() {
                 continue;
             }
-            let changed =
-                handed.and_then(|(&declared, value)| self.differences(variable, &probes[declared], &parts, value));
-            let is_compared = match (changed, writes().filter(is_it).collect::<Vec<_>>().as_slice()) {
-                (Some(changed), _) if changed.is_empty() => true,
-                (Some(changed), []) => {
-                    self.report_value(
-                        &variable.name,
-                        variable.ty,
-                        &parts,
-                        &changed,
-                        handed.map(|it| it.1),
-                        self.position(),
-                    );
-                    true
-                }
-                (changed, [declared]) if changed.is_some() || !probe.withheld.contains(declared) => {
-                    let changed = changed.unwrap_or_else(|| parts.iter().map(|part| part.extent).collect());
-                    self.doubt(
-                        held,
-                        Doubt { variable: id, declared: **declared, parts, changed, position: self.position() },
-                    );
-                    continue;
-                }
-                _ => false,
-            };
+            let writes = probes.chain(running).flat_map(|step| &probes[step].writes).copied().filter(is_it);
+            let is_compared =
+                withheld.is_none() && self.check_value(id, parts, handed, &writes.collect::<Vec<_>>(), held);
             self.found.checked += u64::from(is_compared);
-            self.compared.values += u64::from(counts && is_compared);
-            self.not_compared.values += u64::from(counts && !is_compared);
+            if sight.is_with_twin() {
+                let counts = if is_compared { &mut self.compared } else { &mut self.not_compared };
+                counts.values += 1;
+            }
         }
         if let Some(call) = self.call(held) {
             call.latest.values = values;
+        }
+    }
+
+    /// Holds what is shown of a variable against its latest value in the twin, and tells whether that settles it.
+    fn check_value(
+        &mut self,
+        id: VariableId,
+        parts: Vec<Part>,
+        latest: Option<(DeclaredId, &Handed)>,
+        writes: &[DeclaredId],
+        held: Held,
+    ) -> bool {
+        let (variable, probes, position) = (&self.map[id], self.probes.clone(), self.position());
+        let changed = latest.and_then(|(declared, value)| self.differences(variable, &probes[declared], &parts, value));
+        match (changed, writes) {
+            (Some(changed), _) if changed.is_empty() => true,
+            (Some(changed), []) => {
+                self.report_value(id, &parts, &changed, latest.map(|it| it.1), position);
+                true
+            }
+            (changed, &[declared]) => {
+                let changed = changed.unwrap_or_else(|| parts.iter().map(|part| part.extent).collect());
+                self.doubt(held, Doubt { variable: id, declared, parts, changed, position });
+                false
+            }
+            _ => false,
         }
     }
 
@@ -124,13 +132,13 @@ impl Follower<'_> {
         let probes = self.probes.clone();
         for Doubt { variable, declared, parts, changed, position } in doubts {
             let value = probes[next.probe].handed.iter().zip(&next.values).find(|it| *it.0 == declared).map(|it| it.1);
-            let variable = &self.map[variable];
+            let (id, variable) = (variable, &self.map[variable]);
             if let Some(mut wrong) =
                 value.and_then(|value| self.differences(variable, &probes[declared], &parts, value))
             {
                 wrong.retain(|extent| changed.contains(extent));
                 self.found.checked += 1;
-                self.report_value(&variable.name, variable.ty, &parts, &wrong, value, position);
+                self.report_value(id, &parts, &wrong, value, position);
             }
         }
     }
@@ -167,7 +175,7 @@ impl Follower<'_> {
         Some(missing).filter(|missing| !missing.is_empty() && !is_of_union)
     }
 
-    pub(super) fn wrong_parts(&mut self, ty: TypeId, parts: &[Part], value: &Handed) -> Option<Vec<Extent>> {
+    fn wrong_parts(&mut self, ty: TypeId, parts: &[Part], value: &Handed) -> Option<Vec<Extent>> {
         let layout = self.types.layout(self.map, &self.probes, self.cursor.machine(), ty, value);
         let is_wrong = |part: &&Part| {
             layout.unit(value, part.extent.offset).is_none_or(|unit| !self.twin.are_equal(&part.raw, unit))
@@ -176,17 +184,17 @@ impl Follower<'_> {
     }
 
     /// Reports the `wrong` parts if they show. Padding does not, and nor does what is no value of its type.
-    pub(super) fn report_value(
+    fn report_value(
         &mut self,
-        name: &str,
-        ty: TypeId,
+        id: VariableId,
         parts: &[Part],
         wrong: &[Extent],
         truth: Option<&Handed>,
         position: Option<Position>,
     ) {
         let Some(truth) = truth.filter(|_| !wrong.is_empty()) else { return };
-        let machine = self.cursor.machine();
+        let (machine, Variable { name, ty, .. }) = (self.cursor.machine(), &self.map[id]);
+        let ty = *ty;
         let decode = |parts: &[Part]| machine.decode(ty, parts, State::OptimizedOut);
         let right: Vec<Part> = parts.iter().filter(|part| !wrong.contains(&part.extent)).cloned().collect();
         if Outline::whole(machine, decode(parts)).is_like(&Outline::whole(machine, decode(&right))) {
