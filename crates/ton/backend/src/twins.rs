@@ -19,6 +19,8 @@ use stackmark_tvm_run::{Original, TwinMachine};
 use crate::TonBackend;
 
 type Built = Result<Option<Twin>, String>;
+/// Filled by whichever thread wants the twin first.
+type Slot = Arc<OnceLock<Built>>;
 
 /// Builds each twin once, when it is first wanted.
 pub struct TwinBuilds {
@@ -26,7 +28,7 @@ pub struct TwinBuilds {
     options: Options,
     /// Both are by the hash of the real code.
     symbols: Mutex<HashMap<String, Arc<OnceLock<Option<TolkSymbols>>>>>,
-    built: Mutex<HashMap<(String, Demand), Arc<OnceLock<Built>>>>,
+    built: Mutex<HashMap<(String, Demand), Slot>>,
 }
 
 impl TwinBuilds {
