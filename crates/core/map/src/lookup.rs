@@ -3,7 +3,7 @@
 use std::ops::{Deref, Range};
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::validate::validate;
 use crate::{
@@ -181,12 +181,17 @@ impl SourceMap {
 
     /// The parameters and locals that a frame's source can name, outermost first. Shadowed ones are left out.
     pub fn visible_variables(&self, frame: &SourceFrame) -> Vec<VariableId> {
-        let (mut visible, mut names) = (Vec::new(), FxHashSet::default());
+        let (mut visible, mut names, mut declarations) = (Vec::new(), FxHashSet::default(), FxHashMap::default());
         for scope in self.scope_chain(frame.scope) {
             for &id in self.variables_of(Some(scope)).iter().rev() {
                 let variable = &self[id];
                 let declared = variable.visible_from.zip(frame.span).is_none_or(|(from, span)| from <= span.start);
-                if declared && names.insert(&variable.name) {
+                // A map may split one declaration into parts such as `pair.first`, which are shadowed together.
+                let whole = variable.name.split('.').next().unwrap_or_default();
+                if declared
+                    && *declarations.entry(whole).or_insert(variable.span) == variable.span
+                    && names.insert(&variable.name)
+                {
                     visible.push(id);
                 }
             }

@@ -147,6 +147,8 @@ pub struct Routine {
 pub struct Step {
     /// All of it, nested statements included.
     pub span: Span,
+    /// What it tests, as a map has that.
+    pub condition: Option<Span>,
     /// The function that it is in.
     pub routine: RoutineId,
     /// The statement around it.

@@ -1,6 +1,6 @@
 //! The twins that `verify` compares executions with.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -19,16 +19,16 @@ use stackmark_tvm_run::{Original, TwinMachine};
 use crate::TonBackend;
 
 type Built = Result<Option<Twin>, String>;
-/// Filled by whichever thread wants the twin first.
-type Slot = Arc<OnceLock<Built>>;
+/// Filled by whichever thread wants it first.
+type Slot<T> = Arc<OnceLock<T>>;
 
 /// Builds each twin once, when it is first wanted.
 pub struct TwinBuilds {
     near: PathBuf,
     options: Options,
     /// Both are by the hash of the real code.
-    symbols: Mutex<HashMap<String, Arc<OnceLock<Option<TolkSymbols>>>>>,
-    built: Mutex<HashMap<(String, Demand), Slot>>,
+    symbols: Mutex<HashMap<String, Slot<Option<TolkSymbols>>>>,
+    built: Mutex<HashMap<(String, Demand), Slot<Built>>>,
 }
 
 impl TwinBuilds {
@@ -68,9 +68,11 @@ impl TwinBuilds {
     }
 }
 
+type OriginalOf = dyn Fn(ExecutionId) -> Result<Option<Original>, TargetError>;
+
 struct SessionTwins {
     builds: TwinBuilds,
-    original: Box<dyn Fn(ExecutionId) -> Result<Option<Original>, TargetError>>,
+    original: Box<OriginalOf>,
 }
 
 impl Twins for SessionTwins {
@@ -96,43 +98,29 @@ impl TonBackend {
             opener.options.compiler.compiler = None;
         }
 
-        if input.kind != InputKind::Recording {
-            let run = Arc::new(opener.call(request, Purpose::Measure)?);
-            let checks = self.check_symbols(
-                &builds,
-                run.original().ok().flatten().map(|original| original.map).into_iter().collect(),
-            );
-            let session = run.clone();
-            return Ok(Subject::WithSymbols {
-                checks,
-                subject: Box::new(Subject::Twinned {
-                    session,
-                    twins: Box::new(SessionTwins { builds, original: Box::new(move |_| run.original()) }),
-                }),
-            });
-        }
-        let replay = Arc::new(opener.replay(request, Purpose::Measure)?);
-        // Most executions need only the first twin, and compiling takes longer than all the rest.
-        let maps = (0..replay.executions().len()).filter_map(|id| replay.own_map(ExecutionId(id)));
-        let distinct: HashMap<String, Arc<SourceMap>> = maps.map(|map| (map.code_hash.clone(), map)).collect();
-        distinct.par_iter().for_each(|(_, map)| drop(builds.twin(map, Demand::Everything)));
-        let checks = self.check_symbols(&builds, distinct.into_values().collect());
-        let session = replay.clone();
-        Ok(Subject::WithSymbols {
-            checks,
-            subject: Box::new(Subject::Twinned {
-                session,
-                twins: Box::new(SessionTwins { builds, original: Box::new(move |id| replay.original(id)) }),
-            }),
-        })
+        let (session, original, maps): (Arc<dyn Session>, Box<OriginalOf>, Vec<_>) =
+            if input.kind == InputKind::Recording {
+                let replay = Arc::new(opener.replay(request, Purpose::Measure)?);
+                let maps = (0..replay.executions().len()).filter_map(|id| replay.own_map(ExecutionId(id))).collect();
+                (replay.clone(), Box::new(move |id| replay.original(id)), maps)
+            } else {
+                let run = Arc::new(opener.call(request, Purpose::Measure)?);
+                let maps = run.own_map().into_iter().collect();
+                (run.clone(), Box::new(move |_| run.original()), maps)
+            };
+        let distinct: BTreeMap<_, _> = maps.into_iter().map(|map| (map.code_hash.clone(), map)).collect();
+        let checks = self.compile_ahead(&builds, distinct.into_values().collect());
+        let twinned = Subject::Twinned { session, twins: Box::new(SessionTwins { builds, original }) };
+        Ok(Subject::WithSymbols { checks, subject: Box::new(twinned) })
     }
 
-    fn check_symbols(&self, builds: &TwinBuilds, mut maps: Vec<Arc<SourceMap>>) -> Vec<(Arc<SourceMap>, SymbolCheck)> {
-        maps.retain(|map| TolkSymbols::are_behind(map));
-        maps.sort_by(|a, b| a.code_hash.cmp(&b.code_hash));
-        let results: Vec<_> = maps.par_iter().map(|map| builds.check_symbols(map)).collect();
+    /// Compiling takes longer than all the rest, so the first twin and the marks of each map are built side by side.
+    fn compile_ahead(&self, builds: &TwinBuilds, maps: Vec<Arc<SourceMap>>) -> Vec<(Arc<SourceMap>, SymbolCheck)> {
+        let compile =
+            |map: &Arc<SourceMap>| rayon::join(|| builds.twin(map, Demand::Everything), || builds.check_symbols(map)).1;
+        let results: Vec<_> = maps.par_iter().map(compile).collect();
         let mut checks = Vec::new();
-        for (map, result) in maps.into_iter().zip(results) {
+        for (map, result) in maps.into_iter().zip(results).filter(|(map, _)| TolkSymbols::are_behind(map)) {
             match result {
                 Some(check) => checks.push((map, check)),
                 None => self.context.warn(format_args!(

@@ -247,7 +247,14 @@ impl<'a, 'w> Writer<'a, 'w> {
         let tokens = self.file.tokens_in(range.clone());
         let keyword = tokens.first().map_or("", |token| token.text);
         let stops_at_test = keyword == "while";
-        let own = self.probes.add_step(twin::Step { span: step.span, routine: self.id, parent, stops_at_test, writes });
+        let own = self.probes.add_step(twin::Step {
+            span: step.span,
+            condition: step.condition,
+            routine: self.id,
+            parent,
+            stops_at_test,
+            writes,
+        });
         let span = step.condition.filter(|_| stops_at_test).unwrap_or(step.span);
         let stop = self.probe(ProbeKind::Statement, span, Some(own), step.span.start);
         let test = step.condition.map_or(0..0, |condition| self.bytes(condition));

@@ -29,6 +29,8 @@ pub struct TolkSymbols {
     /// The events that a mark at a position may stem from, as indices, in order.
     at: HashMap<Position, Vec<usize>>,
     types: Vec<Type>,
+    /// The types that variables of each name are declared with.
+    declared: HashMap<String, HashSet<TypeId>>,
     /// Each function's name, with the type of its result.
     results: HashMap<String, TypeId>,
     abi: Value,
@@ -56,6 +58,7 @@ struct Event {
     kind: String,
     range: Option<RawRange>,
     var_name: Option<String>,
+    ty_idx: Option<TypeId>,
     #[serde(default)]
     is_inlined: bool,
 }
@@ -107,10 +110,14 @@ impl TolkSymbols {
         let mut symbols = Self {
             events: Vec::new(),
             at: HashMap::new(),
+            declared: HashMap::new(),
             types: tolk_marks::types_in(types.get())?,
             results: functions.into_iter().map(|function| (function.name, function.return_ty_idx)).collect(),
             abi: serde_json::from_str(abi.get()).map_err(producers::Error::from)?,
         };
+        for event in events.iter().filter(|event| event.kind == "var") {
+            symbols.declared.entry(event.var_name.clone().unwrap_or_default()).or_default().extend(event.ty_idx);
+        }
         for procedure in &assembly.procedures {
             symbols.add_block(&procedure.body, &events, &sources);
         }
@@ -168,6 +175,11 @@ impl TolkSymbols {
         for function in map.functions.iter().filter(|function| function.returns.is_some()) {
             if self.results.get(&function.name).is_some_and(|&result| Some(result) != function.returns) {
                 report(format!("`{}` returns another type", function.name));
+            }
+        }
+        for variable in map.variables.iter().filter(|variable| variable.scope.is_some()) {
+            if self.declared.get(&variable.name).is_some_and(|types| !types.contains(&variable.ty)) {
+                report(format!("no `{}` is declared as `{}`", variable.name, map[variable.ty].name));
             }
         }
         for (shown, what) in self.strays_in_interface(map) {

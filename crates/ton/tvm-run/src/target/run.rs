@@ -35,9 +35,14 @@ impl Run {
         Self { source, ..self }
     }
 
+    /// That map.
+    pub fn own_map(&self) -> Option<Arc<SourceMap>> {
+        self.source.clone()
+    }
+
     /// What a twin is to repeat, if its own code has a source.
     pub fn original(&self) -> Result<Option<Original>, TargetError> {
-        let Some(map) = self.source.clone() else { return Ok(None) };
+        let Some(map) = self.own_map() else { return Ok(None) };
         Ok(Some(Original { map, invocation: (self.invocation)()?, units: self.program.own_units() }))
     }
 }

@@ -57,6 +57,15 @@ impl Follower<'_> {
 
     fn check_constant(&mut self, constant: &NamedConstant, value: &Handed) {
         let machine = self.cursor.machine();
+        // A constant's type may be made from its declaration, and then has no opcode. So only its name is the compiler's.
+        let truth = value.ty.map(|ty| &self.probes.types[ty.index()].name).filter(|_| !constant.parts.is_empty());
+        if let Some(truth) = truth.filter(|&truth| *truth != self.map[constant.ty].name) {
+            let what = format!(
+                "the constant `{}` is shown with the type `{}`, and the compiler's is `{truth}`",
+                constant.name, self.map[constant.ty].name
+            );
+            self.found.report(self.map, Check::Type, None, what);
+        }
         let mut is_wrong = false;
         for part in &constant.parts {
             self.found.checked += 1;

@@ -81,6 +81,12 @@ impl Follower<'_> {
         for statement in map.statements.iter().filter(|it| is_probed(it.span) && !sources.stops.contains(&it.span)) {
             wrong.push((None, statement.span, "such statement".to_owned()));
         }
+        let conditions: FxHashMap<Span, Option<Span>> = probes.steps.iter().map(|it| (it.span, it.condition)).collect();
+        for statement in &map.statements {
+            if conditions.get(&statement.span).is_some_and(|&condition| condition != statement.condition) {
+                wrong.push((None, statement.span, "such condition".to_owned()));
+            }
+        }
         for decision in map.decisions.iter().filter(|it| is_probed(it.span) && !map.unplaced.contains(&it.span)) {
             if sources.choices.get(&decision.span) != Some(&(decision.kind, decision.arms)) {
                 wrong.push((None, decision.span, "such decision".to_owned()));

@@ -5,7 +5,7 @@ use stackmark_map::twin::{Choice, ChoiceId, ProbeKind, Step};
 use stackmark_tvm_asm::limits::descend;
 
 use super::functions::Writer;
-use crate::producers::tolk_source::outline::Referent;
+use crate::producers::tolk_source::outline::{Referent, statement_kind};
 use crate::syntax::tolk::{Kind, Node, next_token};
 
 impl<'a> Writer<'a, '_> {
@@ -75,6 +75,7 @@ impl<'a> Writer<'a, '_> {
         }
         let step = Step {
             span: self.span(node),
+            condition: statement_kind(node).1.map(|test| self.span(test)),
             routine: self.routine,
             parent: self.step,
             stops_at_test: node.kind == Kind::While,

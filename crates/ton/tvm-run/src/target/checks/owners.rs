@@ -57,7 +57,20 @@ pub(super) fn check(program: &Program, map: &SourceMap) -> Vec<Finding> {
         position: Some(position),
         message: format!("an instruction is charged to line {}, which is not running there", owner.span.start.line),
     };
-    strays.into_iter().map(finding).collect()
+    strays.into_iter().map(finding).chain(without_own_site(program, map)).collect()
+}
+
+/// Each instruction has a site, and one in a function has a line. Otherwise it would pass for a part of its neighbour.
+fn without_own_site(program: &Program, map: &SourceMap) -> Vec<Finding> {
+    let is_sound = |position| {
+        map.site(position).is_some_and(|site| site.position == position && site.scope.is_some() == site.owner.is_some())
+    };
+    let rows = program.rows().filter(|&(position, row)| row.method.is_some() && !is_sound(position));
+    rows.map(|(position, row)| Finding {
+        position: Some(position),
+        message: format!("`{}` has no line of its own", row.text),
+    })
+    .collect()
 }
 
 /// The copy of a function that a mark is in, and its statement there.
