@@ -45,7 +45,8 @@ impl Follower<'_> {
             let handed = probe.handed.iter().copied().zip(&values).find(|(declared, _)| is_it(declared));
             let withheld = probe.withheld.iter().copied().find(is_it);
             if is_at_probe {
-                let declared = handed.map(|it| it.0).or(withheld);
+                // An entry that the twin does not pass, as that of a bounced message, has no values.
+                let declared = probe.handed.iter().copied().find(is_it).or(withheld);
                 self.check_declaration(id, declared.map(|declared| &probes[declared]), handed.map(|it| it.1));
             }
             // A variable that cannot be read is a finding of its own.
