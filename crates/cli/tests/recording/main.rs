@@ -45,6 +45,7 @@ fn main() -> ExitCode {
         replay::code_is_found_by_search_or_given_or_shown_as_assembly,
         replay::made_up_sources_get_a_map,
         replay::a_saved_transaction_runs_and_is_checked,
+        replay::a_bounce_that_the_compiler_handles_is_verified,
         transactions::the_money_is_the_sandboxs_and_adds_up,
         transactions::bodies_and_storage_are_shown_by_field,
         transactions::each_action_has_its_mode_its_fate_and_its_line,

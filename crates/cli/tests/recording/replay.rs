@@ -176,3 +176,27 @@ pub fn a_saved_transaction_runs_and_is_checked() {
     project.write("bad.json", r#"{"acount": ""}"#);
     project.assert_refuses(&["run", "bad.json"], "unknown field `acount`");
 }
+
+pub fn a_bounce_that_the_compiler_handles_is_verified() {
+    let project = Project::new();
+    project.write(
+        "contracts/deaf.tolk",
+        "fun onInternalMessage(in: InMessage) { assert (in.valueCoins > 0 && in.body.isEmpty()) throw 9; }",
+    );
+    let script = r#"
+        const { Address, Cell, contractAddress } = require("@ton/core");
+        const { Blockchain, createShardAccount, internal } = require("@ton/sandbox");
+        (async () => {
+          const fsReadCallback = (name) => require("node:fs").readFileSync(name, "utf8");
+          const entrypointFileName = "contracts/deaf.tolk";
+          const built = await require("@ton/tolk-js").runTolkCompiler({ entrypointFileName, fsReadCallback });
+          const init = { code: Cell.fromBase64(built.codeBoc64), data: Cell.EMPTY };
+          const [chain, to] = [await Blockchain.create(), contractAddress(0, init)];
+          await chain.setShardAccount(to, createShardAccount({ address: to, ...init, balance: 10n ** 9n }));
+          const from = new Address(0, Buffer.alloc(32));
+          for (const bounced of [true, false]) await chain.sendMessage(internal({ from, to, value: 10n ** 8n, bounced }));
+        })();"#;
+    project.write("deaf.cjs", script);
+    project.run(&["record", "--", "node", "deaf.cjs"], 0);
+    assert_eq!(project.run(&["verify", RECORDING, "--json"], 0).json()["twin"]["whole"], 2);
+}

@@ -20,8 +20,13 @@ function enlargeStack(compiler) {
   const create = compiler.createModule;
   compiler.createModule = async () => {
     const wasm = await create();
-    wasm.stackRestore?.((wasm._malloc(TWIN_STACK_BYTES) + TWIN_STACK_BYTES) & -16);
-    return wasm;
+    try {
+      wasm.stackRestore?.((wasm._malloc(TWIN_STACK_BYTES) + TWIN_STACK_BYTES) & -16);
+      return wasm;
+    } catch {
+      // The memory of the oldest builds cannot grow, and they abort for good when asked.
+      return create();
+    }
   };
 }
 
