@@ -10,7 +10,8 @@ struct Checker<'a> {
 
 pub(super) fn check(map: &SourceMap) -> Vec<Finding> {
     let mut checker = Checker { map, findings: Vec::new() };
-    for mark in map.marks.iter().filter(|mark| !mark.approximate) {
+    // Code without source that a contract reaches is in its map as a listing, which has no names or `return`.
+    for mark in map.marks.iter().filter(|mark| !mark.approximate && !map[mark.span.file].is_listing()) {
         checker.check_mark(mark);
     }
     for statement in &map.statements {
