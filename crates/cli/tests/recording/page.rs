@@ -340,7 +340,7 @@ fn getters_are_not_observed(shared: &Path) {
     stackmark.with_pinned_compilers().line(line).arg(&page).run().succeeds();
     let steps = json!([
         { "open": page, "at": "view=steps", "read": value_of("takings"), "is": "-50000000" },
-        has(".totals", "105/109 lines, 17 not observed"),
+        has(".totals", "103/107 lines, 2 unplaced, 17 not observed"),
         { "open": page, "at": "file=contracts/BoxOffice.tolk", "texts": ".missed", "is": [] },
         has(".remark", "Not observed, and in no figure: lines 102-123"),
         { "click": ".unobserved code", "texts": ".selected .hits", "is": ["?"] },

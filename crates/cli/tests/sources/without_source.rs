@@ -114,7 +114,9 @@ fn by_source(project: &Project) {
     let own = ["check main.tolk:4 n=50", "onInternalMessage main.tolk:7"];
     assert_eq!(places, [&own[..], &own, &[own[0], own[1], "onInternalMessage host.tolk:8"]]);
 
-    assert_eq!(with("verify", 0).json()["wrong"], 0);
+    // One execution reaches its source only through a stub, which has no twin.
+    let verdict = with("verify", 1).json();
+    assert!(verdict["wrong"] == 0 && verdict["twin"]["without_twin"] == 1, "{verdict}");
     let coverage = with("coverage", 0).json();
     let files = coverage["files"].as_array().unwrap();
     assert_eq!(files.iter().map(|file| &file["file"]).collect::<Vec<_>>(), ["host.tolk", "main.tolk"]);

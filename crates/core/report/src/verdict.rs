@@ -100,7 +100,7 @@ fn write_twin(out: &mut impl Write, twin: TwinCounts, executions: u64) -> io::Re
         (twin.read_gas, "the twin is given the real readings of the gas meter"),
         (twin.read_code, "the twin is given the real code as its own"),
         (twin.unmatched, "not compared, since no twin ends alike"),
-        (twin.without_twin, "not compared, since no twin can be built"),
+        (twin.without_twin, "not compared, since no twin can be built or run"),
     ];
     for (count, remark) in remarks.into_iter().filter(|it| it.0 > 0) {
         writeln!(out, "{}: {remark}", counted(count as usize, "execution"))?;

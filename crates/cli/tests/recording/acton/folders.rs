@@ -61,7 +61,9 @@ pub fn every_mode_replays_and_shows_the_bug(office: &BoxOffice) {
         let shown = office.run(&format!("run runs/{mode} --execution {}", bounce["execution"]), 1);
         shown.assert_ends(1, &["contracts/Ticket.tolk:45", "used: bool = true"]);
     }
-    let verdict = office.run("verify runs/coverage --json", 0).json();
+    // A twin would draw another number than the logged run did.
+    let verdict = office.run("verify runs/coverage --json", 1).json();
+    assert!(verdict["twin"]["without_twin"] == 1 && verdict["twin"]["unmatched"] == 0, "{verdict}");
     assert!(verdict["wrong"] == 0 && verdict["availability"].as_f64().unwrap() > 0.9, "{verdict}");
 }
 
@@ -71,7 +73,8 @@ pub fn getters_are_in_no_figure(office: &BoxOffice) {
         ran.assert_warns("Acton has not saved 4 chains");
         let summary = &ran.json()["summary"];
         assert_eq!(summary["branches"], json!({ "covered": 32, "total": 49, "unobserved": 4 }), "{mode}");
-        assert_eq!(summary["functions"], json!({ "covered": 10, "total": 10, "unobserved": 5 }), "{mode}");
+        let functions = json!({ "covered": 9, "total": 9, "unobserved": 5, "unplaced": 1 });
+        assert_eq!(summary["functions"], functions, "{mode}");
     }
     let table = office.run("coverage runs/plain --lcov lcov.info", 0);
     table.assert_prints("not observed in contracts/Ticket.tolk, and in no figure: lines 55-57; function isUsed");

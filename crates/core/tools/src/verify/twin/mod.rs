@@ -45,7 +45,7 @@ pub enum Comparison {
     WithoutValues(Option<TargetError>),
     /// Not at all: no twin ends as it does.
     Unmatched,
-    /// Not at all: no twin can be built, for this reason.
+    /// Not at all: no twin can be built or run, for this reason.
     NoTwin(TargetError),
 }
 

@@ -8,7 +8,7 @@ use stackmark_map::{SameCode, SourceMap};
 use stackmark_tvm_asm::parse_hash;
 use tycho_types::cell::HashBytes;
 
-use super::{ReplaySession, invocation_of};
+use super::{Fidelity, ReplaySession, invocation_of};
 use crate::recording::Recording;
 use crate::replay::Guide;
 use crate::{Invocation, Original, Program, TvmMachine};
@@ -82,6 +82,9 @@ impl ReplaySession {
     /// What a twin is to repeat, if the execution's own code has a source.
     pub fn original(&self, execution: ExecutionId) -> Result<Option<Original>, TargetError> {
         let Some(map) = self.own_map(execution) else { return Ok(None) };
+        if matches!(self.compare(execution)?, Fidelity::Logged(_)) {
+            return Err("an execution is replayed from its log, so its inputs are not all known".into());
+        }
         let invocation = self.decode(execution)?.0.invocation?;
         let units = self.known(&invocation)?.shown.program(&invocation)?.own_units();
         Ok(Some(Original { map, invocation, units }))

@@ -16,6 +16,7 @@ use crate::position::position;
 use crate::producers::tables::add_site;
 use crate::producers::tolk_marks::input::{Event, FunctionIndex};
 use crate::producers::tolk_source::files::{Bytes, Sources};
+use crate::producers::tolk_source::loaders::list_loaders;
 use crate::producers::tolk_source::outline::Level;
 use crate::producers::{Error, Inconsistency};
 
@@ -265,6 +266,7 @@ impl<'a> Walker<'a, '_> {
                 _ => {}
             }
         }
+        list_loaders(self.sources, self.tables);
         self.tables.unplaced.sort_by_key(|span| (span.file, span.start, span.end));
         self.tables.unplaced.dedup();
     }
