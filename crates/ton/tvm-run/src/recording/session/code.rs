@@ -3,12 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
-use stackmark_map::target::{ExecutionId, TargetError};
+use stackmark_map::target::{ExecutionId, Fidelity, TargetError};
 use stackmark_map::{SameCode, SourceMap};
 use stackmark_tvm_asm::parse_hash;
 use tycho_types::cell::HashBytes;
 
-use super::{Fidelity, ReplaySession, invocation_of};
+use super::{ReplaySession, invocation_of};
 use crate::recording::Recording;
 use crate::replay::Guide;
 use crate::{Invocation, Original, Program, TvmMachine};
