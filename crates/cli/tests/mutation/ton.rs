@@ -23,7 +23,7 @@ pub fn trials() -> Vec<Trial> {
 }
 
 /// The aim is 99%. `docs/figures.md` lists what still survives.
-const LEAST_SCORE: f64 = 0.94;
+const LEAST_SCORE: f64 = 0.97;
 
 /// What one run is given.
 #[derive(Clone, Copy)]

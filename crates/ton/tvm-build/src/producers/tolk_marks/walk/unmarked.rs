@@ -9,7 +9,7 @@ use crate::syntax::tolk::Kind;
 
 impl Walker<'_, '_> {
     pub(super) fn list_unmarked(&mut self) {
-        list_loaders(&self.program.sources, &mut self.tables);
+        list_loaders(self.program.sources, self.tables);
         self.list_absorbed_returns();
         self.list_silent_arms();
     }
