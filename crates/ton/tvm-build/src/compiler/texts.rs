@@ -3,9 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
+use stackmark_tvm_asm::read_boc;
+use tycho_types::cell::Cell;
 
 use super::driver::Request;
 use super::package::Package;
@@ -40,6 +44,13 @@ pub(crate) struct Output {
     pub symbol_types_json: Option<Box<RawValue>>,
     pub debug_marks_json: Option<Box<RawValue>>,
     pub abi_json: Option<Box<RawValue>>,
+}
+
+impl Output {
+    /// The code that the official assembler has made.
+    pub fn code(&self) -> Option<Cell> {
+        read_boc(&BASE64_STANDARD.decode(self.code_boc64.as_ref()?).ok()?).ok()
+    }
 }
 
 /// Compiles with the compiler in the folder that `options` choose if it has the right version, and else with that

@@ -8,18 +8,17 @@ mod func;
 mod symbols;
 mod tolk;
 
+use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use stackmark_map::twin::{DeclaredId, Demand, Probes, Role};
 use stackmark_map::{FileId, Generated, MarkKind, SourceMap, Type, TypeKind, file_name};
-use stackmark_tvm_asm::{assemble, read_boc};
+use stackmark_tvm_asm::assemble;
 use tycho_types::cell::Cell;
 
 pub use self::symbols::TolkSymbols;
-use crate::compiler::{self, Language, Options, Output, Texts, compile_texts};
+use crate::compiler::{self, Language, Options, Output, Source, Texts, compile_texts};
 use crate::producers::{self, tolk_marks};
 use crate::syntax::fift::Script;
 
@@ -131,8 +130,8 @@ fn compile(texts: &mut Texts, near: &Path, options: &Options) -> Result<(Output,
         texts.targets.remove(0);
     }
     let output = compile_texts(texts, near, options)?;
-    let boc = output.code_boc64.as_ref().and_then(|boc| BASE64_STANDARD.decode(boc).ok());
-    Ok((output, boc.and_then(|boc| read_boc(&boc).ok())))
+    let code = output.code();
+    Ok((output, code))
 }
 
 /// What the compiler knows a file as. No path of the map's reaches it.
@@ -161,8 +160,18 @@ fn wrappers_of(map: &SourceMap, file: FileId) -> String {
     own.flat_map(|wrapper| ["\n", wrapper.text.as_deref().unwrap_or_default()]).collect()
 }
 
+/// Every file of a map by its index, as the parser takes them. One without a text is empty.
+fn texts_of(map: &SourceMap) -> Vec<Source> {
+    map.files.iter().map(|file| Source::new(file.path.clone(), file.text.clone().unwrap_or_default())).collect()
+}
+
+/// What a title calls the program.
+fn main_of(map: &SourceMap) -> impl Display {
+    map.main_file().map_or("the program", |file| &map[file].path).escape_debug()
+}
+
 fn title(map: &SourceMap, demand: Demand) -> String {
-    let main = map.main_file().map_or("the program", |file| &map[file].path).escape_debug();
+    let main = main_of(map);
     match demand {
         Demand::Everything => format!("a twin of {main}"),
         Demand::NotLazy => format!("a twin of {main} without lazy variables"),

@@ -7,17 +7,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
 use serde_json::Value;
 use stackmark_map::target::Finding;
 use stackmark_map::{Mark, MarkKind, Position, Precision, ScopeId, SourceMap, Span, StatementKind, Type, TypeId};
-use stackmark_tvm_asm::{Block, Item, read_boc};
+use stackmark_tvm_asm::{Block, Item};
 
-use super::{TwinError, tolk};
+use super::{TwinError, main_of, texts_of, tolk};
 use crate::build::assemble_as;
-use crate::compiler::{Language, Options, Source, Texts, compile_texts};
+use crate::compiler::{Language, Options, Texts, compile_texts};
 use crate::position::position;
 use crate::producers::tolk_source::files::{RawRange, Sources};
 use crate::producers::{self, tolk_marks};
@@ -84,20 +82,17 @@ impl TolkSymbols {
     /// Compiles the texts that `map` holds, with the compiler that [`build_twin`](super::build_twin) would choose. Gives
     /// nothing if that makes other code, as it does when the real build had other options.
     pub fn read(map: &SourceMap, near: &Path, options: &Options) -> Result<Option<Self>, TwinError> {
-        let texts: Vec<_> =
-            map.files.iter().map(|it| Source::new(it.path.clone(), it.text.clone().unwrap_or_default())).collect();
+        let texts = texts_of(map);
         let sources = Sources::parse(&texts)?;
         let (files, targets) = tolk::as_they_are(map, &sources)?;
-        let main = map.main_file().map_or("the program", |file| &map[file].path).escape_debug();
-        let (version, title) = (map.producer.compiler_version.clone(), format!("the marks of {main}"));
+        let (version, title) = (map.producer.compiler_version.clone(), format!("the marks of {}", main_of(map)));
         let output = compile_texts(
             &Texts { language: Language::Tolk, version, title, files, targets, with_marks: true },
             near,
             options,
         )?;
 
-        let code = output.code_boc64.and_then(|boc| read_boc(&BASE64_STANDARD.decode(boc).ok()?).ok());
-        let code = code.filter(|code| code.repr_hash().to_string() == map.code_hash);
+        let code = output.code().filter(|code| code.repr_hash().to_string() == map.code_hash);
         let assembly = code.and_then(|code| assemble_as(&output.fift_code, &code).ok());
         let (Some(assembly), Some(events), Some(types), Some(abi)) =
             (assembly, output.debug_marks_json, output.symbol_types_json, output.abi_json)

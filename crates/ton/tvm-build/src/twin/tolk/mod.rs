@@ -9,12 +9,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write as _;
 
 use stackmark_map::twin::{Declared, DeclaredId, Demand, Probe, ProbeKind, Probes, Role};
-use stackmark_map::{FileId, Inlining, LineColumn, SourceFile, SourceMap};
+use stackmark_map::{FileId, Inlining, LineColumn, SourceMap};
 use stackmark_tvm_asm::signal::{Signal, fift_of_instruction};
 
 use super::copy::Copy;
-use super::{FIRST_METHOD_ID, TwinError, Written, imported_file, name_of, own_files, prelude_name};
-use crate::compiler::{Language, Source};
+use super::{FIRST_METHOD_ID, TwinError, Written, imported_file, name_of, own_files, prelude_name, texts_of};
+use crate::compiler::Language;
 use crate::producers::tolk_source::files::{File, Sources};
 use crate::producers::tolk_source::outline::Methods;
 use crate::syntax::tolk::{Kind, Node, extent};
@@ -37,8 +37,7 @@ struct Program<'a> {
 
 pub(super) fn write(map: &SourceMap, demand: Demand) -> Result<Option<Written>, TwinError> {
     let own: Vec<FileId> = own_files(map)?.into_iter().map(|(id, _)| id).collect();
-    let source = |file: &SourceFile| Source::new(file.path.clone(), file.text.clone().unwrap_or_default());
-    let texts: Vec<Source> = map.files.iter().map(source).collect();
+    let texts = texts_of(map);
     let sources = Sources::parse(&texts)?;
     let files: Vec<&File> = own.iter().map(|id| &sources.files[id.index()]).collect();
 

@@ -82,10 +82,12 @@ impl ReplaySession {
     /// What a twin is to repeat, if the execution's own code has a source.
     pub fn original(&self, execution: ExecutionId) -> Result<Option<Original>, TargetError> {
         let Some(map) = self.own_map(execution) else { return Ok(None) };
-        if matches!(self.compare(execution)?, Fidelity::Logged(_)) {
+        let (replay, log) = self.decode(execution)?;
+        // Comparing runs the whole transaction again, and few executions have a log.
+        if log.is_some() && matches!(self.compare(execution)?, Fidelity::Logged(_)) {
             return Err("an execution is replayed from its log, so its inputs are not all known".into());
         }
-        let invocation = self.decode(execution)?.0.invocation?;
+        let invocation = replay.invocation?;
         let units = self.known(&invocation)?.shown.program(&invocation)?.own_units();
         Ok(Some(Original { map, invocation, units }))
     }
