@@ -12,6 +12,7 @@ pub fn trials() -> Vec<Trial> {
         gas_and_code_are_those_of_the_real_run,
         a_twin_that_must_load_too_much_makes_way,
         func_may_drop_what_the_twin_computes,
+        unreachable_choices_and_bytes_are_compared,
     ]
 }
 
@@ -114,4 +115,14 @@ fn func_may_drop_what_the_twin_computes() {
     let folder = project(&[("main.fc", source)]);
     assert_eq!(executions(&folder, "verify main.fc --json -- 9 3"), json!({ "whole": 1 }));
     assert_eq!(executions(&folder, "verify main.fc --json -- 9 0"), json!({ "without_values": 1 }));
+}
+
+fn unreachable_choices_and_bytes_are_compared() {
+    let source = r#"const TAG = "ab".literalSlice() as bytes2
+        fun main(a: int) {
+            if (false && a == 1) { assert ((a > 2 ? a : 0) == 10) throw 9; }
+            return (a > 0 ? a : 7, TAG);
+        }"#;
+    let folder = project(&[("main.tolk", source)]);
+    assert_eq!(executions(&folder, "verify main.tolk --json -- 3"), json!({ "whole": 1 }));
 }

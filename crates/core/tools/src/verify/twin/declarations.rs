@@ -59,7 +59,7 @@ impl Follower<'_> {
         let machine = self.cursor.machine();
         // A constant's type may be made from its declaration, and then has no opcode. So only its name is the compiler's.
         let truth = value.ty.map(|ty| &self.probes.types[ty.index()].name).filter(|_| !constant.parts.is_empty());
-        if let Some(truth) = truth.filter(|&truth| *truth != self.map[constant.ty].name) {
+        if let Some(truth) = truth.filter(|&truth| !is_same_name(truth, &self.map[constant.ty].name)) {
             let what = format!(
                 "the constant `{}` is shown with the type `{}`, and the compiler's is `{truth}`",
                 constant.name, self.map[constant.ty].name
@@ -96,4 +96,18 @@ impl Follower<'_> {
             );
         }
     }
+}
+
+/// Whether two names are of one type. A declaration may say `bytes16` where the compiler says `bits128`.
+fn is_same_name(a: &str, b: &str) -> bool {
+    let in_bits = |name: &str| -> Vec<String> {
+        let spell = |word: &str| match word.strip_prefix("bytes").and_then(|count| count.parse::<u16>().ok()) {
+            Some(bytes) => format!("bits{}", 8 * u32::from(bytes)),
+            None => word.to_owned(),
+        };
+        let letters: Vec<char> = name.chars().collect();
+        let words = letters.chunk_by(|a, b| a.is_alphanumeric() && b.is_alphanumeric());
+        words.map(|word| spell(&String::from_iter(word))).collect()
+    };
+    in_bits(a) == in_bits(b)
 }

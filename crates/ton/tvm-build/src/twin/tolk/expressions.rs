@@ -40,6 +40,14 @@ impl<'a> Writer<'a, '_> {
                 self.choice(kind, node, 2, false);
                 parts.iter().for_each(|part| self.expression(part));
             }
+            // In unreachable code a `match` has the type `never`, so one is used only where the test must stay as it is.
+            (Kind::Ternary, [test, then, otherwise]) if self.program.is_typed && !may_narrow(test) => {
+                let choice = self.choice(DecisionKind::Ternary, node, 2, true);
+                let [first, _] = [0, 1].map(|arm| self.bare_probe(ProbeKind::Arm(choice, arm), self.span(node)));
+                self.observe("stackmark_choose", first, test);
+                self.expression(then);
+                self.expression(otherwise);
+            }
             (Kind::Ternary, [test, then, otherwise]) if self.program.is_typed => {
                 let choice = self.choice(DecisionKind::Ternary, node, 2, true);
                 self.expression(test);
@@ -66,6 +74,13 @@ impl<'a> Writer<'a, '_> {
         self.copy.insert(self.end(value), closing);
     }
 
+    /// Writes `test` as the argument of `observer`, which passes the probe `first` or the next.
+    fn observe(&mut self, observer: &str, first: usize, test: &'a Node) {
+        self.copy.insert(test.range.start, &format!("{observer}({first}, "));
+        self.expression(test);
+        self.copy.insert(self.end(test), ")");
+    }
+
     fn short_circuit(&mut self, node: &'a Node, left: &'a Node, right: &'a Node) {
         let is_wrapped = if node.kind == Kind::Coalesce { !needs_expected_type(left) } else { !may_narrow(left) };
         // A third operand loses what the other two both say of one variable.
@@ -83,9 +98,7 @@ impl<'a> Writer<'a, '_> {
         let [first, _] = arms.map(|arm| self.bare_probe(ProbeKind::Arm(choice, arm), self.span(node)));
         if is_wrapped {
             let observer = if node.kind == Kind::Coalesce { "stackmark_ifNull" } else { "stackmark_choose" };
-            self.copy.insert(left.range.start, &format!("{observer}({first}, "));
-            self.expression(left);
-            self.copy.insert(self.end(left), ")");
+            self.observe(observer, first, left);
         } else {
             // A copy of the test goes first, in an operand that decides nothing.
             let (test, operator) =
